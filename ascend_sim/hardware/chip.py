@@ -1,0 +1,171 @@
+"""The `Chip` record. docs/chips.md explains every field; no code tests a chip's name."""
+
+from functools import cached_property
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from ascend_sim.hardware.dtypes import DType
+from ascend_sim.hardware.units import CoreKind, Pipe, Space
+from ascend_sim.inputs.schema import Cost, Count, Positive, Rate
+
+PathName = Literal[
+    "gm_to_l1", "gm_to_l0a", "gm_to_l0b", "gm_to_ub",
+    "l1_to_l0a", "l1_to_l0b", "l1_to_l0a_mx", "l1_to_l0b_mx", "l1_to_bt", "l1_to_fb", "l1_to_ub", "l1_to_gm",
+    "l0c_to_gm", "l0c_to_l1", "l0c_to_ub", "ub_to_gm", "ub_to_l1", "ub_to_l0c", "ub_to_ub",
+]  # fmt: skip
+ScalarTask = Literal[
+    "kernel_start", "matmul_init", "matmul_init_static", "norm_step", "basic_block_step", "mdl_step",
+    "mdl_panel", "static_step", "block_step", "tile", "tile_static", "copy_call", "message", "access",
+]  # fmt: skip
+Feature = Literal[
+    "unit_flag", "cross_core_flags", "pipe_level_cross_wait", "l2_bypass", "gemv_optional", "long_pitch",
+    "unaligned_nd_output", "ib_share", "basic_block", "partial_sum", "iterate_batch", "batch_layouts",
+    "column_major", "vector_format", "nd_align", "position_vecout", "position_tscm", "position_vecin",
+    "position_co1", "tscm_source", "atomic_max_min",
+]  # fmt: skip
+Order = Literal["m_first", "n_first", "swizzle", "aswt", "diagonal", "grouped"]
+PowerOfTwoBytes = Literal[32, 64, 128, 256, 512]
+
+
+class Path(Struct, frozen=True, omit_defaults=True):
+    """One data path. The last five fields apply where one end is global memory."""
+
+    pipe: Literal["mte1", "mte2", "mte3", "fixpipe", "vector"]
+    bytes_per_cycle: Rate
+    setup_cycles: Cost = 0
+    latency_cycles: Cost = 0
+    transpose_4bit_slowdown: Cost = 0
+    bank_conflict_cycles_per_kb: Cost = 0
+    request_cycles: Cost = 0
+    miss_cycles_per_kb: Cost = 0
+    align_bytes: PowerOfTwoBytes = 32
+    misaligned_row_cycles: Cost = 0
+    misaligned_slowdown: Cost = 0
+
+
+class MatmulTypes(Struct, frozen=True):
+    """Every pairing of these names is a supported Matmul."""
+
+    a: tuple[str, ...]
+    b: tuple[str, ...]
+    bias: tuple[str, ...]
+    c: tuple[str, ...]
+
+
+class Library(Struct, frozen=True):
+    """The habits of the vendor's operator library on this chip."""
+
+    template: Literal["mdl", "block"]
+    order: Order
+    tail_split: bool
+    l2_window_share: Cost
+    repack_unaligned: bool
+    single_core_split_k: bool
+
+
+class Accuracy(Struct, frozen=True):
+    """Absolute error against silicon, on runs left out of the fit."""
+
+    runs: Count
+    median_percent: Cost
+    p90_percent: Cost
+
+
+class Chip(Struct, frozen=True, kw_only=True, dict=True):
+    format: Literal[1] = 1
+    family: str
+    soc: str
+    arch: str
+    coupled: bool
+    cube_cores: Annotated[int, Meta(ge=1, le=1024)]
+    vectors_per_cube: Literal[1, 2]
+    clock_mhz: Rate
+    features: frozenset[Feature]
+    matmul_types: tuple[MatmulTypes, ...]
+    library: Library
+    accuracy: dict[Literal["known_tilings", "library"], Accuracy] = {}
+
+    l1_bytes: Positive
+    l1_banks: Positive
+    l0a_bytes: Positive
+    l0b_bytes: Positive
+    l0c_bytes: Positive
+    ub_bytes: Positive
+    bt_bytes: Count
+    fb_bytes: Count
+    mx_scale_bytes: Count
+    l0a_layout: Literal["zz", "nz"]
+    paths: dict[PathName, Path]
+
+    macs_per_cycle: dict[str, Rate]
+    hf32_fraction_bits: Annotated[int, Meta(ge=1, le=22)]
+    mmad_setup_cycles: Cost
+    mmad_latency_cycles: Cost
+    vector_cycles_per_repeat: dict[str, Cost]
+    vector_setup_cycles: Cost
+    vector_latency_cycles: Cost
+
+    l2_bytes: Count
+    l2_fill_bytes: PowerOfTwoBytes
+    l2_sector_bytes: PowerOfTwoBytes
+    l2_bytes_per_cycle: Rate
+    smallest_request_bytes: PowerOfTwoBytes
+    nd2nz_request_bytes: PowerOfTwoBytes
+    dram_gbps: Rate
+    dram_efficiency: Rate
+    dram_row_overhead_bytes: Cost
+    dram_page_bytes: Positive
+    miss_latency_cycles: Cost
+    atomic_slowdown: Cost
+
+    queue_depth: Annotated[int, Meta(ge=1, le=4096)]
+    event_ids: Positive
+    issue_cycles: Cost
+    flag_cycles: Cost
+    cross_core_cycles: Cost
+    all_core_sync_cycles: Cost
+    scalar_cycles: dict[ScalarTask, Cost]
+    launch_us: Cost
+    launch_per_core_us: Cost
+    mixed_launch_us: Cost
+    mixed_launch_per_core_us: Cost
+
+    @property
+    def vector_cores(self) -> int:
+        return self.cube_cores * self.vectors_per_cube
+
+    @property
+    def cube_kind(self) -> CoreKind:
+        return CoreKind.COUPLED if self.coupled else CoreKind.CUBE
+
+    @property
+    def vector_kind(self) -> CoreKind:
+        return CoreKind.COUPLED if self.coupled else CoreKind.VECTOR
+
+    @cached_property
+    def routes(self) -> dict[tuple[Space, Space], tuple[Pipe, Path]]:
+        """Each path and its pipe, by source and destination."""
+        routes = {}
+        for name, path in self.paths.items():
+            source, destination = name.split("_to_")
+            routes[Space(source), Space(destination)] = Pipe[path.pipe.upper()], path
+        return routes
+
+    @property
+    def has_fixpipe(self) -> bool:
+        return (Space.L0C, Space.GM) in self.routes
+
+    @property
+    def dram_bytes_per_cycle(self) -> float:
+        return self.dram_gbps * self.dram_efficiency * 1000 / self.clock_mhz
+
+    def capacity(self, space: Space) -> int:
+        """Bytes in a local buffer."""
+        return int(getattr(self, "mx_scale_bytes" if space.endswith("_mx") else f"{space}_bytes"))
+
+    def peak_tflops(self, dtype: DType) -> float:
+        return 2 * self.macs_per_cycle[dtype.name] * self.cube_cores * self.clock_mhz / 1e6
+
+    def microseconds(self, cycles: float) -> float:
+        return cycles / self.clock_mhz

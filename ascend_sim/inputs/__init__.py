@@ -1,0 +1,1 @@
+"""Users' files and mappings in, checked records out."""

@@ -1,0 +1,129 @@
+"""Reading the text files users write, and writing files that are whole or absent."""
+
+import json
+import os
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ascend_sim.errors import SimError
+
+MAX_FILE_BYTES = 16 * 2**20
+MAX_NESTING = 32
+MAX_VALUES = 1_000_000  # after aliases are expanded
+
+
+def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
+    """UTF-8, or UTF-16 as Windows saves it, with any line ending."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(max_bytes + 1)
+        if len(data) > max_bytes:
+            raise SimError(f"{path}: larger than the limit of {max_bytes // 2**20} MiB; split the file")
+        text = data.decode(json.detect_encoding(data))
+    except OSError as error:
+        raise SimError(f"{path}: {error.strerror}; check the path") from None
+    except UnicodeDecodeError as error:
+        raise SimError(f"{path}: byte {error.start} is not UTF-8 text; save the file as UTF-8") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _unique_keys(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
+    mapping: dict[Any, Any] = {}
+    for key, value in pairs:
+        if key in mapping:
+            raise ValueError(f"key {key} is given twice; keep one")
+        mapping[key] = value
+    return mapping
+
+
+class _Loader(yaml.CSafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        try:
+            _unique_keys([(key.value, None) for key, _ in node.value if isinstance(key, yaml.ScalarNode)])
+        except ValueError as error:
+            raise yaml.MarkedYAMLError(problem=str(error), problem_mark=node.start_mark) from None
+        return super().construct_mapping(node, deep)
+
+
+def _check_size(text: str) -> None:
+    """Refuse deep nesting and alias bombs from the event stream, before anything is built."""
+    total = 0
+    anchored: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    for event in yaml.parse(text, _Loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, total))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            anchored[anchor] = total - before
+        elif isinstance(event, yaml.AliasEvent):
+            if any(anchor == event.anchor for anchor, _ in opened):
+                raise ValueError(f"alias *{event.anchor} is used inside itself; write the value out")
+            total += anchored.get(event.anchor, 0)
+        total += 1
+        if len(opened) > MAX_NESTING:
+            raise ValueError(f"nested deeper than the limit of {MAX_NESTING} levels; flatten it")
+        if total > MAX_VALUES:
+            raise ValueError(f"more than the limit of {MAX_VALUES:,} values, aliases expanded; split it")
+
+
+def parse_yaml(text: str, origin: str) -> list[Any]:
+    """The documents of a YAML text. Only plain data is ever built."""
+    try:
+        _check_size(text)
+        return [document for document in yaml.load_all(text, _Loader) if document is not None]
+    except yaml.MarkedYAMLError as error:
+        line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
+        tabs = "; indent with spaces, not tabs" if "\n\t" in text else ""
+        raise SimError(f"{origin}{line}: not valid YAML: {error.problem}{tabs}") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise SimError(f"{origin}: {str(error).splitlines()[0]}") from None
+
+
+def _parse_json(text: str, path: Path, first_line: int = 1) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_unique_keys)
+    except json.JSONDecodeError as error:
+        raise SimError(f"{path}:{first_line + error.lineno - 1}: not valid JSON: {error.msg}") from None
+    except RecursionError:
+        raise SimError(f"{path}: nested too deeply; flatten it") from None
+    except ValueError as error:
+        raise SimError(f"{path}: {error}") from None
+
+
+def read_records(path: Path) -> list[Any]:
+    """The records of a YAML, JSON or JSON-lines file that holds one or a list of them."""
+    text = read_text(path)
+    match path.suffix.lower():
+        case ".jsonl" | ".ndjson":
+            lines = enumerate(text.split("\n"), start=1)
+            documents = [_parse_json(line, path, number) for number, line in lines if line.strip()]
+        case ".json":
+            documents = [_parse_json(text, path)]
+        case _:
+            documents = parse_yaml(text, str(path))
+    records = [item for doc in documents for item in (doc if isinstance(doc, list) else [doc])]
+    if not records:
+        raise SimError(f"{path}: the file is empty; it needs at least one record")
+    return records
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """A scratch path to write to, which replaces `path` only if the block succeeds."""
+    target = Path(os.path.realpath(path))
+    if target.exists() and not target.is_file():
+        raise SimError(f"{path}: not a regular file; name a file to write")
+    scratch = target.with_name(f".{target.stem}.{os.getpid()}{target.suffix}")
+    try:
+        try:
+            yield scratch
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise SimError(f"{path}: cannot write: {error.strerror}; choose another path") from None

@@ -1,0 +1,111 @@
+"""Mappings to typed records: msgspec validates, after keys and names are matched as people type them."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import inspect as types
+
+from ascend_sim.errors import SimError, way_out
+
+Record = TypeVar("Record")
+Positive = Annotated[int, msgspec.Meta(ge=1, le=2**40)]
+Count = Annotated[int, msgspec.Meta(ge=0, le=2**50)]
+Rate = Annotated[float, msgspec.Meta(ge=1e-3, le=1e9)]
+Cost = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+
+
+def fold(name: object) -> str:
+    """The form in which names are compared: `baseM`, `base_m` and `Base-M` are one."""
+    return re.sub(r"[\s_-]", "", str(name)).lower()
+
+
+def lookup(mapping: Mapping[Any, Any], key: str, default: Any = None) -> Any:
+    """`mapping[key]` in any spelling of the key, for a look before the mapping is converted."""
+    return next((value for name, value in mapping.items() if fold(name) == fold(key)), default)
+
+
+def overlay(base: Mapping[Any, Any], changes: Mapping[Any, Any]) -> dict[Any, Any]:
+    """`base` with `changes` laid over it, nested mappings key by key, in any spelling of the keys."""
+    merged = dict(base)
+    spelled = {fold(key): key for key in base}
+    for given, value in changes.items():
+        key = spelled.pop(fold(given), given)
+        below = merged.get(key)
+        merged[key] = overlay(below, value) if isinstance(below, Mapping) and isinstance(value, Mapping) else value
+    return merged
+
+
+@cache
+def _describe(kind: Any) -> types.Type:
+    return types.type_info(kind)
+
+
+def _match_name(value: object, names: list[str], where: str, what: str) -> str:
+    if value in names:
+        return str(value)
+    for name in names:
+        if fold(name) == fold(value):
+            return name
+    raise SimError(f"{where}: unknown {what} {str(value)[:60]!r}; {way_out(value, names)}")
+
+
+def _tidy_struct(value: Mapping[Any, Any], kind: types.StructType, where: str) -> dict[str, Any]:
+    fields = {field.encode_name: field for field in kind.fields}
+    names = list(fields)
+    tidy: dict[str, Any] = {}
+    for key, item in value.items():
+        name = _match_name(key, names, where, "key")
+        if name in tidy:
+            raise SimError(f"{where}: {name} is given twice, once as {key}; keep one")
+        tidy[name] = _tidy(item, fields[name].type, f"{where}.{name}")
+    # A key left blank reads as a key left out.
+    return {name: item for name, item in tidy.items() if item is not None}
+
+
+def _tidy(value: Any, kind: types.Type, where: str) -> Any:
+    if hasattr(value, "tolist"):  # NumPy scalars and arrays
+        value = value.tolist()
+    match kind, value:
+        case types.Metadata(), _:
+            return _tidy(value, kind.type, where)
+        case types.UnionType(), _:
+            for option in kind.types:
+                value = _tidy(value, option, where)
+        case types.StructType(), Mapping():
+            return _tidy_struct(value, kind, where)
+        case types.DictType(), Mapping():
+            return {
+                _tidy(key, kind.key_type, where): _tidy(item, kind.value_type, f"{where}.{key}")
+                for key, item in value.items()
+                if item is not None
+            }
+        case types.ListType() | types.VarTupleType() | types.FrozenSetType(), list() | tuple():
+            return [_tidy(item, kind.item_type, where) for item in value]
+        case types.LiteralType(), str() if isinstance(kind.values[0], str):
+            return _match_name(value, [str(name) for name in kind.values], where, "value")
+        case types.StrType(), int() | float() if not isinstance(value, bool):
+            return str(value)
+    return value
+
+
+def _explain(error: msgspec.ValidationError, tidy: Any, where: str) -> str:
+    rule, _, path = str(error).partition(" - at `$")
+    path = path.rstrip("`")
+    if missing := re.match(r"Object missing required field `(.*)`", rule):
+        return f"{where}{path}: {missing[1]} is missing; add it"
+    for key, index in re.findall(r"\.(\w+)|\[(\d+)\]", path.partition("[...]")[0]):
+        tidy = tidy[key] if key else tidy[int(index)]
+    rule = rule.replace("`", "").replace("object", "a mapping").replace("array", "a list")
+    return f"{where}{path}: {repr(tidy)[:60]} is not allowed; {rule[0].lower()}{rule[1:]}"
+
+
+def convert(value: Any, kind: type[Record], where: str) -> Record:
+    """`value` as a `kind`. `where` starts the field's name in a refusal."""
+    tidy = _tidy(value, _describe(kind), where)  # type: ignore[arg-type]
+    try:
+        return msgspec.convert(tidy, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise SimError(_explain(error, tidy, where)) from None

@@ -1,0 +1,114 @@
+# Ascend 310B (Atlas 200I/500 A2): one coupled core that has a Fixpipe.
+# Each number carries its unit in its key and its origin beside it: documented by the vendor, fitted to
+# published silicon runs, or guessed. docs/chips.md explains the fields and names the sources.
+format: 1
+family: 310B
+soc: Ascend310B1
+arch: "3002"
+coupled: true
+cube_cores: 1  # documented
+vectors_per_cube: 1  # documented
+clock_mhz: 1224  # documented
+features: [unit_flag, unaligned_nd_output]
+matmul_types:
+  - {a: [float32, hf32], b: [float32, hf32], bias: [float32, float16], c: [float32, float16, bfloat16]}
+  - {a: [float16], b: [float16], bias: [float32, float16], c: [float32, float16, bfloat16]}
+  - {a: [bfloat16], b: [bfloat16], bias: [float32], c: [float32, float16, bfloat16]}
+  - {a: [int8], b: [int8], bias: [int32], c: [int32, float16]}
+library:
+  template: mdl
+  order: m_first
+  tail_split: false
+  l2_window_share: 0.52  # guessed: as on A2
+  repack_unaligned: false
+  single_core_split_k: false
+
+l1_bytes: 1048576  # documented
+l1_banks: 2  # guessed
+l0a_bytes: 65536  # documented
+l0b_bytes: 65536  # documented
+l0c_bytes: 131072  # documented
+ub_bytes: 253952  # documented
+bt_bytes: 1024  # documented
+fb_bytes: 2048  # documented
+mx_scale_bytes: 0  # documented
+l0a_layout: zz
+
+paths:
+  gm_to_l1: &read
+    pipe: mte2
+    bytes_per_cycle: 256  # documented
+    setup_cycles: 20  # guessed
+    latency_cycles: 150  # guessed
+    request_cycles: 1  # guessed
+    miss_cycles_per_kb: 9  # guessed
+    misaligned_row_cycles: 18  # guessed
+  gm_to_l0a: *read
+  gm_to_l0b: *read
+  gm_to_ub: *read
+  # The platform file says twice these rates, as it wrongly does for A2.
+  l1_to_l0a: {pipe: mte1, bytes_per_cycle: 256, setup_cycles: 2, latency_cycles: 43}  # guessed
+  l1_to_l0b: {pipe: mte1, bytes_per_cycle: 128, setup_cycles: 2, latency_cycles: 43}  # guessed
+  l1_to_ub: {pipe: mte1, bytes_per_cycle: 128, latency_cycles: 30}  # documented; latency guessed
+  l1_to_bt: {pipe: mte1, bytes_per_cycle: 32, latency_cycles: 20}  # guessed
+  l1_to_fb: {pipe: fixpipe, bytes_per_cycle: 32, setup_cycles: 15}  # guessed
+  l1_to_gm: {pipe: mte3, bytes_per_cycle: 128, latency_cycles: 150}  # guessed
+  l0c_to_gm: {pipe: fixpipe, bytes_per_cycle: 128, latency_cycles: 150}  # guessed
+  l0c_to_l1: {pipe: fixpipe, bytes_per_cycle: 128, latency_cycles: 30}  # guessed
+  l0c_to_ub: {pipe: fixpipe, bytes_per_cycle: 128, latency_cycles: 30}  # documented; latency guessed
+  ub_to_l1: {pipe: mte3, bytes_per_cycle: 128, latency_cycles: 30}  # documented; latency guessed
+  ub_to_gm: {pipe: mte3, bytes_per_cycle: 128, setup_cycles: 18, latency_cycles: 150}  # documented; cycles guessed
+  ub_to_ub: {pipe: vector, bytes_per_cycle: 256, latency_cycles: 23}  # guessed
+
+macs_per_cycle: {float16: 4096, bfloat16: 4096, int8: 8192, float32: 1024, hf32: 2048}  # documented; the last two guessed
+hf32_fraction_bits: 11  # guessed
+mmad_setup_cycles: 8  # guessed
+mmad_latency_cycles: 54  # guessed
+vector_cycles_per_repeat: {default: 1, exp: 2, ln: 2, sqrt: 2, div: 4, reduce: 7, gelu: 15, silu: 8}  # guessed
+vector_setup_cycles: 2  # guessed
+vector_latency_cycles: 23  # guessed
+
+l2_bytes: 4194304  # documented
+l2_fill_bytes: 512  # guessed
+l2_sector_bytes: 128  # guessed
+l2_bytes_per_cycle: 21  # fitted: one third-party board read 26 GB/s
+smallest_request_bytes: 128  # guessed
+nd2nz_request_bytes: 512  # guessed
+dram_gbps: 51.2  # documented
+dram_efficiency: 0.2  # fitted: one third-party board read 10.2 GB/s
+dram_row_overhead_bytes: 92  # guessed
+dram_page_bytes: 2048  # guessed
+miss_latency_cycles: 244  # guessed
+atomic_slowdown: 0.5  # guessed
+
+queue_depth: 32  # guessed
+event_ids: 8  # documented
+issue_cycles: 1  # guessed
+flag_cycles: 7  # guessed
+cross_core_cycles: 200  # guessed
+all_core_sync_cycles: 2000  # guessed: a barrier in software, through global memory
+scalar_cycles:
+  kernel_start: 1000  # guessed
+  matmul_init: 1000  # guessed
+  matmul_init_static: 500  # guessed
+  norm_step: 430  # guessed
+  basic_block_step: 300  # guessed
+  mdl_step: 160  # guessed
+  mdl_panel: 220  # guessed
+  static_step: 160  # guessed
+  block_step: 45  # guessed
+  tile: 800  # guessed
+  tile_static: 300  # guessed
+  copy_call: 20  # guessed
+  message: 0  # guessed
+  access: 20  # guessed
+launch_us: 1  # guessed
+launch_per_core_us: 0.05  # guessed
+mixed_launch_us: 0  # documented: there is one kind of core
+mixed_launch_per_core_us: 0  # documented
+
+# The other SoCs state only their differences.
+variants:
+  Ascend310B2: {}  # documented
+  Ascend310B3: {}  # documented
+  Ascend310B4: {clock_mhz: 500, dram_gbps: 25.6}  # documented; dram_gbps guessed

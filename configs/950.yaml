@@ -1,0 +1,203 @@
+# Ascend 950: MX and 8-bit floats, and direct paths between the cube core and its vector cores.
+# Each number carries its unit in its key and its origin beside it: documented by the vendor, fitted to
+# published silicon runs, or guessed. docs/chips.md explains the fields and names the sources.
+format: 1
+family: "950"
+soc: Ascend950PR_9589
+arch: "3510"
+coupled: false
+cube_cores: 32  # documented
+vectors_per_cube: 2  # documented
+clock_mhz: 1650  # documented
+features: [unit_flag, cross_core_flags, pipe_level_cross_wait, l2_bypass, gemv_optional, long_pitch,
+  unaligned_nd_output, ib_share, basic_block, partial_sum, iterate_batch, batch_layouts, column_major,
+  vector_format, nd_align, position_vecout, position_tscm, position_vecin, tscm_source, atomic_max_min]
+matmul_types:
+  - {a: [float32, hf32], b: [float32, hf32], bias: [float32, float16, bfloat16], c: [float32, float16, bfloat16]}
+  - {a: [float16], b: [float16], bias: [float32, float16, bfloat16], c: [float32, float16, bfloat16]}
+  - {a: [float16], b: [float16], bias: [float32], c: [int8]}
+  - {a: [bfloat16], b: [bfloat16], bias: [float32], c: [float32, float16, bfloat16, int8]}
+  - {a: [bfloat16], b: [bfloat16], bias: [float16], c: [float32, float16]}
+  - {a: [bfloat16], b: [bfloat16], bias: [bfloat16], c: [float32, float16, bfloat16]}
+  - {a: [int8], b: [int8], bias: [int32], c: [int32, float16, bfloat16, int8]}
+  - {a: [float8_e4m3fn, float8_e5m2], b: [float8_e4m3fn, float8_e5m2], bias: [float32, float16, bfloat16], c: [float32, float16, bfloat16, float8_e4m3fn]}
+  - {a: [hifloat8], b: [hifloat8], bias: [float32, float16, bfloat16], c: [float32, float16, bfloat16, hifloat8]}
+  - {a: [mxfp4_e2m1, mxfp4_e1m2], b: [mxfp4_e2m1, mxfp4_e1m2], bias: [float32, float16, bfloat16], c: [float32, float16, bfloat16]}
+  - {a: [mxfp8_e4m3, mxfp8_e5m2], b: [mxfp8_e4m3, mxfp8_e5m2], bias: [float32, float16, bfloat16], c: [float32, float16, bfloat16]}
+library:
+  template: block
+  order: aswt
+  tail_split: true
+  l2_window_share: 0  # documented: the window order alone keeps reuse
+  repack_unaligned: false
+  single_core_split_k: false
+
+l1_bytes: 524288  # documented
+l1_banks: 2  # documented
+l0a_bytes: 65536  # documented
+l0b_bytes: 65536  # documented
+l0c_bytes: 262144  # documented
+ub_bytes: 253952  # documented
+bt_bytes: 4096  # documented
+fb_bytes: 4096  # documented
+mx_scale_bytes: 4096  # documented
+l0a_layout: nz
+
+paths:
+  gm_to_l1:
+    pipe: mte2
+    bytes_per_cycle: 167  # fitted
+    setup_cycles: 30  # fitted
+    latency_cycles: 346  # fitted
+    request_cycles: 0.67  # fitted
+    miss_cycles_per_kb: 8.4  # fitted
+    misaligned_row_cycles: 0.45  # fitted
+  gm_to_ub:
+    pipe: mte2
+    bytes_per_cycle: 100  # fitted
+    setup_cycles: 36  # fitted
+    latency_cycles: 346  # fitted
+    request_cycles: 0.67  # fitted
+    miss_cycles_per_kb: 8.4  # fitted
+  l1_to_l0a:
+    pipe: mte1
+    bytes_per_cycle: 256  # documented
+    setup_cycles: 1  # guessed
+    latency_cycles: 25  # fitted
+    transpose_4bit_slowdown: 1  # documented
+    bank_conflict_cycles_per_kb: 0.85  # fitted
+  l1_to_l0b:
+    pipe: mte1
+    bytes_per_cycle: 256  # documented
+    setup_cycles: 1  # guessed
+    latency_cycles: 25  # fitted
+    transpose_4bit_slowdown: 1  # documented
+    bank_conflict_cycles_per_kb: 0.85  # fitted
+  l1_to_l0a_mx: {pipe: mte1, bytes_per_cycle: 32, latency_cycles: 25}  # documented
+  l1_to_l0b_mx: {pipe: mte1, bytes_per_cycle: 32, latency_cycles: 25}  # documented
+  l1_to_bt: {pipe: mte1, bytes_per_cycle: 32, latency_cycles: 20}  # documented
+  l1_to_fb: {pipe: fixpipe, bytes_per_cycle: 32, latency_cycles: 20}  # documented
+  l1_to_ub: {pipe: mte1, bytes_per_cycle: 128, latency_cycles: 30}  # documented; latency guessed
+  l0c_to_gm:
+    pipe: fixpipe
+    bytes_per_cycle: 101  # fitted
+    latency_cycles: 424  # fitted
+    request_cycles: 0.1  # fitted
+    align_bytes: 128  # documented
+    misaligned_slowdown: 2.36  # fitted
+  l0c_to_l1: {pipe: fixpipe, bytes_per_cycle: 128, latency_cycles: 30}  # documented; latency guessed
+  l0c_to_ub: {pipe: fixpipe, bytes_per_cycle: 256, latency_cycles: 30}  # documented; latency guessed
+  ub_to_gm:
+    pipe: mte3
+    bytes_per_cycle: 96  # fitted
+    setup_cycles: 18  # guessed
+    latency_cycles: 278  # documented
+  ub_to_l1: {pipe: mte3, bytes_per_cycle: 128, latency_cycles: 30}  # documented; latency guessed
+  ub_to_ub: {pipe: vector, bytes_per_cycle: 256, latency_cycles: 23}  # documented
+
+macs_per_cycle:
+  float16: 4096  # documented
+  bfloat16: 4096  # documented
+  float32: 256  # documented
+  hf32: 2048  # documented
+  int8: 8192  # documented
+  float8_e4m3fn: 8192  # documented
+  float8_e5m2: 8192  # documented
+  hifloat8: 8192  # documented
+  mxfp8_e4m3: 8192  # documented
+  mxfp8_e5m2: 8192  # documented
+  mxfp4_e2m1: 16384  # documented
+  mxfp4_e1m2: 16384  # documented
+hf32_fraction_bits: 10  # documented
+mmad_setup_cycles: 3  # fitted
+mmad_latency_cycles: 89  # fitted
+# One repeat is 256 bytes of the widest operand. `name_16` is the cost for 16-bit elements, where it differs.
+vector_cycles_per_repeat:
+  default: 1  # documented
+  add: 1.5  # guessed
+  sub: 1.5  # guessed
+  mul: 1.5  # guessed
+  exp: 4  # documented
+  exp_16: 8  # documented
+  ln: 4  # guessed
+  sqrt: 4  # guessed
+  div: 4  # documented
+  div_16: 8  # documented
+  reduce: 7  # guessed
+  gelu: 6  # fitted
+  silu: 5  # guessed
+vector_setup_cycles: 12  # documented
+vector_latency_cycles: 23  # documented
+
+l2_bytes: 134217728  # documented
+l2_fill_bytes: 128  # documented
+l2_sector_bytes: 128  # documented
+l2_bytes_per_cycle: 3456  # fitted
+smallest_request_bytes: 512  # fitted
+nd2nz_request_bytes: 512  # documented
+dram_gbps: 1600  # documented
+dram_efficiency: 0.95  # fitted
+dram_row_overhead_bytes: 18  # fitted
+dram_page_bytes: 2048  # guessed
+miss_latency_cycles: 266  # fitted
+atomic_slowdown: 0.5  # guessed
+
+queue_depth: 32  # guessed
+event_ids: 8  # documented
+issue_cycles: 1  # guessed
+flag_cycles: 7  # fitted
+cross_core_cycles: 200  # guessed
+all_core_sync_cycles: 3900  # fitted
+scalar_cycles:
+  kernel_start: 3360  # fitted
+  matmul_init: 920  # fitted
+  matmul_init_static: 400  # guessed
+  norm_step: 440  # fitted
+  basic_block_step: 300  # guessed
+  mdl_step: 150  # fitted
+  mdl_panel: 200  # fitted
+  static_step: 155  # fitted
+  block_step: 45  # fitted
+  tile: 800  # guessed
+  tile_static: 300  # guessed
+  copy_call: 20  # guessed
+  message: 300  # guessed
+  access: 20  # guessed
+launch_us: 1.05  # fitted
+launch_per_core_us: 0  # fitted
+mixed_launch_us: 0.2  # fitted
+mixed_launch_per_core_us: 0  # guessed
+
+# The other SoCs state only their differences.
+variants:
+  Ascend950DT_950x: {cube_cores: 8, l2_bytes: 33554432, dram_gbps: 1000}  # documented; dram_gbps guessed
+  Ascend950DT_950y: {cube_cores: 8, l2_bytes: 33554432, dram_gbps: 800}  # documented; dram_gbps guessed
+  Ascend950DT_9571: {cube_cores: 28, dram_gbps: 4000}  # documented; dram_gbps guessed
+  Ascend950DT_9572: {cube_cores: 28, dram_gbps: 4000}  # documented; dram_gbps guessed
+  Ascend950DT_9573: {cube_cores: 28, l2_bytes: 117440512, dram_gbps: 3500}  # documented; dram_gbps guessed
+  Ascend950DT_9574: {cube_cores: 28, l2_bytes: 117440512, dram_gbps: 3500}  # documented; dram_gbps guessed
+  Ascend950DT_9575: {cube_cores: 28, dram_gbps: 3200}  # documented; dram_gbps guessed
+  Ascend950DT_9576: {cube_cores: 28, dram_gbps: 3200}  # documented; dram_gbps guessed
+  Ascend950DT_9577: {cube_cores: 28, l2_bytes: 117440512, dram_gbps: 2800}  # documented; dram_gbps guessed
+  Ascend950DT_9578: {cube_cores: 28, l2_bytes: 117440512, dram_gbps: 2800}  # documented; dram_gbps guessed
+  Ascend950DT_9581: {dram_gbps: 4000}  # documented
+  Ascend950DT_9581x: {dram_gbps: 4000}  # documented; dram_gbps guessed
+  Ascend950DT_9582: {dram_gbps: 4000}  # documented; dram_gbps guessed
+  Ascend950DT_9582x: {dram_gbps: 4000}  # documented; dram_gbps guessed
+  Ascend950DT_9583: {l2_bytes: 117440512, dram_gbps: 3500}  # documented; dram_gbps guessed
+  Ascend950DT_9584: {l2_bytes: 117440512, dram_gbps: 3500}  # documented; dram_gbps guessed
+  Ascend950DT_9585: {dram_gbps: 3200}  # documented; dram_gbps guessed
+  Ascend950DT_9586: {dram_gbps: 3200}  # documented; dram_gbps guessed
+  Ascend950DT_9587: {l2_bytes: 117440512, dram_gbps: 2800}  # documented; dram_gbps guessed
+  Ascend950DT_9588: {l2_bytes: 117440512, dram_gbps: 2800}  # documented; dram_gbps guessed
+  Ascend950DT_9591: {cube_cores: 36, clock_mhz: 1800, dram_gbps: 4000}  # documented; dram_gbps guessed
+  Ascend950DT_9592: {cube_cores: 36, clock_mhz: 1800, dram_gbps: 4000}  # documented; dram_gbps guessed
+  Ascend950DT_9595: {cube_cores: 36, clock_mhz: 1800, dram_gbps: 3200}  # documented; dram_gbps guessed
+  Ascend950DT_9596: {cube_cores: 36, clock_mhz: 1800, dram_gbps: 3200}  # documented; dram_gbps guessed
+  Ascend950DT_95A1: {cube_cores: 36, clock_mhz: 1800, dram_gbps: 4000}  # documented; dram_gbps guessed
+  Ascend950DT_95A2: {cube_cores: 36, clock_mhz: 1800, dram_gbps: 4000}  # documented; dram_gbps guessed
+  Ascend950PR_950z: {cube_cores: 4, l2_bytes: 16777216, dram_gbps: 200}  # documented; dram_gbps guessed
+  Ascend950PR_9579: {cube_cores: 28}  # documented
+  Ascend950PR_957d: {cube_cores: 28, l2_bytes: 100663296, dram_gbps: 1200}  # documented; dram_gbps guessed
+  Ascend950PR_958b: {l2_bytes: 117440512, dram_gbps: 1400}  # documented; dram_gbps guessed
+  Ascend950PR_9599: {cube_cores: 36, clock_mhz: 1800}  # documented

@@ -1,0 +1,161 @@
+# Atlas A2: one cube core and two vector cores, joined only through global memory.
+# Each number carries its unit in its key and its origin beside it: documented by the vendor, fitted to
+# published silicon runs, or guessed. docs/chips.md explains the fields and names the sources.
+format: 1
+family: A2
+soc: Ascend910B1
+arch: "2201"
+coupled: false
+cube_cores: 24  # documented
+vectors_per_cube: 2  # documented
+clock_mhz: 1850  # documented
+features: [unit_flag, cross_core_flags, l2_bypass, unaligned_nd_output, ib_share, basic_block, partial_sum,
+  iterate_batch, batch_layouts, vector_format, nd_align, position_vecout, position_tscm, position_vecin,
+  position_co1, atomic_max_min]
+matmul_types:
+  - {a: [float32, hf32], b: [float32, hf32], bias: [float32, float16], c: [float32, float16, bfloat16]}
+  - {a: [float16], b: [float16], bias: [float32], c: [float32, float16, bfloat16, int8]}
+  - {a: [float16], b: [float16], bias: [float16], c: [float32, float16, bfloat16]}
+  - {a: [bfloat16], b: [bfloat16], bias: [float32], c: [float32, float16, bfloat16, int8]}
+  - {a: [bfloat16], b: [bfloat16], bias: [float16], c: [float32, float16]}
+  - {a: [int8], b: [int8], bias: [int32], c: [int32, float16, int8]}
+  - {a: [int4], b: [int4], bias: [int32], c: [int32, float16]}
+library:
+  template: mdl
+  order: diagonal
+  tail_split: false
+  l2_window_share: 0.52  # documented: 100 MiB of 192
+  repack_unaligned: true
+  single_core_split_k: true
+
+l1_bytes: 524288  # documented
+l1_banks: 2  # documented
+l0a_bytes: 65536  # documented
+l0b_bytes: 65536  # documented
+l0c_bytes: 131072  # documented
+ub_bytes: 196608  # documented
+bt_bytes: 1024  # documented
+fb_bytes: 2048  # documented
+mx_scale_bytes: 0  # documented
+l0a_layout: zz
+
+paths:
+  gm_to_l1: &read
+    pipe: mte2
+    bytes_per_cycle: 236  # fitted
+    setup_cycles: 20  # fitted
+    latency_cycles: 82  # fitted
+    request_cycles: 2.95  # fitted
+    miss_cycles_per_kb: 9  # fitted
+    misaligned_row_cycles: 18.4  # fitted
+  gm_to_l0a: {<<: *read, bytes_per_cycle: 128}  # documented
+  gm_to_l0b: {<<: *read, bytes_per_cycle: 128}  # documented
+  gm_to_ub:
+    pipe: mte2
+    bytes_per_cycle: 128  # documented
+    setup_cycles: 18  # fitted
+    latency_cycles: 190  # documented
+    request_cycles: 2  # fitted
+    miss_cycles_per_kb: 9  # fitted
+    misaligned_row_cycles: 4  # fitted
+  l1_to_l0a:
+    pipe: mte1
+    bytes_per_cycle: 256  # documented
+    setup_cycles: 2  # documented
+    latency_cycles: 43  # fitted
+    bank_conflict_cycles_per_kb: 2.43  # fitted
+  l1_to_l0b:
+    pipe: mte1
+    bytes_per_cycle: 128  # documented
+    setup_cycles: 2  # documented
+    latency_cycles: 43  # fitted
+    bank_conflict_cycles_per_kb: 2.43  # fitted
+  l1_to_bt: {pipe: mte1, bytes_per_cycle: 32, setup_cycles: 3, latency_cycles: 20}  # documented
+  l1_to_fb: {pipe: fixpipe, bytes_per_cycle: 32, setup_cycles: 15}  # documented
+  l1_to_gm: {pipe: mte3, bytes_per_cycle: 128, latency_cycles: 145}  # documented
+  l0c_to_gm:
+    pipe: fixpipe
+    bytes_per_cycle: 131  # fitted
+    latency_cycles: 147  # fitted
+    request_cycles: 1  # fitted
+    align_bytes: 128  # documented
+    misaligned_slowdown: 1.0  # fitted
+  l0c_to_l1: {pipe: fixpipe, bytes_per_cycle: 128, latency_cycles: 30}  # documented; latency guessed
+  ub_to_gm:
+    pipe: mte3
+    bytes_per_cycle: 83  # fitted
+    setup_cycles: 18  # guessed
+    latency_cycles: 145  # documented
+  ub_to_ub: {pipe: vector, bytes_per_cycle: 256, latency_cycles: 23}  # documented
+
+macs_per_cycle: {float16: 4096, bfloat16: 4096, float32: 1024, hf32: 2048, int8: 8192, int4: 16384}  # documented
+hf32_fraction_bits: 11  # documented
+mmad_setup_cycles: 8  # fitted
+mmad_latency_cycles: 54  # fitted
+# One repeat is 256 bytes of the widest operand. `name_16` is the cost for 16-bit elements, where it differs.
+vector_cycles_per_repeat:
+  default: 1  # documented
+  add: 2  # documented
+  sub: 2  # documented
+  mul: 2  # documented
+  add_16: 1  # documented
+  sub_16: 1  # documented
+  mul_16: 1  # documented
+  mul_add_dst: 2  # documented
+  exp: 2  # documented
+  exp_16: 4  # documented
+  ln: 2  # guessed
+  sqrt: 2  # guessed
+  div: 4  # documented
+  reduce: 7  # documented
+  gelu: 14.7  # fitted
+  silu: 8  # guessed
+vector_setup_cycles: 2  # documented
+vector_latency_cycles: 23  # documented
+
+l2_bytes: 201326592  # documented
+l2_fill_bytes: 512  # documented
+l2_sector_bytes: 128  # documented
+l2_bytes_per_cycle: 2568  # fitted
+smallest_request_bytes: 128  # documented
+nd2nz_request_bytes: 512  # documented
+dram_gbps: 1600  # documented
+dram_efficiency: 0.91  # fitted
+dram_row_overhead_bytes: 92  # fitted
+dram_page_bytes: 2048  # guessed
+miss_latency_cycles: 244  # fitted
+atomic_slowdown: 0.5  # guessed
+
+queue_depth: 32  # documented
+event_ids: 8  # documented
+issue_cycles: 1  # guessed
+flag_cycles: 7  # fitted
+cross_core_cycles: 200  # guessed
+all_core_sync_cycles: 1700  # fitted
+scalar_cycles:
+  kernel_start: 1960  # fitted
+  matmul_init: 3770  # fitted
+  matmul_init_static: 1400  # fitted
+  norm_step: 430  # fitted
+  basic_block_step: 300  # guessed
+  mdl_step: 160  # fitted
+  mdl_panel: 220  # fitted
+  static_step: 160  # fitted
+  block_step: 45  # fitted
+  tile: 800  # fitted
+  tile_static: 300  # fitted
+  copy_call: 20  # guessed
+  message: 600  # guessed
+  access: 20  # guessed
+launch_us: 0.98  # fitted
+launch_per_core_us: 0.25  # fitted
+mixed_launch_us: 3  # fitted
+mixed_launch_per_core_us: 0.16  # fitted
+
+# The other SoCs state only their differences.
+variants:
+  Ascend910B2: {clock_mhz: 1800}  # documented
+  Ascend910B2C: {clock_mhz: 1800}  # documented
+  Ascend910B3: {cube_cores: 20, clock_mhz: 1800}  # documented
+  Ascend910B4: {cube_cores: 20, clock_mhz: 1500, l2_bytes: 100663296, dram_gbps: 800}  # documented
+  Ascend910B4-1: {cube_cores: 20, clock_mhz: 1500, l2_bytes: 176160768}  # documented
