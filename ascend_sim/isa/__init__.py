@@ -1,0 +1,1 @@
+"""Instructions, the `Program` they form, and the untimed walk across its cores."""

@@ -1,0 +1,208 @@
+"""The instruction set. Timing, numerics and hazards all read these and nothing else."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ascend_sim.hardware.chip import ScalarTask
+from ascend_sim.hardware.units import Pipe
+from ascend_sim.isa.view import View
+
+Where = tuple[str, int]
+"""A source file and line. Plain data, so that any front end can supply it."""
+Atomic = Literal["add", "max", "min"]
+
+
+class Quant(Struct, frozen=True, gc=False):
+    """What happens to accumulators on their way out of L0C, besides the cast."""
+
+    relu: bool = False
+    word: int | None = None
+    words: View | None = None
+    """One word per column."""
+
+
+class Move(Struct, frozen=True, gc=False):
+    """Any copy: `dst` gets the values of `src`, in its own layout and dtype.
+
+    Columns of `dst` beyond those of `src` are filled with zeros.
+    """
+
+    pipe: Pipe
+    dst: View
+    src: View
+    where: Where
+    transpose: bool = False
+    count: int = 1
+    """Matrices moved; each starts `dst_step` and `src_step` bytes after the last."""
+    dst_step: int = 0
+    src_step: int = 0
+    quant: Quant | None = None
+    atomic: Atomic | None = None
+    pieces: int = 1
+    """Hardware instructions this stands for, where a field of one would overflow."""
+
+    def matrices(self) -> Iterator[tuple[View, View]]:
+        """(dst, src) of each matrix."""
+        yield self.dst, self.src
+        for index in range(1, self.count):
+            yield (
+                replace(self.dst, address=self.dst.address + index * self.dst_step),
+                replace(self.src, address=self.src.address + index * self.src_step),
+            )
+
+
+class Mmad(Struct, frozen=True, gc=False):
+    """dst (m x n) = start + a (m x k) times the transpose of b (n x k)."""
+
+    pipe: Pipe
+    dst: View
+    a: View
+    b: View
+    where: Where
+    accumulate: bool = False
+    bias: View | None = None
+    a_scale: View | None = None
+    b_scale: View | None = None
+    hf32: Literal["even", "away"] | None = None
+    """How float32 operands are rounded to hf32, if they are."""
+
+
+class Vector(Struct, frozen=True, gc=False):
+    pipe: Pipe
+    op: str
+    dst: View
+    sources: tuple[View, ...]
+    where: Where
+    scalar: float | None = None
+    mode: str = ""
+    """A cast's rounding mode."""
+    mask: int | None = None
+    """Bit c selects column c of `dst`; None selects all."""
+
+
+class ScalarWork(Struct, frozen=True, gc=False):
+    """Address arithmetic and bookkeeping. The chip file says what a task costs."""
+
+    pipe: Pipe
+    task: ScalarTask
+    where: Where
+    times: int = 1
+
+
+class FlagKind(StrEnum):
+    EVENT = "event"
+    """One bit, set and waited for by hand."""
+    QUEUE = "queue"
+    """One direction of a TQue, standing for its buffers' event ids: the n-th wait meets the n-th set."""
+    UNIT = "unit"
+    """The unit flags of a piece of L0C: the waiter trails the setter's last instruction instead of following it."""
+
+
+class Flag(Struct, frozen=True, gc=False, cache_hash=True):
+    source: Pipe
+    target: Pipe
+    id: int
+    kind: FlagKind = FlagKind.EVENT
+    label: str = ""
+
+    def __str__(self) -> str:
+        event = f"{self.source.letter}_{self.target.letter}"
+        return f"{self.label} ({event})" if self.label else f"{event} id {self.id}"
+
+
+class SetFlag(Struct, frozen=True, gc=False):
+    pipe: Pipe
+    flag: Flag
+    where: Where
+
+
+class WaitFlag(Struct, frozen=True, gc=False):
+    pipe: Pipe
+    flag: Flag
+    where: Where
+
+
+class Barrier(Struct, frozen=True, gc=False):
+    """Later instructions of `pipe` wait for its earlier ones. On Scalar it drains every pipe."""
+
+    pipe: Pipe
+    where: Where
+
+
+class Scope(StrEnum):
+    """Whom a cross-core flag joins. A set reaches each partner; a wait needs a set from each."""
+
+    SAME_KIND = "all cores of its kind"
+    SIBLINGS = "both vector cores of a cube core"
+    GROUP = "a cube core and its vector cores"
+    ONE = "a cube core and one vector core"
+    EVERY = "all cores"
+
+
+class CrossFlag(Struct, frozen=True, gc=False, cache_hash=True):
+    id: int
+    scope: Scope
+    sub: int = 0
+    """Which vector core a cube core means under Scope.ONE."""
+
+    def __str__(self) -> str:
+        return f"cross-core flag {self.id}"
+
+
+class CrossSet(Struct, frozen=True, gc=False):
+    pipe: Pipe
+    flag: CrossFlag
+    where: Where
+
+
+class CrossWait(Struct, frozen=True, gc=False):
+    pipe: Pipe
+    flag: CrossFlag
+    where: Where
+    opens_request: bool = False
+    """It receives a Matmul message: here a cube core may turn to its other vector core's list."""
+
+
+Instruction = Move | Mmad | Vector | ScalarWork | SetFlag | WaitFlag | Barrier | CrossSet | CrossWait
+
+
+def accesses(instruction: Instruction) -> tuple[list[View], list[View]]:
+    """What an instruction reads, and what it writes."""
+    reads: list[View | None] = []
+    writes: list[View] = []
+    if isinstance(instruction, Move):
+        for dst, src in instruction.matrices():
+            reads.append(src)
+            writes.append(dst)
+        reads.append(instruction.quant.words if instruction.quant else None)
+    elif isinstance(instruction, Mmad):
+        reads = [instruction.a, instruction.b, instruction.bias, instruction.a_scale, instruction.b_scale]
+        reads.append(instruction.dst if instruction.accumulate else None)
+        writes = [instruction.dst]
+    elif isinstance(instruction, Vector):
+        reads, writes = list(instruction.sources), [instruction.dst]
+    return [view for view in reads if view is not None], writes
+
+
+def describe(instruction: Instruction) -> tuple[str, str]:
+    """A short name and a detail, for timelines and findings."""
+    match instruction:
+        case Move(dst=dst, src=src):
+            shape = f"{instruction.count} x " * (instruction.count > 1) + f"{src.rows}x{src.cols} {dst.dtype}"
+            return f"{src.space.upper()} to {dst.space.upper()}", shape
+        case Mmad(a=a, b=b):
+            return "Mmad", f"{a.rows}x{b.rows}x{a.cols} {a.dtype}"
+        case Vector(dst=dst):
+            return instruction.op, f"{dst.rows * dst.cols} {dst.dtype}"
+        case ScalarWork():
+            return instruction.task.replace("_", " "), ""
+        case SetFlag() | CrossSet():
+            return "set", str(instruction.flag)
+        case WaitFlag() | CrossWait():
+            return "wait", str(instruction.flag)
+        case Barrier():
+            return "barrier", "all pipes" if instruction.pipe is Pipe.SCALAR else instruction.pipe.label

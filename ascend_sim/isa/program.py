@@ -1,0 +1,181 @@
+"""A recorded launch: one instruction stream per core, with its loops rolled."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from msgspec import Struct
+
+from ascend_sim.hardware.dtypes import DType
+from ascend_sim.hardware.units import CoreKind
+from ascend_sim.isa.findings import Finding
+from ascend_sim.isa.instructions import CrossFlag, Instruction, Scope, Where
+from ascend_sim.isa.view import CUBE_CORE, OWN_CORE
+
+Bases = tuple[int, ...]
+"""The global addresses that a body's views count from. Number 0 is always address 0."""
+TOP_LEVEL: Bases = (0,)
+
+
+class Body:
+    """Instructions that are recorded once and run many times."""
+
+    __slots__ = ("length", "nodes")
+
+    def __init__(self, nodes: "list[Node]") -> None:
+        self.nodes = nodes
+        self.length: int = sum(
+            node.count * node.body.length if isinstance(node, Call | Repeat) else 1 for node in nodes
+        )
+        """Instructions once unrolled."""
+
+
+class Call(Struct, frozen=True, gc=False):
+    """One run of a template. Base i of the body is the caller's base `parents[i]` plus `offsets[i]`."""
+
+    body: Body
+    parents: tuple[int, ...]
+    offsets: tuple[int, ...]
+    where: Where
+
+    @property
+    def count(self) -> int:
+        return 1
+
+    def rounds(self, bases: Bases) -> Iterator[Bases]:
+        yield tuple([bases[parent] + offset for parent, offset in zip(self.parents, self.offsets)])
+
+
+class Repeat(Struct, frozen=True, gc=False):
+    """As a Call, `count` times, each base moving on by its stride."""
+
+    body: Body
+    parents: tuple[int, ...]
+    offsets: tuple[int, ...]
+    strides: tuple[int, ...]
+    count: int
+    where: Where
+
+    def rounds(self, bases: Bases) -> Iterator[Bases]:
+        first = [bases[parent] + offset for parent, offset in zip(self.parents, self.offsets)]
+        for index in range(self.count):
+            yield tuple([start + index * stride for start, stride in zip(first, self.strides)])
+
+
+Node = Instruction | Call | Repeat
+
+
+def straight_runs(nodes: list[Node], bases: Bases = TOP_LEVEL) -> Iterator[tuple[list[Instruction], Bases]]:
+    """`nodes` unrolled, as runs of instructions that share their bases."""
+    run: list[Instruction] = []
+    for node in nodes:
+        if isinstance(node, (Call, Repeat)):
+            if run:
+                yield run, bases
+                run = []
+            for inner in node.rounds(bases):
+                yield from straight_runs(node.body.nodes, inner)
+        else:
+            run.append(node)
+    if run:
+        yield run, bases
+
+
+class Allocation(Struct, frozen=True):
+    """A tensor in global memory."""
+
+    name: str
+    address: int
+    size_bytes: int
+    dtype: DType
+    warm: bool = False
+    """It starts in L2, as far as it fits."""
+
+
+class Core(Struct, frozen=True, order=True, cache_hash=True):
+    kind: CoreKind
+    group: int
+    """The cube core that it is or belongs to."""
+    sub: int = 0
+
+    def __str__(self) -> str:
+        return f"vector {self.group}.{self.sub}" if self.kind is CoreKind.VECTOR else f"{self.kind} {self.group}"
+
+
+@dataclass(eq=False)
+class Stream:
+    """What one core runs. In MIX mode a cube core has one stream per vector core that it serves.
+
+    Those take turns in time, but have no order between them and keep their buffers apart.
+    """
+
+    core: Core
+    nodes: list[Node] = field(default_factory=list)
+    client: int = 0
+
+
+Channel = tuple[Core, Core, int]
+"""Sender, receiver and id of a cross-core flag."""
+
+
+@dataclass(eq=False)
+class Program:
+    streams: list[Stream] = field(default_factory=list)
+    allocations: list[Allocation] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    """What was noticed while recording."""
+    buffer_use: dict[CoreKind, list[tuple[str, str, int]]] = field(default_factory=dict)
+    """(buffer, holder, bytes) for the first core of each kind."""
+
+    @cached_property
+    def cores(self) -> list[Core]:
+        return list(dict.fromkeys(stream.core for stream in self.streams))
+
+    @cached_property
+    def length(self) -> int:
+        return sum(Body(stream.nodes).length for stream in self.streams)
+
+    def allocation_at(self, address: int) -> Allocation:
+        """The tensor that starts last at or before `address`."""
+        return self.allocations[max(0, bisect_right(self.allocations, address, key=lambda a: a.address) - 1)]
+
+    def holder(self, stream: Stream, owner: int) -> Stream:
+        """The stream whose local buffer a view with this `owner` lies in."""
+        if owner == OWN_CORE:
+            return stream
+        kind, sub = (CoreKind.CUBE, 0) if owner == CUBE_CORE else (CoreKind.VECTOR, owner)
+        streams = self._streams_of.get(Core(kind, stream.core.group, sub), [stream])
+        return next((each for each in streams if each.client == stream.core.sub), streams[0])
+
+    @cached_property
+    def _streams_of(self) -> dict[Core, list[Stream]]:
+        return {core: [stream for stream in self.streams if stream.core == core] for core in self.cores}
+
+    def partners(self, core: Core, flag: CrossFlag) -> list[Core]:
+        if flag.scope is Scope.EVERY:
+            return self.cores
+        if flag.scope is Scope.SAME_KIND:
+            return [other for other in self.cores if other.kind is core.kind]
+        group = [other for other in self.cores if other.group == core.group]
+        if flag.scope is Scope.SIBLINGS:
+            return [other for other in group if other.kind is core.kind]
+        # A partner that runs nothing never answers, so it is named even when absent.
+        if core.kind is CoreKind.VECTOR:
+            return [Core(CoreKind.CUBE, core.group)]
+        vectors = [other for other in group if other.kind is CoreKind.VECTOR]
+        return vectors if vectors and flag.scope is Scope.GROUP else [Core(CoreKind.VECTOR, core.group, flag.sub)]
+
+    def census(self) -> Iterator[tuple[Instruction, int]]:
+        """Each recorded instruction with the number of times it runs, without unrolling."""
+        level = Counter({Body(stream.nodes): 1 for stream in self.streams})
+        while level:
+            below: Counter[Body] = Counter()
+            for body, times in level.items():
+                for node in body.nodes:
+                    if isinstance(node, (Call, Repeat)):
+                        below[node.body] += times * node.count
+                    else:
+                        yield node, times
+            level = below

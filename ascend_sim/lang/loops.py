@@ -1,0 +1,91 @@
+"""Rolled loops. A body is recorded once, which is what lets timing skip its repeats."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import wraps
+from typing import Any, TypeVar
+
+from ascend_sim.hardware.units import Space
+from ascend_sim.isa.program import Body, Call, Repeat
+from ascend_sim.lang.recorder import active, fault, where
+from ascend_sim.lang.tensors import GlobalTensor, Tensor
+
+Pointer = TypeVar("Pointer", bound=Tensor)
+Value = TypeVar("Value")
+
+
+def rebased(tensor: Pointer, base: int) -> Pointer:
+    """`tensor` as the body being recorded sees it: the start of its base number `base`."""
+    inner = tensor.shifted(-tensor.address)
+    inner.size_bytes, inner.base, inner.scope = 0, base, active().scope
+    return inner
+
+
+def _bindings(tensors: Sequence[Tensor]) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    if any(tensor.space is not Space.GM for tensor in tensors):
+        fault("invalid_loop", "only global tensors can move from round to round; take local ones from a queue")
+    return (0, *(tensor.base for tensor in tensors)), (0, *(tensor.address for tensor in tensors))
+
+
+def repeat(count: int, *moving: tuple[Pointer, int]) -> Iterator[list[Pointer]]:
+    """`for a, b in repeat(n, (a, stride), (b, stride)):` runs its body n times, and records it once.
+
+    Each tensor moves on by its stride, in elements. The body must leave every queue as it found it,
+    so with two buffers it holds two rounds of work.
+    """
+    if count < 1:
+        return
+    core, line = active(), where()
+    parents, offsets = _bindings([tensor for tensor, _ in moving])
+    before = core.save()
+    with core.body() as nodes:
+        yield [rebased(tensor, base) for base, (tensor, _) in enumerate(moving, start=1)]
+    if count > 1 and core.save() != before:
+        fault("invalid_loop", "the body of repeat must leave each queue as it found it; use each buffer once in it")
+    strides = (0, *(stride * tensor.dtype.bits // 8 for tensor, stride in moving))
+    core.nodes.append(Repeat(Body(nodes), parents, offsets, strides, count, line))
+
+
+def call_template(key: Hashable, addresses: tuple[int, ...], record: Callable[..., Value], *arguments: Any) -> Value:
+    """Run the template `key` at absolute `addresses`, which become its bases from number 1 on.
+
+    The first time, `record(bases, *arguments)` records it. Its value is kept and returned every time.
+    """
+    core = active()
+    if (found := core.launch.templates.get(key)) is None:
+        with core.body() as nodes:
+            value = record([rebased(GlobalTensor(), base + 1) for base in range(len(addresses))], *arguments)
+        found = core.launch.templates[key] = Body(nodes), (0,) * (len(addresses) + 1), value
+    core.nodes.append(Call(found[0], found[1], (0, *addresses), where()))
+    return found[2]
+
+
+def template(function: Callable[..., None]) -> Callable[..., None]:
+    """Record `function` once for each queue state and each set of arguments other than global tensors.
+
+    It must do nothing but record, and depend on nothing but those arguments and its queues.
+    """
+
+    def identity(argument: Any) -> Any:
+        if isinstance(argument, Tensor):
+            address = 0 if argument.space is Space.GM else argument.address
+            return argument.space, address, argument.dtype, argument.bypass_l2
+        # Each core makes its own queues; those that hold the same memory record the same instructions.
+        return getattr(argument, "template_key", argument)
+
+    @wraps(function)
+    def call(*arguments: Any) -> None:
+        core = active()
+        pointers = {i: each for i, each in enumerate(arguments) if isinstance(each, Tensor) and each.space is Space.GM}
+        key = function.__code__, core.core.kind, tuple(core.holders), core.save(), tuple(map(identity, arguments))
+        if key in core.launch.templates:
+            body, after = core.launch.templates[key]
+            core.restore(after)
+        else:
+            with core.body() as nodes:
+                inner = {i: rebased(each, base) for base, (i, each) in enumerate(pointers.items(), start=1)}
+                function(*(inner.get(i, each) for i, each in enumerate(arguments)))
+            body = Body(nodes)
+            core.launch.templates[key] = body, core.save()
+        core.nodes.append(Call(body, *_bindings(list(pointers.values())), where()))
+
+    return call

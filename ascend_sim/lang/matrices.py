@@ -1,0 +1,142 @@
+"""Copies, Mmad and vector calls on whole matrices. The vendor's parameter forms all come down to these."""
+
+from typing import Literal
+
+from ascend_sim.hardware.catalog import families_where
+from ascend_sim.hardware.units import FRACTAL_ROWS, CoreKind, Pipe, Space
+from ascend_sim.isa.instructions import (
+    Atomic,
+    Flag,
+    FlagKind,
+    Mmad,
+    Move,
+    Quant,
+    SetFlag,
+    Vector,
+    WaitFlag,
+)
+from ascend_sim.isa.view import OWN_CORE, View
+from ascend_sim.lang.recorder import CoreRecorder, active, fault, where
+from ascend_sim.lang.sync import require
+from ascend_sim.lang.tensors import Tensor
+
+UNIT_FLAG_KEEP = 2
+UNIT_FLAG_FLIP = 3
+_GM, _UB, _COUPLED, _VECTOR_CORE = Space.GM, Space.UB, CoreKind.COUPLED, CoreKind.VECTOR
+
+
+def _check_reach(core: CoreRecorder, view: View) -> None:
+    kind = core.core.kind
+    own = view.owner == OWN_CORE and view.space is not _GM
+    if own and kind is not _COUPLED and (view.space is _UB) != (kind is _VECTOR_CORE):
+        fault(
+            "no_path",
+            f"a {kind} core has no {view.space.upper()}; guard the call with ascend_is_aic() or ascend_is_aiv()",
+        )
+
+
+def move(
+    dst: View,
+    src: View,
+    *,
+    transpose: bool = False,
+    count: int = 1,
+    dst_step: int = 0,
+    src_step: int = 0,
+    quant: Quant | None = None,
+    atomic: Atomic | None = None,
+    pieces: int = 1,
+) -> None:
+    """Copy a matrix over whichever path joins the two buffers."""
+    if src.rows <= 0 or src.cols <= 0 or count <= 0:
+        return
+    core, ends = active(), (src.space, dst.space)
+    if (route := core.chip.routes.get(ends)) is None:
+        hint = families_where(lambda chip: ends in chip.routes)
+        fault("no_path", f"{core.chip.soc} has no path from {src.space.upper()} to {dst.space.upper()}; {hint}")
+    _check_reach(core, src)
+    _check_reach(core, dst)
+    atomic = (atomic or core.atomic) if dst.space is _GM else None
+    core.nodes.append(Move(route[0], dst, src, where(), transpose, count, dst_step, src_step, quant, atomic, pieces))
+
+
+def left_operand(tensor: Tensor, m: int, k: int) -> View:
+    """An m x k matrix as the chip keeps it in L0A."""
+    return tensor.zz(m, k) if active().chip.l0a_layout == "zz" else tensor.nz(m, k)
+
+
+def _unit_flags(core: CoreRecorder, address: int) -> tuple[Flag, Flag]:
+    """The flags that stand for "full" and "empty" over the accumulator at `address`."""
+    label, number = f"unit flag of L0C at {address}", address + core.client
+    return (
+        Flag(Pipe.CUBE, Pipe.FIXPIPE, number, FlagKind.UNIT, label),
+        Flag(Pipe.FIXPIPE, Pipe.CUBE, number, FlagKind.UNIT, label),
+    )
+
+
+def claim_unit_flags(address: int) -> None:
+    """Mark an accumulator as empty, so that its first use is like its later ones."""
+    core = active()
+    require("unit_flag", "unit flag")
+    core.unit_flags[address] = True
+    core.nodes.append(SetFlag(Pipe.FIXPIPE, _unit_flags(core, address)[1], where()))
+
+
+def multiply(
+    dst: View,
+    a: View,
+    b: View,
+    *,
+    accumulate: bool = False,
+    bias: View | None = None,
+    unit_flag: int = 0,
+    scales: tuple[View, View] | tuple[None, None] = (None, None),
+    hf32: Literal["even", "away"] | None = None,
+) -> None:
+    """One Mmad. `b` is n x k, as L0B holds it."""
+    core, line = active(), where()
+    _check_reach(core, dst)
+    if a.dtype.name not in core.chip.macs_per_cycle:
+        hint = families_where(lambda chip: a.dtype.name in chip.macs_per_cycle)
+        fault("unsupported", f"the cube of {core.chip.soc} has no {a.dtype}; {hint}")
+    if unit_flag and dst.address not in core.unit_flags:
+        claim_unit_flags(dst.address)
+    if unit_flag and core.unit_flags[dst.address]:
+        core.nodes.append(WaitFlag(Pipe.CUBE, _unit_flags(core, dst.address)[1], line))
+        core.unit_flags[dst.address] = False
+    core.nodes.append(Mmad(Pipe.CUBE, dst, a, b, line, accumulate, bias, scales[0], scales[1], hf32))
+    if unit_flag == UNIT_FLAG_FLIP:
+        core.nodes.append(SetFlag(Pipe.CUBE, _unit_flags(core, dst.address)[0], line))
+        core.unit_flags[dst.address] = True
+
+
+def trail_mmad(accumulator: int) -> None:
+    """Before the Fixpipe calls that empty an accumulator under the unit flag."""
+    core = active()
+    core.nodes.append(WaitFlag(Pipe.FIXPIPE, _unit_flags(core, accumulator)[0], where()))
+
+
+def leave_accumulator(accumulator: int, unit_flag: int = UNIT_FLAG_FLIP) -> None:
+    """After them: mark it empty, or leave it full."""
+    core = active()
+    flag = _unit_flags(core, accumulator)[unit_flag == UNIT_FLAG_FLIP]
+    core.nodes.append(SetFlag(Pipe.FIXPIPE, flag, where()))
+
+
+def needs_cube_barrier(m: int, n: int) -> bool:
+    """Whether a small Mmad is still in the cube when the next one wants its result."""
+    return (m // FRACTAL_ROWS) * (n // FRACTAL_ROWS) < 10
+
+
+def compute(
+    op: str, dst: View, *sources: View, scalar: float | None = None, mode: str = "", mask: int | None = None
+) -> None:
+    """One vector instruction."""
+    if dst.rows <= 0 or dst.cols <= 0:
+        return
+    core = active()
+    for view in (dst, *sources):
+        if view.space is not _UB:
+            fault("no_path", f"{op} works in UB, and one of its tensors is in {view.space.upper()}")
+    _check_reach(core, dst)
+    core.nodes.append(Vector(Pipe.VECTOR, op, dst, sources, where(), scalar, mode, mask))

@@ -1,0 +1,108 @@
+"""Flags between pipes and between cores, and barriers."""
+
+from enum import Enum
+
+from ascend_sim.hardware.catalog import families_where
+from ascend_sim.hardware.chip import Feature
+from ascend_sim.hardware.units import Pipe
+from ascend_sim.isa.instructions import Barrier, CrossFlag, CrossSet, CrossWait, Flag, Scope, SetFlag, WaitFlag
+from ascend_sim.lang.recorder import active, fault, where
+
+CROSS_CORE_IDS = 16
+SYNC_ALL_ID = 11
+_MODES = {0: Scope.SAME_KIND, 1: Scope.SIBLINGS, 2: Scope.GROUP, 4: Scope.ONE}
+
+
+class PipeID(Enum):
+    PIPE_S = Pipe.SCALAR
+    PIPE_MTE2 = Pipe.MTE2
+    PIPE_MTE1 = Pipe.MTE1
+    PIPE_M = Pipe.CUBE
+    PIPE_FIX = Pipe.FIXPIPE
+    PIPE_V = Pipe.VECTOR
+    PIPE_MTE3 = Pipe.MTE3
+    PIPE_ALL = None
+
+
+HardEvent = Enum(  # type: ignore[misc]
+    "HardEvent", {f"{source.letter}_{target.letter}": (source, target) for source in Pipe for target in Pipe}
+)
+
+
+def require(feature: Feature, what: str) -> None:
+    """Stop the kernel if its chip lacks a feature."""
+    chip = active().chip
+    if feature not in chip.features:
+        fault("unsupported", f"{chip.soc} has no {what}; {families_where(lambda each: feature in each.features)}")
+
+
+def _event_flag(event: HardEvent, event_id: int) -> Flag:
+    if not 0 <= event_id < (limit := active().chip.event_ids):
+        fault("out_of_range", f"event id {event_id}; ids run from 0 to {limit - 1}")
+    source, target = event.value
+    return Flag(source, target, event_id)
+
+
+def set_flag(event: HardEvent, event_id: int = 0) -> None:
+    flag = _event_flag(event, event_id)
+    active().nodes.append(SetFlag(flag.source, flag, where()))
+
+
+def wait_flag(event: HardEvent, event_id: int = 0) -> None:
+    flag = _event_flag(event, event_id)
+    active().nodes.append(WaitFlag(flag.target, flag, where()))
+
+
+def order(source: Pipe, target: Pipe) -> None:
+    """Later work of `target` follows the earlier work of `source`, on an id that the framework keeps."""
+    core, line = active(), where()
+    flag = Flag(source, target, core.chip.event_ids - 1 - core.client)
+    core.nodes += [SetFlag(source, flag, line), WaitFlag(target, flag, line)]
+
+
+def pipe_barrier(pipe: PipeID) -> None:
+    if pipe is PipeID.PIPE_S:
+        fault("out_of_range", "pipe_barrier(PIPE_S) is not allowed; Scalar is always in order")
+    active().nodes.append(Barrier(pipe.value or Pipe.SCALAR, where()))
+
+
+def signal(flag: CrossFlag, pipe: Pipe) -> None:
+    """Report to the flag's partners once `pipe` has finished its earlier work."""
+    active().nodes.append(CrossSet(pipe, flag, where()))
+
+
+def await_signal(flag: CrossFlag, pipe: Pipe = Pipe.SCALAR, opens_request: bool = False) -> None:
+    """Hold `pipe` until the partners have reported; where a chip cannot do that, hold all issue."""
+    core = active()
+    held = pipe if "pipe_level_cross_wait" in core.chip.features else Pipe.SCALAR
+    core.nodes.append(CrossWait(held, flag, where(), opens_request))
+
+
+def _cross_flag(flag_id: int, mode_id: int) -> CrossFlag:
+    require("cross_core_flags", "cross-core flags")
+    if mode_id not in _MODES:
+        fault("out_of_range", f"cross-core mode {mode_id}; use 0, 1, 2 or 4")
+    if mode_id == 4:
+        require("pipe_level_cross_wait", "cross-core mode 4")
+    sub, number = divmod(flag_id, CROSS_CORE_IDS)
+    if not 0 <= sub <= (mode_id == 4):
+        fault("out_of_range", f"cross-core flag id {flag_id}; ids run from 0 to {CROSS_CORE_IDS - 1}")
+    return CrossFlag(number, _MODES[mode_id], sub)
+
+
+def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
+    if not pipe.value:
+        fault("out_of_range", f"cross_core_set_flag from {pipe.name}; name the pipe whose work it reports")
+    signal(_cross_flag(flag_id, mode_id), pipe.value)
+
+
+def cross_core_wait_flag(flag_id: int, mode_id: int = 2, pipe: PipeID = PipeID.PIPE_S) -> None:
+    await_signal(_cross_flag(flag_id, mode_id), pipe.value or Pipe.SCALAR)
+
+
+def sync_all(is_aiv_only: bool = True) -> None:
+    """A barrier over all cores of this kind, or over all cores."""
+    flag = CrossFlag(SYNC_ALL_ID + is_aiv_only, Scope.SAME_KIND if is_aiv_only else Scope.EVERY)
+    pipe_barrier(PipeID.PIPE_ALL)
+    signal(flag, Pipe.SCALAR)
+    await_signal(flag)
