@@ -1,0 +1,1 @@
+"""A `Program` in, a `Result` out, through timing, numerics and hazards."""

@@ -1,0 +1,1 @@
+"""What each instruction does to the bytes in the buffers."""

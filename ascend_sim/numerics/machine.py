@@ -1,0 +1,159 @@
+"""Running a program for its values."""
+
+from collections import Counter
+
+import numpy as np
+
+from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.dtypes import FLOAT16, HF32, INT32, MX_GROUP, DType
+from ascend_sim.hardware.units import FRACTAL_ROWS, Space
+from ascend_sim.isa.findings import Finding, KernelFault
+from ascend_sim.isa.instructions import Instruction, Mmad, Move, Vector, Where
+from ascend_sim.isa.program import Bases, Program, Stream
+from ascend_sim.isa.view import OWN_CORE, View
+from ascend_sim.isa.walk import Walk
+from ascend_sim.numerics.formats import Array, decode, encode, round_as, round_fraction, saturate
+from ascend_sim.numerics.lazy import Sum, Window
+from ascend_sim.numerics.memories import GlobalMemory, LocalBuffer, OutOfBounds
+from ascend_sim.numerics.quant import apply_words
+from ascend_sim.numerics.vector import OPERATIONS
+
+_GM = Space.GM
+_ATOMICS = {"add": np.add, "max": np.maximum, "min": np.minimum}
+
+
+class Machine:
+    def __init__(
+        self, program: Program, chip: Chip, memory: GlobalMemory, exact: bool = False, saturating: bool = True
+    ) -> None:
+        self._program = program
+        self._chip = chip
+        self._memory = memory
+        self._exact = exact
+        self._saturating = saturating
+        self._buffers: dict[tuple[Stream, Space], LocalBuffer] = {}
+        self._saturated: Counter[tuple[Where, DType]] = Counter()
+
+    def run(self) -> list[Finding]:
+        """Change global memory as the program does. Raises KernelFault for a hang or an access out of bounds."""
+        with np.errstate(all="ignore"):
+            for step in Walk(self._program, self._chip.queue_depth):
+                self.execute(*step)
+        return [
+            Finding("saturated", "note", f"{count:,} elements were out of the range of {dtype} and saturated", *where)
+            for (where, dtype), count in self._saturated.items()
+        ]
+
+    def execute(self, stream: Stream, instruction: Instruction, bases: Bases) -> None:
+        try:
+            if type(instruction) is Move:
+                for dst, src in (
+                    instruction.matrices() if instruction.count > 1 else ((instruction.dst, instruction.src),)
+                ):
+                    self._move(stream, instruction, dst, src, bases)
+            elif type(instruction) is Mmad:
+                self._mmad(stream, instruction)
+            elif type(instruction) is Vector:
+                self._vector(stream, instruction)
+        except OutOfBounds as error:
+            message = f"{instruction.pipe.label} of {stream.core} touches {error}"
+            raise KernelFault(Finding("out_of_bounds", "error", message, *instruction.where)) from None
+
+    def _buffer(self, stream: Stream, view: View) -> LocalBuffer:
+        if view.owner != OWN_CORE:
+            stream = self._program.holder(stream, view.owner)
+        if (buffer := self._buffers.get((stream, view.space))) is None:
+            buffer = LocalBuffer(view.space.upper(), self._chip.capacity(view.space))
+            self._buffers[stream, view.space] = buffer
+        return buffer
+
+    def _values(self, stream: Stream, view: View) -> Array:
+        return self._buffer(stream, view).read(view).values(view.rows, view.cols)
+
+    def _narrow(self, values: Array, dtype: DType, where: Where, clamp: bool = False) -> Array:
+        """The codes of `values` in a type that may not hold them."""
+        if dtype.integer and values.dtype.kind == "f":
+            values = np.rint(values)
+        if clamp or dtype.integer or self._saturating:
+            values, count = saturate(values, dtype)
+            if count:
+                self._saturated[where, dtype] += count
+        return encode(values, dtype)
+
+    def _move(self, stream: Stream, move: Move, dst: View, src: View, bases: Bases) -> None:
+        if src.space is _GM:
+            window = self._memory.read(src, bases[src.base] + src.address)
+        else:
+            window = self._buffer(stream, src).read(src)
+        rows, cols = src.rows, src.cols
+        converts = move.quant is not None or dst.dtype is not src.dtype
+        if not converts and dst.space is not _GM:
+            self._buffer(stream, dst).put(
+                dst, window.flipped() if move.transpose else window, rows if move.transpose else cols
+            )
+            return
+        values = window.values(rows, cols)
+        codes = self._convert(stream, move, values) if converts else encode(values, dst.dtype)
+        codes = codes.T if move.transpose else codes
+        if dst.space is not _GM:
+            self._buffer(stream, dst).put(dst, Window(decode(codes, dst.dtype), 0, 0), codes.shape[1])
+            return
+        address = bases[dst.base] + dst.address
+        if move.atomic:
+            wide = np.int64 if dst.dtype.integer else np.float32
+            old, new = (decode(each, dst.dtype).astype(wide) for each in (self._memory.codes(dst, address), codes))
+            codes = self._narrow(_ATOMICS[move.atomic](old, new), dst.dtype, move.where)
+        self._memory.write(dst, address, codes)
+
+    def _convert(self, stream: Stream, move: Move, values: Array) -> Array:
+        dtype, quant = move.dst.dtype, move.quant
+        if quant and quant.relu:
+            values = np.maximum(values, 0)
+        if quant and (quant.words or quant.word is not None):
+            words = self._values(stream, quant.words) if quant.words else np.array([quant.word], np.uint64)
+            values = apply_words(values, words, dtype)
+        elif dtype.bits == move.src.dtype.bits and dtype.integer == move.src.dtype.integer:
+            return encode(values, dtype)
+        # Dequantising to float16 clamps in either overflow mode.
+        return self._narrow(values, dtype, move.where, clamp=move.src.dtype is INT32 and dtype is FLOAT16)
+
+    def _operand(self, stream: Stream, view: View, scale: View | None, mmad: Mmad) -> Window:
+        window = self._buffer(stream, view).read(view)
+        if scale:
+            scales = np.repeat(self._values(stream, scale), MX_GROUP, axis=1)[:, : view.cols]
+            return Window(window.values(view.rows, view.cols) * scales, 0, 0)
+        if mmad.hf32:
+            kept = self._chip.hf32_fraction_bits
+            return Window(round_fraction(window.values(view.rows, view.cols), kept, mmad.hf32), 0, 0)
+        return window
+
+    def _mmad(self, stream: Stream, mmad: Mmad) -> None:
+        dst, l0c = mmad.dst, self._buffer(stream, mmad.dst)
+        total = l0c.accumulator(dst) if mmad.accumulate else None
+        if total is None:
+            source = dst if mmad.accumulate else mmad.bias
+            total = Sum(dst.rows, dst.cols, dst.dtype.integer, self._values(stream, source) if source else None)
+            l0c.put(dst, total, dst.cols)
+        a, b = self._operand(stream, mmad.a, mmad.a_scale, mmad), self._operand(stream, mmad.b, mmad.b_scale, mmad)
+        total.add(a, b, mmad.a.cols)
+        if self._exact:
+            macs = self._chip.macs_per_cycle[(HF32 if mmad.hf32 else mmad.a.dtype).name]
+            total.settle(step=max(1, int(macs) // FRACTAL_ROWS**2))
+
+    def _vector(self, stream: Stream, vector: Vector) -> None:
+        dst = vector.dst
+        operands = [self._values(stream, view) for view in vector.sources]
+        if vector.scalar is not None:
+            operands.append(decode(encode(np.asarray(vector.scalar), dst.dtype), dst.dtype))
+        values = np.broadcast_to(OPERATIONS[vector.op](*operands), (dst.rows, dst.cols))
+        if vector.op == "cast":
+            codes = self._narrow(round_as(values, dst.dtype, vector.mode or "even"), dst.dtype, vector.where)
+        elif dst.dtype.bits == 16 and not dst.dtype.integer and vector.op not in ("copy", "duplicate"):
+            codes = self._narrow(values, dst.dtype, vector.where)
+        else:
+            codes = encode(values, dst.dtype)
+        values = decode(codes, dst.dtype)
+        if vector.mask is not None:
+            selected = [bool(vector.mask >> col & 1) for col in range(dst.cols)]
+            values = np.where(selected, values, self._values(stream, dst))
+        self._buffer(stream, dst).put(dst, Window(values, 0, 0), dst.cols)

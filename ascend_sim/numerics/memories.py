@@ -1,0 +1,181 @@
+"""Global memory and the local buffers. Unwritten bytes are poison: all ones, which is NaN in most float types."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from ascend_sim.hardware.units import FRACTAL_ROWS
+from ascend_sim.isa.program import Allocation, Program
+from ascend_sim.isa.view import View
+from ascend_sim.numerics.formats import Array, decode, encode
+from ascend_sim.numerics.lazy import Sum, Window
+from ascend_sim.numerics.strided import read_codes, write_codes
+
+POISON = 0xFF
+
+
+class OutOfBounds(Exception):
+    pass
+
+
+@lru_cache(maxsize=8192)
+def _span(view: View) -> int:
+    return view.span_bytes
+
+
+class GlobalMemory:
+    """The bytes of every tensor. A caller's own arrays can be bound, and are then written in place."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._bytes: dict[int, Array] = {}
+        self._decoded: dict[tuple[object, ...], Array] = {}
+        self._written: set[int] = set()
+        self._recent: dict[View, Allocation] = {}
+
+    def bind(self, address: int, array: Array) -> None:
+        """Make a contiguous array the memory of the tensor at `address`."""
+        self._bytes[address] = array.reshape(-1).view(np.uint8)
+
+    def _find(self, view: View, address: int) -> tuple[Allocation, Array]:
+        tensor = self._recent.get(view)
+        if tensor is None or not 0 <= address - tensor.address < tensor.size_bytes:
+            tensor = self._recent[view] = self._program.allocation_at(address)
+        start = address - tensor.address
+        if start < 0 or start + _span(view) > tensor.size_bytes:
+            raise OutOfBounds(
+                f"bytes {start:,} to {start + _span(view):,} of {tensor.name}, which has {tensor.size_bytes:,}"
+            )
+        if (memory := self._bytes.get(tensor.address)) is None:
+            memory = self._bytes[tensor.address] = np.full(tensor.size_bytes, POISON, np.uint8)
+        return tensor, memory
+
+    def codes(self, view: View, address: int) -> Array:
+        tensor, memory = self._find(view, address)
+        return read_codes(memory, address - tensor.address, view)
+
+    def fill(self, view: View, address: int, codes: Array) -> None:
+        """Put an input in place before the launch."""
+        tensor, memory = self._find(view, address)
+        write_codes(memory, address - tensor.address, view, codes)
+
+    def write(self, view: View, address: int, codes: Array) -> None:
+        self._written.add(self._find(view, address)[0].address)
+        self.fill(view, address, codes)
+
+    def read(self, view: View, address: int) -> Window:
+        """A window into the whole tensor, decoded once, if the view lies in it as a plain rectangle."""
+        tensor, memory = self._find(view, address)
+        stride = view.group_stride if view.group else view.row_stride
+        regular = not view.band_stride and not view.first_col and view.group in (0, view.row_stride)
+        if regular and stride >= view.cols * (not view.group) and stride > 0 and tensor.address not in self._written:
+            offset, odd = divmod((address - tensor.address) * 8, view.dtype.bits)
+            major, minor = divmod(offset, stride)
+            if view.group:
+                (row, inside), col = divmod(minor, view.group), major * view.group
+            else:
+                row, col, inside = major, minor, 0
+            key = tensor.address, view.dtype, stride, view.group
+            if (whole := self._decoded.get(key)) is None and view.rows > 1:
+                whole = self._decoded[key] = self._decode(memory, view, stride)
+            fits = whole is not None and row + view.rows <= whole.shape[0] and col + view.cols <= whole.shape[1]
+            if whole is not None and fits and not odd and not inside:
+                return Window(whole, row, col)
+        return Window(decode(read_codes(memory, address - tensor.address, view), view.dtype), 0, 0)
+
+    def _decode(self, memory: Array, view: View, stride: int) -> Array:
+        count = len(memory) * 8 // view.dtype.bits // stride
+        rows, cols = (stride // view.group, count * view.group) if view.group else (count, stride)
+        if not rows or not cols or len(self._decoded) > 4 * len(self._bytes):
+            return np.empty((0, 0))
+        return decode(read_codes(memory, 0, replace(view, rows=rows, cols=cols)), view.dtype)
+
+
+class _Extent(NamedTuple):
+    view: View
+    end: int
+    content: Window | Sum
+    cols: int
+    """Columns that `content` covers; the view's others are zero."""
+
+
+@lru_cache(maxsize=8192)
+def _position(inner: View, outer: View) -> tuple[int, int] | None:
+    """The row and column of `outer` at which `inner` starts, if it is a rectangle of it."""
+    offset, odd = divmod((inner.address - outer.address) * 8, outer.dtype.bits)
+    if inner.dtype is not outer.dtype or offset < 0 or odd:
+        return None
+    if (inner.row_stride, inner.group, inner.group_stride, inner.band_stride) != (
+        outer.row_stride, outer.group, outer.group_stride, outer.band_stride,
+    ):  # fmt: skip
+        return None
+    # Elements of `outer` that share a place would make its values differ from its bytes.
+    height = FRACTAL_ROWS if outer.band_stride else outer.rows
+    if outer.group:
+        groups = -(-outer.cols // outer.group)
+        apart = outer.row_stride >= outer.group and outer.group_stride >= height * outer.row_stride
+        if not apart or 0 < outer.band_stride < groups * outer.group_stride or (outer.band_stride and offset):
+            return None
+        group, offset = divmod(offset, outer.group_stride)
+        row, inside = divmod(offset, outer.row_stride)
+        col = group * outer.group + inner.first_col
+    elif outer.row_stride >= outer.cols and not outer.band_stride:
+        (row, col), inside = divmod(offset, outer.row_stride), 0
+    else:
+        return None
+    return (row, col) if not inside and row + inner.rows <= outer.rows and col + inner.cols <= outer.cols else None
+
+
+class LocalBuffer:
+    """Real bytes, under the copies that have not been packed into them yet.
+
+    A read that agrees with the latest copy there takes a window of it. Any other read packs them all first,
+    so a wrong stride gives what it would give on the chip.
+    """
+
+    def __init__(self, name: str, capacity: int) -> None:
+        self._name = name
+        self._capacity = capacity
+        self._bytes: Array | None = None
+        self._extents: dict[View, _Extent] = {}
+
+    def _end(self, view: View) -> int:
+        end = view.address + _span(view)
+        if view.address < 0 or end > self._capacity:
+            raise OutOfBounds(f"bytes {view.address:,} to {end:,} of {self._name}, which has {self._capacity:,}")
+        return end
+
+    def put(self, view: View, content: Window | Sum, cols: int) -> None:
+        previous = self._extents.pop(view, None)
+        self._extents[view] = _Extent(view, previous.end if previous else self._end(view), content, cols)
+
+    def _latest(self, view: View) -> _Extent | None:
+        start, end = view.address, self._end(view)
+        for extent in reversed(self._extents.values()):
+            if extent.view.address < end and start < extent.end:
+                return extent
+        return None
+
+    def accumulator(self, view: View) -> Sum | None:
+        extent = self._latest(view)
+        return extent.content if extent and isinstance(extent.content, Sum) and extent.view == view else None
+
+    def read(self, view: View) -> Window:
+        extent = self._latest(view)
+        if extent and (corner := _position(view, extent.view)) and corner[1] + view.cols <= extent.cols:
+            content = extent.content
+            return Window(content.settle(), *corner) if type(content) is Sum else content.moved(*corner)  # type: ignore[union-attr]
+        return Window(decode(read_codes(self._packed(), view.address, view), view.dtype), 0, 0)
+
+    def _packed(self) -> Array:
+        if self._bytes is None:
+            self._bytes = np.full(self._capacity, POISON, np.uint8)
+        for view, _, content, cols in self._extents.values():
+            values = content.settle() if isinstance(content, Sum) else content.values(view.rows, cols)
+            if cols < view.cols:
+                values = np.pad(values, ((0, 0), (0, view.cols - cols)))
+            write_codes(self._bytes, view.address, view, encode(values, view.dtype))
+        self._extents.clear()
+        return self._bytes

@@ -1,0 +1,1 @@
+"""When each instruction runs: costs, SimPy pipes, shared memory and the timeline."""

@@ -1,0 +1,171 @@
+"""What one instruction costs on an idle chip: pure functions of the instruction and the chip file."""
+
+from functools import lru_cache
+from math import gcd
+from typing import NamedTuple
+
+from ascend_sim.hardware.chip import Chip, Path
+from ascend_sim.hardware.dtypes import BLOCK_BYTES, FLOAT32, HF32, MX_GROUP, DType
+from ascend_sim.hardware.units import FRACTAL_ROWS, CoreKind, Space, ceil_div, round_up
+from ascend_sim.isa.instructions import Mmad, Move, Vector
+from ascend_sim.isa.program import Program
+from ascend_sim.isa.view import View
+
+LARGEST_REQUEST_BYTES = 512
+"""Also the period after which an address's alignment repeats."""
+REPEAT_BYTES = 256
+KB = 1024
+
+
+class Cost(NamedTuple):
+    occupancy: float
+    """Cycles until the pipe can start its next instruction."""
+    latency: float
+    """Cycles more until the result is there."""
+
+
+def mmad_cost(m: int, n: int, k: int, dtype: DType, chip: Chip) -> Cost:
+    k_step = 2 * MX_GROUP if dtype.block_scaled else dtype.c0
+    macs = round_up(m, FRACTAL_ROWS) * round_up(n, FRACTAL_ROWS) * round_up(k, k_step)
+    return Cost(macs / chip.macs_per_cycle[dtype.name] + chip.mmad_setup_cycles, chip.mmad_latency_cycles)
+
+
+def cube_cost(mmad: Mmad, chip: Chip) -> Cost:
+    dtype = HF32 if mmad.hf32 and mmad.a.dtype is FLOAT32 else mmad.a.dtype
+    return mmad_cost(mmad.a.rows, mmad.b.rows, mmad.a.cols, dtype, chip)
+
+
+def vector_cost(vector: Vector, chip: Chip) -> Cost:
+    views = (vector.dst, *vector.sources)
+    bits = max(view.dtype.bits for view in views)
+    repeats = max(
+        ceil_div(view.rows * round_up(view.cols * bits // 8 or 1, BLOCK_BYTES), REPEAT_BYTES) for view in views
+    )
+    table, family = chip.vector_cycles_per_repeat, "reduce" if "reduce" in vector.op else vector.op
+    each = table.get(f"{family}_{bits}", table.get(family, table["default"]))
+    return Cost(repeats * each + chip.vector_setup_cycles, chip.vector_latency_cycles)
+
+
+def padded_bytes(view: View) -> int:
+    """Bytes that move on chip, where a partial fractal or block costs a whole one."""
+    if view.group:
+        return view.dtype.bytes_of(round_up(view.rows, FRACTAL_ROWS) * round_up(view.cols, view.group))
+    return view.rows * round_up(view.dtype.bytes_of(view.cols), BLOCK_BYTES)
+
+
+def local_move_cost(move: Move, chip: Chip) -> Cost:
+    path = chip.routes[move.src.space, move.dst.space][1]
+    size = padded_bytes(move.dst) * move.count
+    cycles = size / path.bytes_per_cycle
+    if move.transpose and move.src.dtype.bits == 4:
+        cycles *= 1 + path.transpose_4bit_slowdown
+    if move.src.shares_bank:
+        cycles += size / KB * path.bank_conflict_cycles_per_kb
+    return Cost(cycles + path.setup_cycles * move.pieces, path.latency_cycles)
+
+
+class Shape(NamedTuple):
+    """One matrix's transfer to or from global memory, wherever it starts."""
+
+    runs: int
+    length: int
+    pitch: int
+    path: Path
+    writes: bool
+    bypass: bool = False
+    fractal: bool = False
+    """Global memory already holds it in fractals, so no request has to be cut to rows."""
+    converts: bool = False
+    """Rows become fractals on the way."""
+    atomic: bool = False
+    instructions: int = 1
+
+
+def transfer_shape(move: Move, chip: Chip, instructions: int) -> Shape:
+    writes = move.dst.space is Space.GM
+    remote, local = (move.dst, move.src) if writes else (move.src, move.dst)
+    path = chip.routes[move.src.space, move.dst.space][1]
+    bypass = remote.bypass_l2 and "l2_bypass" in chip.features
+    fractal = remote.dtype.bytes_of(remote.group) >= BLOCK_BYTES
+    converts = not writes and not remote.group and local.group > 0
+    return Shape(*remote.bursts(), path, writes, bypass, fractal, converts, bool(move.atomic), instructions)
+
+
+class Transfer(NamedTuple):
+    """What a transfer asks of its core's port, and of the memory that all cores share."""
+
+    port: float
+    """Cycles of the pipe if everything hits."""
+    latency: float
+    size_bytes: int
+    line_bytes: int
+    """Its size in whole cache lines: the most it can miss."""
+    miss_cycles_per_byte: float
+    l2_cycles: float
+    dram_cycles_per_byte: float
+    bypassed_bytes: int
+
+
+class _RowMeans(NamedTuple):
+    requests: float
+    misaligned: float
+    sector_bytes: float
+    line_bytes: float
+
+
+@lru_cache(maxsize=4096)
+def _row_means(length: int, starts: range, smallest: int, align: int, sector: int, line: int) -> _RowMeans:
+    """Averages over the offsets at which the rows start."""
+    requests = misaligned = sectors = lines = 0
+    for start in starts:
+        # A row is fetched in requests no larger than the alignment of its start.
+        size = max(gcd(start, LARGEST_REQUEST_BYTES), smallest)
+        requests += ceil_div(start % size + length, size)
+        misaligned += start % align != 0
+        sectors += round_up(start % sector + length, sector)
+        lines += round_up(start % line + length, line)
+    return _RowMeans(*(total / len(starts) for total in (requests, misaligned, sectors, lines)))
+
+
+def alignment_period(shape: Shape) -> int:
+    """A transfer's cost depends on its address only modulo this."""
+    return gcd(shape.pitch, LARGEST_REQUEST_BYTES) if shape.runs > 1 else LARGEST_REQUEST_BYTES
+
+
+def transfer_cost(shape: Shape, address: int, chip: Chip) -> Transfer:
+    path, period = shape.path, alignment_period(shape)
+    row = _row_means(
+        shape.length,
+        range(address % period, LARGEST_REQUEST_BYTES, period),
+        chip.smallest_request_bytes if shape.runs > 1 else LARGEST_REQUEST_BYTES,
+        path.align_bytes,
+        chip.l2_sector_bytes,
+        chip.l2_fill_bytes,
+    )
+    requests = 0 if shape.fractal else row.requests
+    if shape.converts:
+        requests = max(requests, shape.length / chip.nd2nz_request_bytes)
+    streaming = shape.length / path.bytes_per_cycle * (1 + row.misaligned * path.misaligned_slowdown)
+    per_row = streaming + requests * path.request_cycles + row.misaligned * path.misaligned_row_cycles
+    port = shape.runs * per_row * (1 + shape.atomic * chip.atomic_slowdown) + shape.instructions * path.setup_cycles
+    sector_bytes = shape.runs * row.sector_bytes
+    page_overhead = chip.dram_row_overhead_bytes / min(shape.length, chip.dram_page_bytes)
+    return Transfer(
+        port=max(1.0, round(port, 0)),
+        latency=round(path.latency_cycles, 0),
+        size_bytes=shape.runs * shape.length,
+        line_bytes=round(shape.runs * row.line_bytes),
+        miss_cycles_per_byte=path.miss_cycles_per_kb / KB,
+        l2_cycles=sector_bytes / chip.l2_bytes_per_cycle,
+        dram_cycles_per_byte=(1 + page_overhead) / chip.dram_bytes_per_cycle,
+        bypassed_bytes=round(sector_bytes) if shape.bypass else 0,
+    )
+
+
+def launch_cycles(program: Program, chip: Chip) -> float:
+    """Dispatch and completion: the part of a task's duration that no core sees."""
+    groups = len({core.group for core in program.cores})
+    microseconds = chip.launch_us + groups * chip.launch_per_core_us
+    if {core.kind for core in program.cores} >= {CoreKind.CUBE, CoreKind.VECTOR}:
+        microseconds += chip.mixed_launch_us + groups * chip.mixed_launch_per_core_us
+    return round(microseconds * chip.clock_mhz, 0)
