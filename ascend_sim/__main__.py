@@ -1,0 +1,3 @@
+from ascend_sim.cli import main
+
+main()

@@ -1,0 +1,135 @@
+"""Bringing one input from global memory into L1, panel by panel, under its `Feed` policy."""
+
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+from ascend_sim.hardware.units import ceil_div
+from ascend_sim.isa.view import View
+from ascend_sim.lang.matrices import move
+from ascend_sim.lang.queues import TQue
+from ascend_sim.lang.recorder import active, scalar_work
+from ascend_sim.lang.tensors import LocalTensor, Tensor
+from ascend_sim.matmul.budget import Feed
+from ascend_sim.matmul.problem import Layout
+
+MAX_PITCH = 65535
+MAX_ROWS = 16384
+
+
+class Use(NamedTuple):
+    """What one tile needs of one input. With the tile's shape, it decides the instructions."""
+
+    layout: Layout
+    extent: int
+    """Rows of A or columns of B that are loaded together."""
+    start: int = 0
+    """Where the tile begins among them."""
+    fresh: bool = True
+    """What L1 holds from the last tile is of no use."""
+    load: bool = True
+    """The tile's pinned slots have yet to be filled."""
+    first_slot: int = 0
+
+
+class Strip(NamedTuple):
+    """A use bound to its place in global memory."""
+
+    use: Use
+    origin: Tensor
+    k: int
+
+
+class Feeder:
+    def __init__(self, feed: Feed, layout: Layout, ring: TQue | None, area: TQue | None) -> None:
+        self.feed = feed
+        self._dtype = layout.dtype
+        self._ring, self._area = ring, area
+        self._held: int | None = None
+        """The ring's buffer in use."""
+        self._area_taken = False
+        self._requested = False
+        """The next panel is already on its way."""
+        self._panel: tuple[LocalTensor, Layout]
+        self._arrival: TQue | None = None
+
+    def save(self) -> Hashable:
+        return self._held, self._area_taken, self._requested
+
+    def restore(self, state: Any) -> None:
+        self._held, self._area_taken, self._requested = state
+
+    def pinned_k(self, use: Use, k: int) -> int:
+        """How much of K, from the start, lies in pinned slots."""
+        return min(k, max(0, self.feed.pinned - use.first_slot) * self.feed.panel_k)
+
+    def streams(self, use: Use, k: int, at: int) -> bool:
+        """Whether the panel at `at` has to come through the ring."""
+        return at >= self.pinned_k(use, k) and (use.fresh or not self.feed.holds)
+
+    def release(self, strip: Strip, first: bool) -> None:
+        """Hand back what the next panel, or with `first` the next tile, makes useless."""
+        if self._ring and self._held is not None and (strip.use.fresh or not self.feed.holds):
+            self._ring.free_tensor(self._ring.tensor(self._held, self._dtype))
+            self._held = None
+        if self._area and first and strip.use.fresh:
+            if self._area_taken:
+                self._area.free_tensor(self._area.tensor(0, self._dtype))
+            self._area.alloc_tensor(self._dtype)
+            self._area_taken = True
+
+    def request(self, strip: Strip, at: int) -> bool:
+        """Start the copy of the panel at `at`, unless it is here or coming. Return whether one was started."""
+        use, feed = strip.use, self.feed
+        length = min(feed.panel_k, strip.k - at)
+        layout = use.layout.in_l1(use.extent, length)
+        self._arrival = None
+        if self._area and at < self.pinned_k(use, strip.k):
+            area = self._area.tensor(0, self._dtype)
+            self._panel = area.shifted((use.first_slot + at // feed.panel_k) * feed.slot_bytes), layout
+            if use.load:
+                self._copy(self._panel[0], strip, at)
+                self._area.enque(area)
+                self._arrival = self._area
+            return use.load
+        assert self._ring
+        self._panel = self._ring.tensor(self._held or 0, self._dtype), layout
+        if not self.streams(use, strip.k, at):
+            return False
+        self._arrival = self._ring
+        started = not self._requested
+        if started:
+            self.prefetch(strip, at)
+        return started
+
+    def prefetch(self, strip: Strip, at: int) -> None:
+        assert self._ring
+        buffer = self._ring.alloc_tensor(self._dtype)
+        self._copy(buffer, strip, at)
+        self._ring.enque(buffer)
+        self._requested = True
+
+    def receive(self) -> None:
+        """Make MTE1 wait for the requested panel."""
+        if self._arrival:
+            buffer = self._arrival.deque(self._dtype)
+            if self._arrival is self._ring:
+                self._held, self._requested = self._ring.index_of(buffer), False
+                self._panel = buffer, self._panel[1]
+            self._arrival = None
+
+    def block(self, start: int, extent: int, at: int, length: int) -> View:
+        """The part of the current panel that one Mmad reads."""
+        buffer, layout = self._panel
+        row, col = layout.stored(start, at % self.feed.panel_k)
+        return buffer.nz(*layout.stored(extent, length), layout.pitch, layout.group, row, col)
+
+    def _copy(self, buffer: LocalTensor, strip: Strip, at: int) -> None:
+        layout, extent = strip.use.layout, strip.use.extent
+        length = min(self.feed.panel_k, strip.k - at)
+        source = layout.view(strip.origin.shifted(layout.offset_bytes(0, at)), extent, length)
+        pieces = ceil_div(source.rows, MAX_ROWS)
+        if not layout.group and layout.pitch > MAX_PITCH and "long_pitch" not in active().chip.features:
+            pieces = source.rows  # the pitch field is too short, so each row is a copy of its own
+        if pieces > 1:
+            scalar_work("copy_call", pieces)
+        move(layout.in_l1(extent, length).view(buffer, extent, length), source, pieces=pieces)

@@ -1,0 +1,265 @@
+"""The one tile loop. Templates, MX, bias and quantisation are its parameters, and every operator calls it."""
+
+from collections.abc import Hashable, Iterator
+from math import gcd, lcm
+from typing import Literal, NamedTuple
+
+from ascend_sim.hardware.chip import ScalarTask
+from ascend_sim.hardware.dtypes import E8M0, HF32
+from ascend_sim.hardware.units import Space, ceil_div
+from ascend_sim.isa.view import View
+from ascend_sim.lang.loops import call_template, repeat
+from ascend_sim.lang.matrices import (
+    UNIT_FLAG_FLIP,
+    UNIT_FLAG_KEEP,
+    left_operand,
+    move,
+    multiply,
+    needs_cube_barrier,
+)
+from ascend_sim.lang.queues import TPipe
+from ascend_sim.lang.recorder import active, scalar_work
+from ascend_sim.lang.sync import PipeID, pipe_barrier
+from ascend_sim.lang.tensors import GlobalTensor, LocalTensor
+from ascend_sim.matmul.buffers import BiasPath, L0Slots, make_feeders
+from ascend_sim.matmul.drain import Accumulators, Part, Store
+from ascend_sim.matmul.feeder import Strip
+from ascend_sim.matmul.orders import Block
+from ascend_sim.matmul.problem import Problem
+from ascend_sim.matmul.schedule import CACHING_TEMPLATES, Tiling
+from ascend_sim.matmul.tiles import Operands, Tile, TileForm, Tiler
+
+MX_ADDRESS_RATIO = 16
+"""A block's scales lie at its L0 address divided by this."""
+
+
+class _Turn(NamedTuple):
+    """One call of the loop, as far as it decides the instructions."""
+
+    form: TileForm
+    following: TileForm | None
+    """The next tile, if its first panels are to be preloaded."""
+    first_k: int
+    compute: bool
+    accumulate: bool
+    complete: bool
+    store: Store | None
+    hf32: Literal["even", "away"] | None
+
+
+def _step_task(tiling: Tiling) -> ScalarTask:
+    if tiling.template == "block":
+        return "block_step"
+    if tiling.static_tiling:
+        return "static_step"
+    if tiling.template == "basic_block":
+        return "basic_block_step"
+    return "norm_step" if tiling.template in CACHING_TEMPLATES else "mdl_step"
+
+
+class TileLoop:
+    """Matmul on the current core, one tile a call."""
+
+    def __init__(self, pipe: TPipe, problem: Problem, tiling: Tiling) -> None:
+        self._core = core = active()
+        self.tiling = tiling
+        self.hf32: Literal["even", "away"] | None = "even" if problem.a.dtype is HF32 else None
+        self._task = _step_task(tiling)
+        if tiling.template != "block":
+            scalar_work("matmul_init_static" if tiling.static_tiling else "matmul_init")
+        first_queue, taken = len(core.stateful), tuple(core.holders)
+        self._feeders = make_feeders(pipe, problem, tiling)
+        self._l0 = L0Slots(pipe, problem, tiling)
+        self._l0c = Accumulators(pipe, problem, tiling)
+        self._bias = BiasPath(pipe, problem, tiling, problem.bias) if problem.bias else None
+        self._tiler = Tiler(problem, tiling, [feeder.feed for feeder in self._feeders])
+        self._panels = [feeder.feed.panel_k for feeder in self._feeders]
+        # Nothing else touches this state, so it is only brought up to date when a new template is recorded.
+        self._stateful = [*core.stateful[first_queue:], *self._feeders]
+        self._states: dict[Hashable, tuple[int, Hashable]] = core.launch.templates.setdefault(
+            (TileLoop, problem, tiling, taken, first_queue, core.client), {}
+        )
+        self._state = self._save()
+
+    def tiles(self, block: Block, operands: Operands) -> Iterator[Tile]:
+        """A block's tiles. Each must be run, in this order."""
+        return self._tiler.tiles(block, operands)
+
+    def run(
+        self,
+        tile: Tile,
+        store: Store | None,
+        destination: int = 0,
+        following: Tile | None = None,
+        *,
+        compute: bool = True,
+        accumulate: bool = False,
+        complete: bool = True,
+    ) -> None:
+        """Compute a tile over all its K and write it to the address `destination`.
+
+        With no `store` it stays in L0C: a later call may `accumulate` onto it (give `complete=False` now),
+        or write it with `compute=False`.
+        """
+        tiling, form = self.tiling, tile.form
+        addresses = (destination, tile.bias, tile.words, *tile.inputs)
+        ahead = None
+        if following and tiling.preload:
+            ahead, addresses = following.form, addresses + following.inputs
+        first_k = self._first_k(form.k) if tiling.shuffle_k else 0
+        turn = _Turn(form, ahead, first_k, compute, accumulate, complete, store, self.hf32)
+        key = id(self._states), self._state[0], turn, self._core.atomic
+        self._state = call_template(key, addresses, self._record, turn)
+
+    def _save(self) -> tuple[int, Hashable]:
+        state = self._l0c.held, tuple(self._core.unit_flags.items()), *(each.save() for each in self._stateful)
+        return self._states.setdefault(state, (len(self._states), state))
+
+    def _restore(self) -> None:
+        self._l0c.held, unit_flags, *states = self._state[1]  # type: ignore[misc]
+        self._core.unit_flags.update(unit_flags)  # type: ignore[has-type]
+        for each, state in zip(self._stateful, states):  # type: ignore[has-type]
+            each.restore(state)
+
+    def _first_k(self, k: int) -> int:
+        """Under shuffle_k, core i starts at panel i and wraps."""
+        unit = lcm(*(panel for panel in self._panels if panel < k))
+        return self._core.core.group % ceil_div(k, unit) * unit if unit > 1 else 0
+
+    def _record(self, bases: list[GlobalTensor], turn: _Turn) -> tuple[int, Hashable]:
+        self._restore()
+        destination, bias, words, *inputs = bases
+        form, following = turn.form, turn.following
+        if turn.compute:
+            if self._task != "block_step":
+                scalar_work("tile_static" if self.tiling.static_tiling else "tile")
+            self._turn, self._bias_origin = turn, bias
+            self._strips = [Strip(use, origin, form.k) for use, origin in zip(form.uses, inputs)]
+            ahead = zip(following.uses, inputs[len(form.uses) :]) if following else ()
+            self._next_strips = [Strip(use, origin, following.k) for use, origin in ahead if following]
+            self._parts: list[Part] = []
+            self._sweep(turn.first_k, form.k)
+            self._sweep(0, turn.first_k)
+        if turn.store:
+            self._l0c.drain(form.m, form.n, turn.store, destination, words)
+        return self._save()
+
+    def _sweep(self, at: int, end: int) -> None:
+        """The chunks of a range of K, with the steady middle rolled up."""
+        k, strips = self._turn.form.k, self._strips
+        cycling = [(feeder, strip) for feeder, strip in zip(self._feeders, strips) if feeder.feed.panel_k < k]
+        chunk = gcd(*(feeder.feed.panel_k for feeder, _ in cycling)) or k
+        if not all(feeder.feed.stages for feeder, _ in cycling):
+            steady = last = period = end  # every panel has a slot of its own, so nothing repeats
+        else:
+            period = lcm(*(feeder.feed.panel_k * feeder.feed.stages for feeder, _ in cycling))
+            longest = max((feeder.feed.panel_k for feeder, _ in cycling), default=k)
+            pinned = max((feeder.pinned_k(strip.use, k) for feeder, strip in cycling), default=0)
+            steady = max(at, pinned) + chunk
+            last = min(end - 1, end // longest * longest - longest * self._prefetches)
+            # A panel that is all of K is read at a new L1 address in each chunk.
+            period = period * self._l0_cycle(period, chunk) if len(cycling) == len(strips) else end
+        while at < end:
+            if at >= steady and (rounds := (last - at) // period) > 1:
+                moving = [(strip.origin, strip.use.layout.offset_bytes(0, period)) for strip in strips]
+                for origins in repeat(rounds, *moving):
+                    self._strips = [strip._replace(origin=origin) for strip, origin in zip(strips, origins)]
+                    for inner in range(at, at + period, chunk):
+                        self._chunk(inner, chunk)
+                self._strips = strips
+                at += rounds * period
+            else:
+                self._chunk(at, min(chunk, end - at))
+                at += chunk
+
+    def _l0_cycle(self, period: int, chunk: int) -> int:
+        """After how many periods the L0 buffers are back in place too."""
+        form, tiling = self._turn.form, self.tiling
+        parts = ceil_div(form.m, tiling.base_m) * ceil_div(form.n, tiling.base_n)
+        steps = period // chunk * ceil_div(chunk, tiling.base_k) * parts
+        buffers = lcm(*(len(queue.buffers) for queue in self._l0.queues))
+        return buffers // gcd(steps, buffers)
+
+    @property
+    def _prefetches(self) -> bool:
+        return self.tiling.template == "block" or self.tiling.preload
+
+    def _chunk(self, at: int, length: int) -> None:
+        """A stretch of K within which no panel changes."""
+        turn, tiling = self._turn, self.tiling
+        first = at == turn.first_k
+        due = [
+            (index, feeder, strip)
+            for index, (feeder, strip) in enumerate(zip(self._feeders, self._strips))
+            if first or (at % feeder.feed.panel_k == 0 and feeder.feed.panel_k < strip.k)
+        ]
+        # Every buffer is handed back before MTE1 waits for any, or one operand would hold up the other.
+        for _, feeder, strip in due:
+            feeder.release(strip, first)
+        for _, feeder, strip in due:
+            if feeder.request(strip, at - at % feeder.feed.panel_k) and self._task == "mdl_step":
+                scalar_work("mdl_panel")
+        for _, feeder, _ in due:
+            feeder.receive()
+        starts: list[View | None] = []
+        if first:
+            self._parts = self._l0c.parts(turn.form.m, turn.form.n)
+            if self._bias and turn.form.biased and not turn.accumulate:
+                starts = self._bias.load(self._bias_origin, turn.form.n, self._parts)
+        if self._prefetches:
+            for index, _, _ in sorted(due, key=lambda each: each[1].feed.panel_k):
+                self._prefetch(index, at)
+        closing = turn.complete and at + length == (turn.first_k or turn.form.k)
+        for number, part in enumerate(self._parts):
+            for step in range(at, at + length, tiling.base_k):
+                size = min(tiling.base_k, at + length - step)
+                opening = first and step == at
+                bias = starts[number] if opening and starts else None
+                empty = opening and not turn.accumulate and (bias is not None or not starts)
+                self._step(part, step, size, not empty, bias, closing and step + size == at + length)
+                if self._bias and starts and opening and part is self._parts[-1]:
+                    self._bias.release()
+
+    def _prefetch(self, index: int, at: int) -> None:
+        """Request the panel after this one: this tile's, or under preload the next tile's first."""
+        feeder, strip, first_k = self._feeders[index], self._strips[index], self._turn.first_k
+        panel_k = feeder.feed.panel_k
+        upcoming = at - at % panel_k + panel_k
+        upcoming = upcoming if upcoming < strip.k else 0
+        if upcoming == first_k - first_k % panel_k:
+            if not self._next_strips:
+                return
+            strip = self._next_strips[index]
+            upcoming = self._first_k(strip.k) // panel_k * panel_k if self.tiling.shuffle_k else 0
+        if feeder.feed.stages > 1 and feeder.streams(strip.use, strip.k, upcoming):
+            feeder.prefetch(strip, upcoming)
+
+    def _step(self, part: Part, at: int, k: int, accumulate: bool, bias: View | None, last: bool) -> None:
+        """One base block: both operands into L0, and an Mmad."""
+        scalar_work(self._task)
+        slots = self._l0.take()
+        operands = left_operand(slots[0], part.m, k), slots[1].nz(part.n, k)
+        spans = (part.row, part.m), (part.col, part.n)
+        scales = []
+        for feeder, (use, _, _) in zip(self._feeders, self._strips):
+            side = feeder.feed.side
+            block = feeder.block(use.start + spans[side][0], spans[side][1], at, k)
+            if use.layout.scales:
+                table = LocalTensor(E8M0, (Space.L0A_MX, Space.L0B_MX)[side], slots[side].address // MX_ADDRESS_RATIO)
+                scales.append(table.nz(block.rows, block.cols, group=block.group))
+                move(scales[-1], block)
+            else:
+                move(operands[side], block, transpose=use.layout.k_rows)
+        self._l0.hand_to_cube(slots)
+        multiply(
+            part.accumulator.nz(part.m, part.n),
+            *operands,
+            accumulate=accumulate,
+            bias=bias,
+            unit_flag=(UNIT_FLAG_FLIP if last else UNIT_FLAG_KEEP) if self.tiling.unit_flag else 0,
+            scales=(scales[0], scales[1]) if scales else (None, None),
+            hf32=self._turn.hf32,
+        )
+        if needs_cube_barrier(part.m, part.n):
+            pipe_barrier(PipeID.PIPE_M)
+        self._l0.free(slots)

@@ -1,0 +1,115 @@
+"""What is multiplied, and how its operands lie in memory."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from ascend_sim.hardware.dtypes import E8M0, MX_GROUP, DType
+from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div, round_up
+from ascend_sim.isa.view import View
+from ascend_sim.lang.tensors import Tensor
+
+SCALE_PAIR = 2
+"""MX scales are stored two at a time along K."""
+QUANT_WORD_BYTES = 8
+
+
+class Layout(Struct, frozen=True, cache_hash=True):
+    """How a matrix is stored. Its axes are `outer` (M for A and C, N for B) and `k` (N for C)."""
+
+    dtype: DType
+    pitch: int
+    """Elements from one stored row to the next; stored rows if `group` is set."""
+    k_rows: bool = False
+    """The stored rows run along K: a transposed A, a plain B, a column-major C."""
+    group: int = 0
+    """Columns in a fractal for NZ; 0 for ND."""
+    bypass_l2: bool = False
+
+    @property
+    def scales(self) -> bool:
+        return self.dtype is E8M0
+
+    def stored(self, outer: int, k: int) -> tuple[int, int]:
+        """Rows and columns, or a row and a column. Scales count K in groups, and always by columns."""
+        if self.scales:
+            return outer, round_up(ceil_div(k, MX_GROUP), SCALE_PAIR)
+        return (k, outer) if self.k_rows else (outer, k)
+
+    def offset(self, outer: int, k: int) -> int:
+        """Elements to the corner of a block, which in NZ must start a column of fractals."""
+        row, col = self.stored(outer, k)
+        return col * self.pitch + row * self.group if self.group else row * self.pitch + col
+
+    def offset_bytes(self, outer: int, k: int) -> int:
+        return self.offset(outer, k) * self.dtype.bits // 8
+
+    def view(self, origin: Tensor, outer: int, k: int) -> View:
+        """The block of this size that starts at `origin`."""
+        tensor = origin.reinterpret_cast(self.dtype)
+        tensor.bypass_l2 = self.bypass_l2
+        rows, cols = self.stored(outer, k)
+        return tensor.nz(rows, cols, self.pitch, self.group) if self.group else tensor.nd(rows, cols, self.pitch)
+
+    def elements(self, outer: int, k: int) -> int:
+        """Memory that a whole matrix takes."""
+        rows, cols = self.stored(outer, k)
+        return round_up(cols, self.group) * self.pitch if self.group else rows * self.pitch
+
+    def in_l1(self, outer: int, k: int) -> "Layout":
+        """The layout of a block once it is in L1."""
+        rows = self.stored(outer, k)[0]
+        if self.scales:
+            return Layout(self.dtype, round_up(rows, FRACTAL_ROWS), group=SCALE_PAIR)
+        # Narrow types are transposed in squares, so their K rows are padded to a square's side.
+        unit = max(FRACTAL_ROWS, self.dtype.c0) if self.k_rows else FRACTAL_ROWS
+        return Layout(self.dtype, round_up(rows, unit), self.k_rows, self.dtype.c0)
+
+    def l1_bytes(self, outer: int, k: int) -> int:
+        return self.dtype.bytes_of(self.in_l1(outer, k).elements(outer, k))
+
+    def of_scales(self, outer: int, k: int) -> "Layout":
+        """The layout of the MX scales of a whole matrix: (outer, P, 2), or (P, outer, 2) if K is its rows."""
+        if self.k_rows:
+            return Layout(E8M0, outer, group=SCALE_PAIR)
+        return Layout(E8M0, round_up(ceil_div(k, MX_GROUP), SCALE_PAIR))
+
+
+def dense(dtype: DType, outer: int, k: int, k_rows: bool = False, nz: bool = False) -> Layout:
+    """The layout of a matrix with nothing between its rows."""
+    rows, cols = (k, outer) if k_rows else (outer, k)
+    if nz:
+        return Layout(dtype, round_up(rows, FRACTAL_ROWS), k_rows, dtype.c0)
+    return Layout(dtype, cols, k_rows)
+
+
+class Problem(Struct, frozen=True, cache_hash=True):
+    m: int
+    n: int
+    k: int
+    a: Layout
+    b: Layout
+    c: Layout
+    bias: DType | None = None
+    quant: Literal["scalar", "per_column"] | None = None
+    """Which quant words the way out of L0C takes."""
+
+    @property
+    def accumulator(self) -> DType:
+        return self.a.dtype.accumulator
+
+    @property
+    def block_scaled(self) -> bool:
+        return self.a.dtype.block_scaled
+
+    @property
+    def k_unit(self) -> int:
+        """Elements of K in one fractal of the cube."""
+        return SCALE_PAIR * MX_GROUP if self.block_scaled else self.a.dtype.c0
+
+    @property
+    def inputs(self) -> tuple[Layout, ...]:
+        """A, B and, for MX, their scales."""
+        if self.block_scaled:
+            return self.a, self.b, self.a.of_scales(self.m, self.k), self.b.of_scales(self.n, self.k)
+        return self.a, self.b

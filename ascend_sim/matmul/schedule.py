@@ -1,0 +1,136 @@
+"""A schedule as users write it, with gaps and in either spelling, and as the tile loop needs it."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+from msgspec.structs import asdict
+
+from ascend_sim.hardware.chip import Order
+
+Template = Literal["norm", "mdl", "special_mdl", "ib_share", "basic_block", "nbuffer33", "block"]
+Size = Annotated[int, Meta(ge=-(2**40), le=2**40)]  # the rules report what is not positive, all at once
+Side = Literal["a", "b"]
+Sides = Literal["a", "b", "both"]
+CACHING_TEMPLATES = ("norm", "ib_share", "basic_block")
+"""Those that copy one base block at a time and pin the first ones in L1."""
+
+
+class Schedule(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    template: Template | None = None
+    used_core_num: Size | None = None
+
+    single_core_m: Size | None = None
+    single_core_n: Size | None = None
+    single_core_k: Size | None = None
+    base_m: Size | None = None
+    base_n: Size | None = None
+    base_k: Size | None = None
+    depth_a1: Size | None = None
+    depth_b1: Size | None = None
+    step_m: Size | None = None
+    step_n: Size | None = None
+    step_ka: Size | None = None
+    step_kb: Size | None = None
+    db_l0a: Size | None = None
+    db_l0b: Size | None = None
+    db_l0c: Size | None = None
+    iterate_order: Literal[0, 1] | None = None
+
+    l1_tile: tuple[Size, Size, Size] | None = None
+    l0_tile: tuple[Size, Size, Size] | None = None
+    l1a_stages: Size | None = None
+    l1b_stages: Size | None = None
+    l0a_stages: Size | None = None
+    l0b_stages: Size | None = None
+    l0c_stages: Size | None = None
+
+    order: Order | None = None
+    order_window: Size | None = None
+    order_direction: Literal[0, 1] | None = None
+    l2_split: Size | None = None
+    l2_split_n: Size | None = None
+    tail_split: Literal["auto", "none"] | tuple[Size, Size] | None = None
+    split_k: Size | None = None
+    reduce: Literal["atomic", "workspace"] | None = None
+    unit_flag: bool | None = None
+    preload: bool | None = None
+    shuffle_k: bool | None = None
+    static_tiling: bool | None = None
+    mix_mode: bool | None = None
+    resident: Side | None = None
+    ib_share: Sides | None = None
+    repack: Sides | None = None
+    l1_layout: Literal["by_operand", "by_stage"] | None = None
+    scale_k: Size | None = None
+    handoff: Literal["gm", "ub"] | None = None
+    vector_per_cube: Literal[1, 2] | None = None
+    workspace_slots: Size | None = None
+
+
+class Tiling(Struct, frozen=True, kw_only=True, cache_hash=True):
+    """A schedule with nothing left open. Pairs are (A, B)."""
+
+    template: Template
+    used_core_num: int
+    single_core_m: int
+    single_core_n: int
+    single_core_k: int
+    base_m: int
+    base_n: int
+    base_k: int
+    tile_m: int
+    """With `tile_n`, what L0C holds at once: one base block, or several that share their L1 panels."""
+    tile_n: int
+    step_m: int
+    step_n: int
+    panel_k: tuple[int, int]
+    depth: tuple[int, int]
+    """L1 capacity in base blocks."""
+    l1_stages: tuple[int, int]
+    l0_stages: tuple[int, int]
+    l0c_stages: int
+    iterate_order: int
+    catlass_spelling: bool
+
+    order: Order
+    order_window: int
+    order_direction: int
+    l2_split: int
+    l2_split_n: int
+    tail_split: Literal["auto", "none"] | tuple[int, int]
+    split_k: int
+    reduce: Literal["atomic", "workspace"]
+    unit_flag: bool
+    preload: bool
+    shuffle_k: bool
+    static_tiling: bool
+    mix_mode: bool
+    resident: Side | None
+    ib_share: Sides | None
+    repack: Sides | None
+    l1_layout: Literal["by_operand", "by_stage"]
+    scale_k: int | None
+    handoff: Literal["gm", "ub"] | None
+    vector_per_cube: int
+    workspace_slots: int
+
+    @property
+    def step_k(self) -> tuple[int, int]:
+        return self.panel_k[0] // self.base_k, self.panel_k[1] // self.base_k
+
+    def as_mapping(self) -> dict[str, Any]:
+        """The schedule in the spelling it came in. Given again, it resolves to this tiling."""
+        fields = asdict(self)
+        if self.catlass_spelling:
+            del fields["base_m"], fields["base_n"], fields["base_k"]
+            fields["l1_tile"] = self.tile_m, self.tile_n, self.panel_k[0]
+            fields["l0_tile"] = self.base_m, self.base_n, self.base_k
+            fields["l1a_stages"], fields["l1b_stages"] = self.l1_stages
+            fields["l0a_stages"], fields["l0b_stages"] = self.l0_stages
+        else:
+            fields["step_ka"], fields["step_kb"] = self.step_k
+            fields["depth_a1"], fields["depth_b1"] = self.depth
+            fields["db_l0a"], fields["db_l0b"] = self.l0_stages
+            fields["db_l0c"] = fields.pop("l0c_stages")
+        values = ((name, fields.get(name)) for name in Schedule.__struct_fields__)
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in values if value is not None}

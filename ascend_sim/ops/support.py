@@ -1,0 +1,118 @@
+"""Whether a chip has a scenario's types and formats, and the `Problem` that it then is."""
+
+from ascend_sim.errors import SimError
+from ascend_sim.hardware import dtypes
+from ascend_sim.hardware.catalog import families_where
+from ascend_sim.hardware.chip import Chip, Feature
+from ascend_sim.hardware.dtypes import DType
+from ascend_sim.hardware.units import FRACTAL_ROWS, round_up
+from ascend_sim.matmul.problem import Layout, Problem, dense
+from ascend_sim.ops.scenario import Operand, Scenario
+
+_FORMAT_FEATURES: dict[str, tuple[Feature, str]] = {
+    "COLUMN_MAJOR": ("column_major", "abc"),
+    "VECTOR": ("vector_format", "a"),
+    "ND_ALIGN": ("nd_align", "c"),
+}
+_VECTOR_FLOATS = (dtypes.FLOAT32, dtypes.FLOAT16, dtypes.BFLOAT16)
+
+
+def check_types(chip: Chip, a: DType, b: DType, bias: DType | None, c: DType) -> None:
+    """Refuse a combination that is no row of the chip's table, naming the first operand that rules it out."""
+    wanted = {"a": a, "b": b, **({"bias": bias} if bias else {}), "c": c}
+
+    def supports(other: Chip) -> bool:
+        return any(all(dtype.name in getattr(row, key) for key, dtype in wanted.items()) for row in other.matmul_types)
+
+    rows = list(chip.matmul_types)
+    earlier: list[str] = []
+    for key, dtype in wanted.items():
+        choices = dict.fromkeys(name for row in rows for name in getattr(row, key))
+        if dtype.name not in choices:
+            context = f" with {' and '.join(earlier)}" if earlier else ""
+            raise SimError(
+                f"{key}.dtype: {dtype}{context} is not supported on {chip.soc}; use {', '.join(choices)}"
+                f" ({families_where(supports)})"
+            )
+        rows = [row for row in rows if dtype.name in getattr(row, key)]
+        earlier.append(f"{key} {dtype}")
+
+
+def needs_quant_word(accumulator: DType, c: DType) -> bool:
+    return c is not accumulator and (accumulator.integer or c.bits == 8)
+
+
+def _check_epilogue(scenario: Scenario) -> None:
+    stages, c = scenario.epilogue, scenario.c.dtype
+    floats = [
+        dtype for dtype in _VECTOR_FLOATS if dtype is dtypes.FLOAT32 or dtype.name in scenario.chip.macs_per_cycle
+    ]
+    allowed = [dtypes.INT8] if "requant" in stages else floats
+    rules = [
+        (len(set(stages)) < len(stages), "lists a stage twice; keep one"),
+        ("dequant" in stages[1:], "must start with dequant; move it to the front"),
+        ("requant" in stages[:-1], "must end with requant; move it to the end"),
+        (scenario.a.dtype.integer and stages[0] != "dequant", "works on floats; start it with dequant"),
+        ("swiglu" in stages and scenario.n % 2, f"halves n = {scenario.n}, which is odd; use an even n"),
+        (c not in allowed, f"cannot write c as {c}; use {', '.join(map(str, allowed))}"),
+        (scenario.c.format not in ("ND", "ND_ALIGN"), f"writes ND, not {scenario.c.format}; change c.format"),
+        (scenario.quant is not None, "takes the place of Fixpipe's quant; leave one out"),
+    ]
+    for broken, message in rules:
+        if broken:
+            raise SimError(f"epilogue: [{', '.join(stages)}] {message}")
+
+
+def _layout(scenario: Scenario, name: str, operand: Operand, outer: int, k: int, k_rows: bool) -> Layout:
+    if operand.format in _FORMAT_FEATURES:
+        feature, operands = _FORMAT_FEATURES[operand.format]
+        if name not in operands:
+            raise SimError(f"{name}.format: {operand.format} is only for {operands}; use ND or NZ")
+        if feature not in scenario.chip.features:
+            where = families_where(lambda chip: feature in chip.features)
+            raise SimError(f"{name}.format: {operand.format} is not on {scenario.chip.soc}; use ND ({where})")
+    if operand.format == "VECTOR" and (outer != 1 or operand.transposed):
+        raise SimError(f"a.format: VECTOR is one plain row, and m = {outer}; use m: 1 with no transpose, or ND")
+    if operand.format == "COLUMN_MAJOR" and scenario.a.dtype.block_scaled:
+        raise SimError(f"{name}.format: COLUMN_MAJOR is not for MX types; use transposed: true")
+    layout = dense(operand.dtype, outer, k, k_rows != (operand.format == "COLUMN_MAJOR"), operand.format == "NZ")
+    pitch = round_up(layout.pitch, operand.dtype.c0) if operand.format == "ND_ALIGN" else layout.pitch
+    if operand.pitch is not None:
+        if layout.group:
+            raise SimError(f"{name}.pitch: an NZ matrix has no row pitch; leave it out")
+        if operand.pitch < pitch:
+            raise SimError(f"{name}.pitch: {operand.pitch} is shorter than a stored row; use {pitch} or more")
+        pitch = operand.pitch
+    if operand.bypass_l2 and "l2_bypass" not in scenario.chip.features:
+        where = families_where(lambda chip: "l2_bypass" in chip.features)
+        raise SimError(f"{name}.l2: bypass is not on {scenario.chip.soc}; leave it out ({where})")
+    group = max(layout.group, FRACTAL_ROWS) if layout.group and name == "c" else layout.group
+    return Layout(operand.dtype, pitch, layout.k_rows, group, operand.bypass_l2)
+
+
+def output_columns(scenario: Scenario) -> int:
+    return scenario.n // 2 if "swiglu" in scenario.epilogue else scenario.n
+
+
+def problem_of(scenario: Scenario) -> Problem:
+    """The product of a plain scenario; of a batch, one of them; of a grouped one, all its rows."""
+    a, b, c, m, n, k = scenario.a, scenario.b, scenario.c, scenario.m, scenario.n, scenario.k
+    accumulator = a.dtype.accumulator
+    if scenario.epilogue:
+        _check_epilogue(scenario)
+    if c.transposed:
+        raise SimError("c.transposed: only a and b are transposed; for C stored N x M use format: COLUMN_MAJOR")
+    check_types(scenario.chip, a.dtype, b.dtype, scenario.bias, accumulator if scenario.epilogue else c.dtype)
+    needs_word = not scenario.epilogue and needs_quant_word(accumulator, c.dtype)
+    if scenario.quant and not needs_word and (a.dtype.bits != 8 or a.dtype.integer or a.dtype.block_scaled):
+        raise SimError(f"quant: {a.dtype} to {c.dtype} takes no quant word; leave it out")
+    return Problem(
+        m,
+        n,
+        k,
+        _layout(scenario, "a", a, m, k, a.transposed),
+        _layout(scenario, "b", b, n, k, not b.transposed),
+        _layout(scenario, "c", c, m, output_columns(scenario), False),
+        scenario.bias,
+        scenario.quant or ("per_column" if needs_word else None),
+    )

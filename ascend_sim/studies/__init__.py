@@ -1,0 +1,1 @@
+"""Many runs: compare, tune, sweep, claims, validate, calibrate, model."""

@@ -1,0 +1,14 @@
+"""Running one scenario, whatever its schedule."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ascend_sim.launch.result import Result
+from ascend_sim.ops.run import run_scenario
+from ascend_sim.ops.scenario import Scenario
+
+
+def run_one(
+    scenario: Scenario, inputs: Mapping[str, Any] | None = None, *, check: bool = False, exact: bool = False
+) -> Result:
+    return run_scenario(scenario, inputs, check=check, exact=exact)

@@ -1,0 +1,1 @@
+"""A result as a table, picture, page, trace or CSV."""
