@@ -84,7 +84,7 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
     features: frozenset[Feature]
     matmul_types: tuple[MatmulTypes, ...]
     library: Library
-    accuracy: dict[Literal["known_tilings", "library"], Accuracy] = {}
+    accuracy: dict[Literal["known_tilings", "library", "gain"], Accuracy] = {}
 
     l1_bytes: Positive
     l1_banks: Positive
