@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Chip
+from ascend_sim.hazards.check import find_hazards
 from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.program import Program
 from ascend_sim.isa.walk import Walk
@@ -41,8 +42,9 @@ def launch(
     exact: bool = False,
     memory: "GlobalMemory | None" = None,
     saturating: bool = True,
+    hazards: bool = False,
 ) -> Result:
-    """Time `program`. Given `memory`, also carry it out on those bytes."""
+    """Time `program`. Given `memory`, also carry it out on those bytes; with , also check its ordering."""
     result = Result(name, chip, program, None, list(program.findings))
     if result.failed:
         return result
@@ -53,6 +55,8 @@ def launch(
         )
     try:
         with collector_paused():
+            if hazards:
+                result.findings += find_hazards(program, chip)
             try:
                 result.timeline = simulate(program, chip, exact)
             except Stuck:
