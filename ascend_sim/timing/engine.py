@@ -11,11 +11,10 @@ from ascend_sim.timing.fast import replay_segments
 from ascend_sim.timing.timeline import Timeline
 
 MAX_STEPPED_INSTRUCTIONS = 50_000_000
-STEP_BELOW_INSTRUCTIONS = 60_000
+STEP_BELOW_INSTRUCTIONS = 80_000
 """Short runs are all start-up and drain, which replay rounds; and stepping them takes a moment."""
 LEAST_REUSE = 4
 SEGMENT_BUDGET = 30_000
-LEAST_READS_PER_SEGMENT = 2
 
 
 def simulate(program: Program, chip: Chip, exact: bool = False) -> Timeline:
@@ -27,7 +26,7 @@ def simulate(program: Program, chip: Chip, exact: bool = False) -> Timeline:
             reads = sum(routine.reads for routine, _ in lowered.jobs())
             # A wait for a set that comes later in the program cannot be replayed; stepping settles it.
             with suppress(Stuck):
-                return replay_segments(lowered, max(LEAST_READS_PER_SEGMENT, reads // SEGMENT_BUDGET))
+                return replay_segments(lowered, max(1, reads // SEGMENT_BUDGET))
     if program.length > MAX_STEPPED_INSTRUCTIONS:
         raise SimError(
             f"stepping {program.length:,} instructions is past the limit of {MAX_STEPPED_INSTRUCTIONS:,};"

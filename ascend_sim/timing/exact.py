@@ -6,7 +6,7 @@ from simpy import Event
 
 from ascend_sim.isa.program import Core
 from ascend_sim.timing.cluster import Cluster, Lowered, Stuck
-from ascend_sim.timing.costs import Transfer
+from ascend_sim.timing.costs import Transfer, read_latency
 from ascend_sim.timing.lowering import WRITE, Op
 from ascend_sim.timing.memory import Atom
 from ascend_sim.timing.pipes import Batch, Channel, CorePipes
@@ -21,7 +21,6 @@ class _SteppedCore:
         self._cluster = cluster
         self._core = core
         self._memory = cluster.memory
-        self._miss_latency = cluster.chip.miss_latency_cycles
         self.pipes = CorePipes(cluster.env, cluster.chip, self)
         cluster.env.process(self.pipes.issue(self._batches()))
 
@@ -44,10 +43,9 @@ class _SteppedCore:
         missed, done, limit, fetched = self._memory.read((atoms,), cost, start)
         free += missed * cost.miss_cycles_per_byte
         free, limit = (done, limit) if done > free else (free, op.pipe)
-        arrival = free + self._miss_latency * min(1.0, missed / cost.line_bytes) if missed else free
         for atom in fetched:
-            atom.arrival = arrival
-        return free, arrival + cost.latency, limit
+            atom.arrival = free
+        return free, free + read_latency(cost, free - start - cost.port, self._cluster.chip), limit
 
     def signal(self, op: Op, stamp: Stamp) -> None:
         self._cluster.signal(self._core, op, stamp)

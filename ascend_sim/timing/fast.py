@@ -17,7 +17,7 @@ from ascend_sim.timing.memo import ARRIVAL_SLOT, LEVELS, Memo, State, nearest_le
 from ascend_sim.timing.memory import Atom
 from ascend_sim.timing.pipes import Process
 from ascend_sim.timing.records import LIMITS, SYNC, Stamp
-from ascend_sim.timing.segments import Itinerary, Passage, Planner
+from ascend_sim.timing.segments import Itinerary, Passage, Planner, Segment
 from ascend_sim.timing.timeline import CoreRun, Tape, Timeline
 
 SLOWEST = len(LEVELS) - 1
@@ -70,8 +70,7 @@ class _ReplayedCore:
         self.process = cluster.env.process(self._replay(memo, itineraries))
 
     def _replay(self, memo: Memo, itineraries: dict[Job, Itinerary]) -> Process:
-        env, read, laps = self.cluster.env, self.cluster.memory.read, self.laps
-        miss_latency = self.cluster.chip.miss_latency_cycles
+        env, memory, laps = self.cluster.env, self.cluster.memory, self.laps
         state, clock, owed = memo.initial, 0.0, 0.0
         for turn in self.cluster.turns(self.core):
             if isinstance(turn, Event):
@@ -81,34 +80,34 @@ class _ReplayedCore:
             posted = 0
             for segment, regions in zip(segments, zip(*columns) if columns else repeat(())):
                 if segment.wait is not None:
-                    state, clock = yield from self._await(segment.wait, memo, state, clock)
+                    state, clock = yield from self._await(segment, segment.wait, memo, state, clock)
                 row = segment.passages.get(state)
                 passage = (row and row[0]) or segment.passage(memo, state, 0)
                 limit = MTE2
                 if (cost := segment.read) is not None:
-                    start = clock + passage.read_start
+                    # `owed` is how much later than the rounded level says the last read really ended.
+                    start = clock + passage.read_start + owed
                     if (delay := start - env.now) > 0:
                         yield Timeout(env, delay)
-                    missed, done, held_by, fetched = read(regions, cost, start)
+                    missed, done, held_by, fetched = memory.read(regions, cost, start)
                     level = 0
-                    if missed:
-                        # Rounding to a level is carried forward, so that no miss goes unpaid.
+                    if missed or owed:
                         owed += missed * cost.miss_cycles_per_byte
-                        level = nearest_level(owed / cost.port)
-                        owed -= LEVELS[level] * cost.port
-                        passage = segment.passage(memo, state, level)
-                    while done - clock - passage.read_end > cost.port * LEVELS[1] / 2 and level < SLOWEST:
-                        late = done - clock - passage.read_end
-                        level = max(level + 1, nearest_level(LEVELS[level] + late / cost.port))
-                        passage, limit = segment.passage(memo, state, level), held_by
-                    if level == SLOWEST and (late := max(done - clock - passage.read_end, owed)) > 0:
-                        self.stalls[len(laps)] = late
-                        clock += late
+                        if level := nearest_level(owed / cost.port):
+                            owed -= LEVELS[level] * cost.port
+                            passage = segment.passage(memo, state, level)
+                    own_end = clock + passage.read_end + owed
+                    if (late := done - clock - passage.read_end) > owed:
+                        while (slower := nearest_level(LEVELS[level] + late / cost.port)) > level:
+                            level, passage, limit = slower, segment.passage(memo, state, slower), held_by
+                            late = done - clock - passage.read_end
+                        owed = late
+                    for atom in fetched:  # they do not wait for the data that others are fetching
+                        atom.arrival = max(own_end, memory.dram_free)
+                    if level == SLOWEST and owed > 0:
+                        self.stalls[len(laps)] = owed
+                        clock += owed
                         owed = 0.0
-                    if missed:
-                        arrival = clock + passage.read_end + miss_latency * min(1.0, missed / cost.line_bytes)
-                        for atom in fetched:
-                            atom.arrival = arrival
                 if passage.posts:
                     self._post(passage, clock, writes[posted : posted + passage.writes])
                     posted += passage.writes
@@ -117,7 +116,7 @@ class _ReplayedCore:
                 state = passage.state
         self.end = clock + state.horizon
 
-    def _await(self, op: Op, memo: Memo, state: State, clock: float) -> Any:
+    def _await(self, segment: Segment, op: Op, memo: Memo, state: State, clock: float) -> Any:
         """Block on a cross-core flag. Return the state and clock to go on from."""
         latest: Stamp = 0.0, None
         for channel in self.cluster.channels(self.core, op):
@@ -127,7 +126,11 @@ class _ReplayedCore:
         if latest[0] <= clock:
             return state, clock
         self.awaited[len(self.laps)] = op, clock, latest
-        return memo.awaiting(state, latest[0] - clock), max(clock, latest[0] - state.horizon)
+        state = memo.awaiting(state, latest[0] - clock)
+        passage = segment.passage(memo, state, 0)
+        # If the segment ends when it does because of the flag, undo the rounding of its arrival.
+        binding = passage.path(-1, passage.state.last_slot)[1] == ARRIVAL_SLOT
+        return state, latest[0] - state.arrival if binding or latest[0] - clock > state.horizon else clock
 
     def _post(self, passage: Passage, clock: float, targets: list[tuple[Transfer, list[Atom]]]) -> None:
         env = self.cluster.env
@@ -175,8 +178,7 @@ def _critical_path(core: _ReplayedCore) -> list[float]:
     """Walk back from the last core to finish, lap by lap, changing core at each cross-core wait on the way."""
     shares = [0.0] * len(LIMITS)
     shares[core.written[1]] += max(0.0, core.written[0] - core.end)
-    last = core.laps[-1][0].state
-    index, part, slot = len(core.laps) - 1, -1, last.times.index(last.horizon)
+    index, part, slot = len(core.laps) - 1, -1, core.laps[-1][0].state.last_slot
     total = max(core.end, core.written[0])
     visits: Counter[tuple[Passage, int, int, int]] = Counter()
     while index >= 0:
@@ -185,7 +187,7 @@ def _critical_path(core: _ReplayedCore) -> list[float]:
         shares[limit] += core.stalls.get(index, 0.0)
         slot = passage.path(part, slot)[1]
         awaited = core.awaited.get(index)
-        if awaited and (slot == ARRIVAL_SLOT or core.laps[index][1] > awaited[1] + core.stalls.get(index, 0.0)):
+        if awaited and slot == ARRIVAL_SLOT:
             core, index, part, slot = awaited[2][1]
         else:
             index, part, slot = index - 1, -1, max(slot, 0)

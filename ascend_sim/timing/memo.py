@@ -11,13 +11,13 @@ from simpy import Environment
 
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.timing.cluster import Stuck
-from ascend_sim.timing.costs import Transfer
+from ascend_sim.timing.costs import Transfer, read_latency
 from ascend_sim.timing.lowering import CROSS_SET, WRITE, Op
 from ascend_sim.timing.pipes import Channel, CorePipes
 from ascend_sim.timing.records import LIMITS, ORIGIN, Stamp, charge_path
 from ascend_sim.timing.timeline import Tape
 
-LEVELS = (0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0)
+LEVELS = (0.0, 0.25, 0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0)
 """How much longer than on an idle chip a read holds its port. Fewer levels mean fewer states."""
 _BETWEEN_LEVELS = [(low + high) / 2 for low, high in pairwise(LEVELS)]
 ARRIVAL_STEPS = 8
@@ -42,6 +42,10 @@ class State:
         self.arrival = arrival
         """When the awaited cross-core flag comes."""
         self.horizon = max(times)
+
+    @property
+    def last_slot(self) -> int:
+        return self.times.index(self.horizon)
 
 
 Path = tuple[list[float], int]
@@ -90,7 +94,7 @@ class Memo:
     shared = False
 
     def __init__(self, chip: Chip) -> None:
-        self._miss_latency = chip.miss_latency_cycles
+        self._chip = chip
         self._pipes = CorePipes(Environment(), chip, self)
         self._states: dict[Hashable, State] = {}
         self._arrival = Channel()
@@ -173,8 +177,7 @@ class Memo:
         free = outcome.read_end = start + target.port + extra
         if outcome.read_start is None:
             outcome.read_start = start
-        missed_share = min(1.0, extra / (target.line_bytes * target.miss_cycles_per_byte or 1.0))
-        return free, free + target.latency + round(self._miss_latency * missed_share, 0), op.pipe
+        return free, free + read_latency(target, extra, self._chip), op.pipe
 
     def signal(self, op: Op, stamp: Stamp) -> None:
         assert op.kind == CROSS_SET

@@ -86,14 +86,14 @@ class Traffic:
 class Memory:
     def __init__(self, chip: Chip, program: Program) -> None:
         self._program = program
-        self._line = chip.l2_fill_bytes
+        self.line = chip.l2_fill_bytes
         self._room = chip.l2_bytes
         self._write_back_cycles_per_byte = 1 / chip.dram_bytes_per_cycle
         self._regions: dict[Region, list[Atom]] = {}
         self._unions: list[tuple[list[Atom], list[list[Atom]]]] = []
         self._resident: OrderedDict[Atom, None] = OrderedDict()
         self._l2_free = 0.0
-        self._dram_free = 0.0
+        self.dram_free = 0.0
         self.traffic = Traffic()
 
     def target(self, box: Box, address: int) -> tuple[Transfer, list[Atom]]:
@@ -121,7 +121,7 @@ class Memory:
                 regions = by_tensor.setdefault(tensor, {})
             regions[region] = self._regions[region]
         for tensor, regions in by_tensor.items():
-            for atom in _cut_tensor(tensor, regions, self._line):
+            for atom in _cut_tensor(tensor, regions, self.line):
                 if atom.size <= self._room:
                     self._room -= atom.size
                     self._resident[atom] = None
@@ -157,8 +157,8 @@ class Memory:
                 fetched = [atom for atom in fetched if atom.arrival >= 0.0]
             missed += cost.bypassed_bytes
             self.traffic.dram_read += missed
-            self._dram_free = max(start, self._dram_free) + missed * cost.dram_cycles_per_byte + write_back
-            arrival = max(arrival, self._dram_free)
+            self.dram_free = max(start, self.dram_free) + missed * cost.dram_cycles_per_byte + write_back
+            arrival = max(arrival, self.dram_free)
         return (missed, arrival, DRAM, fetched) if arrival > done else (missed, done, L2, fetched)
 
     def write(self, atoms: list[Atom], cost: Transfer, start: float) -> tuple[float, int]:
@@ -176,9 +176,9 @@ class Memory:
         self.traffic.dram_written += cost.bypassed_bytes
         done = self._l2_free = max(start, self._l2_free) + cost.l2_cycles
         if work := self._make_room(allocated) + cost.bypassed_bytes * cost.dram_cycles_per_byte:
-            self._dram_free = max(start, self._dram_free) + work
-            if self._dram_free > done:
-                return self._dram_free, DRAM
+            self.dram_free = max(start, self.dram_free) + work
+            if self.dram_free > done:
+                return self.dram_free, DRAM
         return done, L2
 
     def _make_room(self, allocated: int) -> float:

@@ -12,6 +12,8 @@ from ascend_sim.timing.memory import Atom, Memory, Region
 from ascend_sim.timing.records import LIMITS
 
 LONGEST_PERIOD = 32
+LEAST_READS = 2
+"""In a segment, unless rows are shorter than a line: those reads miss in bursts, which merging would smooth out."""
 
 
 class Passage:
@@ -102,10 +104,16 @@ def _period(pieces: list[Piece]) -> int:
     return 1
 
 
-def _cut(routine: Routine, reads: int) -> Iterator[list[list[Piece]]]:
+def _cut(routine: Routine, reads: int, line: int) -> Iterator[list[list[Piece]]]:
     """Segments of about `reads` reads, each as its steps. Steps are whole periods, so that they recur."""
     period = _period(routine.pieces)
-    per_step = max(size for size in range(1, period + 1) if period % size == 0 and size <= 2 * reads)
+    if not any(
+        box.shape.length < line and box.shape.runs > 1
+        for piece in routine.pieces[: period + 1]
+        for _, _, box in piece.accesses
+    ):
+        reads = max(reads, LEAST_READS)
+    per_step = max(size for size in range(1, period + 1) if period % size == 0 and size <= 1.5 * reads)
     per_segment = max(1, round(reads / per_step))
     segment: list[list[Piece]] = [[]]
     count = 0
@@ -186,7 +194,7 @@ class Planner:
         return segments, columns, writes
 
     def _outline(self, routine: Routine) -> _Outline:
-        steps = list(_cut(routine, self._reads))
+        steps = list(_cut(routine, self._reads, self._memory.line))
         reads: dict[int, list[list[Region]]] = {}
         writes = []
         for index, segment in enumerate(steps):
