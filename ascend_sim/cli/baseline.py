@@ -1,0 +1,72 @@
+"""The options that hold a run to stored times."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from ascend_sim.launch.result import Result
+from ascend_sim.studies import baseline as baselines
+from ascend_sim.views.baseline import baseline_lines
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def _percent(context: click.Context, option: click.Parameter, text: str) -> float:
+    if not re.fullmatch(r"\d{0,3}\.?\d+%?", text):
+        raise click.BadParameter(f"{text} is not a percentage from 0 up; write it as 2 or 2.5%")
+    return float(text.removesuffix("%"))
+
+
+def _readable(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    if path:
+        baselines.read_baseline(path)  # refuse a bad file before the run, not after it
+    return path
+
+
+def _replaceable(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    if path and path.is_file() and path.stat().st_size and b'"simulator"' not in path.read_bytes().replace(b"\0", b""):
+        raise click.BadParameter(f"{path} exists and is not a baseline; name another file")
+    return path
+
+
+def baseline_options(command: Command) -> Command:
+    """Adds the parameters `save_baseline`, `baseline` and `tolerance`, which `judge` takes."""
+    options = (
+        click.option("--save-baseline", type=_FILE, callback=_replaceable, help="Store these times in a JSON file."),
+        click.option("--baseline", type=_FILE, callback=_readable, help="Fail if slower than the times stored here."),
+        click.option(
+            "--tolerance",
+            default=f"{baselines.DEFAULT_TOLERANCE_PERCENT:g}",
+            show_default=True,
+            metavar="PERCENT",
+            callback=_percent,
+            help="The slowdown that --baseline lets pass.",
+        ),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def judge(
+    results: Sequence[Result],
+    save_baseline: Path | None = None,
+    baseline: Path | None = None,
+    tolerance: float = baselines.DEFAULT_TOLERANCE_PERCENT,
+) -> bool:
+    """True unless the results fail their baseline. Reports on stderr, which leaves stdout to `--json`."""
+    passed = True
+    if baseline:
+        drifts = baselines.compare_to_baseline(results, baselines.read_baseline(baseline), tolerance)
+        click.echo("\n".join(baseline_lines(drifts, tolerance)), err=True)
+        passed = not any(drift.failed for drift in drifts)
+    if save_baseline and (not passed or any(result.failed for result in results)):
+        click.echo(f"baseline not saved to {save_baseline}, because this run failed", err=True)
+    elif save_baseline:
+        baselines.save_baseline(results, save_baseline)
+        click.echo(f"baseline saved to {save_baseline}", err=True)
+    return passed
