@@ -1,0 +1,1 @@
+"""What a card's own tools write: profiler tables and tiling logs."""
