@@ -1,1 +1,1 @@
-"""Races and bad accesses, judged by the program's ordering rather than by one run's timing."""
+"""Races, unwritten reads and flag faults, judged by ordering and never by simulated time."""

@@ -1,14 +1,120 @@
-"""Every hazard of a program."""
+"""One walk of a program, shown to every check."""
 
-from collections import deque
+from typing import NamedTuple
 
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.isa.findings import Finding
-from ascend_sim.isa.program import Program
+from ascend_sim.hardware.units import Space
+from ascend_sim.hazards.clocks import Clocks
+from ascend_sim.hazards.flags import Counters, UnitFlags, check_pairing
+from ascend_sim.hazards.races import Races, RivalStores
+from ascend_sim.hazards.regions import Access, Memories, Region
+from ascend_sim.hazards.report import Tally, byte_range, site
+from ascend_sim.hazards.unwritten import Unwritten
+from ascend_sim.isa.findings import Finding, KernelFault
+from ascend_sim.isa.instructions import (
+    Barrier,
+    CrossSet,
+    CrossWait,
+    FlagKind,
+    ScalarWork,
+    SetFlag,
+    Vector,
+    WaitFlag,
+    Where,
+    accesses,
+)
+from ascend_sim.isa.program import Bases, Program
 from ascend_sim.isa.walk import Walk
 
+_UNIT = FlagKind.UNIT
 
-def find_hazards(program: Program, chip: Chip) -> list[Finding]:
-    """Raises KernelFault if the program hangs."""
-    deque(Walk(program, chip.queue_depth), maxlen=0)
-    return []
+
+class Hazards(NamedTuple):
+    findings: list[Finding]
+    rival_stores: list[RivalStores]
+    """Those of the findings that equal bytes would make harmless."""
+    hangs: bool
+
+
+def find_hazards(program: Program, chip: Chip) -> Hazards:
+    return _Checker(program, chip).run()
+
+
+class _Checker:
+    def __init__(self, program: Program, chip: Chip) -> None:
+        self._program = program
+        self._queue_depth = chip.queue_depth
+        self._tally = tally = Tally()
+        self._memories = Memories(program, chip)
+        self._races = Races(program, tally)
+        self._unwritten = Unwritten(tally)
+        self._counters = Counters(tally)
+        self._unit_flags = UnitFlags(tally)
+
+    def run(self) -> Hazards:
+        hang: tuple[Finding, ...] = ()
+        try:
+            self._walk()
+        except KernelFault as fault:
+            hang = fault.findings
+        for stream in self._program.streams:
+            check_pairing(stream, self._tally, bool(hang))
+        return Hazards([*hang, *self._tally.findings()], self._races.rival_stores(), bool(hang))
+
+    def _walk(self) -> None:
+        clocks = Clocks(self._program)
+        # Cores take turns, so that a consumer meets each round's data and a race is named in the first round it hurts.
+        walk = Walk(self._program, self._queue_depth, on_hold=clocks.hold, take_turns=True)
+        for order, (stream, instruction, bases) in enumerate(walk):
+            lane = clocks.advance(stream, instruction.pipe)
+            if type(instruction) is SetFlag:
+                clocks.set_flag(lane, instruction)
+                if instruction.flag.kind is _UNIT:
+                    self._unit_flags.set(lane, instruction)
+            elif type(instruction) is WaitFlag:
+                clocks.wait_flag(lane, instruction)
+                if instruction.flag.kind is _UNIT:
+                    self._unit_flags.waited(lane)
+            elif type(instruction) is Barrier:
+                clocks.barrier(lane)
+            elif type(instruction) is CrossSet:
+                self._counters.sent(lane, instruction, clocks.send(lane, instruction))
+            elif type(instruction) is CrossWait:
+                self._counters.waited(lane, clocks.receive(lane, instruction))
+            elif type(instruction) is not ScalarWork:
+                self._touch(Access(lane, lane.tick, instruction, order, lane.clock), bases)
+
+    def _touch(self, access: Access, bases: Bases) -> None:
+        instruction, stream, find = access.instruction, access.lane.stream, self._memories.region
+        sources, targets = accesses(instruction)
+        if type(instruction) is Vector and instruction.mask is not None:
+            mask, cols = instruction.mask, instruction.dst.cols
+            reads, writes = (
+                [find(stream, view, bases, mask if view.cols == cols else None) for view in views]
+                for views in (sources, targets)
+            )
+        else:
+            reads = [find(stream, view, bases) for view in sources]
+            writes = [find(stream, view, bases) for view in targets]
+        for region in reads:
+            if not region.inside and region not in writes:
+                self._out_of_bounds(access, region, "reads")
+        for region in writes:
+            if not region.inside:
+                self._out_of_bounds(access, region, "writes")
+        self._races.check(access, reads, writes)
+        self._unwritten.check(access, reads, writes)
+        self._unit_flags.touched(access.lane, reads, writes)
+
+    def _out_of_bounds(self, access: Access, region: Region, verb: str) -> None:
+        lane, memory = access.lane, region.memory
+
+        def explain() -> tuple[Where, str]:
+            here = site(lane, access.tick)
+            advice = "the offset and the last tile's size" if memory.space is Space.GM else "the address and the count"
+            return here.where, (
+                f"{lane.pipe.label} of {lane.stream.core} {verb} {byte_range(region.start, region.end)} of"
+                f" {memory.name}, which has {memory.size_bytes:,}, at {here}; check {advice}"
+            )
+
+        self._tally.add("out_of_bounds", (access.instruction.where, memory.name), lane.stream.core, explain)

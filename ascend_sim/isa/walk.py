@@ -1,53 +1,52 @@
 """The untimed walk: every instruction of every core once, in an order that the flags allow."""
 
 from collections import Counter, deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from ascend_sim.hardware.units import Pipe
-from ascend_sim.isa.findings import Finding, KernelFault
+from ascend_sim.isa.findings import KernelFault
+from ascend_sim.isa.hang import Cursor, Hang
 from ascend_sim.isa.instructions import (
     Barrier,
     CrossSet,
     CrossWait,
-    Flag,
     Instruction,
     SetFlag,
     WaitFlag,
 )
-from ascend_sim.isa.program import Bases, Program, Stream, straight_runs
+from ascend_sim.isa.program import Bases, Channel, Program, Stream, straight_runs
 
 Step = tuple[Stream, Instruction, Bases]
 _SYNC = frozenset({SetFlag, WaitFlag, CrossSet, CrossWait, Barrier})
 
 
-class _Cursor:
-    """How far one stream has come."""
-
-    def __init__(self, stream: Stream) -> None:
-        self.stream = stream
-        self.sets: dict[Flag, int] = {}
-        self.waits: dict[Flag, int] = {}
-        self.held: dict[Pipe, deque[tuple[Instruction, Bases]]] = {}
-        """Pipes stopped at a wait, with what has been issued to them since."""
-
-
 class Walk:
     """Each core runs in program order until it waits on another; a pipe at a wait is passed over meanwhile.
 
-    Iterating raises KernelFault if the program hangs.
+    With `take_turns` a core also gives way after each cross-core set. `on_hold` hears, in program order, of each
+    instruction that is queued instead of being yielded at once. Iterating raises KernelFault if the program hangs.
     """
 
-    def __init__(self, program: Program, queue_depth: int) -> None:
+    def __init__(
+        self,
+        program: Program,
+        queue_depth: int,
+        on_hold: Callable[[Stream, Pipe], None] | None = None,
+        take_turns: bool = False,
+    ) -> None:
+        self._program = program
+        self._on_hold = on_hold
+        self._take_turns = take_turns
         self._queue_depth = queue_depth
         self._partners = cache(program.partners)
-        self._cursors = [_Cursor(stream) for stream in program.streams]
-        self._sent: Counter[Hashable] = Counter()
-        self._received: Counter[Hashable] = Counter()
+        self._cursors = [Cursor(stream) for stream in program.streams]
+        self._sent: Counter[Channel] = Counter()
+        self._received: Counter[Channel] = Counter()
 
     def __iter__(self) -> Iterator[Step]:
         running = deque(self._run(cursor) for cursor in self._cursors)
-        stuck = 0
+        stuck, take_turns = 0, self._take_turns
         while running:
             steps = running.popleft()
             stuck += 1
@@ -57,12 +56,15 @@ class Walk:
                     break
                 stuck = 0
                 yield step
+                if take_turns and type(step[1]) is CrossSet:
+                    running.append(steps)
+                    break
             else:
                 stuck = 0
             if stuck > len(running):
-                raise KernelFault(*self._explain_hang())
+                raise KernelFault(*Hang(self._program, self._cursors, self._sent, self._received).findings())
 
-    def _run(self, cursor: _Cursor) -> Iterator[Step | None]:
+    def _run(self, cursor: Cursor) -> Iterator[Step | None]:
         """The stream's steps, with None wherever it cannot go on."""
         stream, held = cursor.stream, cursor.held
         for run, bases in straight_runs(stream.nodes):
@@ -70,6 +72,8 @@ class Walk:
                 if not held and (type(instruction) not in _SYNC or self._passes(cursor, instruction)):
                     yield stream, instruction, bases
                     continue
+                if self._on_hold:
+                    self._on_hold(stream, instruction.pipe)
                 held.setdefault(instruction.pipe, deque()).append((instruction, bases))
                 yield from self._release(cursor)
                 while Pipe.SCALAR in held or len(held.get(instruction.pipe, ())) > self._queue_depth:
@@ -79,7 +83,7 @@ class Walk:
             yield None
             yield from self._release(cursor)
 
-    def _release(self, cursor: _Cursor) -> Iterator[Step]:
+    def _release(self, cursor: Cursor) -> Iterator[Step]:
         moved = True
         while moved:
             moved = False
@@ -90,7 +94,7 @@ class Walk:
                 if not queue:
                     del cursor.held[pipe]
 
-    def _passes(self, cursor: _Cursor, instruction: Instruction) -> bool:
+    def _passes(self, cursor: Cursor, instruction: Instruction) -> bool:
         """Carry out the instruction's effect on the flags, unless it has to wait."""
         core = cursor.stream.core
         if type(instruction) is SetFlag:
@@ -110,28 +114,3 @@ class Walk:
         elif type(instruction) is Barrier and instruction.pipe is Pipe.SCALAR:
             return all(pipe is Pipe.SCALAR for pipe in cursor.held)
         return True
-
-    def _explain_hang(self) -> list[Finding]:
-        """One finding per wait that is never answered; cores stuck at the same line share one."""
-        stuck: dict[Hashable, list[tuple[_Cursor, WaitFlag | CrossWait]]] = {}
-        for cursor in self._cursors:
-            for queue in cursor.held.values():
-                if isinstance(wait := queue[0][0], WaitFlag | CrossWait):
-                    stuck.setdefault((wait.where, wait.pipe), []).append((cursor, wait))
-        findings = []
-        for (cursor, wait), *others in stuck.values():
-            message = self._explain_wait(cursor, wait)
-            message += f" (and {len(others)} more cores likewise)" * bool(others)
-            findings.append(Finding("deadlock", "error", message, *wait.where))
-        return findings
-
-    def _explain_wait(self, cursor: _Cursor, wait: WaitFlag | CrossWait) -> str:
-        core = cursor.stream.core
-        if isinstance(wait, WaitFlag):
-            sets, setter = cursor.sets.get(wait.flag, 0), wait.flag.source.label
-        else:
-            partners = self._partners(core, wait.flag)
-            sets, silent = min((self._sent[other, core, wait.flag.id], other) for other in partners)
-            setter = str(silent)
-        counts = f"{sets} sets against {sets + 1} waits"
-        return f"{wait.pipe.label} of {core} waits forever for {wait.flag} from {setter}: {counts}"

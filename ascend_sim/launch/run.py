@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.hazards.check import find_hazards
 from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.program import Program
 from ascend_sim.isa.walk import Walk
@@ -17,6 +16,7 @@ from ascend_sim.timing.cluster import Stuck
 from ascend_sim.timing.engine import simulate
 
 if TYPE_CHECKING:
+    from ascend_sim.hazards.races import RivalStores
     from ascend_sim.numerics.memories import GlobalMemory
 
 MAX_NUMERIC_INSTRUCTIONS = 100_000_000
@@ -44,7 +44,7 @@ def launch(
     saturating: bool = True,
     hazards: bool = False,
 ) -> Result:
-    """Time `program`. Given `memory`, also carry it out on those bytes; with , also check its ordering."""
+    """Time `program`. Given `memory`, also carry it out on those bytes; with `hazards`, also look for races."""
     result = Result(name, chip, program, None, list(program.findings))
     if result.failed:
         return result
@@ -53,19 +53,32 @@ def launch(
             f"computing the numbers of {program.length:,} instructions is past the limit of"
             f" {MAX_NUMERIC_INSTRUCTIONS:,}; check a smaller shape, or time it without inputs"
         )
+    rivals: list[RivalStores] = []
     try:
         with collector_paused():
             if hazards:
-                result.findings += find_hazards(program, chip)
+                from ascend_sim.hazards.check import find_hazards
+
+                findings, rivals, hangs = find_hazards(program, chip)
+                result.findings += findings
+                if hangs:
+                    return result
             try:
                 result.timeline = simulate(program, chip, exact)
             except Stuck:
                 deque(Walk(program, chip.queue_depth), maxlen=0)  # raises, saying who waits for what
                 raise KernelFault(Finding("deadlock", "error", "the cores wait for each other's requests")) from None
-            if memory is not None:
+            if memory is not None and rivals:
+                from ascend_sim.launch.rival_stores import StoreComparer
+
+                machine = StoreComparer(rivals, program, chip, memory, exact, saturating)
+                result.findings += machine.run()
+                result.findings = machine.excuse(result.findings)
+            elif memory is not None:
                 from ascend_sim.numerics.machine import Machine
 
                 result.findings += Machine(program, chip, memory, exact, saturating).run()
     except KernelFault as fault:
-        result.findings += fault.findings
+        known = {each.code for each in result.findings}  # numerics stop at a fault that hazards have explained
+        result.findings += [each for each in fault.findings if each.code not in known]
     return result
