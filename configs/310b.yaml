@@ -71,7 +71,10 @@ vector_latency_cycles: 23  # guessed
 l2_bytes: 4194304  # documented
 l2_fill_bytes: 512  # guessed
 l2_sector_bytes: 128  # guessed
+l2_slices: 1  # documented
 l2_bytes_per_cycle: 21  # fitted: one third-party board read 26 GB/s
+conflict_pitch_bytes: 32768  # guessed
+conflict_slowdown: 0  # guessed
 smallest_request_bytes: 128  # guessed
 nd2nz_request_bytes: 512  # guessed
 dram_gbps: 51.2  # documented

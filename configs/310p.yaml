@@ -71,7 +71,10 @@ vector_latency_cycles: 23  # guessed
 l2_bytes: 16777216  # documented
 l2_fill_bytes: 512  # guessed
 l2_sector_bytes: 128  # guessed
-l2_bytes_per_cycle: 912  # documented
+l2_slices: 8  # documented: one per core
+l2_bytes_per_cycle: 114  # documented
+conflict_pitch_bytes: 32768  # guessed
+conflict_slowdown: 0  # guessed
 smallest_request_bytes: 128  # guessed
 nd2nz_request_bytes: 32  # documented: no conversion in hardware, so one strided copy per column of blocks
 dram_gbps: 204  # documented
@@ -109,6 +112,6 @@ mixed_launch_per_core_us: 0  # documented
 
 # The other SoCs state only their differences.
 variants:
-  Ascend310P1: {cube_cores: 10}  # documented
+  Ascend310P1: {cube_cores: 10, l2_slices: 10}  # documented
   Ascend310P5: {clock_mhz: 800}  # documented
   Ascend310P7: {clock_mhz: 550}  # documented

@@ -6,13 +6,14 @@ extends: "950"
 family: "350"
 soc: Ascend950PR_957b
 cube_cores: 28  # documented
+l2_slices: 28  # documented
 l2_bytes: 117440512  # documented
 dram_gbps: 1400  # documented
 accuracy: {}
 
 # The other SoCs state only their differences.
 variants:
-  Ascend350_354f: {cube_cores: 14, l2_bytes: 58720256, dram_gbps: 700}  # documented; dram_gbps guessed
-  Ascend350_355e: {cube_cores: 16, l2_bytes: 67108864, dram_gbps: 800}  # documented; dram_gbps guessed
+  Ascend350_354f: {cube_cores: 14, l2_slices: 14, l2_bytes: 58720256, dram_gbps: 700}  # documented; dram_gbps guessed
+  Ascend350_355e: {cube_cores: 16, l2_slices: 16, l2_bytes: 67108864, dram_gbps: 800}  # documented; dram_gbps guessed
   Ascend950PR_957bx: {}  # documented
   Ascend950PR_957c: {}  # documented

@@ -132,7 +132,10 @@ vector_latency_cycles: 23  # documented
 l2_bytes: 134217728  # documented
 l2_fill_bytes: 128  # documented
 l2_sector_bytes: 128  # documented
-l2_bytes_per_cycle: 3456  # fitted
+l2_slices: 32  # documented: one per cube core
+l2_bytes_per_cycle: 108  # fitted
+conflict_pitch_bytes: 32768  # guessed
+conflict_slowdown: 0  # guessed: no run shows one
 smallest_request_bytes: 512  # fitted
 nd2nz_request_bytes: 512  # documented
 dram_gbps: 1600  # documented
@@ -170,16 +173,16 @@ mixed_launch_per_core_us: 0  # guessed
 
 # The other SoCs state only their differences.
 variants:
-  Ascend950DT_950x: {cube_cores: 8, l2_bytes: 33554432, dram_gbps: 1000}  # documented; dram_gbps guessed
-  Ascend950DT_950y: {cube_cores: 8, l2_bytes: 33554432, dram_gbps: 800}  # documented; dram_gbps guessed
-  Ascend950DT_9571: {cube_cores: 28, dram_gbps: 4000}  # documented; dram_gbps guessed
-  Ascend950DT_9572: {cube_cores: 28, dram_gbps: 4000}  # documented; dram_gbps guessed
-  Ascend950DT_9573: {cube_cores: 28, l2_bytes: 117440512, dram_gbps: 3500}  # documented; dram_gbps guessed
-  Ascend950DT_9574: {cube_cores: 28, l2_bytes: 117440512, dram_gbps: 3500}  # documented; dram_gbps guessed
-  Ascend950DT_9575: {cube_cores: 28, dram_gbps: 3200}  # documented; dram_gbps guessed
-  Ascend950DT_9576: {cube_cores: 28, dram_gbps: 3200}  # documented; dram_gbps guessed
-  Ascend950DT_9577: {cube_cores: 28, l2_bytes: 117440512, dram_gbps: 2800}  # documented; dram_gbps guessed
-  Ascend950DT_9578: {cube_cores: 28, l2_bytes: 117440512, dram_gbps: 2800}  # documented; dram_gbps guessed
+  Ascend950DT_950x: {cube_cores: 8, l2_slices: 8, l2_bytes: 33554432, dram_gbps: 1000}  # documented; dram_gbps guessed
+  Ascend950DT_950y: {cube_cores: 8, l2_slices: 8, l2_bytes: 33554432, dram_gbps: 800}  # documented; dram_gbps guessed
+  Ascend950DT_9571: {cube_cores: 28, l2_slices: 28, dram_gbps: 4000}  # documented; dram_gbps guessed
+  Ascend950DT_9572: {cube_cores: 28, l2_slices: 28, dram_gbps: 4000}  # documented; dram_gbps guessed
+  Ascend950DT_9573: {cube_cores: 28, l2_slices: 28, l2_bytes: 117440512, dram_gbps: 3500}  # documented; dram_gbps guessed
+  Ascend950DT_9574: {cube_cores: 28, l2_slices: 28, l2_bytes: 117440512, dram_gbps: 3500}  # documented; dram_gbps guessed
+  Ascend950DT_9575: {cube_cores: 28, l2_slices: 28, dram_gbps: 3200}  # documented; dram_gbps guessed
+  Ascend950DT_9576: {cube_cores: 28, l2_slices: 28, dram_gbps: 3200}  # documented; dram_gbps guessed
+  Ascend950DT_9577: {cube_cores: 28, l2_slices: 28, l2_bytes: 117440512, dram_gbps: 2800}  # documented; dram_gbps guessed
+  Ascend950DT_9578: {cube_cores: 28, l2_slices: 28, l2_bytes: 117440512, dram_gbps: 2800}  # documented; dram_gbps guessed
   Ascend950DT_9581: {dram_gbps: 4000}  # documented
   Ascend950DT_9581x: {dram_gbps: 4000}  # documented; dram_gbps guessed
   Ascend950DT_9582: {dram_gbps: 4000}  # documented; dram_gbps guessed
@@ -190,14 +193,14 @@ variants:
   Ascend950DT_9586: {dram_gbps: 3200}  # documented; dram_gbps guessed
   Ascend950DT_9587: {l2_bytes: 117440512, dram_gbps: 2800}  # documented; dram_gbps guessed
   Ascend950DT_9588: {l2_bytes: 117440512, dram_gbps: 2800}  # documented; dram_gbps guessed
-  Ascend950DT_9591: {cube_cores: 36, clock_mhz: 1800, dram_gbps: 4000}  # documented; dram_gbps guessed
-  Ascend950DT_9592: {cube_cores: 36, clock_mhz: 1800, dram_gbps: 4000}  # documented; dram_gbps guessed
-  Ascend950DT_9595: {cube_cores: 36, clock_mhz: 1800, dram_gbps: 3200}  # documented; dram_gbps guessed
-  Ascend950DT_9596: {cube_cores: 36, clock_mhz: 1800, dram_gbps: 3200}  # documented; dram_gbps guessed
-  Ascend950DT_95A1: {cube_cores: 36, clock_mhz: 1800, dram_gbps: 4000}  # documented; dram_gbps guessed
-  Ascend950DT_95A2: {cube_cores: 36, clock_mhz: 1800, dram_gbps: 4000}  # documented; dram_gbps guessed
-  Ascend950PR_950z: {cube_cores: 4, l2_bytes: 16777216, dram_gbps: 200}  # documented; dram_gbps guessed
-  Ascend950PR_9579: {cube_cores: 28}  # documented
-  Ascend950PR_957d: {cube_cores: 28, l2_bytes: 100663296, dram_gbps: 1200}  # documented; dram_gbps guessed
+  Ascend950DT_9591: {cube_cores: 36, l2_slices: 36, clock_mhz: 1800, dram_gbps: 4000}  # documented; dram_gbps guessed
+  Ascend950DT_9592: {cube_cores: 36, l2_slices: 36, clock_mhz: 1800, dram_gbps: 4000}  # documented; dram_gbps guessed
+  Ascend950DT_9595: {cube_cores: 36, l2_slices: 36, clock_mhz: 1800, dram_gbps: 3200}  # documented; dram_gbps guessed
+  Ascend950DT_9596: {cube_cores: 36, l2_slices: 36, clock_mhz: 1800, dram_gbps: 3200}  # documented; dram_gbps guessed
+  Ascend950DT_95A1: {cube_cores: 36, l2_slices: 36, clock_mhz: 1800, dram_gbps: 4000}  # documented; dram_gbps guessed
+  Ascend950DT_95A2: {cube_cores: 36, l2_slices: 36, clock_mhz: 1800, dram_gbps: 4000}  # documented; dram_gbps guessed
+  Ascend950PR_950z: {cube_cores: 4, l2_slices: 4, l2_bytes: 16777216, dram_gbps: 200}  # documented; dram_gbps guessed
+  Ascend950PR_9579: {cube_cores: 28, l2_slices: 28}  # documented
+  Ascend950PR_957d: {cube_cores: 28, l2_slices: 28, l2_bytes: 100663296, dram_gbps: 1200}  # documented; dram_gbps guessed
   Ascend950PR_958b: {l2_bytes: 117440512, dram_gbps: 1400}  # documented; dram_gbps guessed
-  Ascend950PR_9599: {cube_cores: 36, clock_mhz: 1800}  # documented
+  Ascend950PR_9599: {cube_cores: 36, l2_slices: 36, clock_mhz: 1800}  # documented

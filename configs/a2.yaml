@@ -86,6 +86,8 @@ paths:
     bytes_per_cycle: 83  # fitted
     setup_cycles: 18  # guessed
     latency_cycles: 145  # documented
+    align_bytes: 128  # guessed
+    misaligned_row_cycles: 30  # fitted
   ub_to_ub: {pipe: vector, bytes_per_cycle: 256, latency_cycles: 23}  # documented
 
 macs_per_cycle: {float16: 4096, bfloat16: 4096, float32: 1024, hf32: 2048, int8: 8192, int4: 16384}  # documented
@@ -116,8 +118,11 @@ vector_latency_cycles: 23  # documented
 l2_bytes: 201326592  # documented
 l2_fill_bytes: 512  # documented
 l2_sector_bytes: 128  # documented
-l2_bytes_per_cycle: 2568  # fitted
-smallest_request_bytes: 128  # documented
+l2_slices: 24  # fitted: the 20-core parts read as fast
+l2_bytes_per_cycle: 107  # fitted
+conflict_pitch_bytes: 32768  # documented
+conflict_slowdown: 0.4  # fitted
+smallest_request_bytes: 64  # fitted
 nd2nz_request_bytes: 512  # documented
 dram_gbps: 1600  # documented
 dram_efficiency: 0.91  # fitted

@@ -109,7 +109,10 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
     l2_bytes: Count
     l2_fill_bytes: PowerOfTwoBytes
     l2_sector_bytes: PowerOfTwoBytes
+    l2_slices: Positive
     l2_bytes_per_cycle: Rate
+    conflict_pitch_bytes: Positive
+    conflict_slowdown: Cost
     smallest_request_bytes: PowerOfTwoBytes
     nd2nz_request_bytes: PowerOfTwoBytes
     dram_gbps: Rate

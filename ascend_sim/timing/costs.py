@@ -126,8 +126,8 @@ def _row_means(length: int, starts: range, smallest: int, align: int, sector: in
     """Averages over the offsets at which the rows start."""
     requests = misaligned = sectors = lines = 0
     for start in starts:
-        # A row is fetched in requests no larger than the alignment of its start.
-        size = max(gcd(start, LARGEST_REQUEST_BYTES), smallest)
+        # A row is fetched in equal requests, no larger than the alignment of its start and its length.
+        size = max(gcd(start, length, LARGEST_REQUEST_BYTES), smallest)
         requests += ceil_div(start % size + length, size)
         misaligned += start % align != 0
         sectors += round_up(start % sector + length, sector)
@@ -154,17 +154,20 @@ def transfer_cost(shape: Shape, address: int, chip: Chip) -> Transfer:
     if shape.converts:
         requests = max(requests, shape.length / chip.nd2nz_request_bytes)
     streaming = shape.length / path.bytes_per_cycle * (1 + row.misaligned * path.misaligned_slowdown)
+    # Rows a large power of two apart fall on the same few banks.
+    crowding = gcd(shape.pitch, chip.conflict_pitch_bytes) / chip.conflict_pitch_bytes * (shape.runs > 1)
+    streaming *= 1 + crowding**2 * chip.conflict_slowdown * (not shape.fractal)
     per_row = streaming + requests * path.request_cycles + row.misaligned * path.misaligned_row_cycles
     port = shape.runs * per_row * (1 + shape.atomic * chip.atomic_slowdown) + shape.instructions * path.setup_cycles
     sector_bytes = shape.runs * row.sector_bytes
-    page_overhead = chip.dram_row_overhead_bytes / min(shape.length, chip.dram_page_bytes)
+    page_overhead = chip.dram_row_overhead_bytes / min(row.line_bytes, chip.dram_page_bytes)
     return Transfer(
         port=max(1.0, round(port, 0)),
         latency=round(path.latency_cycles, 0),
         size_bytes=shape.runs * shape.length,
         line_bytes=round(shape.runs * row.line_bytes),
         miss_cycles_per_byte=path.miss_cycles_per_kb / KB,
-        l2_cycles=sector_bytes / chip.l2_bytes_per_cycle,
+        l2_cycles=sector_bytes / (chip.l2_slices * chip.l2_bytes_per_cycle),
         dram_cycles_per_byte=(1 + page_overhead) / chip.dram_bytes_per_cycle,
         bypassed_bytes=round(sector_bytes) if shape.bypass else 0,
     )

@@ -17,16 +17,16 @@ LEAST_REUSE = 4
 SEGMENT_BUDGET = 30_000
 
 
-def simulate(program: Program, chip: Chip, exact: bool = False) -> Timeline:
-    """Raises Stuck if the program hangs."""
+def simulate(program: Program, chip: Chip, exact: bool = False, segments: int = SEGMENT_BUDGET) -> Timeline:
+    """Raises Stuck if the program hangs. A long run is replayed in about `segments` segments."""
     lowered = Lowered(program, chip)
-    if not exact and program.length >= STEP_BELOW_INSTRUCTIONS:
+    if not exact and program.length >= STEP_BELOW_INSTRUCTIONS * segments / SEGMENT_BUDGET:
         recorded = sum(1 for _ in program.census())
         if program.length >= LEAST_REUSE * recorded:
             reads = sum(routine.reads for routine, _ in lowered.jobs())
             # A wait for a set that comes later in the program cannot be replayed; stepping settles it.
             with suppress(Stuck):
-                return replay_segments(lowered, max(1, reads // SEGMENT_BUDGET))
+                return replay_segments(lowered, max(1, reads // segments))
     if program.length > MAX_STEPPED_INSTRUCTIONS:
         raise SimError(
             f"stepping {program.length:,} instructions is past the limit of {MAX_STEPPED_INSTRUCTIONS:,};"

@@ -1,0 +1,105 @@
+"""The constants of a chip that a fit may move, and how far."""
+
+from collections.abc import Mapping
+from functools import reduce
+from typing import Any, NamedTuple
+
+import msgspec
+
+from ascend_sim.hardware.catalog import load_chip
+from ascend_sim.hardware.chip import Chip
+from ascend_sim.inputs.schema import overlay
+from ascend_sim.isa.instructions import CrossSet, Move, ScalarWork, Vector
+from ascend_sim.isa.program import Program
+
+
+class Free(NamedTuple):
+    keys: tuple[str, ...]
+    """Dotted keys of the chip file, which move together."""
+    low: float
+    high: float
+    doubt: float
+    """The prior's width, as a factor's logarithm: 0.1 is about 10% either way."""
+
+    @property
+    def of_launch(self) -> bool:
+        return "launch" in self.keys[0]
+
+
+def _free(keys: str, low: float, high: float, doubt: float = 0.5) -> Free:
+    return Free(tuple(keys.split()), low, high, doubt)
+
+
+FREE = (
+    _free("paths.gm_to_l1.bytes_per_cycle", 20, 256, 0.3),
+    _free("paths.gm_to_l1.setup_cycles", 1, 400, 1),
+    _free("paths.gm_to_l1.latency_cycles", 40, 700),
+    _free("paths.gm_to_l1.request_cycles", 0.05, 10),
+    _free("paths.gm_to_l1.miss_cycles_per_kb", 0.5, 40),
+    _free("paths.gm_to_l1.misaligned_row_cycles", 0.1, 40, 1),
+    _free("paths.l0c_to_gm.bytes_per_cycle", 40, 160, 0.25),
+    _free("paths.l0c_to_gm.latency_cycles", 60, 900),
+    _free("paths.l0c_to_gm.request_cycles", 0.05, 10, 1),
+    _free("paths.l0c_to_gm.misaligned_slowdown", 0.1, 6),
+    _free("paths.ub_to_gm.bytes_per_cycle", 30, 128, 0.25),
+    _free("paths.ub_to_gm.misaligned_row_cycles", 1, 120, 1),
+    _free("paths.l1_to_l0a.bank_conflict_cycles_per_kb paths.l1_to_l0b.bank_conflict_cycles_per_kb", 0.1, 4, 0.3),
+    _free("mmad_setup_cycles", 1, 30),
+    _free("vector_cycles_per_repeat.gelu", 2, 30, 0.3),
+    _free("l2_bytes_per_cycle", 5, 256, 0.2),
+    _free("conflict_slowdown", 0.01, 4, 1),
+    _free("dram_efficiency", 0.1, 1, 0.1),
+    _free("dram_row_overhead_bytes", 1, 400),
+    _free("miss_latency_cycles", 40, 900),
+    _free("cross_core_cycles", 50, 3000, 0.7),
+    _free("all_core_sync_cycles", 200, 10000),
+    _free("scalar_cycles.kernel_start", 200, 8000),
+    _free("scalar_cycles.matmul_init", 100, 10000),
+    _free("scalar_cycles.matmul_init_static", 20, 6000, 0.7),
+    _free("scalar_cycles.norm_step", 100, 900, 0.2),
+    _free("scalar_cycles.mdl_step", 50, 500, 0.2),
+    _free("scalar_cycles.static_step", 50, 400, 0.2),
+    _free("scalar_cycles.block_step", 10, 200, 0.3),
+    _free("launch_us", 0.2, 10),
+    _free("launch_per_core_us", 0.005, 0.5, 0.7),
+    _free("mixed_launch_us", 0.05, 15, 0.7),
+    _free("mixed_launch_per_core_us", 0.005, 0.5, 1),
+)
+
+
+def value_of(chip: Chip, key: str) -> float:
+    """0 for a constant that the chip does not have."""
+    return float(reduce(lambda table, name: (table or {}).get(name, 0), key.split("."), msgspec.to_builtins(chip)))
+
+
+def nested(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Dotted keys as the mapping that a chip file holds."""
+    tree: dict[str, Any] = {}
+    for key, value in values.items():
+        tree = overlay(tree, reduce(lambda inner, name: {name: inner}, reversed(key.split(".")), value))
+    return tree
+
+
+def with_values(chip: Chip, values: Mapping[str, float]) -> Chip:
+    return load_chip({"extends": chip, **nested(values)})
+
+
+def constants_used(program: Program) -> list[Free]:
+    """Those that can change the program's time: it has the path, the task or the operation."""
+    present = set()
+    for instruction, _ in program.census():
+        match instruction:
+            case Move():
+                present.add(f"paths.{instruction.src.space}_to_{instruction.dst.space}")
+            case ScalarWork():
+                present.add(f"scalar_cycles.{instruction.task}")
+            case Vector():
+                present.add(f"vector_cycles_per_repeat.{instruction.op}")
+            case CrossSet():
+                present |= {"cross_core_cycles", "all_core_sync_cycles"}
+
+    def matters(key: str) -> bool:
+        conditional = "." in key or key in ("cross_core_cycles", "all_core_sync_cycles")
+        return not conditional or ".".join(key.split(".")[:2]) in present
+
+    return [free for free in FREE if matters(free.keys[0])]
