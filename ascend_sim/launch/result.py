@@ -14,6 +14,7 @@ from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.instructions import Mmad, Move
 from ascend_sim.isa.program import Core, Program
+from ascend_sim.launch.breakdown import Breakdown, break_down
 from ascend_sim.timing.timeline import Timeline
 from ascend_sim.version import __version__
 
@@ -33,6 +34,15 @@ class Moved(msgspec.Struct):
 
 def _pipe_time(pipe: Pipe) -> Any:
     return property(lambda result: result.pipe_us(pipe))
+
+
+def rounded(value: Any) -> Any:
+    """Plain data with every float cut to six decimals, as JSON output has them."""
+    if isinstance(value, dict):
+        return {key: rounded(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [rounded(item) for item in value]
+    return round(value, 6) if isinstance(value, float) else value
 
 
 @dataclass(eq=False, repr=False)
@@ -134,6 +144,13 @@ class Result:
         cycles = sum(macs / chip.macs_per_cycle[name] for name, macs in self.macs.items())
         return cycles / chip.cube_cores / self.cycles if self.cycles else 0.0
 
+    @cached_property
+    def breakdown(self) -> Breakdown | None:
+        """Where the time went."""
+        if not self.timeline:
+            return None
+        return break_down(self.program, self.hardware, self.timeline, self.scenario, self.schedule)
+
     @property
     def accuracy(self) -> str:
         """How far to trust the times."""
@@ -158,10 +175,12 @@ class Result:
             "findings",
             "check",
             "measured",
+            "breakdown",
         )
         values = {key: getattr(self, key) for key in keys}
-        rounded = {key: round(value, 6) if isinstance(value, float) else value for key, value in values.items()}
-        return dict(msgspec.to_builtins({key: value for key, value in rounded.items() if value is not None}))
+        stated = msgspec.to_builtins({key: value for key, value in values.items() if value is not None})
+        # A checked error is kept whole: it is often far below a millionth.
+        return {key: value if key == "check" else rounded(value) for key, value in stated.items()}
 
     def __repr__(self) -> str:
         return f"<Result {self.name}: {self.time_us:.2f} us on {self.chip}, limited by {self.bound}>"

@@ -1,0 +1,40 @@
+"""`ascend-sim chips`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from ascend_sim.errors import SimError
+from ascend_sim.hardware.catalog import load_chip, soc_names
+from ascend_sim.inputs.files import whole_file
+from ascend_sim.views.chips import chip_fields, chip_lines, chip_yaml
+
+
+@click.command()
+@click.argument("chip", required=False)
+@click.option(
+    "--copy",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="X.yaml",
+    help="Write CHIP to a new file, to edit and pass to --chip.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object a SoC.")
+def command(chip: str | None, copy: Path | None, as_json: bool) -> None:
+    """List the chips and how well each is calibrated.
+
+    With CHIP, print every field of that one as YAML.
+    """
+    chips = [load_chip(name) for name in ([chip] if chip else soc_names())]
+    if copy:
+        if not chip:
+            raise SimError("--copy: name the chip to copy, as in `ascend-sim chips 910B3 --copy mine.yaml`")
+        if copy.exists() or copy.suffix.lower() not in (".yaml", ".yml"):
+            raise SimError(f"--copy: {copy} must be a new file that ends in .yaml; name another")
+        with whole_file(copy) as scratch:
+            scratch.write_text(chip_yaml(chips[0]), encoding="utf-8")
+        click.echo(f"wrote {copy}; edit it, then pass --chip {copy}", err=True)
+    elif as_json:
+        click.echo("\n".join(json.dumps(chip_fields(each)) for each in chips))
+    else:
+        click.echo(chip_yaml(chips[0]).rstrip() if chip else "\n".join(chip_lines(chips)))

@@ -1,0 +1,198 @@
+"""The output options that commands share, and the one way results are presented."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, fields
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+import msgspec
+
+from ascend_sim.cli import BAD_INPUT, FAILED
+from ascend_sim.cli.progress import progress
+from ascend_sim.errors import SimError
+from ascend_sim.launch.result import Result, rounded
+from ascend_sim.studies.sources import Refused
+from ascend_sim.views import terminal
+from ascend_sim.views.selection import MAX_DRAWN, Selection, parse_cores, parse_window
+from ascend_sim.views.text import printable
+
+if TYPE_CHECKING:
+    from ascend_sim.studies.explain import Explanation
+
+
+@dataclass(frozen=True)
+class Outputs:
+    json: bool = False
+    exact: bool = False
+    explain: bool = False
+    text_timeline: bool = False
+    timeline: Path | None = None
+    trace: Path | None = None
+    report: Path | None = None
+    profile: Path | None = None
+    cores: tuple[range, ...] | None = None
+    window: tuple[float, float] | None = None
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(self.cores, self.window)
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for path in (self.timeline, self.trace, self.report, self.profile) if path]
+
+    def check(self, results: int, inputs: Iterable[Path] = ()) -> None:
+        """Refuse, before anything runs, what could not be drawn or would overwrite an input."""
+        if (self.timeline or self.report) and results > MAX_DRAWN:
+            raise SimError(f"--timeline, --report: {results} results are past the limit of {MAX_DRAWN}; run fewer")
+        read = {path.resolve() for path in inputs}
+        for path in self.files:
+            if path.resolve() in read:
+                raise SimError(f"{path}: is also an input, which would be lost; name another file")
+
+
+def _file_option(name: str, suffixes: tuple[str, ...], help: str) -> Callable[[Any], Any]:
+    def checked(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+        if path and path.suffix.lower() not in suffixes:
+            raise click.BadParameter(f"{path} must end in {' or '.join(suffixes)}")
+        if path and not path.parent.is_dir():
+            raise click.BadParameter(f"the folder {path.parent} does not exist; make it first")
+        return path
+
+    kind = click.Path(dir_okay=False, path_type=Path)
+    return click.option(name, type=kind, callback=checked, metavar=f"X{suffixes[0]}", help=help)
+
+
+_OPTIONS = (
+    click.option("--json", is_flag=True, help="Print one JSON object a line, and nothing else."),
+    click.option("--exact", is_flag=True, help="Step every instruction instead of replaying repeats."),
+    click.option("--explain", is_flag=True, help="List the waits, and simulate what would make it faster."),
+    click.option("--text-timeline", is_flag=True, help="Draw the pipes in the terminal."),
+    _file_option("--timeline", (".png", ".svg", ".pdf"), "Draw a Gantt chart with a lane per pipe."),
+    _file_option("--trace", (".json",), "Write a trace for Perfetto or MindStudio Insight."),
+    _file_option("--report", (".html", ".htm"), "Write one page that works offline."),
+    click.option("--profile", type=click.Path(file_okay=False, path_type=Path), help="Write msprof's CSV files here."),
+    click.option(
+        "--cores",
+        metavar="LIST",
+        callback=lambda context, option, text: None if text is None else parse_cores(text),
+        help="Cores to draw or trace, such as 0,4-7 or all.  [default: the slowest]",
+    ),
+    click.option(
+        "--window",
+        metavar="FROM:TO",
+        callback=lambda context, option, text: None if text is None else parse_window(text),
+        help="Microseconds to draw or trace instruction by instruction.",
+    ),
+)
+
+
+def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds the output options, and hands them to the command as the one parameter `outputs`."""
+
+    @wraps(command)
+    def gathered(*arguments: Any, **options: Any) -> Any:
+        outputs = Outputs(**{field.name: options.pop(field.name) for field in fields(Outputs)})
+        return command(*arguments, outputs=outputs, **options)
+
+    decorated: Callable[..., Any] = gathered
+    for option in reversed(_OPTIONS):
+        decorated = option(decorated)
+    return decorated
+
+
+def _explanation(result: Result) -> "Explanation":
+    from ascend_sim.studies.explain import explain
+
+    with progress("trying changes") as report:
+        return explain(result, report)
+
+
+def _details(result: Result, explanation: "Explanation | None", outputs: Outputs) -> list[str]:
+    lines: list[str] = []
+    if outputs.text_timeline and result.timeline:
+        from ascend_sim.views.text_timeline import timeline_lines
+
+        lines += ["", *timeline_lines(result, outputs.selection)]
+    if explanation:
+        from ascend_sim.views.advice import explanation_lines
+
+        lines += ["", *explanation_lines(result, explanation)]
+    return lines
+
+
+def _write_files(results: Sequence[Result], explanations: dict[Result, "Explanation"], outputs: Outputs) -> None:
+    from ascend_sim.views import gantt, msprof, report, trace
+
+    timed, selection, written = [result for result in results if result.timeline], outputs.selection, []
+    for result in timed:
+        selection.check(result)
+    if outputs.trace:
+        for number, result in enumerate(timed, start=1):
+            path = outputs.trace.with_stem(f"{outputs.trace.stem}-{number}") if len(timed) > 1 else outputs.trace
+            written.append(f"{path} ({trace.write_trace(result, path, selection)})")
+    if outputs.timeline and timed:
+        gantt.draw_timeline(timed, outputs.timeline, selection)
+        written.append(str(outputs.timeline))
+    if outputs.report and results:
+        report.write_report(results, outputs.report, selection, explanations)
+        written.append(str(outputs.report))
+    if outputs.profile and timed:
+        msprof.write_profile(timed, outputs.profile)
+        written.append(str(outputs.profile))
+    for each in written:
+        click.echo(f"wrote {each}", err=True)
+    if len(timed) < len(results):
+        click.echo("note: a kernel that was stopped has no timeline, trace or profile", err=True)
+
+
+def present(
+    results: Iterable[Result | Refused],
+    outputs: Outputs,
+    *,
+    as_table: bool | None = None,
+    extra: Callable[[Result], dict[str, Any]] | None = None,
+) -> int:
+    """Print results as they come, write the files asked for, and return the exit status.
+
+    Several results make a table, unless `as_table` says otherwise. `extra` gives further keys for a JSON line.
+    """
+    status, rows, kept = 0, [], []
+    explanations: dict[Result, Explanation] = {}
+    blocks: list[tuple[list[str], list[str]]] = []
+    for result in results:
+        if isinstance(result, Refused):
+            status = BAD_INPUT
+            rows.append(terminal.refused_row(result.name))
+            message = "\n".join(map(printable, f"{result.name}: {result.error}".splitlines()))
+            click.echo(f"error: {message}", err=True)
+            if outputs.json:
+                click.echo(json.dumps({"name": result.name, "error": result.error}))
+            continue
+        status = max(status, FAILED * result.failed)
+        explanation = _explanation(result) if outputs.explain and result.cycles else None
+        if outputs.files:
+            kept.append(result)
+            explanations |= {result: explanation} if explanation else {}
+        if outputs.json:
+            more = (msgspec.to_builtins(explanation) or {}) | (extra(result) if extra else {})
+            click.echo(json.dumps(result.as_dict() | rounded(more)))
+            if lines := _details(result, None, outputs):
+                click.echo("\n".join(lines), err=True)
+        else:
+            rows.append(terminal.result_row(result))
+            blocks.append((list(terminal.result_lines(result)), _details(result, explanation, outputs)))
+    if blocks and (len(rows) > 1 if as_table is None else as_table):
+        click.echo("\n".join(terminal.table_lines(rows)))
+        paragraphs = [["", answer[0], *details[1:]] for answer, details in blocks if details]
+    else:
+        paragraphs = [[""] * bool(index) + answer + details for index, (answer, details) in enumerate(blocks)]
+    for paragraph in paragraphs:
+        click.echo("\n".join(paragraph))
+    if kept:
+        outputs.check(len(kept))
+        _write_files(kept, explanations, outputs)
+    return status

@@ -1,0 +1,62 @@
+"""`ascend-sim run`."""
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ascend_sim.cli import FAILED
+from ascend_sim.cli.baseline import baseline_options, judge
+from ascend_sim.cli.card import card_option, show_card
+from ascend_sim.cli.outputs import Outputs, output_options, present
+from ascend_sim.cli.scenarios import Settings, read_scenarios, run_each, scenario_options
+from ascend_sim.launch.result import Result
+from ascend_sim.ops.scenario import Scenario
+from ascend_sim.studies.sources import Refused
+
+dtype_option = click.option("--dtype", metavar="TYPE", help="The input type, for a CANN log, which states none.")
+
+
+def run_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds `chips`, `settings`, and the keywords of `run_and_present`."""
+    return scenario_options(output_options(baseline_options(card_option(command))))
+
+
+def run_and_present(
+    scenarios: Sequence[Scenario | Refused],
+    *,
+    outputs: Outputs,
+    check: bool,
+    card: dict[str, float] | None,
+    save_baseline: Path | None,
+    baseline: Path | None,
+    tolerance: float,
+) -> int:
+    outcomes = run_each(scenarios, check, outputs.exact)
+    if not (card or save_baseline or baseline):
+        return present(outcomes, outputs)
+    kept = list(outcomes)
+    status = present(kept, outputs)
+    results = [each for each in kept if isinstance(each, Result)]
+    if save_baseline and len(results) < len(kept):
+        click.echo(f"baseline not saved to {save_baseline}, because a scenario was refused", err=True)
+        save_baseline = None
+    if results:
+        show_card(results, card, err=outputs.json)
+    return max(status, FAILED * (not judge(results, save_baseline, baseline, tolerance)))
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
+@dtype_option
+@run_options
+def command(files: Sequence[Path], dtype: str | None, chips: Sequence[str], settings: Settings, **options: Any) -> None:
+    """Time the scenarios in a file.
+
+    FILES are YAML, JSON or JSON lines, a profiler CSV (with --chip) or a CANN log (with --chip and --dtype).
+    """
+    scenarios = read_scenarios(files, chips, dtype, settings)
+    options["outputs"].check(len(scenarios), [*files, *map(Path, chips), *filter(None, [options["baseline"]])])
+    sys.exit(run_and_present(scenarios, **options))

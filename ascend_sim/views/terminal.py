@@ -1,0 +1,193 @@
+"""A result as the terminal shows it: the answer, then the reasons. Many results make one table."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from ascend_sim.hardware.units import Pipe
+from ascend_sim.isa.findings import Finding
+from ascend_sim.launch.breakdown import Breakdown, Buffer, Load, buffer_budget
+from ascend_sim.launch.result import Result
+from ascend_sim.views.text import bar, counted, label, micro, place, printable, size, table
+
+_SWITCHES = ("unit_flag", "preload", "shuffle_k", "static_tiling", "mix_mode")
+_NEUTRAL = {"order": "m_first", "l2_split": 1, "split_k": 1, "tail_split": "none", "resident": None, "repack": None}
+
+
+def rate_unit(result: Result) -> str:
+    return "TOPS" if result.macs and all(name.startswith("int") for name in result.macs) else "TFLOPS"
+
+
+def headline(result: Result) -> str:
+    if not result.timeline:
+        return f"{printable(result.name)}: stopped on {printable(result.chip)}"
+    rate = f", {result.tflops:.4g} {rate_unit(result)} ({result.utilization:.0%} of peak)" if result.macs else ""
+    return printable(
+        f"{result.name}: {micro(result.time_us)} us on {result.chip}{rate}, limited by {label(result.bound)}"
+    )
+
+
+def _dims(sizes: Sequence[int]) -> str:
+    return "x".join(map(str, sizes))
+
+
+def base_block(schedule: dict[str, Any]) -> str:
+    return _dims(schedule.get("l1_tile") or [schedule[f"base_{axis}"] for axis in "mnk"])
+
+
+def tiling(schedule: dict[str, Any]) -> str:
+    parts = [schedule["template"], f"{_dims([schedule[f'single_core_{axis}'] for axis in 'mnk'])} per block"]
+    if "l1_tile" in schedule:
+        parts += [f"L1 tile {base_block(schedule)}", f"L0 tile {_dims(schedule['l0_tile'])}"]
+        parts.append(f"L1 stages {schedule['l1a_stages']}/{schedule['l1b_stages']}")
+    else:
+        parts += [f"base {base_block(schedule)}", f"step_k {schedule['step_ka']}/{schedule['step_kb']}"]
+        parts.append(f"depth {schedule['depth_a1']}/{schedule['depth_b1']}")
+    parts += [f"{key} {schedule[key]}" for key, plain in _NEUTRAL.items() if schedule.get(key, plain) != plain]
+    return ", ".join(parts + [key for key in _SWITCHES if schedule.get(key)])
+
+
+def silicon(result: Result) -> tuple[str, float, float] | None:
+    """The key that is scored, the measured figure, and the estimate's relative error."""
+    for key in ("time_us", "core_time_us"):
+        if result.timeline and (measured := (result.measured or {}).get(key)):
+            return key, measured, getattr(result, key) / measured - 1
+    return None
+
+
+def finding_line(finding: Finding) -> str:
+    at = f"{place(finding.file, finding.line)}: " if finding.file else ""
+    message = "\n    ".join(map(printable, finding.message.splitlines()))
+    return f"{at}{finding.severity}: {finding.code}: {message}"
+
+
+def _cores(load: Load) -> str:
+    text = f"{load.cores_used} of {load.cores_available}"
+    if load.blocks and load.waves:
+        text += f"; {counted(load.blocks, 'block')} in {counted(load.waves, 'wave')}"
+        text += f", {load.last_wave_blocks} in the last" * (load.waves > 1)
+    if load.imbalance >= 0.005:
+        text += f"; imbalance {load.imbalance:.0%}, the first ends {micro(load.tail_us)} us early"
+    return text
+
+
+def _buffers(buffers: list[Buffer]) -> str:
+    return ", ".join(
+        f"{each.buffer.upper()} {size(each.used_bytes)} of {size(each.capacity_bytes)}" for each in buffers
+    )
+
+
+def facts(result: Result) -> dict[str, str]:
+    """What is said of a result besides its pipes, by heading."""
+    said, parts = {}, result.breakdown
+    if scored := silicon(result):
+        said["silicon"] = f"{micro(scored[1])} us{' core time' * (scored[0] != 'time_us')}; estimate {scored[2]:+.1%}"
+    if result.schedule:
+        said["tiling"] = tiling(result.schedule) + (f" (library: {result.variant})" if result.variant else "")
+    if parts:
+        shares = ((limit, us / result.time_us) for limit, us in parts.critical_path_us.items() if result.cycles)
+        said["cores"] = _cores(parts.load)
+        said["path"] = ", ".join(f"{label(limit)} {share:.0%}" for limit, share in shares if share >= 0.005)
+        said["memory"] = (
+            f"{size(parts.read_bytes)} read, {result.l2_hit_rate:.0%} from L2;"
+            f" DRAM {size(parts.dram_read_bytes)} read, {size(parts.dram_written_bytes)} written"
+        )
+        if parts.padding_waste >= 0.005:
+            said["padding"] = f"{parts.padding_waste:.0%} of the cube's work fills up fractals"
+    if buffers := buffer_budget(result.program, result.hardware):
+        said["buffers"] = _buffers(buffers)
+    if parts:
+        said["accuracy"] = result.accuracy
+    if result.check:
+        verdict = "passed" if result.check.passed else "FAILED"
+        said["check"] = f"{verdict}, max abs error {result.check.max_abs_error:.3g}"
+    return {heading: printable(text) for heading, text in said.items()}
+
+
+def pipe_names(parts: Breakdown) -> list[str]:
+    """A name for each of `parts.pipes`. It says which core only where there are two kinds."""
+    mixed = len({each.core for each in parts.pipes}) > 1
+    return [f"{each.core} " * mixed + label(each.pipe) for each in parts.pipes]
+
+
+def _pipe_bars(result: Result, parts: Breakdown) -> Iterator[str]:
+    names = pipe_names(parts)
+    for name, each in zip(names, parts.pipes):
+        pipe = Pipe[each.pipe.upper()]
+        share = each.busy_us / result.time_us
+        line = f"  {name:{max(8, *map(len, names))}} {bar(share)} {share:4.0%} {micro(each.busy_us):>9} us"
+        reported = result.cores_of(pipe)[0].kind == each.core
+        if reported and result.pipe_us(pipe) > 1.01 * each.busy_us:
+            line += f" ({micro(result.pipe_us(pipe))} in msprof, with the unit-flag wait)"
+        if reported and (measured := (result.measured or {}).get(f"{each.pipe}_us")):
+            line += f"  silicon {micro(measured)}"
+        elif each.stalls and each.stalls[0].us >= 0.05 * result.time_us and not line.endswith(")"):
+            line += f"  {each.stalls[0].us / result.time_us:3.0%} waiting for {printable(each.stalls[0].waits_for)}"
+        yield line
+
+
+def result_lines(result: Result) -> Iterator[str]:
+    yield headline(result)
+    if (parts := result.breakdown) and result.cycles:
+        yield from _pipe_bars(result, parts)
+    yield from (f"  {heading:8} {text}" for heading, text in facts(result).items())
+    if parts and result.scenario and result.scenario.groups and any(parts.load.core_us):
+        yield "  load per core"
+        for number, us in enumerate(parts.load.core_us):
+            yield f"  {number:8} {bar(us / max(parts.load.core_us))} {micro(us):>14} us"
+    yield from map(finding_line, result.findings)
+
+
+class Row(NamedTuple):
+    """What a table keeps of a result, so that the result itself can be let go."""
+
+    cells: dict[str, str]
+    notes: list[str]
+    accuracy: str | None = None
+
+
+_COLUMNS = (
+    "name",
+    "chip",
+    ">time us",
+    ">silicon us",
+    ">error",
+    ">TFLOPS",
+    ">of peak",
+    "limit",
+    ">cores",
+    "tile",
+    "check",
+)
+
+
+def refused_row(name: str) -> Row:
+    return Row({"name": name, "limit": "refused"}, [])
+
+
+def result_row(result: Result) -> Row:
+    cells = {"name": result.name, "chip": result.chip.removeprefix("Ascend"), "limit": "stopped"}
+    if parts := result.breakdown:
+        cells["time us"], cells["limit"] = micro(result.time_us), label(result.bound)
+        cells["TFLOPS"], cells["of peak"] = f"{result.tflops:.1f}", f"{result.utilization:.0%}"
+        cells["cores"] = f"{parts.load.cores_used}/{parts.load.cores_available}"
+    if scored := silicon(result):
+        cells["silicon us"] = "core " * (scored[0] != "time_us") + micro(scored[1])
+        cells["error"] = f"{scored[2]:+.1%}"
+    if result.schedule:
+        cells["tile"] = f"{result.schedule['template']} {base_block(result.schedule)}"
+    if result.check:
+        cells["check"] = "passed" if result.check.passed else "FAILED"
+    notes = [f"{printable(result.name)}: {finding_line(finding)}" for finding in result.findings]
+    return Row(cells, notes, result.accuracy if parts else None)
+
+
+def grid(rows: Sequence[Row]) -> tuple[list[str], list[list[str]]]:
+    """Headers and cells, without the columns that no row fills."""
+    headers = [header for header in _COLUMNS if any(header.removeprefix(">") in row.cells for row in rows)]
+    return headers, [[row.cells.get(header.removeprefix(">"), "") for header in headers] for row in rows]
+
+
+def table_lines(rows: Sequence[Row]) -> Iterator[str]:
+    yield from table(*grid(rows))
+    yield from (f"accuracy: {printable(text)}" for text in dict.fromkeys(row.accuracy for row in rows) if text)
+    yield from (note for row in rows for note in row.notes)

@@ -1,0 +1,57 @@
+"""Figures, names and tables as plain text."""
+
+from collections.abc import Iterable, Sequence
+
+from ascend_sim.hardware.units import Pipe
+from ascend_sim.launch.breakdown import short_path
+
+_LABELS = {pipe.key: pipe.label for pipe in Pipe} | {"l2": "L2", "dram": "DRAM", "sync": "flags", "launch": "launch"}
+
+
+def printable(text: object) -> str:
+    """A user's text on one line, without the control characters that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else " " for letter in str(text))
+
+
+def label(limit: str) -> str:
+    """A pipe's or another limit's name as people write it."""
+    return _LABELS.get(limit, limit)
+
+
+def micro(us: float) -> str:
+    return f"{us:,.2f}" if abs(us) < 1000 else f"{us:,.0f}"
+
+
+def size(size_bytes: float) -> str:
+    power = min(3, max(0, (int(size_bytes).bit_length() - 1) // 10))
+    return f"{size_bytes / 1024**power:.4g} {('B', 'KiB', 'MiB', 'GiB')[power]}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def place(file: str, line: int | None) -> str:
+    return printable(short_path(file)) + (f":{line}" if line else "")
+
+
+def bar(share: float, width: int = 30) -> str:
+    filled = min(width, round(share * width))
+    return "#" * filled + "." * (width - filled)
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
+    """Lines that are never cut or wrapped. A header that starts with `>` aligns its column to the right."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    grid = Table(box=None, pad_edge=False)
+    for header in headers:
+        grid.add_column(Text(header.removeprefix(">")), justify="right" if header.startswith(">") else "left")
+    for row in rows:
+        grid.add_row(*(Text(printable(cell)) for cell in row))
+    console = Console(width=10_000, color_system=None, force_jupyter=False)
+    with console.capture() as captured:
+        console.print(grid)
+    return [line.rstrip() for line in captured.get().splitlines()]
