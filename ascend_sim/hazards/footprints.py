@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ascend_sim.hardware.dtypes import UINT8
 from ascend_sim.hardware.units import Space
 from ascend_sim.isa.view import View
 
@@ -68,6 +69,10 @@ class Footprint:
 def footprint(layout: tuple[Any, ...], mask: int | None = None) -> Footprint:
     """`layout` is `layout_of(view)`; bit c of `mask` selects column c."""
     return Footprint(View(Space.GM, 0, *layout), mask)
+
+
+def contiguous(size_bytes: int) -> Footprint:
+    return footprint((UINT8, 1, size_bytes, size_bytes))
 
 
 @lru_cache(maxsize=16384)

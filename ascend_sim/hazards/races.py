@@ -13,7 +13,8 @@ from ascend_sim.isa.program import Program
 
 SMALL_MMAD_FRACTALS = 10
 """An Mmad with fewer fractals of output is still in the cube when the next one starts."""
-_CROWDED = 256
+_CROWDED = 64
+"""With more neighbours than this, pruning them costs less than going through them."""
 
 
 class Side(NamedTuple):
@@ -61,17 +62,12 @@ class Races:
         for region in writes:
             (region.atomics if atomic else region.writes)[lane] = access
             if len(region.neighbours) > _CROWDED and region.footprint.dense and region.memory.holder:
-                self._prune(region, writes)
+                region.memory.prune_under(region, {*reads, *writes})
         if type(access.instruction) is Mmad:
             self._last_mmad[lane] = access
 
     def rival_stores(self) -> list[RivalStores]:
         return [RivalStores(self._tally.finding("race", key), lines) for key, lines in self._rivals.items()]
-
-    def _prune(self, region: Region, kept: list[Region]) -> None:
-        """A write stands for all earlier accesses to the bytes that it covers."""
-        covered = {other for other in region.neighbours if region.start <= other.start and other.end <= region.end}
-        region.memory.forget(covered.difference(kept))
 
     def _check(self, access: Access, region: Region, writes: bool, atomic: bool) -> None:
         lane = access.lane

@@ -7,7 +7,7 @@ from msgspec import Struct
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Space
 from ascend_sim.hazards.clocks import Clock, Lane
-from ascend_sim.hazards.footprints import Footprint, footprint, layout_of, overlap
+from ascend_sim.hazards.footprints import Footprint, contiguous, footprint, layout_of, overlap
 from ascend_sim.isa.instructions import Instruction
 from ascend_sim.isa.program import Allocation, Bases, Program, Stream
 from ascend_sim.isa.view import OWN_CORE, View
@@ -77,7 +77,21 @@ class Memory:
         for region in waiting or ():
             self._link(region)
 
-    def forget(self, regions: set[Region]) -> None:
+    def prune_under(self, write: Region, kept: set[Region]) -> None:
+        """Drop the earlier accesses to the bytes of a contiguous write, which stands for them from now on."""
+        gone = [
+            other
+            for other in write.neighbours
+            if other not in kept and (other.footprint.dense or (write.start <= other.start and other.end <= write.end))
+        ]
+        self._forget(set(gone))
+        for other in gone:
+            for start, end in ((other.start, write.start), (write.end, other.end)):
+                if start < end:
+                    rest = self.add(object(), start, contiguous(end - start))
+                    rest.reads, rest.writes = dict(other.reads), dict(other.writes)
+
+    def _forget(self, regions: set[Region]) -> None:
         for other in {other for region in regions for other in region.neighbours} - regions:
             other.neighbours = [each for each in other.neighbours if each not in regions]
         for region in regions:
