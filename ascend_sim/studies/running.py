@@ -9,6 +9,16 @@ from ascend_sim.ops.scenario import Scenario
 
 
 def run_one(
-    scenario: Scenario, inputs: Mapping[str, Any] | None = None, *, check: bool = False, exact: bool = False
+    scenario: Scenario,
+    inputs: Mapping[str, Any] | None = None,
+    *,
+    check: bool = False,
+    exact: bool = False,
+    jobs: int | None = None,
 ) -> Result:
+    """`jobs` is for the search behind `schedule: best`. A caller that is itself a worker gives 1."""
+    if scenario.schedule == "best":
+        from ascend_sim.studies.tune import tune
+
+        scenario = tune(scenario, jobs=jobs).winner.scenario
     return run_scenario(scenario, inputs, check=check, exact=exact)

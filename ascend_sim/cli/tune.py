@@ -1,0 +1,119 @@
+"""`ascend-sim tune`."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import click
+
+from ascend_sim.cli.assignments import value_lists
+from ascend_sim.cli.outputs import Outputs, output_options, present
+from ascend_sim.cli.progress import progress
+from ascend_sim.cli.run import dtype_option
+from ascend_sim.cli.scenarios import Settings, each_chip, scenario_options, scenarios_of
+from ascend_sim.cli.workers import worker_options
+from ascend_sim.errors import SimError
+from ascend_sim.inputs.files import whole_file
+from ascend_sim.launch.result import Result
+from ascend_sim.ops.run import run_scenario
+from ascend_sim.ops.scenario import Scenario
+from ascend_sim.studies.pool import workers
+from ascend_sim.studies.sources import Refused, read_source
+from ascend_sim.studies.tune.outcome import Tuning
+from ascend_sim.studies.tune.request import make_request, split_lists
+from ascend_sim.studies.tune.search import DEFAULT_BUDGET, MAX_BUDGET, search
+from ascend_sim.views import exports
+from ascend_sim.views.text import printable
+from ascend_sim.views.tuning import tuning_record, tuning_text
+
+_PORTS = {"tcube": exports.tcube_tiling, "catlass": exports.catlass_shapes}
+
+
+class _Job(NamedTuple):
+    scenario: Scenario | Refused
+    lists: dict[str, Any]
+
+
+def _jobs(file: Path, chips: Sequence[str], dtype: str | None, settings: Settings) -> Iterator[_Job]:
+    for chip in each_chip(chips):
+        source = read_source(file, chip, dtype)
+        for note in source.notes:
+            click.echo(f"note: {printable(note)}", err=True)
+        records, lists = zip(*map(split_lists, source.records))
+        yield from map(_Job, scenarios_of(source._replace(records=list(records)), chip, settings), lists)
+
+
+def _check_save(save: Path, file: Path) -> None:
+    if save.suffix.lower() not in (".yaml", ".yml"):
+        raise SimError(f"--save: {save} must end in .yaml")
+    if save.resolve() == file.resolve():
+        raise SimError(f"--save: {save} is the input, which would be lost; name another file")
+    if not save.parent.is_dir():
+        raise SimError(f"--save: the folder {save.parent} does not exist; make it first")
+
+
+@click.command("tune")
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--allow", multiple=True, metavar="KEY=VALUES", help="The values a key may take: base_n=128,256.")
+@click.option("--only", is_flag=True, help="Vary nothing but the keys that have lists of values.")
+@click.option("--budget", type=click.IntRange(1, MAX_BUDGET), default=DEFAULT_BUDGET, show_default=True, metavar="N",
+              help="The most candidates to simulate.")  # fmt: skip
+@click.option("--top", type=click.IntRange(1), default=5, show_default=True, metavar="N", help="Candidates to list.")
+@click.option("--export", multiple=True, type=click.Choice(["scenario", *_PORTS], case_sensitive=False),
+              help="Also print the winner in this form. Repeat for several.")  # fmt: skip
+@click.option("--save", type=click.Path(path_type=Path), metavar="X.yaml", help="Write the winners as scenarios.")
+@dtype_option
+@scenario_options
+@worker_options
+@output_options
+def command(
+    file: Path,
+    allow: tuple[str, ...],
+    only: bool,
+    budget: int,
+    top: int,
+    export: tuple[str, ...],
+    save: Path | None,
+    dtype: str | None,
+    chips: Sequence[str],
+    settings: Settings,
+    check: bool,
+    jobs: int | None,
+    scheduler: str | None,
+    outputs: Outputs,
+) -> None:
+    """Search whatever a scenario's schedule leaves open.
+
+    FILE is YAML, JSON or JSON lines, a profiler CSV (with --chip) or a CANN log (with --chip and --dtype).
+    """
+    allowed, work = value_lists(allow, "--allow"), list(_jobs(file, chips, dtype, settings))
+    outputs.check(len(work), [file])
+    if save:
+        _check_save(save, file)
+    found: list[Tuning] = []
+
+    def results() -> Iterator[Result | Refused]:
+        for scenario, lists in work:
+            if isinstance(scenario, Refused):
+                yield scenario
+                continue
+            try:
+                with progress("searching") as report:
+                    found.append(search(make_request(scenario, lists, allowed, only=only), pool, budget, report))
+                winner = found[-1].winner
+                texts = [] if outputs.json else [tuning_text(found[-1], top) + "\n"]
+                texts += [_PORTS.get(form, exports.scenario_yaml)(winner) for form in export]
+                for text in texts:
+                    click.echo(text, err=outputs.json)
+                yield run_scenario(winner.scenario, check=check, exact=outputs.exact)
+            except SimError as error:
+                yield Refused(scenario.name, str(error))
+
+    with workers(jobs, scheduler) as pool:
+        status = present(results(), outputs, extra=lambda result: {"search": tuning_record(found[-1], top)})
+    if save and found:
+        with whole_file(save) as scratch:
+            scratch.write_text("---\n".join(exports.scenario_yaml(each.winner) for each in found), encoding="utf-8")
+        click.echo(f"wrote {save}", err=True)
+    sys.exit(status)

@@ -1,0 +1,1 @@
+"""Every matmul of a language model, from its Hugging Face config."""

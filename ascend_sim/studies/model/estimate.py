@@ -1,0 +1,127 @@
+"""Timing a model's matmuls on each chip and in each type."""
+
+from collections.abc import Callable, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+from ascend_sim.errors import SimError
+from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.dtypes import BFLOAT16, FLOAT16, DType, dtype_named
+from ascend_sim.hardware.units import FRACTAL_ROWS, Pipe, round_up
+from ascend_sim.ops.run import run_scenario
+from ascend_sim.ops.scenario import Scenario, parse_scenario
+from ascend_sim.studies.model.config import ModelConfig
+from ascend_sim.studies.model.layers import Layout, Matmul, Step, matmuls
+from ascend_sim.studies.pool import Workers, workers
+from ascend_sim.studies.tune.request import make_request
+from ascend_sim.studies.tune.search import search
+
+TUNING_BUDGET = 24
+
+
+class Target(NamedTuple):
+    """One column of the comparison."""
+
+    chip: Chip
+    dtype: DType
+    nz_weights: bool = False
+
+
+class Estimate(NamedTuple):
+    """One call of one matmul."""
+
+    time_us: float
+    bound: str
+    utilization: float
+    core_us: list[float]
+    """When each cube core ends; 0 for one that has no work."""
+    accuracy: str
+    tuned_us: float | None = None
+    schedule: dict[str, Any] | None = None
+    """The tuned one."""
+
+
+class Report(NamedTuple):
+    """One step on one device. A matmul that the chip refuses has the message instead of an estimate."""
+
+    step: Step
+    target: Target
+    rows: list[tuple[Matmul, Estimate | str]]
+
+    def total_us(self, tuned: bool = False) -> float | None:
+        """None if a matmul was refused, or not tuned."""
+        total = 0.0
+        for matmul, estimate in self.rows:
+            if isinstance(estimate, str) or (time := estimate.tuned_us if tuned else estimate.time_us) is None:
+                return None
+            total += matmul.times * time
+        return total
+
+
+def native_dtype(config: ModelConfig, chip: Chip) -> DType:
+    """The model's 16-bit type, or float16 on a chip without bfloat16."""
+    stated = dtype_named(config.torch_dtype, "config.torch_dtype") if config.torch_dtype != "auto" else BFLOAT16
+    return FLOAT16 if stated is FLOAT16 or BFLOAT16.name not in chip.macs_per_cycle else BFLOAT16
+
+
+def scenario_of(matmul: Matmul, config: ModelConfig, target: Target) -> Scenario:
+    """Activations come from the operator before, so they start in L2. Weights do not."""
+    wide = target.dtype if target.dtype.bits >= 16 else native_dtype(config, target.chip)
+    dtype = target.dtype if matmul.quantised else wide
+    nz = target.nz_weights and matmul.quantised
+    # Linear layers store N x K, and stacked weights K x N. NZ pads them to whole fractals.
+    stacked = bool(matmul.groups or matmul.batch)
+    unit = max(FRACTAL_ROWS, dtype.c0) if nz else 1
+    mapping: dict[str, Any] = {"name": matmul.name, "n": round_up(matmul.n, unit), "k": round_up(matmul.k, unit)}
+    mapping["a"], mapping["cache"] = dtype.name, "warm_a"
+    mapping["b"] = {"dtype": dtype.name, "transposed": not stacked, "format": "NZ" if nz else "ND"}
+    mapping["c"] = {"dtype": "float16" if dtype.integer else "float32" if wide.bits == 32 else wide.name}
+    if "unaligned_nd_output" not in target.chip.features:
+        mapping["n"] = round_up(mapping["n"], FRACTAL_ROWS)
+    if matmul.bias:
+        mapping["bias"] = dtype.accumulator.name
+    if matmul.groups:
+        mapping |= {"op": "grouped_matmul", "groups": matmul.groups}
+    else:
+        mapping |= {"m": matmul.m} | ({"op": "batch_matmul", "batch": matmul.batch} if matmul.batch else {})
+    return parse_scenario(mapping, chip=target.chip)
+
+
+def _estimate(task: tuple[Scenario, int | None]) -> Estimate | str:
+    scenario, budget = task
+    try:
+        result, chip = run_scenario(scenario), scenario.chip
+        if not result.timeline or result.failed:
+            return result.findings[0].message
+        ends = [round(chip.microseconds(result.timeline.runs[core].end), 3) for core in result.cores_of(Pipe.CUBE)]
+        ends += [0.0] * (chip.cube_cores - len(ends))
+        estimate = Estimate(result.time_us, result.bound, result.utilization, ends, result.accuracy)
+        if budget is None:
+            return estimate
+        with workers(jobs=1) as pool:
+            tuning = search(make_request(scenario), pool, budget)
+        return estimate._replace(tuned_us=tuning.time_us, schedule=tuning.schedule)
+    except SimError as error:
+        return str(error)
+
+
+def estimate_model(
+    config: ModelConfig,
+    steps: Sequence[Step],
+    targets: Sequence[Target],
+    layout: Layout,
+    pool: Workers,
+    budget: int | None = None,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> list[Report]:
+    """A report for each step and target, targets varying fastest. With a `budget`, each matmul is tuned too."""
+    if layout.routing is not None and len(steps) != 1:
+        raise SimError("routing: the counts are of one step; give one --prefill or one --decode")
+    cases = [(step, target, matmuls(config, step, layout)) for step, target in product(steps, targets)]
+    tasks = [(scenario_of(each, config, target), budget) for _, target, found in cases for each in found]
+    estimates = []
+    for estimate in pool.map(_estimate, tasks):
+        estimates.append(estimate)
+        on_progress(len(estimates), len(tasks))
+    rest = iter(estimates)
+    return [Report(step, target, list(zip(found, rest))) for step, target, found in cases]

@@ -1,0 +1,155 @@
+"""A sweep as it is written: a scenario, and a `grid` of the values that its keys take."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache, reduce
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from ascend_sim.errors import SimError, way_out
+from ascend_sim.hardware.catalog import load_chip
+from ascend_sim.hardware.chip import Chip
+from ascend_sim.inputs.schema import convert, fold, lookup, overlay
+from ascend_sim.matmul.schedule import Schedule
+from ascend_sim.ops.scenario import OperandFile, Scenario, ScenarioFile, parse_scenario
+
+MAX_POINTS = 1_000_000
+_RANGE = re.compile(r"(\d{1,12})\s*\.\.\s*(\d{1,12})(?:\s*:\s*(x?)(\d{1,12}))?", re.IGNORECASE)
+_PERCENT = re.compile(r"(\d{1,9}(?:\.\d+)?)\s*%")
+_SHORT_FORMS = {"chip": "extends", "a": "dtype", "b": "dtype", "c": "dtype", "bias": "dtype"}
+_NESTED: dict[str, type[msgspec.Struct]] = {
+    "chip": Chip, "schedule": Schedule, "a": OperandFile, "b": OperandFile, "c": OperandFile, "bias": OperandFile,
+}  # fmt: skip
+
+
+class Axis(NamedTuple):
+    name: str
+    path: tuple[str, ...]
+    """The key that it sets; empty if its values are named cases, each some keys of a scenario."""
+    values: Sequence[Any]
+    labels: Sequence[Any]
+
+    @property
+    def numeric(self) -> bool:
+        return self.path != ("chip",) and all(type(label) in (int, float) for label in self.labels)
+
+
+def stride_of(axis: Axis, axes: list[Axis]) -> int:
+    """How many points lie from one of its values to the next."""
+    return prod(len(inner.values) for inner in axes[axes.index(axis) + 1 :])
+
+
+def expand(items: Any, where: str) -> list[Any]:
+    """Values, with `1..8`, `128..1024:128` and `16..4096:x2` written out. A list with ranges is sorted."""
+    values: list[Any] = []
+    ranged = False
+    for item in items if isinstance(items, list) else [items]:
+        if not (isinstance(item, str) and (match := _RANGE.fullmatch(item.strip()))):
+            values.append(item)
+            continue
+        first, last, step, ranged = int(match[1]), int(match[2]), int(match[4] or 1), True
+        if first > last or step < 1 + bool(match[3]) or (match[3] and not first):
+            raise SimError(f"{where}: {item} does not count upwards; write it as 1..64, 16..256:16 or 16..4096:x2")
+        if match[3]:
+            values += [first * step**power for power in range(last.bit_length()) if first * step**power <= last]
+        elif len(values) + len(steps := range(first, last + 1, step)) > MAX_POINTS:
+            raise SimError(f"{where}: {item} is past the limit of {MAX_POINTS:,} points; use a larger step")
+        else:
+            values += steps
+    if not values:
+        raise SimError(f"{where}: it has no values; list some")
+    return sorted(set(values)) if ranged and all(type(value) in (int, float) for value in values) else values
+
+
+def _known(key: str, kind: type[msgspec.Struct], where: str) -> str:
+    if (name := next((name for name in kind.__struct_fields__ if fold(name) == fold(key)), None)) is None:
+        raise SimError(f"{where}: unknown key {key[:60]!r}; {way_out(key, kind.__struct_fields__)}")
+    return name
+
+
+def _axis(name: str, written: Any) -> Axis:
+    where = f"grid.{name}"
+    if isinstance(written, Mapping):
+        for label, case in written.items():
+            if not isinstance(case, Mapping):
+                raise SimError(f"{where}.{label}: a named case is some scenario keys; for values write a list or 1..64")
+            for key in case:
+                _known(str(key), ScenarioFile, f"{where}.{label}")
+        if not written:
+            raise SimError(f"{where}: it has no values; list some")
+        return Axis(name, (), list(written.values()), [str(label) for label in written])
+    first, *rest = name.split(".")
+    first = _known(first, ScenarioFile, "grid")
+    if rest and first not in _NESTED:
+        raise SimError(f"{where}: {first} has no keys inside it; write {first} alone")
+    path = (first, _known(rest[0], _NESTED[first], f"grid.{first}"), *rest[1:]) if rest else (first,)
+    values = expand(written, where)
+    labels = [value if type(value) in (int, float, str) else msgspec.json.encode(value).decode() for value in values]
+    return Axis(".".join(path), path, values, labels)
+
+
+def _long_form(scenario: Mapping[Any, Any]) -> dict[Any, Any]:
+    """`a: int8` as `a: {dtype: int8}`, so that another axis can add to it."""
+    return {
+        key: {_SHORT_FORMS[fold(key)]: value} if fold(key) in _SHORT_FORMS and isinstance(value, str | int) else value
+        for key, value in scenario.items()
+    }
+
+
+class Sweep:
+    """The last axis varies fastest. Points are made as they are asked for."""
+
+    def __init__(self, record: Any, folder: Path = Path(), more: Mapping[str, Any] | None = None) -> None:
+        """`more` adds axes to the record's grid, or replaces them."""
+        if not isinstance(record, Mapping):
+            raise SimError(f"sweep: {repr(record)[:60]} is not a mapping; write a scenario with a `grid` key")
+        if near := next((key for key in record if fold(key) in ("scenario", "sweep", "axes")), None):
+            raise SimError(f"sweep: unknown key {near!r}; write the scenario's keys at the top, beside `grid`")
+        grid = convert(lookup(record, "grid") or {}, dict[str, Any], "grid")
+        axes = [[_axis(name, written) for name, written in each.items()] for each in (grid, more or {})]
+        if any(len({axis.name for axis in each}) < len(each) for each in axes):
+            raise SimError("grid: a key is given twice, in two spellings; keep one")
+        self.axes = list({axis.name: axis for each in axes for axis in each}.values())
+        if not self.axes:
+            raise SimError("grid: there is nothing to vary; add `grid: {m: 1..64}` to the file, or --grid m=1..64")
+        self.size = prod(len(axis.values) for axis in self.axes)
+        if self.size > MAX_POINTS:
+            raise SimError(f"grid: {self.size:,} points is past the limit of {MAX_POINTS:,}; use fewer values")
+        self.base = _long_form(
+            {_known(str(key), ScenarioFile, "scenario"): value for key, value in record.items() if fold(key) != "grid"}
+        )
+        self._folder = folder
+        self._chip = lru_cache(maxsize=64)(lambda spec: load_chip(msgspec.json.decode(spec), folder))
+
+    def points(self) -> Iterator[tuple[list[Any], Scenario | str]]:
+        """Each point's labels, and its scenario or why it was refused."""
+        for indices in product(*(range(len(axis.values)) for axis in self.axes)):
+            labels = [axis.labels[index] for axis, index in zip(self.axes, indices)]
+            try:
+                yield labels, self._scenario(indices)
+            except SimError as error:
+                yield labels, str(error)
+
+    def _scenario(self, indices: tuple[int, ...]) -> Scenario:
+        mapping = overlay({"chip": {"extends": "A2"}}, self.base)
+        # Whole keys go first, so that `chip.l2_bytes: 50%` halves whichever chip the point has.
+        for axis, index in sorted(zip(self.axes, indices), key=lambda pair: len(pair[0].path)):
+            value = axis.values[index]
+            if axis.path[:1] == ("chip",) and (percent := _PERCENT.fullmatch(str(value).strip())):
+                value = _scaled(self._chip(msgspec.json.encode(mapping["chip"])), axis, float(percent[1]))
+            mapping = overlay(mapping, _long_form(reduce(lambda inner, key: {key: inner}, reversed(axis.path), value)))
+        return parse_scenario(mapping, self._folder, self._chip(msgspec.json.encode(mapping["chip"])))
+
+
+def _scaled(chip: Chip, axis: Axis, percent: float) -> float:
+    value: Any = msgspec.to_builtins(chip)
+    for key in axis.path[1:]:
+        value = lookup(value, key) if isinstance(value, Mapping) else None
+    if type(value) not in (int, float):
+        raise SimError(f"grid.{axis.name}: a percentage needs a number in the chip file; give the value itself")
+    scaled = float(value) * percent / 100
+    return round(scaled) if type(value) is int else scaled

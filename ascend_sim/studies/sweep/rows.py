@@ -1,0 +1,79 @@
+"""One point's row: what a worker sends back, and what a file holds."""
+
+from hashlib import blake2b
+from math import gcd
+from typing import Any
+
+import msgspec
+
+from ascend_sim.errors import SimError
+from ascend_sim.hardware.units import ceil_div
+from ascend_sim.launch.result import PIPE_KEYS, Result
+from ascend_sim.matmul.feeder import MAX_PITCH
+from ascend_sim.matmul.problem import Layout
+from ascend_sim.ops.plan import make_plan
+from ascend_sim.ops.scenario import Scenario
+from ascend_sim.studies.running import run_one
+from ascend_sim.studies.tune.shares import count_blocks
+from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES
+from ascend_sim.version import __version__
+
+Row = dict[str, Any]
+FIGURES = (
+    "time_us", "bound", "tflops", "utilization", "soc", "tile", "variant", "blocks", "waves", "busy_cores", "cores",
+    "row_alignment", "l2_hit_rate", "dram_mb", *PIPE_KEYS, "cycles", "notes", "cliff", "error",
+)  # fmt: skip
+TEXTS = ("bound", "soc", "tile", "variant", "notes", "cliff", "error", "id")
+
+
+def point_id(labels: list[Any], scenario: Scenario | str) -> str:
+    """Differs if anything that the row depends on does, the chip's constants included."""
+    encoded = msgspec.json.encode([__version__, labels, scenario], order="deterministic")
+    return "p" + blake2b(encoded, digest_size=6).hexdigest()
+
+
+def _pitch_notes(scenario: Scenario, inputs: dict[str, Layout]) -> list[str]:
+    return [
+        f"{name}: the ND pitch {layout.pitch:,} is above {MAX_PITCH:,}, so each row is a copy of its own"
+        for name, layout in inputs.items()
+        if not layout.group and layout.pitch > MAX_PITCH and "long_pitch" not in scenario.chip.features
+    ]
+
+
+def _figures(result: Result) -> Row:
+    scenario = result.scenario
+    plan = make_plan(scenario)
+    tiling, problem = plan.tiling, plan.problem
+    blocks = count_blocks(scenario, tiling.single_core_m, tiling.single_core_n) * tiling.split_k
+    pitches = [each.dtype.bytes_of(each.pitch) for each in (problem.a, problem.b, problem.c) if not each.group]
+    notes = [each.message for each in result.findings]
+    if not any("pitch" in note for note in notes):
+        notes += _pitch_notes(scenario, {"a": problem.a, "b": problem.b})
+    assert result.timeline
+    traffic = result.timeline.traffic
+    return {key: value for key, value in result.as_dict().items() if key in FIGURES} | {
+        "soc": result.chip,
+        "tile": f"{tiling.base_m}x{tiling.base_n}x{tiling.base_k}",
+        "blocks": blocks,
+        "waves": ceil_div(blocks, tiling.used_core_num),
+        "busy_cores": sum(core.kind is scenario.chip.cube_kind for core in result.timeline.runs),
+        "cores": scenario.chip.cube_cores,
+        "row_alignment": gcd(LARGEST_REQUEST_BYTES, *pitches),
+        "dram_mb": round((traffic.dram_read + traffic.dram_written) / 1e6, 3),
+        "notes": "; ".join(notes),
+    }
+
+
+def measure(point: tuple[list[Any], Scenario | str]) -> tuple[list[Any], str, Row]:
+    """The point's labels, id and figures. A point that is refused has an `error` instead."""
+    labels, scenario = point
+    try:
+        if isinstance(scenario, str):
+            raise SimError(scenario)
+        result = run_one(scenario, jobs=1)
+        errors = [each.message for each in result.findings if each.severity == "error"]
+        figures = {"error": errors[0]} if errors else _figures(result)
+    except SimError as error:
+        figures = {"error": str(error)}
+    tidy = {key: " ".join(value.split()) if isinstance(value, str) else value for key, value in figures.items()}
+    return labels, point_id(labels, scenario), {key: tidy[key] for key in FIGURES if tidy.get(key, "") != ""}

@@ -1,0 +1,36 @@
+"""Running a sweep's points in order."""
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+from itertools import islice
+from pathlib import Path
+
+from ascend_sim.errors import SimError
+from ascend_sim.studies.pool import Workers
+from ascend_sim.studies.sweep.cliffs import Cliffs
+from ascend_sim.studies.sweep.grid import Sweep
+from ascend_sim.studies.sweep.journal import Journal
+from ascend_sim.studies.sweep.rows import FIGURES, Row, measure, point_id
+
+
+def run_sweep(sweep: Sweep, pool: Workers, out: Path | None = None) -> Iterator[Row]:
+    """A row for every point. Those that `out` already holds are read from it, and the rest are added to it."""
+    names = [axis.name for axis in sweep.axes]
+    if clash := next((name for name in names if name in ("id", *FIGURES)), None):
+        raise SimError(f"grid.{clash}: a column of the results has that name; call the axis something else")
+    journal = Journal(out, names) if out else None
+    cliffs, done = Cliffs(sweep.axes), 0
+    if journal:
+        ids = (point_id(*point) for point in sweep.points())
+        for stored, (labels, _) in zip(journal.finished(ids), sweep.points()):
+            row = {"id": stored["id"], **dict(zip(names, labels))} | stored
+            cliffs.check(row)
+            done += 1
+            yield row
+    with journal.appending() if journal else nullcontext(lambda row: None) as append:
+        for labels, point, figures in pool.map(measure, islice(sweep.points(), done, None)):
+            row = {"id": point, **dict(zip(names, labels)), **figures}
+            if cliff := cliffs.check(row):
+                row["cliff"] = cliff
+            append(row)
+            yield row

@@ -1,0 +1,118 @@
+"""The choices that a search makes. An axis is a list of options, the likeliest first; an option sets some keys."""
+
+from math import lcm
+from typing import Any
+
+from ascend_sim.hardware.units import FRACTAL_ROWS, Space, ceil_div, round_up
+from ascend_sim.matmul.problem import Problem
+from ascend_sim.matmul.rules import granules
+from ascend_sim.ops.scenario import Scenario
+from ascend_sim.studies.tune.request import Request
+from ascend_sim.studies.tune.shares import input_bytes, product_shapes
+from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES
+
+Option = dict[str, Any]
+PANEL_K, L1_STAGES = "panel_k", "l1_stages"
+"""Not schedule keys: `Space` turns them into steps and depths once the base block is known."""
+_SIDES = (*range(16, 257, 16), 320, 384, 512)
+_SETTLED_BY = {
+    "base_m": ("l0_tile", "l1_tile"),
+    "base_n": ("l0_tile", "l1_tile"),
+    "base_k": ("l0_tile",),
+    "db_l0a": ("l0a_stages",),
+    "db_l0b": ("l0b_stages",),
+    "db_l0c": ("l0c_stages",),
+    "order_window": ("order",),
+    "order_direction": ("order",),
+    "split_k": ("single_core_k",),
+    "template": ("ib_share",),
+    PANEL_K: ("l1_tile",),
+}
+
+
+def _sides(extent: int, granule: int) -> list[int]:
+    """Powers of two, and the sizes that cut `extent` most evenly for their number of pieces."""
+    unit = lcm(FRACTAL_ROWS, granule)
+    sides = {min(round_up(side, unit), round_up(extent, unit)) for side in _SIDES}
+    even = {side for side in sides if side == round_up(ceil_div(extent, ceil_div(extent, side)), unit)}
+    return sorted(even | {side for side in sides if side.bit_count() == 1}, reverse=True)
+
+
+def _each(key: str, values: Any) -> list[Option]:
+    return [{} if value is None else {key: value} for value in values]
+
+
+def outgrows_l2(scenario: Scenario) -> bool:
+    output = scenario.c.dtype.bytes_of(sum(m * n for m, n, _ in product_shapes(scenario)))
+    return sum(input_bytes(scenario)) + output > scenario.chip.l2_bytes
+
+
+def _orders(scenario: Scenario) -> list[Option]:
+    windows = [("swizzle", 3), ("swizzle", 8), ("aswt", 4), ("diagonal", 4)]
+    return [
+        *(
+            {"order": order, "order_window": window, "order_direction": way}
+            for order, window in windows
+            for way in (0, 1)
+        ),
+        *_each("order", ["m_first", "n_first", *["grouped"] * bool(scenario.groups)]),
+    ]
+
+
+def _open_axes(scenario: Scenario, problem: Problem) -> dict[str, list[Option]]:
+    chip, k = scenario.chip, scenario.k
+    units = granules(problem, chip)
+    k_unit = lcm(problem.k_unit, FRACTAL_ROWS, units[2])
+    lengths = [k_unit << shift for shift in range(9)]
+    lengths = list(dict.fromkeys(min(length, round_up(k, k_unit)) for length in lengths))
+    unit_flag = [{"unit_flag": True, "db_l0c": 1}] * ("unit_flag" in chip.features)
+    splits = sorted({2, 3, 4, 5, 6, 8, 10, 12, 16, chip.cube_cores})
+    ragged = [
+        letter
+        for letter, layout in zip("ab", problem.inputs)
+        if not layout.group and layout.dtype.bytes_of(layout.pitch) % (LARGEST_REQUEST_BYTES // 2)
+    ]
+    cores = sorted({max(1, chip.cube_cores * eighths // 8) for eighths in (1, 2, 3, 4, 5, 6, 7)}, reverse=True)
+    handoffs: list[Option] = [{}, {"workspace_slots": 2}]
+    if (Space.L0C, Space.UB) in chip.routes:
+        handoffs += [{"handoff": "ub", "workspace_slots": slots} for slots in (1, 2)]
+    passes = [{key: count} for key in ("l2_split", "l2_split_n") for count in (2, 4, 8)]
+    return {
+        "base_m": _each("base_m", _sides(max(*(scenario.groups or (scenario.m,)), 1), units[0])),
+        "base_n": _each("base_n", _sides(scenario.n, units[1])),
+        "split_k": _each("split_k", [None, *(ways for ways in splits if ways <= min(chip.cube_cores, k // k_unit))]),
+        "template": _each("template", ["block", "mdl", "norm"]),
+        "base_k": _each("base_k", [None, *lengths[:6]]),
+        PANEL_K: _each(PANEL_K, [None, *lengths[1:]]),
+        L1_STAGES: _each(L1_STAGES, [2, 1, 3, 4]),
+        "db_l0": [{}, {"db_l0a": 1, "db_l0b": 1}, {"db_l0a": 2, "db_l0b": 2}],
+        "db_l0c": [*unit_flag, {"unit_flag": False, "db_l0c": 1}, {"unit_flag": False, "db_l0c": 2}],
+        "order": _orders(scenario),
+        "tail_split": _each("tail_split", [None, "auto", (1, 2), (2, 1), (2, 2), (1, 4)]),
+        "reduce": _each("reduce", ["workspace", "atomic"] if problem.c.dtype is problem.accumulator else ["workspace"]),
+        "resident": _each("resident", [None, "a", "b"]),
+        "preload": _each("preload", [True, False]),
+        "shuffle_k": _each("shuffle_k", [False, True]),
+        "static_tiling": _each("static_tiling", [False, True]),
+        "used_core_num": _each("used_core_num", [None, *cores]),
+        "l2_split": [{}, *passes * outgrows_l2(scenario)],
+        "repack": _each("repack", [None, *ragged, *["both"] * (len(ragged) == 2)]),
+        "scale_k": _each("scale_k", [None, *[length for length in lengths[3:] if problem.block_scaled]]),
+        "handoff": handoffs if scenario.epilogue else [{}],
+    }
+
+
+def axes_of(request: Request, problem: Problem) -> dict[str, list[Option]]:
+    """The user's lists, and whatever else is open. No option sets a key that the user has spoken for."""
+    listed = {f"allowed {key}": _each(key, values) for key, values in request.allowed.items()}
+    if request.only:
+        return listed
+    taken = {*request.fixed, *request.allowed}
+    axes = {}
+    for name, options in _open_axes(request.scenario, problem).items():
+        free = [
+            {key: value for key, value in option.items() if taken.isdisjoint((key, *_SETTLED_BY.get(key, ())))}
+            for option in options
+        ]
+        axes[name] = [option for index, option in enumerate(free) if option not in free[:index]]
+    return axes | listed

@@ -1,0 +1,126 @@
+"""What a search found, and which of its near-equal candidates to trust."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ascend_sim.hardware.units import FRACTAL_ROWS, round_up
+from ascend_sim.launch.result import Result
+from ascend_sim.matmul.schedule import Tiling
+from ascend_sim.ops.run import run_scenario
+from ascend_sim.ops.scenario import Scenario
+
+MOST_GIVEN_UP = 0.004
+"""The share of the fastest time that the winner may give up for being more like what silicon has validated."""
+
+
+class Trial(NamedTuple):
+    """A simulated candidate."""
+
+    scenario: Scenario
+    """With its schedule fully resolved."""
+    tiling: Tiling
+    cycles: int
+    bound: str
+    utilization: float
+
+    @property
+    def time_us(self) -> float:
+        return self.scenario.chip.microseconds(self.cycles)
+
+    @property
+    def schedule(self) -> dict[str, Any]:
+        return self.tiling.as_mapping()
+
+    @property
+    def unproven(self) -> list[str]:
+        """Its traits that the silicon runs behind the model lack, or that the model is known to rank poorly."""
+        scenario, tiling = self.scenario, self.tiling
+        sides = ((tiling.base_m, max(scenario.groups or (scenario.m,))), (tiling.base_n, scenario.n))
+        traits = {
+            "odd tile": any(base.bit_count() > 1 and base != round_up(whole, FRACTAL_ROWS) for base, whole in sides),
+            "deep L1": max(tiling.l1_stages) > 2 and tiling.template == "block",
+            "two L0C": tiling.l0c_stages > 1 and not tiling.unit_flag,
+            "atomics": tiling.split_k > 1 and tiling.reduce == "atomic",
+            "resident B": tiling.resident == "b",
+            "tail grid": tiling.tail_split not in ("none", "auto", (1, 2)),
+            "L2 passes": tiling.l2_split > 2 or tiling.l2_split_n > 1,
+            "repack": bool(tiling.repack),
+            "template": tiling.template not in ("block", "mdl", "norm"),
+        }
+        return [name for name, present in traits.items() if present]
+
+
+class Counts(NamedTuple):
+    simulated: int
+    pruned: int
+    """By their lower bounds."""
+    untried: int
+    """Legal and not pruned when the budget ran out."""
+    rejected: int
+
+
+def rank(fastest_first: list[Trial], ceiling: int | None) -> list[Trial]:
+    """The winner, then the rest. It takes no more than `ceiling` cycles.
+
+    Of candidates that have one tile and take the very same time, only the best validated is kept.
+    """
+    alike: dict[tuple[object, ...], Trial] = {}
+    for trial in sorted(fastest_first, key=lambda trial: (trial.cycles, len(trial.unproven))):
+        alike.setdefault((trial.cycles, trial.tiling.template, trial.tiling.base_m, trial.tiling.base_n), trial)
+    fastest_first = list(alike.values())
+    limit = fastest_first[0].cycles * (1 + MOST_GIVEN_UP)
+    close = [trial for trial in fastest_first if trial.cycles <= min(limit, ceiling or limit)]
+    winner = min(close, key=lambda trial: len(trial.unproven))
+    return [winner, *(trial for trial in fastest_first if trial is not winner)]
+
+
+@dataclass(repr=False)
+class Tuning:
+    trials: list[Trial]
+    """The winner, then the other simulated candidates by time."""
+    library: Trial | None
+    """What the vendor's library would pick, whatever the scenario fixes."""
+    counts: Counts
+    rejections: dict[str, int]
+    """How many candidates broke each rule."""
+    bypassing: Trial | None
+    """The winner with an input that bypasses L2, if that is faster."""
+
+    @property
+    def winner(self) -> Trial:
+        return self.trials[0]
+
+    @property
+    def time_us(self) -> float:
+        return self.winner.time_us
+
+    @property
+    def schedule(self) -> dict[str, Any]:
+        return self.winner.schedule
+
+    @cached_property
+    def result(self) -> Result:
+        """The winner's full result, with its timeline."""
+        return run_scenario(self.winner.scenario)
+
+    @property
+    def tie_percent(self) -> float | None:
+        """The model's median error on the gain of one schedule over another, if it was measured on this chip."""
+        measured = self.winner.scenario.chip.accuracy.get("gain")
+        return measured.median_percent if measured else None
+
+    def ties(self, trial: Trial) -> bool:
+        margin = self.tie_percent
+        return margin is not None and trial.cycles <= self.winner.cycles * (1 + margin / 100)
+
+    @property
+    def safest(self) -> Trial:
+        """Among the ties, the one most like the schedules that silicon has validated."""
+        return min([self.winner, *filter(self.ties, self.trials)], key=lambda trial: len(trial.unproven))
+
+    def __repr__(self) -> str:
+        scenario = self.winner.scenario
+        return (
+            f"<Tuning {scenario.name}: {self.time_us:.2f} us on {scenario.chip.soc}, best of {self.counts.simulated}>"
+        )

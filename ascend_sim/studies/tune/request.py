@@ -1,0 +1,87 @@
+"""What is to be searched: a scenario, the values its schedule fixes, and the lists it allows."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec.structs import asdict
+
+from ascend_sim.errors import SimError
+from ascend_sim.inputs.schema import convert, fold, lookup
+from ascend_sim.matmul.schedule import Schedule
+from ascend_sim.ops.scenario import Scenario, parse_scenario
+
+BYPASS = "l2_bypass"
+"""Not a schedule key: it sets `l2: bypass` on these operands."""
+BYPASS_VALUES = ("none", "a", "b", "both")
+MAX_ALLOWED_VALUES = 4096
+_TUPLE_KEYS = ("l1tile", "l0tile", "tailsplit")
+
+
+class Request(NamedTuple):
+    scenario: Scenario
+    fixed: dict[str, Any]
+    allowed: dict[str, list[Any]]
+    only: bool = False
+    """Vary nothing but the allowed lists."""
+
+    def admits(self, schedule: Mapping[str, Any]) -> bool:
+        """Whether a resolved schedule has every fixed value, and an allowed one for every list."""
+        values = given_values(convert(schedule, Schedule, "schedule")) | {BYPASS: "none"}
+        lists = {key: [value] for key, value in self.fixed.items()} | self.allowed
+        return all(values.get(key) in options for key, options in lists.items())
+
+
+def given_values(schedule: Schedule) -> dict[str, Any]:
+    return {key: value for key, value in asdict(schedule).items() if value is not None}
+
+
+def _is_list(key: object, value: object) -> bool:
+    """`l1_tile: [128, 256, 256]` is one value; a list of those is a choice."""
+    if not isinstance(value, list | tuple | range):
+        return False
+    return fold(key) not in _TUPLE_KEYS or any(isinstance(each, list | tuple | str) for each in value)
+
+
+def split_lists(record: Any) -> tuple[Any, dict[str, Any]]:
+    """A scenario mapping without the lists of allowed values in its schedule, and those lists.
+
+    A schedule that fixes nothing becomes `best`, so that a key set later is not laid over the library's pick.
+    """
+    if not isinstance(record, Mapping):
+        return record, {}
+    schedule, lists = lookup(record, "schedule") or "library", {}
+    if isinstance(schedule, Mapping):
+        lists = {key: value for key, value in schedule.items() if _is_list(key, value)}
+        schedule = {key: value for key, value in schedule.items() if key not in lists} or "best"
+    key = next((key for key in record if fold(key) == "schedule"), "schedule")
+    return {**record, key: "best" if fold(schedule) == "library" else schedule}, lists
+
+
+def _checked(key: str, values: Any) -> tuple[str, list[Any]]:
+    values = values if _is_list(key, values) else [values]
+    if not 1 <= len(values) <= MAX_ALLOWED_VALUES or None in values:
+        raise SimError(f"schedule.{key}: a list of allowed values needs 1 to {MAX_ALLOWED_VALUES}, and no blanks")
+    if fold(key) == fold(BYPASS):
+        if wrong := [value for value in values if str(value).lower() not in BYPASS_VALUES]:
+            raise SimError(f"schedule.{key}: unknown value {wrong[0]!r}; use {', '.join(BYPASS_VALUES)}")
+        return BYPASS, list(dict.fromkeys(str(value).lower() for value in values))
+    pairs = [given_values(convert({key: value}, Schedule, "schedule")).popitem() for value in values]
+    return pairs[0][0], list(dict.fromkeys(value for _, value in pairs))
+
+
+def make_request(scenario: Scenario, *lists: Mapping[str, Any], only: bool = False) -> Request:
+    """A key's list in a later mapping replaces that in an earlier one."""
+    fixed = given_values(scenario.schedule) if isinstance(scenario.schedule, Schedule) else {}
+    allowed = dict(_checked(key, values) for mapping in lists for key, values in mapping.items())
+    for key in allowed:
+        if key in fixed:
+            raise SimError(f"schedule.{key}: it is fixed at {fixed[key]} and also has a list of values; keep one")
+    if only and not allowed:
+        raise SimError("only: there is no list of allowed values to vary; add one, such as base_n: [128, 256]")
+    return Request(scenario, fixed, allowed, only)
+
+
+def parse_request(record: Any, folder: Path, chip: Any, allow: Mapping[str, Any], only: bool) -> Request:
+    mapping, lists = split_lists(record)
+    return make_request(parse_scenario(mapping, folder, chip), lists, allow, only=only)

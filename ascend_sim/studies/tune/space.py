@@ -1,0 +1,118 @@
+"""The candidates of a search: one option from each axis, completed and checked by the scenario's own rules."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import product
+from math import prod
+from random import Random
+from typing import Any
+
+from msgspec.structs import replace
+
+from ascend_sim.errors import SimError
+from ascend_sim.hardware.units import ceil_div
+from ascend_sim.matmul.rules import IllegalSchedule
+from ascend_sim.matmul.schedule import Schedule
+from ascend_sim.ops.plan import Plan, make_plan
+from ascend_sim.ops.scenario import Scenario
+from ascend_sim.ops.support import problem_of
+from ascend_sim.studies.tune.axes import L1_STAGES, PANEL_K, axes_of
+from ascend_sim.studies.tune.request import BYPASS, Request
+from ascend_sim.studies.tune.shares import count_blocks
+
+Point = tuple[int, ...]
+"""The number of the option taken on each axis."""
+MOST_ENUMERATED = 4096
+MOST_STARTS = 1024
+_L1_KEYS = ("step_k{}", "depth_{}1", "l1{}_stages")
+
+
+def scheduled(scenario: Scenario, values: dict[str, Any]) -> Scenario:
+    """The scenario with these schedule values, and with the operands that they name bypassing L2."""
+    values = dict(values)
+    bypass = values.pop(BYPASS, "none")
+    changes = {side: replace(getattr(scenario, side), bypass_l2=True) for side in "ab" if bypass in (side, "both")}
+    return replace(scenario, schedule=Schedule(**values), **changes)
+
+
+class Space:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.axes = axes_of(request, problem_of(request.scenario))
+        self.size = prod(map(len, self.axes.values()))
+        self.rejected = 0
+        self.broken: Counter[str] = Counter()
+        """How many candidates broke each rule."""
+        self.first_refusal: SimError | None = None
+
+    def everything(self) -> Iterator[Point]:
+        return product(*(range(len(options)) for options in self.axes.values()))
+
+    def starts(self, template: int) -> Iterator[Point]:
+        """Every base block and listed value, with the likeliest of the rest; split along K where cores would idle."""
+        names = list(self.axes)
+        ranges = [
+            range(len(options))
+            if name.startswith(("allowed", "base_m", "base_n"))
+            else [template * (name == "template")]
+            for name, options in self.axes.items()
+        ]
+        points: Iterator[Point] = product(*ranges)
+        if prod(map(len, ranges)) > MOST_STARTS:
+            draw = Random(0).choice
+            points = (tuple(map(draw, ranges)) for _ in range(MOST_STARTS))
+        for point in points:
+            yield point
+            values = self.values(point)
+            if "split_k" in names and "base_m" in values and "base_n" in values:
+                blocks = count_blocks(self.request.scenario, max(1, values["base_m"]), max(1, values["base_n"]))
+                room = self.request.scenario.chip.cube_cores // max(1, blocks)
+                ways = [option.get("split_k", 1) for option in self.axes["split_k"]]
+                if filling := max((index for index, each in enumerate(ways) if each <= room), default=0):
+                    yield _moved(point, names.index("split_k"), filling)
+
+    def neighbours(self, point: Point) -> Iterator[Point]:
+        for axis, options in enumerate(self.axes.values()):
+            yield from (_moved(point, axis, index) for index in range(len(options)))
+
+    def values(self, point: Point) -> dict[str, Any]:
+        values = dict(self.request.fixed)
+        for options, index in zip(self.axes.values(), point):
+            values |= options[index]
+        return values
+
+    def plan(self, values: dict[str, Any]) -> Plan | None:
+        """None if it is illegal, which is counted."""
+        try:
+            return self._complete(values)
+        except SimError as error:
+            rules = [each.rule for each in error.violations] if isinstance(error, IllegalSchedule) else ["LIMIT"]
+            self.rejected += 1
+            self.broken.update(dict.fromkeys(rules, 1))
+            self.first_refusal = self.first_refusal or error
+            return None
+
+    def _complete(self, values: dict[str, Any]) -> Plan:
+        scenario, spoken = self.request.scenario, {*self.request.fixed, *self.request.allowed}
+        panel_k, stages = values.pop(PANEL_K, None), values.pop(L1_STAGES, 2)
+        # A choice that changes nothing keeps its default, so that it makes no second candidate.
+        idle = {
+            "static_tiling": values.get("template") == "block",
+            "reduce": values.get("split_k", 1) == 1 and "single_core_k" not in values,
+        }
+        values = {key: value for key, value in values.items() if key in spoken or not idle.get(key)}
+        open_sides = [side for side in "ab" if not any(key.format(side) in values for key in _L1_KEYS)]
+        if panel_k is None:
+            values |= {f"l1{side}_stages": stages for side in open_sides if stages != 2}
+            return make_plan(scheduled(scenario, values))
+        tiling = make_plan(scheduled(scenario, values)).tiling
+        step_k = ceil_div(min(panel_k, tiling.single_core_k), tiling.base_k)
+        for side, step in zip("ab", (tiling.step_m, tiling.step_n)):
+            if side in open_sides:
+                values |= {f"step_k{side}": step_k, f"depth_{side}1": step * step_k * stages}
+        bases = {"base_m": tiling.base_m, "base_n": tiling.base_n, "base_k": tiling.base_k}
+        return make_plan(scheduled(scenario, values | bases))
+
+
+def _moved(point: Point, axis: int, index: int) -> Point:
+    return (*point[:axis], index, *point[axis + 1 :])

@@ -1,0 +1,85 @@
+"""A sweep as a picture: time along its main axis with the cliffs marked, or a bar a point if it has no such axis."""
+
+from array import array
+from pathlib import Path
+from typing import Any
+
+from ascend_sim.errors import SimError
+from ascend_sim.inputs.files import whole_file
+from ascend_sim.studies.sweep.cliffs import main_axis
+from ascend_sim.studies.sweep.grid import Axis
+from ascend_sim.studies.sweep.rows import Row
+from ascend_sim.views.text import printable
+
+MOST_LINES, MOST_BARS, MOST_LABELS = 20, 120, 5
+
+
+class SweepPlot:
+    """Give it every row in order. It keeps two numbers for each."""
+
+    def __init__(self, path: Path, axes: list[Axis], size: int, title: str) -> None:
+        if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+            raise SimError(f"{path}: a plot is PNG, SVG or PDF; end the name in .png")
+        if not path.parent.is_dir():
+            raise SimError(f"{path}: its folder does not exist; choose another path")
+        self._path, self._title = path, printable(title)
+        self._x = main_axis(axes)
+        self._others = [axis.name for axis in axes if axis is not self._x and len(axis.values) > 1]
+        count, limit = (size // len(self._x.values), MOST_LINES) if self._x else (size, MOST_BARS)
+        if count > limit:
+            what = "lines" if self._x else "bars"
+            raise SimError(f"plot: {count} {what} is past the limit of {limit}; use fewer values, or plot the CSV")
+        self._series: dict[str, tuple[array[float], array[float]]] = {}
+        self._cliffs: list[tuple[str, float, float, str]] = []
+
+    def add(self, row: Row) -> None:
+        name = printable(", ".join(f"{key}={row[key]}" for key in self._others))
+        xs, times = self._series.setdefault(name, (array("d"), array("d")))
+        xs.append(row[self._x.name] if self._x else 0)
+        times.append(row.get("time_us", float("nan")))
+        if "cliff" in row:
+            self._cliffs.append((name, xs[-1], times[-1], row["cliff"]))
+
+    def _lines(self, plot: Any, axis: Axis) -> None:
+        for number, (name, (xs, times)) in enumerate(self._series.items()):
+            style = "-" if number < 10 else "--"
+            plot.plot(*zip(*sorted(zip(xs, times))), style, marker="." * (len(xs) <= 32), linewidth=1.2, label=name)
+        if self._cliffs:
+            _, xs_of_cliffs, heights, _ = zip(*self._cliffs)
+            plot.scatter(xs_of_cliffs, heights, marker="^", color="black", s=14, zorder=3, label="cliff")
+        # Only a few causes fit; the file has them all.
+        labelled = [cliff for cliff in self._cliffs if cliff[0] == self._cliffs[0][0]]
+        for place, (_, x, time, cause) in enumerate(labelled[:: max(1, -(-len(labelled) // MOST_LABELS))]):
+            arrow = {"arrowstyle": "-", "color": "0.6", "linewidth": 0.6, "relpos": (1, 0)}
+            plot.annotate(
+                f"{axis.name}={x:g}, {cause[:80]}", (x, time), (0.02, 0.72 + 0.055 * place), textcoords="axes fraction",
+                fontsize=8, arrowprops=arrow,
+            )  # fmt: skip
+        values = sorted(axis.labels)
+        if values[0] > 0 and values[len(values) // 2] * 6 < values[-1]:
+            plot.set_xscale("log", base=2)
+        plot.set(xlabel=axis.name, ylabel="time (us)")
+        plot.set_ylim(bottom=0)
+        if self._others or self._cliffs:
+            plot.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize=8, frameon=False)
+
+    def _bars(self, plot: Any) -> None:
+        times = [times[0] for _, times in self._series.values()]
+        bars = plot.barh(range(len(times)), [time if time == time else 0 for time in times])
+        plot.bar_label(bars, [f"{time:.1f}" if time == time else "refused" for time in times], padding=3, fontsize=8)
+        plot.set_yticks(range(len(times)), list(self._series), fontsize=8)
+        plot.invert_yaxis()
+        plot.set(xlabel="time (us)")
+
+    def save(self) -> None:
+        from matplotlib import rc_context
+        from matplotlib.figure import Figure
+
+        with rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}):
+            figure = Figure((11, 5.5 if self._x else 1.5 + 0.25 * len(self._series)), dpi=120, layout="constrained")
+            plot = figure.subplots()
+            self._lines(plot, self._x) if self._x else self._bars(plot)
+            plot.xaxis.set_major_formatter("{x:g}")
+            plot.set_title(self._title)
+            with whole_file(self._path) as scratch:
+                figure.savefig(scratch)

@@ -1,0 +1,81 @@
+"""A sweep for the terminal: one table if it is small, then its cliffs, notes and refusals."""
+
+from collections import Counter
+
+from ascend_sim.studies.sweep.cliffs import main_axis
+from ascend_sim.studies.sweep.grid import Axis, stride_of
+from ascend_sim.studies.sweep.rows import Row
+from ascend_sim.views.text import printable, table
+
+MOST_TABLE_LINES = 64
+MOST_SIDE_BY_SIDE = 4
+MOST_CLIFFS = 64
+MOST_MESSAGES = 12
+
+
+class SweepTable:
+    """Give it every row in order. It keeps only what it will show."""
+
+    def __init__(self, axes: list[Axis], size: int, whole: bool) -> None:
+        """With `whole` the table is shown however long it is."""
+        self._axes, self._size = axes, size
+        abreast = [axis for axis in axes if not axis.numeric and 1 < len(axis.values) <= MOST_SIDE_BY_SIDE]
+        self._across = abreast[-1] if abreast and len(axes) > 1 else None
+        self._tabled = whole or size <= MOST_TABLE_LINES * (len(self._across.values) if self._across else 1)
+        self._rows: list[Row] = []
+        self._cliffs: list[str] = []
+        self._messages: Counter[str] = Counter()
+        self.cliffs = self.refused = 0
+
+    def add(self, row: Row) -> None:
+        if self._tabled:
+            self._rows.append(row)
+        self.refused += "error" in row
+        self.cliffs += "cliff" in row
+        if "cliff" in row and len(self._cliffs) < MOST_CLIFFS:
+            place = " ".join(f"{axis.name}={row[axis.name]}" for axis in self._axes if len(axis.values) > 1)
+            self._cliffs.append(printable(f"{place}: {row['cliff']}"))
+        if (message := _message(row)) and (message in self._messages or len(self._messages) < MOST_MESSAGES):
+            self._messages[message] += 1
+
+    def _mark(self, row: Row) -> str:
+        return f" [{list(self._messages).index(_message(row)) + 1}]" if _message(row) in self._messages else ""
+
+    def _cells(self, row: Row, first: Row) -> list[str]:
+        if "error" in row:
+            return ["refused", "", "", self._mark(row).strip()]
+        change = f"{row['time_us'] / first['time_us'] - 1:+.0%}" if row is not first and "time_us" in first else ""
+        return [f"{row['time_us']:.2f}", change, f"{row['busy_cores']}/{row['cores']}", row["bound"] + self._mark(row)]
+
+    def _table(self) -> list[str]:
+        down = [axis.name for axis in self._axes if axis is not self._across]
+        count = len(self._across.values) if self._across else 1
+        stride = stride_of(self._across, self._axes) if self._across else 1
+        lines: dict[tuple[int, int], list[Row]] = {}
+        for number, row in enumerate(self._rows):
+            lines.setdefault((number // (stride * count), number % stride), []).append(row)
+        titles = [f">{printable(label)} us" for label in self._across.labels] if self._across else [">us"]
+        headers = [*map(printable, down), *(cell for title in titles for cell in (title, ">", ">cores", "limit"))]
+        return table(
+            headers,
+            (
+                [*(str(rows[0][name]) for name in down), *(cell for row in rows for cell in self._cells(row, rows[0]))]
+                for rows in lines.values()
+            ),
+        )
+
+    def text(self) -> str:
+        parts = [self._table()] if self._tabled else []
+        if self._cliffs and (axis := main_axis(self._axes)):
+            more = [f"  and {self.cliffs - len(self._cliffs)} more"] * (self.cliffs > len(self._cliffs))
+            parts.append([f"Cliffs along {axis.name}:", *(f"  {line}" for line in self._cliffs), *more])
+        messages = enumerate(self._messages.items(), start=1)
+        parts.append(
+            [f"[{number}] {printable(message)} ({count} of the points)" for number, (message, count) in messages]
+        )
+        parts[-1].append(f"Points: {self._size:,}; refused: {self.refused:,}; cliffs: {self.cliffs:,}.")
+        return "\n\n".join("\n".join(part) for part in parts)
+
+
+def _message(row: Row) -> str:
+    return str(row.get("error") or row.get("notes") or "")

@@ -1,0 +1,109 @@
+"""A search's outcome for the terminal, and as JSON."""
+
+from typing import Any
+
+from ascend_sim.matmul.schedule import Tiling
+from ascend_sim.studies.tune.outcome import Trial, Tuning
+from ascend_sim.views.text import printable, table
+
+
+def _options(trial: Trial) -> list[str]:
+    tiling = trial.tiling
+    order: str = tiling.order
+    if order not in ("m_first", "n_first"):
+        order += f"<{tiling.order_window},{tiling.order_direction}>"
+    tail = tiling.tail_split if isinstance(tiling.tail_split, str) else "x".join(map(str, tiling.tail_split))
+    block = tiling.single_core_m, tiling.single_core_n
+    shown = {
+        order: True,
+        f"cores={tiling.used_core_num}": tiling.used_core_num != trial.scenario.chip.cube_cores,
+        "block={}x{}".format(*block): block != (tiling.base_m, tiling.base_n),
+        f"split_k={tiling.split_k}:{tiling.reduce}": tiling.split_k > 1,
+        f"tail={tail}": tail != "none",
+        f"l2_split={tiling.l2_split}x{tiling.l2_split_n}": tiling.l2_split * tiling.l2_split_n > 1,
+        f"slots={tiling.workspace_slots}": bool(trial.scenario.epilogue),
+    }
+    shown |= {
+        f"{key}={getattr(tiling, key)}": getattr(tiling, key) for key in ("resident", "repack", "scale_k", "handoff")
+    }
+    shown |= {key: getattr(tiling, key) for key in ("unit_flag", "preload", "shuffle_k", "static_tiling", "mix_mode")}
+    shown |= {f"{side}:bypass": getattr(trial.scenario, side).bypass_l2 for side in "ab"}
+    return [text for text, present in shown.items() if present]
+
+
+def _shape(tiling: Tiling) -> list[str]:
+    return [
+        tiling.template,
+        f"{tiling.base_m}x{tiling.base_n}x{tiling.base_k}",
+        "/".join(f"{stages}x{k}" for stages, k in zip(tiling.l1_stages, tiling.panel_k)),
+        "/".join(map(str, (*tiling.l0_stages, tiling.l0c_stages))),
+    ]
+
+
+def _table(tuning: Tuning, top: int) -> list[str]:
+    listed = [
+        (f"{place}{'=' * (place > 1 and tuning.ties(trial))}", trial)
+        for place, trial in enumerate(tuning.trials, start=1)
+        if place <= top or trial is tuning.safest
+    ]
+    shared = [text for text in _options(tuning.winner) if all(text in _options(trial) for _, trial in listed)]
+    headers, rows = ["", ">us", ">slower", "limit", "template", "base", "L1 A/B", "L0 A/B/C", "options"], []
+    for label, trial in listed + ([("library", tuning.library)] if tuning.library else []):
+        own = [text for text in _options(trial) if text not in shared or label == "library"]
+        slower = f"{trial.cycles / tuning.winner.cycles - 1:+.1%}" * (label != "1")
+        rows.append([label, f"{trial.time_us:.2f}", slower, trial.bound, *_shape(trial.tiling), " ".join(own)])
+    return table(headers, rows) + [f"Every numbered row also has: {' '.join(shared)}"] * bool(shared)
+
+
+def _trust(tuning: Tuning) -> list[str]:
+    family = tuning.winner.scenario.chip.family
+    if tuning.tie_percent is None:
+        lines = [f"No ties are marked: the model's error on gains has not been measured on {family}."]
+    else:
+        others = sum(map(tuning.ties, tuning.trials[1:]))
+        lines = [
+            f"= ties with the winner ({others} do): the model's median error on gains is {tuning.tie_percent:.1f}%."
+        ]
+        if tuning.library and tuning.ties(tuning.library) and tuning.library.cycles > tuning.winner.cycles:
+            lines.append("The gain over the library is within that error too.")
+    if traits := tuning.winner.unproven:
+        line = f"Little validated on silicon, in the winner: {', '.join(traits)}."
+        if tuning.safest is not tuning.winner:
+            line += f" Number {tuning.trials.index(tuning.safest) + 1} ties and is safer."
+        lines.append(line)
+    if (other := tuning.bypassing) and (gain := 1 - other.cycles / tuning.winner.cycles) >= 0.005:
+        sides = " and ".join(side for side in "ab" if getattr(other.scenario, side).bypass_l2)
+        lines.append(f"With `l2: bypass` on {sides} the winner takes {other.time_us:.2f} us, {gain:.1%} less.")
+    return lines
+
+
+def tuning_text(tuning: Tuning, top: int) -> str:
+    winner, counts = tuning.winner, tuning.counts
+    heading = f"{printable(winner.scenario.name)} on {printable(winner.scenario.chip.soc)}: {winner.time_us:.2f} us"
+    heading += f", {winner.utilization:.0%} of peak"
+    if tuning.library:
+        heading += f", {tuning.library.cycles / winner.cycles:.2f}x the library's speed"
+    rules = ", ".join(f"{rule} {count}" for rule, count in tuning.rejections.items())
+    tally = (
+        f"Simulated {counts.simulated}; pruned {counts.pruned} by lower bound; left {counts.untried} past the budget;"
+        f" rejected {counts.rejected}" + f" ({rules})" * bool(rules) + "."
+    )
+    return "\n".join([heading, "", *_table(tuning, top), "", *_trust(tuning), tally])
+
+
+def tuning_record(tuning: Tuning, top: int) -> dict[str, Any]:
+    """What `--json` adds to the winner's result."""
+
+    def entry(trial: Trial) -> dict[str, Any]:
+        bypassing = [side for side in "ab" if getattr(trial.scenario, side).bypass_l2]
+        facts = {"time_us": trial.time_us, "bound": trial.bound, "ties": tuning.ties(trial), "unproven": trial.unproven}
+        return facts | {"schedule": trial.schedule, "l2_bypass": bypassing}
+
+    return {
+        **tuning.counts._asdict(),
+        "rejections": tuning.rejections,
+        "tie_percent": tuning.tie_percent,
+        "top": [entry(trial) for trial in tuning.trials[:top]],
+        "library": tuning.library and entry(tuning.library),
+        "bypassing": tuning.bypassing and entry(tuning.bypassing),
+    }
