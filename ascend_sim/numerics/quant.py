@@ -21,6 +21,11 @@ def word_scales(words: Array) -> Array:
     return (words & np.uint64(_SCALE_MASK)).astype(np.uint32).view(np.float32)
 
 
+def word_offsets(words: Array) -> Array:
+    field = words.astype(np.int64) >> _OFFSET_AT
+    return (field & 0xFF) - (field & 0x100)
+
+
 def apply_words(values: Array, words: Array, dtype: DType) -> Array:
     """Scale accumulators; for 8-bit integer output also round, then offset. The result may be out of range."""
     fields = words.astype(np.int64)
@@ -31,8 +36,7 @@ def apply_words(values: Array, words: Array, dtype: DType) -> Array:
     scaled = values.astype(np.float32) * word_scales(words)
     if not dtype.integer:
         return np.asarray(scaled)
-    offsets = (fields >> _OFFSET_AT & 0xFF) - (fields >> _OFFSET_AT & 0x100)
-    result = np.rint(np.clip(scaled, -256, 255)) + offsets
+    result = np.rint(np.clip(scaled, -256, 255)) + word_offsets(words)
     # Without its sign bit a word clamps as uint8, whatever the tensor's type, and the bytes are stored as they are.
     unsigned = np.clip(np.nan_to_num(result), 0, 255).astype(np.uint8).view(dtype.name)
     return np.where(fields >> _SIGNED_AT & 1, result, unsigned)

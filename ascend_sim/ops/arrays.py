@@ -12,12 +12,17 @@ from ascend_sim.isa.program import Program
 from ascend_sim.matmul.problem import SCALE_PAIR
 from ascend_sim.numerics.formats import CODED, Array, decode, encode, saturate, storage
 from ascend_sim.numerics.memories import GlobalMemory
-from ascend_sim.numerics.quant import quant_words, word_scales
+from ascend_sim.numerics.quant import quant_words, word_offsets, word_scales
 from ascend_sim.ops.plan import Plan
-from ascend_sim.ops.products import Stack
+from ascend_sim.ops.products import Stack, leading_axes
+from ascend_sim.ops.scenario import ROW_AXIS
 
 MAX_NUMERIC_BYTES = 16 * 2**30
 _MATRICES = ("a", "b", "c", "a_scale", "b_scale")
+
+
+def row_axis(plan: Plan, name: str) -> int:
+    return ROW_AXIS.get(getattr(plan.scenario, name).layout, -2) if name in ("a", "b", "c") else -2
 
 
 def check_memory(program: Program) -> None:
@@ -39,12 +44,16 @@ def stored_shape(plan: Plan, name: str, stack: Stack) -> tuple[int, ...]:
         shape = (pairs, stack.outer, SCALE_PAIR) if layout.group else (stack.outer, pairs, SCALE_PAIR)
     elif name in _MATRICES and getattr(scenario, name).format == "COLUMN_MAJOR":
         shape = shape[::-1]
-    per_group = bool(scenario.groups) and name not in ("a", "c", "a_scale", "per_token_scale")
-    return (stack.matrices, *shape) if scenario.op == "batch_matmul" or per_group else shape
+    leading = leading_axes(scenario, name)
+    if (axis := row_axis(plan, name)) >= 0:
+        return *leading[:axis], shape[0], *leading[axis:], shape[1]
+    return *leading, *shape
 
 
-def _codes(name: str, array: Array, dtype: DType) -> Array:
+def as_codes(name: str, array: Array, dtype: DType) -> Array:
     if array.dtype == storage(dtype):
+        if dtype is dtypes.MXFP4_E1M2 and array.max(initial=0) >> dtype.bits:
+            raise SimError(f"inputs.{name}: a uint8 array holds one e1m2 code an entry, 0 to 15; unpack it")
         return array
     if dtype is dtypes.E8M0 and array.dtype == np.uint8:
         return array.view(storage(dtype))
@@ -55,12 +64,37 @@ def _codes(name: str, array: Array, dtype: DType) -> Array:
     return encode(values.astype(np.int64) if dtype.integer else values, dtype)
 
 
-def scale_words(scale: Array) -> Array:
+def scale_words(scale: Any, offset: Any = None) -> Array:
+    """Quant words from a caller's float scales and whole offsets, or the caller's own words."""
+    scale = np.asarray(1.0 if scale is None else scale)
     if scale.dtype in (np.uint64, np.int64):
-        return scale.astype(np.uint64)
-    if scale.dtype.name not in ("float32", "bfloat16", "float64"):
+        if offset is not None:
+            raise SimError("inputs.offset: an integer scale is a quant word, which holds its own; use a float scale")
+        words = scale.astype(np.uint64)
+    elif scale.dtype.name in ("float32", "bfloat16", "float64"):
+        offsets = numeric("offset", 0 if offset is None else offset)
+        if not (np.abs(np.rint(offsets) + 0.5) < 256).all():
+            raise SimError("inputs.offset: a quant word holds offsets from -256 to 255; keep within them")
+        if scale.size > 1 and offsets.size > 1 and scale.shape != offsets.shape:
+            raise SimError(f"inputs.offset: its shape is {offsets.shape}; give scale's, {scale.shape}")
+        with np.errstate(over="ignore"):
+            words = quant_words(scale.astype(np.float32), offsets)
+    else:
         raise SimError(f"inputs.scale: {scale.dtype} is not a scale's type; use float32, bfloat16, uint64 or int64")
-    return quant_words(scale.astype(np.float32))
+    held = np.abs(word_scales(words))
+    if not np.isfinite(held).all() or (words.any() and scale.dtype.kind in "iu" and not held.any()):
+        raise SimError("inputs.scale: its quant words hold no finite scale in bits 13 to 31; give floats, such as 2.0")
+    return np.asarray(words)
+
+
+def numeric(name: str, given: Any) -> Array:
+    try:
+        array = np.asarray(given)
+    except ValueError:
+        raise SimError(f"inputs.{name}: its rows differ in length; give an array") from None
+    if array.dtype.kind in "OUScMm":
+        raise SimError(f"inputs.{name}: {array.dtype} is not a type of real numbers; give a numeric array")
+    return array
 
 
 def _fitted(plan: Plan, name: str, array: Array, stack: Stack) -> Array:
@@ -69,49 +103,70 @@ def _fitted(plan: Plan, name: str, array: Array, stack: Stack) -> Array:
     if name == "scale" and (layout.dtype is dtypes.UINT64 or plan.problem.quant):
         # A quant word means the same whether Fixpipe or a vector core applies it.
         words = scale_words(array)
+        if layout.dtype is not dtypes.UINT64 and plan.scenario.c.dtype.integer and word_offsets(words).any():
+            raise SimError("inputs.offset: only Fixpipe adds one; use a schedule with no handoff and no split of K")
         array = words if layout.dtype is dtypes.UINT64 else word_scales(words)
+    elif name == "scale" and array.dtype in (np.uint64, np.int64):
+        array = word_scales(scale_words(array))
+    elif name == "scale":
+        scale_words(array)  # refuses the same types as Fixpipe does
     shared = name not in _MATRICES and array.shape in (
         (),
         (1,),
         shape[-1:],
+        (stack.matrices, shape[-1]),
         (1, shape[-1]),
         (*shape[:-1], 1, shape[-1]),
     )
     if shared:
         array = np.broadcast_to(array.reshape(shape) if array.size == np.prod(shape) else array.reshape(-1), shape)
     if array.shape != shape:
-        raise SimError(f"inputs.{name}: its shape is {array.shape}, and this scenario needs {shape}")
-    codes = _codes(name, array, layout.dtype)
+        way = "; sim.quantize_mx pads scales to whole pairs" if layout.scales else ""
+        raise SimError(f"inputs.{name}: its shape is {array.shape}, and this scenario needs {shape}{way}")
+    codes = as_codes(name, array, layout.dtype)
     if layout.scales and layout.group:
         codes = np.swapaxes(codes, -3, -2)
     elif name in ("a", "b", "c") and getattr(plan.scenario, name).format == "COLUMN_MAJOR":
         codes = np.swapaxes(codes, -2, -1)
+    elif (axis := row_axis(plan, name)) >= 0:
+        codes = np.moveaxis(codes, axis, -2)
     return codes.reshape(stack.matrices, *layout.stored(stack.outer, stack.k))
 
 
-def load_inputs(plan: Plan, program: Program, stacks: dict[str, Stack], inputs: Mapping[str, Any]) -> GlobalMemory:
-    check_memory(program)
-    optional = {"requant_scale", *(["scale"] if plan.problem.quant else [])}
-    accepted = [*stacks, *(["scale"] if plan.problem.quant == "scalar" else [])]
-    given = {name: np.asarray(array) for name, array in inputs.items() if array is not None}
-    for name, array in given.items():
+def inputs_by_part(plan: Plan, inputs: Any) -> list[dict[str, Array]]:
+    """Groups that have tensors of their own take a list for each input."""
+    if not isinstance(inputs, Mapping):
+        raise SimError(f"inputs: a {type(inputs).__name__} is not a mapping; write {{'a': a, 'b': b}}")
+    given = {str(name): value for name, value in inputs.items() if value is not None}
+    if not (shapes := plan.scenario.group_shapes):
+        return [{name: numeric(name, value) for name, value in given.items()}]
+    for name, value in given.items():
+        if not isinstance(value, list | tuple) or len(value) != len(shapes):
+            raise SimError(f"inputs.{name}: n or k is given by group; give a list of {len(shapes)} arrays")
+    return [{name: numeric(name, value[index]) for name, value in given.items()} for index in range(len(shapes))]
+
+
+def load_inputs(plan: Plan, memory: GlobalMemory, stacks: dict[str, Stack], inputs: Mapping[str, Array]) -> None:
+    accepted = dict.fromkeys([*stacks, *(("scale", "offset") if plan.problem.quant else ())])
+    for name in inputs:
         if name not in accepted:
             raise SimError(
                 f"inputs.{name}: this scenario has no such input; add it there, or {way_out(name, accepted)}"
             )
-        if array.dtype.kind in "OUSc":
-            raise SimError(f"inputs.{name}: {array.dtype} is not a type of real numbers; give a numeric array")
-    memory = GlobalMemory(program)
+    given: dict[str, Array] = {"requant_scale": np.ones(()), "antiquant_offset": np.zeros(()), **inputs}
+    if plan.problem.quant:
+        given["scale"] = scale_words(inputs.get("scale"), inputs.get("offset"))
+    if plan.scenario.atomic:
+        given.setdefault("c", np.zeros(stored_shape(plan, "c", stacks["c"]), np.float32))
     for name, stack in stacks.items():
-        if name not in given and name not in optional:
+        if name not in given:
             if name == "c":
                 continue
             raise SimError(f"inputs: {name} is missing; give an array of shape {stored_shape(plan, name, stack)}")
-        for index, codes in enumerate(_fitted(plan, name, given.get(name, np.ones((), np.float32)), stack)):
+        for index, codes in enumerate(_fitted(plan, name, given[name], stack)):
             matrix = stack.matrix(index)
             if codes.size:
                 memory.fill(matrix.layout.view(matrix.tensor, stack.outer, stack.k), matrix.address, codes)
-    return memory
 
 
 def read_output(plan: Plan, memory: GlobalMemory, stack: Stack) -> Array:
@@ -122,5 +177,7 @@ def read_output(plan: Plan, memory: GlobalMemory, stack: Stack) -> Array:
     matrices = map(stack.matrix, range(stack.matrices))
     parts = [memory.codes(layout.view(each.tensor, stack.outer, stack.k), each.address) for each in matrices]
     codes = np.stack(parts) if len(parts) > 1 else parts[0]
+    if (axis := row_axis(plan, "c")) >= 0:
+        codes = np.moveaxis(codes.reshape(*plan.scenario.c.batch, stack.outer, stack.k), -2, axis)
     codes = (np.swapaxes(codes, -2, -1) if layout.k_rows else codes).reshape(shape)
     return decode(codes, layout.dtype) if layout.dtype in CODED else codes

@@ -1,18 +1,21 @@
 """`--check`: seeded inputs, and a float64 reference that shares no code with the instruction stream."""
 
+from math import prod
+
 import ml_dtypes
 import numpy as np
 
 from ascend_sim.hardware import dtypes
 from ascend_sim.hardware.dtypes import MX_GROUP, DType
+from ascend_sim.hardware.units import ceil_div
 from ascend_sim.launch.result import Check
 from ascend_sim.numerics.formats import CODED, Array, decode, encode, largest, round_fraction, storage
-from ascend_sim.ops.arrays import stored_shape
+from ascend_sim.ops.arrays import row_axis, stored_shape
 from ascend_sim.ops.plan import Plan
 from ascend_sim.ops.products import Stack
-from ascend_sim.ops.scenario import Operand
 
 SEED = 0
+_ATOMICS: dict[str, np.ufunc] = {"add": np.add, "max": np.maximum, "min": np.minimum}
 SUM_ERROR = 2.0**-22
 """Allowed for each product summed in float32, as a share of the largest product."""
 
@@ -30,7 +33,10 @@ def _random(rng: np.random.Generator, shape: tuple[int, ...], dtype: DType) -> A
 
 def seeded_inputs(plan: Plan, stacks: dict[str, Stack]) -> dict[str, Array]:
     rng, scenario = np.random.default_rng(SEED), plan.scenario
-    spread = np.sqrt(scenario.k) * (largest(scenario.a.dtype) ** 2 / 3 if scenario.a.dtype.integer else 1 / 3)
+    spread = np.sqrt(plan.tiling.single_core_k * plan.tiling.split_k) * (
+        largest(scenario.a.dtype) ** 2 / 3 if scenario.a.dtype.integer else 1 / 3
+    )
+    weight_gain = 1 / (largest(scenario.b.dtype) + 1) if scenario.b.dtype.integer else 1
     # Scales of four bits, which a quant word holds exactly, bring the results to a size that C can hold.
     gain = 2.0 ** -np.ceil(np.log2(spread)) * (32 if scenario.c.dtype.bits == 8 and not scenario.epilogue else 1)
     sizes = {"scale": gain, "per_token_scale": 1, "requant_scale": 32}
@@ -39,17 +45,29 @@ def seeded_inputs(plan: Plan, stacks: dict[str, Stack]) -> dict[str, Array]:
         shape = stored_shape(plan, name, stack)
         if name in sizes:
             inputs[name] = (rng.integers(8, 16, shape) / 16 * sizes[name]).astype(np.float32)
-        elif name != "c":
+        elif name.startswith("antiquant"):
+            values = (
+                rng.integers(4, 9, shape) / 8 * weight_gain if name.endswith("scale") else rng.integers(-4, 5, shape)
+            )
+            inputs[name] = encode(values.astype(np.float32), scenario.a.dtype)
+        elif name != "c" or scenario.atomic:
             inputs[name] = _random(rng, shape, stack.first.layout.dtype)
     if plan.problem.quant == "scalar":
         inputs["scale"] = np.array(gain, np.float32)
     return inputs
 
 
-def _real(inputs: dict[str, Array], name: str, operand: Operand, k: int) -> Array:
-    """An operand's values with K as the last axis, its MX scales applied."""
+def _matrices(plan: Plan, name: str, array: Array) -> Array:
+    """A tensor's values, with each matrix on the last two axes."""
+    return np.moveaxis(array.astype(np.float64), row_axis(plan, name), -2)
+
+
+def _real(plan: Plan, inputs: dict[str, Array], name: str) -> Array:
+    """An operand's values with K as the last axis, scaled, and repeated for the products that share them."""
+    scenario = plan.scenario
+    operand, k = getattr(scenario, name), scenario.k
     k_rows = operand.transposed == (name == "a")
-    values = decode(inputs[name], operand.dtype).astype(np.float64)
+    values = _matrices(plan, name, decode(inputs[name], operand.dtype))
     values = np.swapaxes(values, -1, -2) if k_rows else values
     if operand.dtype.block_scaled:
         scales = inputs[f"{name}_scale"].astype(np.float64)
@@ -57,18 +75,26 @@ def _real(inputs: dict[str, Array], name: str, operand: Operand, k: int) -> Arra
         values = (
             values * np.repeat(scales.reshape(*values.shape[:-1], scales.shape[-2] * 2), MX_GROUP, axis=-1)[..., :k]
         )
+    if name == "b" and scenario.antiquant:
+        offset, scale = (inputs[f"antiquant_{what}"].astype(np.float64)[..., None] for what in ("offset", "scale"))
+        values = ((values + offset) * scale).astype(storage(scenario.a.dtype)).astype(np.float64)
+    for axis, (whole, own) in enumerate(zip(scenario.batch_axes, operand.batch)):
+        values = values if whole == own else np.repeat(values, whole // own, axis)
     return values
 
 
 def reference(plan: Plan, inputs: dict[str, Array]) -> tuple[Array, float]:
     """C before it is rounded to its type, and how far summing in float32 may move it."""
     scenario = plan.scenario
-    a, b = _real(inputs, "a", scenario.a, scenario.k), _real(inputs, "b", scenario.b, scenario.k)
+    a, b = _real(plan, inputs, "a"), _real(plan, inputs, "b")
     if groups := scenario.groups:
         c = np.concatenate([rows @ weight.T for rows, weight in zip(np.split(a, np.cumsum(groups)[:-1]), b)])
     else:
         c = a @ np.swapaxes(b, -1, -2)
     slack = SUM_ERROR * (scenario.k + 1) * np.abs(a).max(initial=0) * np.abs(b).max() * (not scenario.a.dtype.integer)
+    for axis, (whole, own) in enumerate(zip(scenario.batch_axes, scenario.c.batch)):
+        c = c.reshape(*c.shape[:axis], own, whole // own, *c.shape[axis + 1 :]).sum(axis + 1)
+        slack *= whole // own
 
     def per_column(name: str) -> Array:
         values = np.atleast_1d(inputs[name].astype(np.float64))
@@ -76,6 +102,8 @@ def reference(plan: Plan, inputs: dict[str, Array]) -> tuple[Array, float]:
 
     if scenario.bias:
         c = c + per_column("bias")
+    if scenario.relu:
+        c = np.maximum(c, 0)
     for stage in ("dequant",) if plan.problem.quant else scenario.epilogue:
         top = np.abs(c).max(initial=0)
         slack += SUM_ERROR * top
@@ -93,17 +121,21 @@ def reference(plan: Plan, inputs: dict[str, Array]) -> tuple[Array, float]:
 
 
 def compare(plan: Plan, inputs: dict[str, Array], output: Array) -> Check:
-    dtype = plan.scenario.c.dtype
+    scenario, dtype = plan.scenario, plan.scenario.c.dtype
     expected, slack = reference(plan, inputs)
-    expected = np.clip(expected, -largest(dtype) - dtype.integer, largest(dtype))
+    output, limits = _matrices(plan, "c", output), (-largest(dtype) - dtype.integer, largest(dtype))
+    if scenario.atomic:
+        expected = _ATOMICS[scenario.atomic](np.clip(expected, *limits), _matrices(plan, "c", inputs["c"]))
+    expected = np.clip(expected, *limits)
     if dtype.integer:
         bound: Array | float = slack + 0.5
     else:
         info = ml_dtypes.finfo(storage(dtypes.FP8_E5M2 if dtype in CODED else dtype))
         # Atomics round each partial sum to C's type, and each running total.
-        roundings = 2 * plan.scenario.k / plan.tiling.single_core_k if plan.route.kind == "direct" else 0
-        size = np.abs(expected) + (roundings > 2) * roundings * np.abs(expected).max(initial=0)
+        writes = ceil_div(scenario.k, plan.tiling.single_core_k) * scenario.batch // prod(scenario.c.batch)
+        roundings = 2 * writes * (plan.route.kind == "direct" and (writes > 1 or bool(scenario.atomic)))
+        size = np.abs(expected) + roundings * max(1, np.abs(expected).max(initial=0))
         bound = slack + float(info.eps) * size + float(info.smallest_subnormal)
-    errors = np.abs(output.astype(np.float64) - expected)
+    errors = np.abs(output - expected)
     rounded = np.abs(output - np.rint(expected)) if dtype.integer else errors
     return Check(bool((errors <= bound).all()), float(np.nan_to_num(rounded, nan=np.inf).max(initial=0)))

@@ -1,6 +1,6 @@
 """From a scenario to its resolved schedule and recorded program."""
 
-from dataclasses import dataclass
+import dataclasses
 from math import ceil
 
 from msgspec.structs import replace
@@ -12,11 +12,12 @@ from ascend_sim.isa.program import Program
 from ascend_sim.lang.recorder import Recorder
 from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.resolve import resolve
-from ascend_sim.matmul.rules import IllegalSchedule
+from ascend_sim.matmul.rules import IllegalSchedule, shape_violations
 from ascend_sim.matmul.schedule import Schedule, Tiling
-from ascend_sim.ops.kernel import Kernel, Route, choose_route
+from ascend_sim.ops.kernel import Kernel
 from ascend_sim.ops.library import library_choices
 from ascend_sim.ops.products import Stack, place
+from ascend_sim.ops.route import Route, choose_route
 from ascend_sim.ops.scenario import Scenario
 from ascend_sim.ops.support import problem_of
 
@@ -26,7 +27,7 @@ MAX_MMADS = 2_000_000_000
 UNIT_SCALE_WORD = 0x40003F800000
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Plan:
     scenario: Scenario
     problem: Problem
@@ -35,10 +36,17 @@ class Plan:
     variant: str | None
     notes: tuple[Finding, ...]
 
-    def record(self, word: int = UNIT_SCALE_WORD) -> tuple[Program, dict[str, Stack]]:
-        """The program, and its tensors by input name. `word` is the quant word under `quant: scalar`."""
+    def parts(self) -> list["Plan"]:
+        """Itself, or one for each group that has tensors of its own."""
+        if not self.scenario.group_shapes:
+            return [self]
+        return [dataclasses.replace(self, scenario=part, problem=problem_of(part)) for part in self.scenario.parts()]
+
+    def record(self, word: int = UNIT_SCALE_WORD) -> tuple[Program, list[dict[str, Stack]]]:
+        """The program, and each part's tensors by input name. `word` is the quant word under `quant: scalar`."""
         recorder = Recorder(self.scenario.chip)
-        stacks, products = place(recorder, self.scenario, self.problem, self.route.stages)
+        placed = [place(recorder, part.scenario, part.problem, self.route.stages) for part in self.parts()]
+        stacks, products = [each for each, _ in placed], [product for _, some in placed for product in some]
         Kernel(recorder, self.problem, self.tiling, self.route, products, word).record()
         recorder.program.findings += self.notes
         return recorder.program, stacks
@@ -48,8 +56,11 @@ def _check_size(scenario: Scenario, tiling: Tiling) -> None:
     def count(size: int, single: int, base: int) -> int:
         return size // single * ceil_div(single, base) + ceil(size % single / base)
 
-    rows = sum(count(m, tiling.single_core_m, tiling.base_m) for m in scenario.groups or (scenario.m,))
-    tiles = scenario.batch * rows * count(scenario.n, tiling.single_core_n, tiling.base_n)
+    tiles = scenario.batch * sum(
+        count(m, tiling.single_core_m, tiling.base_m) * count(part.n, tiling.single_core_n, tiling.base_n)
+        for part in scenario.parts()
+        for m in part.groups or (part.m,)
+    )
     steps = ceil_div(min(scenario.k, tiling.single_core_k), tiling.base_k)
     tiles *= ceil_div(scenario.k, tiling.single_core_k)
     limits = (
@@ -70,19 +81,26 @@ def make_plan(scenario: Scenario) -> Plan:
     problem, chip = problem_of(scenario), scenario.chip
     # One tiling serves all groups, and is made for the largest.
     tiled = replace(problem, m=max(*scenario.groups, 1)) if scenario.groups else problem
+    for part in set(scenario.group_shapes or ()):
+        alone = problem_of(replace(scenario, n=part[0], k=part[1]))
+        if unmendable := list(shape_violations(replace(alone, m=tiled.m), chip)):
+            raise IllegalSchedule(unmendable, chip.soc)
     if scenario.schedule == "best":
         raise SimError("schedule: best needs a search; use sim.run, sim.tune or the tune command")
     given = scenario.schedule
     choices = [(None, given)] if isinstance(given, Schedule) else library_choices(scenario, tiled)
-    refusal = None
+    refusal: SimError | None = None
     for variant, schedule in choices:
         try:
             tiling, doubts = resolve(tiled, schedule, chip)
-        except IllegalSchedule as error:
+            route = choose_route(scenario, problem, tiling)
+        except SimError as error:
             refusal = error
             continue
+        if variant and tiling.split_k > 1 and problem.quant:
+            continue  # a quant word's offset is only applied by Fixpipe
         _check_size(scenario, tiling)
         notes = tuple(Finding(doubt.rule.lower(), "note", doubt.message) for doubt in doubts)
-        return Plan(scenario, problem, tiling, choose_route(problem, tiling, scenario.epilogue, chip), variant, notes)
+        return Plan(scenario, problem, tiling, route, variant, notes)
     assert refusal
     raise refusal

@@ -1,6 +1,7 @@
 """The scenario format. docs/scenarios.md describes every key."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
+from math import prod
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,27 +11,25 @@ from msgspec.structs import replace
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.hardware.dtypes import DType, dtype_named
-from ascend_sim.inputs.schema import convert, fold, lookup
+from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32, INT8, DType, dtype_named
+from ascend_sim.inputs.schema import Positive, convert, fold, lookup
+from ascend_sim.isa.instructions import Atomic
 from ascend_sim.matmul.schedule import Schedule
+from ascend_sim.ops.pasted import parse_schedule
 
 MAX_DIMENSION = 2**31 - 1
 MAX_PRODUCTS = 1_000_000
+MAX_GROUPS = 16_384
 Dimension = Annotated[int, Meta(ge=1, le=MAX_DIMENSION)]
 Rows = Annotated[int, Meta(ge=0, le=MAX_DIMENSION)]
 Format = Literal["ND", "NZ", "FRACTAL_NZ", "ND_ALIGN", "VECTOR", "COLUMN_MAJOR"]
 Stage = Literal["dequant", "per_token_scale", "relu", "gelu", "silu", "swiglu", "requant"]
 Cache = Literal["cold", "warm", "warm_a"]
-_IGNORED_TILING_FIELDS = frozenset(
-    map(fold, ["transLength", "depthAL1CacheUB", "depthBL1CacheUB", "shareL1Size", "shareL0CSize", "shareUbSize"])
-) | {
-    fold(name)
-    for name in (
-        "usedL1Size", "usedL0CSize", "usedUBSize", "batchM", "batchN", "singleBatchM", "singleBatchN", "BatchNum",
-        *(f"{side}LayoutInfo{axis}" for side in "AB" for axis in "BSNGD"),
-        *(f"CLayoutInfo{axis}" for axis in ("B", "S1", "N", "G", "S2")),
-    )
-}  # fmt: skip
+BatchLayout = Literal["NORMAL", "BSNGD", "SBNGD", "BNGS1S2"]
+ROW_AXIS = {"BSNGD": 1, "SBNGD": 0}
+"""Where a batch layout keeps the stored rows, if not next to the columns."""
+Matrices = Annotated[int, Meta(ge=1, le=MAX_PRODUCTS)]
+Batch = Matrices | Annotated[tuple[Matrices, ...], Meta(min_length=1, max_length=6)]
 
 
 class OperandFile(Struct, frozen=True):
@@ -39,6 +38,9 @@ class OperandFile(Struct, frozen=True):
     transposed: bool = False
     pitch: Dimension | None = None
     l2: Literal["normal", "bypass"] = "normal"
+    batch: Batch | None = None
+    layout: BatchLayout = "NORMAL"
+    matrix_stride: Positive | None = None
 
 
 class Measured(Struct, frozen=True, omit_defaults=True):
@@ -70,15 +72,18 @@ class ScenarioFile(Struct, frozen=True, kw_only=True):
     chip: Any = "A2"
     op: Literal["matmul", "batch_matmul", "grouped_matmul"] = "matmul"
     m: Dimension | None = None
-    n: Dimension
-    k: Dimension
-    batch: Annotated[int, Meta(ge=1, le=MAX_PRODUCTS)] | None = None
-    groups: Annotated[tuple[Rows, ...], Meta(min_length=1, max_length=MAX_PRODUCTS)] | None = None
+    n: Dimension | tuple[Dimension, ...]
+    k: Dimension | tuple[Dimension, ...]
+    batch: Batch | None = None
+    groups: Annotated[tuple[Rows, ...], Meta(min_length=1, max_length=MAX_GROUPS)] | None = None
     a: str | OperandFile = OperandFile()
     b: str | OperandFile = OperandFile()
     c: str | OperandFile = OperandFile()
     bias: str | OperandFile | None = None
     quant: Literal["scalar", "per_column"] | None = None
+    relu: bool = False
+    antiquant: bool = False
+    atomic: Atomic | None = None
     epilogue: tuple[Stage, ...] = ()
     overflow: Literal["saturate", "inf"] = "saturate"
     cache: Cache = "cold"
@@ -92,10 +97,17 @@ class Operand(Struct, frozen=True):
     transposed: bool = False
     pitch: int | None = None
     bypass_l2: bool = False
+    batch: tuple[int, ...] = ()
+    """Its own count of matrices along each of the scenario's batch axes."""
+    layout: BatchLayout = "NORMAL"
+    matrix_stride: int | None = None
 
 
 class Scenario(Struct, frozen=True, kw_only=True):
-    """A scenario with its chip loaded and its defaults filled in. For a grouped one, `m` is all the rows."""
+    """A scenario with its chip loaded and its defaults filled in.
+
+    For a grouped one, `m` is all the rows, and `n` and `k` are the largest of any group.
+    """
 
     name: str
     chip: Chip
@@ -115,36 +127,65 @@ class Scenario(Struct, frozen=True, kw_only=True):
     cache: Cache
     schedule: Literal["library", "best"] | Schedule
     measured: Measured | None
+    relu: bool = False
+    antiquant: bool = False
+    atomic: Atomic | None = None
+    batch_axes: tuple[int, ...] = ()
+    """Their product is `batch`."""
+    group_shapes: tuple[tuple[int, int], ...] | None = None
+    """Each group's n and k, where they were given as lists. Each group then has tensors of its own."""
+
+    @property
+    def reduces(self) -> bool:
+        """Several products add up to one matrix of C."""
+        return self.c.batch != self.batch_axes
+
+    def parts(self) -> list["Scenario"]:
+        """Itself, or one plain matmul for each group that has tensors of its own."""
+        plain = replace(self, op="matmul", groups=None, group_shapes=None)
+        shapes = zip(self.groups or (), self.group_shapes or ())
+        return [replace(plain, m=m, n=n, k=k) for m, (n, k) in shapes] or [self]
 
 
-def _operand(written: str | OperandFile, name: str, default: DType) -> Operand:
+def _axes(batch: int | tuple[int, ...] | None) -> tuple[int, ...]:
+    return (batch,) if isinstance(batch, int) else batch or ()
+
+
+def _operand(written: str | OperandFile, name: str, default: DType, axes: tuple[int, ...]) -> Operand:
     spec = OperandFile(written) if isinstance(written, str) else written
     dtype = default if spec.dtype is None else dtype_named(spec.dtype, f"{name}.dtype")
+    if name == "bias" and replace(spec, dtype=None) != OperandFile():
+        raise SimError("bias: it is one plain row for each matrix of c; state only its dtype")
+    for key in () if axes else ("batch", "layout", "matrix_stride"):
+        if getattr(spec, key) != getattr(OperandFile(), key):
+            raise SimError(f"{name}.{key}: it is for op: batch_matmul; leave it out")
+    own = (1,) * len(axes) if spec.batch == 1 else _axes(spec.batch) or axes
+    if len(own) != len(axes) or any(whole % part for whole, part in zip(axes, own)):
+        raise SimError(f"{name}.batch: {list(own)} must divide batch {list(axes)} axis by axis; use 1 to broadcast")
     layout: Format = "NZ" if spec.format == "FRACTAL_NZ" else spec.format
-    return Operand(dtype, layout, spec.transposed, spec.pitch, spec.l2 == "bypass")
+    return Operand(
+        dtype, layout, spec.transposed, spec.pitch, spec.l2 == "bypass", own, spec.layout, spec.matrix_stride
+    )
 
 
-def _schedule(mapping: dict[str, Any], file: ScenarioFile, m: int, a: Operand, b: Operand) -> Schedule:
-    """The mapping without TCubeTiling's fields that restate the scenario, which must agree with it."""
-    restated = {
-        "m": (m, a.pitch), "n": (file.n, b.pitch), "ka": (file.k, a.pitch), "kb": (file.k, b.pitch),
-        "isbias": (int(file.bias is not None),), "sharemode": (0,),
-    }  # fmt: skip
-    own: dict[str, Any] = {}
-    for key, value in mapping.items():
-        if fold(key) in restated and value not in restated[fold(key)]:
-            raise SimError(f"schedule.{key}: {value!r} disagrees with the scenario; use {restated[fold(key)][0]}")
-        if fold(key) == "tailsplit" and isinstance(value, bool):
-            own[key] = "auto" if value else "none"
-        elif fold(key) == "mxtypepara":
-            continue
-        elif fold(key) not in restated and fold(key) not in _IGNORED_TILING_FIELDS:
-            own[key] = value
-    schedule = convert(own, Schedule, "schedule")
-    factor = convert(lookup(mapping, "mxTypePara", 0), int, "schedule.mxTypePara") & 0x7F
-    if factor and a.dtype.block_scaled and schedule.base_k and schedule.step_ka and schedule.scale_k is None:
-        return replace(schedule, scale_k=factor * schedule.base_k * schedule.step_ka)
-    return schedule
+def _group_shapes(file: ScenarioFile) -> tuple[tuple[int, int], ...] | None:
+    count = len(file.groups or ())
+    lists = {key: sizes for key, sizes in (("n", file.n), ("k", file.k)) if isinstance(sizes, tuple)}
+    for key, sizes in lists.items():
+        if not count or len(sizes) != count:
+            raise SimError(f"scenario.{key}: it lists {len(sizes)} sizes for {count} groups; give one, or one a group")
+    columns, depths = (sizes if isinstance(sizes, tuple) else (sizes,) * count for sizes in (file.n, file.k))
+    return tuple(zip(columns, depths)) if lists else None
+
+
+def _check_lengths(mapping: Mapping[Any, Any]) -> None:
+    for key in ("groups", "n", "k"):
+        if (
+            isinstance(sizes := lookup(mapping, key), Sized)
+            and getattr(sizes, "shape", None) != ()
+            and len(sizes) > MAX_GROUPS
+        ):
+            raise SimError(f"scenario.{key}: {len(sizes):,} entries are past the limit of {MAX_GROUPS:,}; use fewer")
 
 
 def _rows(file: ScenarioFile) -> int:
@@ -164,31 +205,45 @@ def parse_scenario(mapping: Any, folder: Path = Path(), chip: Any = None) -> Sce
         raise SimError(f"scenario: {repr(mapping)[:60]} is not a mapping; write keys such as m, n and k")
     if isinstance(stage := lookup(mapping, "epilogue"), str):
         mapping = {key: [stage] if fold(key) == "epilogue" else value for key, value in mapping.items()}
+    _check_lengths(mapping)
     file = convert(mapping, ScenarioFile, "scenario")
-    m = _rows(file)
-    stated_b = _operand(file.b, "b", dtype_named("float16"))
-    a = _operand(file.a, "a", stated_b.dtype)
-    b = _operand(file.b, "b", a.dtype)
-    int8_out = "requant" in file.epilogue
-    c = _operand(file.c, "c", dtype_named("int8" if int8_out else "float32") if file.epilogue else a.dtype.accumulator)
-    count = f"{file.batch}x" if file.batch else f"{len(file.groups)} groups " if file.groups else ""
+    m, axes, shapes = _rows(file), _axes(file.batch), _group_shapes(file)
+    n, k = (max(_axes(sizes)) for sizes in (file.n, file.k))
+    if (batch := prod(axes)) > MAX_PRODUCTS:
+        raise SimError(f"scenario.batch: {batch:,} products are past the limit of {MAX_PRODUCTS:,}; time a slice")
+    stated_b = _operand(file.b, "b", FLOAT16, axes)
+    a = _operand(file.a, "a", FLOAT16 if file.antiquant else stated_b.dtype, axes)
+    b = _operand(file.b, "b", INT8 if file.antiquant else a.dtype, axes)
+    finished = INT8 if "requant" in file.epilogue else FLOAT32
+    c = _operand(file.c, "c", finished if file.epilogue else a.dtype.accumulator, axes)
+    restated: dict[str, tuple[int | None, ...]] = {
+        "m": (m, a.pitch), "n": (n, b.pitch), "ka": (k, a.pitch), "kb": (k, b.pitch),
+        "isbias": (int(file.bias is not None),), "sharemode": (0,),
+    }  # fmt: skip
+    given = file.schedule
+    count = f"{batch}x" if axes else f"{len(file.groups)} groups " if file.groups else ""
     return Scenario(
-        name=file.name or f"{count}{m}x{file.n}x{file.k} {a.dtype}",
+        name=file.name or f"{count}{m}x{n}x{k} {a.dtype}",
         chip=load_chip(file.chip, folder) if chip is None else load_chip(chip),
         op=file.op,
         m=m,
-        n=file.n,
-        k=file.k,
-        batch=file.batch or 1,
+        n=n,
+        k=k,
+        batch=batch,
         groups=file.groups,
         a=a,
         b=b,
         c=c,
-        bias=None if file.bias is None else _operand(file.bias, "bias", a.dtype.accumulator).dtype,
+        bias=None if file.bias is None else _operand(file.bias, "bias", a.dtype.accumulator, axes).dtype,
         quant=file.quant,
         epilogue=file.epilogue,
         overflow=file.overflow,
         cache=file.cache,
-        schedule=file.schedule if isinstance(file.schedule, str) else _schedule(file.schedule, file, m, a, b),
+        schedule=given if isinstance(given, str) else parse_schedule(given, restated, a.dtype.block_scaled),
         measured=file.measured,
+        relu=file.relu,
+        antiquant=file.antiquant or bool(file.groups and b.dtype.integer and not a.dtype.integer),
+        atomic=file.atomic,
+        batch_axes=axes,
+        group_shapes=shapes,
     )

@@ -1,5 +1,7 @@
 """Whether a chip has a scenario's types and formats, and the `Problem` that it then is."""
 
+from math import prod
+
 from ascend_sim.errors import SimError
 from ascend_sim.hardware import dtypes
 from ascend_sim.hardware.catalog import families_where
@@ -14,6 +16,7 @@ _FORMAT_FEATURES: dict[str, tuple[Feature, str]] = {
     "VECTOR": ("vector_format", "a"),
     "ND_ALIGN": ("nd_align", "c"),
 }
+ALIGNED_PITCH_BYTES = 512
 _VECTOR_FLOATS = (dtypes.FLOAT32, dtypes.FLOAT16, dtypes.BFLOAT16)
 
 
@@ -30,8 +33,9 @@ def check_types(chip: Chip, a: DType, b: DType, bias: DType | None, c: DType) ->
         choices = dict.fromkeys(name for row in rows for name in getattr(row, key))
         if dtype.name not in choices:
             context = f" with {' and '.join(earlier)}" if earlier else ""
+            weights = ", or antiquant: true" if key == "b" and dtype.integer and not a.integer else ""
             raise SimError(
-                f"{key}.dtype: {dtype}{context} is not supported on {chip.soc}; use {', '.join(choices)}"
+                f"{key}.dtype: {dtype}{context} is not supported on {chip.soc}; use {', '.join(choices)}{weights}"
                 f" ({families_where(supports)})"
             )
         rows = [row for row in rows if dtype.name in getattr(row, key)]
@@ -63,14 +67,78 @@ def _check_epilogue(scenario: Scenario) -> None:
             raise SimError(f"epilogue: [{', '.join(stages)}] {message}")
 
 
+def _require(scenario: Scenario, feature: Feature, what: str, instead: str) -> None:
+    if feature not in scenario.chip.features:
+        where = families_where(lambda chip: feature in chip.features)
+        raise SimError(f"{what} is not on {scenario.chip.soc}; {instead} ({where})")
+
+
+def _check_options(scenario: Scenario, needs_word: bool) -> None:
+    a, b = scenario.a, scenario.b
+    if scenario.atomic in ("max", "min"):
+        _require(scenario, "atomic_max_min", f"atomic: {scenario.atomic}", "use add")
+    halves, narrow = (dtypes.FLOAT16, dtypes.BFLOAT16), (dtypes.INT8, dtypes.INT4)
+    rules = [
+        (
+            scenario.antiquant and (a.dtype not in halves or b.dtype not in narrow),
+            f"antiquant: a is {a.dtype} and b is {b.dtype}; use float16 or bfloat16 with int8 or int4",
+        ),
+        (
+            b.dtype is dtypes.INT4
+            and scenario.antiquant
+            and (b.pitch or 0) % 2 + (scenario.n, scenario.k)[b.transposed] % 2,
+            "b: int4 packs two to a byte; use stored rows and a pitch of even length",
+        ),
+        (scenario.relu and scenario.epilogue, "relu: it is Fixpipe's, which an epilogue replaces; list relu there"),
+        (
+            scenario.reduces and (scenario.relu or scenario.epilogue or needs_word or scenario.quant),
+            "c.batch: products add up in C, after any relu, quant or epilogue; leave those out",
+        ),
+        (
+            scenario.reduces and scenario.atomic in ("max", "min"),
+            f"atomic: {scenario.atomic} excludes c.batch, which adds products up; use add",
+        ),
+        (scenario.atomic and scenario.epilogue, "atomic: it is Fixpipe's, which an epilogue replaces; leave one out"),
+        (
+            scenario.atomic and scenario.c.dtype.bits == 8 and not scenario.c.dtype.integer,
+            f"atomic: there is none in {scenario.c.dtype}; use a wider c",
+        ),
+        (a.layout != b.layout, f"b.layout: {b.layout} differs from a's {a.layout}; use one layout for both"),
+    ]
+    for broken, message in rules:
+        if broken:
+            raise SimError(message)
+
+
+def _check_batch_layout(scenario: Scenario, name: str, operand: Operand) -> None:
+    what = f"{name}.layout: {operand.layout}"
+    _require(scenario, "batch_layouts", what, "use NORMAL")
+    if len(operand.batch) != 3:
+        raise SimError(f"{what} has three batch axes; write batch: [B, N, G]")
+    if operand.dtype.block_scaled or operand.dtype.bits == 4:
+        raise SimError(f"{what} does not take {operand.dtype}; use NORMAL")
+    if operand.layout != "BNGS1S2" and (operand.format != "ND" or operand.pitch or operand.matrix_stride):
+        raise SimError(f"{what} is ND with strides of its own; leave out format, pitch and matrix_stride")
+
+
+def interleaved(operand: Operand) -> int:
+    """How many of an operand's matrices lie side by side in one stored row."""
+    return prod({"BSNGD": operand.batch[1:], "SBNGD": operand.batch}.get(operand.layout, ()))
+
+
+def aligned_layout(dtype: DType, outer: int, k: int, k_rows: bool) -> Layout:
+    """ND, with rows of whole cache lines."""
+    return Layout(dtype, round_up(outer if k_rows else k, ALIGNED_PITCH_BYTES * 8 // dtype.bits), k_rows)
+
+
 def _layout(scenario: Scenario, name: str, operand: Operand, outer: int, k: int, k_rows: bool) -> Layout:
     if operand.format in _FORMAT_FEATURES:
         feature, operands = _FORMAT_FEATURES[operand.format]
         if name not in operands:
             raise SimError(f"{name}.format: {operand.format} is only for {operands}; use ND or NZ")
-        if feature not in scenario.chip.features:
-            where = families_where(lambda chip: feature in chip.features)
-            raise SimError(f"{name}.format: {operand.format} is not on {scenario.chip.soc}; use ND ({where})")
+        _require(scenario, feature, f"{name}.format: {operand.format}", "use ND")
+    if operand.layout != "NORMAL":
+        _check_batch_layout(scenario, name, operand)
     if operand.format == "VECTOR" and (outer != 1 or operand.transposed):
         raise SimError(f"a.format: VECTOR is one plain row, and m = {outer}; use m: 1 with no transpose, or ND")
     if operand.format == "COLUMN_MAJOR" and scenario.a.dtype.block_scaled:
@@ -83,11 +151,19 @@ def _layout(scenario: Scenario, name: str, operand: Operand, outer: int, k: int,
         if operand.pitch < pitch:
             raise SimError(f"{name}.pitch: {operand.pitch} is shorter than a stored row; use {pitch} or more")
         pitch = operand.pitch
-    if operand.bypass_l2 and "l2_bypass" not in scenario.chip.features:
-        where = families_where(lambda chip: "l2_bypass" in chip.features)
-        raise SimError(f"{name}.l2: bypass is not on {scenario.chip.soc}; leave it out ({where})")
+    if operand.bypass_l2:
+        _require(scenario, "l2_bypass", f"{name}.l2: bypass", "leave it out")
     group = max(layout.group, FRACTAL_ROWS) if layout.group and name == "c" else layout.group
-    return Layout(operand.dtype, pitch, layout.k_rows, group, operand.bypass_l2)
+    layout = Layout(operand.dtype, pitch * interleaved(operand), layout.k_rows, group, operand.bypass_l2)
+    size, stride = layout.elements(outer, k), operand.matrix_stride
+    if stride and (stride < size or stride * operand.dtype.bits % 8):
+        raise SimError(f"{name}.matrix_stride: {stride} is not whole bytes past a matrix's {size}; use that or more")
+    return layout
+
+
+def stored_b(scenario: Scenario) -> Layout:
+    """B as the caller has it, which under antiquant is not what the cube reads."""
+    return _layout(scenario, "b", scenario.b, scenario.n, scenario.k, not scenario.b.transposed)
 
 
 def output_columns(scenario: Scenario) -> int:
@@ -102,8 +178,11 @@ def problem_of(scenario: Scenario) -> Problem:
         _check_epilogue(scenario)
     if c.transposed:
         raise SimError("c.transposed: only a and b are transposed; for C stored N x M use format: COLUMN_MAJOR")
-    check_types(scenario.chip, a.dtype, b.dtype, scenario.bias, accumulator if scenario.epilogue else c.dtype)
     needs_word = not scenario.epilogue and needs_quant_word(accumulator, c.dtype)
+    _check_options(scenario, needs_word)
+    multiplied = a.dtype if scenario.antiquant else b.dtype
+    check_types(scenario.chip, a.dtype, multiplied, scenario.bias, accumulator if scenario.epilogue else c.dtype)
+    weights = stored_b(scenario)
     if scenario.quant and not needs_word and (a.dtype.bits != 8 or a.dtype.integer or a.dtype.block_scaled):
         raise SimError(f"quant: {a.dtype} to {c.dtype} takes no quant word; leave it out")
     return Problem(
@@ -111,7 +190,7 @@ def problem_of(scenario: Scenario) -> Problem:
         n,
         k,
         _layout(scenario, "a", a, m, k, a.transposed),
-        _layout(scenario, "b", b, n, k, not b.transposed),
+        aligned_layout(a.dtype, n, k, weights.k_rows) if b.dtype.integer and not a.dtype.integer else weights,
         _layout(scenario, "c", c, m, output_columns(scenario), False),
         scenario.bias,
         scenario.quant or ("per_column" if needs_word else None),

@@ -1,9 +1,9 @@
-"""An operator's work on a vector core: finishing C, clearing it, and repacking an input."""
+"""An operator's work on a vector core: finishing or clearing C, and repacking or converting an input."""
 
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from ascend_sim.hardware.dtypes import FLOAT32, UINT8, DType
+from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32, UINT8, DType
 from ascend_sim.hardware.units import Pipe, round_up
 from ascend_sim.isa.instructions import CrossFlag
 from ascend_sim.isa.view import View
@@ -34,8 +34,8 @@ class Source(NamedTuple):
     consumed: CrossFlag | None = None
 
 
-def _pieces(rows: int, cols: int) -> Iterator[tuple[int, int]]:
-    step = max(1, PIECE_ELEMENTS // round_up(cols, UINT8.c0))
+def _pieces(rows: int, cols: int, elements: int = PIECE_ELEMENTS) -> Iterator[tuple[int, int]]:
+    step = max(1, elements // round_up(cols, UINT8.c0))
     return ((row, min(step, rows - row)) for row in range(0, rows, step))
 
 
@@ -44,7 +44,7 @@ def _in_ub(buffer: Tensor, rows: int, cols: int) -> View:
 
 
 class VectorUnit:
-    def __init__(self, pipe: TPipe, stages: tuple[Stage, ...], loads: bool = True) -> None:
+    def __init__(self, pipe: TPipe, stages: tuple[Stage, ...], loads: bool, converts_weights: bool) -> None:
         self._stages = stages
         self._in, self._out = TQue(TPosition.VECIN, name="C in"), TQue(TPosition.VECOUT, name="C out")
         self._tables = TQue(TPosition.VECIN, name="scales")
@@ -57,6 +57,9 @@ class VectorUnit:
         if {"dequant", "per_token_scale", "requant"} & set(stages):
             columns = sum(count for stage, count in self._columns.items() if stage in stages)
             pipe.init_buffer(self._tables, 1, columns * PIECE_BYTES // 2 + FLOAT32.bytes_of(MOST_ROWS))
+        if converts_weights:
+            self._weight_tables = TBuf()
+            pipe.init_buffer(self._weight_tables, 2 * FLOAT32.bytes_of(MOST_ROWS))
 
     @property
     def template_key(self) -> Hashable:
@@ -78,6 +81,35 @@ class VectorUnit:
             compute("copy", _in_ub(copy, height, cols), _in_ub(piece, height, cols))
             self._in.free_tensor(piece)
             self._store(copy, packed.view(target.shifted(packed.offset_bytes(row, 0)), height, cols))
+
+    @template
+    def antiquantise(
+        self, rows: int, cols: int, origin: Tensor, layout: Layout, target: Tensor, wide: Layout, *vectors: Tensor
+    ) -> None:
+        """Stored rows of weights to (weight + offset) x scale. With no `vectors`, only their type changes."""
+        dtype = FLOAT16 if wide.dtype is FLOAT16 else FLOAT32  # there is no bfloat16 arithmetic
+        tables = [self._weight_tables.get(dtype)[index * MOST_ROWS :] for index in range(len(vectors))]
+        length = cols if layout.k_rows else rows
+        for table, vector in zip(tables, vectors):
+            staged = self._load(vector.nd(1, length))
+            compute("cast", table.nd(1, length), staged.nd(1, length))
+            self._in.free_tensor(staged)
+        # A piece of 16-bit results may have twice the rows of one of float32.
+        for row, height in _pieces(rows, cols, PIECE_BYTES // dtype.sizeof()):
+            corner, size = layout.stored(row, 0), layout.stored(height, cols)
+            piece = self._load(layout.view(origin.shifted(layout.offset_bytes(*corner)), *size))
+            output = self._out.alloc_tensor(wide.dtype)
+            value = _in_ub(output if dtype is wide.dtype else self._work[0].get(dtype), height, cols)
+            compute("cast", value, _in_ub(piece, height, cols))
+            self._in.free_tensor(piece)
+            for operation, table in zip(("add", "mul"), tables):
+                spread = (
+                    table.nd(height, cols, pitch=0) if layout.k_rows else table[row:].view(height, cols, 1, group=1)
+                )
+                compute(operation, value, value, spread)
+            if dtype is not wide.dtype:
+                compute("cast", _in_ub(output, height, cols), value)
+            self._store(output, wide.view(target.shifted(wide.offset_bytes(*corner)), *size))
 
     @template
     def finish(

@@ -1,0 +1,20 @@
+"""The Python calls."""
+
+from ascend_sim.api.batch import batch_matmul
+from ascend_sim.api.grouped import grouped_matmul
+from ascend_sim.api.plain import matmul
+from ascend_sim.api.quantising import MxComparison, compare_mx, dequantize_mx, quant_words, quantize_mx
+from ascend_sim.api.scenarios import ScenarioSpec, run
+
+__all__ = [
+    "MxComparison",
+    "ScenarioSpec",
+    "batch_matmul",
+    "compare_mx",
+    "dequantize_mx",
+    "grouped_matmul",
+    "matmul",
+    "quant_words",
+    "quantize_mx",
+    "run",
+]

@@ -1,0 +1,78 @@
+"""A schedule mapping as it is pasted from TCubeTiling or from CATLASS's MmadMx policy."""
+
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ascend_sim.errors import SimError
+from ascend_sim.inputs.schema import Count, Positive, convert, fold
+from ascend_sim.matmul.schedule import Schedule
+
+RESIDENT_STRIPES = 2
+_IGNORED_TILING_FIELDS = frozenset(
+    fold(name)
+    for name in (
+        "transLength", "depthAL1CacheUB", "depthBL1CacheUB", "shareL1Size", "shareL0CSize", "shareUbSize",
+        "usedL1Size", "usedL0CSize", "usedUBSize", "batchM", "batchN", "singleBatchM", "singleBatchN", "BatchNum",
+        *(f"{side}LayoutInfo{axis}" for side in "AB" for axis in "BSNGD"),
+        *(f"CLayoutInfo{axis}" for axis in ("B", "S1", "N", "G", "S2")),
+    )
+)  # fmt: skip
+
+
+class _Derived(Struct, frozen=True):
+    """The vendor's keys that set one of a schedule's own by way of others."""
+
+    mx_type_para: Count = 0
+    l1_scale_factor_k: Positive | None = None
+    enable_unit_flag: bool | None = None
+    enable_l1_resident: bool = False
+
+
+def _settled(schedule: Schedule, key: str, value: Any, source: str) -> Schedule:
+    if (stated := getattr(schedule, key)) not in (None, value):
+        raise SimError(f"schedule.{key}: {stated} disagrees with {source}, which means {value}; keep one")
+    return replace(schedule, **{key: value})
+
+
+def _with_derived(schedule: Schedule, derived: _Derived, shape: tuple[int, int, int], block_scaled: bool) -> Schedule:
+    factor = derived.mx_type_para & 0x7F
+    if factor and block_scaled and schedule.base_k and schedule.step_ka and schedule.scale_k is None:
+        schedule = replace(schedule, scale_k=factor * schedule.base_k * schedule.step_ka)
+    if derived.enable_unit_flag is not None:
+        schedule = _settled(schedule, "unit_flag", derived.enable_unit_flag, "enable_unit_flag")
+    if not derived.l1_scale_factor_k and not derived.enable_l1_resident:
+        return schedule
+    if not schedule.l1_tile:
+        key = "l1_scale_factor_k" if derived.l1_scale_factor_k else "enable_l1_resident"
+        raise SimError(f"schedule.{key}: it counts in stripes of the L1 tile; add l1_tile: [m, n, k]")
+    (m, n, k), (tile_m, tile_n, stripe) = shape, schedule.l1_tile
+    if derived.l1_scale_factor_k:
+        schedule = _settled(schedule, "scale_k", derived.l1_scale_factor_k * stripe, "l1_scale_factor_k")
+    # In any other case no stage still holds what the next tile wants, so the switch does nothing.
+    for side, extent, tile, stages in (("a", m, tile_m, schedule.l1a_stages), ("b", n, tile_n, schedule.l1b_stages)):
+        if derived.enable_l1_resident and extent <= tile and k <= (stages or RESIDENT_STRIPES) * stripe:
+            return _settled(schedule, "resident", side, "enable_l1_resident")
+    return schedule
+
+
+def parse_schedule(
+    mapping: dict[str, Any], restated: dict[str, tuple[int | None, ...]], block_scaled: bool
+) -> Schedule:
+    """`restated` has the values allowed for each field that repeats the scenario, the scenario's own first."""
+    own: dict[str, Any] = {}
+    derived: dict[str, Any] = {}
+    for key, value in mapping.items():
+        name = fold(key)
+        if name in restated and str(int(value) if isinstance(value, bool) else value) not in map(str, restated[name]):
+            raise SimError(f"schedule.{key}: {repr(value)[:60]} disagrees with the scenario; use {restated[name][0]}")
+        if name == "tailsplit" and isinstance(value, bool):
+            own[key] = "auto" if value else "none"
+        elif name in map(fold, _Derived.__struct_fields__):
+            derived[key] = value
+        elif name not in restated and name not in _IGNORED_TILING_FIELDS:
+            own[key] = value
+    m, n, k = (restated[axis][0] or 0 for axis in ("m", "n", "ka"))
+    schedule = convert(own, Schedule, "schedule")
+    return _with_derived(schedule, convert(derived, _Derived, "schedule"), (m, n, k), block_scaled)
