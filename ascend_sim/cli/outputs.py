@@ -125,23 +125,31 @@ def _details(result: Result, explanation: "Explanation | None", outputs: Outputs
 
 
 def _write_files(results: Sequence[Result], explanations: dict[Result, "Explanation"], outputs: Outputs) -> None:
-    from ascend_sim.views import gantt, msprof, report, trace
-
     timed, selection, written = [result for result in results if result.timeline], outputs.selection, []
     for result in timed:
         selection.check(result)
     if outputs.trace:
+        from ascend_sim.views.trace import write_trace
+
         for number, result in enumerate(timed, start=1):
             path = outputs.trace.with_stem(f"{outputs.trace.stem}-{number}") if len(timed) > 1 else outputs.trace
-            written.append(f"{path} ({trace.write_trace(result, path, selection)})")
+            written.append(f"{path} ({write_trace(result, path, selection)})")
     if outputs.timeline and timed:
-        gantt.draw_timeline(timed, outputs.timeline, selection)
+        from ascend_sim.views.gantt import draw_timeline
+
+        draw_timeline(timed, outputs.timeline, selection)
         written.append(str(outputs.timeline))
     if outputs.report and results:
-        report.write_report(results, outputs.report, selection, explanations)
+        from ascend_sim.views.report import write_report
+
+        if len(results) == len(timed) == 1 and not explanations:
+            explanations = {timed[0]: _explanation(timed[0])}
+        write_report(results, outputs.report, selection, explanations)
         written.append(str(outputs.report))
     if outputs.profile and timed:
-        msprof.write_profile(timed, outputs.profile)
+        from ascend_sim.views.msprof import write_profile
+
+        write_profile(timed, outputs.profile)
         written.append(str(outputs.profile))
     for each in written:
         click.echo(f"wrote {each}", err=True)

@@ -32,6 +32,16 @@ class Moved(msgspec.Struct):
     size_bytes: int = 0
 
 
+def moved_by(program: Program) -> dict[tuple[Space, Space], Moved]:
+    moved: dict[tuple[Space, Space], Moved] = {}
+    for each, times in program.census():
+        if isinstance(each, Move):
+            total = moved.setdefault((each.src.space, each.dst.space), Moved())
+            total.transfers += times * each.pieces
+            total.size_bytes += times * each.count * each.dst.dtype.bytes_of(each.src.rows * each.src.cols)
+    return moved
+
+
 def _pipe_time(pipe: Pipe) -> Any:
     return property(lambda result: result.pipe_us(pipe))
 
@@ -126,13 +136,7 @@ class Result:
     @cached_property
     def moved(self) -> dict[tuple[Space, Space], Moved]:
         """By source and destination."""
-        moved: dict[tuple[Space, Space], Moved] = {}
-        for each, times in self.program.census():
-            if isinstance(each, Move):
-                total = moved.setdefault((each.src.space, each.dst.space), Moved())
-                total.transfers += times * each.pieces
-                total.size_bytes += times * each.count * each.dst.dtype.bytes_of(each.src.rows * each.src.cols)
-        return moved
+        return moved_by(self.program)
 
     @property
     def tflops(self) -> float:

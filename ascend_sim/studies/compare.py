@@ -57,7 +57,7 @@ def _problem(result: Result) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if key not in _APART}
 
 
-def _changes(before: Result, after: Result) -> Changes:
+def changes_between(before: Result, after: Result) -> Changes:
     same_soc = before.chip == after.chip
     chip = differences(before.hardware, after.hardware, "chip") if same_soc else {"chip": (before.chip, after.chip)}
     schedule = differences(before.schedule or {}, after.schedule or {}, "schedule")
@@ -84,7 +84,7 @@ def _step(before: Result, after: Result, names: tuple[str, str]) -> Step:
         measured_speedup=measured[0] / measured[1] if all(measured) else None,
         verdict="tie" if tie else "faster" if speedup > 1 else "slower",
         tie_percent=tie_percent,
-        changes=_changes(before, after),
+        changes=changes_between(before, after),
         pipes_us=dict(sorted(pipes.items(), key=lambda item: -abs(item[1]))),
         critical_path_us=dict(sorted(path.items(), key=lambda item: item[1], reverse=speedup < 1)),
         bounds=(before.bound, after.bound),

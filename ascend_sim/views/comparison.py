@@ -17,17 +17,17 @@ def change_list(changes: Changes) -> str:
     return printable(", ".join(said)) or "nothing"
 
 
-def _factor(speedup: float) -> str:
+def gain(speedup: float) -> str:
     factor = max(speedup, 1 / speedup)
     amount = f"{factor:.2f}x" if factor >= 1.5 else f"{factor - 1:.1%}"
     return f"{amount} {'faster' if speedup >= 1 else 'slower'}"
 
 
 def verdict(step: Step) -> str:
-    text = _factor(step.speedup)
+    text = gain(step.speedup)
     if step.verdict == "tie":
         text = "a tie, the same time" if step.speedup == 1 else f"a tie ({text})"
-    return text + (f"; on silicon {_factor(step.measured_speedup)}" if step.measured_speedup else "")
+    return text + (f"; on silicon {gain(step.measured_speedup)}" if step.measured_speedup else "")
 
 
 def _moves(moves: dict[str, float]) -> str:

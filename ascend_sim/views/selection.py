@@ -63,3 +63,6 @@ class Selection(NamedTuple):
                 f"--window: it starts at {self.window[0]:g} us, after {result.name} has ended;"
                 f" choose from 0 to {result.time_us:.2f}"
             )
+
+
+AUTOMATIC = Selection()

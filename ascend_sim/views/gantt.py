@@ -1,0 +1,143 @@
+"""A Gantt chart with a lane per pipe. A long run shows how busy each pipe is throughout, and one window in full."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import median
+from warnings import catch_warnings, filterwarnings
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ascend_sim.errors import SimError
+from ascend_sim.inputs.files import whole_file
+from ascend_sim.isa.instructions import describe
+from ascend_sim.launch.result import Result
+from ascend_sim.views.selection import AUTOMATIC, Selection
+from ascend_sim.views.terminal import headline, silicon
+from ascend_sim.views.text import micro
+from ascend_sim.views.tracks import COLOURS, Slice, Tracks, Window
+
+READABLE_SLICES = 260
+MAX_SLICES = 5000
+MAX_ARROWS = 40
+MAX_LANES = 600
+BINS = 500
+SHARED_AXIS_RATIO = 5
+"""Runs further apart than this get an axis each, or the short ones would vanish."""
+_WIDTH_INCHES, _LEFT_INCHES, _HEAD_INCHES, _FOOT_INCHES = 14.0, 1.3, 0.42, 0.32
+_WAIT, _LAUNCH = "#f3e3b5", "#eeeeee"
+_STYLE = {"font.size": 9, "text.parse_math": False, "svg.hashsalt": "ascend-sim", "svg.fonttype": "none"}
+
+
+def _frame(axes: Axes, tracks: Tracks, window: Window, named: bool) -> None:
+    names = [tracks.lane_name(track.core, pipe) for track, pipe in tracks.lanes] if named else []
+    axes.set(xlim=window, ylim=(len(tracks.lanes) - 0.45, -0.55))
+    axes.set_yticks(range(len(names)), names)
+    axes.tick_params(axis="y", length=0)
+    axes.ticklabel_format(axis="x", style="plain", useOffset=False)
+    axes.locator_params(axis="x", nbins=7)
+    axes.spines[["top", "right", "left"]].set_visible(False)
+    axes.axvspan(0, tracks.launch_us, color=_LAUNCH, linewidth=0, zorder=0)
+    if tracks.launch_us - window[0] > 0.06 * (window[1] - window[0]):
+        middle = (window[0] + min(tracks.launch_us, window[1])) / 2, (len(tracks.lanes) - 1) / 2
+        axes.text(*middle, "launch", ha="center", va="center", color="#777777")
+
+
+def _draw_shares(axes: Axes, tracks: Tracks, window: Window) -> None:
+    edges = np.linspace(*window, BINS + 1)
+    for row, (track, pipe) in enumerate(tracks.lanes):
+        floor = row + 0.4
+        axes.broken_barh([(window[0], window[1] - window[0])], (row - 0.4, 0.8), color="#f8f8f8", zorder=-1)
+        heights = floor - 0.8 * track.busy_share(pipe, edges)
+        axes.fill_between(edges, floor, [*heights, floor], step="post", color=COLOURS[pipe], linewidth=0)
+
+
+def _draw_arrows(axes: Axes, waits: list[Slice], rows: dict[object, int]) -> None:
+    for wait in waits:
+        if (work := wait.released_by) and (work.core, work.pipe) in rows:
+            tail = min(work.ready, wait.ready), rows[work.core, work.pipe]
+            style = {"arrowstyle": "->", "color": "#333333", "linewidth": 0.6, "shrinkA": 0, "shrinkB": 0}
+            axes.annotate("", (wait.ready, rows[wait.core, wait.pipe]), tail, arrowprops=style)
+
+
+def _draw_slices(axes: Axes, tracks: Tracks, window: Window, inches: float) -> None:
+    if tracks.count(window) > MAX_SLICES:
+        _draw_shares(axes, tracks, window)
+        return
+    lanes = tracks.slices(window, MAX_SLICES)
+    rows: dict[object, int] = {(track.core, pipe): row for row, (track, pipe) in enumerate(tracks.lanes)}
+    letters_per_us, waits = 16 * inches / (window[1] - window[0]), []
+    for lane, row in rows.items():
+        slices = lanes[lane]  # type: ignore[index]
+        waits += [each for each in slices if each.waiting]
+        for waiting, colour, height in ((True, _WAIT, 0.4), (False, COLOURS[tracks.lanes[row][1]], 0.8)):
+            spans = [(each.start, each.end - each.start) for each in slices if each.waiting == waiting]
+            edges = [min(0.4, length * letters_per_us / 2) for _, length in spans]
+            axes.broken_barh(spans, (row - height / 2, height), facecolor=colour, edgecolor="white", linewidth=edges)
+        for each in slices:
+            start, end = max(each.start, window[0]), min(each.end, window[1])
+            name, detail = describe(each.instruction)
+            wordings = [f"{name} {detail}"] + [name] * (not each.waiting)
+            if text := next((text for text in wordings if len(text) + 1 < (end - start) * letters_per_us), None):
+                colour = "#6b5a22" if each.waiting else "white"
+                axes.text((start + end) / 2, row, text, ha="center", va="center", fontsize=7, color=colour)
+    if len(waits) <= MAX_ARROWS:
+        _draw_arrows(axes, waits, rows)
+
+
+def _title(tracks: Tracks) -> str:
+    title = headline(tracks.result)
+    if scored := silicon(tracks.result):
+        title += f"; silicon {micro(scored[1])} us"
+    return title + f"  [{tracks.tracks[0].core}]" * (len(tracks.tracks) == 1)
+
+
+def timeline_figure(results: Sequence[Result], selection: Selection = AUTOMATIC) -> Figure:
+    """One row for each result. Their windows have one length, so that they can be compared by eye."""
+    runs = [Tracks(result, selection) for result in results]
+    lanes = sum(len(tracks.lanes) for tracks in runs)
+    if lanes > MAX_LANES:
+        raise SimError(f"--cores: {lanes} lanes are past the limit of {MAX_LANES} in one picture; choose fewer cores")
+    zoomed = bool(selection.window) or any(tracks.count(tracks.whole) > 2 * READABLE_SLICES for tracks in runs)
+    length = median(tracks.readable_us(READABLE_SLICES * len(tracks.tracks)) for tracks in runs)
+    times = [result.time_us for result in results]
+    shared = max(times) <= SHARED_AXIS_RATIO * min(times)
+    lane_inches = 0.42 if lanes <= 8 else 0.26 if lanes <= 24 else 0.17
+    top = height = lanes * lane_inches + len(runs) * (_HEAD_INCHES + _FOOT_INCHES) + 0.3
+    figure = Figure(figsize=(_WIDTH_INCHES, height))
+    margin = _LEFT_INCHES if any(len(tracks.tracks) > 1 for tracks in runs) else 0.75
+
+    def panel(left: float, right: float, bottom: float, tall: float) -> Axes:
+        return figure.add_axes((left / _WIDTH_INCHES, bottom / height, (right - left) / _WIDTH_INCHES, tall / height))
+
+    right, split = _WIDTH_INCHES - 0.35, 5.3
+    for tracks in runs:
+        tall = lane_inches * len(tracks.lanes)
+        bottom = top - _HEAD_INCHES - tall
+        figure.text(margin / _WIDTH_INCHES, (top - 0.33) / height, _title(tracks), fontsize=10, weight="bold")
+        whole = panel(margin, split if zoomed else right, bottom, tall)
+        _frame(whole, tracks, (0.0, max(times)) if shared else tracks.whole, named=True)
+        if zoomed:
+            window, detail = tracks.window(length), panel(split + 0.45, right, bottom, tall)
+            _draw_shares(whole, tracks, tracks.whole)
+            whole.axvspan(*window, fill=False, edgecolor="black", linewidth=0.8)
+            _frame(detail, tracks, window, named=False)
+            _draw_slices(detail, tracks, window, right - split)
+        else:
+            _draw_slices(whole, tracks, (0.0, max(times)) if shared else tracks.whole, right - margin)
+        top = bottom - _FOOT_INCHES
+    key = "Left: the whole run, height is the busy share. Right: the marked window. " * zoomed
+    figure.text(0.5, 0.08 / height, f"Time in us. {key}Thin pale bars are waits.", ha="center", color="#555555")
+    return figure
+
+
+def draw_timeline(results: Sequence[Result], path: Path, selection: Selection = AUTOMATIC) -> None:
+    """The suffix of `path` chooses PNG, SVG or PDF."""
+    with rc_context(_STYLE), catch_warnings():  # type: ignore[arg-type]
+        filterwarnings("ignore", "Glyph .* missing from")  # a name in a script that the font lacks
+        figure = timeline_figure(results, selection)
+        undated = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}.get(path.suffix.lower())
+        with whole_file(path) as scratch:
+            figure.savefig(scratch, dpi=110, format=path.suffix[1:].lower(), metadata=undated)

@@ -1,0 +1,72 @@
+"""Pieces of HTML that the report and a notebook share. Every text is escaped here."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from html import escape
+
+from ascend_sim.launch.breakdown import Breakdown
+from ascend_sim.launch.result import Result
+from ascend_sim.views.terminal import finding_line, pipe_names
+from ascend_sim.views.text import micro
+
+STYLE = """
+.ascend-sim table { border-collapse: collapse; margin: .6em 0; font-variant-numeric: tabular-nums }
+.ascend-sim th, .ascend-sim td { padding: .2em 1.1em .2em 0; text-align: left; vertical-align: top }
+.ascend-sim thead th { border-bottom: 1px solid #bbb; white-space: nowrap }
+.ascend-sim .right { text-align: right; white-space: nowrap }
+.ascend-sim .scroll { overflow-x: auto }
+.ascend-sim .bar { display: flex; width: min(22em, 35vw); height: 1.1em; margin-top: .15em; background: #eee }
+.ascend-sim .error { color: #b00020 }
+.ascend-sim pre { white-space: pre-wrap }
+"""
+BUSY, STALLED = "#0072b2", "#e9cf87"
+
+
+def element(tag: str, text: str, kind: str = "") -> str:
+    return f"<{tag}" + f' class="{kind}"' * bool(kind) + f">{escape(text)}</{tag}>"
+
+
+def _table(headers: Sequence[str], rows: Iterable[str]) -> str:
+    head = "".join(element("th", each.removeprefix(">"), "right" * each.startswith(">")) for each in headers)
+    body = "".join(f"<tr>{row}</tr>" for row in rows)
+    return f'<div class="scroll"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
+
+
+def grid_html(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    kinds = ["right" * each.startswith(">") for each in headers]
+    return _table(headers, ("".join(element("td", cell, kind) for cell, kind in zip(row, kinds)) for row in rows))
+
+
+def facts_html(facts: Mapping[str, str]) -> str:
+    return _table((), (element("th", heading) + element("td", text) for heading, text in facts.items()))
+
+
+def _bar(*parts: tuple[float, str]) -> str:
+    spans = "".join(f'<span style="width:{share:.2%};background:{colour}"></span>' for share, colour in parts)
+    return f'<td><div class="bar">{spans}</div></td>'
+
+
+def pipes_html(result: Result, parts: Breakdown) -> str:
+    total = result.time_us or 1.0
+    rows = (
+        element("td", name)
+        + _bar((pipe.busy_us / total, BUSY), (pipe.stalled_us / total, STALLED))
+        + element("td", f"{pipe.busy_us / total:.0%}", "right")
+        + element("td", micro(pipe.busy_us), "right")
+        for name, pipe in zip(pipe_names(parts), parts.pipes)
+    )
+    return _table(("pipe", "busy, stalled, idle", ">busy", ">us"), rows)
+
+
+def buffers_html(parts: Breakdown) -> str:
+    rows = (
+        element("td", f"{each.core} {each.buffer.upper()}")
+        + _bar((each.used_bytes / max(each.capacity_bytes, 1), BUSY))
+        + element("td", f"{each.used_bytes:,} of {each.capacity_bytes:,}", "right")
+        + element("td", ", ".join(f"{name} {size:,}" for name, size in each.holders.items()))
+        for each in parts.buffers
+    )
+    return _table(("buffer", "use", ">bytes", "held by"), rows)
+
+
+def findings_html(result: Result) -> str:
+    return "".join(element("pre", finding_line(finding), finding.severity) for finding in result.findings)

@@ -1,0 +1,30 @@
+"""A timeline in characters."""
+
+from collections.abc import Iterator
+
+from ascend_sim.launch.result import Result
+from ascend_sim.views.selection import AUTOMATIC, Selection
+from ascend_sim.views.text import micro
+
+COLUMNS = 90
+
+
+def _shade(share: float) -> str:
+    return "#" if share >= 0.75 else "+" if share >= 0.35 else "." if share > 1e-6 else " "
+
+
+def timeline_lines(result: Result, selection: Selection = AUTOMATIC) -> Iterator[str]:
+    import numpy as np
+
+    from ascend_sim.views.tracks import Tracks
+
+    tracks = Tracks(result, selection)
+    start, end = tracks.window(result.time_us)
+    edges = np.linspace(start, end, COLUMNS + 1)
+    names = [tracks.lane_name(track.core, pipe) for track, pipe in tracks.lanes]
+    width = max(map(len, names), default=0)
+    core = f" of {tracks.tracks[0].core}" * (len(tracks.tracks) == 1)
+    yield f"Timeline{core}, {(end - start) / COLUMNS:.3g} us a column (# busy, + about half, . a little)"
+    for name, (track, pipe) in zip(names, tracks.lanes):
+        yield f"  {name:{width}} |{''.join(map(_shade, track.busy_share(pipe, edges)))}|"
+    yield f"  {'':{width}} {micro(start):{COLUMNS // 2 + 1}}{micro(end) + ' us':>{COLUMNS // 2 + 1}}"

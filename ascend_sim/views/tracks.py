@@ -1,0 +1,211 @@
+"""A core's run, unrolled as far as a view needs: busy shares for all of it, and slices for a window."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ascend_sim.errors import SimError
+from ascend_sim.hardware.units import Pipe
+from ascend_sim.isa import instructions as isa
+from ascend_sim.isa.program import Core
+from ascend_sim.launch.result import Result
+from ascend_sim.timing.records import SYNC
+from ascend_sim.timing.timeline import Tape
+from ascend_sim.views.selection import Selection, timeline_of
+
+Floats = NDArray[np.float64]
+Window = tuple[float, float]
+"""Microseconds from the start of the task, as all times here are."""
+Lane = tuple[Core, Pipe]
+COLOURS = dict(zip(Pipe, ("#8c8c8c", "#0072b2", "#56b4e9", "#d55e00", "#009e73", "#cc79a7", "#e69f00")))
+_TAPES_AT_ONCE = 20_000
+
+
+@dataclass(slots=True, eq=False)
+class Slice:
+    core: Core
+    pipe: Pipe
+    start: float
+    end: float
+    """Cut at the start of the lane's next slice, so that slices never overlap."""
+    ready: float
+    """When its result is there, or the wait is over."""
+    instruction: isa.Instruction
+    waiting: bool
+    released_by: "Slice | None" = None
+    """For a wait: the work whose flag ended it, if that is in view."""
+
+
+class Track:
+    """One core."""
+
+    def __init__(self, result: Result, core: Core) -> None:
+        timeline = timeline_of(result)
+        self.core, self._clock = core, result.hardware.clock_mhz
+        self._launch = timeline.launch_cycles
+        self.pipes = [pipe for pipe in Pipe if timeline.runs[core].busy[pipe]]
+        numbers: defaultdict[Tape, int] = defaultdict(lambda: len(numbers))
+        plays = np.fromiter(
+            ((numbers[tape], offset) for tape, offset in timeline.runs[core].tapes()), [("tape", "i4"), ("at", "f8")]
+        )
+        self._tapes, self._played, self._offsets = list(numbers), plays["tape"], plays["at"] + self._launch
+
+    def _plays_in(self, window: Window) -> NDArray[np.intp]:
+        first, last = np.array([tape.span for tape in self._tapes]).reshape(-1, 2).T
+        start, end = (us * self._clock for us in window)
+        return np.flatnonzero(
+            (self._offsets + last[self._played] > start) & (self._offsets + first[self._played] < end)
+        )
+
+    def count(self, window: Window) -> int:
+        """About how many slices a window holds."""
+        plays = self._plays_in(window)
+        if len(plays) < 8:
+            return sum(1 for _ in self._records(window))
+        return int(np.array([len(tape.records) for tape in self._tapes])[self._played[plays]].sum())
+
+    def _records(self, window: Window) -> Iterator[Slice]:
+        pipes = list(Pipe)
+        for play in self._plays_in(window):
+            offset = float(self._offsets[play])
+            for limit, begins, ends, _, op in self._tapes[self._played[play]].records:
+                start, end = (offset + begins) / self._clock, (offset + ends) / self._clock
+                if op and end > max(start, window[0]) and start < window[1]:
+                    yield Slice(self.core, pipes[op.pipe], start, end, end, op.instruction, limit == SYNC)
+
+    def slices(self, window: Window) -> dict[Lane, list[Slice]]:
+        lanes: dict[Lane, list[Slice]] = {(self.core, pipe): [] for pipe in self.pipes}
+        for each in self._records(window):
+            lanes.setdefault((self.core, each.pipe), []).append(each)
+        for lane in lanes.values():
+            lane.sort(key=lambda each: each.start)
+            for earlier, later in pairwise(lane):
+                earlier.end = min(earlier.end, later.start)
+            lane[:] = [each for each in lane if each.end > each.start]
+        return dict(sorted(lanes.items(), key=lambda item: item[0][1]))
+
+    def work(self, pipe: Pipe) -> Iterator[tuple[Floats, Floats]]:
+        """Starts and ends of a pipe's instructions in order, a batch at a time."""
+        spans = [
+            [(start, end) for limit, start, end, _, op in tape.records if op and op.pipe == pipe and limit != SYNC]
+            for tape in self._tapes
+        ]
+        flat = np.array([span for each in spans for span in each]).reshape(-1, 2).T / self._clock
+        counts = np.array([len(each) for each in spans], dtype=int)
+        firsts = np.cumsum(counts) - counts
+        for at in range(0, len(self._played), _TAPES_AT_ONCE):
+            played = self._played[at : at + _TAPES_AT_ONCE]
+            each = counts[played]
+            if total := each.sum():
+                rows = np.repeat(firsts[played] - (np.cumsum(each) - each), each) + np.arange(total)
+                offsets = np.repeat(self._offsets[at : at + _TAPES_AT_ONCE] / self._clock, each)
+                yield flat[0][rows] + offsets, flat[1][rows] + offsets
+
+    def busy_share(self, pipe: Pipe, edges: Floats) -> Floats:
+        """The share of each bin in which the pipe had an instruction under way."""
+        before, reached = np.zeros(len(edges)), 0.0
+        for starts, ends in self.work(pipe):
+            ends = np.maximum.accumulate(np.maximum(ends, reached))
+            starts = np.maximum(starts, np.concatenate(([reached], ends[:-1])))
+            sums, reached = np.cumsum(ends - starts), float(ends[-1])
+            current = np.minimum(np.searchsorted(ends, edges), len(ends) - 1)
+            before += sums[current] - np.clip(ends[current] - edges, 0, (ends - starts)[current])
+        return np.clip(np.diff(before) / np.diff(edges), 0, 1)
+
+
+class Tracks:
+    """The chosen cores of one result."""
+
+    def __init__(self, result: Result, selection: Selection) -> None:
+        selection.check(result)
+        self.result, self._chosen = result, selection.window
+        self.whole: Window = 0.0, result.time_us
+        self.launch_us = result.hardware.microseconds(timeline_of(result).launch_cycles)
+        self.tracks = [Track(result, core) for core in selection.cores_in(result)]
+        self.lanes = [(track, pipe) for track in self.tracks for pipe in track.pipes]
+
+    def lane_name(self, core: Core, pipe: Pipe) -> str:
+        return f"{core} " * (len(self.tracks) > 1) + pipe.label
+
+    def count(self, window: Window) -> int:
+        return sum(track.count(window) for track in self.tracks)
+
+    def readable_us(self, slices: int) -> float:
+        """The length of a window that holds about this many slices."""
+        total = self.count(self.whole)
+        return self.result.time_us if total <= slices else (self.result.time_us - self.launch_us) * slices / total
+
+    def window(self, length_us: float) -> Window:
+        """The user's, or one of this length in mid-run, around the end of a tile so that every pipe shows."""
+        total = self.result.time_us
+        if self._chosen:
+            return self._chosen[0], min(self._chosen[1], total)
+        if length_us >= total:
+            return self.whole
+        track = self.tracks[0]
+        middle = self.launch_us + self.result.hardware.microseconds(timeline_of(self.result).runs[track.core].end) / 2
+        drains = np.concatenate([[], *(starts for starts, _ in track.work(max(track.pipes, default=Pipe.SCALAR)))])
+        centre = float(drains[np.abs(drains - middle).argmin()]) if len(drains) else middle
+        start = min(max(centre - 0.6 * length_us, 0.0), total - length_us)
+        return start, start + length_us
+
+    def slices(self, window: Window, limit: int) -> dict[Lane, list[Slice]]:
+        """Each lane's slices in order, with every wait tied to the work that ended it."""
+        if (count := self.count(window)) > limit:
+            raise SimError(
+                f"--window: {window[0]:g}:{window[1]:g} holds {count:,} instructions, past the limit of {limit:,};"
+                f" choose fewer --cores, or about {(window[1] - window[0]) * limit / count * 0.9:.3g} us"
+            )
+        lanes = {lane: slices for track in self.tracks for lane, slices in track.slices(window).items()}
+        work = {lane: [each for each in slices if not each.waiting] for lane, slices in lanes.items()}
+        for slices in lanes.values():
+            for each in slices:
+                if each.waiting:
+                    each.released_by = self._releaser(each, work)
+        return lanes
+
+    @cached_property
+    def _sets(self) -> dict[isa.Flag | int, set[tuple[Pipe, isa.Where]]]:
+        sets: dict[isa.Flag | int, set[tuple[Pipe, isa.Where]]] = {}
+        for each, _ in self.result.program.census():
+            if isinstance(each, isa.SetFlag | isa.CrossSet):
+                key = each.flag if isinstance(each, isa.SetFlag) else each.flag.id
+                sets.setdefault(key, set()).add((each.pipe, each.where))
+        return sets
+
+    def sets_of(self, wait: isa.Instruction) -> list[tuple[Pipe, isa.Where]]:
+        """The pipes and source lines that set the flag of a wait."""
+        if isinstance(wait, isa.WaitFlag | isa.CrossWait):
+            return sorted(self._sets.get(wait.flag if isinstance(wait, isa.WaitFlag) else wait.flag.id, ()))
+        return []
+
+    def _releaser(self, stall: Slice, work: dict[Lane, list[Slice]]) -> Slice | None:
+        """A set fires when its pipe has drained, so it follows the last work to finish before the wait is over.
+
+        Replayed steps do not link their records to one another, which is why this goes by time.
+        """
+        wait, chip = stall.instruction, self.result.hardware
+        trails = isinstance(wait, isa.WaitFlag) and wait.flag.kind is isa.FlagKind.UNIT
+        if isinstance(wait, isa.WaitFlag):
+            sources, delay = [(stall.core, wait.flag.source)], 0 if trails else chip.flag_cycles
+        elif isinstance(wait, isa.CrossWait):
+            partners = self.result.program.partners(stall.core, wait.flag)
+            sources = [(core, pipe) for core in partners for pipe, _ in self.sets_of(wait)]
+            everyone = wait.flag.scope in (isa.Scope.SAME_KIND, isa.Scope.EVERY)
+            delay = chip.all_core_sync_cycles if everyone else chip.cross_core_cycles
+        else:
+            return None
+
+        def fired(each: Slice) -> float:
+            return each.start if trails else each.ready
+
+        latest = stall.ready - chip.microseconds(delay - 0.75)  # delays are rounded to whole cycles
+        lanes = [work.get(source, []) for source in sources]
+        found = [lane[index - 1] for lane in lanes if (index := bisect_right(lane, latest, key=fired))]
+        return max(found, key=fired, default=None)
