@@ -1,24 +1,116 @@
 """The kernel language under pyasc's names."""
 
-from ascend_sim.asc.blocks import ascend_is_aic, ascend_is_aiv, get_block_idx, get_block_num, get_sub_block_idx
-from ascend_sim.asc.jit import jit
-from ascend_sim.asc.session import simulate
-from ascend_sim.hardware.dtypes import BFLOAT16 as bfloat16
-from ascend_sim.hardware.dtypes import FLOAT16 as float16
-from ascend_sim.hardware.dtypes import FLOAT32 as float32
-from ascend_sim.hardware.dtypes import INT8 as int8
-from ascend_sim.hardware.dtypes import INT32 as int32
-from ascend_sim.lang.copies import (
-    DataCopyParams,
-    LoadData2DParams,
-    LoadData3DParamsV2,
-    Nd2NzParams,
-    data_copy,
-    load_data,
+from importlib import import_module as _import
+from typing import Any as _Any
+
+from ascend_sim.asc import missing as _missing
+from ascend_sim.asc.blocks import (
+    ascend_is_aic,
+    ascend_is_aiv,
+    get_block_idx,
+    get_block_num,
+    get_sub_block_idx,
+    get_sub_block_num,
+    get_task_ratio,
 )
-from ascend_sim.lang.cube import FixpipeParamsV220, MmadParams, QuantModes, fixpipe, mmad
+from ascend_sim.asc.jit import jit
+from ascend_sim.asc.runtime.config import KernelType
+from ascend_sim.asc.session import Simulation, simulate
+from ascend_sim.asc.system import (
+    CacheLine,
+    DcciDst,
+    MemDsbT,
+    data_sync_barrier,
+    dump_tensor,
+    get_data_block_size_in_bytes,
+    get_sys_workspace,
+    printf,
+    set_sys_workspace,
+    sync_all,
+    trap,
+)
+from ascend_sim.asc.system import cache_hint as _cache_hint
+from ascend_sim.asc.types import (
+    DEFAULT_C0_SIZE,
+    ONE_BLK_SIZE,
+    TOTAL_L0C_SIZE,
+    TOTAL_L1_SIZE,
+    ConstExpr,
+    DataType,
+    Field,
+    Struct,
+    StructField,
+    array,
+    ceildiv,
+    float64,
+    number,
+    property,
+    range,
+    static_assert,
+    static_range,
+)
+from ascend_sim.errors import way_out as _way_out
+from ascend_sim.hardware import dtypes as _dtypes
+from ascend_sim.lang.automatic import Hardware, LocalMemAllocator, LocalTensorAuto
+from ascend_sim.lang.copies import (
+    BlockMode,
+    DataCopyCO12DstParams,
+    DataCopyEnhancedParams,
+    DataCopyExtParams,
+    DataCopyPadExtParams,
+    DataCopyPadParams,
+    DataCopyParams,
+    DeqScale,
+    Nd2NzParams,
+    Nz2NdParamsFull,
+    data_copy,
+    data_copy_pad,
+)
+from ascend_sim.lang.cube import MmadParams, mmad
+from ascend_sim.lang.fixpipe import CO2Layout, FixpipeConfig, FixpipeParamsC310, FixpipeParamsV220, QuantModes, fixpipe
+from ascend_sim.lang.loads import (
+    InitConstValueParams,
+    LoadData2DParams,
+    LoadData2DParamsV2,
+    LoadData2dTransposeParams,
+    LoadData3DParamsV2,
+    init_const_value,
+    load_data,
+    load_data_with_transpose,
+)
 from ascend_sim.lang.loops import repeat, template
-from ascend_sim.lang.queues import TBuf, TPipe, TQue, TQueBind
+from ascend_sim.lang.modes import (
+    MaskMode,
+    reset_mask,
+    set_atomic_add,
+    set_atomic_max,
+    set_atomic_min,
+    set_atomic_none,
+    set_atomic_type,
+    set_fix_pipe_pre_quant_flag,
+    set_hf32_mode,
+    set_hf32_trans_mode,
+    set_mask_count,
+    set_mask_norm,
+    set_pad_value,
+    set_vector_mask,
+)
+from ascend_sim.lang.queues import TBuf, TBufPool, TPipe, TQue, TQueBind, get_tpipe_ptr
+from ascend_sim.lang.reductions import (
+    ReduceOrder,
+    block_reduce_max,
+    block_reduce_min,
+    block_reduce_sum,
+    pair_reduce_sum,
+    reduce_max,
+    reduce_min,
+    reduce_sum,
+    repeat_reduce_sum,
+    whole_reduce_max,
+    whole_reduce_min,
+    whole_reduce_sum,
+)
+from ascend_sim.lang.repeats import BinaryRepeatParams, BrcbRepeatParams, CopyRepeatParams, UnaryRepeatParams
 from ascend_sim.lang.sync import (
     HardEvent,
     PipeID,
@@ -26,8 +118,84 @@ from ascend_sim.lang.sync import (
     cross_core_wait_flag,
     pipe_barrier,
     set_flag,
-    sync_all,
     wait_flag,
 )
-from ascend_sim.lang.tensors import GlobalAddress, GlobalTensor, LocalTensor, TPosition
-from ascend_sim.lang.vector import RoundMode, add, adds, cast, duplicate, leaky_relu, mul, muls, relu
+from ascend_sim.lang.tensors import CacheMode, CacheRwMode, GlobalAddress, GlobalTensor, LocalTensor, TPosition
+from ascend_sim.lang.vector import (
+    CMPMODE,
+    RoundMode,
+    SelMode,
+    abs,
+    add,
+    add_relu,
+    add_relu_cast,
+    adds,
+    axpy,
+    bitwise_and,
+    bitwise_not,
+    bitwise_or,
+    brcb,
+    cast,
+    compare,
+    compare_scalar,
+    copy,
+    div,
+    duplicate,
+    exp,
+    fused_mul_add,
+    fused_mul_add_relu,
+    leaky_relu,
+    ln,
+    max,
+    maxs,
+    min,
+    mins,
+    mul,
+    mul_add_dst,
+    mul_cast,
+    muls,
+    reciprocal,
+    relu,
+    rsqrt,
+    select,
+    shift_left,
+    shift_right,
+    sqrt,
+    sub,
+    sub_relu,
+    sub_relu_cast,
+    transpose,
+)
+
+float16 = half = _dtypes.FLOAT16
+float32 = float_ = _dtypes.FLOAT32
+int32 = int_ = _dtypes.INT32
+double = float64
+bfloat16, hifloat8 = _dtypes.BFLOAT16, _dtypes.HIFLOAT8
+float8_e4m3fn, float8_e5m2 = _dtypes.FP8_E4M3, _dtypes.FP8_E5M2
+int4, int8, int16, int64 = _dtypes.INT4, _dtypes.INT8, _dtypes.INT16, _dtypes.INT64
+uint8, uint16, uint32, uint64 = _dtypes.UINT8, _dtypes.UINT16, _dtypes.UINT32, _dtypes.UINT64
+data_cache_clean_and_invalid = data_cache_preload = icache_preload = _cache_hint
+
+_MATMUL_ENUMS = (
+    "BatchMode",
+    "CubeFormat",
+    "IterateMode",
+    "IterateOrder",
+    "LayoutMode",
+    "MatmulConfigMode",
+    "ScheduleType",
+)
+
+
+def __getattr__(name: str) -> _Any:
+    if name in ("adv", "lib"):
+        return _import(f"{__name__}.{name}")
+    if name in _MATMUL_ENUMS:
+        return getattr(_import(f"{__name__}.adv"), name)
+    if name in ("language", "basic", "core", "fwk"):
+        return _import(__name__)
+    if name in _missing.NAMES:
+        return _missing.Missing(f"asc.{name}")
+    near = _way_out(name, [each for each in globals() if not each.startswith("_")])
+    raise AttributeError(f"asc has no {name}; {near if near.endswith('?') else 'docs/kernels.md lists what it has'}")

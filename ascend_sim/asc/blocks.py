@@ -4,6 +4,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Literal
 
+from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.isa.program import Core
 from ascend_sim.lang.recorder import CoreRecorder, active
@@ -13,7 +14,7 @@ Mode = Literal["vector", "cube", "matmul_mix", "both"]
 
 
 class NeedsCube(Exception):
-    """A kernel taken for vector-only turns out to use Matmul, and is recorded again."""
+    """A vector core turns out to use Matmul, so the kernel is recorded again with cube cores to serve it."""
 
 
 @dataclass
@@ -21,6 +22,8 @@ class KernelBlock:
     mode: Mode
     index: int
     count: int
+    ratio: int = 1
+    """Vector cores that each cube core has in this launch."""
     _server: CoreRecorder | None = None
 
     def server(self) -> CoreRecorder:
@@ -28,26 +31,39 @@ class KernelBlock:
         own = active()
         if own.core.kind is not CoreKind.VECTOR:
             return own
-        if self.mode == "vector":
+        if self.mode != "matmul_mix":
             raise NeedsCube
         if self._server is None:
-            self._server = own.launch.start(Core(CoreKind.CUBE, own.core.group), client=own.core.sub)
+            self._server = own.launch.next_block(Core(CoreKind.CUBE, own.core.group), client=own.core.sub)
         return self._server
 
 
 current_block: ContextVar[KernelBlock] = ContextVar("block")
 
 
+def _block() -> KernelBlock:
+    if (block := current_block.get(None)) is None:
+        raise SimError("a kernel call was made outside a kernel; launch it as kernel[blocks](...)")
+    return block
+
+
 def get_block_idx() -> int:
-    return current_block.get().index
+    return _block().index
 
 
 def get_block_num() -> int:
-    return current_block.get().count
+    return _block().count
 
 
 def get_sub_block_idx() -> int:
-    return active().core.sub
+    return 0 if _block().mode == "vector" else active().core.sub
+
+
+def get_task_ratio() -> int:
+    return _block().ratio if active().core.kind is CoreKind.VECTOR else 1
+
+
+get_sub_block_num = get_task_ratio
 
 
 def ascend_is_aic() -> bool:

@@ -4,31 +4,70 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Literal
 
+from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import ChipSpec, load_chip
 from ascend_sim.hardware.chip import Chip
+from ascend_sim.isa.findings import Finding
 from ascend_sim.launch.result import Result
+
+DEFAULT_CHIP = "A2"
 
 
 @dataclass
 class Simulation:
+    """Its settings may be changed between launches."""
+
     chip: Chip
     numerics: bool = True
     exact: bool = False
+    hazards: bool = True
+    overflow: Literal["saturate", "inf"] = "saturate"
+    pinned: bool = False
+    """The chip was chosen from outside, so the program's own `set_platform` is passed over."""
     results: list[Result] = field(default_factory=list)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for result in self.results for finding in result.findings]
+
+    def use(self, chip: ChipSpec) -> None:
+        """Run later launches on `chip`, whatever the program asks for."""
+        self.chip, self.pinned = load_chip(chip), True
+
+    def prefer(self, chip: Any) -> None:
+        if not self.pinned:
+            self.chip = load_chip(chip or DEFAULT_CHIP)
 
 
 _current: ContextVar[Simulation] = ContextVar("simulation")
 
 
+@cache
+def unattended() -> Simulation:
+    """For launches outside `simulate`. It keeps no results."""
+    return Simulation(load_chip(DEFAULT_CHIP))
+
+
 def current_simulation() -> Simulation:
-    return _current.get(None) or Simulation(load_chip("A2"))
+    return _current.get(None) or unattended()
 
 
 @contextmanager
-def simulate(chip: ChipSpec = "A2", *, numerics: bool = True, exact: bool = False) -> Iterator[Simulation]:
-    """Run the launches in this block on `chip`."""
-    simulation = Simulation(load_chip(chip), numerics, exact)
+def simulate(
+    chip: ChipSpec | None = None,
+    *,
+    numerics: bool = True,
+    exact: bool = False,
+    hazards: bool = True,
+    overflow: Literal["saturate", "inf"] = "saturate",
+) -> Iterator[Simulation]:
+    """Run the launches in this block on `chip`, or with none on the chip that `set_platform` names."""
+    if overflow not in ("saturate", "inf"):
+        raise SimError(f"overflow: {overflow!r} is not a mode; use saturate or inf")
+    simulation = Simulation(load_chip(chip or DEFAULT_CHIP), numerics, exact, hazards, overflow, chip is not None)
     token = _current.set(simulation)
     try:
         yield simulation

@@ -25,10 +25,19 @@ class Quant(Struct, frozen=True, gc=False):
     """One word per column."""
 
 
+class Padding(Struct, frozen=True, gc=False):
+    """What fills the columns of a Move's `dst` that its source leaves open."""
+
+    left: int
+    """Columns before the source's."""
+    fill: float | Literal["first", "garbage"]
+    """A value, each row's first element, or nothing in particular."""
+
+
 class Move(Struct, frozen=True, gc=False):
     """Any copy: `dst` gets the values of `src`, in its own layout and dtype.
 
-    Columns of `dst` beyond those of `src` are filled with zeros.
+    Columns of `dst` beyond those of `src` are filled with zeros, or as `padding` says.
     """
 
     pipe: Pipe
@@ -44,6 +53,7 @@ class Move(Struct, frozen=True, gc=False):
     atomic: Atomic | None = None
     pieces: int = 1
     """Hardware instructions this stands for, where a field of one would overflow."""
+    padding: Padding | None = None
 
     def matrices(self) -> Iterator[tuple[View, View]]:
         """(dst, src) of each matrix."""
@@ -79,9 +89,13 @@ class Vector(Struct, frozen=True, gc=False):
     where: Where
     scalar: float | None = None
     mode: str = ""
-    """A cast's rounding mode."""
+    """A cast's rounding mode, a comparison, or what a reduction keeps."""
     mask: int | None = None
     """Bit c selects column c of `dst`; None selects all."""
+    repeats: int = 0
+    """In the mask and repeat form each row is a repeat: they run in turn, and a narrow one costs a whole one."""
+    source_mask: int | None = None
+    """As `mask`, for the columns that a reduction takes in."""
 
 
 class ScalarWork(Struct, frozen=True, gc=False):
@@ -91,6 +105,10 @@ class ScalarWork(Struct, frozen=True, gc=False):
     task: ScalarTask
     where: Where
     times: int = 1
+    reads: View | None = None
+    writes: View | None = None
+    data: bytes = b""
+    """The codes it writes, or those that the kernel was given for its read while it was recorded."""
 
 
 class FlagKind(StrEnum):
@@ -185,6 +203,8 @@ def accesses(instruction: Instruction) -> tuple[list[View], list[View]]:
         writes = [instruction.dst]
     elif isinstance(instruction, Vector):
         reads, writes = list(instruction.sources), [instruction.dst]
+    elif isinstance(instruction, ScalarWork):
+        reads, writes = [instruction.reads], [instruction.writes] if instruction.writes else []
     return [view for view in reads if view is not None], writes
 
 

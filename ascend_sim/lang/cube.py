@@ -1,14 +1,13 @@
-"""Mmad and Fixpipe, in the vendor's units."""
-
-from enum import Enum
+"""Mmad, in the vendor's units."""
 
 from msgspec import Struct
 
-from ascend_sim.hardware.dtypes import BLOCK_BYTES
-from ascend_sim.hardware.units import Space
-from ascend_sim.isa.instructions import Quant
-from ascend_sim.lang.matrices import leave_accumulator, left_operand, move, multiply, trail_mmad
-from ascend_sim.lang.recorder import fault
+from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32
+from ascend_sim.hardware.units import FRACTAL_BYTES, FRACTAL_ROWS, Space, round_up
+from ascend_sim.lang.checks import check_fields, check_spaces, check_tensor, record_once
+from ascend_sim.lang.matrices import UNIT_FLAG_FLIP, UNIT_FLAG_KEEP, left_operand, multiply
+from ascend_sim.lang.recorder import active, fault, unsupported
+from ascend_sim.lang.sync import require
 from ascend_sim.lang.tensors import LocalTensor, Tensor
 
 
@@ -19,67 +18,84 @@ class MmadParams(Struct):
     unit_flag: int = 0
     cmatrix_source: bool = False
     cmatrix_init_val: bool = True
+    is_bias: bool = False
+    k_direction_align: bool = False
+    disable_gemv: bool = False
+    fm_offset: int = 0
+    en_ssparse: bool = False
+    en_winograd_a: bool = False
+    en_winograd_b: bool = False
+
+    def __post_init__(self) -> None:
+        if type(self.unit_flag) is bool:  # the older form, whose fourth field is is_bias
+            self.is_bias, self.unit_flag, self.cmatrix_init_val = self.unit_flag, 0, True
 
 
-class QuantModes(Enum):
-    """The value is the type written; a mode with a scale adds whether there is one per column."""
-
-    NoQuant = ("", None)
-    F322F16 = ("float16", None)
-    F322BF16 = ("bfloat16", None)
-    DEQF16 = ("float16", False)
-    REQ8 = ("int8", False)
+def check_unit_flag(value: int) -> None:
+    if value not in (0, UNIT_FLAG_KEEP, UNIT_FLAG_FLIP):
+        fault("out_of_range", f"unit_flag is {value}; use 0 (off), 2 (check) or 3 (check and flip)")
 
 
-class FixpipeParamsV220(Struct):
-    n_size: int = 0
-    m_size: int = 0
-    src_stride: int = 0
-    dst_stride: int = 0
-    quant_pre: QuantModes = QuantModes.NoQuant
-    deq_scalar: int = 0
-    nd_num: int = 1
-    src_nd_stride: int = 0
-    dst_nd_stride: int = 0
-    relu_en: bool = False
-    unit_flag: int = 0
+def _check(dst: Tensor, fm: Tensor, filter: Tensor, params: MmadParams) -> None:
+    for name, tensor, space in (("dst", dst, Space.L0C), ("fm", fm, Space.L0A), ("filter", filter, Space.L0B)):
+        check_tensor(name, tensor, align=2 * FRACTAL_BYTES if tensor is dst else 0)
+        check_spaces("mmad", name, tensor, space)
+    check_fields(params, m=4095, n=4095, k=4095)
+    check_unit_flag(params.unit_flag)
+    if params.fm_offset or params.en_ssparse or params.en_winograd_a or params.en_winograd_b:
+        unsupported("mmad with fm_offset, sparsity or Winograd")
+    if params.disable_gemv:
+        require("gemv_optional", "disable_gemv")
+    chip = active().chip
+    paired = any(fm.dtype.name in row.a and filter.dtype.name in row.b for row in chip.matmul_types)
+    if fm.dtype is not filter.dtype and not (paired and fm.dtype.bits == filter.dtype.bits):
+        fault("dtype_mismatch", f"mmad cannot multiply {fm.dtype} by {filter.dtype}; give both one type")
+    if dst.dtype is not fm.dtype.accumulator:
+        if dst.dtype is fm.dtype is FLOAT16 and not chip.has_fixpipe:
+            unsupported("mmad with a float16 accumulator")
+        fault("dtype_mismatch", f"mmad of {fm.dtype} accumulates in {fm.dtype.accumulator}, and dst is {dst.dtype}")
 
 
-def mmad(dst: Tensor, fm: Tensor, filter: Tensor, *rest: Tensor | MmadParams) -> None:
-    """`mmad(dst, a, b, params)` or `mmad(dst, a, b, bias, params)`; a bias in CO1 means "accumulate"."""
-    params, bias = rest[-1], rest[0] if isinstance(rest[0], Tensor) else None
-    if not isinstance(params, MmadParams):
-        fault("out_of_range", "the last argument of mmad is its MmadParams")
-    m, n, k = params.m, params.n, params.k
-    if 0 in (m, n, k):
+def _mmad(dst: Tensor, fm: Tensor, filter: Tensor, params: MmadParams, bias: Tensor | None = None) -> None:
+    _check(dst, fm, filter, params)
+    m, n, k, core = params.m, params.n, params.k, active()
+    if min(m, n, k) <= 0:
         return
-    if bias is None and params.cmatrix_source:
+    if bias is not None:
+        check_tensor("bias", bias)
+        check_spaces("mmad", "bias", bias, Space.BT, Space.L0C)
+    elif params.cmatrix_source:
         bias = LocalTensor(dst.dtype, Space.BT)
-    row = bias.nd(1, n) if bias and bias.space is Space.BT and not params.cmatrix_init_val else None
+    continues, start = params.is_bias or not params.cmatrix_init_val, None
+    if continues and bias is not None and (bias.space is Space.BT or bias.address != dst.address):
+        start = bias.reinterpret_cast(dst.dtype).nd(1, n) if bias.space is Space.BT else bias.nz(m, n)
+    if m == 1 and not params.disable_gemv:
+        a = fm.nd(1, k)  # one row switches the cube to GEMV
+    elif params.k_direction_align and fm.dtype is FLOAT32 and core.chip.l0a_layout == "zz":
+        a = fm.zz(m, k, round_up(k, FRACTAL_ROWS))
+    else:
+        a = left_operand(fm, m, k)
+    rounds = fm.dtype is FLOAT32 and "hf32" in core.settings
     multiply(
         dst.nz(m, n),
-        fm.nd(1, k) if m == 1 else left_operand(fm, m, k),  # one row switches the cube to GEMV
+        a,
         filter.nz(n, k),
-        accumulate=row is None and not params.cmatrix_init_val,
-        bias=row,
+        accumulate=continues and start is None,
+        bias=start,
         unit_flag=params.unit_flag,
+        hf32=core.settings.get("hf32_ties", "even") if rounds else None,
     )
 
 
-def fixpipe(dst: Tensor, src: Tensor, params: FixpipeParamsV220) -> None:
-    m, n = params.m_size, params.n_size
-    written, per_column = params.quant_pre.value
-    if dst.dtype.name != (written or src.dtype.name):
-        fault("dtype_mismatch", f"quant_pre {params.quant_pre.name} does not turn {src.dtype} into {dst.dtype}")
-    if params.unit_flag:
-        trail_mmad(src.address)
-    move(
-        dst.nd(m, n, params.dst_stride),
-        src.nz(m, n, params.src_stride),
-        count=params.nd_num,
-        dst_step=dst.dtype.bytes_of(params.dst_nd_stride),
-        src_step=params.src_nd_stride * BLOCK_BYTES * BLOCK_BYTES,
-        quant=Quant(params.relu_en, None if per_column is None else params.deq_scalar),
-    )
-    if params.unit_flag:
-        leave_accumulator(src.address, params.unit_flag)
+def mmad(
+    dst: Tensor, fm: Tensor, filter: Tensor, bias: Tensor | MmadParams | None = None, params: MmadParams | None = None
+) -> None:
+    """`mmad(dst, a, b, params)` or `mmad(dst, a, b, bias, params)`; a bias in CO1 means "accumulate"."""
+    if isinstance(bias, MmadParams):
+        bias, params = None, bias
+    if not isinstance(params, MmadParams):
+        fault("out_of_range", "the last argument of mmad is its MmadParams")
+    if bias is None and not params.unit_flag:
+        record_once(_mmad, params, dst, fm, filter)
+    else:
+        _mmad(dst, fm, filter, params, bias)

@@ -10,13 +10,14 @@ from ascend_sim.isa.instructions import (
     FlagKind,
     Mmad,
     Move,
+    Padding,
     Quant,
     SetFlag,
     Vector,
     WaitFlag,
 )
 from ascend_sim.isa.view import OWN_CORE, View
-from ascend_sim.lang.recorder import CoreRecorder, active, fault, where
+from ascend_sim.lang.recorder import CoreRecorder, active, fault, where, wrong_core
 from ascend_sim.lang.sync import require
 from ascend_sim.lang.tensors import Tensor
 
@@ -29,10 +30,7 @@ def _check_reach(core: CoreRecorder, view: View) -> None:
     kind = core.core.kind
     own = view.owner == OWN_CORE and view.space is not _GM
     if own and kind is not _COUPLED and (view.space is _UB) != (kind is _VECTOR_CORE):
-        fault(
-            "no_path",
-            f"a {kind} core has no {view.space.upper()}; guard the call with ascend_is_aic() or ascend_is_aiv()",
-        )
+        wrong_core(view.space.upper())
 
 
 def move(
@@ -46,6 +44,7 @@ def move(
     quant: Quant | None = None,
     atomic: Atomic | None = None,
     pieces: int = 1,
+    padding: Padding | None = None,
 ) -> None:
     """Copy a matrix over whichever path joins the two buffers."""
     if src.rows <= 0 or src.cols <= 0 or count <= 0:
@@ -57,7 +56,9 @@ def move(
     _check_reach(core, src)
     _check_reach(core, dst)
     atomic = (atomic or core.atomic) if dst.space is _GM else None
-    core.nodes.append(Move(route[0], dst, src, where(), transpose, count, dst_step, src_step, quant, atomic, pieces))
+    core.nodes.append(
+        Move(route[0], dst, src, where(), transpose, count, dst_step, src_step, quant, atomic, pieces, padding)
+    )
 
 
 def left_operand(tensor: Tensor, m: int, k: int) -> View:
@@ -129,7 +130,14 @@ def needs_cube_barrier(m: int, n: int) -> bool:
 
 
 def compute(
-    op: str, dst: View, *sources: View, scalar: float | None = None, mode: str = "", mask: int | None = None
+    op: str,
+    dst: View,
+    *sources: View,
+    scalar: float | None = None,
+    mode: str = "",
+    mask: int | None = None,
+    repeats: int = 0,
+    source_mask: int | None = None,
 ) -> None:
     """One vector instruction."""
     if dst.rows <= 0 or dst.cols <= 0:
@@ -139,4 +147,14 @@ def compute(
         if view.space is not _UB:
             fault("no_path", f"{op} works in UB, and one of its tensors is in {view.space.upper()}")
     _check_reach(core, dst)
-    core.nodes.append(Vector(Pipe.VECTOR, op, dst, sources, where(), scalar, mode, mask))
+    core.nodes.append(Vector(Pipe.VECTOR, op, dst, sources, where(), scalar, mode, mask, repeats, source_mask))
+
+
+def fill(dst: View, value: float) -> None:
+    """Set part of L1, L0A or L0B to a constant, on the pipe that loads it."""
+    core = active()
+    _check_reach(core, dst)
+    if dst.rows > 0 and dst.cols > 0:
+        core.nodes.append(
+            Vector(Pipe.MTE2 if dst.space is Space.L1 else Pipe.MTE1, "duplicate", dst, (), where(), value)
+        )

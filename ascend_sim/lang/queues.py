@@ -2,18 +2,23 @@
 
 from collections import deque
 from collections.abc import Hashable, Sequence
+from math import prod
 from typing import Any
+
+from msgspec.structs import replace
 
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, UINT8, DType
 from ascend_sim.hardware.units import FRACTAL_BYTES, Pipe, Space, round_up
-from ascend_sim.isa.instructions import Flag, FlagKind, SetFlag, WaitFlag
-from ascend_sim.lang.recorder import CoreRecorder, active, fault, where
-from ascend_sim.lang.tensors import LocalTensor, TPosition
+from ascend_sim.isa.instructions import Barrier, Flag, FlagKind, SetFlag, WaitFlag
+from ascend_sim.lang.recorder import CoreRecorder, active, fault, lacking, report, unsupported, where
+from ascend_sim.lang.sync import HardEvent
+from ascend_sim.lang.tensors import LocalTensor, Origin, TPosition
 
 START_ALIGN_BYTES = {
     Space.L0A: FRACTAL_BYTES, Space.L0B: FRACTAL_BYTES, Space.L0C: 2 * FRACTAL_BYTES, Space.BT: 64, Space.FB: 128,
 }  # fmt: skip
-_QUEUES_PER_CLIENT = 1000
+MAX_BUFFERS = 64
+_QUEUES_PER_CLIENT = 1 << 24
 
 
 def _pipes_of(position: TPosition, core: CoreRecorder) -> tuple[Pipe, Pipe]:
@@ -29,6 +34,17 @@ def _pipes_of(position: TPosition, core: CoreRecorder) -> tuple[Pipe, Pipe]:
     }.get(position.space, (Pipe.MTE1, Pipe.CUBE))
 
 
+def _pipes_between(src: TPosition, dst: TPosition) -> tuple[TPosition, Pipe, Pipe]:
+    """Where the buffers of a queue between two positions lie, and its two pipes."""
+    home = dst if src is TPosition.GM else src
+    producer, consumer = _pipes_of(home, active())
+    if src.space is Space.UB and dst.space is Space.L1:
+        return dst, Pipe.MTE3, Pipe.MTE1
+    if src.space is dst.space is Space.UB:
+        consumer = _pipes_of(dst, active())[1]
+    return home, producer, consumer
+
+
 class TBuf:
     """Scratch memory with no synchronisation."""
 
@@ -37,8 +53,8 @@ class TBuf:
         self.name = f"TBuf {pos.name}"
         self.buffers: list[LocalTensor] = []
 
-    def get(self, dtype: DType, len: int | None = None) -> LocalTensor:
-        return self.get_with_offset(len, 0, dtype)
+    def get(self, dtype: DType, len: int | None = None, shape: Sequence[int] | None = None) -> LocalTensor:
+        return self.get_with_offset(len or (prod(shape) if shape else None), 0, dtype)
 
     def get_with_offset(self, size: int | None, buf_offset: int, dtype: DType) -> LocalTensor:
         if not self.buffers:
@@ -60,7 +76,10 @@ class TQue:
         pipes: tuple[Pipe, Pipe] | None = None,
         name: str = "",
         own_event_ids: bool = True,
+        mask: int = 0,
     ) -> None:
+        if mask:
+            unsupported("a TQue with a mask")
         self._core = core = active()
         self.position = pos
         self.depth = depth
@@ -85,20 +104,25 @@ class TQue:
         return tuple(self._free), tuple(self._queued)
 
     def restore(self, state: Any) -> None:
-        self._free, self._queued = map(deque, state)
+        self._free.clear()  # in place, since its tensors look into it
+        self._free += state[0]
+        self._queued = deque(state[1])
 
     def attach(self, buffers: list[LocalTensor]) -> None:
         core, event = self._core, (self.consumer, self.producer)
         held = core.event_ids[event] = core.event_ids.get(event, 0) + len(buffers) * self._own_event_ids
         if held > core.chip.event_ids:
-            fault(
+            report(
                 "too_many_events",
                 f"{held} queue buffers each need an event id of {self.consumer.letter}_{self.producer.letter},"
-                f" and {core.chip.soc} has {core.chip.event_ids}; use fewer, larger buffers",
+                f" and {core.chip.soc} has {core.chip.event_ids}; use fewer, larger buffers, or call"
+                " free_all_event on a queue that is done",
             )
         self.buffers = buffers
         self._index = {buffer.address: index for index, buffer in enumerate(buffers)}
         self._free = deque(range(len(buffers)))
+        for index, buffer in enumerate(buffers):
+            buffer.origin = Origin(self.position, self.name, buffer.address + buffer.size_bytes, index, self._free)
         # Every buffer starts free, so a loop's first round is like its others.
         core.nodes += [SetFlag(self.consumer, self._freed, where())] * len(buffers)
 
@@ -113,7 +137,24 @@ class TQue:
             fault("use_after_free", f"this buffer of {self.name} has been freed; allocate it again first")
         return index
 
-    def alloc_tensor(self, dtype: DType) -> LocalTensor:
+    def _hand_out(self, index: int, wanted: DType | LocalTensor | None) -> LocalTensor:
+        """A new tensor of a dtype, or in the in-place form the caller's own tensor."""
+        if isinstance(wanted, DType):
+            return self.buffers[index].reinterpret_cast(wanted)
+        if wanted is None:
+            fault("queue_misuse", f"{self.name} needs the dtype of the tensor to hand out")
+        wanted.become(self.tensor(index, wanted.dtype))
+        return wanted
+
+    def _filled_between(self, src: TPosition | None, dst: TPosition | None) -> Flag:
+        if src is None or dst is None:
+            return self._filled
+        _, producer, consumer = _pipes_between(src, dst)
+        return replace(self._filled, source=producer, target=consumer)
+
+    def alloc_tensor(self, dtype: DType | LocalTensor | None = None, tensor: LocalTensor | None = None) -> LocalTensor:
+        if not self.buffers:
+            fault("queue_misuse", f"{self.name} has no memory; call pipe.init_buffer on it first")
         if not self._free:
             fault(
                 "deadlock",
@@ -121,36 +162,68 @@ class TQue:
                 f" buffers of {self.name} is free; call free_tensor first, or give init_buffer more buffers",
             )
         self._core.nodes.append(WaitFlag(self.producer, self._freed, where()))
-        return self.tensor(self._free.popleft(), dtype)
+        return self._hand_out(self._free.popleft(), dtype or tensor)
 
-    def enque(self, tensor: LocalTensor) -> None:
-        if len(self._queued) >= max(self.depth, 1):
-            fault("queue_misuse", f"{self.name} already holds its depth of {self.depth}; deque first or raise it")
+    def enque(
+        self, tensor: LocalTensor, src_user_pos: TPosition | None = None, dst_user_pos: TPosition | None = None
+    ) -> None:
+        if 0 < self.depth <= len(self._queued):
+            report("queue_misuse", f"{self.name} already holds its depth of {self.depth}; deque first or raise it")
         self._queued.append(self.index_of(tensor))
-        self._core.nodes.append(SetFlag(self.producer, self._filled, where()))
+        flag = self._filled_between(src_user_pos, dst_user_pos)
+        self._core.nodes.append(SetFlag(flag.source, flag, where()))
 
-    def deque(self, dtype: DType) -> LocalTensor:
+    def deque(
+        self,
+        dtype: DType | LocalTensor | None = None,
+        src_user_pos: TPosition | None = None,
+        dst_user_pos: TPosition | None = None,
+        tensor: LocalTensor | None = None,
+    ) -> LocalTensor:
         if not self._queued:
             fault("queue_misuse", f"deque from {self.name}, which is empty; enque a tensor first")
-        self._core.nodes.append(WaitFlag(self.consumer, self._filled, where()))
-        return self.tensor(self._queued.popleft(), dtype)
+        flag = self._filled_between(src_user_pos, dst_user_pos)
+        self._core.nodes.append(WaitFlag(flag.target, flag, where()))
+        return self._hand_out(self._queued.popleft(), dtype or tensor)
 
     def free_tensor(self, tensor: LocalTensor) -> None:
         self._free.append(self.index_of(tensor))
         self._core.nodes.append(SetFlag(self.consumer, self._freed, where()))
 
+    def free_all_event(self) -> None:
+        """Wait for the buffers that were freed, and give their event ids back."""
+        core, event, line = self._core, (self.consumer, self.producer), where()
+        core.nodes += [WaitFlag(self.producer, self._freed, line)] * len(self._free)
+        core.nodes += [SetFlag(self.consumer, self._freed, line)] * len(self._free)
+        core.event_ids[event] = core.event_ids.get(event, 0) - len(self.buffers) * self._own_event_ids
+        self._own_event_ids = False
+        if max(core.event_ids.values()) <= core.chip.event_ids:
+            core.launch.withdraw("too_many_events")
+
+    def get_tensor_count_in_que(self) -> int:
+        return len(self._queued)
+
+    def has_tensor_in_que(self) -> bool:
+        return bool(self._queued)
+
+    def has_idle_buffer(self) -> bool:
+        return bool(self._free)
+
+    def vacant_in_que(self) -> bool:
+        return len(self._queued) < self.depth
+
+    init_buf_handle = lacking("init_buf_handle")
+    init_start_buf_handle = lacking("init_start_buf_handle")
+
 
 class TQueBind(TQue):
     """A queue from one position to another, such as VECIN to VECOUT for a copy with no compute."""
 
-    def __init__(self, src: TPosition = TPosition.VECIN, dst: TPosition = TPosition.VECIN, depth: int = 1) -> None:
-        home = dst if src is TPosition.GM else src
-        producer, consumer = _pipes_of(home, active())
-        if src.space is Space.UB and dst.space is Space.L1:
-            home, producer, consumer = dst, Pipe.MTE3, Pipe.MTE1
-        elif src.space is dst.space is Space.UB:
-            consumer = _pipes_of(dst, active())[1]
-        super().__init__(home, depth, (producer, consumer))
+    def __init__(
+        self, src: TPosition = TPosition.VECIN, dst: TPosition = TPosition.VECIN, depth: int = 0, mask: int = 0
+    ) -> None:
+        home, producer, consumer = _pipes_between(src, dst)
+        super().__init__(home, depth, (producer, consumer), mask=mask)
 
 
 class TPipe:
@@ -158,6 +231,7 @@ class TPipe:
 
     def __init__(self) -> None:
         self._core = active()
+        self._core.kept.setdefault(TPipe, self)
 
     def used_bytes(self, space: Space) -> int:
         return sum(count * size for held, _, count, size in self._core.holders if held is space)
@@ -189,6 +263,41 @@ class TPipe:
         if target is None or count < 1 or size < 1:
             fault("out_of_range", f"init_buffer of {count} x {size} B; it needs a queue, a count and a length")
         self.place(target, self.reserve(target.position.space, target.name, count, size), size)
+        if (buffers := sum(holder[2] for holder in self._core.holders)) > MAX_BUFFERS:
+            report("out_of_range", f"{buffers} buffers in one kernel, which may have {MAX_BUFFERS}; merge some")
+
+    def init_buf_pool(self, buf_pool: "TBufPool", len: int = 0, share_buf: "TBufPool | None" = None) -> None:
+        if share_buf and len > share_buf.size_bytes:
+            fault("overflow", f"a pool of {len:,} B cannot share one of {share_buf.size_bytes:,} B; make it smaller")
+        buf_pool.start = share_buf.start if share_buf else self.reserve(buf_pool.position.space, "TBufPool", 1, len)[0]
+        buf_pool.size_bytes = len
+
+    def fetch_event_id(self, event: HardEvent = HardEvent["V_S"]) -> int:
+        """The lowest id that is not allocated. It stays free."""
+        core = self._core
+        taken: set[int] = core.kept.setdefault(event, set())
+        if len(taken) + core.event_ids.get(event.value, 0) >= core.chip.event_ids:
+            fault("too_many_events", f"all {core.chip.event_ids} ids of {event.name} are taken; release one first")
+        return min(set(range(core.chip.event_ids)) - taken)
+
+    def alloc_event_id(self, event: HardEvent = HardEvent["V_S"]) -> int:
+        number = self.fetch_event_id(event)
+        self._core.kept[event].add(number)
+        return number
+
+    def release_event_id(self, id: int, event: HardEvent = HardEvent["V_S"]) -> None:
+        self._core.kept.setdefault(event, set()).discard(id)
+
+    def reset(self) -> None:
+        """Drain the pipes, and take back all memory and event ids."""
+        core = self._core
+        core.nodes.append(Barrier(Pipe.SCALAR, where()))
+        core.holders.clear()
+        core.event_ids.clear()
+        core.kept = {key: value for key, value in core.kept.items() if not isinstance(key, HardEvent)}
+
+    init = destroy = reset
+    get_base_addr = lacking("TPipe.get_base_addr")
 
     def place(self, target: TQue | TBuf, addresses: Sequence[int], size_bytes: int) -> None:
         """Give a queue memory that was reserved for it."""
@@ -203,3 +312,36 @@ class TPipe:
             target.attach(buffers)
         else:
             target.buffers = buffers
+            buffers[0].origin = Origin(target.position, target.name, addresses[0] + size)
+
+
+class TBufPool(TPipe):
+    """Part of a TPipe's memory, which stages of a kernel can hand out in turn."""
+
+    def __init__(self, pos: TPosition = TPosition.VECCALC, buf_id_size: int = 4) -> None:
+        self._core = active()
+        self.position = pos
+        self.start = self.size_bytes = self._used = 0
+        self._queues: list[TQue] = []
+
+    def reserve(self, space: Space, holder: str, count: int, size_bytes: int) -> list[int]:
+        size, first = round_up(size_bytes, BLOCK_BYTES), self.start + self._used
+        self._used += count * size
+        if self._used > self.size_bytes:
+            fault("overflow", f"with {holder} this TBufPool needs {self._used:,} B of {self.size_bytes:,}; enlarge it")
+        return [first + index * size for index in range(count)]
+
+    def place(self, target: TQue | TBuf, addresses: Sequence[int], size_bytes: int) -> None:
+        super().place(target, addresses, size_bytes)
+        if isinstance(target, TQue):
+            self._queues.append(target)
+
+    def reset(self) -> None:
+        while self._queues:
+            self._queues.pop().free_all_event()
+        self._core.nodes.append(Barrier(Pipe.SCALAR, where()))
+        self._used = 0
+
+
+def get_tpipe_ptr() -> TPipe:
+    return active().kept.get(TPipe) or TPipe()

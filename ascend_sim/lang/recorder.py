@@ -1,18 +1,21 @@
 """The launch being recorded, and the core that kernel calls currently go to."""
 
 import sys
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, NoReturn, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, Protocol
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Chip, ScalarTask
 from ascend_sim.hardware.dtypes import DType
 from ascend_sim.hardware.units import Pipe, Space, round_up
 from ascend_sim.isa.findings import Finding, KernelFault
-from ascend_sim.isa.instructions import Atomic, ScalarWork, Where
+from ascend_sim.isa.instructions import Atomic, Barrier, Instruction, ScalarWork, Where
 from ascend_sim.isa.program import Allocation, Core, Node, Program, Stream
+
+if TYPE_CHECKING:
+    from ascend_sim.numerics.preview import Preview
 
 ALLOCATION_ALIGN_BYTES = 512
 _GUARD_BYTES = 1 << 20  # between tensors, so that an overrun is out of bounds rather than in a neighbour
@@ -34,6 +37,18 @@ class Recorder:
         self.program = Program()
         self.templates: dict[Hashable, Any] = {}
         """Shared by all cores, so that each template is recorded once."""
+        self.checked: dict[Hashable, Instruction] = {}
+        """Calls already found in order, with the instruction that they gave. Inner loops repeat a few of them."""
+        self.preview: Preview | None = None
+        """Supplies the values that a kernel reads while it is recorded."""
+        self.in_waves = False
+        """There are more blocks than cores."""
+        self.wants_sync = False
+        """A LocalTensorAuto leaves the flags to the compiler."""
+        self.printed: list[str] = []
+        self.reports = 0
+        self._reported: dict[tuple[str, Where], tuple[str, int, Finding]] = {}
+        self._latest: dict[tuple[Core, int], CoreRecorder] = {}
 
     def allocate(self, name: str, dtype: DType, elements: int, warm: bool = False) -> int:
         """Reserve global memory and return its address. No array is made."""
@@ -52,11 +67,41 @@ class Recorder:
             recorder.nodes.append(ScalarWork(Pipe.SCALAR, "kernel_start", where()))
         return recorder
 
+    def next_block(self, core: Core, client: int = 0) -> "CoreRecorder":
+        """As `start`, but a core that has run a block finishes it and goes on in the same stream."""
+        if (previous := self._latest.get((core, client))) is None:
+            recorder = self.start(core, client)
+        else:
+            recorder = CoreRecorder(self, previous.stream)
+            recorder.queues, recorder.unit_flags = previous.queues, previous.unit_flags
+            recorder.nodes.append(Barrier(Pipe.SCALAR, where()))
+            if client == 0:
+                recorder.nodes.append(ScalarWork(Pipe.SCALAR, "kernel_start", where()))
+        self._latest[core, client] = recorder
+        return recorder
+
+    def report(self, code: str, message: str, severity: Literal["error", "warning"]) -> None:
+        """One finding for each line, however often it is reached."""
+        key, findings = (code, where()), self.program.findings
+        self.reports += 1
+        count = 1
+        if key in self._reported:
+            message, earlier, finding = self._reported[key]
+            findings.remove(finding)
+            count += earlier
+        findings.append(Finding(code, severity, message + f" ({count:,} times)" * (count > 1), *key[1]))
+        self._reported[key] = message, count, findings[-1]
+
+    def withdraw(self, code: str) -> None:
+        for key in [key for key in self._reported if key[0] == code]:
+            self.program.findings.remove(self._reported.pop(key)[2])
+
 
 class CoreRecorder:
     def __init__(self, launch: Recorder, stream: Stream) -> None:
         self.launch = launch
         self.chip = launch.chip
+        self.stream = stream
         self.core = stream.core
         self.client = stream.client
         self.nodes: list[Node] = stream.nodes
@@ -66,6 +111,8 @@ class CoreRecorder:
         self.location: Where | None = None
         """Set by a front end that knows the source line better than Python's stack does."""
         self.atomic: Atomic | None = None
+        self.settings: dict[str, Any] = {}
+        """The other control registers, such as the vector mask, by name."""
         self.unit_flags: dict[int, bool] = {}
         """By L0C address: whether the next Mmad has a Fixpipe to trail."""
         self.stateful: list[Stateful] = []
@@ -74,6 +121,8 @@ class CoreRecorder:
         self.event_ids: dict[tuple[Pipe, Pipe], int] = {}
         """How many ids the queues hold."""
         self.queues = 0
+        self.kept: dict[Hashable, Any] = {}
+        """What a call has to find again in this block, such as its TPipe."""
         self._tokens: list[Any] = []
 
     def __enter__(self) -> "CoreRecorder":
@@ -87,11 +136,12 @@ class CoreRecorder:
             use[self.core.kind] = [(space.value, name, count * size) for space, name, count, size in self.holders]
 
     def save(self) -> Hashable:
-        return self.atomic, tuple(sorted(self.unit_flags.items())), tuple(each.save() for each in self.stateful)
+        registers = self.atomic, frozenset(self.settings.items()), frozenset(self.unit_flags.items())
+        return *registers, tuple(each.save() for each in self.stateful)
 
     def restore(self, state: Any) -> None:
-        self.atomic, unit_flags, states = state
-        self.unit_flags = dict(unit_flags)
+        self.atomic, settings, unit_flags, states = state
+        self.settings, self.unit_flags = dict(settings), dict(unit_flags)
         for each, saved in zip(self.stateful, states):
             each.restore(saved)
 
@@ -134,6 +184,33 @@ def where() -> Where:
 def fault(code: str, message: str) -> NoReturn:
     """Stop the kernel at the calling line."""
     raise KernelFault(Finding(code, "error", message, *where()))
+
+
+def report(code: str, message: str, severity: Literal["error", "warning"] = "error") -> None:
+    """Note a finding at the calling line, and go on recording so that one run shows them all."""
+    active().launch.report(code, message, severity)
+
+
+class WrongCore(KernelFault):
+    """The call belongs on the other kind of core."""
+
+
+def wrong_core(lacked: str) -> NoReturn:
+    message = f"a {active().core.kind} core has no {lacked}; guard the call with ascend_is_aic() or ascend_is_aiv()"
+    raise WrongCore(Finding("no_path", "error", message, *where()))
+
+
+def unsupported(what: str) -> NoReturn:
+    fault("unsupported", f"{what} is not simulated; docs/kernels.md lists what is")
+
+
+def lacking(name: str) -> Callable[..., NoReturn]:
+    """Stands in for a call of the vendor's that has no model here."""
+
+    def call(*_: object, **__: object) -> NoReturn:
+        unsupported(name)
+
+    return call
 
 
 def scalar_work(task: ScalarTask, times: int = 1) -> None:

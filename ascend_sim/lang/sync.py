@@ -4,9 +4,9 @@ from enum import Enum
 
 from ascend_sim.hardware.catalog import families_where
 from ascend_sim.hardware.chip import Feature
-from ascend_sim.hardware.units import Pipe
+from ascend_sim.hardware.units import CoreKind, Pipe
 from ascend_sim.isa.instructions import Barrier, CrossFlag, CrossSet, CrossWait, Flag, Scope, SetFlag, WaitFlag
-from ascend_sim.lang.recorder import active, fault, where
+from ascend_sim.lang.recorder import CoreRecorder, active, fault, where, wrong_core
 
 CROSS_CORE_IDS = 16
 SYNC_ALL_ID = 11
@@ -29,6 +29,21 @@ HardEvent = Enum(  # type: ignore[misc]
 )
 
 
+def _both_ways(pairs: str) -> set[str]:
+    return {name for pair in pairs.split() for name in (pair, "_".join(reversed(pair.split("_"))))}
+
+
+_CUBE_EVENTS = _both_ways(
+    "MTE2_MTE1 MTE1_M M_FIX MTE2_M MTE3_MTE1 MTE3_MTE2 MTE2_FIX MTE1_FIX S_MTE2 S_MTE3 FIX_FIX"
+) | {"FIX_S", "M_S", "FIX_MTE3"}
+_VECTOR_EVENTS = _both_ways("MTE2_V MTE3_V MTE2_MTE3 S_V S_MTE2 S_MTE3 V_V")
+_EVENTS = {
+    CoreKind.CUBE: _CUBE_EVENTS,
+    CoreKind.VECTOR: _VECTOR_EVENTS,
+    CoreKind.COUPLED: _CUBE_EVENTS | _VECTOR_EVENTS | _both_ways("M_V MTE1_V"),
+}
+
+
 def require(feature: Feature, what: str) -> None:
     """Stop the kernel if its chip lacks a feature."""
     chip = active().chip
@@ -36,21 +51,34 @@ def require(feature: Feature, what: str) -> None:
         fault("unsupported", f"{chip.soc} has no {what}; {families_where(lambda each: feature in each.features)}")
 
 
-def _event_flag(event: HardEvent, event_id: int) -> Flag:
-    if not 0 <= event_id < (limit := active().chip.event_ids):
-        fault("out_of_range", f"event id {event_id}; ids run from 0 to {limit - 1}")
+def _event_flag(core: CoreRecorder, event: HardEvent, event_id: int) -> Flag:
+    chip = core.chip
+    if not 0 <= event_id < chip.event_ids:
+        fault("out_of_range", f"event id {event_id}; ids run from 0 to {chip.event_ids - 1}")
+    if event.name not in _EVENTS[core.core.kind] or ("FIX" in event.name and not chip.has_fixpipe):
+        if not chip.coupled and event.name in _CUBE_EVENTS | _VECTOR_EVENTS:
+            wrong_core(f"event {event.name}")
+        fault("no_path", f"{chip.soc} has no event {event.name}; go through a third pipe, or use PIPE_ALL")
     source, target = event.value
-    return Flag(source, target, event_id)
+    return Flag(source, target, int(event_id))
 
 
 def set_flag(event: HardEvent, event_id: int = 0) -> None:
-    flag = _event_flag(event, event_id)
-    active().nodes.append(SetFlag(flag.source, flag, where()))
+    core, line = active(), where()
+    key = SetFlag, event._name_, event_id, line, core.core.kind
+    if (known := core.launch.checked.get(key)) is None:
+        flag = _event_flag(core, event, event_id)
+        known = core.launch.checked[key] = SetFlag(flag.source, flag, line)
+    core.nodes.append(known)
 
 
 def wait_flag(event: HardEvent, event_id: int = 0) -> None:
-    flag = _event_flag(event, event_id)
-    active().nodes.append(WaitFlag(flag.target, flag, where()))
+    core, line = active(), where()
+    key = WaitFlag, event._name_, event_id, line, core.core.kind
+    if (known := core.launch.checked.get(key)) is None:
+        flag = _event_flag(core, event, event_id)
+        known = core.launch.checked[key] = WaitFlag(flag.target, flag, line)
+    core.nodes.append(known)
 
 
 def order(source: Pipe, target: Pipe) -> None:
@@ -78,10 +106,21 @@ def await_signal(flag: CrossFlag, pipe: Pipe = Pipe.SCALAR, opens_request: bool 
     core.nodes.append(CrossWait(held, flag, where(), opens_request))
 
 
+def _need_all_at_once() -> None:
+    if active().launch.in_waves:
+        fault(
+            "deadlock",
+            "this waits for every block, but there are more blocks than cores and the later ones start only when"
+            " these end; launch no more blocks than the chip has cores",
+        )
+
+
 def _cross_flag(flag_id: int, mode_id: int) -> CrossFlag:
     require("cross_core_flags", "cross-core flags")
     if mode_id not in _MODES:
         fault("out_of_range", f"cross-core mode {mode_id}; use 0, 1, 2 or 4")
+    if mode_id == 0:
+        _need_all_at_once()
     if mode_id == 4:
         require("pipe_level_cross_wait", "cross-core mode 4")
     sub, number = divmod(flag_id, CROSS_CORE_IDS)
@@ -102,6 +141,7 @@ def cross_core_wait_flag(flag_id: int, mode_id: int = 2, pipe: PipeID = PipeID.P
 
 def sync_all(is_aiv_only: bool = True) -> None:
     """A barrier over all cores of this kind, or over all cores."""
+    _need_all_at_once()
     flag = CrossFlag(SYNC_ALL_ID + is_aiv_only, Scope.SAME_KIND if is_aiv_only else Scope.EVERY)
     pipe_barrier(PipeID.PIPE_ALL)
     signal(flag, Pipe.SCALAR)

@@ -1,12 +1,15 @@
 """Typed pointers into global and local memory, and the matrices they can be seen as."""
 
-from enum import Enum
-from typing import Self
+from collections.abc import Container
+from enum import Enum, IntEnum
+from typing import Any, NamedTuple, Self
 
 from ascend_sim.hardware.dtypes import FLOAT32, UINT8, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space, round_up
 from ascend_sim.isa.view import OWN_CORE, View
-from ascend_sim.lang.recorder import active, fault
+from ascend_sim.lang.recorder import active, fault, lacking, report
+from ascend_sim.lang.sync import require
+from ascend_sim.lang.values import read_values, write_value
 
 
 class TPosition(Enum):
@@ -41,8 +44,33 @@ _SPACES = {
 _SPACES_WITHOUT_FIXPIPE = {"C1": Space.UB, "C2": Space.L0C, "CO2": Space.UB}
 
 
+class CacheMode(IntEnum):
+    CACHE_MODE_NORMAL = 0
+    CACHE_MODE_DISABLE = 1
+
+
+class CacheRwMode(IntEnum):
+    READ = 1
+    WRITE = 2
+    RW = 3
+
+
+class Origin(NamedTuple):
+    """Where a local tensor came from."""
+
+    position: TPosition
+    holder: str = ""
+    end: int = 0
+    """The address at which its holder's buffer ends; 0 if it was placed by hand."""
+    buffer: int = 0
+    free: Container[int] = ()
+    """The buffers that its queue has free at the moment."""
+
+
 class Tensor:
-    __slots__ = ("address", "base", "bypass_l2", "dtype", "owner", "scope", "shares_bank", "size_bytes", "space")
+    __slots__ = (
+        "address", "base", "bypass_l2", "dtype", "origin", "owner", "scope", "shares_bank", "size_bytes", "space",
+    )  # fmt: skip
 
     def __init__(self, space: Space, address: int, dtype: DType, size_bytes: int = 0) -> None:
         self.space = space
@@ -54,6 +82,7 @@ class Tensor:
         self.bypass_l2 = False
         self.shares_bank = False
         self.owner = OWN_CORE
+        self.origin: Origin | None = None
 
     def shifted(self, offset_bytes: int) -> Self:
         other = object.__new__(type(self))
@@ -66,6 +95,7 @@ class Tensor:
         other.bypass_l2 = self.bypass_l2
         other.shares_bank = self.shares_bank
         other.owner = self.owner
+        other.origin = self.origin
         return other
 
     def __add__(self, elements: int) -> Self:
@@ -73,7 +103,27 @@ class Tensor:
 
     def __getitem__(self, start: slice | int) -> Self:
         """`t[i:]`, or C++'s `t[i]`: the tensor from element i on."""
-        return self + ((start.start or 0) if isinstance(start, slice) else start)
+        elements = (start.start or 0) if isinstance(start, slice) else start
+        return self.shifted(int(elements) * self.dtype.bits // 8)
+
+    __radd__ = __add__
+
+    def become(self, other: "Tensor") -> None:
+        """Point at what `other` points at."""
+        for name in Tensor.__slots__:
+            setattr(self, name, getattr(other, name))
+
+    def get_value(self, index: int = 0, offset: int = 0) -> Any:
+        """pyasc calls the element's number `index` in a local tensor and `offset` in a global one."""
+        return read_values(self[index + offset].nd(1, 1), "get_value")[0]
+
+    __call__ = get_value
+
+    def set_value(self, index: int = 0, value: float = 0, offset: int = 0) -> None:
+        write_value(self[index + offset].nd(1, 1), value)
+
+    get_shape_info = lacking("get_shape_info")
+    set_shape_info = lacking("set_shape_info")
 
     def reinterpret_cast(self, dtype: DType) -> Self:
         other = self.shifted(0)
@@ -129,7 +179,18 @@ class GlobalAddress(Tensor):
 class GlobalTensor(GlobalAddress):
     __slots__ = ()
 
-    def set_global_buffer(self, buffer: GlobalAddress, buffer_size: int | None = None) -> None:
+    def get_phy_addr(self, offset: int = 0) -> GlobalAddress:
+        return self[offset]
+
+    def set_l2_cache_hint(
+        self, mode: CacheMode = CacheMode.CACHE_MODE_NORMAL, rw_mode: CacheRwMode = CacheRwMode.RW
+    ) -> None:
+        """The hint holds for this tensor's reads and writes alike."""
+        require("l2_bypass", "L2 cache hints")
+        self.bypass_l2 = mode == CacheMode.CACHE_MODE_DISABLE
+
+    def set_global_buffer(self, buffer: GlobalAddress | None = None, buffer_size: int | None = None) -> None:
+        buffer = buffer or GlobalAddress()  # a null pointer, which is fine until it is used
         self.address, self.dtype, self.base, self.scope = buffer.address, buffer.dtype, buffer.base, buffer.scope
         self.size_bytes = buffer.size_bytes if buffer_size is None else self.dtype.bytes_of(buffer_size)
 
@@ -141,3 +202,42 @@ class LocalTensor(Tensor):
         self, dtype: DType = FLOAT32, pos: TPosition | Space = TPosition.VECIN, addr: int = 0, tile_size: int = 0
     ) -> None:
         super().__init__(pos if isinstance(pos, Space) else pos.space, addr, dtype, dtype.bytes_of(tile_size))
+        if isinstance(pos, TPosition):
+            self.origin, chip, end = Origin(pos), active().chip, addr + self.size_bytes
+            if self.space is not Space.GM and end > (capacity := chip.capacity(self.space)):
+                report(
+                    "overflow",
+                    f"this tensor takes bytes {addr:,} to {end:,} of {self.space.upper()}, which has {capacity:,} on"
+                    f" {chip.soc}; {max(0, capacity - addr) * 8 // dtype.bits:,} elements fit at this address",
+                )
+
+    @property
+    def shape(self) -> tuple[int]:
+        return (self.get_size(),)
+
+    def get_length(self) -> int:
+        return self.size_bytes
+
+    def get_phy_addr(self, offset: int = 0) -> int:
+        return self[offset].address
+
+    def get_position(self) -> TPosition | None:
+        return self.origin.position if self.origin else None
+
+    def set_size(self, size: int = 0) -> None:
+        self.size_bytes = self.dtype.bytes_of(size)
+
+    def set_buffer_len(self, data_len: int) -> None:
+        self.size_bytes = data_len
+
+    def set_addr_with_offset(self, src: "LocalTensor", offset: int) -> None:
+        self.become(src[offset])
+
+    def set_user_tag(self, tag: int = 0) -> None:
+        active().kept["tag", self.space, self.address] = tag
+
+    def get_user_tag(self) -> int:
+        return int(active().kept.get(("tag", self.space, self.address), 0))
+
+    print = lacking("LocalTensor.print")
+    to_file = lacking("LocalTensor.to_file")

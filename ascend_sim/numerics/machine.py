@@ -8,18 +8,26 @@ from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import FLOAT16, HF32, INT32, MX_GROUP, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space
 from ascend_sim.isa.findings import Finding, KernelFault
-from ascend_sim.isa.instructions import Instruction, Mmad, Move, Vector, Where
+from ascend_sim.isa.instructions import Instruction, Mmad, Move, Padding, ScalarWork, Vector, Where
 from ascend_sim.isa.program import Bases, Program, Stream
 from ascend_sim.isa.view import OWN_CORE, View
 from ascend_sim.isa.walk import Walk
-from ascend_sim.numerics.formats import Array, decode, encode, round_as, round_fraction, saturate
+from ascend_sim.numerics.formats import Array, decode, encode, round_as, round_fraction, saturate, storage
 from ascend_sim.numerics.lazy import Sum, Window
-from ascend_sim.numerics.memories import GlobalMemory, LocalBuffer, OutOfBounds
+from ascend_sim.numerics.memories import POISON, GlobalMemory, LocalBuffer, OutOfBounds
 from ascend_sim.numerics.quant import apply_words
-from ascend_sim.numerics.vector import OPERATIONS
+from ascend_sim.numerics.vector import EXACT, evaluate, in_turn, lanes
 
 _GM = Space.GM
 _ATOMICS = {"add": np.add, "max": np.maximum, "min": np.minimum}
+
+
+def _padded(codes: Array, dst: View, padding: Padding) -> Array:
+    rows = np.full((dst.rows, dst.dtype.bytes_of(dst.cols)), POISON, np.uint8).view(codes.dtype)
+    if padding.fill != "garbage":
+        rows[:] = codes[:, :1] if padding.fill == "first" else encode(np.asarray(padding.fill), dst.dtype)
+    rows[:, padding.left : padding.left + codes.shape[1]] = codes
+    return rows
 
 
 class Machine:
@@ -54,10 +62,33 @@ class Machine:
             elif type(instruction) is Mmad:
                 self._mmad(stream, instruction)
             elif type(instruction) is Vector:
-                self._vector(stream, instruction)
+                for vector in in_turn(instruction):
+                    self._vector(stream, vector)
+            elif type(instruction) is ScalarWork and instruction.data:
+                self._scalar(stream, instruction, bases)
         except OutOfBounds as error:
             message = f"{instruction.pipe.label} of {stream.core} touches {error}"
             raise KernelFault(Finding("out_of_bounds", "error", message, *instruction.where)) from None
+
+    def codes(self, stream: Stream, view: View, bases: Bases) -> Array:
+        """What Scalar finds in memory now."""
+        if view.space is _GM:
+            return self._memory.codes(view, bases[view.base] + view.address)
+        return self._buffer(stream, view).codes(view)
+
+    def _scalar(self, stream: Stream, access: ScalarWork, bases: Bases) -> None:
+        if view := access.writes:
+            codes = np.frombuffer(access.data, storage(view.dtype)).reshape(1, -1)
+            if view.space is _GM:
+                self._memory.write(view, bases[view.base] + view.address, codes)
+            else:
+                self._buffer(stream, view).write(view, codes)
+        elif access.reads and self.codes(stream, access.reads, bases).tobytes() != access.data:
+            message = (
+                f"get_value or dump_tensor on {stream.core} reads what another core computed, which is not simulated;"
+                " use the value through vector calls, or read it in the next launch"
+            )
+            raise KernelFault(Finding("unsupported", "error", message, *access.where))
 
     def _buffer(self, stream: Stream, view: View) -> LocalBuffer:
         if view.owner != OWN_CORE:
@@ -86,6 +117,11 @@ class Machine:
         else:
             window = self._buffer(stream, src).read(src)
         rows, cols = src.rows, src.cols
+        if move.padding:
+            self._buffer(stream, dst).write(
+                dst, _padded(encode(window.values(rows, cols), dst.dtype), dst, move.padding)
+            )
+            return
         converts = move.quant is not None or dst.dtype is not src.dtype
         if not converts and dst.space is not _GM:
             self._buffer(stream, dst).put(
@@ -142,18 +178,14 @@ class Machine:
 
     def _vector(self, stream: Stream, vector: Vector) -> None:
         dst = vector.dst
-        operands = [self._values(stream, view) for view in vector.sources]
-        if vector.scalar is not None:
-            operands.append(decode(encode(np.asarray(vector.scalar), dst.dtype), dst.dtype))
-        values = np.broadcast_to(OPERATIONS[vector.op](*operands), (dst.rows, dst.cols))
-        if vector.op == "cast":
+        values = evaluate(vector, [self._values(stream, view) for view in vector.sources])
+        if vector.op.endswith("cast"):
             codes = self._narrow(round_as(values, dst.dtype, vector.mode or "even"), dst.dtype, vector.where)
-        elif dst.dtype.bits == 16 and not dst.dtype.integer and vector.op not in ("copy", "duplicate"):
+        elif dst.dtype.bits == 16 and not dst.dtype.integer and vector.op not in EXACT:
             codes = self._narrow(values, dst.dtype, vector.where)
         else:
             codes = encode(values, dst.dtype)
         values = decode(codes, dst.dtype)
         if vector.mask is not None:
-            selected = [bool(vector.mask >> col & 1) for col in range(dst.cols)]
-            values = np.where(selected, values, self._values(stream, dst))
+            values = np.where(lanes(vector.mask, dst.cols), values, self._values(stream, dst))
         self._buffer(stream, dst).put(dst, Window(values, 0, 0), dst.cols)

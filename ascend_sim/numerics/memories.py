@@ -34,10 +34,18 @@ class GlobalMemory:
         self._decoded: dict[tuple[object, ...], Array] = {}
         self._written: set[int] = set()
         self._recent: dict[View, Allocation] = {}
+        self._lent: set[int] = set()
+        """Tensors to copy before their first write."""
 
     def bind(self, address: int, array: Array) -> None:
         """Make a contiguous array the memory of the tensor at `address`."""
         self._bytes[address] = array.reshape(-1).view(np.uint8)
+
+    def fork(self) -> "GlobalMemory":
+        """The same contents, in a memory whose writes stay its own."""
+        other = GlobalMemory(self._program)
+        other._bytes, other._decoded, other._lent = dict(self._bytes), self._decoded, set(self._bytes)
+        return other
 
     def _find(self, view: View, address: int) -> tuple[Allocation, Array]:
         tensor = self._recent.get(view)
@@ -62,7 +70,11 @@ class GlobalMemory:
         write_codes(memory, address - tensor.address, view, codes)
 
     def write(self, view: View, address: int, codes: Array) -> None:
-        self._written.add(self._find(view, address)[0].address)
+        tensor, memory = self._find(view, address)
+        self._written.add(tensor.address)
+        if tensor.address in self._lent:
+            self._lent.remove(tensor.address)
+            self._bytes[tensor.address] = memory.copy()
         self.fill(view, address, codes)
 
     def read(self, view: View, address: int) -> Window:
@@ -168,6 +180,14 @@ class LocalBuffer:
             content = extent.content
             return Window(content.settle(), *corner) if type(content) is Sum else content.moved(*corner)  # type: ignore[union-attr]
         return Window(decode(read_codes(self._packed(), view.address, view), view.dtype), 0, 0)
+
+    def codes(self, view: View) -> Array:
+        self._end(view)
+        return read_codes(self._packed(), view.address, view)
+
+    def write(self, view: View, codes: Array) -> None:
+        self._end(view)
+        write_codes(self._packed(), view.address, view, codes)
 
     def _packed(self) -> Array:
         if self._bytes is None:

@@ -1,0 +1,40 @@
+"""`import asc` as this package, for a while. An installed pyasc is hidden meanwhile and untouched afterwards."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pkgutil import walk_packages
+from types import ModuleType
+
+_PACKAGE = "ascend_sim.asc"
+_DEEP_PATHS = (
+    "language", "language.basic", "language.core", "language.core.constexpr", "language.core.dtype",
+    "language.core.enums", "language.core.ir_value", "language.core.struct", "language.core.tensor",
+    "language.core.types", "language.core.utils", "language.fwk", "language.fwk.tpipe", "runtime.jit",
+)  # fmt: skip
+"""pyasc's inner modules that programs import from. Each offers all the top-level names."""
+
+
+def _take_out() -> dict[str, ModuleType]:
+    return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] == "asc"}
+
+
+def _aliases() -> dict[str, ModuleType]:
+    package = import_module(_PACKAGE)
+    modules = {"asc": package}
+    for found in walk_packages(package.__path__, f"{_PACKAGE}."):
+        modules[found.name.removeprefix("ascend_sim.")] = import_module(found.name)
+    modules |= {name.replace("asc.", "asc.language.", 1): each for name, each in modules.items() if ".adv" in name}
+    return modules | {f"asc.{path}": package for path in _DEEP_PATHS}
+
+
+@contextmanager
+def bound_as_asc() -> Iterator[None]:
+    aliases, hidden = _aliases(), _take_out()
+    sys.modules.update(aliases)
+    try:
+        yield
+    finally:
+        _take_out()
+        sys.modules.update(hidden)

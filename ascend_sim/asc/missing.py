@@ -1,0 +1,43 @@
+"""pyasc's names that have no model here. They can be imported, and stop a kernel at the line that uses them."""
+
+from typing import NoReturn
+
+from ascend_sim.lang.recorder import unsupported
+
+NOT_SIMULATED = {
+    "Sorting": "get_mrg_sort_result get_sort_len get_sort_offset mrg_sort mrg_sort4 proposal_concat proposal_extract"
+    " rp_sort16 sort sort32 MrgSort4Info MrgSortSrcList",
+    "Gather and scatter": "gather gatherb gather_mask get_gather_mask_remain_count scatter GatherMaskMode"
+    " GatherMaskParams GatherRepeatParams",
+    "Other vector calls": "add_deq_relu cast_deq set_deq_scale VdeqInfo bilinear_interpolation get_cmp_mask"
+    " set_cmp_mask trans_data_to_5hd TransDataTo5HDParams TransposeParamsExt TransposeType",
+    "Images and convolution": "load_image_to_local LoadImageToLocalParams set_aipp_functions AippInputFormat"
+    " AippParams AippPaddingParams AippSwapParams AippSingleLineParams AippDataTypeConvParams"
+    " AippChannelPaddingParams AippColorSpaceConvParams LoadData3DParamsV1 LoadData3DParamsV2Pro"
+    " LoadData2dTransposeParamsV2 LoadDataRepeatParam set_load_data_boundary set_load_data_padding_value"
+    " set_load_data_repeat pad_t",
+    "Sparse products": "load_data_with_sparse mmad_with_sparse",
+    "Synchronisation through memory": "ib_set ib_wait notify_next_block wait_pre_block get_hccl_context"
+    " set_hccl_context get_store_atomic_config set_store_atomic_config AtomicDtype AtomicOp",
+    "Shapes and tensor lists": "ShapeInfo SliceInfo get_shape_size DataFormat TensorDesc ListTensorDesc",
+    "Scalar bit calls": "count_bits_cnt_same_as_sign_bit scalar_cast scalar_count_leading_zero"
+    " scalar_get_count_of_value scalar_get_sff_value",
+    "Clocks and debugging": "get_system_cycle get_program_counter get_arch_version print_time_stamp"
+    " metrics_prof_start metrics_prof_stop dump_acc_chk_point check_local_memory_ia CheckLocalMemoryIAParam"
+    " get_icache_preload_status init_soc_state set_mm_layout_transform",
+    "The compiler itself": "inline void CodegenOptions CompileOptions LaunchOptions",
+}
+NAMES = frozenset(name for names in NOT_SIMULATED.values() for name in names.split())
+
+
+class Missing:
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __call__(self, *_: object, **__: object) -> NoReturn:
+        unsupported(self._name)
+
+    def __getattr__(self, member: str) -> "Missing":
+        if member.startswith("_"):
+            raise AttributeError(member)
+        return Missing(f"{self._name}.{member}")

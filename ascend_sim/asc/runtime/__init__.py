@@ -1,0 +1,1 @@
+"""How a program chooses its chip and its kind of kernel."""

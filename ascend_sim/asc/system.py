@@ -1,0 +1,76 @@
+"""Calls about the core and its surroundings: barriers, caches, the workspace, printing."""
+
+import re
+from enum import Enum
+from typing import Any
+
+from ascend_sim.hardware.dtypes import BLOCK_BYTES, UINT8
+from ascend_sim.lang import sync
+from ascend_sim.lang.recorder import active, fault, scalar_work
+from ascend_sim.lang.tensors import GlobalAddress, Tensor
+from ascend_sim.lang.values import read_values
+
+SYSTEM_WORKSPACE_BYTES = 16 << 20
+_WORKSPACE = "system workspace"
+
+CacheLine = Enum("CacheLine", "SINGLE_CACHE_LINE ENTIRE_DATA_CACHE")
+DcciDst = Enum("DcciDst", "CACHELINE_ALL CACHELINE_UB CACHELINE_OUT CACHELINE_ATOMIC")
+MemDsbT = Enum("MemDsbT", "ALL DDR UB SEQ")
+
+
+def sync_all(
+    gm_workspace: Tensor | bool | None = None,
+    ub_workspace: object = None,
+    used_cores: int = 0,
+    is_aiv_only: bool = True,
+) -> None:
+    """The form with workspaces costs what the hardware barrier does, and leaves them alone."""
+    if isinstance(gm_workspace, Tensor):
+        sync.sync_all(is_aiv_only)
+        return
+    sync.require("cross_core_flags", "hardware sync_all (pass it workspaces)")
+    sync.sync_all(is_aiv_only if gm_workspace is None else gm_workspace)
+
+
+def data_sync_barrier(arg0: MemDsbT) -> None:
+    sync.pipe_barrier(sync.PipeID.PIPE_ALL)
+
+
+def cache_hint(*_: object, **__: object) -> None:
+    """Scalar's caches are taken as coherent, so keeping them so costs one access and changes no value."""
+    scalar_work("access")
+
+
+def get_data_block_size_in_bytes() -> int:
+    return BLOCK_BYTES
+
+
+def set_sys_workspace(workspace: GlobalAddress) -> None:
+    active().kept[_WORKSPACE] = workspace
+
+
+def get_sys_workspace() -> GlobalAddress:
+    core = active()
+    if _WORKSPACE not in core.kept:
+        known = [each.address for each in core.launch.program.allocations if each.name == _WORKSPACE]
+        address = known[0] if known else core.launch.allocate(_WORKSPACE, UINT8, SYSTEM_WORKSPACE_BYTES)
+        set_sys_workspace(GlobalAddress(address, UINT8, SYSTEM_WORKSPACE_BYTES))
+    workspace: GlobalAddress = core.kept[_WORKSPACE]
+    return workspace
+
+
+def trap() -> None:
+    fault("trap", f"{active().core} called trap")
+
+
+def printf(desc: str, *params: Any) -> None:
+    pattern = re.sub(r"%([-+ #0-9.]*)(?:ll|l|hh|h)?([a-zA-Z%])", r"%\1\2", desc).replace("%p", "%#x")
+    values = tuple(getattr(each, "address", each) for each in params)
+    active().launch.printed.append((pattern % values if values else desc).replace("\\n", "\n"))
+
+
+def dump_tensor(tensor: Tensor, desc: int, dump_size: int, shape_info: object = None) -> None:
+    """Drains the pipes, as on the chip, and prints the first `dump_size` elements."""
+    sync.pipe_barrier(sync.PipeID.PIPE_ALL)
+    values = read_values(tensor.nd(1, dump_size), "dump_tensor") if dump_size > 0 else []
+    printf(f"dump {desc} on {active().core}, {tensor.space.upper()} {tensor.dtype}: {values}\n")

@@ -1,0 +1,95 @@
+"""pyasc's numbers, constants and structs, which here are plain Python values."""
+
+import builtins
+import copy
+from collections.abc import Iterable
+from operator import attrgetter
+from typing import Any, ClassVar
+
+from ascend_sim.asc.session import current_simulation
+from ascend_sim.errors import SimError, way_out
+from ascend_sim.hardware.dtypes import BLOCK_BYTES, DType, dtype_named
+from ascend_sim.lang.recorder import fault
+
+float64 = DType("float64", 64)
+
+
+class DataType:
+    """`DataType("float16")` is `asc.float16`."""
+
+    def __new__(cls, name: object) -> DType:  # type: ignore[misc]
+        return float64 if str(name) in ("float64", "torch.float64") else dtype_named(name)
+
+
+class ConstExpr:
+    """As an annotation it marks an argument as known when compiling; called, it gives its value."""
+
+    def __new__(cls, value: Any) -> Any:
+        return value
+
+    def __class_getitem__(cls, _: object) -> type["ConstExpr"]:
+        return cls
+
+    unwrap = staticmethod(lambda value: value)
+
+
+def ceildiv(x: int, y: int) -> int:
+    return -(-x // y)
+
+
+def number(value: float, dtype: DType) -> float:
+    """`value` as `dtype` holds it."""
+    import numpy as np
+
+    from ascend_sim.numerics.formats import encode
+
+    converted: float = encode(np.asarray(value), dtype).item()
+    return converted
+
+
+def array(dtype: DType, length_or_values: int | Iterable[float], fill_value: float | None = None) -> list[float]:
+    values = length_or_values if isinstance(length_or_values, Iterable) else [fill_value or 0] * length_or_values
+    return [number(value, dtype) for value in values]
+
+
+def static_assert(test: bool, message: str = "") -> None:
+    if not test:
+        fault("assertion", message or "static_assert failed")
+
+
+DEFAULT_C0_SIZE = ONE_BLK_SIZE = lambda chip: BLOCK_BYTES
+TOTAL_L1_SIZE, TOTAL_L0C_SIZE = attrgetter("l1_bytes"), attrgetter("l0c_bytes")
+
+
+def property(prop: Any) -> int:
+    return int(prop(current_simulation().chip))
+
+
+range = static_range = builtins.range
+
+
+class Field:
+    def __init__(self, dtype: DType, default: Any = None, name: str | None = None, enum: str | None = None) -> None:
+        self.default = default
+
+
+class StructField(Field):
+    def __init__(self, struct_cls: type["Struct"], default: Any = None, name: str | None = None) -> None:
+        self.default = default or struct_cls()
+
+
+class Struct:
+    """A kernel argument with named fields. Each core gets its own copy."""
+
+    _fields: ClassVar[dict[str, Field]] = {}
+
+    def __init_subclass__(cls, pack: int = 8) -> None:
+        cls._fields = cls._fields | {name: each for name, each in vars(cls).items() if isinstance(each, Field)}
+
+    def __init__(self, **values: Any) -> None:
+        for name in values.keys() - self._fields.keys():
+            raise SimError(f"{type(self).__name__} has no field {name}; {way_out(name, self._fields)}")
+        for name, field in self._fields.items():
+            if (value := values.get(name, field.default)) is None:
+                raise SimError(f"{type(self).__name__}.{name} has no default; give it a value")
+            setattr(self, name, copy.deepcopy(value))

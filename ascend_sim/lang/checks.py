@@ -1,0 +1,94 @@
+"""What the vendor's calls demand of their tensors and fields."""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec.structs import astuple
+
+from ascend_sim.hardware.catalog import families_where
+from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.dtypes import BLOCK_BYTES
+from ascend_sim.hardware.units import FRACTAL_BYTES, Space
+from ascend_sim.lang.recorder import active, fault, report, where
+from ascend_sim.lang.tensors import Tensor
+
+_ALIGN_BYTES = {
+    Space.GM: 1, Space.L0A: FRACTAL_BYTES, Space.L0B: FRACTAL_BYTES, Space.L0C: 64, Space.BT: 64, Space.FB: 128,
+}  # fmt: skip
+
+
+def has_newer_forms(chip: Chip) -> bool:
+    """The architecture that keeps L0A in Nz also changed some units and added forms of LoadData and Fixpipe."""
+    return chip.l0a_layout == "nz"
+
+
+def require_newer_forms(what: str) -> None:
+    if not has_newer_forms(chip := active().chip):
+        fault("unsupported", f"{chip.soc} has no {what}; {families_where(has_newer_forms)}")
+
+
+def check_tensor(name: str, tensor: Tensor, elements: int = 0, align: int = 0) -> None:
+    """It starts aligned and has not been freed, and its buffer has room for `elements`."""
+    if not isinstance(tensor, Tensor):
+        fault("out_of_range", f"{name} is a {type(tensor).__name__}; it has to be a LocalTensor or a GlobalTensor")
+    align = align or _ALIGN_BYTES.get(tensor.space, BLOCK_BYTES)
+    if tensor.address % align:
+        report(
+            "misaligned",
+            f"{name} starts at byte {tensor.address:,} of {tensor.space.upper()}, where this call needs a multiple of"
+            f" {align}; keep offsets to multiples of {align * 8 // tensor.dtype.bits} elements",
+        )
+    if (origin := tensor.origin) and origin.end:
+        if origin.buffer in origin.free:
+            report("use_after_free", f"{name} has been given back to {origin.holder}; call free_tensor after this")
+        if elements and (excess := tensor.address + tensor.dtype.bytes_of(elements) - origin.end) > 0:
+            report(
+                "out_of_bounds",
+                f"{elements:,} elements of {name} run {excess:,} B past the end of its buffer in {origin.holder};"
+                " init_buffer takes its length in bytes",
+            )
+
+
+def check_spaces(call: str, name: str, tensor: Tensor, *spaces: Space) -> None:
+    if tensor.space not in spaces:
+        allowed = " or ".join(space.upper() for space in spaces)
+        fault("no_path", f"{name} of {call} is in {tensor.space.upper()}; it has to be in {allowed}")
+
+
+def check_same_dtype(call: str, *tensors: Tensor) -> None:
+    for tensor in tensors:
+        if tensor.dtype is not tensors[0].dtype:
+            fault(
+                "dtype_mismatch",
+                f"{call} is given {tensors[0].dtype} and {tensor.dtype}, and does not convert; use cast or"
+                " reinterpret_cast",
+            )
+
+
+def check_range(name: str, value: int, most: int, least: int = 0) -> None:
+    if not least <= value <= most:
+        report("out_of_range", f"{name} is {value:,}; the field holds {least} to {most:,}, so split the call")
+
+
+def check_fields(params: object, **limits: int) -> None:
+    for name, most in limits.items():
+        if not 0 <= (value := getattr(params, name)) <= most:
+            check_range(f"{type(params).__name__}.{name}", value, most)
+
+
+def record_once(record: Callable[..., None], params: Any, *tensors: Tensor) -> None:
+    """`record(*tensors, params)`; or, if this line made the same call before, the instruction that it gave."""
+    core = active()
+    key = [record, where(), core.core.kind, type(params), astuple(params), *core.settings.items()]
+    for tensor in tensors:
+        origin = tensor.origin
+        freed = origin and origin.buffer in origin.free
+        key += tensor.space, tensor.address, tensor.dtype, tensor.shares_bank, freed
+    launch, nodes = core.launch, core.nodes
+    if (known := launch.checked.get(call := tuple(key))) is not None:
+        nodes.append(known)
+        return
+    before = len(nodes), launch.reports
+    record(*tensors, params)
+    if (len(nodes) - 1, launch.reports) == before:
+        launch.checked[call] = nodes[-1]  # type: ignore[assignment]

@@ -1,0 +1,210 @@
+"""Fixpipe: accumulators out of L0C, cast, quantised and laid out anew on the way."""
+
+from collections.abc import Callable
+from enum import Enum, IntEnum
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ascend_sim.hardware.dtypes import FLOAT32, UINT64
+from ascend_sim.hardware.units import FRACTAL_BYTES, FRACTAL_ROWS, Pipe, Space
+from ascend_sim.isa.instructions import Barrier, Quant
+from ascend_sim.isa.view import View
+from ascend_sim.lang.checks import check_fields, check_spaces, check_tensor, require_newer_forms
+from ascend_sim.lang.cube import check_unit_flag
+from ascend_sim.lang.matrices import leave_accumulator, move, trail_mmad
+from ascend_sim.lang.modes import check_atomic_store
+from ascend_sim.lang.recorder import active, fault, report, where
+from ascend_sim.lang.sync import require
+from ascend_sim.lang.tensors import LocalTensor, Tensor
+
+
+class _Mode(NamedTuple):
+    source: str
+    targets: str
+    words: str = ""
+    """Scales that it takes: none, "one", or one per "column"."""
+    newer: bool = False
+
+
+class QuantModes(Enum):
+    NoQuant = _Mode("", "")
+    F322F16 = _Mode("float32", "float16")
+    F322BF16 = _Mode("float32", "bfloat16")
+    DEQF16 = _Mode("int32", "float16", "one")
+    VDEQF16 = _Mode("int32", "float16", "column")
+    QF322B8_PRE = _Mode("float32", "int8 uint8", "one")
+    VQF322B8_PRE = _Mode("float32", "int8 uint8", "column")
+    REQ8 = _Mode("int32", "int8 uint8", "one")
+    VREQ8 = _Mode("int32", "int8 uint8", "column")
+    QS322BF16_PRE = _Mode("int32", "bfloat16", "one", True)
+    VQS322BF16_PRE = _Mode("int32", "bfloat16", "column", True)
+    QF322F16_PRE = _Mode("float32", "float16", "one", True)
+    VQF322F16_PRE = _Mode("float32", "float16", "column", True)
+    QF322BF16_PRE = _Mode("float32", "bfloat16", "one", True)
+    VQF322BF16_PRE = _Mode("float32", "bfloat16", "column", True)
+    QF322F32_PRE = _Mode("float32", "float32", "one", True)
+    VQF322F32_PRE = _Mode("float32", "float32", "column", True)
+    QF322FP8_PRE = _Mode("float32", "float8_e4m3fn", "one", True)
+    VQF322FP8_PRE = _Mode("float32", "float8_e4m3fn", "column", True)
+    QF322HIF8_PRE = _Mode("float32", "hifloat8", "one", True)
+    VQF322HIF8_PRE = _Mode("float32", "hifloat8", "column", True)
+
+
+class CO2Layout(IntEnum):
+    NZ = 0
+    ROW_MAJOR = 1
+    COLUMN_MAJOR = 2
+
+
+class FixpipeConfig(Struct, frozen=True):
+    layout: CO2Layout
+
+    @classmethod
+    def cfg_nz(cls) -> "FixpipeConfig":
+        return cls(CO2Layout.NZ)
+
+    @classmethod
+    def cfg_row_major(cls) -> "FixpipeConfig":
+        return cls(CO2Layout.ROW_MAJOR)
+
+
+class FixpipeParamsV220(Struct):
+    n_size: int = 0
+    m_size: int = 0
+    src_stride: int = 0
+    dst_stride: int = 0
+    quant_pre: QuantModes = QuantModes.NoQuant
+    deq_scalar: int = 0
+    nd_num: int = 1
+    src_nd_stride: int = 0
+    dst_nd_stride: int = 0
+    relu_en: bool = False
+    unit_flag: int = 0
+    is_channel_split: bool = False
+
+
+class FixpipeParamsC310(FixpipeParamsV220):
+    """The 950's form. Its NZ `dst_stride` counts elements, and it can write the vector cores' UB."""
+
+    dual_dst_ctl: int = 0
+    """1 gives each vector core half of the rows, 2 half of the columns."""
+    sub_block_id: int = 0
+
+
+def _check_types(dst: Tensor, src: Tensor, mode: QuantModes) -> None:
+    def fits(each: QuantModes) -> bool:
+        if each is QuantModes.NoQuant:
+            return dst.dtype is src.dtype
+        return src.dtype.name == each.value.source and dst.dtype.name in each.value.targets.split()
+
+    if not fits(mode):
+        hint = " or ".join(each.name for each in QuantModes if fits(each)) or "no mode"
+        fault("dtype_mismatch", f"quant_pre {mode.name} does not turn {src.dtype} into {dst.dtype}; {hint} does")
+    if mode.value.newer:
+        require_newer_forms(f"quant_pre {mode.name}")
+
+
+def _check(dst: Tensor, src: Tensor, params: FixpipeParamsV220, layout: CO2Layout) -> None:
+    check_tensor("dst", dst)
+    check_tensor("src", src)
+    check_spaces("fixpipe", "src", src, Space.L0C)
+    if not (chip := active().chip).has_fixpipe:
+        fault("no_path", f"{chip.soc} has no Fixpipe; data_copy from CO1 to CO2, and from there to global memory")
+    _check_types(dst, src, params.quant_pre)
+    check_atomic_store(dst)
+    check_unit_flag(params.unit_flag)
+    nz = layout == CO2Layout.NZ
+    check_fields(params, n_size=4095, m_size=65535 if nz else 8192, src_stride=65535, nd_num=65535)
+    if params.unit_flag:
+        require("unit_flag", "unit flag")
+    if isinstance(params, FixpipeParamsC310) or layout == CO2Layout.COLUMN_MAJOR:
+        require_newer_forms("FixpipeParamsC310 or column-major Fixpipe")
+    if params.is_channel_split and not (nz and dst.dtype is FLOAT32):
+        fault("out_of_range", "is_channel_split is for float32 output under FixpipeConfig.cfg_nz()")
+    if nz and params.n_size % (width := 8 if params.is_channel_split else FRACTAL_ROWS):
+        report("misaligned", f"n_size is {params.n_size}; NZ output needs a multiple of {width}, so round it up")
+
+
+def _target(dst: Tensor, params: FixpipeParamsV220, layout: CO2Layout, m: int, n: int, col: int) -> View:
+    """Where `n` columns from `col` on go."""
+    if layout == CO2Layout.ROW_MAJOR:
+        return dst[col:].nd(m, n, params.dst_stride)
+    if layout == CO2Layout.COLUMN_MAJOR:
+        return dst[col * params.dst_stride :].nd(n, m, params.dst_stride)
+    group = 8 if params.is_channel_split else max(FRACTAL_ROWS, dst.dtype.c0)
+    stride = params.dst_stride * (1 if isinstance(params, FixpipeParamsC310) else dst.dtype.c0)
+    return dst[col // group * stride :].view(m, n, group, group, stride)
+
+
+def _load_words(words: Tensor, count: int) -> View:
+    table = LocalTensor(UINT64, Space.FB).nd(1, count)
+    move(table, words.nd(1, count))
+    active().nodes.append(Barrier(Pipe.FIXPIPE, where()))
+    return table
+
+
+def _shares(dst: Tensor, params: FixpipeParamsV220) -> list[tuple[int, int, int, int, int]]:
+    """Owner, first row, rows, first column and columns of each part of the tile."""
+    m, n = params.m_size, params.n_size
+    if dst.space is not Space.UB or active().chip.coupled:
+        return [(dst.owner, 0, m, 0, n)]
+    if not isinstance(params, FixpipeParamsC310) or not params.dual_dst_ctl:
+        return [(getattr(params, "sub_block_id", 0), 0, m, 0, n)]
+    by_rows = params.dual_dst_ctl == 1
+    if params.relu_en or params.quant_pre is not QuantModes.NoQuant or (m % 2 if by_rows else n % 32):
+        fault("out_of_range", "dual_dst_ctl needs no quant_pre or relu_en, and an even m (1) or n a multiple of 32 (2)")
+    return [(sub, sub * m // 2, m // 2, 0, n) if by_rows else (sub, 0, m, sub * n // 2, n // 2) for sub in (0, 1)]
+
+
+def _drain(dst: Tensor, src: Tensor, words: Tensor | None, params: FixpipeParamsV220, layout: CO2Layout) -> None:
+    word = params.deq_scalar if params.quant_pre.value.words == "one" else None
+    for owner, row, m, first, n in _shares(dst, params):
+        step = active().chip.fb_bytes // UINT64.sizeof() if words else n  # as many words as its buffer holds
+        for col in range(0, n, step):
+            cols = min(step, n - col)
+            move(
+                replace(_target(dst, params, layout, m, cols, col), owner=owner),
+                src.nz(m, cols, params.src_stride, row=row, col=first + col),
+                transpose=layout == CO2Layout.COLUMN_MAJOR,
+                count=1 if layout == CO2Layout.NZ else params.nd_num,
+                dst_step=dst.dtype.bytes_of(params.dst_nd_stride),
+                src_step=params.src_nd_stride * 2 * FRACTAL_BYTES,
+                quant=Quant(bool(params.relu_en), word, _load_words(words[col:], cols) if words else None),
+            )
+
+
+def fixpipe(
+    dst: Tensor,
+    src: Tensor,
+    *rest: object,
+    cbuf_workspace: object = None,
+    params: object = None,
+    config: FixpipeConfig | Callable[[], FixpipeConfig] = FixpipeConfig.cfg_row_major,
+) -> None:
+    """`fixpipe(dst, src, [cbuf_workspace,] params, config)`; the workspace holds a quant word per column, in L1."""
+    words = cbuf_workspace
+    for each in rest:
+        if isinstance(each, Tensor):
+            words = each
+        elif isinstance(each, FixpipeConfig) or callable(each):
+            config = each
+        else:
+            params = each
+    if not isinstance(params, FixpipeParamsV220):
+        fault("out_of_range", "fixpipe needs its FixpipeParamsV220")
+    layout = (config if isinstance(config, FixpipeConfig) else config()).layout
+    _check(dst, src, params, layout)
+    table = None
+    if params.quant_pre.value.words == "column":
+        if not isinstance(words, Tensor) or words.space is not Space.L1:
+            fault("out_of_range", f"{params.quant_pre.name} needs cbuf_workspace: an L1 tensor with a word per column")
+        table = words.reinterpret_cast(UINT64)
+    if min(params.m_size, params.n_size, params.nd_num) <= 0:
+        return
+    if params.unit_flag:
+        trail_mmad(src.address)
+    _drain(dst, src, table, params, layout)
+    if params.unit_flag:
+        leave_accumulator(src.address, params.unit_flag)

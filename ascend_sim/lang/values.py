@@ -1,0 +1,49 @@
+"""Scalar's reads and writes of single elements."""
+
+from typing import Any
+
+from ascend_sim.hardware.units import CoreKind, Pipe, Space
+from ascend_sim.isa.instructions import ScalarWork
+from ascend_sim.isa.view import View
+from ascend_sim.lang.recorder import active, fault, unsupported, where, wrong_core
+
+POLLING_READS = 20_000
+"""A line that reads the same value from the same place this often in a row is waiting for another core."""
+
+
+def _check_reach(view: View, call: str) -> None:
+    if view.space not in (Space.GM, Space.UB):
+        fault("no_path", f"{call} reaches global memory and UB, and this tensor is in {view.space.upper()}")
+    if view.space is Space.UB and active().core.kind is CoreKind.CUBE:
+        wrong_core("UB")
+    if view.dtype.bits < 8:
+        unsupported(f"{call} on {view.dtype}")
+
+
+def read_values(view: View, call: str) -> list[Any]:
+    """The values that this core's instructions so far leave in `view`. The run checks that it finds the same."""
+    from ascend_sim.numerics.formats import decode
+
+    core = active()
+    _check_reach(view, call)
+    if core.scope is not None or core.launch.preview is None:
+        unsupported(f"{call} inside repeat or template")
+    access = ScalarWork(Pipe.SCALAR, "access", where(), reads=view)
+    codes = core.launch.preview.codes(core.stream, access)
+    access = ScalarWork(Pipe.SCALAR, "access", access.where, reads=view, data=codes.tobytes())
+    last, times = core.kept.get(access.where, (None, 0))
+    core.kept[access.where] = access, times + 1 if access == last else 1
+    if times == POLLING_READS:
+        unsupported(f"polling memory with {call}")
+    core.nodes.append(access)
+    return list(decode(codes, view.dtype).ravel().tolist())
+
+
+def write_value(view: View, value: float) -> None:
+    import numpy as np
+
+    from ascend_sim.numerics.formats import encode
+
+    _check_reach(view, "set_value")
+    data = encode(np.asarray([value]), view.dtype).tobytes()
+    active().nodes.append(ScalarWork(Pipe.SCALAR, "access", where(), writes=view, data=data))
