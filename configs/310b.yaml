@@ -105,6 +105,7 @@ scalar_cycles:
   copy_call: 20  # guessed
   message: 0  # guessed
   access: 20  # guessed
+cold_start_cycles: 1500  # guessed
 launch_us: 1  # guessed
 launch_per_core_us: 0.05  # guessed
 mixed_launch_us: 0  # documented: there is one kind of core

@@ -152,7 +152,7 @@ flag_cycles: 7  # fitted
 cross_core_cycles: 200  # guessed
 all_core_sync_cycles: 3900  # fitted
 scalar_cycles:
-  kernel_start: 3360  # fitted
+  kernel_start: 1360  # fitted
   matmul_init: 920  # fitted
   matmul_init_static: 400  # guessed
   norm_step: 440  # fitted
@@ -166,6 +166,7 @@ scalar_cycles:
   copy_call: 20  # guessed
   message: 300  # guessed
   access: 20  # guessed
+cold_start_cycles: 2000  # guessed: every run that was timed is cold
 launch_us: 1.05  # fitted
 launch_per_core_us: 0  # fitted
 mixed_launch_us: 0.2  # fitted

@@ -47,7 +47,7 @@ paths:
     latency_cycles: 82  # fitted
     request_cycles: 2.95  # fitted
     miss_cycles_per_kb: 9  # fitted
-    misaligned_row_cycles: 18.4  # fitted
+    misaligned_row_cycles: 11  # fitted
   gm_to_l0a: {<<: *read, bytes_per_cycle: 128}  # documented
   gm_to_l0b: {<<: *read, bytes_per_cycle: 128}  # documented
   gm_to_ub:
@@ -87,7 +87,7 @@ paths:
     setup_cycles: 18  # guessed
     latency_cycles: 145  # documented
     align_bytes: 128  # guessed
-    misaligned_row_cycles: 30  # fitted
+    misaligned_row_cycles: 55  # fitted
   ub_to_ub: {pipe: vector, bytes_per_cycle: 256, latency_cycles: 23}  # documented
 
 macs_per_cycle: {float16: 4096, bfloat16: 4096, float32: 1024, hf32: 2048, int8: 8192, int4: 16384}  # documented
@@ -121,12 +121,12 @@ l2_sector_bytes: 128  # documented
 l2_slices: 24  # fitted: the 20-core parts read as fast
 l2_bytes_per_cycle: 107  # fitted
 conflict_pitch_bytes: 32768  # documented
-conflict_slowdown: 0.4  # fitted
+conflict_slowdown: 0.8  # fitted
 smallest_request_bytes: 64  # fitted
 nd2nz_request_bytes: 512  # documented
 dram_gbps: 1600  # documented
-dram_efficiency: 0.91  # fitted
-dram_row_overhead_bytes: 92  # fitted
+dram_efficiency: 0.95  # fitted
+dram_row_overhead_bytes: 115  # fitted
 dram_page_bytes: 2048  # guessed
 miss_latency_cycles: 244  # fitted
 atomic_slowdown: 0.5  # guessed
@@ -138,9 +138,9 @@ flag_cycles: 7  # fitted
 cross_core_cycles: 200  # guessed
 all_core_sync_cycles: 1700  # fitted
 scalar_cycles:
-  kernel_start: 1960  # fitted
+  kernel_start: 1500  # fitted
   matmul_init: 3770  # fitted
-  matmul_init_static: 1400  # fitted
+  matmul_init_static: 800  # fitted
   norm_step: 430  # fitted
   basic_block_step: 300  # guessed
   mdl_step: 160  # fitted
@@ -152,10 +152,11 @@ scalar_cycles:
   copy_call: 20  # guessed
   message: 600  # guessed
   access: 20  # guessed
-launch_us: 0.98  # fitted
-launch_per_core_us: 0.25  # fitted
-mixed_launch_us: 3  # fitted
-mixed_launch_per_core_us: 0.16  # fitted
+cold_start_cycles: 3000  # fitted
+launch_us: 1.2  # fitted
+launch_per_core_us: 0.08  # fitted
+mixed_launch_us: 6.5  # fitted
+mixed_launch_per_core_us: 0.05  # fitted
 
 # The other SoCs state only their differences.
 variants:

@@ -129,6 +129,7 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
     cross_core_cycles: Cost
     all_core_sync_cycles: Cost
     scalar_cycles: dict[ScalarTask, Cost]
+    cold_start_cycles: Cost
     launch_us: Cost
     launch_per_core_us: Cost
     mixed_launch_us: Cost

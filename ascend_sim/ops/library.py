@@ -166,6 +166,6 @@ def library_choices(scenario: Scenario, problem: Problem) -> Iterator[tuple[str,
     suffix = ", inputs repacked" if common.get("repack") else ""
     for name, keys in _variants(scenario, problem):
         if problem.block_scaled:
-            yield name + suffix, Schedule(**common | keys | {"scale_k": MX_SCALE_K})
+            yield name + suffix, Schedule(**common | keys, scale_k=MX_SCALE_K)
         yield name + suffix, Schedule(**common | keys)
     yield "basic" + suffix, Schedule(**common)

@@ -9,7 +9,6 @@ from typing import Any
 
 import msgspec
 import numpy as np
-
 from numpy.typing import NDArray
 from scipy.optimize import least_squares
 
@@ -210,6 +209,7 @@ def calibrate(
             fold: fit.values(fit.solve(point, errors, slopes, LONGEST_STEP, folds != fold)) for fold in set(folds)
         }
         left_out = mapped(_evaluate, [(each, without[fold]) for each, fold in zip(scenarios, folds)], 1)
+    _programs.clear()
     moved = {key for free in informed for key in free.keys}
     values = {key: value for key, value in fit.values(point) if key in moved}
     return Calibration(

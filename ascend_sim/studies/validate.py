@@ -183,6 +183,22 @@ def summarise(runs: Sequence[Run]) -> Report:
     )
 
 
+def accuracy_of(runs: Sequence[Run]) -> dict[str, dict[str, float]]:
+    """A chip file's `accuracy` entry."""
+    known = [run for run in runs if run.scenario.schedule != "library"]
+    library = [run for run in runs if run.scenario.schedule == "library"]
+    spreads = {
+        "known_tilings": Spread.of(run.error for run in known) if known else None,
+        "library": Spread.of(run.error for run in library) if library else None,
+        "gain": summarise(known).gain if known else None,
+    }
+    return {
+        kind: {"runs": each.runs, "median_percent": round(each.median, 1), "p90_percent": round(each.p90, 1)}
+        for kind, each in spreads.items()
+        if each
+    }
+
+
 def with_measurements(scenarios: Sequence[Scenario | Refused]) -> tuple[list[Scenario], list[Refused]]:
     """Those that can be scored, and the others with the reason."""
     usable, skipped = [], []

@@ -26,7 +26,7 @@ class Lowered:
     def __init__(self, program: Program, chip: Chip) -> None:
         self.program = program
         self.chip = chip
-        lowering = Lowering(chip)
+        lowering = Lowering(chip, cold=not any(tensor.warm for tensor in program.allocations))
         self.requests: dict[Core, list[list[Request]]] = defaultdict(list)
         for stream in program.streams:
             self.requests[stream.core].append(lowering.requests(stream))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ascend_sim.hardware.chip import Chip, Path
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, FLOAT32, HF32, MX_GROUP, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, CoreKind, Space, ceil_div, round_up
-from ascend_sim.isa.instructions import Mmad, Move, Vector
+from ascend_sim.isa.instructions import Mmad, Move, ScalarWork, Vector
 from ascend_sim.isa.program import Program
 from ascend_sim.isa.view import View
 
@@ -44,6 +44,11 @@ def vector_cost(vector: Vector, chip: Chip) -> Cost:
     table, family = chip.vector_cycles_per_repeat, "reduce" if "reduce" in vector.op else vector.op
     each = table.get(f"{family}_{bits}", table.get(family, table["default"]))
     return Cost(repeats * each + chip.vector_setup_cycles, chip.vector_latency_cycles)
+
+
+def scalar_cycles(work: ScalarWork, chip: Chip, cold: bool) -> float:
+    """With nothing in L2, a kernel's first instructions and arguments have to come from DRAM."""
+    return chip.scalar_cycles[work.task] * work.times + chip.cold_start_cycles * (cold and work.task == "kernel_start")
 
 
 def padded_bytes(view: View) -> int:

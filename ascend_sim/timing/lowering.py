@@ -76,8 +76,9 @@ Request = tuple[Op | None, list[Job]]
 
 
 class Lowering:
-    def __init__(self, chip: Chip) -> None:
+    def __init__(self, chip: Chip, cold: bool) -> None:
         self.chip = chip
+        self._cold = cold
         self.flags: dict[Hashable, int] = {}
         self._ops: dict[Hashable, tuple[Op, ...]] = {}
         self._boxes: dict[costs.Shape, Box] = {}
@@ -190,7 +191,7 @@ class Lowering:
             case isa.Vector():
                 return [(WORK, pipe, 0, *costs.vector_cost(instruction, chip))]
             case isa.ScalarWork():
-                return [(WORK, pipe, 0, chip.scalar_cycles[instruction.task] * instruction.times, 0)]
+                return [(WORK, pipe, 0, costs.scalar_cycles(instruction, chip, self._cold), 0)]
             case isa.SetFlag(flag=flag) | isa.WaitFlag(flag=flag):
                 sets = isinstance(instruction, isa.SetFlag)
                 if flag.kind is not isa.FlagKind.UNIT:

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 from ascend_sim.isa.program import Bases
 from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES, Transfer
-from ascend_sim.timing.lowering import CROSS_WAIT, READ, WRITE, Access, Job, Op, Piece, Routine
+from ascend_sim.timing.lowering import CROSS_SET, CROSS_WAIT, READ, WRITE, Access, Job, Op, Piece, Routine
 from ascend_sim.timing.memo import LEVELS, Memo, Outcome, Path, State, Step
 from ascend_sim.timing.memory import Atom, Memory, Region
 from ascend_sim.timing.records import LIMITS
 
 LONGEST_PERIOD = 32
+MOST_SEPARATE_WRITES = 8
 LEAST_READS = 2
 """In a segment, unless rows are shorter than a line: those reads miss in bursts, which merging would smooth out."""
 
@@ -21,14 +22,14 @@ class Passage:
 
     __slots__ = ("_paths", "advance", "parts", "posts", "read_end", "read_start", "state", "writes")
 
-    def __init__(self, memo: Memo, steps: tuple[Step, ...], state: State, level: int) -> None:
+    def __init__(self, memo: Memo, segment: "Segment", state: State, level: int) -> None:
         self.parts: list[tuple[Outcome, float]] = []
         self.posts: list[tuple[Op, float, float, Any]] = []
         """Op, start, end, and a set's part and slot, or a write's number in the segment."""
         self._paths: dict[Hashable, Path] = {}
         self.writes = 0
         clock, read_start, self.read_end = 0.0, None, 0.0
-        for part, step in enumerate(steps):
+        for part, step in enumerate(segment.steps):
             outcome = memo.outcome(step, state, level)
             self.parts.append((outcome, clock))
             if outcome.read_start is not None:
@@ -43,6 +44,9 @@ class Passage:
             clock += outcome.advance
             state = outcome.state
         self.state, self.advance, self.read_start = state, clock, read_start or 0.0
+        if segment.write:
+            op, start, _, _ = self.posts[len(self.posts) // 2]
+            self.posts, self.writes = [(op, start, self.posts[-1][2], 0)], 1
 
     def path(self, part: int, slot: int) -> Path:
         """The critical path from the start to a slot of one part."""
@@ -58,26 +62,25 @@ class Passage:
 class Segment:
     """Shared by every place where the same steps recur."""
 
-    __slots__ = ("passages", "read", "steps", "wait")
+    __slots__ = ("passages", "read", "steps", "wait", "write")
 
-    def __init__(self, steps: tuple[Step, ...]) -> None:
+    def __init__(self, steps: tuple[Step, ...], merges_writes: bool) -> None:
         self.steps = steps
         self.passages: dict[State, list[Passage | None]] = {}
         first = steps[0].ops[0]
         self.wait = first if first.kind == CROSS_WAIT else None
-        reads = [
-            cost
-            for step in steps
-            for op, cost in zip((op for op in step.ops if op.kind in (READ, WRITE)), step.costs)
-            if op.kind == READ
-        ]
-        self.read = _combined(reads) if reads else None
+        transfers: dict[int, list[Transfer]] = {READ: [], WRITE: []}
+        for step in steps:
+            for op, cost in zip((op for op in step.ops if op.kind in transfers), step.costs):
+                transfers[op.kind].append(cost)
+        self.read = _combined(transfers[READ]) if transfers[READ] else None
+        self.write = _combined(transfers[WRITE]) if merges_writes else None
 
     def passage(self, memo: Memo, state: State, level: int) -> Passage:
         if (row := self.passages.get(state)) is None:
             row = self.passages[state] = [None] * len(LEVELS)
         if (passage := row[level]) is None:
-            passage = row[level] = Passage(memo, self.steps, state, level)
+            passage = row[level] = Passage(memo, self, state, level)
         return passage
 
 
@@ -129,12 +132,12 @@ def _cut(routine: Routine, reads: int, line: int) -> Iterator[list[list[Piece]]]
     yield segment
 
 
-def _merged(accesses: list[Access]) -> dict[int, list[Region]]:
-    """Regions read, by base number, with each joined to the one before where they adjoin."""
+def _merged(accesses: list[Access], writes: bool) -> dict[int, list[Region]]:
+    """Regions read or written, by base number, with each joined to the one before where they adjoin."""
     by_base: dict[int, list[Region]] = {}
     for base, offset, box in accesses:
         shape = box.shape
-        if shape.writes or shape.bypass:
+        if shape.writes != writes or shape.bypass:
             continue
         regions = by_base.setdefault(base, [])
         region = offset, shape.runs, shape.length, shape.pitch
@@ -151,11 +154,12 @@ def _merged(accesses: list[Access]) -> dict[int, list[Region]]:
 
 
 class _Outline(NamedTuple):
-    """A routine cut up. Every list has one entry per segment."""
+    """A routine cut up. `steps` and each list in `reads` have one entry per segment."""
 
     steps: list[list[list[Piece]]]
     reads: dict[int, list[list[Region]]]
-    writes: list[list[Access]]
+    writes: dict[int, list[Access] | tuple[int, list[Region]]]
+    """By segment: each write, or the base and regions of all as one."""
     phased: list[int]
     """The bases that it uses."""
 
@@ -170,7 +174,7 @@ class Planner:
         self._reads = reads_per_segment
         self._outlines: dict[Routine, _Outline] = {}
         self._steps: dict[Hashable, Step] = {}
-        self._segments: dict[tuple[Step, ...], Segment] = {}
+        self._segments: dict[Hashable, Segment] = {}
         self._by_phase: dict[Hashable, list[Segment]] = {}
         self._columns: dict[Hashable, list[list[Atom]]] = {}
 
@@ -180,7 +184,10 @@ class Planner:
             outline = self._outlines[routine] = self._outline(routine)
         phases = routine, *[bases[base] % LARGEST_REQUEST_BYTES for base in outline.phased]
         if (segments := self._by_phase.get(phases)) is None:
-            segments = self._by_phase[phases] = [self._segment(steps, bases) for steps in outline.steps]
+            segments = self._by_phase[phases] = [
+                self._segment(steps, bases, isinstance(outline.writes.get(index), tuple))
+                for index, steps in enumerate(outline.steps)
+            ]
         memory, columns = self._memory, []
         for base, regions in outline.reads.items():
             address = bases[base]
@@ -188,25 +195,29 @@ class Planner:
                 column = self._columns[routine, base, address] = [memory.atoms_of(address, each) for each in regions]
             columns.append(column)
         writes = []
-        for accesses in outline.writes:
-            for base, offset, box in accesses:
-                writes.append(memory.target(box, bases[base] + offset))
+        for index, stores in outline.writes.items():
+            if isinstance(stores, list):
+                writes += [memory.target(box, bases[base] + offset) for base, offset, box in stores]
+            elif cost := segments[index].write:
+                writes.append((cost, memory.atoms_of(bases[stores[0]], stores[1])))
         return segments, columns, writes
 
     def _outline(self, routine: Routine) -> _Outline:
         steps = list(_cut(routine, self._reads, self._memory.line))
         reads: dict[int, list[list[Region]]] = {}
-        writes = []
+        writes: dict[int, list[Access] | tuple[int, list[Region]]] = {}
         for index, segment in enumerate(steps):
             accesses = [access for step in segment for piece in step for access in piece.accesses]
-            for base, regions in _merged(accesses).items():
+            for base, regions in _merged(accesses, writes=False).items():
                 reads.setdefault(base, [[] for _ in steps])[index] = regions
             if stores := [access for access in accesses if access[2].shape.writes]:
-                writes.append(stores)
+                written = _merged(stores, writes=True) if len(stores) > MOST_SEPARATE_WRITES else {}
+                signals = any(op.kind == CROSS_SET for step in segment for piece in step for op in piece.ops)
+                writes[index] = written.popitem() if len(written) == 1 and not signals else stores
         phased = sorted({access[0] for piece in routine.pieces for access in piece.accesses})
         return _Outline(steps, reads, writes, phased)
 
-    def _segment(self, steps: list[list[Piece]], bases: Bases) -> Segment:
+    def _segment(self, steps: list[list[Piece]], bases: Bases, merges_writes: bool) -> Segment:
         found = []
         for pieces in steps:
             costs = tuple([box.cost(bases[base] + offset) for piece in pieces for base, offset, box in piece.accesses])
@@ -214,6 +225,6 @@ class Planner:
             if (step := self._steps.get(key)) is None:
                 step = self._steps[key] = Step(tuple(op for piece in pieces for op in piece.ops), costs)
             found.append(step)
-        if (segment := self._segments.get(sequence := tuple(found))) is None:
-            segment = self._segments[sequence] = Segment(sequence)
+        if (segment := self._segments.get(identity := (merges_writes, *found))) is None:
+            segment = self._segments[identity] = Segment(tuple(found), merges_writes)
         return segment

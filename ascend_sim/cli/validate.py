@@ -1,0 +1,53 @@
+"""`ascend-sim validate`."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+import msgspec
+
+from ascend_sim.cli import BAD_INPUT
+from ascend_sim.cli.outputs import _file_option as file_option
+from ascend_sim.cli.progress import progress
+from ascend_sim.cli.scenarios import read_scenarios
+from ascend_sim.cli.workers import worker_options
+from ascend_sim.launch.result import rounded
+from ascend_sim.studies.pool import workers
+from ascend_sim.studies.sources import Refused
+from ascend_sim.studies.validate import BUILT_IN_RUNS, estimate_all, summarise, with_measurements
+from ascend_sim.views.accuracy import draw_accuracy, report_lines
+from ascend_sim.views.text import printable
+
+
+def show_skipped(skipped: Sequence[Refused]) -> None:
+    for name, reason in skipped:
+        click.echo(f"skipped {printable(name)}: {printable(reason)}", err=True)
+
+
+@click.command()
+@click.argument("files", nargs=-1, type=Path)
+@click.option("--chip", help="Run every scenario on this chip; a profiler CSV needs it.")
+@file_option("--plot", (".png", ".svg", ".pdf"), "Draw estimated against measured.")
+@click.option("--json", "as_json", is_flag=True, help="Print the figures, and every run, as one JSON object.")
+@worker_options
+def command(
+    files: tuple[Path, ...], chip: str | None, plot: Path | None, as_json: bool, jobs: int | None, scheduler: str | None
+) -> None:
+    """Report the error against measured times.
+
+    With no file it uses the built-in runs from real chips.
+    """
+    scenarios, skipped = with_measurements(read_scenarios(files or [BUILT_IN_RUNS], [chip] if chip else [], None, {}))
+    with workers(jobs, scheduler) as pool, progress("estimating") as on_progress:
+        runs, refused = estimate_all(scenarios, pool, on_progress)
+    show_skipped(skipped + refused)
+    report = summarise(runs)
+    if plot:
+        draw_accuracy(runs, plot)
+    if as_json:
+        each = [{"name": run.scenario.name, "measured_us": run.measured_us, "error": run.error} for run in runs]
+        click.echo(json.dumps(rounded(msgspec.to_builtins(report) | {"runs": each})))
+    else:
+        click.echo("\n".join(report_lines(report, runs)))
+    raise SystemExit(BAD_INPUT if skipped or refused else 0)
