@@ -3,12 +3,13 @@
 from msgspec import Struct
 
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.hardware.dtypes import BLOCK_BYTES
+from ascend_sim.hardware.dtypes import BLOCK_BYTES, UINT8
 from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div, round_up
 from ascend_sim.matmul.problem import QUANT_WORD_BYTES, Layout, Problem
 from ascend_sim.matmul.schedule import CACHING_TEMPLATES, Tiling
 
 ACCUMULATOR_BYTES = 4
+STAGING_BYTES = 16384
 
 
 class Feed(Struct, frozen=True):
@@ -46,7 +47,14 @@ def _data_feed(side: int, layout: Layout, tiling: Tiling) -> Feed:
     name, letter = "AB"[side], "ab"[side]
     outer, step = ((tiling.tile_m, tiling.step_m), (tiling.tile_n, tiling.step_n))[side]
     panel_k, stages, k = tiling.panel_k[side], tiling.l1_stages[side], tiling.single_core_k
-    shared = tiling.ib_share in (letter, "both")
+    if layout.placed:
+        return Feed(
+            name, side, max(k, tiling.base_k), 0, 0, 1 if (tiling.template, side) == ("special_mdl", 1) else step
+        )
+    if tiling.ib_share in (letter, "both") and tiling.template in CACHING_TEMPLATES:
+        step = ceil_div((tiling.single_core_m, tiling.single_core_n)[side], outer)
+        slots, size = step * ceil_div(k, tiling.base_k), layout.l1_bytes(outer, tiling.base_k)
+        return Feed(name, side, tiling.base_k, 0, 0, step, False, slots, size, slots * size, lasting=True)
     if tiling.resident == letter:
         slots, size = ceil_div(k, panel_k), layout.l1_bytes(outer, min(panel_k, k))
         total = (slots - 1) * size + layout.l1_bytes(outer, k - (slots - 1) * panel_k)
@@ -57,7 +65,7 @@ def _data_feed(side: int, layout: Layout, tiling: Tiling) -> Feed:
     if tiling.template in CACHING_TEMPLATES:
         k_blocks, size = ceil_div(k, tiling.base_k), layout.l1_bytes(outer, tiling.base_k)
         pinned, ring = _pinned_and_ring(tiling.depth[side], k_blocks * step, k_blocks)
-        return Feed(name, side, tiling.base_k, ring, size, step, False, pinned, size, pinned * size, lasting=shared)
+        return Feed(name, side, tiling.base_k, ring, size, step, False, pinned, size, pinned * size)
     if tiling.template == "special_mdl" and side == 1:
         step = 1  # its group of columns is one tile
     if tiling.catlass_spelling:
@@ -83,6 +91,17 @@ def bias_bytes(problem: Problem, tiling: Tiling) -> int:
 
 def word_bytes(problem: Problem, tiling: Tiling) -> int:
     return tiling.tile_n * QUANT_WORD_BYTES if problem.quant == "per_column" else 0
+
+
+def staging_bytes(tiling: Tiling) -> int:
+    """One of the two buffers in UB that C leaves through, on a chip with no Fixpipe."""
+    return max(STAGING_BYTES, FRACTAL_ROWS * round_up(tiling.base_n, UINT8.c0) * ACCUMULATOR_BYTES)
+
+
+def ub_bytes(problem: Problem, tiling: Tiling, chip: Chip) -> int:
+    if chip.has_fixpipe:
+        return 0
+    return 2 * staging_bytes(tiling) + bias_bytes(problem, tiling) + word_bytes(problem, tiling)
 
 
 def l1_holders(problem: Problem, tiling: Tiling, chip: Chip) -> dict[str, int]:

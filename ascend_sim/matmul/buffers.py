@@ -90,10 +90,12 @@ class BiasPath:
 
     def load(self, origin: Tensor, n: int, parts: list[Part]) -> list[View | None]:
         """Each part's row of the table; None where its accumulator already holds the bias."""
-        staged = self._staged.alloc_tensor(self._dtype)
-        move(staged.nd(1, n), origin.reinterpret_cast(self._dtype).nd(1, n))
-        self._staged.enque(staged)
-        self._staged.deque(self._dtype)
+        staged = origin.reinterpret_cast(self._dtype)
+        if origin.space is Space.GM:
+            staged = buffer = self._staged.alloc_tensor(self._dtype)
+            move(buffer.nd(1, n), origin.reinterpret_cast(self._dtype).nd(1, n))
+            self._staged.enque(buffer)
+            self._staged.deque(self._dtype)
         rows: list[View | None] = [None] * len(parts)
         if self._table:
             table = self._table.alloc_tensor(self._wide)
@@ -105,7 +107,8 @@ class BiasPath:
             for part in parts:
                 move(part.accumulator.nz(part.m, part.n), staged[part.col :].nd(part.m, part.n, pitch=0))
             order(Pipe.VECTOR, Pipe.CUBE)
-        self._staged.free_tensor(staged)
+        if origin.space is Space.GM:
+            self._staged.free_tensor(buffer)
         return rows
 
     def release(self) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from ascend_sim.hardware.dtypes import UINT8, UINT64, DType
+from ascend_sim.hardware.dtypes import UINT64, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, Pipe, Space, ceil_div, round_up
 from ascend_sim.isa.instructions import Atomic, CrossFlag, Quant
 from ascend_sim.isa.view import OWN_CORE, View
@@ -17,8 +17,6 @@ from ascend_sim.lang.tensors import LocalTensor, Tensor, TPosition
 from ascend_sim.matmul import budget
 from ascend_sim.matmul.problem import Layout, Problem
 from ascend_sim.matmul.schedule import Tiling
-
-STAGING_BYTES = 16384
 
 
 class Store(Struct, frozen=True, cache_hash=True):
@@ -70,8 +68,9 @@ class Accumulators:
             (address,) = pipe.reserve(Space.L0C, self._queue.name, 1, size)
             self._unit_buffer = LocalTensor(self._dtype, Space.L0C, address)
             for offset in range(0, size, self._part_bytes):
-                claim_unit_flags(address + offset)
-        else:
+                if address + offset not in active().unit_flags:  # another Matmul may share this L0C
+                    claim_unit_flags(address + offset)
+        elif problem.own_l0c:
             pipe.init_buffer(self._queue, budget.l0c_buffers(tiling), size)
         self.held: int | None = None
         """The buffer that holds a tile not yet written."""
@@ -80,13 +79,14 @@ class Accumulators:
             pipe.init_buffer(self._words, 1, budget.word_bytes(problem, tiling))
         if not chip.has_fixpipe:
             self._staging = TQue(TPosition.CO2, name="C in UB")
-            widest = FRACTAL_ROWS * round_up(tiling.base_n, UINT8.c0) * budget.ACCUMULATOR_BYTES
-            self._staging_bytes = max(STAGING_BYTES, widest)
+            self._staging_bytes = budget.staging_bytes(tiling)
             pipe.init_buffer(self._staging, 2, self._staging_bytes)
 
-    def parts(self, m: int, n: int) -> list[Part]:
-        """The accumulators of the tile in L0C, taking a buffer if there is none."""
-        if self._unit_buffer:
+    def parts(self, m: int, n: int, address: int | None = None) -> list[Part]:
+        """The accumulators of the tile in L0C: at the caller's `address`, or in a buffer, taken if there is none."""
+        if address is not None:
+            buffer = LocalTensor(self._dtype, Space.L0C, address)
+        elif self._unit_buffer:
             buffer, self.held = self._unit_buffer, 0
         elif self.held is None:
             buffer = self._queue.alloc_tensor(self._dtype)
@@ -99,6 +99,15 @@ class Accumulators:
             Part(row, col, min(high, m - row), min(wide, n - col), buffer.shifted(index * self._part_bytes))
             for index, (row, col) in enumerate(corners)
         ]
+
+    def reopen(self, m: int, n: int) -> None:
+        """Hand a complete tile back to the cube unwritten."""
+        if self._unit_buffer:
+            held = self.held
+            for part in self.parts(m, n):
+                trail_mmad(part.accumulator.address)
+                leave_accumulator(part.accumulator.address)
+            self.held = held
 
     def drain(self, m: int, n: int, store: Store, destination: Tensor, words: Tensor) -> None:
         parts = self.parts(m, n)

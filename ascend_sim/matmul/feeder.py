@@ -3,7 +3,8 @@
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
-from ascend_sim.hardware.units import ceil_div
+from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.units import Space, ceil_div
 from ascend_sim.isa.view import View
 from ascend_sim.lang.matrices import move
 from ascend_sim.lang.queues import TQue
@@ -14,6 +15,12 @@ from ascend_sim.matmul.problem import Layout
 
 MAX_PITCH = 65535
 MAX_ROWS = 16384
+
+
+def copies_needed(layout: Layout, rows: int, chip: Chip) -> int:
+    if not layout.group and layout.pitch > MAX_PITCH and "long_pitch" not in chip.features:
+        return rows  # the pitch field is too short, so each row is a copy of its own
+    return ceil_div(rows, MAX_ROWS)
 
 
 class Use(NamedTuple):
@@ -29,6 +36,8 @@ class Use(NamedTuple):
     load: bool = True
     """The tile's pinned slots have yet to be filled."""
     first_slot: int = 0
+    l1_address: int = 0
+    """Of the whole matrix, if its layout is `placed`."""
 
 
 class Strip(NamedTuple):
@@ -80,9 +89,11 @@ class Feeder:
     def request(self, strip: Strip, at: int) -> bool:
         """Start the copy of the panel at `at`, unless it is here or coming. Return whether one was started."""
         use, feed = strip.use, self.feed
-        length = min(feed.panel_k, strip.k - at)
-        layout = use.layout.in_l1(use.extent, length)
         self._arrival = None
+        if use.layout.placed:
+            self._panel = LocalTensor(self._dtype, Space.L1, use.l1_address), use.layout
+            return False
+        layout = use.layout.in_l1(use.extent, min(feed.panel_k, strip.k - at))
         if self._area and at < self.pinned_k(use, strip.k):
             area = self._area.tensor(0, self._dtype)
             self._panel = area.shifted((use.first_slot + at // feed.panel_k) * feed.slot_bytes), layout
@@ -121,15 +132,15 @@ class Feeder:
         """The part of the current panel that one Mmad reads."""
         buffer, layout = self._panel
         row, col = layout.stored(start, at % self.feed.panel_k)
+        if layout.flat:
+            return buffer[col:].nd(1, length)
         return buffer.nz(*layout.stored(extent, length), layout.pitch, layout.group, row, col)
 
     def _copy(self, buffer: LocalTensor, strip: Strip, at: int) -> None:
         layout, extent = strip.use.layout, strip.use.extent
         length = min(self.feed.panel_k, strip.k - at)
         source = layout.view(strip.origin.shifted(layout.offset_bytes(0, at)), extent, length)
-        pieces = ceil_div(source.rows, MAX_ROWS)
-        if not layout.group and layout.pitch > MAX_PITCH and "long_pitch" not in active().chip.features:
-            pieces = source.rows  # the pitch field is too short, so each row is a copy of its own
+        pieces = copies_needed(layout, source.rows, active().chip)
         if pieces > 1:
             scalar_work("copy_call", pieces)
         move(layout.in_l1(extent, length).view(buffer, extent, length), source, pieces=pieces)

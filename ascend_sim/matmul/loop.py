@@ -5,7 +5,7 @@ from math import gcd, lcm
 from typing import Literal, NamedTuple
 
 from ascend_sim.hardware.chip import ScalarTask
-from ascend_sim.hardware.dtypes import E8M0, HF32
+from ascend_sim.hardware.dtypes import E8M0, HF32, UINT8
 from ascend_sim.hardware.units import Space, ceil_div
 from ascend_sim.isa.view import View
 from ascend_sim.lang.loops import call_template, repeat
@@ -24,7 +24,7 @@ from ascend_sim.lang.tensors import GlobalTensor, LocalTensor
 from ascend_sim.matmul.buffers import BiasPath, L0Slots, make_feeders
 from ascend_sim.matmul.drain import Accumulators, Part, Store
 from ascend_sim.matmul.feeder import Strip
-from ascend_sim.matmul.orders import Block
+from ascend_sim.matmul.orders import Block, Cell
 from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.schedule import CACHING_TEMPLATES, Tiling
 from ascend_sim.matmul.tiles import Operands, Tile, TileForm, Tiler
@@ -45,6 +45,7 @@ class _Turn(NamedTuple):
     complete: bool
     store: Store | None
     hf32: Literal["even", "away"] | None
+    accumulator: int | None
 
 
 def _step_task(tiling: Tiling) -> ScalarTask:
@@ -85,6 +86,18 @@ class TileLoop:
         """A block's tiles. Each must be run, in this order."""
         return self._tiler.tiles(block, operands)
 
+    def cells(self, m: int, n: int) -> Iterator[Cell]:
+        """The order in which `tiles` gives those of an m x n block."""
+        return self._tiler.cells(m, n)
+
+    def forget(self) -> None:
+        """Take nothing in L1 for still valid."""
+        self._tiler.forget()
+
+    def reopen(self, tile: Tile) -> None:
+        """Before computing onto, or over, a tile that was completed and never written."""
+        self._l0c.reopen(tile.form.m, tile.form.n)
+
     def run(
         self,
         tile: Tile,
@@ -95,11 +108,12 @@ class TileLoop:
         compute: bool = True,
         accumulate: bool = False,
         complete: bool = True,
+        accumulator: int | None = None,
     ) -> None:
         """Compute a tile over all its K and write it to the address `destination`.
 
         With no `store` it stays in L0C: a later call may `accumulate` onto it (give `complete=False` now),
-        or write it with `compute=False`.
+        or write it with `compute=False`. `accumulator` is an address in L0C, for a problem with none of its own.
         """
         tiling, form = self.tiling, tile.form
         addresses = (destination, tile.bias, tile.words, *tile.inputs)
@@ -107,7 +121,7 @@ class TileLoop:
         if following and tiling.preload:
             ahead, addresses = following.form, addresses + following.inputs
         first_k = self._first_k(form.k) if tiling.shuffle_k else 0
-        turn = _Turn(form, ahead, first_k, compute, accumulate, complete, store, self.hf32)
+        turn = _Turn(form, ahead, first_k, compute, accumulate, complete, store, self.hf32, accumulator)
         key = id(self._states), self._state[0], turn, self._core.atomic
         self._state = call_template(key, addresses, self._record, turn)
 
@@ -133,7 +147,8 @@ class TileLoop:
         if turn.compute:
             if self._task != "block_step":
                 scalar_work("tile_static" if self.tiling.static_tiling else "tile")
-            self._turn, self._bias_origin = turn, bias
+            self._turn = turn
+            self._bias_origin = bias if form.l1_bias is None else LocalTensor(UINT8, Space.L1, form.l1_bias)
             self._strips = [Strip(use, origin, form.k) for use, origin in zip(form.uses, inputs)]
             ahead = zip(following.uses, inputs[len(form.uses) :]) if following else ()
             self._next_strips = [Strip(use, origin, following.k) for use, origin in ahead if following]
@@ -203,7 +218,7 @@ class TileLoop:
             feeder.receive()
         starts: list[View | None] = []
         if first:
-            self._parts = self._l0c.parts(turn.form.m, turn.form.n)
+            self._parts = self._l0c.parts(turn.form.m, turn.form.n, turn.accumulator)
             if self._bias and turn.form.biased and not turn.accumulate:
                 starts = self._bias.load(self._bias_origin, turn.form.n, self._parts)
         if self._prefetches:
@@ -238,7 +253,8 @@ class TileLoop:
         """One base block: both operands into L0, and an Mmad."""
         scalar_work(self._task)
         slots = self._l0.take()
-        operands = left_operand(slots[0], part.m, k), slots[1].nz(part.n, k)
+        left = slots[0].nd(1, k) if self._strips[0].use.layout.flat else left_operand(slots[0], part.m, k)
+        operands = left, slots[1].nz(part.n, k)
         spans = (part.row, part.m), (part.col, part.n)
         scales = []
         for feeder, (use, _, _) in zip(self._feeders, self._strips):

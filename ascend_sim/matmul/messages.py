@@ -9,23 +9,37 @@ from ascend_sim.lang.recorder import CoreRecorder, active, scalar_work
 from ascend_sim.lang.sync import await_signal, signal
 
 MESSAGE_ID = 100
-REPLY_ID = 101
+SHARED_MESSAGE_ID = 101
+REPLY_ID = 102
 """Beyond the ids that kernels name, so they cannot collide."""
 
 
 @contextmanager
-def request(server: CoreRecorder, reply: bool = True, after: Pipe = Pipe.SCALAR) -> Iterator[None]:
-    """Post a message from the current vector core once `after` has drained; the block records the cube's work."""
+def request(server: CoreRecorder) -> Iterator[None]:
+    """Post a message from the current vector core; the block records the cube's work, which ends in a reply."""
     sub = active().core.sub
-    scalar_work("message")
-    signal(CrossFlag(MESSAGE_ID, Scope.ONE), after)
+    post()
     with server:
-        await_signal(CrossFlag(MESSAGE_ID, Scope.ONE, sub), opens_request=True)
-        scalar_work("message")
+        receive(sub)
         yield
-        if reply:
-            signal(CrossFlag(REPLY_ID, Scope.ONE, sub), Pipe.FIXPIPE)
+        reply(sub)
 
 
-def await_reply() -> None:
-    await_signal(CrossFlag(REPLY_ID, Scope.ONE))
+def post(after: Pipe = Pipe.SCALAR, flag_id: int = MESSAGE_ID) -> None:
+    """From a vector core, once the pipe `after` has drained."""
+    scalar_work("message")
+    signal(CrossFlag(flag_id, Scope.ONE), after)
+
+
+def receive(sub: int, flag_id: int = MESSAGE_ID) -> None:
+    await_signal(CrossFlag(flag_id, Scope.ONE, sub), opens_request=True)
+    scalar_work("message")
+
+
+def reply(sub: int, number: int = 0) -> None:
+    """Each Matmul object of a kernel has a `number`, and so a flag, of its own."""
+    signal(CrossFlag(REPLY_ID + number, Scope.ONE, sub), Pipe.FIXPIPE)
+
+
+def await_reply(number: int = 0) -> None:
+    await_signal(CrossFlag(REPLY_ID + number, Scope.ONE))

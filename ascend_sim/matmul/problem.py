@@ -3,6 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ascend_sim.hardware.dtypes import E8M0, MX_GROUP, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div, round_up
@@ -25,6 +26,10 @@ class Layout(Struct, frozen=True, cache_hash=True):
     group: int = 0
     """Columns in a fractal for NZ; 0 for ND."""
     bypass_l2: bool = False
+    flat: bool = False
+    """One row that stays a plain vector in L1 and L0A, for GEMV."""
+    placed: bool = False
+    """The whole matrix is already in L1, so the tile loop does not fetch it."""
 
     @property
     def scales(self) -> bool:
@@ -59,14 +64,19 @@ class Layout(Struct, frozen=True, cache_hash=True):
     def in_l1(self, outer: int, k: int) -> "Layout":
         """The layout of a block once it is in L1."""
         rows = self.stored(outer, k)[0]
+        if self.flat:
+            return Layout(self.dtype, round_up(k, self.dtype.c0), flat=True)
         if self.scales:
             return Layout(self.dtype, round_up(rows, FRACTAL_ROWS), group=SCALE_PAIR)
         # Narrow types are transposed in squares, so their K rows are padded to a square's side.
         unit = max(FRACTAL_ROWS, self.dtype.c0) if self.k_rows else FRACTAL_ROWS
         return Layout(self.dtype, round_up(rows, unit), self.k_rows, self.dtype.c0)
 
+    def placed_in_l1(self, outer: int, k: int) -> "Layout":
+        return replace(self.in_l1(outer, k), placed=True)
+
     def l1_bytes(self, outer: int, k: int) -> int:
-        return self.dtype.bytes_of(self.in_l1(outer, k).elements(outer, k))
+        return self.dtype.bytes_of(self.in_l1(outer, k).elements(1 if self.flat else outer, k))
 
     def of_scales(self, outer: int, k: int) -> "Layout":
         """The layout of the MX scales of a whole matrix: (outer, P, 2), or (P, outer, 2) if K is its rows."""
@@ -93,6 +103,8 @@ class Problem(Struct, frozen=True, cache_hash=True):
     bias: DType | None = None
     quant: Literal["scalar", "per_column"] | None = None
     """Which quant words the way out of L0C takes."""
+    own_l0c: bool = True
+    """If not, the caller names an accumulator for each tile, and empties it."""
 
     @property
     def accumulator(self) -> DType:

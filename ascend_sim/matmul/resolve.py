@@ -102,7 +102,9 @@ def _outline(problem: Problem, given: dict[str, Any], chip: Chip, bases: tuple[i
         for outer, capacity in ((base_m, chip.l0a_bytes), (base_n, chip.l0b_bytes))
     )
     wants_unit_flag = template in ("norm", "ib_share", "block") and get("db_l0c", 1) == 1
-    mix_mode, order = get("mix_mode", template == "ib_share"), get("order", "m_first")
+    mix_mode = get("mix_mode", template == "ib_share")
+    # The two vector cores of a cube core get neighbouring blocks, which must have the shared operand in common.
+    order = get("order", "n_first" if get("ib_share") == "a" else "m_first")
     return Tiling(
         template=template,
         used_core_num=get("used_core_num", chip.vector_cores if mix_mode else chip.cube_cores),

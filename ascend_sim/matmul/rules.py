@@ -37,6 +37,8 @@ def granules(problem: Problem, chip: Chip) -> tuple[int, int, int]:
     """What a cut along M, N and K must be a multiple of, for the pieces to be addressable."""
     units = [1, 1, 1]
     for layout, outer, inner in ((problem.a, 0, 2), (problem.b, 1, 2), (problem.c, 0, 1)):
+        if layout.placed:
+            continue
         rows, cols = (inner, outer) if layout.k_rows else (outer, inner)
         units[cols] = lcm(units[cols], layout.group or 1, 2 if layout.dtype.bits == 4 else 1)
         units[rows] = lcm(units[rows], FRACTAL_ROWS if layout.group else 1)
@@ -123,7 +125,8 @@ def _l0(problem: Problem, tiling: Tiling, chip: Chip) -> Iterator[Violation]:
 def _l1(problem: Problem, tiling: Tiling, chip: Chip) -> Iterator[Violation]:
     holders = budget.l1_holders(problem, tiling, chip)
     if (needed := sum(holders.values())) > chip.l1_bytes:
-        share = (chip.l1_bytes - needed + holders["A"] + holders["B"]) / (holders["A"] + holders["B"])
+        inputs = holders.get("A", 0) + holders.get("B", 0)
+        share = (chip.l1_bytes - needed + inputs) / max(1, inputs)
         if tiling.catlass_spelling:
             k = _floor(int(tiling.panel_k[0] * share), tiling.base_k)
             fits = f"l1_tile k <= {k}" if k > 0 else ""
@@ -131,6 +134,8 @@ def _l1(problem: Problem, tiling: Tiling, chip: Chip) -> Iterator[Violation]:
             depth_a, depth_b = (max(1, _floor(int(depth * share), 2)) for depth in tiling.depth)
             fits = f"depth_a1 <= {depth_a} and depth_b1 <= {depth_b}" if min(tiling.depth) * share >= 1 else ""
         fits = "nothing resident, or a shorter K" if tiling.resident else fits or "smaller tiles or a smaller scale_k"
+        if tiling.ib_share:
+            fits = "a smaller single-core shape, since the operand that IBShare shares is held whole"
         parts = " + ".join(f"{name} {size:,}" for name, size in holders.items())
         yield Violation("L1", f"needs {needed:,} B ({parts}) of {chip.l1_bytes:,}; fits with {fits}")
     extra = chip.has_fixpipe and bool(problem.bias)
@@ -173,7 +178,7 @@ def _options(problem: Problem, tiling: Tiling, chip: Chip) -> Iterator[Violation
     wanted: list[tuple[bool, str, Feature]] = [
         (tiling.unit_flag, "unit_flag: true", "unit_flag"),
         (tiling.mix_mode, "mix_mode: true", "cross_core_flags"),
-        (tiling.template == "ib_share", "template: ib_share", "ib_share"),
+        (bool(tiling.ib_share), "IBShare", "ib_share"),
         (tiling.template == "basic_block", "template: basic_block", "basic_block"),
     ]
     for used, what, feature in wanted:
@@ -224,6 +229,16 @@ def _options(problem: Problem, tiling: Tiling, chip: Chip) -> Iterator[Violation
             f"basic_block has no tails, and {tiling.base_m}x{tiling.base_n} does not divide the shape; use norm",
         ),
         (
+            "TEMPLATE",
+            tiling.template == "basic_block" and problem.a.flat,
+            "basic_block has no GEMV; use norm, or A in format ND",
+        ),
+        (
+            "TEMPLATE",
+            bool(tiling.ib_share) and tiling.template not in ("norm", "ib_share"),
+            f"IBShare keeps base blocks as Norm does, and {tiling.template} does not; use template: ib_share",
+        ),
+        (
             "SPLIT_K",
             tiling.split_k > ceil_div(problem.k, tiling.single_core_k),
             f"split_k = {tiling.split_k}, but K = {problem.k} makes only"
@@ -240,6 +255,8 @@ def shape_violations(problem: Problem, chip: Chip) -> Iterator[Violation]:
     for name, layout, axes in operands:
         row_axis, col_axis = reversed(axes) if layout.k_rows else axes
         rows, cols = getattr(problem, row_axis), getattr(problem, col_axis)
+        if layout.placed:
+            continue  # L1 holds it padded
         if layout.group:
             for axis, size, unit in ((row_axis, rows, FRACTAL_ROWS), (col_axis, cols, layout.group)):
                 if size % unit:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.matmul.budget import Feed
 from ascend_sim.matmul.feeder import Use
-from ascend_sim.matmul.orders import Block, tile_order
+from ascend_sim.matmul.orders import Block, Cell, tile_order
 from ascend_sim.matmul.problem import QUANT_WORD_BYTES, Layout, Problem
 from ascend_sim.matmul.schedule import Tiling
 
@@ -19,6 +19,7 @@ class Operands(NamedTuple):
     addresses: tuple[int, ...]
     bias: int | None = None
     words: int = 0
+    bias_in_l1: bool = False
 
 
 class TileForm(NamedTuple):
@@ -29,6 +30,8 @@ class TileForm(NamedTuple):
     k: int
     uses: tuple[Use, ...]
     biased: bool
+    l1_bias: int | None = None
+    """Where its bias is, if that is in L1 already."""
 
 
 class Tile(NamedTuple):
@@ -52,16 +55,22 @@ class Tiler:
         self._kept: list[Hashable] = [None] * len(feeds)
         self._loaded: list[set[int]] = [set() for _ in feeds]
         self._blocks = 0
+        self._order = 1 if tiling.template == "nbuffer33" else tiling.iterate_order
+
+    def forget(self) -> None:
+        """Something else has used L1, or has rewritten the inputs."""
+        self._kept = [None] * len(self._feeds)
+
+    def cells(self, m: int, n: int) -> Iterator[Cell]:
+        rows, cols = ceil_div(m, self._tiling.tile_m), ceil_div(n, self._tiling.tile_n)
+        return tile_order(rows, cols, self._order, self._feeds[0].step, self._feeds[1].step)
 
     def tiles(self, block: Block, operands: Operands) -> Iterator[Tile]:
-        tiling = self._tiling
-        high, wide = tiling.tile_m, tiling.tile_n
-        self._blocks += 1
-        steps = self._feeds[0].step, self._feeds[1].step
-        order = 1 if tiling.template == "nbuffer33" else tiling.iterate_order
+        high, wide, order = self._tiling.tile_m, self._tiling.tile_n, self._order
+        self._blocks = number = self._blocks + 1
         # The bias goes in once, with the first slice of K.
         bias = operands.bias if block.depth == 0 else None
-        for cell in tile_order(ceil_div(block.m, high), ceil_div(block.n, wide), order, *steps):
+        for cell in self.cells(block.m, block.n):
             row, col = cell[0] * high, cell[1] * wide
             sizes = min(high, block.m - row), min(wide, block.n - col)
             corner = block.row + row, block.col + col
@@ -70,18 +79,21 @@ class Tiler:
                 layout, side = operands.layouts[index], feed.side
                 address = operands.addresses[index] + layout.offset_bytes(corner[side], block.depth)
                 if feed.holds or feed.pinned:
-                    use = self._reuse(index, layout, address, block, cell, sizes[side], staying=side != order)
+                    use = self._reuse(index, layout, address, block, number, cell, sizes[side], side != order)
                     address -= layout.offset_bytes(use.start, 0)
+                elif layout.placed:
+                    use, address = Use(layout, sizes[side], corner[side], l1_address=operands.addresses[index]), 0
                 else:
                     use = Use(layout, sizes[side])
                 uses.append(use)
                 inputs.append(address)
-            form = TileForm(*sizes, block.k, tuple(uses), bias is not None)
             bias_address = 0 if bias is None else bias + corner[1] * self._bias_bytes
+            l1_bias = bias_address if operands.bias_in_l1 else None
+            form = TileForm(*sizes, block.k, tuple(uses), bias is not None, l1_bias)
             yield Tile(form, block, *corner, tuple(inputs), bias_address, operands.words + corner[1] * QUANT_WORD_BYTES)
 
     def _reuse(
-        self, index: int, layout: Layout, address: int, block: Block, cell: tuple[int, int], size: int, staying: bool
+        self, index: int, layout: Layout, address: int, block: Block, number: int, cell: Cell, size: int, staying: bool
     ) -> Use:
         feed = self._feeds[index]
         side = feed.side
@@ -97,7 +109,7 @@ class Tiler:
         if feed.lasting:
             key: Hashable = address - layout.offset_bytes(place * tile, 0), layout, extent, block.k
         else:
-            key = self._blocks, group, epoch
+            key = number, group, epoch
         fresh, self._kept[index] = key != self._kept[index], key
         if feed.holds:
             return Use(layout, extent, place * tile, fresh)
