@@ -11,9 +11,10 @@ from ascend_sim.lang.recorder import CoreRecorder, Recorder
 from ascend_sim.lang.sync import sync_all
 from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.ops.route import Route
-from ascend_sim.ops.vector_unit import MOST_ROWS, PIECE_ELEMENTS, VectorUnit
+from ascend_sim.ops.vector_unit import MOST_ROWS, PIECE_ELEMENTS, WEIGHT_PIECE_ELEMENTS, VectorUnit
 
 PASS_COLUMNS = 1024
+PIECES_PER_PATCH = 16
 Task = Callable[[VectorUnit], None]
 
 
@@ -21,11 +22,11 @@ def task(method: Callable[..., None], *arguments: object) -> Task:
     return lambda unit: method(unit, *arguments)
 
 
-def patches(rows: int, cols: int, cores: int) -> Iterator[tuple[int, int, int, int]]:
+def patches(rows: int, cols: int, cores: int, piece: int = PIECE_ELEMENTS) -> Iterator[tuple[int, int, int, int]]:
     """A matrix cut up for so many vector cores: row, column, rows, columns."""
     wide = min(cols, PASS_COLUMNS)
     share = ceil_div(rows * ceil_div(cols, wide), cores)
-    high = max(1, min(share, MOST_ROWS, 16 * PIECE_ELEMENTS // wide))
+    high = max(1, min(share, MOST_ROWS, PIECES_PER_PATCH * piece // wide))
     for row in range(0, rows, high):
         for col in range(0, cols, wide):
             yield row, col, min(high, rows - row), min(wide, cols - col)
@@ -73,7 +74,8 @@ class Crew:
                 size = FLOAT32.bytes_of(ceil_div(tiling.tile_m, tiling.vector_per_cube) * tiling.tile_n)
                 self.ub_slots = pipe.reserve(Space.UB, "tiles from the cube", tiling.workspace_slots, size)
             loads = not into_ub or bool(tiling.repack) or self._converts_weights
-            self._units[core.core] = VectorUnit(pipe, self._route.stages, loads, self._converts_weights)
+            piece = PIECE_ELEMENTS if into_ub or self._route.stages else WEIGHT_PIECE_ELEMENTS
+            self._units[core.core] = VectorUnit(pipe, self._route.stages, loads, piece * self._converts_weights)
         return self._units[core.core]
 
     def synchronise(self) -> None:

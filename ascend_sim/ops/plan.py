@@ -1,7 +1,7 @@
 """From a scenario to its resolved schedule and recorded program."""
 
 import dataclasses
-from math import ceil
+from math import ceil, prod
 
 from msgspec.structs import replace
 
@@ -24,6 +24,7 @@ from ascend_sim.ops.support import problem_of
 MAX_TILES = 1_000_000
 MAX_STEPS_PER_TILE = 200_000
 MAX_MMADS = 2_000_000_000
+MAX_CONVERTED_WEIGHTS = 2**33
 UNIT_SCALE_WORD = 0x40003F800000
 
 
@@ -63,7 +64,13 @@ def _check_size(scenario: Scenario, tiling: Tiling) -> None:
     )
     steps = ceil_div(min(scenario.k, tiling.single_core_k), tiling.base_k)
     tiles *= ceil_div(scenario.k, tiling.single_core_k)
+    weights = sum(
+        part.n * part.k * (sum(map(bool, part.groups)) if part.groups else prod(part.b.batch))
+        for part in scenario.parts()
+        if part.m and part.b.dtype.integer and not part.a.dtype.integer
+    )
     limits = (
+        ("weights to convert", weights, MAX_CONVERTED_WEIGHTS),
         ("tiles", tiles, MAX_TILES),
         ("K steps in a tile", steps, MAX_STEPS_PER_TILE),
         ("Mmads", tiles * steps, MAX_MMADS),

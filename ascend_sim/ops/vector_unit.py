@@ -17,6 +17,8 @@ from ascend_sim.ops.scenario import Stage
 
 PIECE_ELEMENTS = 4096
 """What goes through UB at a time, so that loading, computing and storing overlap."""
+WEIGHT_PIECE_ELEMENTS = 16384
+"""The same for weights, where nothing else needs UB."""
 MOST_ROWS = 1024
 PIECE_BYTES = FLOAT32.bytes_of(PIECE_ELEMENTS)
 
@@ -44,20 +46,23 @@ def _in_ub(buffer: Tensor, rows: int, cols: int) -> View:
 
 
 class VectorUnit:
-    def __init__(self, pipe: TPipe, stages: tuple[Stage, ...], loads: bool, converts_weights: bool) -> None:
+    def __init__(self, pipe: TPipe, stages: tuple[Stage, ...], loads: bool, weight_piece: int) -> None:
+        """`weight_piece` is how many weights it converts at a time, if any."""
         self._stages = stages
+        self._weight_piece = weight_piece
         self._in, self._out = TQue(TPosition.VECIN, name="C in"), TQue(TPosition.VECOUT, name="C out")
         self._tables = TQue(TPosition.VECIN, name="scales")
         self._work = [TBuf() for _ in range(1 + ("swiglu" in stages))]
-        for queue in (self._in, self._out) if loads else (self._out,):
-            pipe.init_buffer(queue, 2, PIECE_BYTES)
+        if loads:
+            pipe.init_buffer(self._in, 2, max(PIECE_BYTES, weight_piece))
+        pipe.init_buffer(self._out, 2, max(PIECE_BYTES, FLOAT16.bytes_of(weight_piece)))
         for buffer in self._work:
-            pipe.init_buffer(buffer, PIECE_BYTES)
+            pipe.init_buffer(buffer, max(PIECE_BYTES, FLOAT32.bytes_of(weight_piece)))
         self._columns = {"dequant": len(self._work), "requant": 1}
         if {"dequant", "per_token_scale", "requant"} & set(stages):
             columns = sum(count for stage, count in self._columns.items() if stage in stages)
             pipe.init_buffer(self._tables, 1, columns * PIECE_BYTES // 2 + FLOAT32.bytes_of(MOST_ROWS))
-        if converts_weights:
+        if weight_piece:
             self._weight_tables = TBuf()
             pipe.init_buffer(self._weight_tables, 2 * FLOAT32.bytes_of(MOST_ROWS))
 
@@ -94,8 +99,7 @@ class VectorUnit:
             staged = self._load(vector.nd(1, length))
             compute("cast", table.nd(1, length), staged.nd(1, length))
             self._in.free_tensor(staged)
-        # A piece of 16-bit results may have twice the rows of one of float32.
-        for row, height in _pieces(rows, cols, PIECE_BYTES // dtype.sizeof()):
+        for row, height in _pieces(rows, cols, self._weight_piece):
             corner, size = layout.stored(row, 0), layout.stored(height, cols)
             piece = self._load(layout.view(origin.shifted(layout.offset_bytes(*corner)), *size))
             output = self._out.alloc_tensor(wide.dtype)

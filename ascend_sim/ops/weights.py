@@ -13,7 +13,7 @@ from ascend_sim.matmul.tiles import Operands
 from ascend_sim.ops.crew import Crew, Task, patches, task
 from ascend_sim.ops.products import Matrix, Product, allocate_stack
 from ascend_sim.ops.support import aligned_layout
-from ascend_sim.ops.vector_unit import VectorUnit
+from ascend_sim.ops.vector_unit import WEIGHT_PIECE_ELEMENTS, VectorUnit
 
 STRIP_READY, STRIP_FREE = CrossFlag(2, Scope.GROUP), CrossFlag(3, Scope.GROUP)
 STRIP_SLOTS = 2
@@ -23,7 +23,7 @@ def _converting(product: Product, block: Block, target: Matrix, cores: int) -> I
     """The weights under `block`, to `target`, whose corner is the block's."""
     source, dtype = product.inputs[1].at(block.col, block.depth), target.layout.dtype
     tables = [product.vectors[name] for name in ("antiquant_offset", "antiquant_scale") if name in product.vectors]
-    for row, col, *size in patches(*target.layout.stored(block.n, block.k), cores):
+    for row, col, *size in patches(*target.layout.stored(block.n, block.k), cores, WEIGHT_PIECE_ELEMENTS):
         outer, k = target.layout.stored(row, col)
         ends = source.at(outer, k).tensor, source.layout, target.at(outer, k).tensor, target.layout
         starts = (GlobalTensor(address, dtype) + (block.col + outer) for address in tables)

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from itertools import product
 
 import ml_dtypes
@@ -48,10 +49,7 @@ def test_a_chip_takes_exactly_its_rows_of_the_type_table(family):
     biases, outputs = [*FLOATS, "int32"], [*FLOATS, "int32", "int8", FP8[0], "hifloat8"]
     for pair, bias, c in product(pairs, biases, outputs):
         names = (*pair, bias, c)
-        if any(
-            all(name in getattr(row, key) for key, name in zip(("a", "b", "bias", "c"), names))
-            for row in chip.matmul_types
-        ):
+        with suppress(SimError):
             check_types(chip, *map(dtype_named, names))
             taken.add(names)
     assert taken == listed(family)
