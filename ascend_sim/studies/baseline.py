@@ -17,6 +17,7 @@ from ascend_sim.launch.result import PIPE_KEYS, Result
 from ascend_sim.version import __version__
 
 FORMAT = 1
+MAX_FILE_BYTES = 256 * 2**20
 DEFAULT_TOLERANCE_PERCENT = 2.0
 _PACKAGE = Path(__file__).parents[1]
 _MODEL_PACKAGES = ("hardware", "isa", "timing", "lang", "matmul", "ops", "asc", "launch")
@@ -127,14 +128,14 @@ def save_baseline(results: Sequence[Result], path: Path) -> None:
 def read_baseline(path: Path) -> Baseline:
     remedy = "write one with --save-baseline"
     try:
-        stored = msgspec.json.decode(read_text(path, 256 * 2**20))
-    except (msgspec.DecodeError, RecursionError):
-        raise SimError(f"{path}: not a baseline, which is one JSON object; {remedy}") from None
+        stored = json.loads(read_text(path, MAX_FILE_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise SimError(f"{path}: not a baseline, which is one JSON object ({error}); {remedy}") from None
     if not isinstance(stored, dict) or not {"format", "results"} <= stored.keys():
         raise SimError(f"{path}: not a baseline, as it lacks format or results; {remedy}")
     if stored["format"] != FORMAT:
         raise SimError(
-            f"{path}: format {str(stored['format'])[:20]} is not one this release reads ({FORMAT});"
+            f"{path}: format {repr(stored['format'])[:20]} is not one this release reads ({FORMAT});"
             f" upgrade ascend-sim, or {remedy}"
         )
     baseline = convert(stored, Baseline, str(path))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ascend_sim.studies.baseline import Drift
+from ascend_sim.views.text import printable
 
 _DETAILS_SHOWN = 4
 
@@ -25,11 +26,10 @@ def baseline_lines(drifts: Sequence[Drift], tolerance_percent: float) -> Iterato
     for drift in drifts:
         if drift.status == "same":
             continue
-        name = "".join(letter if letter.isprintable() else " " for letter in drift.name)
-        yield f"{drift.status.upper() if drift.failed else drift.status:8}{name}: {_headline(drift)}"
+        yield f"{drift.status.upper() if drift.failed else drift.status:8}{printable(drift.name)}: {_headline(drift)}"
         for cause, details in drift.changed.items():
             more = f", and {len(details) - _DETAILS_SHOWN} more" if len(details) > _DETAILS_SHOWN else ""
-            yield f"{'':8}{cause} changed: {', '.join(details[:_DETAILS_SHOWN])}{more}"
+            yield f"{'':8}{cause} changed: {printable(', '.join(details[:_DETAILS_SHOWN]))}{more}"
     failed = sum(drift.failed for drift in drifts)
     compared = sum(drift.status != "new" for drift in drifts)
     verdict = (

@@ -36,7 +36,7 @@ def read_card(path: Path) -> dict[str, float]:
             raise SimError(f"{path}: it has a row per launch, not per core; run it as the scenario file instead")
         rows = list(table.rows)
     if core := table.column("block_id"):  # leaves out a row of totals or means added in a spreadsheet
-        rows = [(line, row) for line, row in rows if "".join(row[core.place : core.place + 1]).strip().isdecimal()]
+        rows = [(line, row) for line, row in rows if row[core.place :] and row[core.place].lstrip()[:1].isdecimal()]
 
     def means(*names: str) -> list[float]:
         """Of the first of these columns that has values: a vector kernel leaves the cube core's empty."""

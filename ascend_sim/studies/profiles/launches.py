@@ -5,6 +5,7 @@ from array import array
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cache
+from heapq import nlargest
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from ascend_sim.studies.profiles.shapes import MATMUL_TYPE, Signature, Skipped, 
 from ascend_sim.studies.profiles.table import DURATION_COLUMNS, Column, Table, open_lines
 
 CLOCK_TOLERANCE = 0.015
+_SHARES_SHOWN = 3
 _NOT_A_MATMUL = "not a matmul"
 _SIGNATURE_COLUMNS = (
     ("OP Type", "Type"), ("Input Shapes",), ("Input Data Types",), ("Input Formats",),
@@ -133,6 +135,14 @@ def _card_notes(medians: list[dict[str, float]], chip: Chip) -> list[str]:
     return notes
 
 
+def _largest_shares(records: list[dict[str, Any]], calls: tuple[int, ...]) -> list[str]:
+    rows = [(record["measured"]["time_us"], count, record["name"]) for record, count in zip(records, calls)]
+    total = sum(time * count for time, count, _ in rows)
+    largest = nlargest(_SHARES_SHOWN, rows, key=lambda row: row[0] * row[1])
+    shares = (f"{name} {time * count / total:.0%} ({count:,} x {time:.1f} us)" for time, count, name in largest)
+    return [f"largest shares of the matmul time: {', '.join(shares)}"] * (len(rows) > 1)
+
+
 def read_launches(path: Path, chip: Chip) -> Profile:
     """In order of first appearance. The file is streamed, so its size is no limit."""
     with open_lines(path) as lines:
@@ -145,7 +155,7 @@ def read_launches(path: Path, chip: Chip) -> Profile:
     notes = [
         f"{path.name}: {len(matmuls):,} distinct matmuls in {sum(calls):,} rows, each with its median time;"
         " A is taken to start in L2, as inside a model",
-        *[f"skipped {skipped.total():,} rows: {reasons}"] * bool(skipped),
+        *[f"rows skipped: {skipped.total():,}; {reasons}"] * bool(skipped),
     ]
     medians = [{key: median(values) for key, values in matmul.samples.items()} for matmul in matmuls]
     records = []
@@ -162,6 +172,7 @@ def read_launches(path: Path, chip: Chip) -> Profile:
                 "measured": measured | {"tiling": "unknown", "source": "profile", "note": note},
             }
         )
+    notes += _largest_shares(records, calls)
     assumptions = Counter(assumption for matmul in matmuls for assumption in matmul.assumed)
     notes += [f"{assumption} ({count} of {len(matmuls)} matmuls)" for assumption, count in assumptions.items()]
     return Profile(records, calls, notes + _card_notes(medians, chip))

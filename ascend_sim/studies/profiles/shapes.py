@@ -67,11 +67,12 @@ def _tensors(shapes: str, types: str, formats: str) -> list[Tensor]:
 
 
 def _readings(a: Tensor, b: Tensor, c: Tensor) -> list[tuple[bool, bool, int, int, int]]:
-    """Each (A transposed, B transposed, m, n, k) that the three shapes allow."""
+    """Each (A transposed, B transposed, m, n, k) that the three shapes allow, with NZ's padding."""
 
     def size(*axes: tuple[Tensor, int]) -> int | None:
         smallest = min(tensor.shape[axis] for tensor, axis in axes)
-        return smallest if all(tensor.holds(axis, smallest) for tensor, axis in axes) else None
+        padded = max(tensor.shape[axis] for tensor, axis in axes)
+        return padded if all(tensor.holds(axis, smallest) for tensor, axis in axes) else None
 
     # A plain matmul's B is most often a linear layer's weight, which is stored N x K.
     found = []
@@ -126,13 +127,13 @@ def scenario_of(row: Signature) -> tuple[dict[str, Any], list[str]]:
         assumed.append(f"K = N hides B's transpose: assumed stored {'N x K' if b_turned else 'K x N'}")
     if any(other[0] != a_turned for other in readings):
         assumed.append("M = K hides A's transpose: assumed stored M x K")
-    rows = (m, m * batch)
+    if (m, n) != c.shape[-2:] or k != a.shape[-2 if a_turned else -1] or (a.fractal and c.fractal):
+        assumed.append("NZ pads to whole fractals: the padded sizes are timed")
+    rows = (c.shape[-2], c.shape[-2] * batch)
     if b_batch == 1 and not a_turned and not a.fractal and not c.fractal:
         m, batch = m * batch, 1  # one B serves every row
     elif min(a_batch, b_batch) < batch:
         assumed.append("an operand is broadcast over the batch: timed as if stored once per product")
-    if a.fractal and c.fractal:
-        assumed.append("NZ shapes hide M: taken as rounded up to 16")
     mapping: dict[str, Any] = {"op": "batch_matmul", "batch": batch} if batch > 1 else {"op": "matmul"}
     mapping |= {"m": m, "n": n, "k": k, "a": _operand(a, a_turned), "b": _operand(b, b_turned), "c": _operand(c)}
     if a.dtype is dtypes.FLOAT32 and row.hf32.strip().upper() in ("YES", "TRUE"):

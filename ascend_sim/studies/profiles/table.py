@@ -4,9 +4,10 @@ import csv
 import json
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain, islice, product
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -93,7 +94,7 @@ class Table:
         first = list(islice(rows, _ROWS_FOR_DECIMAL_MARK))
         self.rows: Iterator[tuple[int, list[str]]] = chain(first, rows)
         """Each with its line number."""
-        self._mark = self._decimal_mark(first)
+        self._marks = self._decimal_marks(first)
 
     def column(self, *names: str) -> Column | None:
         for name in names:
@@ -112,34 +113,38 @@ class Table:
     def pipe_columns(self) -> dict[str, Column]:
         return {key: column for key, names in PIPE_COLUMNS.items() if (column := self.column(*names))}
 
-    def _decimal_mark(self, rows: list[tuple[int, list[str]]]) -> str:
-        """A point, as profilers write, unless the times show a comma. `836,700` alone shows nothing."""
-        columns = [each for each in (self.column(*DURATION_COLUMNS), *self.pipe_columns().values()) if each]
-        cells = [(line, row[each.place].strip()) for line, row in rows for each in columns if each.place < len(row)]
-        doubtful = None
-        for line, cell in cells:
+    def _decimal_marks(self, rows: list[tuple[int, list[str]]]) -> dict[int, str]:
+        """By place, since a spreadsheet leaves a column that holds text as it was. `836,700` alone shows nothing."""
+        shown: dict[int, str] = {}
+        doubtful: dict[int, tuple[int, str]] = {}
+        places = [each.place for each in (self.column(*DURATION_COLUMNS), *self.pipe_columns().values()) if each]
+        for (line, row), place in product(rows, places):
+            cell = row[place].strip() if place < len(row) else ""
             marks = [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(cell)]
             if len(marks) == 1 and marks[0] in cell:
-                return marks[0]
-            if len(marks) == 2 and "," in cell:
-                doubtful = doubtful or (line, cell)
-        if doubtful:
-            raise SimError(
-                f"{self.path}:{doubtful[0]}: the comma in {doubtful[1]} may mark decimals or thousands;"
-                " save the file with decimal points and no thousands separator"
-            )
-        return "."
+                shown.setdefault(place, marks[0])
+            elif len(marks) == 2 and ("," in cell or "." in cell):
+                doubtful.setdefault(place, (line, cell))
+        usual = "," if "," in shown.values() else "."
+        for place, (line, cell) in doubtful.items():
+            if place not in shown and usual not in cell:
+                raise SimError(
+                    f"{self.path}:{line}: the mark in {cell} may part decimals or thousands;"
+                    " save the file with decimal points and no thousands separator"
+                )
+        return defaultdict(lambda: usual, shown)
 
     def number(self, line: int, row: list[str], column: Column) -> float | None:
         """A cell's value, a time in microseconds; None where the profiler had none."""
         text = row[column.place].strip() if column.place < len(row) else ""
-        if self._mark == "." and text.replace(".", "", 1).isdecimal() and len(text) < 30:
+        mark = self._marks[column.place]
+        if mark == "." and text.replace(".", "", 1).isdecimal() and len(text) < 30:
             return float(text) * column.scale
         if text.upper() in _MISSING:
             return None
-        if len(text) > 30 or not _NUMBER[self._mark].fullmatch(text) or not re.match(r"\+?[.,]?\d", text):
+        if len(text) > 30 or not _NUMBER[mark].fullmatch(text) or not re.match(r"\+?[.,]?\d", text):
             raise SimError(
                 f"{self.path}:{line}: {column.title} is {text[:30]!r}, not a number from 0 up such as"
-                f" 12{self._mark}5; correct the cell, or give the file as the profiler wrote it"
+                f" 12{mark}5; correct the cell, or give the file as the profiler wrote it"
             )
-        return float(re.sub(rf"[^\deE+\-{self._mark}]", "", text).replace(",", ".")) * column.scale
+        return float(re.sub(rf"[^\deE+\-{mark}]", "", text).replace(",", ".")) * column.scale

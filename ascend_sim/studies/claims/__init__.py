@@ -1,0 +1,1 @@
+"""Performance claims: a baseline, a variant, and what must hold between them."""

@@ -1,0 +1,85 @@
+"""Running one side of a claim, a scenario or a kernel, down to the figures that claims speak of."""
+
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ascend_sim.errors import SimError
+from ascend_sim.hardware.catalog import load_chip
+from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.units import Space
+from ascend_sim.inputs.files import read_records
+from ascend_sim.inputs.schema import Positive, convert, fold, lookup, overlay
+from ascend_sim.isa.findings import Finding
+from ascend_sim.launch.result import Result
+from ascend_sim.ops.scenario import Scenario, parse_scenario
+from ascend_sim.studies.claims.claim import TIME_KEYS
+from ascend_sim.studies.claims.scripts import KernelCall, run_kernels
+from ascend_sim.studies.running import run_one
+
+_OWN_KEYS = ("kernel", "scenario", "chip", "launches")
+
+
+class Outcome(NamedTuple):
+    chip: str
+    figures: dict[str, float]
+    """Summed over the side's launches. A path that moved nothing is left out."""
+    errors: list[Finding]
+    output: Any = None
+
+
+class Side(NamedTuple):
+    work: Scenario | KernelCall
+    launches: int
+
+
+def read_side(keys: Mapping[str, Any], chip: Chip | None, folder: Path) -> Side:
+    rest = {key: value for key, value in keys.items() if fold(key) not in _OWN_KEYS}
+    kernel, scenario_file, own_chip = (lookup(keys, key) for key in _OWN_KEYS[:3])
+    launches = convert(lookup(keys, "launches", 1), Positive, "launches")
+    if kernel is not None and scenario_file is not None:
+        raise SimError("kernel and scenario are both given; keep one")
+    if scenario_file is not None:
+        path = folder / str(scenario_file)
+        record, *others = read_records(path)
+        if others or not isinstance(record, Mapping):
+            raise SimError(f"scenario: {path} is not one scenario; name a file that holds one")
+        rest, chip = overlay(record, rest), chip or load_chip(lookup(record, "chip", "A2"), path.parent)
+    chip = chip or load_chip("A2")
+    if isinstance(own_chip, Mapping) and lookup(own_chip, "extends") is None:
+        own_chip = {"extends": chip, **own_chip}
+    chip = load_chip(own_chip or chip, folder)
+    if kernel is None:
+        return Side(parse_scenario(rest, folder, chip), launches)
+    file, suffix, function = str(kernel).rpartition(".py")
+    if not suffix or function[:1] not in ("", ":") or not (folder / f"{file}.py").is_file():
+        raise SimError(
+            f"kernel: {kernel} names no Python file in {folder.resolve()}; write FILE.py or FILE.py:FUNCTION"
+        )
+    hazards = convert(lookup(rest, "hazards", True), bool, "hazards")
+    arguments = {key: value for key, value in rest.items() if fold(key) != "hazards"}
+    return Side(KernelCall((folder / f"{file}.py").resolve(), function[1:], arguments, chip, hazards), launches)
+
+
+def _outcome(results: list[Result], launches: int, output: Any = None) -> Outcome:
+    figures: Counter[str] = Counter()
+    for result in results:
+        figures.update({key: getattr(result, key) for key in TIME_KEYS})
+        if timeline := result.timeline:
+            figures["dram_bytes"] += round(timeline.traffic.dram_read + timeline.traffic.dram_written)
+        for ends, moved in result.moved.items():
+            for path in ["_to_".join(ends), *["gm"] * (Space.GM in ends)]:
+                figures.update({f"moved_bytes.{path}": moved.size_bytes, f"transfers.{path}": moved.transfers})
+    errors = [finding for result in results for finding in result.findings if finding.severity == "error"]
+    return Outcome(results[0].chip, {key: value * launches for key, value in figures.items()}, errors, output)
+
+
+def run_side(side: Side, numerics: bool = False, inputs: Mapping[str, Any] | None = None) -> Outcome:
+    """A kernel has an output with `numerics`, and a scenario with `inputs`."""
+    if isinstance(side.work, KernelCall):
+        # A script may check its own results, so it always gets them.
+        results, output = run_kernels(side.work, numerics or not side.work.function)
+        return _outcome(results, side.launches, output)
+    result = run_one(side.work, inputs)
+    return _outcome([result], side.launches, result.output)
