@@ -81,18 +81,19 @@ class _Checker:
                 self._counters.sent(lane, instruction, clocks.send(lane, instruction))
             elif type(instruction) is CrossWait:
                 self._counters.waited(lane, clocks.receive(lane, instruction))
-            elif type(instruction) is not ScalarWork:
+            elif type(instruction) is not ScalarWork or instruction.reads or instruction.writes:
                 self._touch(Access(lane, lane.tick, instruction, order, lane.clock), bases)
 
     def _touch(self, access: Access, bases: Bases) -> None:
         instruction, stream, find = access.instruction, access.lane.stream, self._memories.region
         sources, targets = accesses(instruction)
-        if type(instruction) is Vector and instruction.mask is not None:
+        if type(instruction) is Vector:
             mask, cols = instruction.mask, instruction.dst.cols
-            reads, writes = (
-                [find(stream, view, bases, mask if view.cols == cols else None) for view in views]
-                for views in (sources, targets)
-            )
+            reads = [
+                find(stream, view, bases, mask if mask and view.cols == cols else instruction.source_mask)
+                for view in sources
+            ]
+            writes = [find(stream, view, bases, mask) for view in targets]
         else:
             reads = [find(stream, view, bases) for view in sources]
             writes = [find(stream, view, bases) for view in targets]

@@ -107,6 +107,7 @@ class Clocks:
         clock, first, core = lane.drained(), lane.number - lane.pipe, lane.stream.core
         message = np.zeros(len(self.lanes) * _PIPES, np.int64) if clock.others is None else clock.others.copy()
         message[first : first + _PIPES] = clock.own
+        message[first + _SCALAR] = self.lanes[lane.stream][_SCALAR].tick  # its accesses end before it issues more
         channels = [(core, other, instruction.flag.id) for other in self._partners(core, instruction.flag)]
         for channel in channels:
             self._messages[channel].append(message)

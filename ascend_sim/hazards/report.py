@@ -27,21 +27,20 @@ class Site(NamedTuple):
 
     where: Where
     """The user's line, if there is one."""
-    inner: Where
-    """The instruction's own line, which may lie in the built-in Matmul."""
+    context: str
+    """The line inside the built-in Matmul, or the call of the template that holds `where`."""
     round: int
     """How often its pipe ran that line before."""
 
     def __str__(self) -> str:
-        inside = f", inside {place(self.inner)}" if self.inner != self.where else ""
-        return f"{place(self.where)} (round {self.round}{inside})"
+        return f"{place(self.where)} (round {self.round}{self.context})"
 
 
 def _with_callers(nodes: list[Node], callers: tuple[Where, ...]) -> Iterator[tuple[Instruction, tuple[Where, ...]]]:
     for node in nodes:
         if isinstance(node, Call | Repeat):
             for _ in range(node.count):
-                yield from _with_callers(node.body.nodes, (node.where, *callers))
+                yield from _with_callers(node.body.nodes, (node.where, *callers) if isinstance(node, Call) else callers)
         else:
             yield node, callers
 
@@ -55,8 +54,10 @@ def site(lane: Lane, tick: int) -> Site:
             key = inner, type(instruction)
             rounds[key] = rounds.get(key, -1) + 1
             if not (tick := tick - 1):
-                outer = next((each for each in (inner, *callers) if not each[0].startswith(_PACKAGE)), inner)
-                return Site(outer, inner, rounds[key])
+                own = [each for each in (inner, *callers) if not each[0].startswith(_PACKAGE)] or [inner]
+                context = f", inside {place(inner)}" * (own[0] != inner)
+                context += f", called from {place(own[-1])}" * (own[-1] != own[0])
+                return Site(own[0], context, rounds[key])
     raise AssertionError("a tick beyond the end of its stream")
 
 

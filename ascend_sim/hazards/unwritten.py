@@ -24,6 +24,8 @@ class Unwritten:
             for source, target in zip(reads, writes):
                 if not source.written and not self._is_written(source) and target.inside:
                     self._carry(instruction, source, target)
+                elif instruction.padding and instruction.padding.fill == "garbage" and target.inside:
+                    self._pad(instruction, instruction.padding.left, target)
                 elif not target.written:
                     self._fill(target)
             reads, writes = reads[len(writes) :], []
@@ -56,10 +58,22 @@ class Unwritten:
 
     def _carry(self, move: Move, source: Region, target: Region) -> None:
         states = self._bytes(source.memory)[source.address + source.footprint.elements]
+        states[states == _UNTOUCHED] = self._origin(f"came unwritten from {source.memory.name} with", move)
+        self._put(move, target, states.T if move.transpose else states)
+
+    def _pad(self, move: Move, left: int, target: Region) -> None:
+        states = np.full(
+            (move.dst.rows, move.dst.cols), self._origin("are padding, with no is_pad, of", move), np.uint8
+        )
+        states[:, left : left + move.src.cols] = _WRITTEN
+        self._put(move, target, states)
+
+    def _origin(self, story: str, move: Move) -> int:
         if len(self._carriers) < _WRITTEN - 1:
-            self._carriers.setdefault((move.where, source.memory.name), len(self._carriers) + 1)
-        states[states == _UNTOUCHED] = self._carriers.get((move.where, source.memory.name), _UNTOUCHED)
-        states = states.T if move.transpose else states
+            self._carriers.setdefault((move.where, story), len(self._carriers) + 1)
+        return self._carriers.get((move.where, story), _UNTOUCHED)
+
+    def _put(self, move: Move, target: Region, states: NDArray[np.uint8]) -> None:
         self._fill(target)  # the columns beyond the source's are zeros
         places = target.address + target.footprint.elements[: states.shape[0], : states.shape[1]]
         for byte in range(move.dst.dtype.sizeof()):
@@ -83,9 +97,9 @@ class Unwritten:
             f"{lane.pipe.label} of {lane.stream.core} {verb} {len(missing):,} bytes that nothing has written, among"
             f" {byte_range(missing[0], missing[-1] + 1)} of {region.memory.name}, at {here}"
         )
-        for (where, buffer), number in self._carriers.items():
+        for (where, story), number in self._carriers.items():
             if number == states[missing[0]]:
-                message += f"; they came unwritten from {buffer} with the copy at {place(where)}"
+                message += f"; they {story} the copy at {place(where)}"
         return here.where, f"{message}; {_remedy(access, region)}"
 
 

@@ -1,0 +1,124 @@
+"""Unit flags, counters and hangs."""
+
+import numpy as np
+import pytest
+
+from ascend_sim import asc
+from hazards.kernels import (
+    Event,
+    PipeID,
+    Pos,
+    codes,
+    cube_kernel,
+    fractals,
+    integers,
+    local,
+    mixed_kernel,
+    mmad,
+    order,
+    run,
+    source_of,
+    store,
+    tensor,
+)
+
+
+@cube_kernel
+def under_unit_flag(x, c, tiles, on_mmad, on_fixpipe, rows):
+    staged, total = local(asc.float16, Pos.A1), local(asc.float32, Pos.CO1)
+    a2, b2 = local(asc.float16, Pos.A2), local(asc.float16, Pos.B2)
+    asc.data_copy(staged, tensor(x), 1024)
+    order(Event.MTE2_MTE1)
+    fractals(a2, staged, 4)
+    fractals(b2, staged, 4)
+    order(Event.MTE1_M)
+    for tile in range(tiles):
+        mmad(total, a2, b2, 64, 64, 16, unit_flag=on_mmad)
+        store(tensor(c + tile * 4096), total, rows, 64, unit_flag=on_fixpipe)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "found"),
+    [
+        ((2, 3, 3, 64), []),
+        ((1, 2, 3, 64), ["deadlock"]),
+        ((2, 3, 2, 64), ["deadlock"]),
+        ((1, 3, 2, 64), ["unit_flag"]),
+        ((1, 3, 0, 64), ["race", "unit_flag"]),
+        ((2, 3, 3, 32), ["unit_flag"]),
+    ],
+)
+def test_both_sides_use_the_unit_flag_over_the_same_area(arguments, found):
+    result = run(under_unit_flag, integers(1024), np.zeros((2, 4096), np.float32), *arguments)
+    assert codes(result) == found
+    assert all("unit_flag=3" in each.message for each in result.findings if each.code == "deadlock")
+
+
+@mixed_kernel
+def signals(rounds, window):
+    for index in range(rounds):
+        if asc.ascend_is_aic():
+            if index >= window:
+                asc.cross_core_wait_flag(1, 2, PipeID.PIPE_FIX)
+            asc.cross_core_set_flag(0, 2, PipeID.PIPE_FIX)
+        else:
+            asc.cross_core_wait_flag(0, 2, PipeID.PIPE_MTE2)
+            if index + window < rounds:
+                asc.cross_core_set_flag(1, 2, PipeID.PIPE_MTE2)
+
+
+@pytest.mark.parametrize("chip", ["A2", "950"])
+def test_a_counter_overflows_when_sixteen_sets_can_be_outstanding(chip):
+    assert codes(run(signals, 40, 15, chip=chip)) == []
+    assert codes(run(signals, 40, 16, chip=chip))[0] == "flag_overflow"
+
+
+@asc.jit
+def never_primed(rounds):
+    for _ in range(rounds):
+        asc.wait_flag(Event.V_MTE2, 0)
+        order(Event.MTE2_V)
+        asc.set_flag(Event.V_MTE2, 0)
+
+
+@pytest.mark.parametrize("rounds", [3, 100])
+def test_a_cycle_of_waits_is_one_finding_even_when_a_queue_fills(rounds):
+    (hang,) = run(never_primed, rounds, blocks=4).findings
+    assert source_of(hang) == "asc.wait_flag(Event.V_MTE2, 0)"
+    for fact in (f"{rounds} sets against {rounds} waits", "behind Vector of vector 0.0", "cycle", "on 4 cores"):
+        assert fact in hang.message
+
+
+@mixed_kernel
+def each_waits_first():
+    asc.cross_core_wait_flag(int(asc.ascend_is_aic()), 2, PipeID.PIPE_S)
+    asc.cross_core_set_flag(int(asc.ascend_is_aiv()), 2, PipeID.PIPE_MTE3)
+
+
+def test_a_cycle_across_cores_names_each_wait_in_it():
+    (hang,) = run(each_waits_first).findings
+    for fact in ("Scalar of cube 0", "flag 1 from vector 0.0", "flag 0 from cube 0", "cycle"):
+        assert fact in hang.message
+
+
+@asc.jit
+def one_core_returns_early():
+    if asc.get_block_idx() != 2:
+        asc.sync_all()
+
+
+def test_a_barrier_that_one_core_skips_names_that_core():
+    (hang,) = run(one_core_returns_early, blocks=4).findings
+    assert "from vector 1.0" in hang.message and "0 sets against 1 wait." in hang.message
+
+
+@asc.jit
+def drains_before_the_set():
+    asc.wait_flag(Event.MTE2_V, 0)
+    asc.pipe_barrier(PipeID.PIPE_ALL)
+    asc.set_flag(Event.MTE2_V, 0)
+
+
+def test_a_wait_that_keeps_its_own_set_from_being_issued_is_a_cycle():
+    (hang,) = run(drains_before_the_set).findings
+    assert "1 set against 1 wait" in hang.message and "cycle" in hang.message
