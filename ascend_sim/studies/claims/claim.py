@@ -106,6 +106,19 @@ class Claim(Struct, frozen=True, kw_only=True):
         return self.expect.speedup or (self.silicon.band if self.silicon else None)
 
 
+def laid_over(base: Mapping[Any, Any], changes: Mapping[Any, Any]) -> dict[Any, Any]:
+    """`overlay`, but `a: int8` keeps its type under `a: {format: NZ}`, and the other way round."""
+
+    def spelled_out(own: Mapping[Any, Any], other: Mapping[Any, Any]) -> dict[Any, Any]:
+        operands = [name for name in ("a", "b", "c", "bias") if isinstance(lookup(other, name), Mapping)]
+        return {
+            key: {"dtype": value} if fold(key) in operands and isinstance(value, str) else value
+            for key, value in own.items()
+        }
+
+    return overlay(spelled_out(base, changes), spelled_out(changes, base))
+
+
 class Case(NamedTuple):
     """A claim on one chip, with one value of each parameter."""
 
@@ -120,7 +133,7 @@ class Case(NamedTuple):
             reduce(lambda inner, part: {part: inner}, reversed(key.split(".")), value)
             for key, value in self.parameters.items()
         ]
-        return reduce(overlay, [*nested, getattr(self.claim, name)], self.claim.both)
+        return reduce(laid_over, [*nested, getattr(self.claim, name)], self.claim.both)
 
 
 def _check(claim: Claim, where: str) -> None:

@@ -10,11 +10,11 @@ from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Space
 from ascend_sim.inputs.files import read_records
-from ascend_sim.inputs.schema import Positive, convert, fold, lookup, overlay
+from ascend_sim.inputs.schema import Positive, convert, fold, lookup
 from ascend_sim.isa.findings import Finding
 from ascend_sim.launch.result import Result
 from ascend_sim.ops.scenario import Scenario, parse_scenario
-from ascend_sim.studies.claims.claim import TIME_KEYS
+from ascend_sim.studies.claims.claim import TIME_KEYS, laid_over
 from ascend_sim.studies.claims.scripts import KernelCall, run_kernels
 from ascend_sim.studies.running import run_one
 
@@ -45,7 +45,7 @@ def read_side(keys: Mapping[str, Any], chip: Chip | None, folder: Path) -> Side:
         record, *others = read_records(path)
         if others or not isinstance(record, Mapping):
             raise SimError(f"scenario: {path} is not one scenario; name a file that holds one")
-        rest, chip = overlay(record, rest), chip or load_chip(lookup(record, "chip", "A2"), path.parent)
+        rest, chip = laid_over(record, rest), chip or load_chip(lookup(record, "chip", "A2"), path.parent)
     chip = chip or load_chip("A2")
     if isinstance(own_chip, Mapping) and lookup(own_chip, "extends") is None:
         own_chip = {"extends": chip, **own_chip}

@@ -96,6 +96,11 @@ def test_chips_and_parameters_multiply_and_reach_both_sides(write):
         )
 
 
+def test_a_layout_laid_over_a_bare_type_keeps_the_type(write):
+    (verdict,) = check_claims(write(both=BOTH | {"a": "int8"}, variant={"a": {"format": "NZ"}}))
+    assert verdict.variant["moved_bytes.gm_to_l1"] == 2 * 128 * 1024
+
+
 def test_a_side_may_name_a_scenario_file_change_the_chip_and_repeat(write, tmp_path):
     (tmp_path / "case.json").write_text(json.dumps(BOTH | {"chip": "310P"}))
     path = write(both={"scenario": "case.json"}, baseline={"launches": 3}, variant={"chip": {"launch_us": 500}})

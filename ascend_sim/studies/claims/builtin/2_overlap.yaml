@@ -108,7 +108,6 @@
   silicon: {baseline_us: 583.512, variant_us: 353.887}
 
 - name: workspace-slots
-  known_miss: The gain is overstated.
   says: With four workspace slots the cube core does not wait for the vector cores.
   source: *grouped_sample
   chips: 910B1
