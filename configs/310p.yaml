@@ -73,6 +73,7 @@ l2_fill_bytes: 512  # guessed
 l2_sector_bytes: 128  # guessed
 l2_slices: 8  # documented: one per core
 l2_bytes_per_cycle: 114  # documented
+l2_write_slowdown: 0  # documented
 conflict_pitch_bytes: 32768  # guessed
 conflict_slowdown: 0  # guessed
 smallest_request_bytes: 128  # guessed

@@ -134,6 +134,7 @@ l2_fill_bytes: 128  # documented
 l2_sector_bytes: 128  # documented
 l2_slices: 32  # documented: one per cube core
 l2_bytes_per_cycle: 108  # fitted
+l2_write_slowdown: 0  # documented
 conflict_pitch_bytes: 32768  # guessed
 conflict_slowdown: 0  # guessed: no run shows one
 smallest_request_bytes: 512  # fitted

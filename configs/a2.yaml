@@ -120,6 +120,7 @@ l2_fill_bytes: 512  # documented
 l2_sector_bytes: 128  # documented
 l2_slices: 24  # fitted: the 20-core parts read as fast
 l2_bytes_per_cycle: 107  # fitted
+l2_write_slowdown: 0.28  # documented
 conflict_pitch_bytes: 32768  # documented
 conflict_slowdown: 0.8  # fitted
 smallest_request_bytes: 64  # fitted

@@ -111,6 +111,7 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
     l2_sector_bytes: PowerOfTwoBytes
     l2_slices: Positive
     l2_bytes_per_cycle: Rate
+    l2_write_slowdown: Cost
     conflict_pitch_bytes: Positive
     conflict_slowdown: Cost
     smallest_request_bytes: PowerOfTwoBytes

@@ -82,6 +82,8 @@ def parse_yaml(text: str, origin: str) -> list[Any]:
         raise SimError(f"{origin}{line}: not valid YAML: {error.problem}{tabs}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise SimError(f"{origin}: {str(error).splitlines()[0]}") from None
+    except (LookupError, AttributeError, TypeError):  # how PyYAML fails on a value that does not suit its tag
+        raise SimError(f"{origin}: a value does not suit its !!tag; remove the tag") from None
 
 
 def _parse_json(text: str, path: Path, first_line: int = 1) -> Any:

@@ -23,6 +23,7 @@ STREAM_K_FROM_BYTES = 8192
 MX_SCALE_K = 2048
 ROW_ALIGN_BYTES = 256
 FEW_ROUNDS = 4
+WORTH_SHRINKING = 0.85
 
 
 class _Job(NamedTuple):
@@ -32,6 +33,10 @@ class _Job(NamedTuple):
 
     def tiles(self, base_m: int, base_n: int) -> int:
         return self.batch * ceil_div(self.problem.m, base_m) * ceil_div(self.problem.n, base_n)
+
+    def load(self, base_m: int, base_n: int) -> int:
+        """Rows of A and columns of B that the busiest core reads."""
+        return ceil_div(self.tiles(base_m, base_n), self.chip.cube_cores) * (min(base_m, self.problem.m) + base_n)
 
     @property
     def full_base(self) -> tuple[int, int]:
@@ -54,8 +59,8 @@ def _side_choices(size: int, most: int, layout: Layout, granule: int) -> list[in
 
 
 def _small_base(job: _Job) -> tuple[int, int]:
-    """The base that gives the busiest core the fewest rows and columns to load; among equals, the largest."""
-    problem, cores, area = job.problem, job.chip.cube_cores, job.full_base[0] * job.full_base[1]
+    """The base with the least load; among equals, the largest."""
+    problem, area = job.problem, job.full_base[0] * job.full_base[1]
     units = granules(problem, job.chip)
     bases = [
         (rows, cols)
@@ -63,10 +68,7 @@ def _small_base(job: _Job) -> tuple[int, int]:
         for cols in _side_choices(problem.n, WIDE_BASE, problem.b, units[1])
         if rows * cols <= area
     ]
-    return min(
-        bases or [job.full_base],
-        key=lambda base: (ceil_div(job.tiles(*base), cores) * (min(base[0], problem.m) + base[1]), -base[0] * base[1]),
-    )
+    return min(bases or [job.full_base], key=lambda base: (job.load(*base), -base[0] * base[1]))
 
 
 def _l2_windows(job: _Job, base: tuple[int, int]) -> Keys:
@@ -142,7 +144,9 @@ def _variants(scenario: Scenario, problem: Problem) -> Iterator[tuple[str, Keys]
     if scenario.op == "matmul" and not problem.a.dtype.integer and not job.chip.coupled and not scenario.epilogue:
         yield from _resident(job)
         yield from _split_k(job)
-    small = problem.m < WIDE_BASE or problem.n < WIDE_BASE or job.tiles(*base) < FEW_ROUNDS * cores
+    small = problem.m < WIDE_BASE or problem.n < WIDE_BASE or job.tiles(*base) < cores
+    if not small and job.tiles(*base) < FEW_ROUNDS * cores:
+        small = job.load(*_small_base(job)) < WORTH_SHRINKING * job.load(*base)
     base = _small_base(job) if small else base
     windows = _l2_windows(job, base)
     name = "L2 windows" if max(windows.values()) > 1 else "small shape" if small else "basic"

@@ -47,6 +47,7 @@ FREE = (
     _free("mmad_setup_cycles", 1, 30),
     _free("vector_cycles_per_repeat.gelu", 2, 30, 0.3),
     _free("l2_bytes_per_cycle", 5, 256, 0.2),
+    _free("l2_write_slowdown", 0.02, 1.5, 0.7),
     _free("conflict_slowdown", 0.01, 4, 1),
     _free("dram_efficiency", 0.1, 1, 0.1),
     _free("dram_row_overhead_bytes", 1, 400),

@@ -172,7 +172,9 @@ def transfer_cost(shape: Shape, address: int, chip: Chip) -> Transfer:
         size_bytes=shape.runs * shape.length,
         line_bytes=round(shape.runs * row.line_bytes),
         miss_cycles_per_byte=path.miss_cycles_per_kb / KB,
-        l2_cycles=sector_bytes / (chip.l2_slices * chip.l2_bytes_per_cycle),
+        l2_cycles=sector_bytes
+        * (1 + shape.writes * chip.l2_write_slowdown)
+        / (chip.l2_slices * chip.l2_bytes_per_cycle),
         dram_cycles_per_byte=(1 + page_overhead) / chip.dram_bytes_per_cycle,
         bypassed_bytes=round(sector_bytes) if shape.bypass else 0,
     )
