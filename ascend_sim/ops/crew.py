@@ -74,8 +74,12 @@ class Crew:
                 size = FLOAT32.bytes_of(ceil_div(tiling.tile_m, tiling.vector_per_cube) * tiling.tile_n)
                 self.ub_slots = pipe.reserve(Space.UB, "tiles from the cube", tiling.workspace_slots, size)
             loads = not into_ub or bool(tiling.repack) or self._converts_weights
-            piece = PIECE_ELEMENTS if into_ub or self._route.stages else WEIGHT_PIECE_ELEMENTS
-            self._units[core.core] = VectorUnit(pipe, self._route.stages, loads, piece * self._converts_weights)
+            stages, converts = self._route.stages, self._converts_weights
+            # Larger pieces where UB has room for them: 32 x 256, as in CATLASS's epilogues.
+            crowded = into_ub or converts or "swiglu" in stages or not self._chip.has_fixpipe
+            piece = PIECE_ELEMENTS if crowded else 2 * PIECE_ELEMENTS
+            weight_piece = PIECE_ELEMENTS if into_ub or stages else WEIGHT_PIECE_ELEMENTS
+            self._units[core.core] = VectorUnit(pipe, stages, loads, piece, weight_piece * converts)
         return self._units[core.core]
 
     def synchronise(self) -> None:

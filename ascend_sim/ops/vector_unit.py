@@ -36,7 +36,7 @@ class Source(NamedTuple):
     consumed: CrossFlag | None = None
 
 
-def _pieces(rows: int, cols: int, elements: int = PIECE_ELEMENTS) -> Iterator[tuple[int, int]]:
+def _pieces(rows: int, cols: int, elements: int) -> Iterator[tuple[int, int]]:
     step = max(1, elements // round_up(cols, UINT8.c0))
     return ((row, min(step, rows - row)) for row in range(0, rows, step))
 
@@ -46,18 +46,19 @@ def _in_ub(buffer: Tensor, rows: int, cols: int) -> View:
 
 
 class VectorUnit:
-    def __init__(self, pipe: TPipe, stages: tuple[Stage, ...], loads: bool, weight_piece: int) -> None:
-        """`weight_piece` is how many weights it converts at a time, if any."""
+    def __init__(self, pipe: TPipe, stages: tuple[Stage, ...], loads: bool, piece: int, weight_piece: int) -> None:
+        """`piece` is how many accumulators it takes at a time, and `weight_piece` how many weights, if any."""
         self._stages = stages
-        self._weight_piece = weight_piece
+        self._piece, self._weight_piece = piece, weight_piece
+        size = FLOAT32.bytes_of(piece)
         self._in, self._out = TQue(TPosition.VECIN, name="C in"), TQue(TPosition.VECOUT, name="C out")
         self._tables = TQue(TPosition.VECIN, name="scales")
         self._work = [TBuf() for _ in range(1 + ("swiglu" in stages))]
         if loads:
-            pipe.init_buffer(self._in, 2, max(PIECE_BYTES, weight_piece))
-        pipe.init_buffer(self._out, 2, max(PIECE_BYTES, FLOAT16.bytes_of(weight_piece)))
+            pipe.init_buffer(self._in, 2, max(size, weight_piece))
+        pipe.init_buffer(self._out, 2, max(size, FLOAT16.bytes_of(weight_piece)))
         for buffer in self._work:
-            pipe.init_buffer(buffer, max(PIECE_BYTES, FLOAT32.bytes_of(weight_piece)))
+            pipe.init_buffer(buffer, max(size, FLOAT32.bytes_of(weight_piece)))
         self._columns = {"dequant": len(self._work), "requant": 1}
         if {"dequant", "per_token_scale", "requant"} & set(stages):
             columns = sum(count for stage, count in self._columns.items() if stage in stages)
@@ -68,11 +69,11 @@ class VectorUnit:
 
     @property
     def template_key(self) -> Hashable:
-        return self._stages
+        return self._stages, self._piece
 
     @template
     def clear(self, rows: int, cols: int, target: Tensor, layout: Layout) -> None:
-        for row, height in _pieces(rows, cols):
+        for row, height in _pieces(rows, cols, self._piece):
             zeros = self._out.alloc_tensor(layout.dtype)
             compute("duplicate", _in_ub(zeros, height, cols), scalar=0)
             self._store(zeros, layout.view(target.shifted(layout.offset_bytes(row, 0)), height, cols), layout.k_rows)
@@ -80,7 +81,7 @@ class VectorUnit:
     @template
     def repack(self, rows: int, cols: int, origin: Tensor, layout: Layout, target: Tensor, packed: Layout) -> None:
         """Copy stored rows to another pitch."""
-        for row, height in _pieces(rows, cols):
+        for row, height in _pieces(rows, cols, self._piece):
             piece = self._load(layout.view(origin.shifted(layout.offset_bytes(row, 0)), height, cols))
             copy = self._out.alloc_tensor(layout.dtype)
             compute("copy", _in_ub(copy, height, cols), _in_ub(piece, height, cols))
@@ -126,7 +127,7 @@ class VectorUnit:
         tables = self._load_tables(rows, cols, source, *vectors) if rows else {}
         if source.ready:
             await_signal(source.ready, last if local else Pipe.MTE2)
-        for row, height in [(0, rows)] if plain else _pieces(rows, cols):
+        for row, height in [(0, rows)] if plain else _pieces(rows, cols, self._piece):
             start = origin.shifted(source.layout.offset_bytes(row, 0))
             stored = layout.view(target.shifted(layout.offset_bytes(row, 0)), height, cols)
             if plain:
