@@ -9,7 +9,8 @@ from ascend_sim.hardware.catalog import families_where
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
 from ascend_sim.hardware.units import FRACTAL_BYTES, Space
-from ascend_sim.lang.recorder import active, fault, report, where
+from ascend_sim.isa.instructions import Where
+from ascend_sim.lang.recorder import CoreRecorder, active, fault, report
 from ascend_sim.lang.tensors import Tensor
 
 _ALIGN_BYTES = {
@@ -76,14 +77,12 @@ def check_fields(params: object, **limits: int) -> None:
             check_range(f"{type(params).__name__}.{name}", value, most)
 
 
-def record_once(record: Callable[..., None], params: Any, *tensors: Tensor) -> None:
+def record_once(core: CoreRecorder, line: Where, record: Callable[..., None], params: Any, *tensors: Tensor) -> None:
     """`record(*tensors, params)`; or, if this line made the same call before, the instruction that it gave."""
-    core = active()
-    key = [record, where(), core.core.kind, type(params), astuple(params), *core.settings.items()]
+    key = [record, line, core.core.kind, astuple(params), *core.settings.items()]
     for tensor in tensors:
         origin = tensor.origin
-        freed = origin and origin.buffer in origin.free
-        key += tensor.space, tensor.address, tensor.dtype, tensor.shares_bank, freed
+        key += tensor.space, tensor.address, tensor.dtype, tensor.shares_bank, origin and origin.buffer in origin.free
     launch, nodes = core.launch, core.nodes
     if (known := launch.checked.get(call := tuple(key))) is not None:
         nodes.append(known)

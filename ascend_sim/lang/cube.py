@@ -96,6 +96,7 @@ def mmad(
     if not isinstance(params, MmadParams):
         fault("out_of_range", "the last argument of mmad is its MmadParams")
     if bias is None and not params.unit_flag:
-        record_once(_mmad, params, dst, fm, filter)
+        core = active()
+        record_once(core, core.line(), _mmad, params, dst, fm, filter)
     else:
         _mmad(dst, fm, filter, params, bias)

@@ -182,13 +182,15 @@ def load_data(dst: Tensor, src: Tensor, params: LoadData2DParams | LoadData2DPar
     if src.space is _GM:
         form(dst, src, params)
     else:
-        record_once(form, params, dst, src)
+        core = active()
+        record_once(core, core.line(), form, params, dst, src)
 
 
 def load_data_with_transpose(dst: Tensor, src: Tensor, params: LoadData2dTransposeParams) -> None:
     if type(params) is not LoadData2dTransposeParams:
         unsupported(f"load_data_with_transpose with {type(params).__name__}")
-    record_once(_load_squares, params, dst, src)
+    core = active()
+    record_once(core, core.line(), _load_squares, params, dst, src)
 
 
 def init_const_value(dst: Tensor, init_const_value_params: InitConstValueParams) -> None:

@@ -140,15 +140,15 @@ class TQue:
     def _hand_out(self, index: int, wanted: DType | LocalTensor | None) -> LocalTensor:
         """A new tensor of a dtype, or in the in-place form the caller's own tensor."""
         if isinstance(wanted, DType):
-            return self.buffers[index].reinterpret_cast(wanted)
+            tensor = self.buffers[index].shifted(0)
+            tensor.dtype = wanted
+            return tensor
         if wanted is None:
             fault("queue_misuse", f"{self.name} needs the dtype of the tensor to hand out")
         wanted.become(self.tensor(index, wanted.dtype))
         return wanted
 
-    def _filled_between(self, src: TPosition | None, dst: TPosition | None) -> Flag:
-        if src is None or dst is None:
-            return self._filled
+    def _between(self, src: TPosition, dst: TPosition) -> Flag:
         _, producer, consumer = _pipes_between(src, dst)
         return replace(self._filled, source=producer, target=consumer)
 
@@ -161,7 +161,8 @@ class TQue:
                 f"Scalar of {self._core.core} spins forever in alloc_tensor: none of the {len(self.buffers)}"
                 f" buffers of {self.name} is free; call free_tensor first, or give init_buffer more buffers",
             )
-        self._core.nodes.append(WaitFlag(self.producer, self._freed, where()))
+        core = self._core
+        core.nodes.append(WaitFlag(self.producer, self._freed, core.line()))
         return self._hand_out(self._free.popleft(), dtype or tensor)
 
     def enque(
@@ -170,8 +171,9 @@ class TQue:
         if 0 < self.depth <= len(self._queued):
             report("queue_misuse", f"{self.name} already holds its depth of {self.depth}; deque first or raise it")
         self._queued.append(self.index_of(tensor))
-        flag = self._filled_between(src_user_pos, dst_user_pos)
-        self._core.nodes.append(SetFlag(flag.source, flag, where()))
+        core = self._core
+        flag = self._between(src_user_pos, dst_user_pos) if src_user_pos and dst_user_pos else self._filled
+        core.nodes.append(SetFlag(flag.source, flag, core.line()))
 
     def deque(
         self,
@@ -182,13 +184,15 @@ class TQue:
     ) -> LocalTensor:
         if not self._queued:
             fault("queue_misuse", f"deque from {self.name}, which is empty; enque a tensor first")
-        flag = self._filled_between(src_user_pos, dst_user_pos)
-        self._core.nodes.append(WaitFlag(flag.target, flag, where()))
+        core = self._core
+        flag = self._between(src_user_pos, dst_user_pos) if src_user_pos and dst_user_pos else self._filled
+        core.nodes.append(WaitFlag(flag.target, flag, core.line()))
         return self._hand_out(self._queued.popleft(), dtype or tensor)
 
     def free_tensor(self, tensor: LocalTensor) -> None:
         self._free.append(self.index_of(tensor))
-        self._core.nodes.append(SetFlag(self.consumer, self._freed, where()))
+        core = self._core
+        core.nodes.append(SetFlag(self.consumer, self._freed, core.line()))
 
     def free_all_event(self) -> None:
         """Wait for the buffers that were freed, and give their event ids back."""

@@ -135,6 +135,14 @@ class CoreRecorder:
         if len(self.holders) > len(use.get(self.core.kind, ())):
             use[self.core.kind] = [(space.value, name, count * size) for space, name, count, size in self.holders]
 
+    def line(self) -> Where:
+        """`where()`, but quicker for a call that a kernel makes directly and often."""
+        frame = sys._getframe(2)
+        file = frame.f_code.co_filename
+        if _language_files.get(file, True) or self.location:
+            return where()
+        return file, frame.f_lineno
+
     def save(self) -> Hashable:
         registers = self.atomic, frozenset(self.settings.items()), frozenset(self.unit_flags.items())
         return *registers, tuple(each.save() for each in self.stateful)

@@ -64,7 +64,8 @@ def _event_flag(core: CoreRecorder, event: HardEvent, event_id: int) -> Flag:
 
 
 def set_flag(event: HardEvent, event_id: int = 0) -> None:
-    core, line = active(), where()
+    core = active()
+    line = core.line()
     key = SetFlag, event._name_, event_id, line, core.core.kind
     if (known := core.launch.checked.get(key)) is None:
         flag = _event_flag(core, event, event_id)
@@ -73,7 +74,8 @@ def set_flag(event: HardEvent, event_id: int = 0) -> None:
 
 
 def wait_flag(event: HardEvent, event_id: int = 0) -> None:
-    core, line = active(), where()
+    core = active()
+    line = core.line()
     key = WaitFlag, event._name_, event_id, line, core.core.kind
     if (known := core.launch.checked.get(key)) is None:
         flag = _event_flag(core, event, event_id)

@@ -2,7 +2,9 @@
 
 from collections.abc import Container
 from enum import Enum, IntEnum
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
+
+from msgspec import Struct
 
 from ascend_sim.hardware.dtypes import FLOAT32, UINT8, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space, round_up
@@ -55,7 +57,7 @@ class CacheRwMode(IntEnum):
     RW = 3
 
 
-class Origin(NamedTuple):
+class Origin(Struct, frozen=True):
     """Where a local tensor came from."""
 
     position: TPosition

@@ -1,8 +1,9 @@
 """Matrices that are not worked out until someone needs their values."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from ascend_sim.numerics.formats import Array
 
@@ -10,7 +11,7 @@ EXACT_INT8_K = 1024
 """float32 sums this many int8 products without rounding."""
 
 
-class Window(NamedTuple):
+class Window(Struct, frozen=True, gc=False):
     """Part of an array of values that never changes, so a copy of it costs nothing."""
 
     array: Array
@@ -19,8 +20,15 @@ class Window(NamedTuple):
     transposed: bool = False
 
     def moved(self, rows: int, cols: int) -> "Window":
-        array, row, col, transposed = self
-        return Window(array, row + cols, col + rows, True) if transposed else Window(array, row + rows, col + cols)
+        if self.transposed:
+            return Window(self.array, self.row + cols, self.col + rows, True)
+        return Window(self.array, self.row + rows, self.col + cols)
+
+    def follows(self, other: "Window", cols: int) -> bool:
+        """Whether it starts where `cols` columns of `other` end."""
+        step = self.row - other.row, self.col - other.col
+        alike = self.array is other.array and self.transposed == other.transposed
+        return alike and step == ((cols, 0) if self.transposed else (0, cols))
 
     def flipped(self) -> "Window":
         return Window(self.array, self.row, self.col, not self.transposed)
@@ -46,8 +54,7 @@ class Sum:
     def add(self, a: Window, b: Window, k: int) -> None:
         """Add a (m x k) times the transpose of b (n x k)."""
         if self._k:
-            left, right = self._a.moved(0, self._k), self._b.moved(0, self._k)
-            if left.array is a.array and right.array is b.array and left[1:] == a[1:] and right[1:] == b[1:]:
+            if a.follows(self._a, self._k) and b.follows(self._b, self._k):
                 self._k += k
                 return
             self.settle()

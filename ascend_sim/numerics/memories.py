@@ -1,9 +1,9 @@
 """Global memory and the local buffers. Unwritten bytes are poison: all ones, which is NaN in most float types."""
 
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ascend_sim.hardware.units import FRACTAL_ROWS
@@ -105,7 +105,7 @@ class GlobalMemory:
         return decode(read_codes(memory, 0, replace(view, rows=rows, cols=cols)), view.dtype)
 
 
-class _Extent(NamedTuple):
+class _Extent(Struct, frozen=True, gc=False):
     view: View
     end: int
     content: Window | Sum
@@ -164,7 +164,8 @@ class LocalBuffer:
         self._extents[view] = _Extent(view, previous.end if previous else self._end(view), content, cols)
 
     def _latest(self, view: View) -> _Extent | None:
-        start, end = view.address, self._end(view)
+        same = self._extents.get(view)
+        start, end = view.address, same.end if same else self._end(view)
         for extent in reversed(self._extents.values()):
             if extent.view.address < end and start < extent.end:
                 return extent
@@ -192,7 +193,8 @@ class LocalBuffer:
     def _packed(self) -> Array:
         if self._bytes is None:
             self._bytes = np.full(self._capacity, POISON, np.uint8)
-        for view, _, content, cols in self._extents.values():
+        for view, extent in self._extents.items():
+            content, cols = extent.content, extent.cols
             values = content.settle() if isinstance(content, Sum) else content.values(view.rows, cols)
             if cols < view.cols:
                 values = np.pad(values, ((0, 0), (0, view.cols - cols)))

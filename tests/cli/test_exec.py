@@ -1,0 +1,81 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from ascend_sim.cli import command
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+SCRIPT = """\
+import os, sys
+import asc.lib.runtime as rt
+import asc.runtime.config as config
+from asc.language.core.struct import Field, Struct
+import asc
+
+@asc.jit(always_compile=True)
+def idle(n: asc.ConstExpr[int]):
+    asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+
+if __name__ == "__main__":
+    config.set_platform(config.Backend("Model"), "Ascend910B2")
+    print("arguments", sys.argv[1:])
+    os.write(1, b"from C\\n")
+    idle[1, rt.current_stream()](1)
+    idle[2](2)
+    assert len(sys.argv) == 1
+"""
+
+
+def execute(*arguments):
+    return CliRunner().invoke(command, ["exec", *map(str, arguments)], catch_exceptions=False)
+
+
+@pytest.fixture
+def script(tmp_path):
+    (tmp_path / "script.py").write_text(SCRIPT)
+    return tmp_path / "script.py"
+
+
+def test_a_script_that_raises_still_gives_its_results_as_pure_json(script):
+    line = [sys.executable, "-m", "ascend_sim", "exec", script, "--json", "--chip", "910B4", "--", "-r", "Model"]
+    done = subprocess.run(line, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert [json.loads(each)["chip"] for each in done.stdout.splitlines()] == ["Ascend910B4"] * 2
+    for words in ("arguments ['-r', 'Model']", "from C", "line 17", "AssertionError"):
+        assert words in done.stderr
+    assert "runpy" not in done.stderr
+
+
+def test_asc_is_bound_for_the_run_only(script, monkeypatch):
+    monkeypatch.setitem(sys.modules, "asc", real := object())
+    done = execute(script)
+    assert done.exit_code == 0
+    assert done.stdout.count("Ascend910B2") == 2
+    assert sys.modules["asc"] is real
+    assert "asc.lib" not in sys.modules
+
+
+def test_an_error_finding_fails_the_run_and_a_missing_script_is_bad_input(tmp_path):
+    (tmp_path / "hang.py").write_text("import asc\nasc.jit(lambda: asc.wait_flag(asc.HardEvent.V_S))[1]()\n")
+    done = execute(tmp_path / "hang.py", "--json")
+    assert (done.exit_code, json.loads(done.stdout)["findings"][0]["line"]) == (1, 2)
+    assert execute(tmp_path / "none.py").exit_code == 2
+
+
+def test_the_vector_example_is_clean():
+    done = execute(EXAMPLES / "vector_add.py", "--json")
+    assert (done.exit_code, json.loads(done.stdout)["findings"]) == (0, [])
+
+
+def test_the_matmul_example_gains_from_its_second_buffers():
+    runs = [
+        execute(EXAMPLES / "double_buffered_matmul.py", "--json", "--", "--size=512", f"--stages={n}") for n in (1, 2)
+    ]
+    single, double = (json.loads(each.stdout) for each in runs)
+    assert [each.exit_code for each in runs] == [0, 0]
+    assert single["findings"] == double["findings"] == []
+    assert double["cycles"] < single["cycles"]
