@@ -83,29 +83,38 @@ def _from_library(record: Settings, changes: Mapping[Any, Any], folder: Path, ch
     return schedule
 
 
-def _changed(record: Any, folder: Path, chip: Any, settings: Settings) -> Scenario | Refused:
-    (plain,) = Source([record], folder, []).scenarios(chip)
-    if not isinstance(record, Mapping):
-        return plain
+def _changed(record: Mapping[Any, Any], folder: Path, chip: Any, settings: Settings) -> Scenario:
+    if hardware := lookup(settings, "chip"):
+        own = load_chip(chip) if chip else load_chip(lookup(record, "chip") or "A2", folder)
+        chip = load_chip(overlay({"extends": own}, hardware))
+    changes = lookup(settings, "schedule")
+    changed = _laid_over(record, {key: value for key, value in settings.items() if fold(key) != "schedule"})
+    if isinstance(changes, Mapping) and fold(lookup(record, "schedule") or "library") == "library":
+        changes = overlay(_from_library(changed, changes, folder, chip), changes)
+    return parse_scenario(changed if changes is None else overlay(changed, {"schedule": changes}), folder, chip)
+
+
+def _on_its_own_chip(record: Any, folder: Path, scenario: Scenario) -> bool:
     try:
-        if hardware := lookup(settings, "chip"):
-            own = load_chip(chip) if chip else load_chip(lookup(record, "chip") or "A2", folder)
-            chip = load_chip(overlay({"extends": own}, hardware))
-        changes = lookup(settings, "schedule")
-        changed = _laid_over(record, {key: value for key, value in settings.items() if fold(key) != "schedule"})
-        if isinstance(changes, Mapping) and fold(lookup(record, "schedule") or "library") == "library":
-            changes = overlay(_from_library(changed, changes, folder, chip), changes)
-        scenario = parse_scenario(overlay(changed, {"schedule": changes} if changes else {}), folder, chip)
-    except SimError as error:
-        return Refused(plain.name, str(error))
-    # A measurement belongs to the scenario as it was measured.
-    return scenario if lookup(settings, "measured") else replace(scenario, measured=None)
+        return load_chip(lookup(record, "chip") or scenario.chip, folder).soc == scenario.chip.soc
+    except SimError:
+        return False
 
 
 def scenarios_of(source: Source, chip: Any, settings: Settings) -> list[Scenario | Refused]:
-    if not settings:
-        return source.scenarios(chip)
-    return [_changed(record, source.folder, chip, settings) for record in source.records]
+    """A measurement holds only for the scenario as it was measured, so another SoC or a `--set` drops it."""
+    found = []
+    for record, scenario in zip(source.records, source.scenarios(chip)):
+        if settings and isinstance(record, Mapping):
+            try:
+                scenario = _changed(record, source.folder, chip, settings)
+            except SimError as error:
+                scenario = Refused(scenario.name, str(error))
+        if isinstance(scenario, Scenario) and scenario.measured and not lookup(settings, "measured"):
+            holds = not settings and _on_its_own_chip(record, source.folder, scenario)
+            scenario = scenario if holds else replace(scenario, measured=None)
+        found.append(scenario)
+    return found
 
 
 def each_chip(chips: Sequence[str]) -> Sequence[str | None]:

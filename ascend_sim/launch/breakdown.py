@@ -118,7 +118,7 @@ def _load(timeline: Timeline, chip: Chip, scenario: Any, schedule: dict[str, Any
         1 - fmean(ends) / max(ends) if max(ends) > min(ends) else 0.0,
         max(ends) - min(ends),
         ends,
-        *(_waves(scenario, schedule) if scenario and schedule else ()),
+        *(_waves(scenario, schedule) if scenario and schedule and not scenario.group_shapes else ()),
     )
 
 

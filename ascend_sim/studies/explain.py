@@ -79,7 +79,7 @@ def _doubled_chips(result: Result) -> Iterator[tuple[str, Chip]]:
 
 def _candidates(result: Result) -> Iterator[tuple[str, Scenario]]:
     """The legal proposals that are new."""
-    if not (result.scenario and result.schedule):
+    if not (result.scenario and result.schedule and result.macs):
         return
     plan = make_plan(replace(result.scenario, schedule=msgspec.convert(result.schedule, Schedule), measured=None))
     seen = {(plan.problem, plan.tiling)}

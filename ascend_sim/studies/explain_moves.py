@@ -11,13 +11,15 @@ from ascend_sim.inputs.schema import convert
 from ascend_sim.matmul.schedule import CACHING_TEMPLATES, Schedule, Tiling
 from ascend_sim.ops.plan import Plan
 from ascend_sim.ops.scenario import Scenario
+from ascend_sim.ops.support import ALIGNED_PITCH_BYTES
 
 _L1 = ("depth_a1", "depth_b1", "step_ka", "step_kb", "step_m", "step_n", "l1a_stages", "l1b_stages", "scale_k")
 _BLOCK = ("single_core_m", "single_core_n")
 _K_SPLIT = ("single_core_k", "split_k")
 _TILE = ("base_k", "l0_tile", "db_l0a", "db_l0b", "l0a_stages", "l0b_stages")
 _TILE_SIDES = (16, 32, 48, 64, 96, 128, 160, 192, 256, 512)
-ALIGNED_BYTES = 512
+_LEAST_OCCUPANCY = 0.8
+"""Of the cores, over all waves. Below it, splitting K is worth a try."""
 Move = Callable[[Plan], Iterator[Scenario]]
 
 
@@ -43,18 +45,20 @@ def _tile_per_block(tiling: Tiling) -> bool:
 
 
 def double_buffering(plan: Plan) -> Iterator[Scenario]:
-    tiling = plan.tiling
-    l0: dict[str, Any] = {"l0a_stages": 2, "l0b_stages": 2} if tiling.catlass_spelling else {"db_l0a": 2, "db_l0b": 2}
-    l1 = {
-        f"l1{side}_stages" if tiling.catlass_spelling else f"depth_{side}1": 2 if tiling.catlass_spelling else 2 * depth
-        for side, stages, depth in zip("ab", tiling.l1_stages, tiling.depth)
-        if stages == 1
-    }
-    for changes in (l0 | l1, l0, l1):
-        yield _with(plan, (), **changes)
-    if l1 and not tiling.catlass_spelling:
-        yield _with(plan, _L1, **l0)
-    yield _with(plan, (), unit_flag=False, **{"l0c_stages" if tiling.catlass_spelling else "db_l0c": 2})
+    """A second buffer where there is one: beside the first or, for want of room, by halving it."""
+    tiling, catlass = plan.tiling, plan.tiling.catlass_spelling
+    l0: dict[str, Any] = {"l0a_stages": 2, "l0b_stages": 2} if catlass else {"db_l0a": 2, "db_l0b": 2}
+    single = [side for side in zip("ab", tiling.l1_stages, tiling.depth, tiling.step_k) if side[1] == 1]
+    if catlass:
+        beside: dict[str, Any] = {f"l1{side}_stages": 2 for side, *_ in single}
+        halved = beside | {"l1_tile": (tiling.tile_m, tiling.tile_n, max(tiling.base_k, tiling.panel_k[0] // 2))}
+    else:
+        beside = {f"depth_{side}1": 2 * depth for side, _, depth, _ in single}
+        halved = {f"step_k{side}": max(1, step // 2) for side, _, _, step in single}
+    for l1 in (beside, halved, {}) if single else ({},):
+        yield _with(plan, (), **l1, **l0)
+        yield _with(plan, (), **l1)
+    yield _with(plan, (), unit_flag=False, **{"l0c_stages" if catlass else "db_l0c": 2})
 
 
 def mdl(plan: Plan) -> Iterator[Scenario]:
@@ -126,10 +130,11 @@ def another_tile(plan: Plan) -> Iterator[Scenario]:
 def split_k(plan: Plan) -> Iterator[Scenario]:
     tiling = plan.tiling
     blocks, cores = _blocks(plan, tiling.single_core_m, tiling.single_core_n), tiling.used_core_num
-    if tiling.split_k == 1 and blocks < 2 * cores:
+    if tiling.split_k == 1 and blocks < _LEAST_OCCUPANCY * round_up(blocks, cores):
         for parts in sorted({max(2, cores // blocks), max(2, 2 * cores // blocks)}):
+            outgrown = max(tiling.panel_k) > plan.scenario.k // parts
             for reduce in ("atomic", "workspace"):
-                yield _with(plan, _K_SPLIT + _L1, split_k=parts, reduce=reduce)
+                yield _with(plan, _K_SPLIT + _L1 * outgrown, split_k=parts, reduce=reduce)
 
 
 def l2_split(plan: Plan) -> Iterator[Scenario]:
@@ -154,7 +159,7 @@ def aligned_pitch(plan: Plan) -> Iterator[Scenario]:
     padded = {}
     for name in "abc":
         operand, layout = getattr(plan.scenario, name), getattr(plan.problem, name)
-        unit = ALIGNED_BYTES * 8 // operand.dtype.bits
+        unit = ALIGNED_PITCH_BYTES * 8 // operand.dtype.bits
         if operand.format == "ND" and layout.pitch % unit:
             padded[name] = replace(operand, pitch=round_up(layout.pitch, unit))
     if padded:

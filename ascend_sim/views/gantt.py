@@ -17,11 +17,11 @@ from ascend_sim.launch.result import Result
 from ascend_sim.views.selection import AUTOMATIC, Selection
 from ascend_sim.views.terminal import headline, silicon
 from ascend_sim.views.text import micro
-from ascend_sim.views.tracks import COLOURS, Slice, Tracks, Window
+from ascend_sim.views.tracks import COLOURS, Lane, Slice, Tracks, Window
 
 READABLE_SLICES = 260
 MAX_SLICES = 5000
-MAX_ARROWS = 40
+MAX_ARROWS = 24
 MAX_LANES = 600
 BINS = 500
 SHARED_AXIS_RATIO = 5
@@ -54,7 +54,7 @@ def _draw_shares(axes: Axes, tracks: Tracks, window: Window) -> None:
         axes.fill_between(edges, floor, [*heights, floor], step="post", color=COLOURS[pipe], linewidth=0)
 
 
-def _draw_arrows(axes: Axes, waits: list[Slice], rows: dict[object, int]) -> None:
+def _draw_arrows(axes: Axes, waits: list[Slice], rows: dict[Lane, int]) -> None:
     for wait in waits:
         if (work := wait.released_by) and (work.core, work.pipe) in rows:
             tail = min(work.ready, wait.ready), rows[work.core, work.pipe]
@@ -67,12 +67,12 @@ def _draw_slices(axes: Axes, tracks: Tracks, window: Window, inches: float) -> N
         _draw_shares(axes, tracks, window)
         return
     lanes = tracks.slices(window, MAX_SLICES)
-    rows: dict[object, int] = {(track.core, pipe): row for row, (track, pipe) in enumerate(tracks.lanes)}
+    rows = {(track.core, pipe): row for row, (track, pipe) in enumerate(tracks.lanes)}
     letters_per_us, waits = 16 * inches / (window[1] - window[0]), []
     for lane, row in rows.items():
-        slices = lanes[lane]  # type: ignore[index]
+        slices = lanes[lane]
         waits += [each for each in slices if each.waiting]
-        for waiting, colour, height in ((True, _WAIT, 0.4), (False, COLOURS[tracks.lanes[row][1]], 0.8)):
+        for waiting, colour, height in ((True, _WAIT, 0.4), (False, COLOURS[lane[1]], 0.8)):
             spans = [(each.start, each.end - each.start) for each in slices if each.waiting == waiting]
             edges = [min(0.4, length * letters_per_us / 2) for _, length in spans]
             axes.broken_barh(spans, (row - height / 2, height), facecolor=colour, edgecolor="white", linewidth=edges)
@@ -100,7 +100,10 @@ def timeline_figure(results: Sequence[Result], selection: Selection = AUTOMATIC)
     lanes = sum(len(tracks.lanes) for tracks in runs)
     if lanes > MAX_LANES:
         raise SimError(f"--cores: {lanes} lanes are past the limit of {MAX_LANES} in one picture; choose fewer cores")
-    zoomed = bool(selection.window) or any(tracks.count(tracks.whole) > 2 * READABLE_SLICES for tracks in runs)
+    dense = bool(selection.window) or any(tracks.count(tracks.whole) > 2 * READABLE_SLICES for tracks in runs)
+    # A tiny kernel is nearly all launch and start-up, so its work gets a panel of its own.
+    working_us = 1.1 * max(tracks.result.time_us - tracks.started_us for tracks in runs)
+    zoomed = dense or working_us < 0.4 * max(result.time_us for result in results)
     length = median(tracks.readable_us(READABLE_SLICES * len(tracks.tracks)) for tracks in runs)
     times = [result.time_us for result in results]
     shared = max(times) <= SHARED_AXIS_RATIO * min(times)
@@ -120,7 +123,8 @@ def timeline_figure(results: Sequence[Result], selection: Selection = AUTOMATIC)
         whole = panel(margin, split if zoomed else right, bottom, tall)
         _frame(whole, tracks, (0.0, max(times)) if shared else tracks.whole, named=True)
         if zoomed:
-            window, detail = tracks.window(length), panel(split + 0.45, right, bottom, tall)
+            detail, first = panel(split + 0.45, right, bottom, tall), max(0.0, tracks.started_us - 0.05 * working_us)
+            window = tracks.window(length) if dense else (first, first + working_us)
             _draw_shares(whole, tracks, tracks.whole)
             whole.axvspan(*window, fill=False, edgecolor="black", linewidth=0.8)
             _frame(detail, tracks, window, named=False)

@@ -20,7 +20,7 @@ MAX_SLICES = 12_000
 """In one page. More would make it slow to pan."""
 SLICES_IN_VIEW = 260
 SHARE_CELLS = 120_000
-_LANE_PIXELS = 24
+_LANE_PIXELS = 32
 
 
 def _text(name: str) -> str:
@@ -97,8 +97,20 @@ def _slice_traces(tracks: Tracks, rows: dict[Lane, int], window: tuple[float, fl
                 arrows += tail, (round(each.ready - origin, 4), rows[lane]), (None, None)
     yield (
         {"type": "scatter", "name": "waits", "mode": "lines+markers", "hoverinfo": "skip"}
-        | {"x": [x for x, _ in arrows], "y": [y for _, y in arrows], "line": {"color": "#3338", "width": 0.7}}
-        | {"marker": {"symbol": "arrow", "angleref": "previous", "size": [0, 6, 0] * (len(arrows) // 3)}}
+        | {
+            "x": [x for x, _ in arrows],
+            "y": [y for _, y in arrows],
+            "line": {"color": "rgba(40,40,40,0.6)", "width": 0.7},
+        }
+        | {
+            "marker": {
+                "symbol": "arrow",
+                "angleref": "previous",
+                "color": "#333",
+                "opacity": 1,
+                "size": [0, 7, 0] * (len(arrows) // 3),
+            }
+        }
     )
 
 
@@ -167,5 +179,8 @@ def roofline_chart(results: Sequence[Result], names: Sequence[str]) -> Chart:
             | {"x": [x for x, _, _ in found], "y": [y for _, y, _ in found], "text": [name for _, _, name in found]}
             | {"marker": {"color": colours[level], "size": 10}}
         )
-    x, y = ({"type": "log", "title": {"text": title}} for title in ("operations per byte", "TFLOPS"))
+    x, y = (
+        {"type": "log", "dtick": "D2", "minorloglabels": "complete", "title": {"text": title}}
+        for title in ("operations per byte", "TFLOPS")
+    )
     return _chart(data, 380, x, y)

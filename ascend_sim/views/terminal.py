@@ -1,6 +1,7 @@
 """A result as the terminal shows it: the answer, then the reasons. Many results make one table."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from ascend_sim.hardware.units import Pipe
@@ -125,15 +126,22 @@ def _pipe_bars(result: Result, parts: Breakdown) -> Iterator[str]:
         yield line
 
 
+def _core_bars(times: list[float]) -> Iterator[str]:
+    """Neighbours with one length of bar share a line, which gives the longest of their times."""
+    yield "  load per core"
+    for drawn, alike in groupby(range(len(times)), key=lambda core: bar(times[core] / max(times))):
+        cores = list(alike)
+        span = f"{cores[0]}" + f"-{cores[-1]}" * (len(cores) > 1)
+        yield f"  {span:>8} {drawn} {micro(max(times[core] for core in cores)):>14} us"
+
+
 def result_lines(result: Result) -> Iterator[str]:
     yield headline(result)
     if (parts := result.breakdown) and result.cycles:
         yield from _pipe_bars(result, parts)
     yield from (f"  {heading:8} {text}" for heading, text in facts(result).items())
     if parts and result.scenario and result.scenario.groups and any(parts.load.core_us):
-        yield "  load per core"
-        for number, us in enumerate(parts.load.core_us):
-            yield f"  {number:8} {bar(us / max(parts.load.core_us))} {micro(us):>14} us"
+        yield from _core_bars(parts.load.core_us)
     yield from map(finding_line, result.findings)
 
 
@@ -168,7 +176,10 @@ def result_row(result: Result) -> Row:
     cells = {"name": result.name, "chip": result.chip.removeprefix("Ascend"), "limit": "stopped"}
     if parts := result.breakdown:
         cells["time us"], cells["limit"] = micro(result.time_us), label(result.bound)
-        cells["TFLOPS"], cells["of peak"] = f"{result.tflops:.1f}", f"{result.utilization:.0%}"
+        cells["TFLOPS"], cells["of peak"] = (
+            f"{result.tflops:.{1 if result.tflops >= 10 else 3}f}",
+            f"{result.utilization:.0%}",
+        )
         cells["cores"] = f"{parts.load.cores_used}/{parts.load.cores_available}"
     if scored := silicon(result):
         cells["silicon us"] = "core " * (scored[0] != "time_us") + micro(scored[1])

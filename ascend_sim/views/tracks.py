@@ -141,6 +141,12 @@ class Tracks:
         total = self.count(self.whole)
         return self.result.time_us if total <= slices else (self.result.time_us - self.launch_us) * slices / total
 
+    @cached_property
+    def started_us(self) -> float:
+        """When a pipe other than Scalar first works."""
+        firsts = (next(track.work(pipe), None) for track, pipe in self.lanes if pipe is not Pipe.SCALAR)
+        return min((float(batch[0][0]) for batch in firsts if batch), default=0.0)
+
     def window(self, length_us: float) -> Window:
         """The user's, or one of this length in mid-run, around the end of a tile so that every pipe shows."""
         total = self.result.time_us
@@ -149,9 +155,10 @@ class Tracks:
         if length_us >= total:
             return self.whole
         track = self.tracks[0]
-        middle = self.launch_us + self.result.hardware.microseconds(timeline_of(self.result).runs[track.core].end) / 2
+        core_us = self.result.hardware.microseconds(timeline_of(self.result).runs[track.core].end)
+        typical = self.launch_us + 0.45 * core_us  # halfway is often a cold change of pass
         drains = np.concatenate([[], *(starts for starts, _ in track.work(max(track.pipes, default=Pipe.SCALAR)))])
-        centre = float(drains[np.abs(drains - middle).argmin()]) if len(drains) else middle
+        centre = float(drains[np.abs(drains - typical).argmin()]) if len(drains) else typical
         start = min(max(centre - 0.6 * length_us, 0.0), total - length_us)
         return start, start + length_us
 

@@ -1,0 +1,33 @@
+import pytest
+
+import ascend_sim as sim
+from ascend_sim.studies.compare import compare
+from ascend_sim.views.comparison import tie_rule
+
+
+def pair(accuracy):
+    chip, shape = {"extends": "A2", "accuracy": accuracy}, {"m": 256, "n": 256, "k": 1024}
+    return [sim.run(shape | {"chip": chip, "schedule": {"static_tiling": static}}) for static in (False, True)]
+
+
+def error(percent):
+    return {"gain": {"runs": 9, "median_percent": percent, "p90_percent": percent}}
+
+
+def test_it_names_the_change_and_the_pipe_that_gained():
+    before, after = pair(error(0.001))
+    (step,) = compare([before, after])
+    assert (step.verdict, step.changes) == ("faster", {"schedule.static_tiling": (False, True)})
+    assert next(iter(step.pipes_us)) == "scalar"
+    assert sum(step.critical_path_us.values()) == pytest.approx(after.time_us - before.time_us, abs=0.01)
+    assert compare([after, before])[0].verdict == "slower"
+
+
+def test_a_gain_inside_the_models_error_is_a_tie():
+    assert compare(pair(error(500)))[0].verdict == "tie"
+
+
+def test_without_a_measured_error_it_says_so():
+    steps = compare(pair({}))
+    assert steps[0].verdict == "faster"
+    assert "not been measured" in tie_rule(steps)
