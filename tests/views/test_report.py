@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 import ascend_sim as sim
+from ascend_sim.isa.findings import Finding
 from ascend_sim.views.notebook import display_results_richly
 from ascend_sim.views.report import write_report
 
@@ -58,3 +59,12 @@ def test_a_notebook_shows_a_result():
     html = sim.run({"name": NAME, "m": 64, "n": 64, "k": 64})._repr_html_()
     assert "limited by" in html and "MTE2" in html
     assert "<script" not in html
+
+
+def test_a_stopped_kernel_gets_a_page_with_its_findings(tmp_path):
+    ran = sim.run({"m": 64, "n": 64, "k": 64})
+    hang = Finding("deadlock", "error", "<b>MTE1</b> waits", "kernel.py", 7)
+    stopped = sim.Result("hung", ran.hardware, ran.program, None, [hang])
+    for results in ([stopped], [stopped, ran]):
+        write_report(results, tmp_path / "report.html")
+        assert "kernel.py:7: error: deadlock: &lt;b&gt;MTE1" in (tmp_path / "report.html").read_text()
