@@ -5,7 +5,7 @@ import ascend_sim as sim
 from ascend_sim.hardware.units import Pipe
 from strategies import scenarios, seeded
 
-LONG = {"m": 2048, "n": 3000, "k": 4096, "schedule": {"template": "mdl"}}
+LONG = {"m": 2048, "n": 3000, "k": 8192, "schedule": {"template": "mdl"}}
 LONG_MIX = LONG | {"a": "int8", "c": "float16", "epilogue": ["dequant", "gelu"]}
 
 
