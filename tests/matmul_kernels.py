@@ -51,7 +51,7 @@ def launch(body, *arrays, chip="A2", mode="cube", blocks=1):
 
 
 def clean(result):
-    assert [each for each in result.findings if each.code != "missing_workspace"] == []
+    assert [each for each in result.findings if each.code != "missing_workspace"] == [], result.findings
     assert result.cycles > 0
     return result
 

@@ -104,6 +104,12 @@ class Cube:
         self._starts: dict[Space, int] = {}
         self._last: Engine | None = None
 
+    def set_aside(self, size_bytes: int) -> None:
+        """The start of L1, which a vector core has taken for its TSCM queues."""
+        if size_bytes:
+            with self.recorder:
+                TPipe().reserve(Space.L1, "TSCM", 1, size_bytes)
+
     def add(
         self,
         number: int,

@@ -78,7 +78,7 @@ class TileLoop:
         # Nothing else touches this state, so it is only brought up to date when a new template is recorded.
         self._stateful = [*core.stateful[first_queue:], *self._feeders]
         self._states: dict[Hashable, tuple[int, Hashable]] = core.launch.templates.setdefault(
-            (TileLoop, problem, tiling, taken, first_queue, core.client), {}
+            (TileLoop, problem, tiling, taken, first_queue, core.queues, core.client), {}
         )
         self._state = self._save()
 

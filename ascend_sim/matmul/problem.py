@@ -29,7 +29,7 @@ class Layout(Struct, frozen=True, cache_hash=True):
     flat: bool = False
     """One row that stays a plain vector in L1 and L0A, for GEMV."""
     placed: bool = False
-    """The whole matrix is already in L1, so the tile loop does not fetch it."""
+    """It lies padded in L1, or for C in L0C, and the tile loop does not move it."""
 
     @property
     def scales(self) -> bool:
@@ -103,8 +103,11 @@ class Problem(Struct, frozen=True, cache_hash=True):
     bias: DType | None = None
     quant: Literal["scalar", "per_column"] | None = None
     """Which quant words the way out of L0C takes."""
-    own_l0c: bool = True
-    """If not, the caller names an accumulator for each tile, and empties it."""
+
+    @property
+    def own_l0c(self) -> bool:
+        """If not, the caller names an accumulator for each tile, and empties it."""
+        return not self.c.placed
 
     @property
     def accumulator(self) -> DType:

@@ -29,3 +29,16 @@ from ascend_sim.asc.adv.matmul import Matmul, register_matmul
 from ascend_sim.asc.adv.planner import get_matmul_api_tiling
 from ascend_sim.asc.adv.tiling import MatmulApiStaticTiling, TCubeTiling
 from ascend_sim.asc.adv.types import MatmulType
+from ascend_sim.asc.missing import Missing as _Missing
+from ascend_sim.errors import way_out as _way_out
+
+_NOT_SIMULATED = (
+    "acos acosh asin asinh atan atanh axpy ceil cos cosh digamma erf erfc exp floor frac lgamma log power round sign"
+    " sin sinh tan tanh trunc xor softmax rmsnorm quant concat extract QuantConfig RmsNormTiling SoftmaxTiling"
+)
+
+
+def __getattr__(name: str) -> _Missing:
+    if name in _NOT_SIMULATED.split():
+        return _Missing(f"asc.adv.{name}")
+    raise AttributeError(f"asc.adv has no {name}; {_way_out(name, [each for each in globals() if each[0] != '_'])}")

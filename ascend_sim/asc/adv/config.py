@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ascend_sim.asc.adv.enums import BatchMode, BatchOutMode, IterateMode, IterateOrder, MatmulConfigMode, ScheduleType
 from ascend_sim.errors import SimError
@@ -238,7 +239,8 @@ _CONFIG_NAMES = {
 
 def get_mm_config(*parts: object, **named: object) -> MatmulConfig:
     """A MatmulConfigMode and any of the four kinds of parameters, in any order."""
-    mode, values = MatmulConfigMode.CONFIG_NORM, {}
+    mode = MatmulConfigMode.CONFIG_NORM
+    values: dict[str, Any] = {}
     for part in (*parts, *named.values()):
         if isinstance(part, MatmulShapeParams | MatmulQuantParams | MatmulBatchParams | MatmulFuncParams):
             values |= {_CONFIG_NAMES.get(name, name): value for name, value in vars(part).items()}

@@ -9,7 +9,7 @@ from ascend_sim.asc.blocks import current_block
 from ascend_sim.hardware.dtypes import UINT8
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.instructions import Where
-from ascend_sim.lang.recorder import active, fault, where
+from ascend_sim.lang.recorder import CoreRecorder, active, fault, where
 from ascend_sim.lang.sync import PipeID, pipe_barrier
 from ascend_sim.matmul import messages
 from ascend_sim.matmul.engine import Cube, Engine
@@ -39,28 +39,39 @@ def kept(key: Hashable, make: Callable[[], Kept]) -> Kept:
     return value
 
 
+@contextmanager
+def at_line(recorder: CoreRecorder, line: Where) -> Iterator[None]:
+    """What this core records meanwhile belongs to this line of the kernel."""
+    before, recorder.location = recorder.location, line
+    try:
+        yield
+    finally:
+        recorder.location = before
+
+
 class Link:
     def __init__(self, shared_operands: int) -> None:
         self.client = client = active()
         block = current_block.get()
         server = block.server()
         self.mix = server is not client
-        self.paired = self.mix and shared_operands > 0 and client.chip.vectors_per_cube > 1
+        self.paired = self.mix and shared_operands > 0 and block.ratio > 1
         self.once = self.paired and shared_operands == 2
         """Both vector cores ask for the same product, which is computed once."""
-        self._name = client.core, block.index
-        objects: list[Link] = kept((Link, self._name), list)
+        objects: list[Link] = client.kept.setdefault(Link, [])
         self.number = len(objects)
         objects.append(self)
         if self.mix and self.number == MOST_OBJECTS:
             fault("too_many_events", f"a MIX kernel has flags for {MOST_OBJECTS} Matmul objects; reuse one")
         if len({each.once for each in objects}) > 1:
             fault("unsupported", "with IBShare on both A and B of one Matmul object, every other needs it too")
-        pair = block.index // client.chip.vectors_per_cube
+        pair = block.index // block.ratio
         if self.paired:
-            self.cube = kept((Cube, "pair", pair), lambda: Cube(client.launch.start(server.core, SHARED_CLIENT)))
+            self.cube: Cube = kept(
+                (Cube, "pair", pair), lambda: Cube(client.launch.next_block(server.core, SHARED_CLIENT))
+            )
         else:
-            self.cube = kept((Cube, self._name), lambda: Cube(server))
+            self.cube = server.kept.setdefault(Cube, Cube(server))
         self._waiting: deque[_Request] = kept((_Request, pair), deque)
         self._held: list[Work] = []
         self._unanswered = False
@@ -72,17 +83,7 @@ class Link:
     def mirror(self, purpose: str) -> int:
         """An image of UB in global memory, for data that has no direct path to or from the cube."""
         launch, name = self.client.launch, f"Matmul workspace for {purpose}"
-        return kept((name, self._name, self.number), lambda: launch.allocate(name, UINT8, launch.chip.ub_bytes))
-
-    @contextmanager
-    def at_line(self, line: Where) -> Iterator[None]:
-        """What the cube records meanwhile belongs to this line of the kernel."""
-        recorder = self.cube.recorder
-        before, recorder.location = recorder.location, line
-        try:
-            yield
-        finally:
-            recorder.location = before
+        return kept((name, self.client.core, self.number), lambda: launch.allocate(name, UINT8, launch.chip.ub_bytes))
 
     def send_ahead(self, work: Work) -> None:
         """Work that leaves a tile in L0C. A pair shares one L0C, so theirs goes with the request that empties it."""
@@ -99,7 +100,8 @@ class Link:
         self._held, self._unanswered = [], True
         if self.mix:
             # A message leaves through MTE3, so it follows what the vector core has stored.
-            messages.post(Pipe.MTE3, self._message_id)
+            with at_line(self.client, request.line):
+                messages.post(Pipe.MTE3, self._message_id)
         if not self.paired:
             self._serve([request])
         elif not self._waiting or self._waiting[0].sub == sub:
@@ -114,7 +116,8 @@ class Link:
 
     def await_reply(self) -> None:
         if self.mix:
-            messages.await_reply(self.number)
+            with at_line(self.client, where()):
+                messages.await_reply(self.number)
         self._unanswered = False
 
     def settle(self) -> None:
@@ -128,7 +131,7 @@ class Link:
         return messages.SHARED_MESSAGE_ID if self.paired else messages.MESSAGE_ID
 
     def _serve(self, requests: list[_Request]) -> None:
-        with self.at_line(requests[0].line), self.cube.recorder:
+        with at_line(self.cube.recorder, requests[0].line), self.cube.recorder:
             for request in requests if self.mix else ():
                 messages.receive(request.sub, self._message_id)
             self.cube.turn_to(requests[0].number)

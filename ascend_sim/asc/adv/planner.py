@@ -1,6 +1,7 @@
 """GetTiling: cutting a product over cores, and letting the schedule resolver fill in the rest."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, field
 from itertools import product
 from math import lcm, prod
@@ -213,7 +214,8 @@ def plan(request: TilingRequest, target: TCubeTiling) -> None:
         room = (request.chip.ub_bytes - 4 * budget.STAGING_BYTES) // request.kinds["C"].dtype.sizeof()
         tile_bytes = budget.ACCUMULATOR_BYTES << max(room, 1).bit_length() - 1
         if OPEN in request.base[:2] and tile_bytes < request.chip.l0c_bytes:
-            request = TilingRequest(**vars(request) | {"chip": replace(request.chip, l0c_bytes=tile_bytes)})
+            request = copy(request)
+            request.chip = replace(request.chip, l0c_bytes=tile_bytes)
     problem, tiling = _choose(request)
     chip, (m, n, k) = request.chip, request.whole
     stages = 2 if 2 * budget.l0c_tile_bytes(tiling) <= chip.l0c_bytes and not request.axes else 1

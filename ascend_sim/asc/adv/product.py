@@ -5,18 +5,18 @@ from typing import Literal
 from msgspec.structs import replace
 
 from ascend_sim.asc.adv.enums import CubeFormat, MatmulPolicy, ScheduleType
-from ascend_sim.asc.adv.link import Work, kept
+from ascend_sim.asc.adv.link import Work, at_line, kept
 from ascend_sim.asc.adv.outlet import Outlet, Patch
 from ascend_sim.asc.adv.restrictions import as_finding, enforce
 from ascend_sim.asc.adv.settings import MatmulSettings
 from ascend_sim.asc.adv.tiling import schedule_of
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, UINT8
 from ascend_sim.hardware.units import Pipe, Space, ceil_div
-from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.instructions import Atomic
 from ascend_sim.isa.view import CUBE_CORE, OWN_CORE
 from ascend_sim.lang.matrices import move
-from ascend_sim.lang.recorder import fault, where
+from ascend_sim.lang.queues import TPipe
+from ascend_sim.lang.recorder import fault, report, where
 from ascend_sim.lang.sync import order, require
 from ascend_sim.lang.tensors import GlobalTensor, LocalTensor, Tensor
 from ascend_sim.matmul import budget
@@ -34,11 +34,6 @@ _SHARED: dict[tuple[bool, bool], Sides] = {(True, False): "a", (False, True): "b
 
 
 class MatmulProduct(MatmulSettings):
-    def _warn(self, code: str, message: str) -> None:
-        finding = Finding(code, "warning", message, *where())
-        if finding not in (findings := self._link.client.launch.program.findings):
-            findings.append(finding)
-
     def _layout(self, side: int) -> Layout:
         """Of A or B as the caller holds it: in global memory a part of the whole, else just this core's part."""
         name, (m, n, k), whole = "AB"[side], self._shape, self._pitches
@@ -66,8 +61,7 @@ class MatmulProduct(MatmulSettings):
             "per_column" if words else None if self._word is None else "scalar"
         )
         layouts = self._layout(0), self._layout(1), self._whole_c_layout()
-        own_l0c = self._kinds["C"].space is not Space.L0C
-        return Problem(*self._shape, *layouts, bias.tensor.dtype if bias else None, quant, own_l0c)
+        return Problem(*self._shape, *layouts, bias.tensor.dtype if bias else None, quant)
 
     def _goes_straight_to_l1(self, name: str) -> bool:
         direct = (Space.UB, Space.L1) in self._chip.routes and not self._batched and not self._link.paired
@@ -105,9 +99,9 @@ class MatmulProduct(MatmulSettings):
         schedule, config = self._schedule(problem), self._config
         tiling, doubts = kept((resolve, problem, schedule), lambda: resolve(problem, schedule, self._chip))
         for doubt in doubts:
-            self._warn("tiling", f"{doubt.rule}: {doubt.message}")
+            report("tiling", f"{doubt.rule}: {doubt.message}", "warning")
         if config.schedule_type == ScheduleType.OUTER_PRODUCT:
-            self._warn("approximate", "OUTER_PRODUCT is not modelled; this Matmul is timed as INNER_PRODUCT")
+            report("approximate", "OUTER_PRODUCT is not modelled; this Matmul is timed as INNER_PRODUCT", "warning")
         basic, base = (config.basic_m, config.basic_n, config.basic_k), (tiling.base_m, tiling.base_n, tiling.base_k)
         across = ceil_div(problem.m, tiling.base_m), ceil_div(problem.n, tiling.base_n)
         enforce(
@@ -144,8 +138,10 @@ class MatmulProduct(MatmulSettings):
         tiling = self._resolve(problem)
         if (needed := budget.ub_bytes(problem, tiling, chip)) and not self._local_workspace:
             message = f"Matmul on {chip.soc} works through {needed:,} B of UB; give it that with set_local_workspace"
-            self._warn("missing_workspace", message)
-        with self._link.at_line(where()):
+            report("missing_workspace", message, "warning")
+        with at_line(self._link.cube.recorder, where()):
+            if self._link.mix and not self._link.cube.engines:
+                self._link.cube.set_aside(TPipe().used_bytes(Space.L1))
             self._link.cube.add(self._link.number, problem, tiling, staged, batch_bytes, self._local_workspace)
 
     def _check(self, now: Problem) -> None:

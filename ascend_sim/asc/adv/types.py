@@ -46,7 +46,7 @@ class MatmulType:
         dtype = self.dtype
         if self.format == CubeFormat.NZ:
             group = dtype.c0 if channel_split else max(dtype.c0, FRACTAL_ROWS)
-            return Layout(dtype, round_up(m, FRACTAL_ROWS), group=group)
+            return Layout(dtype, round_up(m, FRACTAL_ROWS), group=group, placed=self.space is Space.L0C)
         if self.format == CubeFormat.ND_ALIGN:
             return Layout(dtype, round_up(n, dtype.c0))
         return dense(dtype, m, n, self.format == CubeFormat.COLUMN_MAJOR)

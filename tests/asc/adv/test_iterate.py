@@ -310,3 +310,18 @@ def test_a_transpose_that_was_not_declared_is_found_at_its_line():
 def test_a_read_past_the_end_is_found_at_the_kernels_line():
     result = whole(tiling(64, 32, 32), small(40, 32), small(32, 32), np.zeros((64, 32), np.float32))
     assert {(each.code, each.file) for each in result.findings} == {("out_of_bounds", __file__)}
+
+
+@pytest.mark.parametrize("mode", ["cube", "mix"])
+def test_more_blocks_than_cores_run_in_waves(mode):
+    count = 5 * (2 if mode == "mix" else 1)
+    a, b, c = small(count, 16, 64), small(64, 32), np.zeros((count, 16, 32), np.float32)
+
+    def body(a, b, c):
+        mm = matmul(tiling(16, 32, 64))
+        mm.set_tensor_a(a + asc.get_block_idx() * 16 * 64)
+        mm.set_tensor_b(b)
+        mm.iterate_all(c + asc.get_block_idx() * 16 * 32)
+
+    clean(launch(body, a, b, c, chip={"extends": "A2", "cube_cores": 2}, mode=mode, blocks=5))
+    np.testing.assert_array_equal(c, product(a, b))

@@ -1,0 +1,128 @@
+"""The host tilers. Verdicts marked as the vendor's are those that asc-devkit's own tiler tests assert."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ascend_sim import asc
+from ascend_sim.asc import adv
+from ascend_sim.asc.lib import host
+from matmul_kernels import clean, kind, launch, matmul, product, small
+from strategies import seeded, sizes
+
+
+def ask(shape, chip="A2", dtype="FLOAT16", c="FLOAT", a_form="ND", c_at="GM", trans=(False, False), dim=1, **calls):
+    with asc.simulate(chip):
+        tiler = host.MultiCoreMatmulTiling(host.get_ascendc_platform())
+    inputs, gm, nd = host.DataType[f"DT_{dtype}"], host.TPosition.GM, host.CubeFormat.ND
+    tiler.set_a_type(gm, host.CubeFormat[a_form], inputs, trans[0])
+    tiler.set_b_type(gm, nd, inputs, trans[1])
+    tiler.set_c_type(host.TPosition[c_at], nd, host.DataType[f"DT_{c}"])
+    tiler.set_org_shape(*shape)
+    tiler.set_shape(*shape)
+    tiler.set_dim(dim)
+    for name, arguments in calls.items():
+        assert getattr(tiler, name)(*arguments) == 0
+    plan = adv.TCubeTiling()
+    return tiler.get_tiling(plan), plan, tiler
+
+
+@seeded(25)
+@given(
+    st.tuples(sizes(300), sizes(40).map(lambda n: 8 * n), sizes(700)),
+    st.sampled_from([("A2", "cube"), ("A2", "mix"), ("350", "mix"), ("310P", "mix")]),
+    st.sampled_from([1, 2, 5, 12]),
+    st.tuples(st.booleans(), st.booleans()),
+    st.booleans(),
+    st.booleans(),
+)
+def test_every_tiling_runs_on_norm_and_mdl_with_the_usual_offsets(shape, where, dim, trans, mdl, split_k):
+    (m, n, k), (chip, mode) = shape, where
+    status, plan, _ = ask(shape, chip, trans=trans, dim=dim, enable_multi_core_split_k=[split_k])
+    assert status == 0
+    assert plan.used_core_num <= dim
+    a, b, c = small(m, k), small(k, n, seed=1), np.zeros((m, n), np.float32)
+
+    def body(a, b, c):
+        mm = matmul(
+            plan, kind(is_trans=trans[0]), kind(is_trans=trans[1]), config=adv.get_mdl_config() if mdl else None
+        )
+        if asc.get_block_idx() < plan.used_core_num:
+            rest, row = divmod(asc.get_block_idx(), asc.ceildiv(m, plan.single_core_m))
+            depth, col = divmod(rest, asc.ceildiv(n, plan.single_core_n))
+            row, col, depth = row * plan.single_core_m, col * plan.single_core_n, depth * plan.single_core_k
+            mm.set_tensor_a(a + (depth * m + row if trans[0] else row * k + depth), trans[0])
+            mm.set_tensor_b(b + (col * k + depth if trans[1] else depth * n + col), trans[1])
+            mm.set_tail(
+                min(plan.single_core_m, m - row), min(plan.single_core_n, n - col), min(plan.single_core_k, k - depth)
+            )
+            mm.iterate_all(c + row * n + col, en_atomic=int(split_k))
+        mm.end()
+
+    stored = [each.T.copy() if flipped else each for each, flipped in zip((a, b), trans)]
+    clean(launch(body, *stored, c, chip=chip, mode=mode, blocks=dim))
+    np.testing.assert_array_equal(c, product(a, b))
+
+
+@pytest.mark.parametrize(("shape", "dim"), [((512, 1024, 512), 48), ((128, 30720, 64), 24), ((64, 64, 64), 16)])
+def test_all_the_cores_asked_for_are_used(shape, dim):
+    _, plan, tiler = ask(shape, dim=dim)
+    cores, down, across = tiler.get_core_num()
+    assert plan.used_core_num == cores == down * across == dim
+
+
+@pytest.mark.parametrize("traverse", ["FIRSTM", "FIRSTN"])
+def test_a_fused_kernel_gets_whole_tiles_in_the_order_it_asked_for(traverse):
+    options = {"set_traverse": [host.MatrixTraverse[traverse]], "set_fix_split": (256, 128, -1), "enable_bias": [True]}
+    _, plan, _ = ask((1024, 640, 256), dim=2, c_at="VECCALC", **options)
+    assert (plan.single_core_m, plan.single_core_n, plan.base_m, plan.base_n) == (512, 640, 256, 128)
+    assert (plan.iterate_order, plan.step_m, plan.step_n, plan.is_bias) == (traverse == "FIRSTN", 1, 1, 1)
+
+
+@pytest.mark.parametrize("chip", ["A2", "350", "310P"])
+def test_open_bases_for_c_in_ub_divide_the_shape_and_fit(chip):
+    _, plan, tiler = ask((480, 1280, 256), chip, c_at="VECIN")
+    assert 480 % plan.base_m == 1280 % plan.base_n == 0
+    assert plan.base_m * plan.base_n * 4 + plan.trans_length <= tiler._chip.ub_bytes
+
+
+def test_ranges_and_buffer_space_bind():
+    _, plan, _ = ask((1024, 1024, 1024), set_split_range=(64, 64, 32), set_buffer_space=(65536,))
+    assert (plan.base_m, plan.base_n, plan.base_k) == (64, 64, 32)
+    assert (plan.depth_a1 + plan.depth_b1) * 64 * 32 * 2 == plan.share_l1_size <= 65536
+    assert ask((1024, 1024, 64), dim=16, set_single_range=(128, -1, -1))[1].single_core_m <= 128
+
+
+THREE = {"set_matmul_config_params": (1, False, host.ScheduleType.N_BUFFER_33)}
+FP32_THREE = THREE | {"dtype": "FLOAT"}
+LAYOUTS = {"set_a_layout": (1, 32, 2, 3, 80), "set_b_layout": (1, 4096, 2, 3, 80), "set_c_layout": (1, 32, 2, 3, 4096)}
+
+
+@pytest.mark.parametrize(
+    ("shape", "options", "rule"),
+    [
+        ((1948, 27648, 24), {"dtype": "FLOAT", "trans": (False, True), "dim": 24}, None),
+        ((2048, 64, 64), {}, None),
+        ((160, 160, 320), FP32_THREE, None),
+        ((800, 2048, 64), FP32_THREE, None),
+        ((384, 512, 192), FP32_THREE | {"dim": 24, "enable_multi_core_split_k": [True]}, None),
+        ((1, 26, 5056), {"chip": "950", "dtype": "FLOAT4_E1M2", "a_form": "VECTOR"}, None),
+        ((64, 2048, 0), {}, "POS"),
+        ((384, 512, 192), FP32_THREE | {"set_fix_split": [0]}, "POS"),
+        ((384, 512, 192), FP32_THREE | {"set_fix_split": [96], "set_single_shape": (384, 512, 192)}, "NBUFFER33"),
+        ((1024, 512, 512), FP32_THREE, "L0A"),
+        ((480, 512, 384), THREE | {"c": "FLOAT16", "set_fix_split": (-1, 256)}, "L0C"),
+        ((384, 512, 192), FP32_THREE | {"dim": 24}, "NBUFFER33"),
+        ((16, 16, 2048), {"set_fix_split": (16, 16), "set_matmul_config_params": (1, False, 1)}, "OUTER_PRODUCT"),
+        ((1, 494, 128), {"chip": "310P", "c": "FLOAT16", "set_fix_split": (16, 256, 16)}, "ND_310P"),
+        ((32, 4096, 80), LAYOUTS | {"set_batch_num": [2], "set_buffer_space": [262144]}, "BATCH_L1"),
+    ],
+)
+def test_the_vendors_verdicts(shape, options, rule, caplog):
+    status, plan, tiler = ask(shape, **options)
+    assert status == (-1 if rule else 0)
+    if rule:
+        assert rule in [each.rule for each in tiler.refusal.violations]
+        assert rule in caplog.text
+        assert plan == adv.TCubeTiling()

@@ -1,0 +1,288 @@
+"""Positions, formats, IBShare, and what is refused."""
+
+import numpy as np
+import pytest
+
+from ascend_sim import asc
+from ascend_sim.asc import adv
+from ascend_sim.isa.instructions import Mmad
+from matmul_kernels import (
+    P,
+    clean,
+    in_ub,
+    kind,
+    launch,
+    matmul,
+    mmads,
+    moved,
+    moves,
+    out_of_ub,
+    product,
+    refusal,
+    small,
+    tiling,
+    to_nz,
+)
+
+
+def multiply(plan, a, b, c, /, chip="A2", mode="cube", **declared):
+    def body(a, b, c):
+        mm = matmul(plan, **declared)
+        mm.set_tensor_a(a)
+        mm.set_tensor_b(b)
+        mm.iterate_all(c)
+
+    return launch(body, a, b, c, chip=chip, mode=mode)
+
+
+@pytest.mark.parametrize("chip", ["A2", "350", "310P"])
+def test_everything_in_ub_twice_over(chip):
+    a, b, bias = small(2, 48, 80), small(80, 64), small(64, dtype=np.float32)
+    c = np.zeros((2, 48, 64), np.float32)
+
+    def body(a, b, bias, c):
+        types = kind(position="VECOUT"), kind(position="VECOUT"), kind("float32", "VECIN"), kind("float32", "VECOUT")
+        mm = matmul(tiling(48, 64, 80), *types)
+        mm.set_tensor_b(in_ub(asc.float16, 80 * 64, b))
+        mm.set_bias(in_ub(asc.float32, 64, bias))
+        tile = in_ub(asc.float32, 48 * 64)
+        for index in range(2):
+            mm.set_tensor_a(in_ub(asc.float16, 48 * 80, a + index * 48 * 80))
+            mm.iterate_all(tile)
+            out_of_ub(c + index * 48 * 64, tile, 48 * 64)
+
+    result = clean(launch(body, a, b, bias, c, chip=chip, mode="one"))
+    np.testing.assert_array_equal(c, product(a, b) + bias)
+    assert moved(result, "ub", "l1") == (0 if chip == "A2" else a.nbytes + b.nbytes)
+
+
+@pytest.mark.parametrize("chip", ["A2", "350"])
+def test_a_at_tscm_is_not_fetched_again(chip):
+    a, b, c = small(48, 96), small(96, 64), np.zeros((48, 64), np.float32)
+
+    def body(a, b, c):
+        queue = asc.TQue(P.TSCM)
+        asc.TPipe().init_buffer(queue, 1, 48 * 96 * 2)
+        held = queue.alloc_tensor(asc.float16)
+        asc.data_copy(held, a, 48 * 96)
+        queue.enque(held)
+        mm = matmul(tiling(48, 64, 96, depth_b1=3), a=kind(position="TSCM", form="NZ"))
+        mm.set_tensor_a(queue.deque(asc.float16))
+        mm.set_tensor_b(b)
+        mm.iterate_all(c)
+        queue.free_tensor(held)
+
+    result = clean(launch(body, to_nz(a, 16), b, c, chip=chip))
+    np.testing.assert_array_equal(c, product(a, b))
+    assert moved(result, "gm", "l1") == a.nbytes + b.nbytes
+
+
+def test_tscm_filled_from_ub_by_both_vector_cores_on_350():
+    a, b, c = small(2, 32, 64), small(64, 32), np.zeros((2, 32, 32), np.float32)
+
+    def body(a, b, c):
+        queue = asc.TQueBind(P.VECOUT, P.TSCM)
+        asc.TPipe().init_buffer(queue, 1, 32 * 64 * 2)
+        source = in_ub(asc.float16, 2048, a + asc.get_block_idx() * 2048)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        held = queue.alloc_tensor(asc.float16)
+        asc.data_copy(held, source, 2048)
+        mm = matmul(tiling(32, 32, 64), a=kind(position="TSCM", form="NZ", src_pos=P.VECOUT))
+        mm.set_tensor_a(held)
+        mm.set_tensor_b(b)
+        mm.iterate_all(c + asc.get_block_idx() * 1024)
+
+    clean(launch(body, np.stack([to_nz(each, 16) for each in a]), b, c, chip="350", mode="mix"))
+    np.testing.assert_array_equal(c, product(a, b))
+
+
+def test_the_callers_co1_sums_two_products_for_its_own_fixpipe():
+    a, b, c = small(2, 40, 64), small(2, 64, 48), np.zeros((40, 48), np.float32)
+
+    def body(a, b, c):
+        queue = asc.TQue(P.CO1)
+        asc.TPipe().init_buffer(queue, 1, 128 * 1024)
+        mm = matmul(tiling(40, 48, 64, (48, 48, 32)), c=kind("float32", "CO1", "NZ"))
+        total = queue.alloc_tensor(asc.float32)
+        for term in range(2):
+            mm.set_tensor_a(a + term * 40 * 64)
+            mm.set_tensor_b(b + term * 64 * 48)
+            mm.iterate(term > 0, local_c_matrix=total)
+        queue.enque(total)
+        asc.fixpipe(c, queue.deque(asc.float32), asc.FixpipeParamsV220(48, 40, 48, 48))
+        queue.free_tensor(total)
+
+    clean(launch(body, a, b, c))
+    np.testing.assert_array_equal(c, product(a, b).sum(0))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "split", "group"), [("float32", False, 16), ("float32", True, 8), ("float16", False, 16)]
+)
+def test_nz_in_and_out(dtype, split, group):
+    a, b, c = small(48, 64), small(64, 80), np.zeros(48 * 80, dtype)
+    config = adv.MatmulConfig(is_enable_channel_split=split)
+    types = {"a": kind(form="NZ"), "b": kind(form="NZ"), "c": kind(dtype, form="NZ")}
+    clean(multiply(tiling(48, 80, 64), to_nz(a, 16), to_nz(b, 16), c, config=config, **types))
+    np.testing.assert_array_equal(c, to_nz(product(a, b), group).ravel())
+
+
+def test_column_major_on_350():
+    a, b, c = small(40, 70), small(70, 50), np.zeros((50, 40), np.float32)
+    types = {"a": kind(form="COLUMN_MAJOR"), "b": kind(form="COLUMN_MAJOR"), "c": kind("float32", form="COLUMN_MAJOR")}
+    clean(multiply(tiling(40, 50, 70), a.T.copy(), b.T.copy(), c, chip="350", **types))
+    np.testing.assert_array_equal(c.T, product(a, b))
+
+
+def test_nd_align_pads_each_row_in_ub():
+    a, b, c = small(20, 32), small(32, 13), np.ones((20, 16), np.float32)
+
+    def body(a, b, c):
+        mm, tile = matmul(tiling(20, 13, 32), c=kind("float32", "VECIN", "ND_ALIGN")), in_ub(asc.float32, 320)
+        mm.set_tensor_a(a)
+        mm.set_tensor_b(b)
+        mm.iterate_all(tile)
+        out_of_ub(c, tile, 320)
+
+    clean(launch(body, a, b, c, mode="one"))
+    np.testing.assert_array_equal(c, np.pad(product(a, b), ((0, 0), (0, 3))))
+
+
+@pytest.mark.parametrize("chip", ["A2", "350"])
+def test_gemv_keeps_a_flat_and_takes_a_sixteenth_of_the_l1(chip):
+    a, b, held = small(1, 600), small(600, 64), {}
+    for form in ("ND", "VECTOR"):
+        c = np.zeros((1, 64), np.float32)
+        result = clean(multiply(tiling(1, 64, 600, (16, 32, 256)), a, b, c, chip=chip, a=kind(form=form)))
+        np.testing.assert_array_equal(c, product(a, b))
+        held[form] = next(size for _, name, size in result.program.buffer_use["cube"] if name == "A")
+    assert held == {"ND": 16 * 512, "VECTOR": 512}
+    assert {each.a.group for each, _ in result.program.census() if isinstance(each, Mmad)} == {0}
+
+
+def halves(shared, chip="A2", calls=(1, 1), tile_by_tile=False):
+    """Each vector core takes 32 rows of A, against all of B."""
+    a, b, c = small(64, 384), small(384, 256), np.zeros((64, 256), np.float32)
+
+    def body(a, b, c):
+        index = asc.get_block_idx()
+        plan = tiling(64, 256, 384, (32, 128, 64), (32, 256, 384), step_n=2, depth_a1=6, depth_b1=12)
+        mm = matmul(plan, b=kind(ib_share=shared), config=adv.get_ib_share_norm_config() if shared else None)
+        mm.set_tensor_a(a + index * 32 * 384)
+        mm.set_tensor_b(b)
+        for _ in mm.iterate() if tile_by_tile else ():
+            mm.get_tensor_c(c + index * 32 * 256)
+        for call in range(0 if tile_by_tile else calls[index]):
+            mm.iterate_all(c + index * 32 * 256, fake_msg=call > 0 and index == 1)
+        mm.end()
+
+    return launch(body, a, b, c, chip=chip, mode="mix"), c, product(a, b)
+
+
+@pytest.mark.parametrize("chip", ["A2", "350"])
+@pytest.mark.parametrize("tile_by_tile", [False, True])
+def test_ib_share_loads_b_once_for_both_vector_cores(chip, tile_by_tile):
+    (apart, _, _), (shared, c, expected) = (halves(each, chip, tile_by_tile=tile_by_tile) for each in (False, True))
+    np.testing.assert_array_equal(c, expected)
+    assert [moves(clean(each), "gm", "l1")[64 * 128 * 2] for each in (apart, shared)] == [24, 12]
+    assert shared.mte2_us < apart.mte2_us
+
+
+def test_ib_share_hangs_unless_both_call_equally_often():
+    assert refusal(halves(True, calls=(2, 1))[0]).startswith("deadlock")
+    clean(halves(True, calls=(2, 2))[0])
+
+
+@pytest.mark.parametrize(("chip", "position"), [("A2", "GM"), ("350", "GM"), ("350", "VECIN")])
+def test_ib_share_on_both_computes_once_and_splits_m_into_ub(chip, position):
+    a, b, c = small(64, 64), small(64, 32), np.zeros((64, 32), np.float32)
+
+    def body(a, b, c):
+        mm = matmul(
+            tiling(64, 32, 64, (64, 32, 64)), kind(ib_share=True), kind(ib_share=True), kind("float32", position)
+        )
+        mm.set_tensor_a(a)
+        mm.set_tensor_b(b)
+        half = in_ub(asc.float32, 1024)
+        mm.iterate_all(c if position == "GM" else half)
+        if position == "VECIN":
+            out_of_ub(c + asc.get_block_idx() * 1024, half, 1024)
+
+    assert mmads(clean(launch(body, a, b, c, chip=chip, mode="mix"))) == {(64, 32, 64): 1}
+    np.testing.assert_array_equal(c, product(a, b))
+
+
+BOTH = {"a": kind(ib_share=True), "b": kind(ib_share=True)}
+NZ_IN_L1 = {"position": "TSCM", "form": "NZ"}
+
+
+@pytest.mark.parametrize(
+    ("chip", "mode", "declared", "said"),
+    [
+        ("310B", "mix", {"a": kind(position="VECOUT")}, "A at VECOUT; it works on"),
+        ("310P", "mix", {"a": kind(**NZ_IN_L1)}, "A at TSCM; it works on"),
+        ("A2", "cube", {"a": kind(position="TSCM")}, "declare it NZ"),
+        ("A2", "cube", {"a": kind(**NZ_IN_L1, src_pos=P.VECOUT)}, "source position for TSCM; it works on 350"),
+        ("A2", "cube", {"bias": kind("float32", "TSCM")}, "bias at TSCM; it works on 350"),
+        ("350", "cube", {"c": kind("float32", "CO1", "NZ")}, "C at CO1; it works on A2, A3"),
+        ("A2", "cube", {"c": kind("float16", "CO1", "NZ")}, "must be NZ float32"),
+        ("A2", "cube", {"c": kind("float32", "VECIN")}, "needs a vector core"),
+        ("A2", "cube", {"b": kind(form="COLUMN_MAJOR")}, "COLUMN_MAJOR; it works on 350"),
+        ("350", "mix", {"b": kind(position="VECOUT", form="COLUMN_MAJOR")}, "cannot be COLUMN_MAJOR"),
+        ("A2", "cube", {"b": kind(form="VECTOR")}, "no B in format VECTOR; use ND, NZ"),
+        ("310P", "mix", {"a": kind(form="VECTOR")}, "VECTOR; it works on"),
+        ("A2", "cube", {"a": kind(form="VECTOR")}, "one row, and M = 40"),
+        ("310B", "mix", {"c": kind("float32", form="ND_ALIGN")}, "ND_ALIGN; it works on"),
+        ("A2", "cube", {"a": kind(form="NZ")}, "m = 40 is not a multiple of 16; use 48"),
+        ("310P", "mix", {}, "ND_310P"),
+        ("350", "mix", {"c": kind("float32", "VECIN")}, "N = 20 to be a multiple of 8"),
+        (
+            "A2",
+            "cube",
+            {"config": adv.MatmulConfig(is_enable_channel_split=True)},
+            "channel split is for C in format NZ",
+        ),
+        ("310P", "mix", {"b": kind(ib_share=True)}, "no IBShare; it works on"),
+        ("A2", "cube", {"b": kind(ib_share=True), "config": adv.get_ib_share_norm_config()}, "leave cube-only"),
+        ("A2", "mix", {"b": kind(ib_share=True)}, "get_ib_share_norm_config"),
+        ("A2", "mix", BOTH | {"c": kind("float32", "VECIN")}, "only to GM"),
+        ("350", "mix", BOTH | {"c": kind("float16", "VECIN")}, "must be ND float32"),
+        ("A2", "cube", {"config": adv.get_basic_config(32, 32, 32)}, "has no tails"),
+        ("310B", "cube", {"config": adv.get_basic_config(32, 32, 32)}, "basic_block is not on this chip"),
+        ("A2", "mix", {"config": adv.get_mdl_config(), "policy": 3}, "NBuffer33 needs cube-only"),
+        ("A2", "cube", {"config": adv.get_special_mdl_config(do_mte2_pre_load=1)}, "needs get_mdl_config"),
+        ("A2", "cube", {"config": adv.MatmulConfig(is_partial_output=True)}, "is_partial_output is not modelled"),
+        ("A2", "cube", {"c": kind("int32")}, "c.dtype: int32 with a float16"),
+        ("A2", "cube", {"c": kind("int8")}, "needs set_quant_scalar or set_quant_vector"),
+        ("A2", "cube", {"a": kind("bfloat16")}, "dtype_mismatch: A is declared bfloat16"),
+    ],
+)
+def test_refused_by_name(chip, mode, declared, said):
+    arrays = small(40, 32), small(32, 20), np.zeros((40, 20), np.float32)
+    assert said in refusal(multiply(tiling(40, 20, 32), *arrays, chip=chip, mode=mode, **declared))
+
+
+@pytest.mark.parametrize(
+    ("chip", "plan", "call", "said"),
+    [
+        ("A2", tiling(64, 32, 32), lambda mm, c: mm.iterate(True), "must be one tile of 32 x 32"),
+        ("310B", tiling(32, 32, 32), lambda mm, c: mm.iterate(True), "no partial sum"),
+        ("310P", tiling(32, 32, 32), lambda mm, c: mm.iterate_all(c, 2), "no atomic max or min"),
+        ("310P", tiling(32, 32, 32), lambda mm, c: mm.set_hf32(True), "has no hf32"),
+        ("A2", tiling(32, 32, 32), lambda mm, c: mm.iterate_all(c, sync=False), "only in MIX mode"),
+        ("A2", tiling(32, 32, 32), lambda mm, c: mm.wait_iterate_all(), "deadlock"),
+        ("A2", tiling(32, 32, 32), lambda mm, c: mm.get_tensor_c(c), "call iterate first"),
+        ("A2", tiling(32, 32, 32), lambda mm, c: mm.iterate_all(c, 7), "en_atomic = 7"),
+        ("A2", None, lambda mm, c: mm.iterate_all(c), "has no tiling"),
+        ("A2", tiling(32, 32, 32, (256, 256, 64)), lambda mm, c: mm.iterate_all(c), "needs 262,144 B of 131,072"),
+        ("A2", tiling(32, 32, 32), lambda mm, c: asc.adv.softmax(), "asc.adv.softmax"),
+    ],
+)
+def test_calls_refused_by_name(chip, plan, call, said):
+    def body(a, c):
+        mm = matmul(plan)
+        mm.set_tensor_a(a)
+        mm.set_tensor_b(a)
+        call(mm, c)
+
+    assert said in refusal(launch(body, small(64, 32), np.zeros((64, 32), np.float32), chip=chip))
