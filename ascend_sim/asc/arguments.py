@@ -48,7 +48,8 @@ class Arguments:
         self._values = dict(values)
         self._placed: list[tuple[str, int, int, int]] = []
         """Name, host bounds and address of each array that is used where it lies."""
-        self._copies: list[tuple[str, Array, Array]] = []
+        self._copies: list[tuple[str, Array, Array, bytes]] = []
+        """Name, array, contiguous copy and first contents of each of the others."""
         arrays = {name: found for name, value in values.items() if (found := _as_array(name, value))}
         for name, (array, dtype) in arrays.items():
             holders = [other for other in arrays.items() if _holds(other[1][0], array)]
@@ -61,7 +62,7 @@ class Arguments:
     def _place(self, name: str, array: Array, dtype: DType) -> int:
         start, end = byte_bounds(array)
         if not _is_direct(array):
-            self._copies.append((name, array, array.copy(order="C")))
+            self._copies.append((name, array, array.copy(order="C"), array.tobytes()))
             array = self._copies[-1][2]
             start, end = byte_bounds(array)
         for other, other_start, other_end, address in self._placed:
@@ -79,8 +80,8 @@ class Arguments:
 
     def write_back(self) -> None:
         """Into the arrays that could not be written where they lie."""
-        for name, array, contiguous in self._copies:
-            if array.tobytes() == contiguous.tobytes():
+        for name, array, contiguous, before in self._copies:
+            if contiguous.tobytes() == before:
                 continue
             if not array.flags.writeable:
                 raise SimError(f"{name}: the kernel writes to this array, which is read-only; pass a copy")

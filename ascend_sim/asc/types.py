@@ -30,7 +30,7 @@ class ConstExpr:
     def __class_getitem__(cls, _: object) -> type["ConstExpr"]:
         return cls
 
-    unwrap = staticmethod(lambda value: value)
+    unwrap = staticmethod(lambda obj: obj)
 
 
 def ceildiv(x: int, y: int) -> int:

@@ -5,7 +5,7 @@ import runpy
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, redirect_stdout
+from contextlib import chdir, contextmanager, nullcontext, redirect_stdout
 from pathlib import Path
 from typing import Literal
 
@@ -44,7 +44,8 @@ def _run_script(script: Path, arguments: Sequence[str]) -> bool:
     before = sys.argv, sys.path
     sys.argv, sys.path = [str(script), *arguments], [str(script.resolve().parent), *sys.path]
     try:
-        runpy.run_path(str(script), run_name="__main__")
+        with chdir("."):  # back again afterwards, where the output files belong
+            runpy.run_path(str(script.absolute()), run_name="__main__")
     except SystemExit as stop:
         if stop.code:
             click.echo(f"{script} exited with: {stop.code}", err=True)

@@ -3,16 +3,17 @@
 from collections.abc import Callable
 from typing import Any
 
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from ascend_sim.hardware.catalog import families_where
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
 from ascend_sim.hardware.units import FRACTAL_BYTES, Space
-from ascend_sim.isa.instructions import Where
+from ascend_sim.isa.instructions import Move, Where
 from ascend_sim.lang.recorder import CoreRecorder, active, fault, report
 from ascend_sim.lang.tensors import Tensor
 
+_GM = Space.GM
 _ALIGN_BYTES = {
     Space.GM: 1, Space.L0A: FRACTAL_BYTES, Space.L0B: FRACTAL_BYTES, Space.L0C: 64, Space.BT: 64, Space.FB: 128,
 }  # fmt: skip
@@ -91,3 +92,14 @@ def record_once(core: CoreRecorder, line: Where, record: Callable[..., None], pa
     record(*tensors, params)
     if (len(nodes) - 1, launch.reports) == before:
         launch.checked[call] = nodes[-1]  # type: ignore[assignment]
+
+
+def load_once(
+    core: CoreRecorder, line: Where, record: Callable[..., None], params: Any, dst: Tensor, src: Tensor
+) -> None:
+    """As `record_once`, for a load from global memory, which differs from the last only in its address."""
+    nodes = core.nodes
+    before = len(nodes)
+    record_once(core, line, record, params, dst, Tensor(_GM, 0, src.dtype))
+    if len(nodes) > before and type(load := nodes[-1]) is Move:
+        nodes[-1] = replace(load, src=replace(load.src, address=src.address, bypass_l2=src.bypass_l2))

@@ -10,7 +10,14 @@ from ascend_sim.hardware.dtypes import BLOCK_BYTES, FLOAT32, INT8, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space, round_up
 from ascend_sim.isa.instructions import Padding, Quant
 from ascend_sim.isa.view import CUBE_CORE
-from ascend_sim.lang.checks import check_fields, check_same_dtype, check_spaces, check_tensor, has_newer_forms
+from ascend_sim.lang.checks import (
+    check_fields,
+    check_same_dtype,
+    check_spaces,
+    check_tensor,
+    has_newer_forms,
+    load_once,
+)
 from ascend_sim.lang.fixpipe import FixpipeConfig, FixpipeParamsV220, QuantModes, fixpipe
 from ascend_sim.lang.matrices import move
 from ascend_sim.lang.modes import check_atomic_store
@@ -158,8 +165,10 @@ def _copy_to_nz(dst: Tensor, src: Tensor, params: Nd2NzParams) -> None:
     dst = _ends("data_copy", dst, src)
     check_spaces("data_copy with Nd2NzParams", "dst", dst, _L1, _UB)
     check_fields(params, nd_num=4095, n_value=16384, d_value=_FIELD, dst_nz_c0_stride=16384, dst_nz_n_stride=16384)
-    if max(params.src_d_value, params.src_nd_matrix_stride) > _FIELD and "long_pitch" not in active().chip.features:
-        check_fields(params, src_d_value=_FIELD, src_nd_matrix_stride=_FIELD * (params.nd_num > 1) or 2**63)
+    if "long_pitch" not in active().chip.features:
+        check_fields(params, src_d_value=_FIELD)
+        if params.nd_num > 1:
+            check_fields(params, src_nd_matrix_stride=_FIELD)
     if src.dtype.bits == 4:  # described as bytes
         dst, src = dst.reinterpret_cast(INT8), src.reinterpret_cast(INT8)
     rows, cols, c0 = params.n_value, params.d_value, src.dtype.c0
@@ -211,7 +220,10 @@ def data_copy(
 ) -> None:
     """The third argument is a count of elements (rounded down to 32 bytes, as on the chip) or a form's parameters."""
     params = repeat_params or intri_params or count
-    if type(params) is Nd2NzParams:
+    if type(params) is Nd2NzParams and src.space is _GM and not src.base:
+        core = active()
+        load_once(core, core.line(), _copy_to_nz, params, dst, src)
+    elif type(params) is Nd2NzParams:
         _copy_to_nz(dst, src, params)
     elif type(params) is DataCopyParams:
         _copy_bursts(dst, src, params, enhanced_params)

@@ -9,7 +9,7 @@ from msgspec import Struct
 from ascend_sim.hardware.dtypes import FLOAT32, UINT8, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space, round_up
 from ascend_sim.isa.view import OWN_CORE, View
-from ascend_sim.lang.recorder import active, fault, lacking, report
+from ascend_sim.lang.recorder import active, fault, lacking, report, unsupported
 from ascend_sim.lang.sync import require
 from ascend_sim.lang.values import read_values, write_value
 
@@ -49,6 +49,8 @@ _SPACES_WITHOUT_FIXPIPE = {"C1": Space.UB, "C2": Space.L0C, "CO2": Space.UB}
 class CacheMode(IntEnum):
     CACHE_MODE_NORMAL = 0
     CACHE_MODE_DISABLE = 1
+    CACHE_MODE_LAST = 2
+    CACHE_MODE_PERSISTENT = 4
 
 
 class CacheRwMode(IntEnum):
@@ -189,6 +191,8 @@ class GlobalTensor(GlobalAddress):
     ) -> None:
         """The hint holds for this tensor's reads and writes alike."""
         require("l2_bypass", "L2 cache hints")
+        if mode > CacheMode.CACHE_MODE_DISABLE:
+            unsupported(CacheMode(mode).name)
         self.bypass_l2 = mode == CacheMode.CACHE_MODE_DISABLE
 
     def set_global_buffer(self, buffer: GlobalAddress | None = None, buffer_size: int | None = None) -> None:

@@ -8,7 +8,7 @@ from ascend_sim.isa.view import View
 from ascend_sim.lang.recorder import active, fault, unsupported, where, wrong_core
 
 POLLING_READS = 20_000
-"""A line that reads the same value from the same place this often in a row is waiting for another core."""
+"""A loop that reads the same value this often, with nothing else changing, is waiting for another core."""
 
 
 def _check_reach(view: View, call: str) -> None:
@@ -31,11 +31,12 @@ def read_values(view: View, call: str) -> list[Any]:
     access = ScalarWork(Pipe.SCALAR, "access", where(), reads=view)
     codes = core.launch.preview.codes(core.stream, access)
     access = ScalarWork(Pipe.SCALAR, "access", access.where, reads=view, data=codes.tobytes())
-    last, times = core.kept.get(access.where, (None, 0))
-    core.kept[access.where] = access, times + 1 if access == last else 1
+    core.nodes.append(access)
+    start, last_round, times = core.kept.get(access.where, (len(core.nodes), [], 0))
+    this_round = core.nodes[start:]
+    core.kept[access.where] = len(core.nodes), this_round, times + 1 if this_round == last_round else 0
     if times == POLLING_READS:
         unsupported(f"polling memory with {call}")
-    core.nodes.append(access)
     return list(decode(codes, view.dtype).ravel().tolist())
 
 

@@ -19,6 +19,7 @@ from ascend_sim.numerics.quant import apply_words
 from ascend_sim.numerics.vector import EXACT, evaluate, in_turn, lanes
 
 _GM = Space.GM
+_TOUCH_DATA = frozenset({Move, Mmad, Vector, ScalarWork})
 _ATOMICS = {"add": np.add, "max": np.maximum, "min": np.minimum}
 
 
@@ -45,8 +46,9 @@ class Machine:
     def run(self) -> list[Finding]:
         """Change global memory as the program does. Raises KernelFault for a hang or an access out of bounds."""
         with np.errstate(all="ignore"):
-            for step in Walk(self._program, self._chip.queue_depth):
-                self.execute(*step)
+            for stream, instruction, bases in Walk(self._program, self._chip.queue_depth):
+                if type(instruction) in _TOUCH_DATA:
+                    self.execute(stream, instruction, bases)
         return [
             Finding("saturated", "note", f"{count:,} elements were out of the range of {dtype} and saturated", *where)
             for (where, dtype), count in self._saturated.items()

@@ -102,7 +102,8 @@ class GlobalMemory:
         rows, cols = (stride // view.group, count * view.group) if view.group else (count, stride)
         if not rows or not cols or len(self._decoded) > 4 * len(self._bytes):
             return np.empty((0, 0))
-        return decode(read_codes(memory, 0, replace(view, rows=rows, cols=cols)), view.dtype)
+        codes = read_codes(memory, 0, replace(view, rows=rows, cols=cols))
+        return codes if codes.dtype == np.float32 else decode(codes, view.dtype)
 
 
 class _Extent(Struct, frozen=True, gc=False):
@@ -177,7 +178,7 @@ class LocalBuffer:
 
     def read(self, view: View) -> Window:
         extent = self._latest(view)
-        if extent and (corner := _position(view, extent.view)) and corner[1] + view.cols <= extent.cols:
+        if extent is not None and (corner := _position(view, extent.view)) and corner[1] + view.cols <= extent.cols:
             content = extent.content
             return Window(content.settle(), *corner) if type(content) is Sum else content.moved(*corner)  # type: ignore[union-attr]
         return Window(decode(read_codes(self._packed(), view.address, view), view.dtype), 0, 0)

@@ -77,6 +77,8 @@ def test_strided_and_shared_arrays_are_written_in_place():
     expected = table[:, 0] + 1
     run(increment, table[:, 1], table[:, 0])
     assert np.array_equal(table[:, 1], expected)
+    run(increment, table[:, 1], table[:, 1])
+    assert np.array_equal(table[:, 1], expected + 1)
 
     def twice(first, second):
         increment(first, first)

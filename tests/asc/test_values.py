@@ -57,8 +57,21 @@ def test_polling_and_bad_places_are_refused(monkeypatch):
 
     monkeypatch.setattr("ascend_sim.lang.values.POLLING_READS", 100)
     assert "polling" in attempt(poll, np.zeros(8, np.int32)).findings[0].message
+    run(lambda data: [data.set_value(i, data.get_value(0)) for i in range(1, 200)], np.zeros(200, np.int32))
     assert codes(lambda data: data.get_value(8), np.zeros(8, np.int32)) == ["out_of_bounds"]
     assert codes(lambda: asc.LocalTensor(asc.half, POS.A2).get_value(0)) == ["no_path"]
+
+
+def test_scalar_has_to_wait_for_the_copy_that_it_reads():
+    def kernel(data, waits):
+        local = asc.LocalTensor(data.dtype, POS.VECIN, 0, 8)
+        asc.data_copy(local, data, 8)
+        if waits:
+            asc.set_flag(asc.HardEvent.MTE2_S)
+            asc.wait_flag(asc.HardEvent.MTE2_S)
+        local.get_value(0)
+
+    assert [codes(kernel, np.zeros(8, np.int32), waits) for waits in (False, True)] == [["race"], []]
 
 
 def test_dump_tensor(capsys):

@@ -133,7 +133,7 @@ def test_bypassing_l2_makes_a_second_pass_miss():
             asc.data_copy(asc.LocalTensor(src.dtype, POS.VECIN, 0, 8192), tensor, 8192)
             drain()
 
-    cached, bypassed = (run(kernel, np.zeros(8192, np.float32), mode) for mode in asc.CacheMode)
+    cached, bypassed = (run(kernel, np.zeros(8192, np.float32), mode) for mode in list(asc.CacheMode)[:2])
     assert cached.l2_hit_rate > bypassed.l2_hit_rate == 0
     assert cached.cycles < bypassed.cycles
 

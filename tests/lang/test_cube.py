@@ -172,6 +172,24 @@ def test_bias_table(chip, unit, dtype):
     assert np.array_equal(product(mmad=mmad, extra=bias, chip=chip), C + bias)
 
 
+def test_310p_takes_its_bias_from_ub():
+    def mmad(c, a, b, extra):
+        ub = asc.LocalTensor(asc.float32, POS.C1, 0, M * N)
+        asc.duplicate(ub, 5, M * N)
+        asc.data_copy(c, ub, asc.DataCopyParams(1, M * N // 256))
+        asc.set_flag(asc.HardEvent.V_M)
+        asc.wait_flag(asc.HardEvent.V_M)
+        asc.mmad(c, a, b, c, asc.MmadParams(M, N, K, cmatrix_init_val=False))
+
+    def store(dst, c, extra):
+        ub = asc.LocalTensor(asc.float32, POS.CO2, 0, M * N)
+        asc.data_copy(ub, c, asc.DataCopyParams(1, M * N // 256))
+        drain()
+        asc.data_copy(dst, ub, M * N)
+
+    assert np.array_equal(product(mmad=mmad, store=store, chip="310P").ravel(), nz(C + 5, 16).ravel())
+
+
 def test_one_row_is_read_flat_unless_950_is_told_not_to():
     def one_row(**fields):
         return {
@@ -234,6 +252,24 @@ def test_fixpipe_modes(mode):
     )  # fmt: skip
     expected = (np.rint(C * scales) + 1).clip(-128, 127) if target == "int8" else C * scales
     assert np.array_equal(out, expected.astype(target))
+
+
+def test_more_words_than_the_fixpipe_buffer_holds_go_in_parts():
+    scales = np.float32(1 + np.arange(N))
+    out, words = np.zeros((M, N), np.float16), scales.view(np.uint32).astype(np.uint64)
+    chip = {"extends": "A2", "fb_bytes": 128}
+    storing(out, quant_pre=asc.QuantModes.VDEQF16, words=words, dtype=np.int8, chip=chip)
+    assert np.array_equal(out, np.float16(C * scales))
+
+
+def test_hifloat8_output_has_the_published_codes():
+    def store(dst, c, extra):
+        params = asc.FixpipeParamsV220(N, M, M, N, asc.QuantModes.QF322HIF8_PRE, HALF_PLUS_ONE)
+        asc.fixpipe(dst.reinterpret_cast(asc.hifloat8), c, params)
+
+    out = product(store=store, out=np.zeros((M, N), np.uint8), chip="950")
+    for value, code in ((1, 0x08), (14, 0x2E), (18, 0x41), (-1, 0x88)):
+        assert set(out[value == C / 2]) == {code}
 
 
 def test_data_copy_out_of_l0c_with_atomic_add():
