@@ -1,8 +1,34 @@
 """A cycle-approximate simulator of Huawei Ascend AI Cores."""
 
-from ascend_sim.api import matmul, run
+from ascend_sim.api import (
+    MxComparison,
+    batch_matmul,
+    compare_mx,
+    dequantize_mx,
+    grouped_matmul,
+    matmul,
+    quant_words,
+    quantize_mx,
+    run,
+)
 from ascend_sim.errors import SimError
 from ascend_sim.launch.result import Result
 from ascend_sim.version import __version__
+from ascend_sim.views.notebook import display_results_richly
 
-__all__ = ["Result", "SimError", "__version__", "matmul", "run"]
+display_results_richly()
+
+__all__ = [
+    "MxComparison",
+    "Result",
+    "SimError",
+    "__version__",
+    "batch_matmul",
+    "compare_mx",
+    "dequantize_mx",
+    "grouped_matmul",
+    "matmul",
+    "quant_words",
+    "quantize_mx",
+    "run",
+]

@@ -166,6 +166,7 @@ scalar_cycles:
   tile_static: 300  # guessed
   copy_call: 20  # guessed
   message: 300  # guessed
+  epilogue_row: 10  # guessed
   access: 20  # guessed
 cold_start_cycles: 2000  # guessed: every run that was timed is cold
 launch_us: 1.05  # fitted

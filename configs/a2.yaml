@@ -47,7 +47,7 @@ paths:
     latency_cycles: 82  # fitted
     request_cycles: 2.95  # fitted
     miss_cycles_per_kb: 9  # fitted
-    misaligned_row_cycles: 11  # fitted
+    misaligned_row_cycles: 6  # fitted
   gm_to_l0a: {<<: *read, bytes_per_cycle: 128}  # documented
   gm_to_l0b: {<<: *read, bytes_per_cycle: 128}  # documented
   gm_to_ub:
@@ -152,6 +152,7 @@ scalar_cycles:
   tile_static: 300  # fitted
   copy_call: 20  # guessed
   message: 600  # guessed
+  epilogue_row: 60  # fitted
   access: 20  # guessed
 cold_start_cycles: 3000  # fitted
 launch_us: 1.2  # fitted

@@ -13,6 +13,7 @@ from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.ops.route import Route
 from ascend_sim.ops.vector_unit import MOST_ROWS, PIECE_ELEMENTS, WEIGHT_PIECE_ELEMENTS, VectorUnit
 
+MOST_PATCHES_PER_CORE = 16
 PASS_COLUMNS = 1024
 PIECES_PER_PATCH = 16
 Task = Callable[[VectorUnit], None]
@@ -22,11 +23,14 @@ def task(method: Callable[..., None], *arguments: object) -> Task:
     return lambda unit: method(unit, *arguments)
 
 
-def patches(rows: int, cols: int, cores: int, piece: int = PIECE_ELEMENTS) -> Iterator[tuple[int, int, int, int]]:
+def patches(
+    rows: int, cols: int, cores: int, piece: int = PIECE_ELEMENTS, wide: int = PASS_COLUMNS
+) -> Iterator[tuple[int, int, int, int]]:
     """A matrix cut up for so many vector cores: row, column, rows, columns."""
-    wide = min(cols, PASS_COLUMNS)
+    wide = min(cols, wide)
     share = ceil_div(rows * ceil_div(cols, wide), cores)
-    high = max(1, min(share, MOST_ROWS, PIECES_PER_PATCH * piece // wide))
+    # Small patches keep the cores on neighbouring lines; a huge matrix gets few, so that it records quickly.
+    high = max(1, min(share, MOST_ROWS, max(PIECES_PER_PATCH * piece // wide, share // MOST_PATCHES_PER_CORE)))
     for row in range(0, rows, high):
         for col in range(0, cols, wide):
             yield row, col, min(high, rows - row), min(wide, cols - col)
@@ -75,11 +79,13 @@ class Crew:
                 self.ub_slots = pipe.reserve(Space.UB, "tiles from the cube", tiling.workspace_slots, size)
             loads = not into_ub or bool(tiling.repack) or self._converts_weights
             stages, converts = self._route.stages, self._converts_weights
-            # Larger pieces where UB has room for them: 32 x 256, as in CATLASS's epilogues.
+            # Larger pieces where UB has room for them: 24 x 256, as in the vendor's fused samples.
             crowded = into_ub or converts or "swiglu" in stages or not self._chip.has_fixpipe
-            piece = PIECE_ELEMENTS if crowded else 2 * PIECE_ELEMENTS
+            piece = PIECE_ELEMENTS if crowded else 3 * PIECE_ELEMENTS // 2
             weight_piece = PIECE_ELEMENTS if into_ub or stages else WEIGHT_PIECE_ELEMENTS
-            self._units[core.core] = VectorUnit(pipe, stages, loads, piece, weight_piece * converts)
+            self._units[core.core] = VectorUnit(
+                pipe, stages, loads, piece, weight_piece * converts, tiling.template != "block"
+            )
         return self._units[core.core]
 
     def synchronise(self) -> None:

@@ -71,7 +71,7 @@ class Kernel:
         sides = [side for side, letter in enumerate(letters) if self._tiling.repack in (letter, "both")]
         tasks = [
             *(clearing(crew, products, self._sums) if self._route.clears else ()),
-            *repacking(crew, products, sides),
+            *repacking(crew, products, sides, self._tiling),
         ]
         if self._converts and not self._by_strips:
             tasks += converting_all(crew, products, self._problem.b.dtype)

@@ -7,12 +7,15 @@ from msgspec.structs import replace
 from ascend_sim.hardware.dtypes import FLOAT32
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.lang.tensors import GlobalTensor, Tensor
-from ascend_sim.matmul.problem import Layout
+from ascend_sim.matmul.problem import Layout, dense
 from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.ops.crew import Crew, Task, patches, task
 from ascend_sim.ops.products import Matrix, Product, Stack, allocate_stack
 from ascend_sim.ops.support import aligned_layout
 from ascend_sim.ops.vector_unit import Source, VectorUnit
+
+NZ_COLUMNS = 256
+"""Narrow patches give each piece enough rows to write whole lines of fractals."""
 
 
 def output_arguments(product: Product, row: int, col: int) -> tuple[Tensor, Layout, Tensor, Tensor, Tensor]:
@@ -32,8 +35,17 @@ def clearing(crew: Crew, products: list[Product], sums: list[Stack]) -> Iterator
             yield task(VectorUnit.clear, rows, cols, whole.at(row, col).tensor, whole.layout)
 
 
-def repacking(crew: Crew, products: list[Product], sides: list[int]) -> Iterator[Task]:
-    """Move each ND input on these sides to a pitch of whole lines, and point its products there."""
+def _repacked(layout: Layout, outer: int, k: int, tiling: Tiling) -> Layout:
+    """NZ, as the vendor repacks, if every cut falls between fractals; else ND at a pitch of whole lines."""
+    cuts = [tiling.base_m, tiling.base_n, tiling.base_k, *tiling.panel_k, tiling.single_core_m, tiling.single_core_n]
+    cuts += [tiling.single_core_k] * (tiling.single_core_k < k)
+    if tiling.tail_split == "none" and not any(cut % layout.dtype.c0 for cut in cuts):
+        return dense(layout.dtype, outer, k, layout.k_rows, nz=True)
+    return aligned_layout(layout.dtype, outer, k, layout.k_rows)
+
+
+def repacking(crew: Crew, products: list[Product], sides: list[int], tiling: Tiling) -> Iterator[Task]:
+    """Rewrite each ND input on these sides, and point its products there."""
     packed: dict[tuple[Matrix, int], Matrix] = {}
     for side in sides:
         for index, product in enumerate(products):
@@ -41,11 +53,11 @@ def repacking(crew: Crew, products: list[Product], sides: list[int]) -> Iterator
             if original.layout.group:
                 continue
             if (original, outer) not in packed:
-                layout = aligned_layout(original.layout.dtype, outer, product.k, original.layout.k_rows)
+                layout = _repacked(original.layout, outer, product.k, tiling)
                 copy = allocate_stack(crew.recorder, "repacked", layout, 1, outer, product.k).first
                 packed[original, outer] = copy
                 source, target = (Matrix(each.address, replace(each.layout, k_rows=False)) for each in (original, copy))
-                for row, col, *size in patches(*layout.stored(outer, product.k), len(crew.pass_cores)):
+                for row, col, *size in patches(*layout.stored(outer, product.k), len(crew.pass_cores), wide=NZ_COLUMNS):
                     ends = source.at(row, col).tensor, source.layout, target.at(row, col).tensor, target.layout
                     yield task(VectorUnit.repack, *size, *ends)
             products[index] = product.reading(side, packed[original, outer])

@@ -10,6 +10,7 @@ from ascend_sim.isa.view import View
 from ascend_sim.lang.loops import template
 from ascend_sim.lang.matrices import compute, move
 from ascend_sim.lang.queues import TBuf, TPipe, TQue
+from ascend_sim.lang.recorder import scalar_work
 from ascend_sim.lang.sync import await_signal, signal
 from ascend_sim.lang.tensors import LocalTensor, Tensor, TPosition
 from ascend_sim.matmul.problem import Layout
@@ -46,8 +47,14 @@ def _in_ub(buffer: Tensor, rows: int, cols: int) -> View:
 
 
 class VectorUnit:
-    def __init__(self, pipe: TPipe, stages: tuple[Stage, ...], loads: bool, piece: int, weight_piece: int) -> None:
-        """`piece` is how many accumulators it takes at a time, and `weight_piece` how many weights, if any."""
+    def __init__(
+        self, pipe: TPipe, stages: tuple[Stage, ...], loads: bool, piece: int, weight_piece: int, by_row: bool
+    ) -> None:
+        """`piece` is how many accumulators it takes at a time, and `weight_piece` how many weights, if any.
+
+        `by_row`: Scalar sets up each row's scaling, as in kernels built on the vendor's high-level calls.
+        """
+        self._by_row = by_row
         self._stages = stages
         self._piece, self._weight_piece = piece, weight_piece
         size = FLOAT32.bytes_of(piece)
@@ -62,7 +69,7 @@ class VectorUnit:
         self._columns = {"dequant": len(self._work), "requant": 1}
         if {"dequant", "per_token_scale", "requant"} & set(stages):
             columns = sum(count for stage, count in self._columns.items() if stage in stages)
-            pipe.init_buffer(self._tables, 1, columns * PIECE_BYTES // 2 + FLOAT32.bytes_of(MOST_ROWS))
+            pipe.init_buffer(self._tables, 2, columns * PIECE_BYTES // 2 + FLOAT32.bytes_of(MOST_ROWS))
         if weight_piece:
             self._weight_tables = TBuf()
             pipe.init_buffer(self._weight_tables, 2 * FLOAT32.bytes_of(MOST_ROWS))
@@ -123,7 +130,7 @@ class VectorUnit:
         """Turn accumulators, in UB or global memory, into C. `vectors` are the three scales' starts."""
         local = isinstance(origin, LocalTensor)
         plain = local and not self._stages and layout.dtype is source.layout.dtype
-        last = Pipe.MTE3 if plain else Pipe.VECTOR
+        last, consumed = Pipe.MTE3 if plain else Pipe.VECTOR, source.consumed
         tables = self._load_tables(rows, cols, source, *vectors) if rows else {}
         if source.ready:
             await_signal(source.ready, last if local else Pipe.MTE2)
@@ -133,14 +140,24 @@ class VectorUnit:
             if plain:
                 move(stored, source.layout.view(start, height, cols), transpose=layout.k_rows)
                 continue
-            result = self._evaluate(start, source, tables, row, height, cols)
+            if self._by_row and tables:
+                scalar_work("epilogue_row", height)
+            dtype = FLOAT32 if self._stages else source.layout.dtype
+            values = [
+                self._gather(start + half * source.second_half, source, work, dtype, height, cols)
+                for half, work in enumerate(self._work)
+            ]
+            if consumed and row + height == rows:  # the slot is free once its last piece has been read
+                signal(consumed, last if local else Pipe.MTE2)
+                consumed = None
+            result = self._evaluate(values, tables, row)
             output = self._out.alloc_tensor(layout.dtype)
             compute("cast", _in_ub(output, height, cols), result)
             self._store(output, stored, layout.k_rows)
         if tables:
-            self._tables.free_tensor(self._tables.tensor(0, FLOAT32))
-        if source.consumed:
-            signal(source.consumed, last)
+            self._tables.free_tensor(next(iter(tables.values())))
+        if consumed:
+            signal(consumed, last)
 
     def _load(self, view: View) -> LocalTensor:
         buffer = self._in.alloc_tensor(view.dtype)
@@ -194,20 +211,8 @@ class VectorUnit:
             compute("cast", result, total)
         return result
 
-    def _evaluate(
-        self,
-        start: Tensor,
-        source: Source,
-        tables: dict[tuple[Stage, int], LocalTensor],
-        row: int,
-        rows: int,
-        cols: int,
-    ) -> View:
-        dtype = FLOAT32 if self._stages else source.layout.dtype
-        values = [
-            self._gather(start + half * source.second_half, source, work, dtype, rows, cols)
-            for half, work in enumerate(self._work)
-        ]
+    def _evaluate(self, values: list[View], tables: dict[tuple[Stage, int], LocalTensor], row: int) -> View:
+        rows, cols = values[0].rows, values[0].cols
         for stage in self._stages:
             if stage == "swiglu":
                 gate, value = values

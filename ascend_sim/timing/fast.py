@@ -103,7 +103,7 @@ class _ReplayedCore:
                             late = done - clock - passage.read_end
                         owed = late
                     for atom in fetched:  # they do not wait for the data that others are fetching
-                        atom.arrival = max(own_end, memory.dram_free)
+                        atom.arrival = max(own_end, memory.dram_done)
                     if level == SLOWEST and owed > 0:
                         self.stalls[len(laps)] = owed
                         clock += owed

@@ -93,7 +93,11 @@ class Memory:
         self._unions: list[tuple[list[Atom], list[list[Atom]]]] = []
         self._resident: OrderedDict[Atom, None] = OrderedDict()
         self._l2_free = 0.0
-        self.dram_free = 0.0
+        self._dram_free = 0.0
+        self.dram_done = 0.0
+        """When DRAM finishes the last transfer booked."""
+        # A short transfer is not held behind whole long ones: at worst it takes turns with every other port.
+        self._ports = 2 * len(program.cores)
         self.traffic = Traffic()
 
     def target(self, box: Box, address: int) -> tuple[Transfer, list[Atom]]:
@@ -151,14 +155,15 @@ class Memory:
                         arrival = atom.arrival
         self.traffic.read += cost.size_bytes
         done = self._l2_free = (start if start > self._l2_free else self._l2_free) + cost.l2_cycles
+        if done - start > self._ports * cost.l2_cycles:
+            done = start + self._ports * cost.l2_cycles
         if missed or cost.bypassed_bytes:
             write_back = self._make_room(missed)
             if fetched and fetched[0].arrival < 0.0:  # the read is larger than L2 and evicted its own start
                 fetched = [atom for atom in fetched if atom.arrival >= 0.0]
             missed += cost.bypassed_bytes
             self.traffic.dram_read += missed
-            self.dram_free = max(start, self.dram_free) + missed * cost.dram_cycles_per_byte + write_back
-            arrival = max(arrival, self.dram_free)
+            arrival = max(arrival, self._use_dram(start, missed * cost.dram_cycles_per_byte + write_back))
         return (missed, arrival, DRAM, fetched) if arrival > done else (missed, done, L2, fetched)
 
     def write(self, atoms: list[Atom], cost: Transfer, start: float) -> tuple[float, int]:
@@ -174,12 +179,15 @@ class Memory:
             atom.dirty = True
         self.traffic.written += cost.size_bytes
         self.traffic.dram_written += cost.bypassed_bytes
-        done = self._l2_free = max(start, self._l2_free) + cost.l2_cycles
-        if work := self._make_room(allocated) + cost.bypassed_bytes * cost.dram_cycles_per_byte:
-            self.dram_free = max(start, self.dram_free) + work
-            if self.dram_free > done:
-                return self.dram_free, DRAM
-        return done, L2
+        self._l2_free = max(start, self._l2_free) + cost.l2_cycles
+        done = min(self._l2_free, start + self._ports * cost.l2_cycles)
+        work = self._make_room(allocated) + cost.bypassed_bytes * cost.dram_cycles_per_byte
+        return (self.dram_done, DRAM) if work and self._use_dram(start, work) > done else (done, L2)
+
+    def _use_dram(self, start: float, work: float) -> float:
+        self._dram_free = max(start, self._dram_free) + work
+        self.dram_done = min(self._dram_free, start + self._ports * work)
+        return self.dram_done
 
     def _make_room(self, allocated: int) -> float:
         """Evict the least recently used. Return the DRAM cycles that writing them back takes."""
