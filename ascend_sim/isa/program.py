@@ -27,7 +27,7 @@ class Body:
     def __init__(self, nodes: "list[Node]") -> None:
         self.nodes = nodes
         self.length: int = sum(
-            node.count * node.body.length if isinstance(node, Call | Repeat) else 1 for node in nodes
+            node.count * node.body.length if isinstance(node, (Call, Repeat)) else 1 for node in nodes
         )
         """Instructions once unrolled."""
 
@@ -71,14 +71,14 @@ def straight_runs(nodes: list[Node], bases: Bases = TOP_LEVEL) -> Iterator[tuple
     """`nodes` unrolled, as runs of instructions that share their bases."""
     run: list[Instruction] = []
     for node in nodes:
-        if isinstance(node, (Call, Repeat)):
+        if type(node) is Call or type(node) is Repeat:
             if run:
                 yield run, bases
                 run = []
             for inner in node.rounds(bases):
                 yield from straight_runs(node.body.nodes, inner)
         else:
-            run.append(node)
+            run.append(node)  # type: ignore[arg-type]
     if run:
         yield run, bases
 

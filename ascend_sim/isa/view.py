@@ -12,7 +12,7 @@ CUBE_CORE = 2
 """With 0 and 1 for the two vector cores, the values of `View.owner`."""
 
 
-class View(Struct, frozen=True, gc=False):
+class View(Struct, frozen=True, gc=False, cache_hash=True):
     """Element (r, c) lies this many elements past `address`:
 
         (r // 16) * band_stride + (r % 16) * row_stride + (c // group) * group_stride + c % group
