@@ -246,9 +246,12 @@ class TPipe:
         size = round_up(size_bytes, START_ALIGN_BYTES.get(space, BLOCK_BYTES))
         start, capacity = self.used_bytes(space), core.chip.capacity(space)
         core.holders.append((space, holder, count, size))
+        core.kept["holder", len(core.holders)] = where()[1]
         if start + count * size > capacity:
             table = "".join(
-                f"\n  {name}: {n} x {each:,} = {n * each:,} B" for held, name, n, each in core.holders if held is space
+                f"\n  {name}: {n} x {each:,} = {n * each:,} B (line {core.kept.get(('holder', number))})"
+                for number, (held, name, n, each) in enumerate(core.holders, start=1)
+                if held is space
             )
             fits = (capacity - start) // count // BLOCK_BYTES * BLOCK_BYTES
             fault(

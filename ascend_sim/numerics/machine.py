@@ -157,7 +157,7 @@ class Machine:
 
     def _operand(self, stream: Stream, view: View, scale: View | None, mmad: Mmad) -> Window:
         window = self._buffer(stream, view).read(view)
-        if scale:
+        if scale is not None:
             scales = np.repeat(self._values(stream, scale), MX_GROUP, axis=1)[:, : view.cols]
             return Window(window.values(view.rows, view.cols) * scales, 0, 0)
         if mmad.hf32:

@@ -153,20 +153,21 @@ class LocalBuffer:
         self._capacity = capacity
         self._bytes: Array | None = None
         self._extents: dict[View, _Extent] = {}
+        self._ends: dict[View, int] = {}
 
     def _end(self, view: View) -> int:
         end = view.address + _span(view)
         if view.address < 0 or end > self._capacity:
             raise OutOfBounds(f"bytes {view.address:,} to {end:,} of {self._name}, which has {self._capacity:,}")
+        self._ends[view] = end
         return end
 
     def put(self, view: View, content: Window | Sum, cols: int) -> None:
-        previous = self._extents.pop(view, None)
-        self._extents[view] = _Extent(view, previous.end if previous else self._end(view), content, cols)
+        self._extents.pop(view, None)
+        self._extents[view] = _Extent(view, self._ends.get(view) or self._end(view), content, cols)
 
     def _latest(self, view: View) -> _Extent | None:
-        same = self._extents.get(view)
-        start, end = view.address, same.end if same else self._end(view)
+        start, end = view.address, self._ends.get(view) or self._end(view)
         for extent in reversed(self._extents.values()):
             if extent.view.address < end and start < extent.end:
                 return extent
@@ -174,13 +175,15 @@ class LocalBuffer:
 
     def accumulator(self, view: View) -> Sum | None:
         extent = self._latest(view)
-        return extent.content if extent and isinstance(extent.content, Sum) and extent.view == view else None
+        return extent.content if extent and type(extent.content) is Sum and extent.view == view else None
 
     def read(self, view: View) -> Window:
         extent = self._latest(view)
         if extent is not None and (corner := _position(view, extent.view)) and corner[1] + view.cols <= extent.cols:
-            content = extent.content
-            return Window(content.settle(), *corner) if type(content) is Sum else content.moved(*corner)  # type: ignore[union-attr]
+            content, (row, col) = extent.content, corner
+            if type(content) is Window:
+                return content.moved(row, col) if row or col else content
+            return Window(content.settle(), row, col)  # type: ignore[union-attr]
         return Window(decode(read_codes(self._packed(), view.address, view), view.dtype), 0, 0)
 
     def codes(self, view: View) -> Array:
