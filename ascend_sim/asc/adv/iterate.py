@@ -7,8 +7,8 @@ from typing import NoReturn
 
 from ascend_sim.asc.adv.enums import MatmulPolicy
 from ascend_sim.asc.adv.outlet import Outlet, Patch
-from ascend_sim.asc.adv.product import MatmulProduct
 from ascend_sim.asc.adv.restrictions import enforce
+from ascend_sim.asc.adv.transfers import MatmulTransfers
 from ascend_sim.hardware.units import Space
 from ascend_sim.lang.recorder import fault
 from ascend_sim.lang.tensors import GlobalTensor, LocalTensor, Tensor
@@ -58,7 +58,7 @@ class _Pass:
     fetched: int = 0
 
 
-class MatmulIterate(MatmulProduct):
+class MatmulIterate(MatmulTransfers):
     _pass: _Pass | None = None
     _in_l0c: Corner | None = None
     _fetching: Callable[[], None] | None = None

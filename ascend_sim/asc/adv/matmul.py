@@ -36,7 +36,7 @@ class Matmul(MatmulIterate):
         (self._counted_batch if counted else self._preset_batch)(tensor, *arguments, **keywords)
 
     def _is_partial_sum(self, argument: object) -> bool:
-        return isinstance(argument, bool) or (all(self._batch_counts) and argument in (0, 1) and not self._link.mix)
+        return argument == 0 or argument is True or (argument == 1 and all(self._batch_counts) and not self._link.mix)
 
     def _preset_batch(
         self,

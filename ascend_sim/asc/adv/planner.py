@@ -76,6 +76,10 @@ class TilingRequest:
     @property
     def whole(self) -> Sizes:
         m, n, k = (size if size != OPEN else org for size, org in zip(self.shape, self.org_shape or _ALL_OPEN))
+        if "a" in self.axes and "c" in self.axes:  # one matrix of a batch, even if the shape given is that of them all
+            a, c = self.axes["a"], self.axes["c"]
+            one = c.s, c.d, a.s if self.kinds["A"].is_trans and self.batch_in_l1 else a.d
+            m, n, k = (most if size == OPEN else min(size, most) for size, most in zip((m, n, k), one))
         return m, n, k
 
     def refusal(self, rule: str, message: str) -> IllegalSchedule:
@@ -109,7 +113,16 @@ def _single_shapes(request: TilingRequest, problem: Problem) -> list[Sizes]:
 
     def rank(shape: Sizes) -> tuple[bool, bool, int]:
         (m, n, k), even = shape, not any(size % part for size, part in zip(whole, shape))
-        return used(shape) != cores, used(shape) == cores and not even, (m * n + _LOAD_WEIGHT * (m + n)) * k
+        # Where a cut runs across stored rows and off a cache line, every core's rows straddle lines.
+        off_line = any(
+            layout.k_rows
+            and not layout.group
+            and part < size
+            and layout.dtype.bytes_of(part) % request.chip.l2_fill_bytes
+            for layout, part, size in zip(problem.inputs[:2], shape, whole)
+        )
+        cost = (m * n + _LOAD_WEIGHT * (m + n)) * k
+        return used(shape) != cores, used(shape) == cores and not even, cost * (2 if off_line else 1)
 
     shapes = list(product(*choices))
     fewest = max(cores, min(map(used, shapes), default=0))  # type: ignore[arg-type]

@@ -126,3 +126,19 @@ def test_the_vendors_verdicts(shape, options, rule, caplog):
         assert rule in [each.rule for each in tiler.refusal.violations]
         assert rule in caplog.text
         assert plan == adv.TCubeTiling()
+
+
+def test_a_batch_is_tiled_by_one_matrix_of_its_layout():
+    layouts = {
+        "set_a_layout": (2, 32, 1, 3, 64),
+        "set_b_layout": (2, 256, 1, 3, 64),
+        "set_c_layout": (2, 32, 1, 3, 256),
+    }
+    _, plan, _ = ask((192, 1536, 64), trans=(False, True), dim=2, set_batch_num=[3], **layouts)
+    assert (plan.single_core_m, plan.single_core_n, plan.single_core_k, plan.used_core_num) == (32, 256, 64, 1)
+    assert (plan.batch_num, plan.b_layout_info_s, plan.c_layout_info_s2) == (3, 256, 256)
+
+
+def test_cuts_fall_on_cache_lines_where_they_can():
+    assert ask((4096, 4096, 4096), dim=48)[1].single_core_n % 256 == 0
+    assert ask((4096, 4096, 4096), dim=48, trans=(True, True))[1].single_core_m % 256 == 0
