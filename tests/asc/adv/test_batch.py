@@ -246,3 +246,20 @@ def test_refused_by_name(options, said):
 def test_counts_must_suit_the_axes():
     assert "4 must divide N x G = 6" in refusal(attention("BSNGD", "BSNGD", (3, 3, 3), (4, 4))[0])
     assert "ratio of the G axes" in refusal(attention("BSNGD", "BSNGD", (3, 1, 3), (2, 2))[0])
+
+
+def test_each_batch_of_an_asynchronous_n_batch_is_fetched_in_turn():
+    a, b, c = small(4, 16, 32), small(4, 32, 16), np.zeros((4, 16, 16), np.float32)
+
+    def body(a, b, c, workspace):
+        mm, out = batched(tiling(16, 16, 32), c_at="VECIN"), in_ub(asc.float32, 512)
+        mm.set_tensor_a(a)
+        mm.set_tensor_b(b)
+        mm.set_workspace(workspace)
+        mm.iterate_n_batch(2, 2, 2, False, sync=False)
+        for index in range(2):
+            mm.get_batch_tensor_c(out, 2, 2, sync=False)
+            out_of_ub(c + index * 512, out, 512)
+
+    clean(launch(body, a, b, c, np.zeros_like(c), mode="one"))
+    np.testing.assert_array_equal(c, product(a, b))

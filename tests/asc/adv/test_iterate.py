@@ -325,3 +325,25 @@ def test_more_blocks_than_cores_run_in_waves(mode):
 
     clean(launch(body, a, b, c, chip={"extends": "A2", "cube_cores": 2}, mode=mode, blocks=5))
     np.testing.assert_array_equal(c, product(a, b))
+
+
+@pytest.mark.parametrize("chip", ["A2", "350"])
+@pytest.mark.parametrize("how", ["async_get", "in_the_workspace"])
+def test_the_other_ways_to_get_a_tile(chip, how):
+    a, b, c = small(64, 32), small(32, 32), np.zeros((64, 32), np.float32)
+
+    def body(a, b, c, workspace):
+        mm, tile = matmul(tiling(64, 32, 32), c=kind("float32", "VECIN")), in_ub(asc.float32, 1024)
+        mm.set_tensor_a(a)
+        mm.set_tensor_b(b)
+        mm.set_workspace(workspace)
+        for count in mm.iterate(sync=how == "async_get"):
+            if how == "async_get":
+                mm.async_get_tensor_c(tile)
+                mm.wait_get_tensor_c()
+            else:
+                tile = in_ub(asc.float32, 1024, mm.get_tensor_c(sync=False))
+            out_of_ub(c + count * 1024, tile, 1024)
+
+    clean(launch(body, a, b, c, np.zeros_like(c), chip=chip, mode="one"))
+    np.testing.assert_array_equal(c, product(a, b))

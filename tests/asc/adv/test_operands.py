@@ -286,3 +286,36 @@ def test_calls_refused_by_name(chip, plan, call, said):
         call(mm, c)
 
     assert said in refusal(launch(body, small(64, 32), np.zeros((64, 32), np.float32), chip=chip))
+
+
+def in_l1(dtype, elements, source):
+    queue = asc.TQue(P.TSCM)
+    asc.TPipe().init_buffer(queue, 1, dtype.bytes_of(elements))
+    held = queue.alloc_tensor(dtype)
+    asc.data_copy(held, source, elements)
+    queue.enque(held)
+    return queue.deque(dtype)
+
+
+def test_a_batch_of_b_and_its_bias_at_tscm_on_350():
+    a, b, bias = small(2, 32, 48), small(2, 48, 64), small(2, 1, 64, dtype=np.float32)
+    c, normal = np.zeros((2, 32, 64), np.float32), {"layout": adv.LayoutMode.NORMAL}
+
+    def body(a, b, bias, c):
+        types = kind(**normal), kind(**NZ_IN_L1, **normal), kind("float32", **normal), kind("float32", "TSCM")
+        mm = matmul(tiling(32, 64, 48), *types)
+        mm.set_tensor_a(a)
+        mm.set_tensor_b(in_l1(asc.float16, 2 * 48 * 64, b))
+        mm.set_bias(in_l1(asc.float32, 128, bias))
+        mm.iterate_batch(c, 2, 2, False)
+
+    arrays = a, np.stack([to_nz(each, 16) for each in b]), bias, c
+    assert moved(clean(launch(body, *arrays, chip="350")), "gm", "l1") == a.nbytes + b.nbytes + bias.nbytes
+    np.testing.assert_array_equal(c, product(a, b) + bias)
+
+
+def test_a_vector_core_cannot_fill_tscm_from_gm():
+    def body(a):
+        matmul(tiling(32, 32, 32), a=kind(**NZ_IN_L1)).set_tensor_a(in_l1(asc.float16, 1024, a))
+
+    assert refusal(launch(body, small(32, 32), mode="mix")).startswith("no_path")
