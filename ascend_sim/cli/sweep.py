@@ -46,7 +46,7 @@ def command(
     if chips:
         axes["chip"] = [str(Path(chip).expanduser().resolve()) if is_chip_file(chip) else chip for chip in chips]
     sweep = Sweep(record, file.parent if file else Path(), axes)
-    table = SweepTable(sweep.axes, sweep.size, whole=not (out or plot or as_json))
+    table = SweepTable(sweep.axes, sweep.size, alone=not (out or plot or as_json))
     picture = SweepPlot(plot, sweep.axes, sweep.size, sweep.base.get("name") or "sweep") if plot else None
     try:
         with workers(jobs, scheduler) as pool, progress("sweeping") as report:

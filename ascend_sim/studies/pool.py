@@ -28,18 +28,19 @@ class Workers(Protocol):
         """Values in the order of the items. The function, items and values must pickle."""
 
 
-def _in_order(submit: Callable[[Item], Any], items: Iterator[Item], count: Callable[[], int]) -> Iterator[Any]:
-    """Only a few items per worker are taken ahead of the value asked for, so memory stays flat."""
+def _in_order(submit: Callable[[Item], Any], items: Iterator[Item], count: int) -> Iterator[Any]:
+    """Futures. Only a few items per worker are taken ahead of the one asked for, so memory stays flat."""
     pending: deque[Any] = deque()
     while True:
-        pending.extend(map(submit, islice(items, max(0, AHEAD_PER_WORKER * count() - len(pending)))))
+        pending.extend(map(submit, islice(items, AHEAD_PER_WORKER * count - len(pending))))
         if not pending:
             return
-        yield pending.popleft().result()
+        yield pending.popleft()
 
 
-def _leave_interrupts_to_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _end_quietly_on_interrupt() -> None:
+    """Ctrl-C reaches the workers too. Only the parent should speak."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 class _Local:
@@ -56,9 +57,9 @@ class _Local:
         self._jobs = self._jobs or loky.cpu_count()
         if self._jobs != 1:
             self._executor = loky.ProcessPoolExecutor(
-                self._jobs, timeout=IDLE_SECONDS, initializer=_leave_interrupts_to_parent
+                self._jobs, timeout=IDLE_SECONDS, initializer=_end_quietly_on_interrupt
             )
-            self._cleanup.callback(self._executor.shutdown, kill_workers=True)
+            self._cleanup.callback(self._executor.shutdown)
 
     def map(self, function: Callable[[Item], Value], items: Iterable[Item], /) -> Iterator[Value]:
         rest = iter(items)
@@ -76,9 +77,10 @@ class _Local:
             self._spent += perf_counter() - began
             yield value
         try:
-            yield from _in_order(lambda item: self._executor.submit(function, item), rest, lambda: self._jobs or 1)
-        except BrokenExecutor:
-            raise SimError("jobs: a worker process was killed, perhaps for lack of memory; use fewer --jobs") from None
+            for future in _in_order(lambda item: self._executor.submit(function, item), rest, self._jobs or 1):
+                yield future.result()
+        except BrokenExecutor as error:
+            raise SimError("jobs: a worker process was killed, perhaps for lack of memory; use fewer --jobs") from error
 
 
 class _Cluster:
@@ -95,10 +97,22 @@ class _Cluster:
                 f"scheduler: cannot reach {address!r} ({error}); give the tcp://HOST:PORT that `dask scheduler` prints"
             ) from None
         cleanup.callback(self._client.close)
+        self._require_workers()
+
+    def _require_workers(self) -> None:
+        """Dask itself would wait for ever."""
         try:
-            self._client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+            self._client.wait_for_workers(1, timeout=3 * CONNECT_SECONDS)
         except TimeoutError:
-            raise SimError(f"scheduler: {address} has no workers; start some with `dask worker {address}`") from None
+            raise SimError(f"scheduler: it has no workers; start some with `dask worker {self._address}`") from None
+
+    def _value(self, future: Any) -> Any:
+        while not future.done():
+            try:
+                future.exception(timeout=CONNECT_SECONDS)
+            except TimeoutError:
+                self._require_workers()
+        return future.result()
 
     def map(self, function: Callable[[Item], Value], items: Iterable[Item], /) -> Iterator[Value]:
         from distributed import KilledWorker
@@ -109,7 +123,7 @@ class _Cluster:
 
         try:
             threads = max(1, sum(self._client.nthreads().values()))
-            yield from _in_order(submit, iter(items), lambda: threads)
+            yield from map(self._value, _in_order(submit, iter(items), threads))
         except (KilledWorker, CancelledError) as error:
             raise SimError(f"scheduler: {self._address} gave up on a task ({error}); see the cluster's logs") from None
 

@@ -1,17 +1,18 @@
 """A sweep as a picture: time along its main axis with the cliffs marked, or a bar a point if it has no such axis."""
 
 from array import array
+from heapq import nlargest
 from pathlib import Path
 from typing import Any
 
 from ascend_sim.errors import SimError
 from ascend_sim.inputs.files import whole_file
-from ascend_sim.studies.sweep.cliffs import main_axis
+from ascend_sim.studies.sweep.cliffs import main_axis, size_of
 from ascend_sim.studies.sweep.grid import Axis
 from ascend_sim.studies.sweep.rows import Row
 from ascend_sim.views.text import printable
 
-MOST_LINES, MOST_BARS, MOST_LABELS = 20, 120, 5
+MOST_LINES, MOST_BARS, MOST_LABELS = 20, 120, 8
 
 
 class SweepPlot:
@@ -48,13 +49,12 @@ class SweepPlot:
             _, xs_of_cliffs, heights, _ = zip(*self._cliffs)
             plot.scatter(xs_of_cliffs, heights, marker="^", color="black", s=14, zorder=3, label="cliff")
         # Only a few causes fit; the file has them all.
-        labelled = [cliff for cliff in self._cliffs if cliff[0] == self._cliffs[0][0]]
-        for place, (_, x, time, cause) in enumerate(labelled[:: max(1, -(-len(labelled) // MOST_LABELS))]):
-            arrow = {"arrowstyle": "-", "color": "0.6", "linewidth": 0.6, "relpos": (1, 0)}
-            plot.annotate(
-                f"{axis.name}={x:g}, {cause[:80]}", (x, time), (0.02, 0.72 + 0.055 * place), textcoords="axes fraction",
-                fontsize=8, arrowprops=arrow,
-            )  # fmt: skip
+        highest = sorted(nlargest(MOST_LABELS, self._cliffs, key=lambda cliff: size_of(cliff[3])))
+        key = []
+        for number, (name, x, time, cause) in enumerate(highest, start=1):
+            plot.annotate(str(number), (x, time), (-5, 5), textcoords="offset points", ha="right", weight="bold")
+            key.append(f"{number}  {f'{name}, ' * bool(name)}{axis.name}={x:g}: {cause}"[:160])
+        plot.annotate("\n".join(key), (0, 0), (0, -38), "axes fraction", "offset points", va="top", fontsize=8)
         values = sorted(axis.labels)
         if values[0] > 0 and values[len(values) // 2] * 6 < values[-1]:
             plot.set_xscale("log", base=2)
@@ -76,7 +76,7 @@ class SweepPlot:
         from matplotlib.figure import Figure
 
         with rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}):
-            figure = Figure((11, 5.5 if self._x else 1.5 + 0.25 * len(self._series)), dpi=120, layout="constrained")
+            figure = Figure((11, 6.5 if self._x else 1.5 + 0.25 * len(self._series)), dpi=120, layout="constrained")
             plot = figure.subplots()
             self._lines(plot, self._x) if self._x else self._bars(plot)
             plot.xaxis.set_major_formatter("{x:g}")

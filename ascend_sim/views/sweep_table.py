@@ -7,7 +7,7 @@ from ascend_sim.studies.sweep.grid import Axis, stride_of
 from ascend_sim.studies.sweep.rows import Row
 from ascend_sim.views.text import printable, table
 
-MOST_TABLE_LINES = 64
+MOST_POINTS, MOST_POINTS_ALONE = 64, 5000
 MOST_SIDE_BY_SIDE = 4
 MOST_CLIFFS = 64
 MOST_MESSAGES = 12
@@ -16,12 +16,12 @@ MOST_MESSAGES = 12
 class SweepTable:
     """Give it every row in order. It keeps only what it will show."""
 
-    def __init__(self, axes: list[Axis], size: int, whole: bool) -> None:
-        """With `whole` the table is shown however long it is."""
-        self._axes, self._size = axes, size
+    def __init__(self, axes: list[Axis], size: int, alone: bool) -> None:
+        """`alone`: the rows go nowhere else, so a long table is shown too."""
+        self._axes, self._size, self._alone = axes, size, alone
         abreast = [axis for axis in axes if not axis.numeric and 1 < len(axis.values) <= MOST_SIDE_BY_SIDE]
         self._across = abreast[-1] if abreast and len(axes) > 1 else None
-        self._tabled = whole or size <= MOST_TABLE_LINES * (len(self._across.values) if self._across else 1)
+        self._tabled = size <= (MOST_POINTS_ALONE if alone else MOST_POINTS)
         self._rows: list[Row] = []
         self._cliffs: list[str] = []
         self._messages: Counter[str] = Counter()
@@ -69,12 +69,16 @@ class SweepTable:
         if self._cliffs and (axis := main_axis(self._axes)):
             more = [f"  and {self.cliffs - len(self._cliffs)} more"] * (self.cliffs > len(self._cliffs))
             parts.append([f"Cliffs along {axis.name}:", *(f"  {line}" for line in self._cliffs), *more])
+        if not self._tabled:
+            parts.append(
+                [f"{self._size:,} points are too many for a table; --out and --json give every row."] * self._alone
+            )
         messages = enumerate(self._messages.items(), start=1)
         parts.append(
             [f"[{number}] {printable(message)} ({count} of the points)" for number, (message, count) in messages]
         )
         parts[-1].append(f"Points: {self._size:,}; refused: {self.refused:,}; cliffs: {self.cliffs:,}.")
-        return "\n\n".join("\n".join(part) for part in parts)
+        return "\n\n".join("\n".join(part) for part in parts if part)
 
 
 def _message(row: Row) -> str:

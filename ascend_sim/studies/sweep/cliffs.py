@@ -27,6 +27,8 @@ def _causes(before: Row, after: Row, growth: float) -> list[str]:
         causes.append(f"waves {change('waves')} ({change('blocks')} blocks on {after['busy_cores']} cores)")
     elif before["busy_cores"] != after["busy_cores"]:
         causes.append(f"busy cores {change('busy_cores')}")
+    elif before["blocks"] != after["blocks"]:
+        causes.append(f"blocks {change('blocks')}, dealt differently over {after['waves']} waves")
     causes += [f"{key} {change(key)}" for key in ("variant", "tile") if before.get(key) != after.get(key)]
     alignments = before["row_alignment"], after["row_alignment"]
     if alignments[0] != alignments[1] and (alignments[1] < alignments[0]) == slower:
@@ -36,11 +38,16 @@ def _causes(before: Row, after: Row, growth: float) -> list[str]:
         causes.append(f"L2 misses: DRAM traffic {before['dram_mb']:.0f} -> {after['dram_mb']:.0f} MB")
     if before.get("notes") != after.get("notes") and after.get("notes"):
         causes.append(after["notes"])
-    if not causes:
+    if not causes or causes[-1].startswith("blocks"):
         pipe = (max if slower else min)(PIPE_KEYS, key=lambda key: after[key] - before[key])
         causes.append(f"{pipe.removesuffix('_us')} busy {before[pipe]:.1f} -> {after[pipe]:.1f} us")
         causes += [f"limit {change('bound')}"] * (before["bound"] != after["bound"])
     return causes
+
+
+def size_of(cliff: str) -> int:
+    """The percentage that a row's `cliff` starts with."""
+    return abs(int(cliff.removeprefix("time ").partition("%")[0]))
 
 
 class Cliffs:

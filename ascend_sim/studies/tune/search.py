@@ -95,6 +95,8 @@ class _Search:
 
     def visit(self, points: Iterable[Point]) -> None:
         for point in points:
+            if not self.candidates and self.space.hopeless:
+                return
             if point not in self.visited:
                 self.visited.add(point)
                 if plan := self.space.plan(self.space.values(point)):

@@ -24,6 +24,7 @@ Point = tuple[int, ...]
 """The number of the option taken on each axis."""
 MOST_ENUMERATED = 4096
 MOST_STARTS = 1024
+_BEYOND_TILES = ("CHIP", "MX", "POS", "SPELLING", "ND_310P", "INNER", "NZ")
 _L1_KEYS = ("step_k{}", "depth_{}1", "l1{}_stages")
 
 
@@ -44,6 +45,12 @@ class Space:
         self.broken: Counter[str] = Counter()
         """How many candidates broke each rule."""
         self.first_refusal: SimError | None = None
+
+    @property
+    def hopeless(self) -> bool:
+        """Every candidate so far, with each listed value among them, broke a rule that no choice of tile mends."""
+        enough = self.rejected >= max(3, prod(map(len, self.request.allowed.values())))
+        return enough and any(self.broken[rule] == self.rejected for rule in _BEYOND_TILES)
 
     def everything(self) -> Iterator[Point]:
         return product(*(range(len(options)) for options in self.axes.values()))

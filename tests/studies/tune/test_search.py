@@ -1,0 +1,152 @@
+import re
+from itertools import product
+
+import pytest
+import yaml
+from msgspec.structs import replace
+
+import ascend_sim as sim
+from ascend_sim.errors import SimError
+from ascend_sim.ops.scenario import parse_scenario
+from ascend_sim.studies.tune import tune as tune_anywhere
+from ascend_sim.studies.tune.outcome import rank
+from ascend_sim.views import exports
+from ascend_sim.views.tuning import tuning_text
+
+SMALL = {"chip": "910B3", "m": 100, "n": 300, "k": 256}
+OPERATORS = [
+    SMALL,
+    SMALL | {"op": "batch_matmul", "batch": 3, "a": "int8", "c": "float16", "bias": "int32"},
+    {"op": "grouped_matmul", "groups": [40, 0, 7], "n": 128, "k": 256, "epilogue": ["gelu"]},
+    {"op": "grouped_matmul", "groups": [0, 0], "n": 128, "k": 256},
+    SMALL | {"chip": "350", "a": "mxfp4_e2m1", "b": {"transposed": True}},
+    SMALL | {"chip": {"extends": "310P", "clock_mhz": 900}, "n": 320},
+]
+
+
+def tune(scenario, **options):
+    return tune_anywhere(scenario, jobs=1, **options)
+
+
+def with_gain_error(percent):
+    gain = {"gain": {"runs": 10, "median_percent": percent, "p90_percent": 50}} if percent else {}
+    return SMALL | {"chip": {"extends": "910B3", "accuracy": gain}}
+
+
+@pytest.mark.parametrize("scenario", OPERATORS)
+def test_the_winner_is_right_reproducible_and_no_slower_than_the_library(scenario):
+    tuning = tune(scenario, budget=10)
+    pasted = sim.run(scenario | {"schedule": tuning.schedule}, check=True)
+    assert pasted.check.passed
+    assert pasted.cycles == tuning.winner.cycles <= sim.run(scenario).cycles == tuning.library.cycles
+    assert tuning.counts.simulated <= 10
+    exported = parse_scenario(yaml.safe_load(exports.scenario_yaml(tuning.winner)))
+    assert exported == tuning.winner.scenario
+
+
+def test_a_budget_of_one_goes_to_the_library():
+    assert tune(SMALL, budget=1).schedule == sim.run(SMALL).schedule
+
+
+def test_a_fifth_of_the_simulations_finds_the_exhaustive_best():
+    lists = {"base_m": [32, 64, 112], "base_n": [32, 64, 128, 256], "base_k": [64, 128], "step_ka": [1, 2]}
+    lists["template"] = ["mdl", "block"]
+    times = [sim.run(SMALL | {"schedule": dict(zip(lists, values))}).cycles for values in product(*lists.values())]
+    tuning = tune(SMALL | {"schedule": lists}, only=True, budget=len(times) // 5)
+    assert min(times) <= tuning.winner.cycles <= 1.01 * min(times)
+    assert sum(tuning.counts) == len(times)
+    assert tuning.counts.pruned > 0
+
+
+@pytest.mark.parametrize(
+    "fixed",
+    [
+        {"base_n": 48, "template": "norm", "unit_flag": False, "used_core_num": 3},
+        {"l1_tile": [64, 128, 128], "l1a_stages": 1, "order": "n_first"},
+        {"depth_a1": 2, "step_kb": 2, "db_l0a": 1, "split_k": 2},
+        {"mix_mode": True, "single_core_m": 64},
+    ],
+)
+def test_fixed_values_never_change(fixed):
+    tuning = tune(SMALL | {"schedule": fixed}, budget=12)
+    assert len(tuning.trials) > 1
+    for trial in tuning.trials:
+        assert {key: trial.schedule[key] for key in fixed} == fixed
+    assert tuning.winner.cycles <= sim.run(SMALL | {"schedule": fixed}).cycles
+
+
+def test_lists_hold_in_any_spelling_and_for_tiles():
+    tiles = [[64, 64, 128], [32, 128, 256]]
+    tuning = tune(SMALL | {"schedule": {"L1Tile": tiles}}, allow={"Order": ["N_FIRST"]}, budget=8)
+    assert all(each.schedule["l1_tile"] in tiles and each.schedule["order"] == "n_first" for each in tuning.trials)
+
+
+def test_bypass_is_searched_when_it_is_listed():
+    tuning = tune(SMALL, allow={"l2_bypass": ["none", "b"]}, only=True)
+    assert tuning.counts.simulated == 2
+    exported = yaml.safe_load(exports.scenario_yaml(tune(SMALL, allow={"l2_bypass": "b"}, only=True).winner))
+    assert exported["b"]["l2"] == "bypass"
+
+
+@pytest.mark.parametrize(
+    ("schedule", "nearest"),
+    [
+        ({"base_m": 256, "base_n": [256, 512]}, r"break L0C\n.*\n.*choice is base_n = 128$"),
+        ({"l1_tile": [128, 256, 1024], "l1a_stages": 2, "l1b_stages": 2}, r"(?s)break L1.*l1_tile = \[128, 256, 3"),
+        ({"handoff": "ub"}, r"(?s)break CHIP.*choice is no handoff"),
+    ],
+)
+def test_when_nothing_is_legal_it_says_why_and_what_is(schedule, nearest):
+    with pytest.raises(SimError, match=nearest):
+        tune({"chip": "A2", "m": 4096, "n": 4096, "k": 4096, "schedule": schedule})
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"allow": {"base_q": [16]}}, "unknown key"),
+        ({"allow": {"base_n": []}}, "needs 1 to"),
+        ({"allow": {"base_n": ["wide"]}}, "base_n"),
+        ({"allow": {"base_m": [16, 32]}}, "fixed at 64"),
+        ({"only": True}, "no list"),
+        ({"budget": 0}, "budget: 0"),
+    ],
+)
+def test_bad_requests_are_refused(options, message):
+    with pytest.raises(SimError, match=message):
+        tune(SMALL | {"schedule": {"base_m": 64}}, **options)
+
+
+def test_ties_follow_the_measured_error():
+    unmeasured, wide = (tune(with_gain_error(percent), budget=8) for percent in (None, 500))
+    assert not any(map(unmeasured.ties, unmeasured.trials))
+    assert "has not been measured" in tuning_text(unmeasured, 5)
+    assert all(map(wide.ties, wide.trials))
+    assert "\n2=" in tuning_text(wide, 5)
+
+
+def test_a_validated_schedule_wins_a_near_tie_but_not_a_clear_loss():
+    usual, odd = (tune(SMALL, allow={"base_n": size}, only=True).winner for size in (128, 80))
+    usual = usual._replace(tiling=replace(usual.tiling, base_m=64))
+    odd = odd._replace(cycles=10_000)
+    assert rank([odd, usual._replace(cycles=10_020)], None)[0].tiling.base_n == 128
+    assert rank([odd, usual._replace(cycles=10_020)], 10_010)[0].tiling.base_n == 80
+    assert rank([odd, usual._replace(cycles=10_200)], None)[0].tiling.base_n == 80
+
+
+def test_the_exports_run_in_the_time_that_they_state():
+    rest = {"order": "m_first", "unit_flag": True, "preload": False, "shuffle_k": False, "tail_split": "none"}
+    fixed = rest | {"template": "block", "split_k": 1, "step_ka": 2, "step_kb": 1, "depth_a1": 6}
+    winner = tune(SMALL | {"schedule": fixed}, allow={"base_n": [64, 128]}, only=True).winner
+    cpp = exports.tcube_tiling(winner)
+    fields = {name: int(value) for name, value in re.findall(r"set_(\w+)\((\d+)\)", cpp)}
+    assert f": {sim.run(SMALL | {'schedule': rest | fields | {'template': 'mdl'}}).time_us:.2f} us" in cpp
+    cpp = exports.catlass_shapes(winner)
+    tiles = {f"{level}_tile": yaml.safe_load(f"[{sizes}]") for level, sizes in re.findall(r"(L\d)Tile.*<(.*)>", cpp)}
+    stages = {name: int(value) for name, value in re.findall(r"(\w+_STAGES) = (\d)", cpp)}
+    assert f": {sim.run(SMALL | {'schedule': rest | tiles | stages}).time_us:.2f} us" in cpp
+
+
+def test_schedule_best_runs_the_winner():
+    scenario = {"m": 16, "n": 64, "k": 64}
+    assert sim.run(scenario | {"schedule": "best"}).schedule == tune(scenario).schedule
