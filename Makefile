@@ -1,19 +1,25 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install
+.PHONY: demo test lint install traces check-install
 
 demo: install
 	$(BIN)/ascend-sim compare examples/ladder.yaml --timeline ladder.png
 
 test: install
-	$(BIN)/pytest -q -n auto
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto
 
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+traces: install
+	$(BIN)/python traces/remake.py
+
+check-install: install
+	scripts/check_install.sh $(BIN)/python
 
 install: .venv/installed
 

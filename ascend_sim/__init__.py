@@ -13,6 +13,8 @@ from ascend_sim.api import (
 )
 from ascend_sim.errors import SimError
 from ascend_sim.launch.result import Result
+from ascend_sim.studies.claims.verdicts import check_claims
+from ascend_sim.studies.tune import tune
 from ascend_sim.version import __version__
 from ascend_sim.views.notebook import display_results_richly
 
@@ -24,6 +26,7 @@ __all__ = [
     "SimError",
     "__version__",
     "batch_matmul",
+    "check_claims",
     "compare_mx",
     "dequantize_mx",
     "grouped_matmul",
@@ -31,4 +34,5 @@ __all__ = [
     "quant_words",
     "quantize_mx",
     "run",
+    "tune",
 ]

@@ -178,6 +178,8 @@ uint8, uint16, uint32, uint64 = _dtypes.UINT8, _dtypes.UINT16, _dtypes.UINT32, _
 data_cache_clean_and_invalid = data_cache_preload = icache_preload = _cache_hint
 
 _MATMUL_ENUMS = (
+    "BatchOutMode",
+    "MatmulPolicy",
     "BatchMode",
     "CubeFormat",
     "IterateMode",

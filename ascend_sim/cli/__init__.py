@@ -8,8 +8,21 @@ import click
 from ascend_sim.errors import SimError
 from ascend_sim.version import __version__
 
-COMMANDS = ("matmul", "run", "compare", "tune", "sweep", "model", "exec", "claims", "validate", "calibrate", "chips")
-FAILED, BAD_INPUT = 1, 2
+COMMANDS = (
+    "matmul",
+    "run",
+    "compare",
+    "tune",
+    "sweep",
+    "model",
+    "exec",
+    "claims",
+    "validate",
+    "calibrate",
+    "chips",
+    "schema",
+)
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
 class _Commands(click.Group):
@@ -26,9 +39,24 @@ def command() -> None:
     """Time and check Ascend AI Core kernels without the chip."""
 
 
+def _refuse(message: object) -> int:
+    click.echo(f"error: {message}", err=True)
+    return BAD_INPUT
+
+
 def main() -> None:
     try:
-        command(prog_name="ascend-sim")
+        status = command(prog_name="ascend-sim", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        status = error.exit_code
+    except click.Abort:
+        status = INTERRUPTED
     except SimError as error:
-        click.echo(f"error: {error}", err=True)
-        sys.exit(BAD_INPUT)
+        status = _refuse(error)
+    except MemoryError:
+        status = _refuse("out of memory; use a smaller shape, or leave out --exact and --check")
+    except OSError as error:
+        status = _refuse(f"{error.filename or 'output'}: {error.strerror}")
+        sys.stdout = None  # or Python would try to flush it again on the way out
+    sys.exit(status)

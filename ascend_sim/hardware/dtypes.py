@@ -28,8 +28,27 @@ class DType:
     def __reduce__(self) -> tuple[object, ...]:
         return dtype_named, (self.name,)
 
+    # From here to `is_void`, the methods that pyasc programs call.
     def sizeof(self) -> int:
         return self.bytes_of(1)
+
+    def is_int(self) -> bool:
+        return self.integer
+
+    def is_unsigned(self) -> bool:
+        return self.name.startswith("uint")
+
+    def is_signed(self) -> bool:
+        return self.integer and not self.is_unsigned()
+
+    def is_float(self) -> bool:
+        return not self.integer
+
+    def is_numeric(self) -> bool:
+        return True
+
+    def is_void(self) -> bool:
+        return False
 
     def bytes_of(self, elements: int) -> int:
         return (elements * self.bits + 7) // 8

@@ -76,7 +76,14 @@ def template(function: Callable[..., None]) -> Callable[..., None]:
     def call(*arguments: Any) -> None:
         core = active()
         pointers = {i: each for i, each in enumerate(arguments) if isinstance(each, Tensor) and each.space is Space.GM}
-        key = function.__code__, core.core.kind, tuple(core.holders), core.save(), tuple(map(identity, arguments))
+        key = (
+            function.__code__,
+            core.core.kind,
+            tuple(core.holders),
+            core.queues,
+            core.save(),
+            tuple(map(identity, arguments)),
+        )
         if key in core.launch.templates:
             body, after = core.launch.templates[key]
             core.restore(after)

@@ -112,6 +112,8 @@ class Accumulators:
     def drain(self, m: int, n: int, store: Store, destination: Tensor, words: Tensor) -> None:
         parts = self.parts(m, n)
         table = self._fetch_words(words, n) if store.per_column else None
+        if store.atomic:  # or it could overtake the plain store of the slice before
+            pipe_barrier(PipeID.PIPE_FIX if self._pipe is Pipe.FIXPIPE else PipeID.PIPE_MTE3)
         if store.after:
             await_signal(store.after, self._pipe)
         if not self._unit_buffer:

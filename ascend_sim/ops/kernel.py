@@ -59,7 +59,12 @@ class Kernel:
             crew.vector(*divmod(index, per_cube)) if tiling.mix_mode else crew.cube(index)
         self._prepare()
         for index, blocks in enumerate(self._dealt):
-            self._serve(*divmod(index, per_cube), blocks) if tiling.mix_mode else self._multiply(index, blocks)
+            if not tiling.mix_mode:
+                self._multiply(index, blocks)
+            elif not tiling.ib_share:
+                self._serve(index // per_cube, {index % per_cube: blocks})
+            elif index % per_cube == 0:
+                self._serve(index // per_cube, dict(enumerate(self._dealt[index : index + per_cube])))
         if self._sums:
             tasks = finishing(crew, products, self._sums, tiling, "swiglu" in self._route.stages)
             crew.spread(tasks, synchronise_first=True)
@@ -109,15 +114,17 @@ class Kernel:
             else:
                 self._write(loop, self._tiles(loop, blocks))
 
-    def _serve(self, group: int, sub: int, blocks: list[Block]) -> None:
-        """MIX mode: one synchronous IterateAll for each block."""
-        with self._crew.cube(group, client=sub) as server:
+    def _serve(self, group: int, clients: dict[int, list[Block]]) -> None:
+        """MIX mode: one synchronous IterateAll for each block. These vector cores take turns at one L1."""
+        with self._crew.cube(group, client=min(clients)) as server:
             loop = TileLoop(TPipe(), self._problem, self._tiling)
-        with self._crew.vector(group, sub):
-            for block in blocks:
-                with request(server):
-                    self._write(loop, self._tiles(loop, [block]))
-                await_reply()
+        for blocks in zip_longest(*clients.values()):
+            for sub, block in zip(clients, blocks):
+                if block:
+                    with self._crew.vector(group, sub):
+                        with request(server):
+                            self._write(loop, self._tiles(loop, [block]))
+                        await_reply()
 
     def _hand_over(self, group: int, loop: TileLoop, tiles: list[Tile]) -> None:
         """Each tile goes to a slot, and the vector cores share its rows while the cube does the next."""

@@ -154,7 +154,8 @@ def _layout(scenario: Scenario, name: str, operand: Operand, outer: int, k: int,
     if operand.bypass_l2:
         _require(scenario, "l2_bypass", f"{name}.l2: bypass", "leave it out")
     group = max(layout.group, FRACTAL_ROWS) if layout.group and name == "c" else layout.group
-    layout = Layout(operand.dtype, pitch * interleaved(operand), layout.k_rows, group, operand.bypass_l2)
+    flat = operand.format == "VECTOR"
+    layout = Layout(operand.dtype, pitch * interleaved(operand), layout.k_rows, group, operand.bypass_l2, flat)
     size, stride = layout.elements(outer, k), operand.matrix_stride
     if stride and (stride < size or stride * operand.dtype.bits % 8):
         raise SimError(f"{name}.matrix_stride: {stride} is not whole bytes past a matrix's {size}; use that or more")

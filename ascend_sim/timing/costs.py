@@ -38,7 +38,7 @@ def cube_cost(mmad: Mmad, chip: Chip) -> Cost:
 def vector_cost(vector: Vector, chip: Chip) -> Cost:
     views = (vector.dst, *vector.sources)
     bits = max(view.dtype.bits for view in views)
-    repeats = max(
+    repeats = vector.repeats or max(
         ceil_div(view.rows * round_up(view.cols * bits // 8 or 1, BLOCK_BYTES), REPEAT_BYTES) for view in views
     )
     table, family = chip.vector_cycles_per_repeat, "reduce" if "reduce" in vector.op else vector.op

@@ -23,10 +23,9 @@ def simulate(program: Program, chip: Chip, exact: bool = False, segments: int = 
     if not exact and program.length >= STEP_BELOW_INSTRUCTIONS * segments / SEGMENT_BUDGET:
         recorded = sum(1 for _ in program.census())
         if program.length >= LEAST_REUSE * recorded:
-            reads = sum(routine.reads for routine, _ in lowered.jobs())
             # A wait for a set that comes later in the program cannot be replayed; stepping settles it.
             with suppress(Stuck):
-                return replay_segments(lowered, max(1, reads // segments))
+                return replay_segments(lowered, segments)
     if program.length > MAX_STEPPED_INSTRUCTIONS:
         raise SimError(
             f"stepping {program.length:,} instructions is past the limit of {MAX_STEPPED_INSTRUCTIONS:,};"

@@ -187,7 +187,8 @@ def _critical_path(core: _ReplayedCore) -> list[float]:
         shares[limit] += core.stalls.get(index, 0.0)
         slot = passage.path(part, slot)[1]
         awaited = core.awaited.get(index)
-        if awaited and slot == ARRIVAL_SLOT:
+        # A core that had drained before the flag came starts afresh from it.
+        if awaited and (slot == ARRIVAL_SLOT or core.laps[index - 1][0].state.horizon < awaited[2][0] - awaited[1]):
             core, index, part, slot = awaited[2][1]
         else:
             index, part, slot = index - 1, -1, max(slot, 0)
@@ -199,9 +200,9 @@ def _critical_path(core: _ReplayedCore) -> list[float]:
     return shares
 
 
-def replay_segments(lowered: Lowered, reads_per_segment: int) -> Timeline:
+def replay_segments(lowered: Lowered, segments: int) -> Timeline:
     cluster = Cluster(lowered)
-    planner = Planner(cluster.memory, reads_per_segment)
+    planner = Planner(cluster.memory, sum(routine.reads for routine, _ in lowered.jobs()), segments)
     itineraries = {job: planner.itinerary(job) for job in lowered.jobs()}
     cluster.memory.seal()
     memo = Memo(lowered.chip)

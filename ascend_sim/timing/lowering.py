@@ -172,7 +172,12 @@ class Lowering:
             key = instruction.where, a.dtype, a.rows, a.cols, instruction.b.rows, instruction.hf32
         elif type(instruction) is isa.Vector:
             views = (instruction.dst, *instruction.sources)
-            key = instruction.where, instruction.op, *((view.dtype, view.rows, view.cols) for view in views)
+            key = (
+                instruction.where,
+                instruction.op,
+                instruction.repeats,
+                *((view.dtype, view.rows, view.cols) for view in views),
+            )
         if (ops := self._ops.get(key)) is None:
             ops = self._ops[key] = tuple(Op(*fields, instruction) for fields in self._fields(instruction))
         return ops

@@ -17,7 +17,7 @@ from ascend_sim.timing.pipes import Channel, CorePipes
 from ascend_sim.timing.records import LIMITS, ORIGIN, Stamp, charge_path
 from ascend_sim.timing.timeline import Tape
 
-LEVELS = (0.0, 0.25, 0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0)
+LEVELS = (0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0)
 """How much longer than on an idle chip a read holds its port. Fewer levels mean fewer states."""
 _BETWEEN_LEVELS = [(low + high) / 2 for low, high in pairwise(LEVELS)]
 ARRIVAL_STEPS = 8

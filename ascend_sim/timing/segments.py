@@ -13,8 +13,9 @@ from ascend_sim.timing.records import LIMITS
 
 LONGEST_PERIOD = 32
 MOST_SEPARATE_WRITES = 8
-LEAST_READS = 2
-"""In a segment, unless rows are shorter than a line: those reads miss in bursts, which merging would smooth out."""
+FEW_READS, MOST_UNFORCED_READS = 2, 4
+READS_PER_MERGE = 4000
+"""Without need, a segment merges 2 to 4 reads, more in a longer run, whose start and end weigh less."""
 
 
 class Passage:
@@ -107,15 +108,13 @@ def _period(pieces: list[Piece]) -> int:
     return 1
 
 
-def _cut(routine: Routine, reads: int, line: int) -> Iterator[list[list[Piece]]]:
-    """Segments of about `reads` reads, each as its steps. Steps are whole periods, so that they recur."""
+def _cut(routine: Routine, forced: int, unforced: int, line: int) -> Iterator[list[list[Piece]]]:
+    """Segments of at least `forced` reads, each as its steps. Steps are whole periods, so that they recur."""
     period = _period(routine.pieces)
-    if not any(
-        box.shape.length < line and box.shape.runs > 1
-        for piece in routine.pieces[: period + 1]
-        for _, _, box in piece.accesses
-    ):
-        reads = max(reads, LEAST_READS)
+    shapes = [box.shape for piece in routine.pieces[: period + 1] for _, _, box in piece.accesses]
+    # Rows shorter than a line miss in bursts, which merging would smooth out.
+    bursty = any(shape.length < line and shape.runs > 1 for shape in shapes)
+    reads = forced if bursty else max(forced, unforced)
     per_step = max(size for size in range(1, period + 1) if period % size == 0 and size <= 1.5 * reads)
     per_segment = max(1, round(reads / per_step))
     segment: list[list[Piece]] = [[]]
@@ -169,9 +168,10 @@ Itinerary = tuple[list[Segment], list[list[list[Atom]]], list[tuple[Transfer, li
 
 
 class Planner:
-    def __init__(self, memory: Memory, reads_per_segment: int) -> None:
+    def __init__(self, memory: Memory, reads: int, segments: int) -> None:
         self._memory = memory
-        self._reads = reads_per_segment
+        self._forced = max(1, reads // segments)
+        self._unforced = min(MOST_UNFORCED_READS, max(FEW_READS, reads // READS_PER_MERGE))
         self._outlines: dict[Routine, _Outline] = {}
         self._steps: dict[Hashable, Step] = {}
         self._segments: dict[Hashable, Segment] = {}
@@ -203,7 +203,7 @@ class Planner:
         return segments, columns, writes
 
     def _outline(self, routine: Routine) -> _Outline:
-        steps = list(_cut(routine, self._reads, self._memory.line))
+        steps = list(_cut(routine, self._forced, self._unforced, self._memory.line))
         reads: dict[int, list[list[Region]]] = {}
         writes: dict[int, list[Access] | tuple[int, list[Region]]] = {}
         for index, segment in enumerate(steps):

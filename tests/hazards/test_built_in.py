@@ -1,4 +1,3 @@
-import pytest
 from hypothesis import given
 
 from ascend_sim.hardware.catalog import load_chip
@@ -27,7 +26,6 @@ def test_every_operator_and_epilogue_is_clean(scenario):
     assert findings_of(scenario) == []
 
 
-@pytest.mark.xfail(strict=True, reason="Fixpipe adds the second slice of K with no barrier after storing the first")
 def test_slices_of_k_on_one_core_are_ordered_when_they_use_different_accumulators():
     schedule = {"base_m": 64, "base_n": 64, "base_k": 64, "single_core_k": 64, "split_k": 1, "db_l0c": 2}
     scenario = {"chip": "A2", "m": 64, "n": 64, "k": 128, "a": "float16", "b": "float16"}

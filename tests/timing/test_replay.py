@@ -30,6 +30,7 @@ def test_replay_is_within_two_percent_of_stepping(name):
     assert fast.cycles == pytest.approx(exact.cycles, rel=0.02)
     assert fast.cube_us == pytest.approx(exact.cube_us, rel=0.03)
     assert fast.timeline.traffic.read == exact.timeline.traffic.read
+    assert fast.timeline.critical_path["sync"] < 0.05 * fast.cycles
     assert sum(fast.timeline.critical_path.values()) == pytest.approx(fast.cycles, rel=0.01)
 
 
@@ -54,7 +55,7 @@ def test_time_is_at_least_the_busiest_pipe_and_the_critical_path_adds_up(scenari
 @given(scenarios(epilogues=((), (), ("gelu",))))
 def test_replay_moves_the_same_bytes_and_takes_about_as_long_even_on_short_runs(scenario):
     parsed = parse_scenario(scenario)
-    replayed = replay_segments(Lowered(make_plan(parsed).record()[0], parsed.chip), 1)
+    replayed = replay_segments(Lowered(make_plan(parsed).record()[0], parsed.chip), segments=10**6)
     stepped = sim.run(scenario, exact=True).timeline
     assert (replayed.traffic.read, replayed.traffic.written) == (stepped.traffic.read, stepped.traffic.written)
     assert replayed.cycles == pytest.approx(stepped.cycles, rel=0.3)

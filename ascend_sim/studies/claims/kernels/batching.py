@@ -1,6 +1,6 @@
 """Small products on one core in MIX mode: one IterateBatch, or a loop of IterateAll."""
 
-# mypy: disable-error-code="attr-defined,name-defined,untyped-decorator"
+# mypy: disable-error-code="untyped-decorator"
 
 from typing import Any
 

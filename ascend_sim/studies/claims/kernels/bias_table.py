@@ -1,6 +1,6 @@
 """C = A x B + bias, with the bias fed to Mmad through the bias table or added on the vector unit."""
 
-# mypy: disable-error-code="attr-defined,name-defined,untyped-decorator"
+# mypy: disable-error-code="untyped-decorator"
 
 from typing import Any
 

@@ -1,6 +1,6 @@
 """A kernel that only reads: each cube core copies its band of a float16 matrix into L1, tile by tile."""
 
-# mypy: disable-error-code="attr-defined,name-defined,untyped-decorator"
+# mypy: disable-error-code="untyped-decorator"
 
 from collections.abc import Sequence
 

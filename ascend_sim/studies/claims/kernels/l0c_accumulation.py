@@ -1,6 +1,6 @@
 """C = A1 x B1 + A2 x B2 + ..., summed in L0C or on the vector unit. Each core computes one tile of C."""
 
-# mypy: disable-error-code="attr-defined,name-defined,untyped-decorator"
+# mypy: disable-error-code="untyped-decorator"
 
 from typing import Any
 

@@ -1,6 +1,6 @@
 """One tile of C on one core: the cube's side of it, the hand-over, and the vector side's copies."""
 
-# mypy: disable-error-code="attr-defined,name-defined,untyped-decorator"
+# mypy: disable-error-code="untyped-decorator"
 
 from typing import Any, NamedTuple
 
