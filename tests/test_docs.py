@@ -1,0 +1,45 @@
+"""Every Python block of the docs, and every command in a console block, is run."""
+
+import contextlib
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from ascend_sim.cli import command
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXPECTED_TO_FAIL = ("broken_kernel.py",)
+
+
+def blocks(page):
+    return re.findall(r"^```(python|console)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+def test_the_examples_of_a_page_run(page, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    names = {"__name__": "docs"}
+    with contextlib.chdir(tmp_path):
+        for number, (kind, text) in enumerate(blocks(page)):
+            if kind == "python":
+                (script := tmp_path / f"block{number}.py").write_text(text)
+                exec(compile(text, script, "exec"), names)
+                continue
+            for line in re.findall(r"^\$ ascend-sim (.*)", text.replace("\\\n", " "), re.MULTILINE):
+                outcome = CliRunner().invoke(command, shlex.split(line, comments=True), catch_exceptions=False)
+                assert outcome.exit_code == any(name in line for name in EXPECTED_TO_FAIL), f"{line}\n{outcome.output}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
