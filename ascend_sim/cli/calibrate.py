@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ascend_sim.cli.outputs import _file_option as file_option
+from ascend_sim.cli.outputs import file_option
 from ascend_sim.cli.progress import progress
 from ascend_sim.cli.scenarios import read_scenarios
 from ascend_sim.cli.validate import show_skipped

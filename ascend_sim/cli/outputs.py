@@ -54,7 +54,7 @@ class Outputs:
                 raise SimError(f"{path}: is also an input, which would be lost; name another file")
 
 
-def _file_option(name: str, suffixes: tuple[str, ...], help: str) -> Callable[[Any], Any]:
+def file_option(name: str, suffixes: tuple[str, ...], help: str) -> Callable[[Any], Any]:
     def checked(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
         if path and path.suffix.lower() not in suffixes:
             raise click.BadParameter(f"{path} must end in {' or '.join(suffixes)}")
@@ -71,9 +71,9 @@ _OPTIONS = (
     click.option("--exact", is_flag=True, help="Step every instruction instead of replaying repeats."),
     click.option("--explain", is_flag=True, help="List the waits, and simulate what would make it faster."),
     click.option("--text-timeline", is_flag=True, help="Draw the pipes in the terminal."),
-    _file_option("--timeline", (".png", ".svg", ".pdf"), "Draw a Gantt chart with a lane per pipe."),
-    _file_option("--trace", (".json",), "Write a trace for Perfetto or MindStudio Insight."),
-    _file_option("--report", (".html", ".htm"), "Write one page that works offline."),
+    file_option("--timeline", (".png", ".svg", ".pdf"), "Draw a Gantt chart with a lane per pipe."),
+    file_option("--trace", (".json",), "Write a trace for Perfetto or MindStudio Insight."),
+    file_option("--report", (".html", ".htm"), "Write one page that works offline."),
     click.option("--profile", type=click.Path(file_okay=False, path_type=Path), help="Write msprof's CSV files here."),
     click.option(
         "--cores",

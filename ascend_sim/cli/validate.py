@@ -8,7 +8,7 @@ import click
 import msgspec
 
 from ascend_sim.cli import BAD_INPUT
-from ascend_sim.cli.outputs import _file_option as file_option
+from ascend_sim.cli.outputs import file_option
 from ascend_sim.cli.progress import progress
 from ascend_sim.cli.scenarios import read_scenarios
 from ascend_sim.cli.workers import worker_options
