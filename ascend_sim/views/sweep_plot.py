@@ -49,7 +49,9 @@ class SweepPlot:
             _, xs_of_cliffs, heights, _ = zip(*self._cliffs)
             plot.scatter(xs_of_cliffs, heights, marker="^", color="black", s=14, zorder=3, label="cliff")
         # Only a few causes fit; the file has them all.
-        highest = sorted(nlargest(MOST_LABELS, self._cliffs, key=lambda cliff: size_of(cliff[3])))
+        by_size = sorted(self._cliffs, key=lambda cliff: size_of(cliff[3]))
+        one_each = list({cliff[1]: cliff for cliff in by_size}.values())
+        highest = sorted(nlargest(MOST_LABELS, one_each, key=lambda cliff: size_of(cliff[3])), key=lambda each: each[1])
         key = []
         for number, (name, x, time, cause) in enumerate(highest, start=1):
             plot.annotate(str(number), (x, time), (-5, 5), textcoords="offset points", ha="right", weight="bold")

@@ -10,28 +10,41 @@ from ascend_sim.inputs.schema import Count, convert
 
 ROWS_PER_WEIGHT_READ = 128
 """About how many rows share one read of an expert's weights. It only decides which device is called busiest."""
-_WHOLE_NUMBER = re.compile(r"\d{1,12}(\.0*)?")
+_NUMBER = re.compile(r"[-+]?\d{1,12}(\.\d*)?(e[-+]?\d{1,2})?", re.IGNORECASE)
+
+
+def _numbered(column: tuple[int, ...]) -> bool:
+    """Whether it counts the experts, from 0 or from 1, in any order."""
+    return min(column) <= 1 and sorted(column) == [*range(min(column), min(column) + len(column))]
 
 
 def _table_counts(path: Path) -> list[int]:
     lines = [
-        (number, [cell for cell in re.split(r"[\s,;|\"'\[\]]+", line.partition("#")[0]) if cell])
+        (number, cells)
         for number, line in enumerate(read_text(path).split("\n"), start=1)
+        if (cells := re.findall(r"[^\s,;|\"'`\[\]]+", re.sub(r"^\s*#.*", "", line)))
     ]
+    # Titles come first, and a heading with no number in it ends them.
+    first = next((at for at, (_, cells) in enumerate(lines) if all(map(_NUMBER.fullmatch, cells))), len(lines))
+    if first and any(map(_NUMBER.fullmatch, lines[first - 1][1])):
+        first -= 1
     rows: list[list[int]] = []
-    for number, cells in lines:
-        if wrong := [cell for cell in cells if not _WHOLE_NUMBER.fullmatch(cell)]:
-            # Titles and a heading come before the counts, and have words in them.
-            if rows or not any(char.isalpha() for char in "".join(wrong)) or _WHOLE_NUMBER.fullmatch(cells[0]):
-                raise SimError(f"{path}:{number}: {wrong[0][:40]!r} is not a count of rows; use whole numbers")
-        elif cells:
-            rows.append([int(float(cell)) for cell in cells])
-    if len(rows) == 1 or all(len(row) == 1 for row in rows):
-        return [count for row in rows for count in row]
-    first = min(row[0] for row in rows)
-    if first > 1 or any(len(row) != 2 for row in rows) or sorted(row[0] - first for row in rows) != [*range(len(rows))]:
-        raise SimError(f"{path}: give one layer's counts: a row, a column, or `expert,count` with each expert once")
-    return [count for _, count in sorted(rows)]
+    for number, cells in lines[first:]:
+        for cell in cells:
+            if not _NUMBER.fullmatch(cell) or float(cell) < 0 or not float(cell).is_integer():
+                raise SimError(f"{path}:{number}: {cell[:40]!r} is not a count of rows; keep only whole numbers")
+        if rows and len(cells) != len(rows[0]):
+            raise SimError(f"{path}:{number}: it has {len(cells)} numbers, and the lines above {len(rows[0])}; mend it")
+        rows.append([int(float(cell)) for cell in cells])
+    if len(rows) == 1:
+        return rows[0]
+    columns = list(zip(*rows))
+    if len(columns) == 1 and columns[0] != tuple(range(len(rows))):
+        return list(columns[0])
+    for experts, counts in (columns, columns[::-1]) if len(columns) == 2 else ():
+        if _numbered(experts):
+            return [count for _, count in sorted(zip(experts, counts))]
+    raise SimError(f"{path}: give one layer's counts: a row, a column, or `expert,count` with each expert once")
 
 
 def read_routing(path: Path) -> list[int]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
+from ascend_sim.hardware.units import ceil_div
 from ascend_sim.inputs.schema import convert
 from ascend_sim.matmul.schedule import Schedule
 from ascend_sim.ops.plan import Plan, make_plan
@@ -26,7 +27,7 @@ CONTENDERS = 5
 """A candidate is pruned once its bound shows that it cannot be among this many fastest."""
 BOUND_SLACK = 0.98
 """The engine rounds each cost to whole cycles and replays long runs, so it can come in slightly under a bound."""
-SMALLEST_ROUND, ROUNDS = 8, 16
+SMALLEST_ROUND, ROUNDS, LAST_ROUNDS = 8, 16, 2
 DARING = 2.0
 _DEALING_DEFAULTS = {
     "order": "m_first", "order_window": 1, "order_direction": 0, "l2_split": 1, "l2_split_n": 1, "tail_split": "none",
@@ -157,6 +158,15 @@ class _Search:
                 return
             cycles = {number: timed.cycles for number, timed in self.timed.items()}
             daring = DARING * (1 - self.spent / budget)
+            if "shuffle_k" not in self.request.allowed:
+                # Shuffled cores share no instructions, so they take four times as long to simulate. They wait for
+                # the last rounds, and have the first of those to themselves.
+                rounds_left = ceil_div(budget - self.spent, size)
+                turn = rounds_left == LAST_ROUNDS and len(self.timed) > size
+                if turn or rounds_left > LAST_ROUNDS:
+                    waiting = [
+                        each for each in waiting if self.candidates[each].plan.tiling.shuffle_k == turn
+                    ] or waiting
             picked = self.guesser.pick(waiting, cycles, min(size, budget - self.spent), daring)
             self.simulate(picked, lambda: on_progress(self.spent, budget))
 
