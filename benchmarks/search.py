@@ -36,7 +36,7 @@ SKINNY |= {"template": ["mdl", "block"]}
 LONG_K = {"base_k": [128, 256]}
 SHAPES = [
     ({"chip": "910B3", "m": 16, "n": 1280, "k": 1024, "a": "bf16", "b": WEIGHTS}, SKINNY),
-    ({"chip": "910B2", "m": 1, "n": 1536, "k": 2048, "a": "int8"}, SKINNY),
+    ({"chip": "910B2", "m": 1, "n": 1536, "k": 1024, "a": "int8"}, SKINNY),
     ({"chip": "910B4", "m": 32, "n": 256, "k": 4096, "b": {"format": "NZ"}}, SKINNY),
     ({"chip": "910B1", "m": 512, "n": 768, "k": 512, "c": "float16"}, WIDE | ORDERS),
     ({"chip": "A3", "m": 333, "n": 777, "k": 555, "a": {"transposed": True}}, WIDE | {"tail_split": ["none", "auto"]}),

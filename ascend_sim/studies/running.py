@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
 from ascend_sim.launch.result import Result
 from ascend_sim.ops.run import run_scenario
 from ascend_sim.ops.scenario import Scenario
@@ -20,5 +22,5 @@ def run_one(
     if scenario.schedule == "best":
         from ascend_sim.studies.tune import tune
 
-        scenario = tune(scenario, jobs=jobs).winner.scenario
+        scenario = replace(scenario, schedule=tune(scenario, jobs=jobs).winner.scenario.schedule)
     return run_scenario(scenario, inputs, check=check, exact=exact)

@@ -40,12 +40,11 @@ def _operand(operand: Operand, scenario: Scenario) -> dict[str, Any]:
 
 
 def scenario_yaml(winner: Trial) -> str:
-    """A measurement is left out, since it was of another schedule."""
     scenario = winner.scenario
     fields = {key: getattr(scenario, key, None) for key in ScenarioFile.__struct_fields__}
     fields |= {side: _operand(getattr(scenario, side), scenario) for side in "abc"}
     fields |= {"chip": _chip(scenario.chip), "bias": scenario.bias and scenario.bias.name, "schedule": winner.schedule}
-    fields |= {"m": None if scenario.groups else scenario.m, "batch": scenario.batch_axes or None, "measured": None}
+    fields |= {"m": None if scenario.groups else scenario.m, "batch": scenario.batch_axes or None}
     if scenario.group_shapes:
         fields["n"], fields["k"] = zip(*scenario.group_shapes)
     stated = _differences(fields, asdict(ScenarioFile(n=0, k=0)))

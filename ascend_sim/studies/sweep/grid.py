@@ -120,7 +120,11 @@ class Sweep:
         if self.size > MAX_POINTS:
             raise SimError(f"grid: {self.size:,} points is past the limit of {MAX_POINTS:,}; use fewer values")
         self.base = _long_form(
-            {_known(str(key), ScenarioFile, "scenario"): value for key, value in record.items() if fold(key) != "grid"}
+            {
+                _known(str(key), ScenarioFile, "scenario"): value
+                for key, value in record.items()
+                if fold(key) != "grid" and value is not None
+            }
         )
         self._folder = folder
         self._chip = lru_cache(maxsize=64)(lambda spec: load_chip(msgspec.json.decode(spec), folder))

@@ -59,8 +59,8 @@ def time_scenario(scenario: Scenario) -> Timed | str:
 
 
 def pinned(plan: Plan) -> Scenario:
-    """The plan's scenario with nothing left open."""
-    return replace(plan.scenario, schedule=convert(plan.tiling.as_mapping(), Schedule, "schedule"))
+    """The plan's scenario with nothing left open, and without a measurement that was of another schedule."""
+    return replace(plan.scenario, schedule=convert(plan.tiling.as_mapping(), Schedule, "schedule"), measured=None)
 
 
 def _trial(plan: Plan, timed: Timed) -> Trial:

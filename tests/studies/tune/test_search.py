@@ -44,6 +44,10 @@ def test_the_winner_is_right_reproducible_and_no_slower_than_the_library(scenari
     assert exported == tuning.winner.scenario
 
 
+def test_a_measurement_of_another_schedule_is_not_shown_beside_the_winner():
+    assert tune(SMALL | {"measured": {"time_us": 9}}, budget=2).result.measured is None
+
+
 def test_a_budget_of_one_goes_to_the_library():
     assert tune(SMALL, budget=1).schedule == sim.run(SMALL).schedule
 
