@@ -46,12 +46,12 @@ l0a_layout: nz
 paths:
   gm_to_l1:
     pipe: mte2
-    bytes_per_cycle: 167  # fitted
-    setup_cycles: 30  # fitted
-    latency_cycles: 346  # fitted
-    request_cycles: 0.67  # fitted
-    miss_cycles_per_kb: 8.4  # fitted
-    misaligned_row_cycles: 0.45  # fitted
+    bytes_per_cycle: 200  # fitted
+    setup_cycles: 32.1  # fitted
+    latency_cycles: 313  # fitted
+    request_cycles: 0.414  # fitted
+    miss_cycles_per_kb: 11.2  # fitted
+    misaligned_row_cycles: 0.59  # fitted
   gm_to_ub:
     pipe: mte2
     bytes_per_cycle: 100  # fitted
@@ -65,14 +65,14 @@ paths:
     setup_cycles: 1  # guessed
     latency_cycles: 25  # fitted
     transpose_4bit_slowdown: 1  # documented
-    bank_conflict_cycles_per_kb: 0.85  # fitted
+    bank_conflict_cycles_per_kb: 0.807  # fitted
   l1_to_l0b:
     pipe: mte1
     bytes_per_cycle: 256  # documented
     setup_cycles: 1  # guessed
     latency_cycles: 25  # fitted
     transpose_4bit_slowdown: 1  # documented
-    bank_conflict_cycles_per_kb: 0.85  # fitted
+    bank_conflict_cycles_per_kb: 0.807  # fitted
   l1_to_l0a_mx: {pipe: mte1, bytes_per_cycle: 32, latency_cycles: 25}  # documented
   l1_to_l0b_mx: {pipe: mte1, bytes_per_cycle: 32, latency_cycles: 25}  # documented
   l1_to_bt: {pipe: mte1, bytes_per_cycle: 32, latency_cycles: 20}  # documented
@@ -80,16 +80,16 @@ paths:
   l1_to_ub: {pipe: mte1, bytes_per_cycle: 128, latency_cycles: 30}  # documented; latency guessed
   l0c_to_gm:
     pipe: fixpipe
-    bytes_per_cycle: 101  # fitted
-    latency_cycles: 424  # fitted
-    request_cycles: 0.1  # fitted
+    bytes_per_cycle: 117  # fitted
+    latency_cycles: 698  # fitted
+    request_cycles: 0.0938  # fitted
     align_bytes: 128  # documented
-    misaligned_slowdown: 2.36  # fitted
+    misaligned_slowdown: 2.8  # fitted
   l0c_to_l1: {pipe: fixpipe, bytes_per_cycle: 128, latency_cycles: 30}  # documented; latency guessed
   l0c_to_ub: {pipe: fixpipe, bytes_per_cycle: 256, latency_cycles: 30}  # documented; latency guessed
   ub_to_gm:
     pipe: mte3
-    bytes_per_cycle: 96  # fitted
+    bytes_per_cycle: 109  # fitted
     setup_cycles: 18  # guessed
     latency_cycles: 278  # documented
   ub_to_l1: {pipe: mte3, bytes_per_cycle: 128, latency_cycles: 30}  # documented; latency guessed
@@ -124,7 +124,7 @@ vector_cycles_per_repeat:
   div: 4  # documented
   div_16: 8  # documented
   reduce: 7  # guessed
-  gelu: 6  # fitted
+  gelu: 5.17  # fitted
   silu: 5  # guessed
 vector_setup_cycles: 12  # documented
 vector_latency_cycles: 23  # documented
@@ -133,45 +133,45 @@ l2_bytes: 134217728  # documented
 l2_fill_bytes: 128  # documented
 l2_sector_bytes: 128  # documented
 l2_slices: 32  # documented: one per cube core
-l2_bytes_per_cycle: 108  # fitted
+l2_bytes_per_cycle: 116  # fitted
 l2_write_slowdown: 0  # documented
 conflict_pitch_bytes: 32768  # guessed
 conflict_slowdown: 0  # guessed: no run shows one
 smallest_request_bytes: 512  # fitted
 nd2nz_request_bytes: 512  # documented
 dram_gbps: 1600  # documented
-dram_efficiency: 0.95  # fitted
-dram_row_overhead_bytes: 18  # fitted
+dram_efficiency: 0.914  # fitted
+dram_row_overhead_bytes: 18.6  # fitted
 dram_page_bytes: 2048  # guessed
-miss_latency_cycles: 266  # fitted
+miss_latency_cycles: 297  # fitted
 atomic_slowdown: 0.5  # guessed
 
 queue_depth: 32  # guessed
 event_ids: 8  # documented
 issue_cycles: 1  # guessed
 flag_cycles: 7  # fitted
-cross_core_cycles: 200  # guessed
-all_core_sync_cycles: 3900  # fitted
+cross_core_cycles: 133  # fitted
+all_core_sync_cycles: 5050  # fitted
 scalar_cycles:
-  kernel_start: 1360  # fitted
+  kernel_start: 1020  # fitted
   matmul_init: 920  # fitted
-  matmul_init_static: 400  # guessed
+  matmul_init_static: 407  # fitted
   norm_step: 440  # fitted
   basic_block_step: 300  # guessed
-  mdl_step: 150  # fitted
+  mdl_step: 154  # fitted
   mdl_panel: 200  # fitted
-  static_step: 155  # fitted
-  block_step: 45  # fitted
+  static_step: 161  # fitted
+  block_step: 36.4  # fitted
   tile: 800  # guessed
   tile_static: 300  # guessed
   copy_call: 20  # guessed
   message: 300  # guessed
   epilogue_row: 10  # guessed
   access: 20  # guessed
-cold_start_cycles: 2000  # guessed: every run that was timed is cold
-launch_us: 1.05  # fitted
+cold_start_cycles: 1360  # fitted
+launch_us: 1.65  # fitted
 launch_per_core_us: 0  # fitted
-mixed_launch_us: 0.2  # fitted
+mixed_launch_us: 0.162  # fitted
 mixed_launch_per_core_us: 0  # guessed
 
 # The other SoCs state only their differences.
