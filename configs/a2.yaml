@@ -47,7 +47,7 @@ paths:
     latency_cycles: 42.8  # fitted
     request_cycles: 2.89  # fitted
     miss_cycles_per_kb: 8.88  # fitted
-    misaligned_row_cycles: 8.83  # fitted
+    misaligned_row_cycles: 7  # fitted
   gm_to_l0a: {<<: *read, bytes_per_cycle: 128}  # documented
   gm_to_l0b: {<<: *read, bytes_per_cycle: 128}  # documented
   gm_to_ub:

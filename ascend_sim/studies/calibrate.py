@@ -30,7 +30,7 @@ Values = tuple[tuple[str, float], ...]
 FOLDS = 5
 PROBE = 0.15
 """The step of a derivative, as a logarithm: long enough to stand clear of contention's jitter."""
-PROBE_SEGMENTS = 1500
+PROBE_SEGMENTS = 1200
 LONGEST_STEP = 0.7
 NOISE_KNOWN, NOISE_LIBRARY = 0.03, 0.08
 PIPE_NOISE = {"cube_us": 0.06, "mte1_us": 0.06, "mte2_us": 0.1}

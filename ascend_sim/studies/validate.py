@@ -216,7 +216,7 @@ def with_measurements(scenarios: Sequence[Scenario | Refused]) -> tuple[list[Sce
 
 def estimate(scenario: Scenario) -> Run | Refused:
     try:
-        return Run(scenario, estimated_times(run_one(scenario), scenario))
+        return Run(scenario, estimated_times(run_one(scenario, jobs=1), scenario))
     except SimError as error:
         return Refused(scenario.name, str(error))
 

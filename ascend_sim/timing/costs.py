@@ -158,7 +158,8 @@ def transfer_cost(shape: Shape, address: int, chip: Chip) -> Transfer:
     requests = 0 if shape.fractal else row.requests
     if shape.converts:
         requests = max(requests, shape.length / chip.nd2nz_request_bytes)
-    streaming = shape.length / path.bytes_per_cycle * (1 + row.misaligned * path.misaligned_slowdown)
+    carried = shape.length if shape.writes else row.sector_bytes  # L2 answers in whole sectors
+    streaming = carried / path.bytes_per_cycle * (1 + row.misaligned * path.misaligned_slowdown)
     # Rows a large power of two apart fall on the same few banks.
     crowding = gcd(shape.pitch, chip.conflict_pitch_bytes) / chip.conflict_pitch_bytes * (shape.runs > 1)
     streaming *= 1 + crowding**2 * chip.conflict_slowdown * (not shape.fractal)

@@ -56,7 +56,7 @@ class _SteppedCore:
     def run(self) -> CoreRun:
         pipes = self.pipes
         busy = [lane.busy for lane in pipes.lanes]
-        return CoreRun(pipes.end[0], busy, pipes.trailing, lambda: [(Tape(pipes.log), 0.0)])
+        return CoreRun(pipes.end[0], busy, pipes.trailing, [(Tape(pipes.log), 0.0)].copy)
 
 
 def step_everything(lowered: Lowered) -> Timeline:

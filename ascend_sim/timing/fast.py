@@ -1,29 +1,24 @@
 """Skipping repeated instructions: each core replays memoised segments, and all their traffic goes to memory."""
 
-from collections import Counter
-from collections.abc import Iterator
 from itertools import repeat
 from operator import itemgetter
 from typing import Any
 
 from simpy import Event, Timeout
 
-from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.program import Core
 from ascend_sim.timing.cluster import Cluster, Lowered, Stuck
 from ascend_sim.timing.costs import Transfer
+from ascend_sim.timing.laps import MTE2, LapLog, critical_path
 from ascend_sim.timing.lowering import WRITE, Job, Op
 from ascend_sim.timing.memo import ARRIVAL_SLOT, LEVELS, Memo, State, nearest_level
 from ascend_sim.timing.memory import Atom
 from ascend_sim.timing.pipes import Process
-from ascend_sim.timing.records import LIMITS, SYNC, Stamp
+from ascend_sim.timing.records import Stamp
 from ascend_sim.timing.segments import Itinerary, Passage, Planner, Segment
-from ascend_sim.timing.timeline import CoreRun, Tape, Timeline
+from ascend_sim.timing.timeline import Timeline
 
 SLOWEST = len(LEVELS) - 1
-MTE2 = int(Pipe.MTE2)
-Lap = tuple[Passage, float, int]
-"""A segment as it ran: its passage, when it started, and what its reads are charged to."""
 
 
 class _PostedWrite:
@@ -42,8 +37,8 @@ class _PostedWrite:
         core = self.core
         done, limit = core.cluster.memory.write(self.atoms, self.cost, event.env.now)
         self.ready = max(self.ready, done + self.cost.latency)
-        if self.ready > core.written[0]:
-            core.written = self.ready, limit
+        if self.ready > core.log.written[0]:
+            core.log.written = self.ready, limit
         sets, self.sets = self.sets, None
         for op, stamp in sets or ():
             self.follow(op, stamp)
@@ -59,18 +54,12 @@ class _ReplayedCore:
     def __init__(self, cluster: Cluster, core: Core, memo: Memo, itineraries: dict[Job, Itinerary]) -> None:
         self.cluster = cluster
         self.core = core
-        self.laps: list[Lap] = []
-        self.awaited: dict[int, tuple[Op, float, Stamp]] = {}
-        """By lap: the cross-core wait that opened it, since when, and the set that ended it."""
-        self.stalls: dict[int, float] = {}
-        """By lap: memory's lateness beyond the top level, by which the whole core was shifted."""
-        self.written: tuple[float, int] = 0.0, SYNC
-        self.end = 0.0
+        self.log = LapLog()
         self._last_write: dict[int, _PostedWrite] = {}
         self.process = cluster.env.process(self._replay(memo, itineraries))
 
     def _replay(self, memo: Memo, itineraries: dict[Job, Itinerary]) -> Process:
-        env, memory, laps = self.cluster.env, self.cluster.memory, self.laps
+        env, memory, laps = self.cluster.env, self.cluster.memory, self.log.laps
         state, clock, owed = memo.initial, 0.0, 0.0
         for turn in self.cluster.turns(self.core):
             if isinstance(turn, Event):
@@ -105,7 +94,7 @@ class _ReplayedCore:
                     for atom in fetched:  # they do not wait for the data that others are fetching
                         atom.arrival = max(own_end, memory.dram_done)
                     if level == SLOWEST and owed > 0:
-                        self.stalls[len(laps)] = owed
+                        self.log.stalls[len(laps)] = owed
                         clock += owed
                         owed = 0.0
                 if passage.posts:
@@ -114,7 +103,7 @@ class _ReplayedCore:
                 laps.append((passage, clock, limit))
                 clock += passage.advance
                 state = passage.state
-        self.end = clock + state.horizon
+        self.log.end = clock + state.horizon
 
     def _await(self, segment: Segment, op: Op, memo: Memo, state: State, clock: float) -> Any:
         """Block on a cross-core flag. Return the state and clock to go on from."""
@@ -125,7 +114,7 @@ class _ReplayedCore:
             latest = max(latest, channel.popleft(), key=itemgetter(0))
         if latest[0] <= clock:
             return state, clock
-        self.awaited[len(self.laps)] = op, clock, latest
+        self.log.awaited[len(self.log.laps)] = op, clock, latest
         state = memo.awaiting(state, latest[0] - clock)
         passage = segment.passage(memo, state, 0)
         # If the segment ends when it does because of the flag, undo the rounding of its arrival.
@@ -139,65 +128,11 @@ class _ReplayedCore:
                 write = self._last_write[op.pipe] = _PostedWrite(self, targets[source], clock + end)
                 Timeout(env, max(0.0, clock + start - env.now)).callbacks.append(write.book)
                 continue
-            stamp = clock + start, (self, len(self.laps), *source)
+            stamp = clock + start, (self.log, len(self.log.laps), *source)
             if op.pipe in self._last_write:
                 self._last_write[op.pipe].follow(op, stamp)
             else:
                 self.cluster.signal(self.core, op, stamp)
-
-    def tapes(self) -> Iterator[tuple[Tape, float]]:
-        for index, (passage, clock, limit) in enumerate(self.laps):
-            if index in self.awaited:
-                op, since, _ = self.awaited[index]
-                if clock > since:
-                    yield Tape([(SYNC, 0.0, clock - since, None, op)]), since
-            if index in self.stalls:
-                read = next(
-                    record for outcome, _ in passage.parts for record in outcome.tape.records if record[0] == MTE2
-                )
-                yield (
-                    Tape([(limit, 0.0, self.stalls[index], None, read[4])]),
-                    clock + passage.read_start - self.stalls[index],
-                )
-            for outcome, offset in passage.parts:
-                yield outcome.tape, clock + offset
-
-    def run(self) -> CoreRun:
-        busy = [0.0] * (len(Pipe) + 1)
-        outcomes: Counter[Any] = Counter()
-        for passage, times in Counter(map(itemgetter(0), self.laps)).items():
-            for outcome, _ in passage.parts:
-                outcomes[outcome] += times
-        for outcome, times in outcomes.items():
-            busy = [total + times * cycles for total, cycles in zip(busy, outcome.busy)]
-        busy[MTE2] += sum(self.stalls.values())
-        return CoreRun(max(self.end, self.written[0]), busy[:-1], busy[-1], self.tapes)
-
-
-def _critical_path(core: _ReplayedCore) -> list[float]:
-    """Walk back from the last core to finish, lap by lap, changing core at each cross-core wait on the way."""
-    shares = [0.0] * len(LIMITS)
-    shares[core.written[1]] += max(0.0, core.written[0] - core.end)
-    index, part, slot = len(core.laps) - 1, -1, core.laps[-1][0].state.last_slot
-    total = max(core.end, core.written[0])
-    visits: Counter[tuple[Passage, int, int, int]] = Counter()
-    while index >= 0:
-        passage, _, limit = core.laps[index]
-        visits[passage, part, slot, limit] += 1
-        shares[limit] += core.stalls.get(index, 0.0)
-        slot = passage.path(part, slot)[1]
-        awaited = core.awaited.get(index)
-        # A core that had drained before the flag came starts afresh from it.
-        if awaited and (slot == ARRIVAL_SLOT or core.laps[index - 1][0].state.horizon < awaited[2][0] - awaited[1]):
-            core, index, part, slot = awaited[2][1]
-        else:
-            index, part, slot = index - 1, -1, max(slot, 0)
-    for (passage, part, slot, limit), times in visits.items():
-        for charged, cycles in enumerate(passage.path(part, slot)[0]):
-            shares[limit if charged == MTE2 else charged] += times * cycles
-    # What is left is the rounding of cross-core arrivals, and writes that landed late.
-    shares[SYNC] = max(0.0, total - sum(shares) + shares[SYNC])
-    return shares
 
 
 def replay_segments(lowered: Lowered, segments: int) -> Timeline:
@@ -210,6 +145,6 @@ def replay_segments(lowered: Lowered, segments: int) -> Timeline:
     cluster.env.run()
     if any(core.process.is_alive for core in cores.values()):
         raise Stuck
-    shares = _critical_path(max(cores.values(), key=lambda core: max(core.end, core.written[0])))
-    runs = {core: replayed.run() for core, replayed in cores.items()}
+    shares = critical_path(max((core.log for core in cores.values()), key=lambda log: log.finish))
+    runs = {core: replayed.log.close() for core, replayed in cores.items()}
     return Timeline(lowered.program, lowered.chip, runs, shares, cluster.memory.traffic, exact=False)
