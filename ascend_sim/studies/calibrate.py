@@ -28,8 +28,8 @@ from ascend_sim.timing.engine import simulate
 Vector = NDArray[np.float64]
 Values = tuple[tuple[str, float], ...]
 FOLDS = 5
-PROBE = 0.15
-"""The step of a derivative, as a logarithm: long enough to stand clear of contention's jitter."""
+PROBE = -0.15
+"""The step of a derivative, as a logarithm: long enough to stand clear of jitter, and down, so no share passes 1."""
 PROBE_SEGMENTS = 1200
 LONGEST_STEP = 0.7
 NOISE_KNOWN, NOISE_LIBRARY = 0.03, 0.08
