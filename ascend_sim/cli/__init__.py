@@ -46,7 +46,7 @@ def _refuse(message: object) -> int:
 
 def main() -> None:
     try:
-        status = command(prog_name="ascend-sim", standalone_mode=False)
+        status = command(prog_name="ascend-sim", standalone_mode=False) or 0
     except click.ClickException as error:
         error.show()
         status = error.exit_code

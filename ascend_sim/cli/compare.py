@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 import msgspec
+from msgspec.structs import replace
 
 from ascend_sim.cli.outputs import Outputs, output_options, present
 from ascend_sim.cli.run import dtype_option
@@ -13,6 +14,7 @@ from ascend_sim.cli.scenarios import Settings, read_scenarios, run_each, scenari
 from ascend_sim.errors import SimError
 from ascend_sim.launch.result import Result
 from ascend_sim.studies.compare import compare
+from ascend_sim.studies.sources import Refused
 from ascend_sim.views.comparison import comparison_lines
 
 
@@ -30,7 +32,10 @@ def command(
     """
     scenarios = read_scenarios(files, chips, dtype, settings)
     if len(scenarios) == 1 and settings:
-        scenarios = read_scenarios(files, chips, dtype, {}) + scenarios
+        (changed,) = scenarios
+        name = f"{changed.name}, changed"
+        changed = changed._replace(name=name) if isinstance(changed, Refused) else replace(changed, name=name)
+        scenarios = [*read_scenarios(files, chips, dtype, {}), changed]
     if len(scenarios) < 2:
         raise SimError("compare: it takes two scenarios or more; add a file, a second --chip or a --set")
     outputs.check(len(scenarios), [*files, *map(Path, chips)])

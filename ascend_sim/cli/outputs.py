@@ -96,6 +96,12 @@ def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(command)
     def gathered(*arguments: Any, **options: Any) -> Any:
         outputs = Outputs(**{field.name: options.pop(field.name) for field in fields(Outputs)})
+        drawn = outputs.text_timeline or outputs.timeline or outputs.trace or outputs.report
+        if (outputs.cores or outputs.window) and not drawn:
+            raise SimError(
+                "--cores, --window: they choose what is drawn; add --timeline, --text-timeline, --trace or --report."
+                " To run on fewer cores, use --set schedule.used_core_num=N"
+            )
         return command(*arguments, outputs=outputs, **options)
 
     decorated: Callable[..., Any] = gathered
@@ -124,10 +130,8 @@ def _details(result: Result, explanation: "Explanation | None", outputs: Outputs
     return lines
 
 
-def _write_files(results: Sequence[Result], explanations: dict[Result, "Explanation"], outputs: Outputs) -> None:
+def _written(results: Sequence[Result], explanations: dict[Result, "Explanation"], outputs: Outputs) -> list[str]:
     timed, selection, written = [result for result in results if result.timeline], outputs.selection, []
-    for result in timed:
-        selection.check(result)
     if outputs.trace:
         from ascend_sim.views.trace import write_trace
 
@@ -142,8 +146,6 @@ def _write_files(results: Sequence[Result], explanations: dict[Result, "Explanat
     if outputs.report and results:
         from ascend_sim.views.report import write_report
 
-        if len(results) == len(timed) == 1 and not explanations:
-            explanations = {timed[0]: _explanation(timed[0])}
         write_report(results, outputs.report, selection, explanations)
         written.append(str(outputs.report))
     if outputs.profile and timed:
@@ -151,6 +153,17 @@ def _write_files(results: Sequence[Result], explanations: dict[Result, "Explanat
 
         write_profile(timed, outputs.profile)
         written.append(str(outputs.profile))
+    return written
+
+
+def _write_files(results: Sequence[Result], explanations: dict[Result, "Explanation"], outputs: Outputs) -> None:
+    timed = [result for result in results if result.timeline]
+    for result in timed:
+        outputs.selection.check(result)
+    if outputs.report and len(results) == len(timed) == 1 and not explanations:
+        explanations = {timed[0]: _explanation(timed[0])}
+    with progress("writing"):
+        written = _written(results, explanations, outputs)
     for each in written:
         click.echo(f"wrote {each}", err=True)
     if len(timed) < len(results):

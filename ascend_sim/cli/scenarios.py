@@ -11,10 +11,11 @@ from ascend_sim.cli.progress import progress
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.inputs.files import parse_yaml
-from ascend_sim.inputs.schema import fold, lookup, overlay
+from ascend_sim.inputs.schema import convert, fold, lookup, overlay
 from ascend_sim.launch.result import Result
 from ascend_sim.ops.plan import make_plan
 from ascend_sim.ops.scenario import Scenario, parse_scenario
+from ascend_sim.studies.overrides import laid_over, nested, with_shares_of
 from ascend_sim.studies.running import run_one
 from ascend_sim.studies.sources import Refused, Source, read_source
 from ascend_sim.views.text import printable
@@ -34,10 +35,7 @@ def _settings(context: click.Context, option: click.Parameter, pairs: Sequence[s
         names = [name.strip() for name in key.split(".")]
         if not text.strip() or not all(names):
             raise click.BadParameter(f"{pair[:60]!r} is not key=value; write it as in chip.dram_gbps=800")
-        value = parse_value(text, f"--set {key}")
-        for name in reversed(names):
-            value = {name: value}
-        settings = _laid_over(settings, value)
+        settings = laid_over(settings, nested(names, parse_value(text, f"--set {key}")))
     return settings
 
 
@@ -53,26 +51,13 @@ def scenario_options(command: Callable[..., Any]) -> Callable[..., Any]:
             multiple=True,
             metavar="KEY=VALUE",
             callback=_settings,
-            help="Change any scenario key, as in chip.dram_gbps=800 or schedule.base_k=128.",
+            help="Change any scenario key, as in schedule.base_k=128, chip.dram_gbps=800 or chip.l2_bytes=50%.",
         ),
         click.option("--check", is_flag=True, help="Also compute C from seeded inputs and check it."),
     )
     for option in reversed(options):
         command = option(command)
     return command
-
-
-def _laid_over(record: Mapping[Any, Any], settings: Settings) -> Settings:
-    """`overlay`, but `a: float16` keeps its type under `a.format=NZ`, and `a=int8` keeps a's layout."""
-
-    def spelled_out(mapping: Mapping[Any, Any]) -> Settings:
-        long_forms = {"a": "dtype", "b": "dtype", "c": "dtype", "bias": "dtype", "chip": "extends"}
-        return {
-            key: {long_forms[fold(key)]: value} if fold(key) in long_forms and isinstance(value, str | int) else value
-            for key, value in mapping.items()
-        }
-
-    return overlay(spelled_out(record), spelled_out(settings))
 
 
 def _from_library(record: Settings, changes: Mapping[Any, Any], folder: Path, chip: Any) -> Settings:
@@ -84,11 +69,12 @@ def _from_library(record: Settings, changes: Mapping[Any, Any], folder: Path, ch
 
 
 def _changed(record: Mapping[Any, Any], folder: Path, chip: Any, settings: Settings) -> Scenario:
-    if hardware := lookup(settings, "chip"):
-        own = load_chip(chip) if chip else load_chip(lookup(record, "chip") or "A2", folder)
-        chip = load_chip(overlay({"extends": own}, hardware))
+    if hardware := convert(lookup(settings, "chip") or {}, dict[str, Any], "--set chip"):
+        named = lookup(hardware, "extends") or chip
+        own = load_chip(named) if named else load_chip(lookup(record, "chip") or "A2", folder)
+        chip = load_chip(overlay(with_shares_of(own, hardware), {"extends": own}))
     changes = lookup(settings, "schedule")
-    changed = _laid_over(record, {key: value for key, value in settings.items() if fold(key) != "schedule"})
+    changed = laid_over(record, {key: value for key, value in settings.items() if fold(key) != "schedule"})
     if isinstance(changes, Mapping) and fold(lookup(record, "schedule") or "library") == "library":
         changes = overlay(_from_library(changed, changes, folder, chip), changes)
     return parse_scenario(changed if changes is None else overlay(changed, {"schedule": changes}), folder, chip)
@@ -105,7 +91,9 @@ def scenarios_of(source: Source, chip: Any, settings: Settings) -> list[Scenario
     """A measurement holds only for the scenario as it was measured, so another SoC or a `--set` drops it."""
     found = []
     for record, scenario in zip(source.records, source.scenarios(chip)):
-        if settings and isinstance(record, Mapping):
+        if isinstance(record, Mapping) and lookup(record, "grid"):
+            scenario = Refused(scenario.name, "grid: a scenario with a grid is a sweep; run it with `ascend-sim sweep`")
+        elif settings and isinstance(record, Mapping):
             try:
                 scenario = _changed(record, source.folder, chip, settings)
             except SimError as error:
@@ -144,8 +132,7 @@ def run_each(scenarios: Sequence[Scenario | Refused], check: bool, exact: bool) 
             yield scenario
             continue
         outcome: Result | Refused
-        with progress(f"{done + 1} of {len(scenarios)}") as report:
-            report(done, len(scenarios))
+        with progress("simulating" + f" {done + 1} of {len(scenarios)}" * (len(scenarios) > 1)):
             try:
                 outcome = run_one(scenario, check=check, exact=exact)
             except SimError as error:

@@ -16,9 +16,9 @@ from ascend_sim.cli.workers import worker_options
 from ascend_sim.errors import SimError
 from ascend_sim.inputs.files import whole_file
 from ascend_sim.launch.result import Result
-from ascend_sim.ops.run import run_scenario
 from ascend_sim.ops.scenario import Scenario
 from ascend_sim.studies.pool import workers
+from ascend_sim.studies.running import run_one
 from ascend_sim.studies.sources import Refused, read_source
 from ascend_sim.studies.tune.outcome import Tuning
 from ascend_sim.studies.tune.request import make_request, split_lists
@@ -106,7 +106,7 @@ def command(
                 texts += [_PORTS.get(form, exports.scenario_yaml)(winner) for form in export]
                 for text in texts:
                     click.echo(text, err=outputs.json)
-                yield run_scenario(winner.scenario, check=check, exact=outputs.exact)
+                yield run_one(winner.scenario, check=check, exact=outputs.exact)
             except SimError as error:
                 yield Refused(scenario.name, str(error))
 

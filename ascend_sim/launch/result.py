@@ -8,6 +8,8 @@ from typing import Any
 
 import msgspec
 
+from ascend_sim.errors import SimError
+from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import HF32
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
@@ -40,6 +42,15 @@ def moved_by(program: Program) -> dict[tuple[Space, Space], Moved]:
             total.transfers += times * each.pieces
             total.size_bytes += times * each.count * each.dst.dtype.bytes_of(each.src.rows * each.src.cols)
     return moved
+
+
+def _changed_since_measured(chip: Chip) -> bool:
+    """It differs from the built-in chip of its name, yet carries that one's error."""
+    try:
+        built_in = load_chip(chip.soc)
+    except SimError:
+        return False
+    return chip != built_in and chip.accuracy == built_in.accuracy
 
 
 def _pipe_time(pipe: Pipe) -> Any:
@@ -164,6 +175,8 @@ class Result:
         return (
             f"median error {error.median_percent:.1f}%, p90 {error.p90_percent:.1f}%"
             f" on {error.runs} silicon runs of {what} ({self.hardware.family})"
+            + "; hand-written kernels have no figure of their own" * (self.scenario is None)
+            + "; measured before this chip's parameters were changed" * _changed_since_measured(self.hardware)
         )
 
     def as_dict(self) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """What would make a run faster: changes to the kernel, and to the chip, each of them simulated."""
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+import dataclasses
+from collections.abc import Iterator
+from typing import cast
 
 import msgspec
 from msgspec import Struct
@@ -13,14 +14,15 @@ from ascend_sim.hardware.units import Pipe
 from ascend_sim.launch.result import Result
 from ascend_sim.launch.run import launch
 from ascend_sim.matmul.schedule import Schedule
-from ascend_sim.ops.plan import make_plan
-from ascend_sim.ops.run import run_scenario
-from ascend_sim.ops.scenario import Scenario
+from ascend_sim.ops.plan import Plan, make_plan
 from ascend_sim.studies.compare import Changes, changes_between, gain_error_percent
 from ascend_sim.studies.explain_moves import MOVES
+from ascend_sim.studies.pool import workers
+from ascend_sim.studies.tune.search import Progress, Timed, pinned, time_scenario
 
 LEAST_SPEEDUP = 1.005
 _PORT_COSTS = ("request_cycles", "miss_cycles_per_kb", "misaligned_row_cycles", "bank_conflict_cycles_per_kb")
+_Trials = tuple[list[int], list[tuple[str, Plan, Timed]]]
 
 
 class Advice(Struct, frozen=True):
@@ -77,11 +79,8 @@ def _doubled_chips(result: Result) -> Iterator[tuple[str, Chip]]:
     yield "L2 size", replace(chip, l2_bytes=2 * chip.l2_bytes)
 
 
-def _candidates(result: Result) -> Iterator[tuple[str, Scenario]]:
-    """The legal proposals that are new."""
-    if not (result.scenario and result.schedule and result.macs):
-        return
-    plan = make_plan(replace(result.scenario, schedule=msgspec.convert(result.schedule, Schedule), measured=None))
+def _proposals(plan: Plan) -> Iterator[tuple[str, Plan]]:
+    """Those that are legal and new."""
     seen = {(plan.problem, plan.tiling)}
     for title, move in MOVES.items():
         for scenario in move(plan):
@@ -91,34 +90,51 @@ def _candidates(result: Result) -> Iterator[tuple[str, Scenario]]:
                 continue
             if (key := (proposed.problem, proposed.tiling)) not in seen:
                 seen.add(key)
-                yield title, scenario
+                yield title, proposed
 
 
-def explain(result: Result, on_progress: Callable[[int, int], None] = lambda done, total: None) -> Explanation:
+def _advice(result: Result, before_us: float, title: str, plan: Plan, timed: Timed) -> Advice:
+    time_us = result.hardware.microseconds(timed.cycles)
+    changed = dataclasses.replace(result, scenario=plan.scenario, schedule=plan.tiling.as_mapping())
+    tie = 100 * (before_us / time_us - 1) < (gain_error_percent(result) or 0.0)
+    return Advice(title, time_us, before_us / time_us, tie, timed.limit, changes_between(result, changed))
+
+
+def _trials(result: Result, chips: list[Chip], on_progress: Progress, jobs: int | None) -> _Trials:
+    """The run's cycles on each chip, and every proposal that ran."""
+    if not (result.scenario and result.schedule and result.macs):
+        cycles = []
+        for done, chip in enumerate(chips):
+            on_progress(done, len(chips))
+            cycles.append(launch(result.program, chip, result.name).cycles)
+        return cycles, []
+    plan = make_plan(replace(result.scenario, schedule=msgspec.convert(result.schedule, Schedule), measured=None))
+    proposals = list(_proposals(plan))
+    scenarios = [replace(pinned(plan), chip=chip) for chip in chips] + [each.scenario for _, each in proposals]
+    timings = []
+    with workers(jobs) as pool:
+        for timed in pool.map(time_scenario, scenarios):
+            timings.append(timed)
+            on_progress(len(timings), len(scenarios))
+    tried = [(*each, timed) for each, timed in zip(proposals, timings[len(chips) :]) if isinstance(timed, Timed)]
+    return [cast(Timed, timed).cycles for timed in timings[: len(chips)]], tried
+
+
+def explain(result: Result, on_progress: Progress = lambda done, total: None, jobs: int | None = None) -> Explanation:
     """A hand-written kernel has no schedule to change, so it gets only the doublings."""
     if not result.cycles:
         raise SimError(f"{result.name}: it has no time to explain; mend its findings first")
+    doubled = dict(_doubled_chips(result))
     # Trials take the default timing path, so they are measured against that even after `--exact`.
-    before = launch(result.program, result.hardware, result.name).time_us
-    candidates, chips = list(_candidates(result)), list(_doubled_chips(result))
-    total, tie_percent = len(candidates) + len(chips), gain_error_percent(result) or 0.0
+    cycles, tried = _trials(result, [result.hardware, *doubled.values()], on_progress, jobs)
+    before_us, *doubled_us = map(result.hardware.microseconds, cycles)
     best: dict[str, Advice] = {}
-    for done, (title, scenario) in enumerate(candidates):
-        on_progress(done, total)
-        with suppress(SimError):  # some refusals come only once the kernel is recorded
-            trial = run_scenario(scenario)
-            if not trial.failed and (title not in best or trial.time_us < best[title].time_us):
-                speedup, changes = before / trial.time_us, changes_between(result, trial)
-                tie = 100 * (speedup - 1) < tie_percent
-                best[title] = Advice(title, trial.time_us, speedup, tie, trial.bound, changes)
-    doubling = []
-    for done, (resource, chip) in enumerate(chips, start=len(candidates)):
-        on_progress(done, total)
-        time_us = launch(result.program, chip, result.name).time_us
-        doubling.append(Doubling(resource, time_us, before / time_us))
-    ranked = sorted(best.values(), key=lambda advice: advice.time_us)
+    for title, plan, timed in sorted(tried, key=lambda trial: trial[2].cycles):
+        if title not in best:
+            best[title] = _advice(result, before_us, title, plan, timed)
+    doubling = [Doubling(resource, us, before_us / us) for resource, us in zip(doubled, doubled_us)]
     return Explanation(
-        advice=[advice for advice in ranked if advice.speedup >= LEAST_SPEEDUP],
-        no_gain=[advice.title for advice in ranked if advice.speedup < LEAST_SPEEDUP],
+        advice=[advice for advice in best.values() if advice.speedup >= LEAST_SPEEDUP],
+        no_gain=[advice.title for advice in best.values() if advice.speedup < LEAST_SPEEDUP],
         doubling=sorted(doubling, key=lambda each: each.time_us),
     )

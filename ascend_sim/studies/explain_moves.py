@@ -12,6 +12,7 @@ from ascend_sim.matmul.schedule import CACHING_TEMPLATES, Schedule, Tiling
 from ascend_sim.ops.plan import Plan
 from ascend_sim.ops.scenario import Scenario
 from ascend_sim.ops.support import ALIGNED_PITCH_BYTES
+from ascend_sim.studies.tune.shares import count_blocks
 
 _L1 = ("depth_a1", "depth_b1", "step_ka", "step_kb", "step_m", "step_n", "l1a_stages", "l1b_stages", "scale_k")
 _BLOCK = ("single_core_m", "single_core_n")
@@ -35,9 +36,7 @@ def _all_cores(plan: Plan) -> int:
 
 
 def _blocks(plan: Plan, rows: int, cols: int) -> int:
-    scenario = plan.scenario
-    down = sum(ceil_div(m, rows) for m in scenario.groups or (scenario.m,))
-    return scenario.batch * down * ceil_div(scenario.n, cols) * plan.tiling.split_k
+    return count_blocks(plan.scenario, rows, cols) * plan.tiling.split_k
 
 
 def _tile_per_block(tiling: Tiling) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ascend_sim.studies.baseline import Drift
-from ascend_sim.views.text import printable
+from ascend_sim.views.text import label, printable
 
 _DETAILS_SHOWN = 4
 
@@ -17,7 +17,7 @@ def _headline(drift: Drift) -> str:
         case "stopped":
             return f"{drift.before_us:.2f} us before, and now it does not finish"
     assert drift.before_us and drift.now_us
-    pipe = f"; {drift.pipe[0].removesuffix('_us')} busy {drift.pipe[1]:+.2f} us" if drift.pipe else ""
+    pipe = f"; {label(drift.pipe[0].removesuffix('_us'))} busy {drift.pipe[1]:+.2f} us" if drift.pipe else ""
     return f"{drift.before_us:.2f} -> {drift.now_us:.2f} us ({drift.now_us / drift.before_us - 1:+.1%}){pipe}"
 
 

@@ -8,6 +8,7 @@ from ascend_sim.views.text import label, micro, printable
 
 
 def _value(value: Any) -> str:
+    value = list(value) if isinstance(value, tuple) else value
     text = "unset" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
     return text if len(text) <= 40 else text[:37] + "..."
 

@@ -28,6 +28,7 @@ h3 { font-size: 1em; margin: 1.2em 0 .2em }
 
 def _chart(chart: charts.Chart, name: str) -> str:
     config = {"displaylogo": False, "responsive": True, "modeBarButtonsToRemove": ["select2d", "lasso2d"]}
+    config["showSendToCloud"] = False  # by default each chart has a button that uploads it to Plotly
     height = f"{chart['layout']['height']}px"
     return str(
         to_html(

@@ -8,10 +8,13 @@ from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.findings import Finding
 from ascend_sim.launch.breakdown import Breakdown, Buffer, Load, buffer_budget
 from ascend_sim.launch.result import Result
-from ascend_sim.views.text import bar, counted, label, micro, place, printable, size, table
+from ascend_sim.views.text import bar, counted, label, micro, percent, place, printable, size, table
 
 _SWITCHES = ("unit_flag", "preload", "shuffle_k", "static_tiling", "mix_mode")
-_NEUTRAL = {"order": "m_first", "l2_split": 1, "split_k": 1, "tail_split": "none", "resident": None, "repack": None}
+_NEUTRAL = {
+    "order": "m_first", "l2_split": 1, "l2_split_n": 1, "split_k": 1, "tail_split": "none", "resident": None,
+    "repack": None,
+}  # fmt: skip
 
 
 def rate_unit(result: Result) -> str:
@@ -21,7 +24,7 @@ def rate_unit(result: Result) -> str:
 def headline(result: Result) -> str:
     if not result.timeline:
         return f"{printable(result.name)}: stopped on {printable(result.chip)}"
-    rate = f", {result.tflops:.4g} {rate_unit(result)} ({result.utilization:.0%} of peak)" if result.macs else ""
+    rate = f", {result.tflops:.4g} {rate_unit(result)} ({percent(result.utilization)} of peak)" if result.macs else ""
     return printable(
         f"{result.name}: {micro(result.time_us)} us on {result.chip}{rate}, limited by {label(result.bound)}"
     )
@@ -40,10 +43,14 @@ def tiling(schedule: dict[str, Any]) -> str:
     if "l1_tile" in schedule:
         parts += [f"L1 tile {base_block(schedule)}", f"L0 tile {_dims(schedule['l0_tile'])}"]
         parts.append(f"L1 stages {schedule['l1a_stages']}/{schedule['l1b_stages']}")
+        l0 = [schedule[f"l0{name}_stages"] for name in "abc"]
     else:
         parts += [f"base {base_block(schedule)}", f"step_k {schedule['step_ka']}/{schedule['step_kb']}"]
         parts.append(f"depth {schedule['depth_a1']}/{schedule['depth_b1']}")
+        l0 = [schedule[f"db_l0{name}"] for name in "abc"]
+    parts.append(f"L0 buffers {'/'.join(map(str, l0))}")
     parts += [f"{key} {schedule[key]}" for key, plain in _NEUTRAL.items() if schedule.get(key, plain) != plain]
+    parts += [f"reduce {schedule['reduce']}"] * (schedule["split_k"] > 1)
     return ", ".join(parts + [key for key in _SWITCHES if schedule.get(key)])
 
 
@@ -160,6 +167,7 @@ _COLUMNS = (
     ">silicon us",
     ">error",
     ">TFLOPS",
+    ">TOPS",
     ">of peak",
     "limit",
     ">cores",
@@ -176,10 +184,8 @@ def result_row(result: Result) -> Row:
     cells = {"name": result.name, "chip": result.chip.removeprefix("Ascend"), "limit": "stopped"}
     if parts := result.breakdown:
         cells["time us"], cells["limit"] = micro(result.time_us), label(result.bound)
-        cells["TFLOPS"], cells["of peak"] = (
-            f"{result.tflops:.{1 if result.tflops >= 10 else 3}f}",
-            f"{result.utilization:.0%}",
-        )
+        cells[rate_unit(result)] = f"{result.tflops:.{1 if result.tflops >= 10 else 3}f}"
+        cells["of peak"] = percent(result.utilization)
         cells["cores"] = f"{parts.load.cores_used}/{parts.load.cores_available}"
     if scored := silicon(result):
         cells["silicon us"] = "core " * (scored[0] != "time_us") + micro(scored[1])

@@ -22,6 +22,11 @@ def micro(us: float) -> str:
     return f"{us:,.2f}" if abs(us) < 1000 else f"{us:,.0f}"
 
 
+def percent(share: float) -> str:
+    """Whole percents, but a small share keeps two digits: decode runs at a fraction of a percent of peak."""
+    return f"{100 * share:.2g}%" if 0.00001 <= share < 0.0995 else f"{share:.0%}"
+
+
 def size(size_bytes: float) -> str:
     power = min(3, max(0, (int(size_bytes).bit_length() - 1) // 10))
     return f"{size_bytes / 1024**power:.4g} {('B', 'KiB', 'MiB', 'GiB')[power]}"

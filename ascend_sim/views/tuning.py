@@ -4,7 +4,7 @@ from typing import Any
 
 from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.studies.tune.outcome import Trial, Tuning
-from ascend_sim.views.text import printable, table
+from ascend_sim.views.text import percent, printable, table
 
 
 def _options(trial: Trial) -> list[str]:
@@ -50,7 +50,7 @@ def _table(tuning: Tuning, top: int) -> list[str]:
     headers, rows = ["", ">us", ">slower", "limit", "template", "base", "L1 A/B", "L0 A/B/C", "options"], []
     for label, trial in listed + ([("library", tuning.library)] if tuning.library else []):
         own = [text for text in _options(trial) if text not in shared or label == "library"]
-        slower = f"{trial.cycles / tuning.winner.cycles - 1:+.1%}" * (label != "1")
+        slower = f"{trial.cycles / tuning.winner.cycles - 1:+z.1%}" * (label != "1")
         rows.append([label, f"{trial.time_us:.2f}", slower, trial.bound, *_shape(trial.tiling), " ".join(own)])
     return table(headers, rows) + [f"Every numbered row also has: {' '.join(shared)}"] * bool(shared)
 
@@ -80,7 +80,7 @@ def _trust(tuning: Tuning) -> list[str]:
 def tuning_text(tuning: Tuning, top: int) -> str:
     winner, counts = tuning.winner, tuning.counts
     heading = f"{printable(winner.scenario.name)} on {printable(winner.scenario.chip.soc)}: {winner.time_us:.2f} us"
-    heading += f", {winner.utilization:.0%} of peak"
+    heading += f", {percent(winner.utilization)} of peak"
     if tuning.library:
         heading += f", {tuning.library.cycles / winner.cycles:.2f}x the library's speed"
     rules = ", ".join(f"{rule} {count}" for rule, count in tuning.rejections.items())

@@ -61,6 +61,29 @@ def test_set_starts_from_the_librarys_schedule(cli):
     assert objects(out)[1]["versus"]["changes"] == {"schedule.preload": [False, True]}
 
 
+def test_set_takes_a_share_of_each_chips_own_value(cli):
+    _, out, _ = cli("run in.json --json --chip 310P3 --chip 910B4 --set chip.dram_gbps=5%", SMALL)
+    chips = [{"extends": soc, "dram_gbps": load_chip(soc).dram_gbps * 5 / 100} for soc in ("310P3", "910B4")]
+    assert objects(out) == [sim.run(SMALL | {"chip": chip}).as_dict() for chip in chips]
+
+
+def test_a_twin_is_told_apart_by_name_and_by_its_buffers(cli):
+    written = SMALL | {"schedule": {"base_k": 64, "db_l0a": 2, "db_l0b": 2, "db_l0c": 1}}
+    assert "small -> small, changed: " in cli("compare in.json --set schedule.db_l0a=1", written)[1]
+    assert "L0 buffers 1/2/1" in cli("run in.json --set schedule.db_l0a=1")[1]
+
+
+def test_a_grid_is_sent_to_sweep(cli):
+    status, _, err = cli("run in.json", SMALL | {"grid": {"m": [1, 2]}})
+    assert status == 2 and "ascend-sim sweep" in err
+
+
+def test_a_table_counts_integer_work_in_tops_and_keeps_small_shares(cli):
+    header, row, *_ = cli("matmul 1 512 512 --dtype int8 --chip A2 --chip A3")[1].splitlines()
+    assert "TOPS" in header and "TFLOPS" not in header
+    assert 0 < float(row.partition("%")[0].split()[-1]) < 0.5
+
+
 def test_a_measurement_stays_with_its_own_chip_and_scenario(cli):
     written = SMALL | {"chip": "910B1", "measured": {"time_us": 7}}
     _, out, _ = cli("run in.json --json --chip 910B1 --chip 350", written)
@@ -91,6 +114,9 @@ def test_names_cannot_steer_the_terminal(cli):
         ("--set base_k", "key=value"),
         ("--set schedule.bse_k=64", "did you mean base_k"),
         ("--set chip.dram_gbs=1", "did you mean dram_gbps"),
+        ("--set chip.soc=50%", "a percentage needs a number"),
+        ("--set chip=[1]", "--set chip"),
+        ("--cores 4", "used_core_num"),
         ("--chip 910B9", "unknown chip"),
     ],
 )

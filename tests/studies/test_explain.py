@@ -5,6 +5,7 @@ import pytest
 import ascend_sim as sim
 from ascend_sim.inputs.files import read_records
 from ascend_sim.inputs.schema import overlay
+from ascend_sim.launch.run import launch
 from ascend_sim.studies import explain as explaining
 from ascend_sim.studies.explain import explain
 from ascend_sim.studies.explain_moves import MOVES
@@ -20,7 +21,7 @@ def advice_on(scenario, title, monkeypatch):
     """Only one rule runs, which is quick; rules do not see each other."""
     monkeypatch.setattr(explaining, "MOVES", {title: MOVES[title]})
     monkeypatch.setattr(explaining, "_doubled_chips", lambda result: ())
-    return explain(sim.run(scenario)).advice
+    return explain(sim.run(scenario), jobs=1).advice
 
 
 @pytest.mark.parametrize("step", range(5))
@@ -47,7 +48,7 @@ def test_a_known_fault_gets_its_remedy(title, scenario, monkeypatch):
 def test_advice_is_ranked_and_pasting_it_gives_its_time():
     scenario = {"m": 300, "n": 500, "k": 1000, "schedule": {"used_core_num": 2, "depth_a1": 1, "depth_b1": 1}}
     result = sim.run(scenario)
-    advice = explain(result).advice
+    advice = explain(result, jobs=1).advice
     assert len(advice) > 3
     assert [each.speedup for each in advice] == sorted((each.speedup for each in advice), reverse=True)
     for each in advice:
@@ -60,6 +61,13 @@ def test_advice_is_ranked_and_pasting_it_gives_its_time():
 
 def test_doubling_finds_the_starved_resource():
     result = sim.run({"m": 16, "n": 4096, "k": 1024, "chip": {"extends": "A2", "dram_gbps": 20}})
-    first, second, *_ = explain(result).doubling
+    first, second, *_ = explain(result, jobs=1).doubling
     assert first.resource == "DRAM bandwidth"
     assert 1.8 < first.speedup <= 2.01 and second.speedup < 1.1
+
+
+def test_doublings_time_the_runs_own_instructions(monkeypatch):
+    monkeypatch.setattr(explaining, "MOVES", {})
+    result = sim.run({"m": 300, "n": 500, "k": 1000})
+    same_program = {name: launch(result.program, chip, "").time_us for name, chip in explaining._doubled_chips(result)}
+    assert {each.resource: each.time_us for each in explain(result, jobs=1).doubling} == same_program

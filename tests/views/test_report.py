@@ -38,6 +38,8 @@ def test_in_a_browser_it_hovers_pans_and_asks_for_nothing(report):
         assert page.locator("td").first.inner_text() == NAME
         assert page.evaluate("window.ran") is None
         assert page.locator("#whole-run .annotation a").count() == 0
+        buttons = page.locator(".modebar-btn").evaluate_all("all => all.map(each => each.dataset.title)")
+        assert "Pan" in buttons and not [title for title in buttons if "share" in title.lower()]
         page.locator("#instructions").scroll_into_view_if_needed()
         box = page.locator("#instructions .nsewdrag").bounding_box()
         shown = "document.getElementById('instructions').layout.xaxis.range[0]"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache, reduce
+from functools import lru_cache
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -13,14 +13,13 @@ import msgspec
 from ascend_sim.errors import SimError, way_out
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.inputs.schema import convert, fold, lookup, overlay
+from ascend_sim.inputs.schema import convert, fold, lookup
 from ascend_sim.matmul.schedule import Schedule
 from ascend_sim.ops.scenario import OperandFile, Scenario, ScenarioFile, parse_scenario
+from ascend_sim.studies.overrides import laid_over, nested, with_shares_of
 
 MAX_POINTS = 1_000_000
 _RANGE = re.compile(r"(\d{1,12})\s*\.\.\s*(\d{1,12})(?:\s*:\s*(x?)(\d{1,12}))?", re.IGNORECASE)
-_PERCENT = re.compile(r"(\d{1,9}(?:\.\d+)?)\s*%")
-_SHORT_FORMS = {"chip": "extends", "a": "dtype", "b": "dtype", "c": "dtype", "bias": "dtype"}
 _NESTED: dict[str, type[msgspec.Struct]] = {
     "chip": Chip, "schedule": Schedule, "a": OperandFile, "b": OperandFile, "c": OperandFile, "bias": OperandFile,
 }  # fmt: skip
@@ -92,14 +91,6 @@ def _axis(name: str, written: Any) -> Axis:
     return Axis(".".join(path), path, values, labels)
 
 
-def _long_form(scenario: Mapping[Any, Any]) -> dict[Any, Any]:
-    """`a: int8` as `a: {dtype: int8}`, so that another axis can add to it."""
-    return {
-        key: {_SHORT_FORMS[fold(key)]: value} if fold(key) in _SHORT_FORMS and isinstance(value, str | int) else value
-        for key, value in scenario.items()
-    }
-
-
 class Sweep:
     """The last axis varies fastest. Points are made as they are asked for."""
 
@@ -119,13 +110,9 @@ class Sweep:
         self.size = prod(len(axis.values) for axis in self.axes)
         if self.size > MAX_POINTS:
             raise SimError(f"grid: {self.size:,} points is past the limit of {MAX_POINTS:,}; use fewer values")
-        self.base = _long_form(
-            {
-                _known(str(key), ScenarioFile, "scenario"): value
-                for key, value in record.items()
-                if fold(key) != "grid" and value is not None
-            }
-        )
+        self.base = {
+            _known(str(key), ScenarioFile, "scenario"): value for key, value in record.items() if fold(key) != "grid"
+        }
         self._folder = folder
         self._chip = lru_cache(maxsize=64)(lambda spec: load_chip(msgspec.json.decode(spec), folder))
 
@@ -139,21 +126,11 @@ class Sweep:
                 yield labels, str(error)
 
     def _scenario(self, indices: tuple[int, ...]) -> Scenario:
-        mapping = overlay({"chip": {"extends": "A2"}}, self.base)
+        mapping = laid_over({"chip": "A2"}, self.base)
         # Whole keys go first, so that `chip.l2_bytes: 50%` halves whichever chip the point has.
         for axis, index in sorted(zip(self.axes, indices), key=lambda pair: len(pair[0].path)):
-            value = axis.values[index]
-            if axis.path[:1] == ("chip",) and (percent := _PERCENT.fullmatch(str(value).strip())):
-                value = _scaled(self._chip(msgspec.json.encode(mapping["chip"])), axis, float(percent[1]))
-            mapping = overlay(mapping, _long_form(reduce(lambda inner, key: {key: inner}, reversed(axis.path), value)))
+            changes = nested(axis.path, axis.values[index])
+            if axis.path[1:] and axis.path[0] == "chip":
+                changes = {"chip": with_shares_of(self._chip(msgspec.json.encode(mapping["chip"])), changes["chip"])}
+            mapping = laid_over(mapping, changes)
         return parse_scenario(mapping, self._folder, self._chip(msgspec.json.encode(mapping["chip"])))
-
-
-def _scaled(chip: Chip, axis: Axis, percent: float) -> float:
-    value: Any = msgspec.to_builtins(chip)
-    for key in axis.path[1:]:
-        value = lookup(value, key) if isinstance(value, Mapping) else None
-    if type(value) not in (int, float):
-        raise SimError(f"grid.{axis.name}: a percentage needs a number in the chip file; give the value itself")
-    scaled = float(value) * percent / 100
-    return round(scaled) if type(value) is int else scaled

@@ -9,8 +9,6 @@ import msgspec
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.launch.result import PIPE_KEYS, Result
-from ascend_sim.matmul.feeder import MAX_PITCH
-from ascend_sim.matmul.problem import Layout
 from ascend_sim.ops.plan import make_plan
 from ascend_sim.ops.scenario import Scenario
 from ascend_sim.studies.running import run_one
@@ -32,23 +30,12 @@ def point_id(labels: list[Any], scenario: Scenario | str) -> str:
     return "p" + blake2b(encoded, digest_size=6).hexdigest()
 
 
-def _pitch_notes(scenario: Scenario, inputs: dict[str, Layout]) -> list[str]:
-    return [
-        f"{name}: the ND pitch {layout.pitch:,} is above {MAX_PITCH:,}, so each row is a copy of its own"
-        for name, layout in inputs.items()
-        if not layout.group and layout.pitch > MAX_PITCH and "long_pitch" not in scenario.chip.features
-    ]
-
-
 def _figures(result: Result) -> Row:
     scenario = result.scenario
     plan = make_plan(scenario)
     tiling, problem = plan.tiling, plan.problem
     blocks = count_blocks(scenario, tiling.single_core_m, tiling.single_core_n) * tiling.split_k
     pitches = [each.dtype.bytes_of(each.pitch) for each in (problem.a, problem.b, problem.c) if not each.group]
-    notes = [each.message for each in result.findings]
-    if not any("pitch" in note for note in notes):
-        notes += _pitch_notes(scenario, {"a": problem.a, "b": problem.b})
     assert result.timeline
     traffic = result.timeline.traffic
     return {key: value for key, value in result.as_dict().items() if key in FIGURES} | {
@@ -60,7 +47,7 @@ def _figures(result: Result) -> Row:
         "cores": scenario.chip.cube_cores,
         "row_alignment": gcd(LARGEST_REQUEST_BYTES, *pitches),
         "dram_mb": round((traffic.dram_read + traffic.dram_written) / 1e6, 3),
-        "notes": "; ".join(notes),
+        "notes": "; ".join(each.message for each in result.findings),
     }
 
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from ascend_sim.hardware.units import FRACTAL_ROWS, round_up
 from ascend_sim.launch.result import Result
 from ascend_sim.matmul.schedule import Tiling
-from ascend_sim.ops.run import run_scenario
 from ascend_sim.ops.scenario import Scenario
+from ascend_sim.studies.running import run_one
 
 MOST_GIVEN_UP = 0.004
 """The share of the fastest time that the winner may give up for being more like what silicon has validated."""
@@ -102,7 +102,7 @@ class Tuning:
     @cached_property
     def result(self) -> Result:
         """The winner's full result, with its timeline."""
-        return run_scenario(self.winner.scenario)
+        return run_one(self.winner.scenario)
 
     @property
     def tie_percent(self) -> float | None:

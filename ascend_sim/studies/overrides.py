@@ -1,0 +1,54 @@
+"""Changing a scenario as it is written, by dotted keys such as `b.format` and `chip.dram_gbps`."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import Any
+
+import msgspec
+
+from ascend_sim.errors import SimError
+from ascend_sim.hardware.chip import Chip
+from ascend_sim.inputs.schema import fold, lookup, overlay
+
+_PERCENT = re.compile(r"(\d{1,9}(?:\.\d+)?)\s*%")
+_SHORT_FORMS = {"chip": "extends", "a": "dtype", "b": "dtype", "c": "dtype", "bias": "dtype"}
+
+
+def nested(path: Sequence[str], value: Any) -> Any:
+    """`("b", "format")` and `NZ` as `{b: {format: NZ}}`."""
+    return reduce(lambda inner, key: {key: inner}, reversed(path), value)
+
+
+def _long_form(record: Mapping[Any, Any]) -> dict[Any, Any]:
+    return {
+        key: {_SHORT_FORMS[fold(key)]: value} if fold(key) in _SHORT_FORMS and isinstance(value, str | int) else value
+        for key, value in record.items()
+    }
+
+
+def laid_over(record: Mapping[Any, Any], changes: Mapping[Any, Any]) -> dict[Any, Any]:
+    """`overlay`, but `a: float16` keeps its type under `a.format=NZ`, and `a=int8` keeps a's layout."""
+    return overlay(_long_form(record), _long_form(changes))
+
+
+def with_shares_of(chip: Chip, changes: Mapping[Any, Any]) -> dict[Any, Any]:
+    """Changes to a chip, with each value such as `50%` made that share of the chip's own."""
+
+    def resolved(value: Any, path: tuple[str, ...]) -> Any:
+        if isinstance(value, Mapping):
+            return {key: resolved(item, (*path, str(key))) for key, item in value.items()}
+        if not (isinstance(value, str) and (percent := _PERCENT.fullmatch(value.strip()))):
+            return value
+        own: Any = msgspec.to_builtins(chip)
+        for key in path:
+            own = lookup(own, key) if isinstance(own, Mapping) else None
+        if type(own) not in (int, float):
+            raise SimError(
+                f"chip.{'.'.join(path)}: a percentage needs a number in the chip file, and {chip.soc} has none there;"
+                " check the key, or give the value itself"
+            )
+        share = own * float(percent[1]) / 100
+        return round(share) if type(own) is int else share
+
+    return dict(resolved(changes, ()))
