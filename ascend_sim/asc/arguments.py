@@ -29,9 +29,11 @@ def _dtype(name: str, given: object) -> DType:
 
 
 def _as_array(name: str, value: Any) -> tuple[Array, DType] | None:
-    """The memory of a NumPy array or a torch tensor, and its type."""
+    """The memory of bytes, a NumPy array or a torch tensor, and its type."""
     if isinstance(value, np.ndarray):
         return value, _dtype(name, value.dtype)
+    if isinstance(value, bytes | bytearray):
+        return np.frombuffer(value, np.uint8), UINT8
     torch = sys.modules.get("torch")  # the script's import, never ours
     if torch is None or not isinstance(value, torch.Tensor):
         return None

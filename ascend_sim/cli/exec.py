@@ -4,7 +4,7 @@ import os
 import runpy
 import sys
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from contextlib import chdir, contextmanager, nullcontext, redirect_stdout
 from pathlib import Path
 from typing import Literal
@@ -39,13 +39,22 @@ def _traceback(error: BaseException) -> str:
     return "".join(report.format())
 
 
-def _run_script(script: Path, arguments: Sequence[str]) -> bool:
+def _run_tests(script: Path, arguments: Sequence[str]) -> bool:
+    import pytest
+
+    click.echo(f"note: {script} launched no kernel by itself, so pytest runs its tests", err=True)
+    return pytest.main([str(script), "-q", "-p", "no:cacheprovider", *arguments]) == pytest.ExitCode.OK
+
+
+def _run_script(script: Path, arguments: Sequence[str], results: Sized) -> bool:
     """Whether it ended well."""
     before = sys.argv, sys.path
     sys.argv, sys.path = [str(script), *arguments], [str(script.resolve().parent), *sys.path]
     try:
         with chdir("."):  # back again afterwards, where the output files belong
-            runpy.run_path(str(script.absolute()), run_name="__main__")
+            names = runpy.run_path(str(script.absolute()), run_name="__main__")
+            if not results and any(name.startswith(("test_", "Test")) and callable(names[name]) for name in names):
+                return _run_tests(script, arguments)
     except SystemExit as stop:
         if stop.code:
             click.echo(f"{script} exited with: {stop.code}", err=True)
@@ -80,6 +89,7 @@ def command(
     """Run a pyasc program on the simulator.
 
     `import asc` is bound to the simulator for this run, and each launch gives one result. ARGS go to the script.
+    A file of tests that launches nothing by itself is run by pytest.
     """
     from ascend_sim.asc.binding import bound_as_asc
     from ascend_sim.asc.session import simulate
@@ -90,7 +100,7 @@ def command(
         bound_as_asc(),
         _output_to_stderr() if outputs.json else nullcontext(),
     ):
-        ended_well = _run_script(script, arguments)
+        ended_well = _run_script(script, arguments, simulation.results)
     if ended_well and not simulation.results:
         click.echo(f"note: {script} launched no kernel", err=True)
     sys.exit(max(present(simulation.results, outputs, as_table=False), FAILED * (not ended_well)))

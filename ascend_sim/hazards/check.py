@@ -5,7 +5,8 @@ from typing import NamedTuple
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Space
 from ascend_sim.hazards.clocks import Clocks
-from ascend_sim.hazards.flags import Counters, UnitFlags, check_pairing
+from ascend_sim.hazards.flags import Counters, check_pairing
+from ascend_sim.hazards.gemv import GemvOperands, is_gemv
 from ascend_sim.hazards.races import Races, RivalStores
 from ascend_sim.hazards.regions import Access, Memories, Region
 from ascend_sim.hazards.report import Tally, byte_range, site
@@ -15,7 +16,6 @@ from ascend_sim.isa.instructions import (
     Barrier,
     CrossSet,
     CrossWait,
-    FlagKind,
     ScalarWork,
     SetFlag,
     Vector,
@@ -25,8 +25,6 @@ from ascend_sim.isa.instructions import (
 )
 from ascend_sim.isa.program import Bases, Program
 from ascend_sim.isa.walk import Walk
-
-_UNIT = FlagKind.UNIT
 
 
 class Hazards(NamedTuple):
@@ -49,7 +47,7 @@ class _Checker:
         self._races = Races(program, tally)
         self._unwritten = Unwritten(tally)
         self._counters = Counters(tally)
-        self._unit_flags = UnitFlags(tally)
+        self._gemv = GemvOperands(tally) if any(is_gemv(each) for each, _ in program.census()) else None
 
     def run(self) -> Hazards:
         hang: tuple[Finding, ...] = ()
@@ -69,12 +67,8 @@ class _Checker:
             lane = clocks.advance(stream, instruction.pipe)
             if type(instruction) is SetFlag:
                 clocks.set_flag(lane, instruction)
-                if instruction.flag.kind is _UNIT:
-                    self._unit_flags.set(lane, instruction)
             elif type(instruction) is WaitFlag:
                 clocks.wait_flag(lane, instruction)
-                if instruction.flag.kind is _UNIT:
-                    self._unit_flags.waited(lane)
             elif type(instruction) is Barrier:
                 clocks.barrier(lane)
             elif type(instruction) is CrossSet:
@@ -105,7 +99,8 @@ class _Checker:
                 self._out_of_bounds(access, region, "writes")
         self._races.check(access, reads, writes)
         self._unwritten.check(access, reads, writes)
-        self._unit_flags.touched(access.lane, reads, writes)
+        if self._gemv:
+            self._gemv.check(access, reads, writes)
 
     def _out_of_bounds(self, access: Access, region: Region, verb: str) -> None:
         lane, memory = access.lane, region.memory

@@ -1,10 +1,9 @@
-"""Flags that are set twice, left set, counted past their limit, or cover the wrong part of L0C."""
+"""Flags that are set twice, left set, or counted past their limit."""
 
 from collections import defaultdict, deque
 
-from ascend_sim.hardware.units import FRACTAL_BYTES, Pipe, Space
+from ascend_sim.hardware.units import Pipe
 from ascend_sim.hazards.clocks import Lane
-from ascend_sim.hazards.regions import Region
 from ascend_sim.hazards.report import Tally, place, site
 from ascend_sim.isa.instructions import CrossSet, Flag, FlagKind, SetFlag, WaitFlag, Where
 from ascend_sim.isa.program import Channel, Stream, straight_runs
@@ -12,7 +11,6 @@ from ascend_sim.isa.program import Channel, Stream, straight_runs
 COUNTER_LIMIT = 15
 COUNTER_IDS = 16
 """Higher ids stand for Matmul's messages, which have no such counter."""
-L0C_FRACTAL_BYTES = 2 * FRACTAL_BYTES
 
 
 def check_pairing(stream: Stream, tally: Tally, hung: bool) -> None:
@@ -57,7 +55,10 @@ def _left_set(stream: Stream, last: SetFlag, tally: Tally) -> None:
         message = f"{flag} of {core} is still set at the end, and leaks into the next kernel; wait for it before then"
     elif flag.kind is FlagKind.UNIT and flag.source is Pipe.CUBE:
         code = "unit_flag"
-        message = f"the {flag.label} of {core} is still set at the end, so a later Mmad hangs; give Fixpipe unit_flag=3"
+        message = (
+            f"the {flag.label} of {core} is still set at the end, so a later Mmad hangs; read all that the Mmad wrote"
+            " with Fixpipe and unit_flag=3"
+        )
     else:
         return
     tally.add(code, (flag.source, flag.target, last.where), core, lambda: (last.where, message))
@@ -98,48 +99,3 @@ class Counters:
             )
 
         self._tally.add("flag_overflow", instruction.where, lane.stream.core, explain)
-
-
-def _fractals(region: Region) -> set[int]:
-    address, size = region.address, L0C_FRACTAL_BYTES
-    runs = zip(region.footprint.starts, region.footprint.ends)
-    return {each for start, end in runs for each in range((address + start) // size, (address + end - 1) // size + 1)}
-
-
-class UnitFlags:
-    """Under the unit flag, Fixpipe has to read just the fractals that Mmad marked as full."""
-
-    def __init__(self, tally: Tally) -> None:
-        self._tally = tally
-        self._last_result: dict[Stream, Region] = {}
-        self._full: dict[tuple[Stream, int], deque[tuple[Region, Where]]] = defaultdict(deque)
-        self._draining: dict[Stream, list[Region]] = {}
-
-    def touched(self, lane: Lane, reads: list[Region], writes: list[Region]) -> None:
-        if lane.pipe is Pipe.CUBE:
-            self._last_result[lane.stream] = writes[0]
-        elif lane.pipe is Pipe.FIXPIPE and lane.stream in self._draining:
-            self._draining[lane.stream] += [region for region in reads if region.memory.space is Space.L0C]
-
-    def waited(self, lane: Lane) -> None:
-        if lane.pipe is Pipe.FIXPIPE:
-            self._draining[lane.stream] = []
-
-    def set(self, lane: Lane, instruction: SetFlag) -> None:
-        stream, full = lane.stream, self._full[lane.stream, instruction.flag.id]
-        if lane.pipe is Pipe.CUBE:
-            full.append((self._last_result[stream], instruction.where))
-            return
-        drained = self._draining.pop(stream, None)
-        if not full or not drained or instruction.flag.source is Pipe.CUBE:
-            return
-        result, mmad = full.popleft()
-        filled, emptied = _fractals(result), {each for region in drained for each in _fractals(region)}
-        if filled != emptied:
-            outcome = "Fixpipe waits forever for the rest" if emptied - filled else "a later Mmad hangs on the rest"
-            message = (
-                f"the Mmad at {place(mmad)} marks {len(filled)} fractals of L0C on {stream.core} as full, and this"
-                f" Fixpipe reads {len(emptied)}, {len(filled & emptied)} of them the same; {outcome}."
-                " Give both the same m and n"
-            )
-            self._tally.add("unit_flag", (mmad, instruction.where), stream.core, lambda: (instruction.where, message))

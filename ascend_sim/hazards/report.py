@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from os import sep
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ascend_sim.hazards.clocks import Lane
 from ascend_sim.isa.findings import Finding
@@ -64,6 +64,7 @@ def site(lane: Lane, tick: int) -> Site:
 @dataclass
 class _Fault:
     code: str
+    severity: Literal["error", "warning"]
     where: Where
     message: str
     count: int = 0
@@ -74,10 +75,17 @@ class Tally:
     def __init__(self) -> None:
         self._faults: dict[tuple[str, Hashable], _Fault] = {}
 
-    def add(self, code: str, key: Hashable, core: Core, explain: Callable[[], tuple[Where, str]]) -> None:
+    def add(
+        self,
+        code: str,
+        key: Hashable,
+        core: Core,
+        explain: Callable[[], tuple[Where, str]],
+        severity: Literal["error", "warning"] = "error",
+    ) -> None:
         """Count one occurrence. Only the first with each code and key is explained."""
         if (fault := self._faults.get((code, key))) is None:
-            fault = self._faults[code, key] = _Fault(code, *explain())
+            fault = self._faults[code, key] = _Fault(code, severity, *explain())
         fault.count += 1
         fault.cores.add(core)
 
@@ -85,7 +93,7 @@ class Tally:
         fault = self._faults[code, key]
         cores = f" on {len(fault.cores)} cores" if len(fault.cores) > 1 else ""
         count = f" ({fault.count:,} times{cores})" if fault.count > 1 else ""
-        return Finding(code, "error", fault.message + count, *fault.where)
+        return Finding(code, fault.severity, fault.message + count, *fault.where)
 
     def findings(self) -> list[Finding]:
         return [self.finding(*key) for key in self._faults]

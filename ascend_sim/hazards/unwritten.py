@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ascend_sim.hardware.units import Space
+from ascend_sim.hazards import gemv
 from ascend_sim.hazards.regions import Access, Memory, Region
 from ascend_sim.hazards.report import Tally, byte_range, place, site
 from ascend_sim.isa.instructions import Mmad, Move, Where
@@ -107,8 +108,8 @@ def _remedy(access: Access, region: Region) -> str:
     mmad, space = access.instruction, region.memory.space
     if type(mmad) is not Mmad:
         return "write them first, or check the counts and strides on the way here"
-    if space is Space.L0A and mmad.a.rows == 1 and not mmad.a.group:
-        return "m = 1 switches Mmad to GEMV, which reads A as one flat row: load it so, or use m = 16 on padded rows"
+    if space is Space.L0A and gemv.is_gemv(mmad):
+        return gemv.ADVICE
     if space is Space.L0C:
         return "the first Mmad of a tile needs cmatrix_init_val=True"
     return "check m, n and k, and work out fractal offsets and strides from the padded sizes"

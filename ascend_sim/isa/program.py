@@ -26,9 +26,8 @@ class Body:
 
     def __init__(self, nodes: "list[Node]") -> None:
         self.nodes = nodes
-        self.length: int = sum(
-            node.count * node.body.length if isinstance(node, (Call, Repeat)) else 1 for node in nodes
-        )
+        rolled = [node for node in nodes if type(node) is Call or type(node) is Repeat]
+        self.length: int = len(nodes) + sum(node.count * node.body.length - 1 for node in rolled)
         """Instructions once unrolled."""
 
 

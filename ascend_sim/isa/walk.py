@@ -66,10 +66,10 @@ class Walk:
 
     def _run(self, cursor: Cursor) -> Iterator[Step | None]:
         """The stream's steps, with None wherever it cannot go on."""
-        stream, held = cursor.stream, cursor.held
+        stream, held, passes = cursor.stream, cursor.held, self._passes
         for run, bases in straight_runs(stream.nodes):
             for instruction in run:
-                if not held and (type(instruction) not in _SYNC or self._passes(cursor, instruction)):
+                if not held and (type(instruction) not in _SYNC or passes(cursor, instruction)):
                     yield stream, instruction, bases
                     continue
                 if self._on_hold:
@@ -96,7 +96,6 @@ class Walk:
 
     def _passes(self, cursor: Cursor, instruction: Instruction) -> bool:
         """Carry out the instruction's effect on the flags, unless it has to wait."""
-        core = cursor.stream.core
         if type(instruction) is SetFlag:
             cursor.sets[instruction.flag] = cursor.sets.get(instruction.flag, 0) + 1
         elif type(instruction) is WaitFlag:
@@ -105,8 +104,10 @@ class Walk:
                 return False
             cursor.waits[instruction.flag] = waits + 1
         elif type(instruction) is CrossSet:
+            core = cursor.stream.core
             self._sent.update((core, other, instruction.flag.id) for other in self._partners(core, instruction.flag))
         elif type(instruction) is CrossWait:
+            core = cursor.stream.core
             channels = [(other, core, instruction.flag.id) for other in self._partners(core, instruction.flag)]
             if any(self._sent[channel] == self._received[channel] for channel in channels):
                 return False

@@ -80,7 +80,9 @@ def check_fields(params: object, **limits: int) -> None:
 
 def record_once(core: CoreRecorder, line: Where, record: Callable[..., None], params: Any, *tensors: Tensor) -> None:
     """`record(*tensors, params)`; or, if this line made the same call before, the instruction that it gave."""
-    key = [record, line, core.core.kind, astuple(params), *core.settings.items()]
+    key = [record, line, core.core.kind, astuple(params)]
+    if core.settings:
+        key += core.settings.items()
     for tensor in tensors:
         origin = tensor.origin
         key += tensor.space, tensor.address, tensor.dtype, tensor.shares_bank, origin and origin.buffer in origin.free

@@ -5,10 +5,11 @@ from msgspec import Struct
 from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32
 from ascend_sim.hardware.units import FRACTAL_BYTES, FRACTAL_ROWS, Space, round_up
 from ascend_sim.lang.checks import check_fields, check_spaces, check_tensor, record_once
-from ascend_sim.lang.matrices import UNIT_FLAG_FLIP, UNIT_FLAG_KEEP, left_operand, multiply
+from ascend_sim.lang.matrices import left_operand, multiply
 from ascend_sim.lang.recorder import active, fault, unsupported
 from ascend_sim.lang.sync import require
 from ascend_sim.lang.tensors import LocalTensor, Tensor
+from ascend_sim.lang.unit_flags import check_unit_flag, fill_under_unit_flag
 
 
 class MmadParams(Struct):
@@ -29,11 +30,6 @@ class MmadParams(Struct):
     def __post_init__(self) -> None:
         if type(self.unit_flag) is bool:  # the older form, whose fourth field is is_bias
             self.is_bias, self.unit_flag, self.cmatrix_init_val = self.unit_flag, 0, True
-
-
-def check_unit_flag(value: int) -> None:
-    if value not in (0, UNIT_FLAG_KEEP, UNIT_FLAG_FLIP):
-        fault("out_of_range", f"unit_flag is {value}; use 0 (off), 2 (check) or 3 (check and flip)")
 
 
 def _check(dst: Tensor, fm: Tensor, filter: Tensor, params: MmadParams) -> None:
@@ -76,6 +72,8 @@ def _mmad(dst: Tensor, fm: Tensor, filter: Tensor, params: MmadParams, bias: Ten
     else:
         a = left_operand(fm, m, k)
     rounds = fm.dtype is FLOAT32 and "hf32" in core.settings
+    if params.unit_flag:
+        fill_under_unit_flag(dst.nz(m, n), params.unit_flag)
     multiply(
         dst.nz(m, n),
         a,

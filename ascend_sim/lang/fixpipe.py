@@ -1,6 +1,7 @@
 """Fixpipe: accumulators out of L0C, cast, quantised and laid out anew on the way."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from enum import Enum, IntEnum
 from typing import NamedTuple
 
@@ -12,12 +13,12 @@ from ascend_sim.hardware.units import FRACTAL_BYTES, FRACTAL_ROWS, Pipe, Space
 from ascend_sim.isa.instructions import Barrier, Quant
 from ascend_sim.isa.view import View
 from ascend_sim.lang.checks import check_fields, check_spaces, check_tensor, require_newer_forms
-from ascend_sim.lang.cube import check_unit_flag
-from ascend_sim.lang.matrices import leave_accumulator, move, trail_mmad
+from ascend_sim.lang.matrices import move
 from ascend_sim.lang.modes import check_atomic_store
 from ascend_sim.lang.recorder import active, fault, report, where
 from ascend_sim.lang.sync import require
 from ascend_sim.lang.tensors import LocalTensor, Tensor
+from ascend_sim.lang.unit_flags import check_unit_flag, draining
 
 
 class _Mode(NamedTuple):
@@ -175,6 +176,11 @@ def _drain(dst: Tensor, src: Tensor, words: Tensor | None, params: FixpipeParams
             )
 
 
+def _sources(src: Tensor, params: FixpipeParamsV220, layout: CO2Layout) -> list[View]:
+    count, step = 1 if layout == CO2Layout.NZ else params.nd_num, params.src_nd_stride * 2 * FRACTAL_BYTES
+    return [src.shifted(index * step).nz(params.m_size, params.n_size, params.src_stride) for index in range(count)]
+
+
 def fixpipe(
     dst: Tensor,
     src: Tensor,
@@ -203,8 +209,5 @@ def fixpipe(
         table = words.reinterpret_cast(UINT64)
     if min(params.m_size, params.n_size, params.nd_num) <= 0:
         return
-    if params.unit_flag:
-        trail_mmad(src.address)
-    _drain(dst, src, table, params, layout)
-    if params.unit_flag:
-        leave_accumulator(src.address, params.unit_flag)
+    with draining(_sources(src, params, layout), params.unit_flag) if params.unit_flag else nullcontext():
+        _drain(dst, src, table, params, layout)

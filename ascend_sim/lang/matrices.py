@@ -83,6 +83,14 @@ def claim_unit_flags(address: int) -> None:
     core.nodes.append(SetFlag(Pipe.FIXPIPE, _unit_flags(core, address)[1], where()))
 
 
+def await_empty(accumulator: int) -> None:
+    """Have the next Mmad trail the Fixpipe that empties an accumulator, unless an earlier Mmad has."""
+    core = active()
+    if core.unit_flags[accumulator]:
+        core.nodes.append(WaitFlag(Pipe.CUBE, _unit_flags(core, accumulator)[1], where()))
+        core.unit_flags[accumulator] = False
+
+
 def multiply(
     dst: View,
     a: View,
@@ -102,9 +110,8 @@ def multiply(
         fault("unsupported", f"the cube of {core.chip.soc} has no {a.dtype}; {hint}")
     if unit_flag and dst.address not in core.unit_flags:
         claim_unit_flags(dst.address)
-    if unit_flag and core.unit_flags[dst.address]:
-        core.nodes.append(WaitFlag(Pipe.CUBE, _unit_flags(core, dst.address)[1], line))
-        core.unit_flags[dst.address] = False
+    if unit_flag:
+        await_empty(dst.address)
     core.nodes.append(Mmad(Pipe.CUBE, dst, a, b, line, accumulate, bias, scales[0], scales[1], hf32))
     if unit_flag == UNIT_FLAG_FLIP:
         core.nodes.append(SetFlag(Pipe.CUBE, _unit_flags(core, dst.address)[0], line))

@@ -139,11 +139,11 @@ class TQue:
 
     def _hand_out(self, index: int, wanted: DType | LocalTensor | None) -> LocalTensor:
         """A new tensor of a dtype, or in the in-place form the caller's own tensor."""
-        if isinstance(wanted, DType):
+        if type(wanted) is DType:
             tensor = self.buffers[index].shifted(0)
             tensor.dtype = wanted
             return tensor
-        if wanted is None:
+        if not isinstance(wanted, LocalTensor):
             fault("queue_misuse", f"{self.name} needs the dtype of the tensor to hand out")
         wanted.become(self.tensor(index, wanted.dtype))
         return wanted

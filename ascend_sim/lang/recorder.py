@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from types import CodeType
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, Protocol
 
 from ascend_sim.errors import SimError
@@ -39,6 +40,8 @@ class Recorder:
         """Shared by all cores, so that each template is recorded once."""
         self.checked: dict[Hashable, Instruction] = {}
         """Calls already found in order, with the instruction that they gave. Inner loops repeat a few of them."""
+        self.lines: dict[tuple[int, int], tuple[Where, CodeType]] = {}
+        """By a function's id and a place in it. Holding the function keeps the id its own."""
         self.preview: Preview | None = None
         """Supplies the values that a kernel reads while it is recorded."""
         self.in_waves = False
@@ -74,6 +77,7 @@ class Recorder:
         else:
             recorder = CoreRecorder(self, previous.stream)
             recorder.queues, recorder.unit_flags = previous.queues, previous.unit_flags
+            recorder.unit_areas = previous.unit_areas
             recorder.nodes.append(Barrier(Pipe.SCALAR, where()))
             if client == 0:
                 recorder.nodes.append(ScalarWork(Pipe.SCALAR, "kernel_start", where()))
@@ -115,6 +119,8 @@ class CoreRecorder:
         """The other control registers, such as the vector mask, by name."""
         self.unit_flags: dict[int, bool] = {}
         """By L0C address: whether the next Mmad has a Fixpipe to trail."""
+        self.unit_areas: dict[int, tuple[int, int]] = {}
+        """By L0C address: the fractals that a hand-written Mmad covered there, and those still marked full."""
         self.stateful: list[Stateful] = []
         self.holders: list[tuple[Space, str, int, int]] = []
         """Reserved local memory: buffer, holder, count and bytes of each."""
@@ -123,6 +129,7 @@ class CoreRecorder:
         self.queues = 0
         self.kept: dict[Hashable, Any] = {}
         """What a call has to find again in this block, such as its TPipe."""
+        self._lines = launch.lines
         self._tokens: list[Any] = []
 
     def __enter__(self) -> "CoreRecorder":
@@ -138,18 +145,21 @@ class CoreRecorder:
     def line(self) -> Where:
         """`where()`, but quicker for a call that a kernel makes directly and often."""
         frame = sys._getframe(2)
-        file = frame.f_code.co_filename
-        if _language_files.get(file, True) or self.location:
+        code = frame.f_code
+        if self.location or _language_files.get(code.co_filename, True):
             return where()
-        return file, frame.f_lineno
+        # Python works out a line number by reading the function's table from its start.
+        if (known := self._lines.get(site := (id(code), frame.f_lasti))) is None:
+            known = self._lines[site] = (code.co_filename, frame.f_lineno), code
+        return known[0]
 
     def save(self) -> Hashable:
         registers = self.atomic, frozenset(self.settings.items()), frozenset(self.unit_flags.items())
-        return *registers, tuple(each.save() for each in self.stateful)
+        return *registers, frozenset(self.unit_areas.items()), tuple(each.save() for each in self.stateful)
 
     def restore(self, state: Any) -> None:
-        self.atomic, settings, unit_flags, states = state
-        self.settings, self.unit_flags = dict(settings), dict(unit_flags)
+        self.atomic, settings, unit_flags, unit_areas, states = state
+        self.settings, self.unit_flags, self.unit_areas = dict(settings), dict(unit_flags), dict(unit_areas)
         for each, saved in zip(self.stateful, states):
             each.restore(saved)
 

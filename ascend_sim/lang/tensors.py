@@ -27,6 +27,7 @@ class TPosition(Enum):
     VECIN = "VECIN"
     VECOUT = "VECOUT"
     VECCALC = "VECCALC"
+    LCM = "VECCALC"
     C2PIPE2GM = "C2PIPE2GM"
     TSCM = "TSCM"
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from enum import Enum
 from typing import Any
 
-from ascend_sim.hardware.dtypes import BFLOAT16, UINT8
+from ascend_sim.hardware.dtypes import BFLOAT16, FLOAT32, UINT8
 from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div
 from ascend_sim.lang.checks import check_range, check_same_dtype, check_tensor, has_newer_forms
 from ascend_sim.lang.matrices import compute
@@ -19,7 +19,7 @@ _ON_FLOATS = {"div", "exp", "ln", "sqrt", "rsqrt", "reciprocal", "leaky_relu"}
 
 
 class RoundMode(Enum):
-    CAST_NONE = "even"
+    CAST_NONE = ""
     CAST_RINT = "even"
     CAST_ROUND = "away"
     CAST_FLOOR = "floor"
@@ -85,7 +85,9 @@ def duplicate(
 
 
 def cast(dst: Tensor, src: Tensor, round_mode: RoundMode, *rest: Any, **named: Any) -> None:
-    _run("cast", (dst, src), rest, named, mode=round_mode.value)
+    """From float32 to float32 it rounds to whole numbers."""
+    whole = dst.dtype is src.dtype is FLOAT32 and round_mode is not RoundMode.CAST_NONE
+    _run("round" if whole else "cast", (dst, src), rest, named, mode=round_mode.value)
 
 
 def brcb(dst: Tensor, src0: Tensor, repeat_times: int, repeat_params: BrcbRepeatParams) -> None:

@@ -57,10 +57,11 @@ class Machine:
     def execute(self, stream: Stream, instruction: Instruction, bases: Bases) -> None:
         try:
             if type(instruction) is Move:
-                for dst, src in (
-                    instruction.matrices() if instruction.count > 1 else ((instruction.dst, instruction.src),)
-                ):
-                    self._move(stream, instruction, dst, src, bases)
+                if instruction.count == 1:
+                    self._move(stream, instruction, instruction.dst, instruction.src, bases)
+                else:
+                    for dst, src in instruction.matrices():
+                        self._move(stream, instruction, dst, src, bases)
             elif type(instruction) is Mmad:
                 self._mmad(stream, instruction)
             elif type(instruction) is Vector:

@@ -153,6 +153,7 @@ class LocalBuffer:
         self._capacity = capacity
         self._bytes: Array | None = None
         self._extents: dict[View, _Extent] = {}
+        self._newest: _Extent | None = None
         self._ends: dict[View, int] = {}
 
     def _end(self, view: View) -> int:
@@ -164,7 +165,7 @@ class LocalBuffer:
 
     def put(self, view: View, content: Window | Sum, cols: int) -> None:
         self._extents.pop(view, None)
-        self._extents[view] = _Extent(view, self._ends.get(view) or self._end(view), content, cols)
+        self._newest = self._extents[view] = _Extent(view, self._ends.get(view) or self._end(view), content, cols)
 
     def _latest(self, view: View) -> _Extent | None:
         start, end = view.address, self._ends.get(view) or self._end(view)
@@ -174,12 +175,15 @@ class LocalBuffer:
         return None
 
     def accumulator(self, view: View) -> Sum | None:
-        extent = self._latest(view)
+        extent = self._newest if self._newest and self._newest.view == view else self._latest(view)
         return extent.content if extent and type(extent.content) is Sum and extent.view == view else None
 
     def read(self, view: View) -> Window:
-        extent = self._latest(view)
-        if extent is not None and (corner := _position(view, extent.view)) and corner[1] + view.cols <= extent.cols:
+        extent = self._newest
+        if extent is None or (corner := _position(view, extent.view)) is None:
+            extent = self._latest(view)
+            corner = _position(view, extent.view) if extent else None
+        if extent and corner and corner[1] + view.cols <= extent.cols:
             content, (row, col) = extent.content, corner
             if type(content) is Window:
                 return content.moved(row, col) if row or col else content
@@ -204,4 +208,5 @@ class LocalBuffer:
                 values = np.pad(values, ((0, 0), (0, view.cols - cols)))
             write_codes(self._bytes, view.address, view, encode(values, view.dtype))
         self._extents.clear()
+        self._newest = None
         return self._bytes

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from ascend_sim.hardware.dtypes import INT64
 from ascend_sim.isa.instructions import Vector
 from ascend_sim.isa.view import View
-from ascend_sim.numerics.formats import Array, decode, encode, storage
+from ascend_sim.numerics.formats import Array, decode, encode, round_as, storage
 
 
 def _sigmoid(x: Array) -> Any:
@@ -104,6 +105,8 @@ def evaluate(vector: Vector, operands: list[Array]) -> Array:
         operands = [*operands, decode(encode(np.asarray(vector.scalar), dtype), dtype)]
     if op in OPERATIONS:
         values = OPERATIONS[op](*operands)
+    elif op == "round":
+        values = round_as(operands[0], INT64, vector.mode)
     elif op == "brcb":
         values = np.repeat(operands[0], dst.dtype.c0, axis=1)
     elif op == "compare":

@@ -79,3 +79,30 @@ def test_the_matmul_example_gains_from_its_second_buffers():
     assert [each.exit_code for each in runs] == [0, 0]
     assert single["findings"] == double["findings"] == []
     assert double["cycles"] < single["cycles"]
+
+
+TESTS = """\
+import asc, pytest
+import asc.lib.runtime as rt
+from asc.runtime import config
+
+@asc.jit
+def mark(data):
+    data.set_value(0, 7)
+
+@pytest.mark.parametrize("platform, cores", [("Ascend910B1", 24), ("Ascend910B3", 20)])
+def test_mark(platform, cores):
+    config.set_platform(config.Backend.Model, platform)
+    assert rt.get_soc_version() is config.Platform(platform)
+    assert rt.device_info(rt.DeviceModuleType.RT_MODULE_TYPE_AICORE, rt.DeviceInfoType.INFO_TYPE_CORE_NUM) == cores
+    mark[1](data := bytearray(32))
+    assert data[0] == 7 and cores == 24
+"""
+
+
+def test_a_file_of_tests_with_no_main_is_run_by_pytest(tmp_path):
+    (tmp_path / "test_marks.py").write_text(TESTS)
+    line = [sys.executable, "-m", "ascend_sim", "exec", "test_marks.py", "--json"]
+    done = subprocess.run(line, capture_output=True, text=True, cwd=tmp_path)
+    assert done.returncode == 1 and "1 failed, 1 passed" in done.stderr
+    assert len([json.loads(each) for each in done.stdout.splitlines()]) == 2

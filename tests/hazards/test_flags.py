@@ -16,6 +16,7 @@ from hazards.kernels import (
     mixed_kernel,
     mmad,
     order,
+    product,
     run,
     source_of,
     store,
@@ -46,12 +47,47 @@ def under_unit_flag(x, c, tiles, on_mmad, on_fixpipe, rows):
         ((1, 3, 2, 64), ["unit_flag"]),
         ((1, 3, 0, 64), ["race", "unit_flag"]),
         ((2, 3, 3, 32), ["unit_flag"]),
+        ((1, 3, 3, 32), ["unit_flag"]),
+        ((1, 3, 3, 80), ["unit_flag"]),
     ],
 )
 def test_both_sides_use_the_unit_flag_over_the_same_area(arguments, found):
     result = run(under_unit_flag, integers(1024), np.zeros((2, 4096), np.float32), *arguments)
     assert codes(result) == found
     assert all("unit_flag=3" in each.message for each in result.findings if each.code == "deadlock")
+
+
+@cube_kernel
+def in_column_strips(a, b, c, rounds):
+    """Each round gives its number of Mmads and of Fixpipes, and how many of the latter it leaves out."""
+    a1, b1, total = local(asc.float16, Pos.A1), local(asc.float16, Pos.B1, 8192), local(asc.float32, Pos.CO1)
+    a2, b2 = local(asc.float16, Pos.A2), local(asc.float16, Pos.B2)
+    asc.data_copy(a1, tensor(a), 1024)
+    asc.data_copy(b1, tensor(b), 1024)
+    order(Event.MTE2_MTE1)
+    fractals(a2, a1, 4)
+    fractals(b2, b1, 4)
+    order(Event.MTE1_M)
+    for index, (mmads, fixpipes, skipped) in enumerate(rounds):
+        for col in range(0, 64, 64 // mmads):
+            mmad(total[col * 64 :], a2, b2[col * 16 :], 64, 64 // mmads, 16, unit_flag=3)
+        for col in range(0, 64, 64 // fixpipes)[skipped:]:
+            store(tensor(c + index * 4096 + col), total[col * 64 :], 64, 64 // fixpipes, 64, unit_flag=3)
+
+
+@pytest.mark.parametrize("chip", ["A2", "950"])
+def test_mmad_and_fixpipe_may_cut_the_same_area_differently(chip):
+    rounds = [(1, 4, 0), (1, 2, 0), (4, 1, 0), (1, 1, 0), (2, 4, 0), (4, 2, 0)]
+    a, b, c = integers(64, 16), integers(65, 16)[1:], np.zeros((6, 64, 64), np.float32)
+    assert codes(run(in_column_strips, a, b, c, rounds, chip=chip)) == []
+    assert (c == product(a, b)).all()
+
+
+def test_a_strip_left_full_hangs_the_next_mmad():
+    a, c = integers(64, 16), np.zeros((2, 64, 64), np.float32)
+    (finding,) = run(in_column_strips, a, a, c, [(1, 4, 1), (1, 1, 0)]).findings
+    assert (finding.code, source_of(finding)[:8]) == ("unit_flag", "asc.mmad")
+    assert "marked 16 fractals" in finding.message and "emptied 12" in finding.message
 
 
 @mixed_kernel

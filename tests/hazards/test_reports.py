@@ -190,6 +190,53 @@ def test_one_row_in_fractal_order_is_not_what_gemv_reads():
     assert np.array_equal(c, product(a, b))
 
 
+@cube_kernel
+def first_of_sixteen_rows(a, b, c, m, packed):
+    a1, b1 = local(asc.float16, Pos.A1), local(asc.float16, Pos.B1, 8192, 8192)
+    a2, b2, total = local(asc.float16, Pos.A2), local(asc.float16, Pos.B2, 0, 8192), local(asc.float32, Pos.CO1)
+    asc.data_copy(a1, tensor(a), 4096) if packed else to_l1(a1, tensor(a), 16, 256, 256)
+    to_l1(b1, tensor(b), 32, 256, 256)
+    order(Event.MTE2_MTE1)
+    fractals(a2, a1, 16)
+    fractals(b2, b1, 32)
+    order(Event.MTE1_M)
+    mmad(total, a2, b2, m, 32, 256)
+    order(Event.M_FIX)
+    store(tensor(c), total, 1, 32)
+
+
+@pytest.mark.parametrize(("packed", "severity"), [(False, "error"), (True, "warning")])
+def test_fractal_order_is_found_although_all_sixteen_rows_are_written(packed, severity):
+    a, b, c = integers(16, 256), integers(32, 256), np.zeros((1, 32), np.float32)
+    given = a.reshape(16, 16, 16).swapaxes(0, 1).copy() if packed else a
+    (finding,) = run(first_of_sixteen_rows, given, b, c, 1, packed).findings
+    assert (finding.code, finding.severity, source_of(finding)[:8]) == ("gemv_layout", severity, "asc.mmad")
+    assert not np.array_equal(c, product(a[:1], b))
+    assert codes(run(first_of_sixteen_rows, given, b, c, 16, packed)) == []
+    assert np.array_equal(c, product(a[:1], b))
+
+
+@cube_kernel
+def short_row_next_to_b(a, b, c):
+    a1, b1 = local(asc.float16, Pos.A1), local(asc.float16, Pos.B1, 64)
+    a2, b2, total = local(asc.float16, Pos.A2), local(asc.float16, Pos.B2), local(asc.float32, Pos.CO1)
+    asc.data_copy(a1, tensor(a), 32)
+    to_l1(b1, tensor(b), 16, 32, 32)
+    order(Event.MTE2_MTE1)
+    fractals(a2, a1, 1)
+    fractals(b2, b1, 2)
+    order(Event.MTE1_M)
+    mmad(total, a2, b2, 1, 16, 32)
+    order(Event.M_FIX)
+    store(tensor(c), total, 1, 16)
+
+
+def test_a_flat_row_may_share_its_fractal_with_other_data():
+    a, b, c = integers(1, 32), integers(16, 32), np.zeros((1, 16), np.float32)
+    assert codes(run(short_row_next_to_b, a, b, c)) == []
+    assert np.array_equal(c, product(a, b))
+
+
 def test_a_barrier_after_every_mmad_is_correct_but_slower():
     a, b = integers(640, 1024), integers(1024, 1024)
     results = []
@@ -198,7 +245,12 @@ def test_a_barrier_after_every_mmad_is_correct_but_slower():
         results.append(run(double_buffered, a, b, c, 640, 1024, 1024, 128, 256, 64, None, drain_each_step, blocks=4))
         assert results[-1].findings == []
         assert np.array_equal(c, product(a, b))
-    assert results[1].cycles > results[0].cycles
+    lost_us = results[1].time_us - results[0].time_us
+    barriers = [[s for pipe in r.breakdown.pipes for s in pipe.stalls if s.waits_for == "barrier"] for r in results]
+    assert barriers[0] == []
+    (stall,) = barriers[1]
+    assert source_of(stall) == "asc.pipe_barrier(PipeID.PIPE_ALL)"
+    assert 0 < lost_us <= stall.us
 
 
 @asc.jit

@@ -1,4 +1,4 @@
-"""The high-level Matmul API, under pyasc's names."""
+"""The high-level Matmul API and maths, under pyasc's names."""
 
 from ascend_sim.asc.adv.config import (
     MatmulBatchParams,
@@ -25,6 +25,23 @@ from ascend_sim.asc.adv.enums import (
     MatmulPolicy,
     ScheduleType,
 )
+from ascend_sim.asc.adv.maths import (
+    axpy,
+    ceil,
+    cos,
+    cosh,
+    erf,
+    exp,
+    floor,
+    frac,
+    log,
+    round,
+    sign,
+    sin,
+    sinh,
+    tanh,
+    trunc,
+)
 from ascend_sim.asc.adv.matmul import Matmul, register_matmul
 from ascend_sim.asc.adv.planner import get_matmul_api_tiling
 from ascend_sim.asc.adv.tiling import MatmulApiStaticTiling, TCubeTiling
@@ -33,8 +50,8 @@ from ascend_sim.asc.missing import Missing as _Missing
 from ascend_sim.errors import way_out as _way_out
 
 _NOT_SIMULATED = (
-    "acos acosh asin asinh atan atanh axpy ceil cos cosh digamma erf erfc exp floor frac lgamma log power round sign"
-    " sin sinh tan tanh trunc xor softmax rmsnorm quant concat extract QuantConfig RmsNormTiling SoftmaxTiling"
+    "acos acosh asin asinh atan atanh digamma erfc lgamma power tan xor softmax rmsnorm quant concat extract"
+    " QuantConfig RmsNormTiling SoftmaxTiling"
 )
 
 

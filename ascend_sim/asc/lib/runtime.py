@@ -1,6 +1,13 @@
 """`asc.lib.runtime`. There is one device with one stream, and a launch has finished when it returns."""
 
+from enum import Enum
+
+from ascend_sim.asc.runtime.config import Platform
 from ascend_sim.asc.session import current_simulation
+from ascend_sim.errors import SimError, way_out
+
+DeviceModuleType = Enum("DeviceModuleType", "RT_MODULE_TYPE_AICORE RT_MODULE_TYPE_VECTOR_CORE")
+DeviceInfoType = Enum("DeviceInfoType", "INFO_TYPE_CORE_NUM")
 
 
 class Stream:
@@ -20,6 +27,17 @@ def create_stream(priority: int = 0) -> Stream:
 
 def current_platform() -> str:
     return current_simulation().chip.soc
+
+
+def get_soc_version() -> Platform:
+    if (soc := current_platform()) not in (known := [each.value for each in Platform]):
+        raise SimError(f"get_soc_version: {soc} is not one of Platform's members; {way_out(soc, known)}")
+    return Platform(soc)
+
+
+def device_info(module_type: DeviceModuleType, info_type: DeviceInfoType, device_id: int | None = None) -> int:
+    chip = current_simulation().chip
+    return chip.cube_cores if module_type is DeviceModuleType.RT_MODULE_TYPE_AICORE else chip.vector_cores
 
 
 def set_soc_version(soc_version: object) -> None:

@@ -296,15 +296,18 @@ def test_nbuffer33_loads_a_once_in_three_strips():
 
 
 def test_a_transpose_that_was_not_declared_is_found_at_its_line():
-    def body(a):
-        matmul(tiling(32, 32, 32)).set_tensor_a(a, True)
+    def body(a, b, c, declared):
+        mm = matmul(tiling(32, 48, 64), b=kind(is_trans=declared))
+        mm.set_tensor_b(b, True)
+        mm.set_tensor_a(a)
+        mm.iterate_all(c)
 
-    (finding,) = launch(body, small(32, 32)).findings
-    assert (finding.code, finding.file, finding.line) == (
-        "undeclared_transpose",
-        __file__,
-        body.__code__.co_firstlineno + 1,
-    )
+    a, b, c = small(32, 64), small(48, 64), np.zeros((32, 48), np.float32)
+    (finding,) = launch(body, a, b, c, False).findings
+    assert finding.code == "undeclared_transpose"
+    assert (finding.file, finding.line) == (__file__, body.__code__.co_firstlineno + 2)
+    clean(launch(body, a, b, c, True))
+    np.testing.assert_array_equal(c, product(a, b.T))
 
 
 def test_a_read_past_the_end_is_found_at_the_kernels_line():
