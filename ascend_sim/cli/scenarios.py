@@ -69,7 +69,7 @@ def _from_library(record: Settings, changes: Mapping[Any, Any], folder: Path, ch
 
 
 def _changed(record: Mapping[Any, Any], folder: Path, chip: Any, settings: Settings) -> Scenario:
-    if hardware := convert(lookup(settings, "chip") or {}, dict[str, Any], "--set chip"):
+    if hardware := convert(laid_over({"chip": {}}, settings)["chip"] or {}, dict[str, Any], "--set chip"):
         named = lookup(hardware, "extends") or chip
         own = load_chip(named) if named else load_chip(lookup(record, "chip") or "A2", folder)
         chip = load_chip(overlay(with_shares_of(own, hardware), {"extends": own}))

@@ -1,6 +1,6 @@
 """What differs between runs, and which pipe gained by it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -28,6 +28,8 @@ class Step(Struct, frozen=True):
     changes: Changes
     pipes_us: dict[str, float]
     """How each pipe's busy time moved, the largest move first."""
+    stalled_us: dict[str, float]
+    """The same for the time that each pipe stood at a wait."""
     critical_path_us: dict[str, float]
     """How each part of the critical path moved, most in the direction of the whole first. They add up to the whole."""
     bounds: tuple[str, str]
@@ -70,12 +72,22 @@ def gain_error_percent(*results: Result) -> float | None:
     return max(error.median_percent for error in errors if error) if all(errors) else None
 
 
+def _stalled_us(result: Result, pipe: Pipe) -> float:
+    """On the cores whose busy time is reported."""
+    kind, times = result.cores_of(pipe)[0].kind, result.breakdown.pipes if result.breakdown else ()
+    return sum((each.stalled_us for each in times if (each.core, each.pipe) == (kind, pipe.key)), 0.0)
+
+
+def _pipe_moves(before: Result, after: Result, figure: Callable[[Result, Pipe], float]) -> dict[str, float]:
+    moves = {pipe.key: figure(after, pipe) - figure(before, pipe) for pipe in Pipe}
+    return dict(sorted(moves.items(), key=lambda item: -abs(item[1])))
+
+
 def _step(before: Result, after: Result, names: tuple[str, str]) -> Step:
     speedup, tie_percent = before.time_us / after.time_us, gain_error_percent(before, after)
     apart_percent = 100 * (max(speedup, 1 / speedup) - 1)
     tie = apart_percent == 0 or apart_percent < (tie_percent or 0)
     measured = [(result.measured or {}).get("time_us", 0.0) for result in (before, after)]
-    pipes = {pipe.key: after.pipe_us(pipe) - before.pipe_us(pipe) for pipe in Pipe}
     old, new = (result.breakdown.critical_path_us if result.breakdown else {} for result in (before, after))
     path = {limit: new.get(limit, 0.0) - old.get(limit, 0.0) for limit in old | new}
     return Step(
@@ -85,7 +97,8 @@ def _step(before: Result, after: Result, names: tuple[str, str]) -> Step:
         verdict="tie" if tie else "faster" if speedup > 1 else "slower",
         tie_percent=tie_percent,
         changes=changes_between(before, after),
-        pipes_us=dict(sorted(pipes.items(), key=lambda item: -abs(item[1]))),
+        pipes_us=_pipe_moves(before, after, Result.pipe_us),
+        stalled_us=_pipe_moves(before, after, _stalled_us),
         critical_path_us=dict(sorted(path.items(), key=lambda item: item[1], reverse=speedup < 1)),
         bounds=(before.bound, after.bound),
     )

@@ -20,16 +20,18 @@ def nested(path: Sequence[str], value: Any) -> Any:
     return reduce(lambda inner, key: {key: inner}, reversed(path), value)
 
 
-def _long_form(record: Mapping[Any, Any]) -> dict[Any, Any]:
+def _long_form(record: Mapping[Any, Any], other: Mapping[Any, Any]) -> dict[Any, Any]:
+    """Short forms are spelled out only where they meet a mapping."""
+    met = {name: inner for name, inner in _SHORT_FORMS.items() if isinstance(lookup(other, name), Mapping)}
     return {
-        key: {_SHORT_FORMS[fold(key)]: value} if fold(key) in _SHORT_FORMS and isinstance(value, str | int) else value
+        key: {met[fold(key)]: value} if fold(key) in met and type(value) in (str, int) else value
         for key, value in record.items()
     }
 
 
 def laid_over(record: Mapping[Any, Any], changes: Mapping[Any, Any]) -> dict[Any, Any]:
     """`overlay`, but `a: float16` keeps its type under `a.format=NZ`, and `a=int8` keeps a's layout."""
-    return overlay(_long_form(record), _long_form(changes))
+    return overlay(_long_form(record, changes), _long_form(changes, record))
 
 
 def with_shares_of(chip: Chip, changes: Mapping[Any, Any]) -> dict[Any, Any]:

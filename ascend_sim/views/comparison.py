@@ -43,6 +43,7 @@ def reasons(step: Step) -> dict[str, str]:
     return {
         "changed": change_list(step.changes),
         "busy": _moves(step.pipes_us),
+        "stalled": _moves(step.stalled_us),
         "path": _moves(step.critical_path_us) + limit,
     }
 

@@ -194,8 +194,7 @@ def result_row(result: Result) -> Row:
         cells["tile"] = f"{result.schedule['template']} {base_block(result.schedule)}"
     if result.check:
         cells["check"] = "passed" if result.check.passed else "FAILED"
-    notes = [f"{printable(result.name)}: {finding_line(finding)}" for finding in result.findings]
-    return Row(cells, notes, result.accuracy if parts else None)
+    return Row(cells, list(map(finding_line, result.findings)), result.accuracy if parts else None)
 
 
 def grid(rows: Sequence[Row]) -> tuple[list[str], list[list[str]]]:
@@ -207,4 +206,7 @@ def grid(rows: Sequence[Row]) -> tuple[list[str], list[list[str]]]:
 def table_lines(rows: Sequence[Row]) -> Iterator[str]:
     yield from table(*grid(rows))
     yield from (f"accuracy: {printable(text)}" for text in dict.fromkeys(row.accuracy for row in rows) if text)
-    yield from (note for row in rows for note in row.notes)
+    several_chips = len({row.cells["chip"] for row in rows if "chip" in row.cells}) > 1
+    for row in rows:
+        name = printable(row.cells["name"] + f" on {row.cells.get('chip')}" * several_chips)
+        yield from (f"{name}: {note}" for note in row.notes)

@@ -73,6 +73,20 @@ def test_a_twin_is_told_apart_by_name_and_by_its_buffers(cli):
     assert "L0 buffers 1/2/1" in cli("run in.json --set schedule.db_l0a=1")[1]
 
 
+def test_compare_shows_the_waiting_that_single_buffers_add(cli):
+    written = SMALL | {"k": 4096, "schedule": {"template": "mdl", "base_k": 64, "db_l0a": 2, "db_l0b": 2}}
+    _, out, _ = cli("compare in.json --json --set schedule.db_l0a=1 --set schedule.db_l0b=1", written)
+    before, after = objects(out)
+    old, new = ({pipe["pipe"]: pipe["stalled_us"] for pipe in each["breakdown"]["pipes"]} for each in (before, after))
+    assert after["versus"]["stalled_us"]["cube"] == pytest.approx(new["cube"] - old["cube"], abs=1e-5)
+    assert new["cube"] > old["cube"]
+
+
+def test_a_note_under_a_table_names_its_chip(cli):
+    notes = cli("matmul 16 16 32 --set b.pitch=65536 --chip 350 --chip 910B4")[1].splitlines()
+    assert [line.partition(":")[0] for line in notes if "long_pitch" in line] == ["16x16x32 float16 on 910B4"]
+
+
 def test_a_grid_is_sent_to_sweep(cli):
     status, _, err = cli("run in.json", SMALL | {"grid": {"m": [1, 2]}})
     assert status == 2 and "ascend-sim sweep" in err
