@@ -11,6 +11,6 @@ class SimError(Exception):
 def way_out(given: object, choices: Iterable[str]) -> str:
     """The end of a message about an unknown name: the nearest valid one, or else the valid ones."""
     by_lower = {choice.lower(): choice for choice in choices}
-    if near := difflib.get_close_matches(str(given).lower(), by_lower, n=1, cutoff=0.6):
+    if near := difflib.get_close_matches(str(given)[:60].lower(), by_lower, n=1, cutoff=0.6):
         return f"did you mean {by_lower[near[0]]}?"
     return "use one of " + ", ".join(by_lower.values())

@@ -13,6 +13,7 @@ from ascend_sim.ops.scenario import OperandFile
 _INPUT_NAMES = (
     "a_scale", "b_scale", "scale", "offset", "per_token_scale", "requant_scale", "antiquant_scale", "antiquant_offset",
 )  # fmt: skip
+_FROM_ARRAYS = ("op", "m", "n", "k", "batch", "groups")
 
 
 def as_array(name: str, given: Any) -> Any:
@@ -37,10 +38,10 @@ class Call:
         stated = self.keys.get(name) or {} if isinstance(self.keys.get(name), Mapping | None) else None
         if stated is None and hasattr(self.keys[name], "tolist") and not isinstance(self.keys[name], type):
             raise SimError(f"{name}: as a keyword it describes the operand, as in {name}='float16'; got an array")
-        spec = overlay(
-            {key: value for key, value in settings.items() if value not in (None, False)},
-            {"dtype": self.keys[name]} if stated is None else stated,
-        )
+        settings = {key: value for key, value in settings.items() if value not in (None, False)}
+        if settings.get("transposed") and lookup(stated or {}, "transposed") is False:
+            raise SimError(f"{name}.transposed: false disagrees with the call's transpose keyword; keep one")
+        spec = overlay(settings, {"dtype": self.keys[name]} if stated is None else stated)
         if array is not None:
             self.inputs[name] = array
         dtype = next((spec.pop(key) for key in list(spec) if fold(key) == "dtype"), None)
@@ -62,6 +63,9 @@ class Call:
 
     def run(self, exact: bool, **found: Any) -> Result:
         """`found` has the scenario's keys that follow from the arrays."""
+        for key in found.keys() & _FROM_ARRAYS:
+            if self.stated(key) is not None:
+                raise SimError(f"{key}: it follows from the call and its arrays; leave it out, or use sim.run")
         scale, a = self.inputs.get("scale"), dtype_named(self.keys["a"]["dtype"])
         if self.inputs.keys() & {"antiquant_scale", "antiquant_offset"}:
             found["antiquant"] = True

@@ -161,6 +161,8 @@ def grouped_matmul(
     call = Call(keys | {"scale": scale, "antiquant_scale": antiquant_scale, "antiquant_offset": antiquant_offset})
     xs, weights = _tensor_list("x", x), _tensor_list("weight", weight, 3)
     ys = None if y is None else _tensor_list("y", y)
+    if ys and not all(hasattr(each, "__array__") for each in (y if isinstance(y, list | tuple) else [y])):
+        raise SimError("y: it is written in place, which a plain list cannot be; give arrays")
     if ys and not all(each.flags.writeable for each in ys):
         raise SimError("y: it is read-only, and is written in place; give a copy")
     left, right = call.operand("a", xs, transposed=transpose_x), call.operand("b", weights, transposed=transpose_weight)

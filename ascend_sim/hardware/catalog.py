@@ -3,14 +3,15 @@
 from collections.abc import Callable, Mapping
 from functools import cache
 from os import PathLike
+from os.path import expanduser
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import msgspec
 
 from ascend_sim.errors import SimError, way_out
-from ascend_sim.hardware.chip import Chip, ScalarTask
-from ascend_sim.hardware.dtypes import DTYPES
+from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.sanity import check_chip
 from ascend_sim.inputs.files import read_records
 from ascend_sim.inputs.schema import convert, fold, lookup, overlay
 
@@ -61,6 +62,17 @@ def is_chip_file(spec: object) -> bool:
     return isinstance(spec, PathLike) or str(spec).lower().endswith((".yaml", ".yml", ".json"))
 
 
+def _without_blanks(changes: Mapping[Any, Any], inherited: Mapping[Any, Any]) -> dict[Any, Any]:
+    """A key left blank inherits. One that is not inherited stays, to be refused if it is unknown."""
+    stated = {}
+    for key, value in changes.items():
+        below = lookup(inherited, key)
+        if value is not None or below is None:
+            nested = isinstance(value, Mapping) and isinstance(below, Mapping)
+            stated[key] = _without_blanks(value, below) if nested else value
+    return stated
+
+
 def _flatten(spec: Any, folder: Path, depth: int) -> dict[str, Any]:
     if depth > MAX_EXTENDS:
         raise SimError(f"chip.extends: more than {MAX_EXTENDS} levels; does a file extend itself?")
@@ -69,7 +81,7 @@ def _flatten(spec: Any, folder: Path, depth: int) -> dict[str, Any]:
     if isinstance(spec, Mapping):
         own = spec
     elif is_chip_file(spec):
-        path = folder / Path(spec).expanduser()
+        path = folder / expanduser(str(spec).replace("\\", "/"))
         own, *others = read_records(path)
         if others or not isinstance(own, Mapping):
             raise SimError(f"{path}: a chip file is one mapping; start from `extends: A2`")
@@ -83,7 +95,7 @@ def _flatten(spec: Any, folder: Path, depth: int) -> dict[str, Any]:
     inherited = _flatten(parent, folder, depth + 1)
     if lookup(changes, "accuracy") is not None:  # a measured error is replaced whole, never mixed
         inherited.pop("accuracy", None)
-    return overlay(inherited, changes)
+    return overlay(inherited, _without_blanks(changes, inherited))
 
 
 def _build(spec: ChipSpec, folder: Path) -> Chip:
@@ -98,17 +110,7 @@ def _build(spec: ChipSpec, folder: Path) -> Chip:
             f"chip.vector_cores: {stated[0]} is not cube_cores x vectors_per_cube = {chip.vector_cores};"
             " set those two instead"
         )
-    for name in chip.macs_per_cycle:
-        if name not in DTYPES:
-            raise SimError(f"chip.macs_per_cycle: unknown dtype {name!r}; {way_out(name, DTYPES)}")
-    needed = [
-        ("macs_per_cycle", {name for row in chip.matmul_types for name in row.a}),
-        ("scalar_cycles", set(get_args(ScalarTask))),
-        ("vector_cycles_per_repeat", {"default"}),
-    ]
-    for table, keys in needed:
-        if missing := sorted(keys - set(getattr(chip, table))):
-            raise SimError(f"chip.{table}: {', '.join(missing)} is missing; add it")
+    check_chip(chip)
     return chip
 
 

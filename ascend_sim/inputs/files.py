@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,10 +11,14 @@ from typing import Any
 import yaml
 
 from ascend_sim.errors import SimError
+from ascend_sim.inputs.typos import way_to_mend
 
 MAX_FILE_BYTES = 16 * 2**20
 MAX_NESTING = 32
 MAX_VALUES = 1_000_000  # after aliases are expanded
+_CHARACTERS_PER_VALUE = 64  # a long text counts as several values
+_TAG = "tag:yaml.org,2002:"
+_OCTAL_OR_BASE_60 = re.compile(r"[-+]?0[\d_]+|.*:.*")
 
 
 def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
@@ -28,6 +33,8 @@ def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
         raise SimError(f"{path}: {error.strerror}; check the path") from None
     except UnicodeDecodeError as error:
         raise SimError(f"{path}: byte {error.start} is not UTF-8 text; save the file as UTF-8") from None
+    except ValueError:
+        raise SimError(f"{str(path)!r}: no file can have this name; check the path") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -41,11 +48,22 @@ def _unique_keys(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
 
 
 class _Loader(yaml.CSafeLoader):
+    """YAML 1.1 without its traps: `0100` is not 64, `1:30` is not 90, and keys, names and dates stay as typed."""
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> str:
+        tag = str(super().resolve(kind, value, implicit)).removeprefix(_TAG)
+        trap = tag in ("timestamp", "value") or (tag in ("int", "float") and _OCTAL_OR_BASE_60.fullmatch(value))
+        return _TAG + ("str" if trap else tag)
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         try:
             _unique_keys([(key.value, None) for key, _ in node.value if isinstance(key, yaml.ScalarNode)])
         except ValueError as error:
             raise yaml.MarkedYAMLError(problem=str(error), problem_mark=node.start_mark) from None
+        for key, value in node.value:
+            for each in (key, value) if key.value == "name" else (key,):
+                if each.tag.removeprefix(_TAG) in ("bool", "int", "float"):
+                    each.tag = _TAG + "str"
         return super().construct_mapping(node, deep)
 
 
@@ -64,6 +82,9 @@ def _check_size(text: str) -> None:
             if any(anchor == event.anchor for anchor, _ in opened):
                 raise ValueError(f"alias *{event.anchor} is used inside itself; write the value out")
             total += anchored.get(event.anchor, 0)
+        elif isinstance(event, yaml.ScalarEvent):
+            anchored[event.anchor] = len(event.value) // _CHARACTERS_PER_VALUE
+            total += anchored[event.anchor]
         total += 1
         if len(opened) > MAX_NESTING:
             raise ValueError(f"nested deeper than the limit of {MAX_NESTING} levels; flatten it")
@@ -77,9 +98,9 @@ def parse_yaml(text: str, origin: str) -> list[Any]:
         _check_size(text)
         return [document for document in yaml.load_all(text, _Loader) if document is not None]
     except yaml.MarkedYAMLError as error:
-        line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
-        tabs = "; indent with spaces, not tabs" if "\n\t" in text else ""
-        raise SimError(f"{origin}{line}: not valid YAML: {error.problem}{tabs}") from None
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        way = f"; {way_to_mend(text, line, 'YAML')}" * (";" not in str(error.problem))
+        raise SimError(f"{origin}:{line}: not valid YAML: {error.problem}{way}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise SimError(f"{origin}: {str(error).splitlines()[0]}") from None
     except (LookupError, AttributeError, TypeError):  # how PyYAML fails on a value that does not suit its tag
@@ -90,7 +111,8 @@ def _parse_json(text: str, path: Path, first_line: int = 1) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_unique_keys)
     except json.JSONDecodeError as error:
-        raise SimError(f"{path}:{first_line + error.lineno - 1}: not valid JSON: {error.msg}") from None
+        way = way_to_mend(text, error.lineno, "JSON")
+        raise SimError(f"{path}:{first_line + error.lineno - 1}: not valid JSON: {error.msg}; {way}") from None
     except RecursionError:
         raise SimError(f"{path}: nested too deeply; flatten it") from None
     except ValueError as error:
@@ -99,12 +121,13 @@ def _parse_json(text: str, path: Path, first_line: int = 1) -> Any:
 
 def read_records(path: Path) -> list[Any]:
     """The records of a YAML, JSON or JSON-lines file that holds one or a list of them."""
-    text = read_text(path)
+    # A no-break or full-width space looks like a space, and as an indent would silently move its key up a level.
+    text = read_text(path).replace("\xa0", " ").replace("\u3000", " ")
     match path.suffix.lower():
         case ".jsonl" | ".ndjson":
             lines = enumerate(text.split("\n"), start=1)
             documents = [_parse_json(line, path, number) for number, line in lines if line.strip()]
-        case ".json":
+        case ".json" if text.strip():
             documents = [_parse_json(text, path)]
         case _:
             documents = parse_yaml(text, str(path))

@@ -1,6 +1,7 @@
 """Mappings to typed records: msgspec validates, after keys and names are matched as people type them."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from functools import cache
 from typing import Annotated, Any, TypeVar
@@ -18,8 +19,8 @@ Cost = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 
 
 def fold(name: object) -> str:
-    """The form in which names are compared: `baseM`, `base_m` and `Base-M` are one."""
-    return re.sub(r"[\s_-]", "", str(name)).lower()
+    """The form in which names are compared: `baseM`, `base_m` and `Base-M` are one, in either width."""
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", str(name))).lower()
 
 
 def lookup(mapping: Mapping[Any, Any], key: str, default: Any = None) -> Any:
@@ -98,7 +99,9 @@ def _explain(error: msgspec.ValidationError, tidy: Any, where: str) -> str:
         return f"{where}{path}: {missing[1]} is missing; add it"
     for key, index in re.findall(r"\.(\w+)|\[(\d+)\]", path.partition("[...]")[0]):
         tidy = tidy[key] if key else tidy[int(index)]
-    rule = rule.replace("`", "").replace("object", "a mapping").replace("array", "a list")
+    rule = rule.replace("`", "").replace(" | null", "").replace("object", "a mapping").replace("array", "a list")
+    if isinstance(tidy, str) and re.match(r"Expected (int|float)", rule):
+        rule += "; write plain digits, with no leading zero, separator or unit"
     return f"{where}{path}: {repr(tidy)[:60]} is not allowed; {rule[0].lower()}{rule[1:]}"
 
 

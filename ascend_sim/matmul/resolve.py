@@ -169,10 +169,10 @@ def _panel_choices(problem: Problem, given: dict[str, Any], chip: Chip, outline:
         block = problem.inputs[side].l1_bytes((outline.base_m, outline.base_n)[side], base_k)
         fitting = max(1, chip.l1_bytes // 2 // block // 2 // step)
         steps = list(dict.fromkeys(min(k_blocks, 1 << shift) for shift in reversed(range(fitting.bit_length()))))
+    most = max(depth or 0, *counts) if outline.template == "block" else 2
     if depth:
-        most = depth if outline.template == "block" else 2
         return [(each * base_k, depth, max(1, min(most, depth // (step * each)))) for each in steps]
-    return [(each * base_k, step * each * count, count) for count in counts for each in steps]
+    return [(each * base_k, step * each * count, min(most, count)) for count in counts for each in steps]
 
 
 def _candidates(problem: Problem, given: dict[str, Any], chip: Chip) -> Iterator[Tiling]:

@@ -9,7 +9,7 @@ from ascend_sim.hardware.catalog import families_where
 from ascend_sim.hardware.chip import Chip, Feature
 from ascend_sim.hardware.dtypes import BFLOAT16, BLOCK_BYTES, FLOAT16, FLOAT32
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space, ceil_div, round_up
-from ascend_sim.matmul import budget
+from ascend_sim.matmul import budget, fits
 from ascend_sim.matmul.problem import QUANT_WORD_BYTES, Problem
 from ascend_sim.matmul.schedule import CACHING_TEMPLATES, Tiling
 
@@ -52,10 +52,6 @@ def base_k_unit(problem: Problem) -> int:
     return problem.k_unit if both_along_k or problem.block_scaled else FRACTAL_ROWS
 
 
-def _floor(value: int, unit: int) -> int:
-    return value // unit * unit
-
-
 def _not_multiple(name: str, value: int, unit: int, why: str = "") -> str:
     return f"{name} = {value} is not a multiple of {unit}{why}; use {round_up(value, unit)}"
 
@@ -90,54 +86,37 @@ def _alignment(problem: Problem, tiling: Tiling, chip: Chip) -> Iterator[Violati
         yield Violation("ALIGN", _not_multiple("scale_k", tiling.scale_k, panel, ", the K of one L1 panel"))
 
 
+def _overflow(rule: str, what: str, needed: int, capacity: int, way: str) -> Violation:
+    return Violation(rule, f"{what} needs {needed:,} B of {capacity:,}; fits with {way}")
+
+
 def _l0(problem: Problem, tiling: Tiling, chip: Chip) -> Iterator[Violation]:
-    sides = (("L0A", "base_m", tiling.base_m, chip.l0a_bytes), ("L0B", "base_n", tiling.base_n, chip.l0b_bytes))
-    for (rule, name, outer, capacity), stages in zip(sides, budget.l0_buffers(tiling)):
+    sides = (("L0A", tiling.base_m, chip.l0a_bytes), ("L0B", tiling.base_n, chip.l0b_bytes))
+    for side, ((rule, outer, capacity), stages) in enumerate(zip(sides, budget.l0_buffers(tiling))):
         if (needed := stages * budget.l0_block_bytes(problem, outer, tiling.base_k)) > capacity:
-            per_row = budget.l0_block_bytes(problem, FRACTAL_ROWS, tiling.base_k) // FRACTAL_ROWS
-            ways = [(name, _floor(capacity // stages // per_row, FRACTAL_ROWS), "")]
-            if stages == 1:
-                ways.append((name, _floor(capacity // 2 // per_row, FRACTAL_ROWS), " double-buffered"))
-            per_unit = stages * budget.l0_block_bytes(problem, outer, problem.k_unit)
-            ways.append(("base_k", capacity // per_unit * problem.k_unit, ""))
-            fits = " or ".join(f"{key} <= {value}{how}" for key, value, how in ways if value) or "a smaller tile"
             block = f"{stages} x {outer}x{tiling.base_k} {problem.a.dtype}"
-            yield Violation(rule, f"{block} needs {needed:,} B of {capacity:,}; fits with {fits}")
+            yield _overflow(rule, block, needed, capacity, fits.in_l0(problem, tiling, side, capacity))
     stages = budget.l0c_buffers(tiling)
     if (needed := stages * budget.l0c_tile_bytes(tiling)) > chip.l0c_bytes:
-        elements = chip.l0c_bytes // stages // budget.ACCUMULATOR_BYTES
-        ways = [("base_n", _floor(elements // tiling.tile_m * tiling.base_n // tiling.tile_n, FRACTAL_ROWS), "")]
-        ways.append(("base_m", _floor(elements // tiling.tile_n * tiling.base_m // tiling.tile_m, FRACTAL_ROWS), ""))
-        fits = " or ".join(f"{key} <= {value}" for key, value, _ in ways if value) or "a smaller tile"
-        fits += " or one L0C buffer" * (needed // stages <= chip.l0c_bytes)
         block = f"{stages} x {tiling.tile_m}x{tiling.tile_n} {problem.accumulator}"
-        yield Violation("L0C", f"{block} needs {needed:,} B of {chip.l0c_bytes:,}; fits with {fits}")
+        yield _overflow("L0C", block, needed, chip.l0c_bytes, fits.in_l0c(tiling, chip.l0c_bytes))
     tables = (
         ("BT", "the bias", bool(problem.bias), budget.ACCUMULATOR_BYTES, chip.bt_bytes),
         ("FB", "the quant words", problem.quant == "per_column", QUANT_WORD_BYTES, chip.fb_bytes),
     )
     for rule, what, used, each, capacity in tables:
-        if used and chip.has_fixpipe and tiling.tile_n * each > capacity:
-            needs = f"{what} of {tiling.tile_n} columns needs {tiling.tile_n * each:,} B of {capacity:,}"
-            yield Violation(rule, f"{needs}; fits with base_n <= {capacity // each}")
+        if used and chip.has_fixpipe and (needed := tiling.tile_n * each) > capacity:
+            way = fits.in_table(tiling, capacity // each)
+            yield _overflow(rule, f"{what} of {tiling.tile_n} columns", needed, capacity, way)
 
 
 def _l1(problem: Problem, tiling: Tiling, chip: Chip) -> Iterator[Violation]:
     holders = budget.l1_holders(problem, tiling, chip)
     if (needed := sum(holders.values())) > chip.l1_bytes:
-        inputs = holders.get("A", 0) + holders.get("B", 0)
-        share = (chip.l1_bytes - needed + inputs) / max(1, inputs)
-        if tiling.catlass_spelling:
-            k = _floor(int(tiling.panel_k[0] * share), tiling.base_k)
-            fits = f"l1_tile k <= {k}" if k > 0 else ""
-        else:
-            depth_a, depth_b = (max(1, _floor(int(depth * share), 2)) for depth in tiling.depth)
-            fits = f"depth_a1 <= {depth_a} and depth_b1 <= {depth_b}" if min(tiling.depth) * share >= 1 else ""
-        fits = "nothing resident, or a shorter K" if tiling.resident else fits or "smaller tiles or a smaller scale_k"
-        if tiling.ib_share:
-            fits = "a smaller single-core shape, since the operand that IBShare shares is held whole"
+        held = holders.get("A", 0) + holders.get("B", 0)
+        way = fits.in_l1(problem, tiling, held, chip.l1_bytes - needed + held)
         parts = " + ".join(f"{name} {size:,}" for name, size in holders.items())
-        yield Violation("L1", f"needs {needed:,} B ({parts}) of {chip.l1_bytes:,}; fits with {fits}")
+        yield Violation("L1", f"needs {needed:,} B ({parts}) of {chip.l1_bytes:,}; fits with {way}")
     extra = chip.has_fixpipe and bool(problem.bias)
     buffers = sum(feed.stages + bool(feed.pinned) for feed in budget.feeds(problem, tiling)[:2]) + extra
     for level, count in (("L1", buffers), ("L0", sum(budget.l0_buffers(tiling)) + extra), ("L0C", tiling.l0c_stages)):

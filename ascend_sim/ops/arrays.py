@@ -18,16 +18,21 @@ from ascend_sim.ops.products import Stack, leading_axes
 from ascend_sim.ops.scenario import ROW_AXIS
 
 MAX_NUMERIC_BYTES = 16 * 2**30
+_REFERENCE_COPIES_OF_INPUTS, _REFERENCE_COPIES_OF_C = 2, 6
 _MATRICES = ("a", "b", "c", "a_scale", "b_scale")
+_WORD_TYPES = ("uint64", "int64")
 
 
 def row_axis(plan: Plan, name: str) -> int:
     return ROW_AXIS.get(getattr(plan.scenario, name).layout, -2) if name in ("a", "b", "c") else -2
 
 
-def check_memory(program: Program) -> None:
-    """Inputs are held as bytes and once more as float32."""
-    needed = sum(each.size_bytes * (1 + 32 // each.dtype.bits) for each in program.allocations)
+def check_memory(program: Program, with_reference: bool) -> None:
+    """Tensors are held as bytes and once more as float32, and the reference keeps float64 copies."""
+    needed = 0
+    for each in program.allocations:
+        copies = with_reference * (_REFERENCE_COPIES_OF_C if each.name == "c" else _REFERENCE_COPIES_OF_INPUTS)
+        needed += each.size_bytes * (1 + (32 + 64 * copies) // each.dtype.bits)
     if needed > MAX_NUMERIC_BYTES:
         raise SimError(
             f"computing the numbers needs about {needed / 2**30:.0f} GiB, past the limit of"
@@ -58,8 +63,10 @@ def as_codes(name: str, array: Array, dtype: DType) -> Array:
     if dtype is dtypes.E8M0 and array.dtype == np.uint8:
         return array.view(storage(dtype))
     values = array.astype(np.float64)
-    finite = values[np.isfinite(values)]
-    if saturate(finite, dtype)[1] or (dtype.integer and (values != np.rint(values)).any()):
+    finite = np.isfinite(values)
+    special = values[~finite]
+    kept = np.array_equal(decode(encode(special, dtype), dtype), special, equal_nan=True)
+    if not kept or saturate(values[finite], dtype)[1] or (dtype.integer and (values != np.rint(values)).any()):
         raise SimError(f"inputs.{name}: its {array.dtype} values do not all fit {dtype}; convert or quantise it first")
     return encode(values.astype(np.int64) if dtype.integer else values, dtype)
 
@@ -67,7 +74,7 @@ def as_codes(name: str, array: Array, dtype: DType) -> Array:
 def scale_words(scale: Any, offset: Any = None) -> Array:
     """Quant words from a caller's float scales and whole offsets, or the caller's own words."""
     scale = np.asarray(1.0 if scale is None else scale)
-    if scale.dtype in (np.uint64, np.int64):
+    if scale.dtype.name in _WORD_TYPES:
         if offset is not None:
             raise SimError("inputs.offset: an integer scale is a quant word, which holds its own; use a float scale")
         words = scale.astype(np.uint64)
@@ -92,7 +99,9 @@ def numeric(name: str, given: Any) -> Array:
         array = np.asarray(given)
     except ValueError:
         raise SimError(f"inputs.{name}: its rows differ in length; give an array") from None
-    if array.dtype.kind in "OUScMm":
+    if isinstance(given, np.ma.MaskedArray):
+        raise SimError(f"inputs.{name}: its mask would be ignored; give {name}.filled(0)")
+    if array.dtype.kind in "OUScMm" or array.dtype.type is np.void:
         raise SimError(f"inputs.{name}: {array.dtype} is not a type of real numbers; give a numeric array")
     return array
 
@@ -106,7 +115,7 @@ def _fitted(plan: Plan, name: str, array: Array, stack: Stack) -> Array:
         if layout.dtype is not dtypes.UINT64 and plan.scenario.c.dtype.integer and word_offsets(words).any():
             raise SimError("inputs.offset: only Fixpipe adds one; use a schedule with no handoff and no split of K")
         array = words if layout.dtype is dtypes.UINT64 else word_scales(words)
-    elif name == "scale" and array.dtype in (np.uint64, np.int64):
+    elif name == "scale" and array.dtype.name in _WORD_TYPES:
         array = word_scales(scale_words(array))
     elif name == "scale":
         scale_words(array)  # refuses the same types as Fixpipe does
@@ -153,6 +162,10 @@ def load_inputs(plan: Plan, memory: GlobalMemory, stacks: dict[str, Stack], inpu
             raise SimError(
                 f"inputs.{name}: this scenario has no such input; add it there, or {way_out(name, accepted)}"
             )
+    if "c" in inputs and not plan.scenario.atomic:
+        raise SimError("inputs.c: with no atomic, the initial C is overwritten; add atomic: add, or leave it out")
+    if np.any(inputs.get("offset", 0)) and (c := plan.scenario.c.dtype) is not dtypes.INT8:
+        raise SimError(f"inputs.offset: only an int8 C takes one, and C is {c}; leave it out, or use a bias")
     given: dict[str, Array] = {"requant_scale": np.ones(()), "antiquant_offset": np.zeros(()), **inputs}
     if plan.problem.quant:
         given["scale"] = scale_words(inputs.get("scale"), inputs.get("offset"))

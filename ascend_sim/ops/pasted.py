@@ -1,5 +1,6 @@
 """A schedule mapping as it is pasted from TCubeTiling or from CATLASS's MmadMx policy."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from msgspec import Struct
@@ -58,14 +59,15 @@ def _with_derived(schedule: Schedule, derived: _Derived, shape: tuple[int, int, 
 
 
 def parse_schedule(
-    mapping: dict[str, Any], restated: dict[str, tuple[int | None, ...]], block_scaled: bool
+    mapping: Mapping[str, Any], restated: dict[str, tuple[int | None, ...]], block_scaled: bool
 ) -> Schedule:
     """`restated` has the values allowed for each field that repeats the scenario, the scenario's own first."""
     own: dict[str, Any] = {}
     derived: dict[str, Any] = {}
     for key, value in mapping.items():
         name = fold(key)
-        if name in restated and str(int(value) if isinstance(value, bool) else value) not in map(str, restated[name]):
+        stated = str(int(value) if isinstance(value, bool) else value)
+        if name in restated and value is not None and stated not in map(str, restated[name]):
             raise SimError(f"schedule.{key}: {repr(value)[:60]} disagrees with the scenario; use {restated[name][0]}")
         if name == "tailsplit" and isinstance(value, bool):
             own[key] = "auto" if value else "none"

@@ -1,12 +1,10 @@
 """From a scenario to its resolved schedule and recorded program."""
 
 import dataclasses
-from math import ceil, prod
 
 from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
-from ascend_sim.hardware.units import ceil_div
 from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.program import Program
 from ascend_sim.lang.recorder import Recorder
@@ -16,15 +14,12 @@ from ascend_sim.matmul.rules import IllegalSchedule, shape_violations
 from ascend_sim.matmul.schedule import Schedule, Tiling
 from ascend_sim.ops.kernel import Kernel
 from ascend_sim.ops.library import library_choices
-from ascend_sim.ops.products import Stack, place
+from ascend_sim.ops.limits import check_size
+from ascend_sim.ops.products import Stack, allocate_tensors, place
 from ascend_sim.ops.route import Route, choose_route
 from ascend_sim.ops.scenario import Scenario
 from ascend_sim.ops.support import problem_of
 
-MAX_TILES = 1_000_000
-MAX_STEPS_PER_TILE = 200_000
-MAX_MMADS = 2_000_000_000
-MAX_CONVERTED_WEIGHTS = 2**33
 UNIT_SCALE_WORD = 0x40003F800000
 
 
@@ -43,6 +38,13 @@ class Plan:
             return [self]
         return [dataclasses.replace(self, scenario=part, problem=problem_of(part)) for part in self.scenario.parts()]
 
+    def tensors_alone(self) -> Program:
+        """A program that only allocates the inputs and C, which is quick whatever their size."""
+        recorder = Recorder(self.scenario.chip)
+        for part in self.parts():
+            allocate_tensors(recorder, part.scenario, part.problem, self.route.stages)
+        return recorder.program
+
     def record(self, word: int = UNIT_SCALE_WORD) -> tuple[Program, list[dict[str, Stack]]]:
         """The program, and each part's tensors by input name. `word` is the quant word under `quant: scalar`."""
         recorder = Recorder(self.scenario.chip)
@@ -51,36 +53,6 @@ class Plan:
         Kernel(recorder, self.problem, self.tiling, self.route, products, word).record()
         recorder.program.findings += self.notes
         return recorder.program, stacks
-
-
-def _check_size(scenario: Scenario, tiling: Tiling) -> None:
-    def count(size: int, single: int, base: int) -> int:
-        return size // single * ceil_div(single, base) + ceil(size % single / base)
-
-    tiles = scenario.batch * sum(
-        count(m, tiling.single_core_m, tiling.base_m) * count(part.n, tiling.single_core_n, tiling.base_n)
-        for part in scenario.parts()
-        for m in part.groups or (part.m,)
-    )
-    steps = ceil_div(min(scenario.k, tiling.single_core_k), tiling.base_k)
-    tiles *= ceil_div(scenario.k, tiling.single_core_k)
-    weights = sum(
-        part.n * part.k * (sum(map(bool, part.groups)) if part.groups else prod(part.b.batch))
-        for part in scenario.parts()
-        if part.m and part.b.dtype.integer and not part.a.dtype.integer
-    )
-    limits = (
-        ("weights to convert", weights, MAX_CONVERTED_WEIGHTS),
-        ("tiles", tiles, MAX_TILES),
-        ("K steps in a tile", steps, MAX_STEPS_PER_TILE),
-        ("Mmads", tiles * steps, MAX_MMADS),
-    )
-    for what, value, limit in limits:
-        if value > limit:
-            raise SimError(
-                f"m, n, k: {scenario.m}x{scenario.n}x{scenario.k} makes {value:,} {what}, past the limit of {limit:,};"
-                " use larger base blocks, or time a slice of the shape"
-            )
 
 
 def make_plan(scenario: Scenario) -> Plan:
@@ -106,7 +78,7 @@ def make_plan(scenario: Scenario) -> Plan:
             continue
         if variant and tiling.split_k > 1 and problem.quant:
             continue  # a quant word's offset is only applied by Fixpipe
-        _check_size(scenario, tiling)
+        check_size(scenario, tiling, route)
         notes = tuple(Finding(doubt.rule.lower(), "note", doubt.message) for doubt in doubts)
         return Plan(scenario, problem, tiling, route, variant, notes)
     assert refusal

@@ -95,7 +95,9 @@ def leading_axes(scenario: Scenario, name: str) -> tuple[int, ...]:
     return scenario.b.batch if name in ("b", "b_scale") or name.startswith("antiquant") else scenario.c.batch
 
 
-def _allocate(recorder: Recorder, scenario: Scenario, problem: Problem, stages: tuple[Stage, ...]) -> dict[str, Stack]:
+def allocate_tensors(
+    recorder: Recorder, scenario: Scenario, problem: Problem, stages: tuple[Stage, ...]
+) -> dict[str, Stack]:
     m, n, k, columns = scenario.m, scenario.n, scenario.k, output_columns(scenario)
     stacks = {}
 
@@ -137,7 +139,7 @@ def place(
     recorder: Recorder, scenario: Scenario, problem: Problem, stages: tuple[Stage, ...]
 ) -> tuple[dict[str, Stack], list[Product]]:
     """Allocate a scenario's tensors, by their input names. `stages` are those that the vector cores will run."""
-    stacks, groups = _allocate(recorder, scenario, problem, stages), scenario.groups
+    stacks, groups = allocate_tensors(recorder, scenario, problem, stages), scenario.groups
     axes = (len(groups),) if groups else scenario.batch_axes
     leading = {name: leading_axes(scenario, name) for name in stacks}
     products, row, biased = [], 0, set()

@@ -9,6 +9,7 @@ import msgspec
 from ascend_sim.errors import SimError
 from ascend_sim.launch.result import Check, Result
 from ascend_sim.launch.run import collector_paused, launch
+from ascend_sim.ops.limits import check_stepped_size
 from ascend_sim.ops.plan import Plan, make_plan
 from ascend_sim.ops.result import OperatorResult
 from ascend_sim.ops.scenario import Scenario
@@ -21,8 +22,9 @@ def _with_numbers(plan: Plan, inputs: Mapping[str, Any] | None, exact: bool) -> 
     from ascend_sim.ops import arrays, check
 
     scenario, parts = plan.scenario, plan.parts()
+    arrays.check_memory(plan.tensors_alone(), with_reference=inputs is None)
     program, stacks = plan.record()
-    arrays.check_memory(program)
+    arrays.check_memory(program, with_reference=False)  # now with its workspace
     given = list(map(check.seeded_inputs, parts, stacks)) if inputs is None else arrays.inputs_by_part(plan, inputs)
     if plan.problem.quant == "scalar":
         words = np.unique([np.ravel(arrays.scale_words(each.get("scale"), each.get("offset"))) for each in given])
@@ -50,7 +52,10 @@ def run_scenario(
         raise SimError("check: it draws its own inputs; leave out one or the other")
     with collector_paused():
         plan = make_plan(scenario)
-        if check or inputs is not None:
+        computes = check or inputs is not None
+        if computes or exact:
+            check_stepped_size(scenario, plan.tiling)
+        if computes:
             result = _with_numbers(plan, inputs, exact)
         else:
             result = launch(plan.record()[0], scenario.chip, scenario.name, exact=exact)

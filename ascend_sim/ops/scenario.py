@@ -30,6 +30,8 @@ ROW_AXIS = {"BSNGD": 1, "SBNGD": 0}
 """Where a batch layout keeps the stored rows, if not next to the columns."""
 Matrices = Annotated[int, Meta(ge=1, le=MAX_PRODUCTS)]
 Batch = Matrices | Annotated[tuple[Matrices, ...], Meta(min_length=1, max_length=6)]
+Duration = Annotated[float, Meta(gt=0, le=1e18)]
+Reading = Annotated[float, Meta(ge=0, le=1e18)]
 
 
 class OperandFile(Struct, frozen=True):
@@ -44,19 +46,19 @@ class OperandFile(Struct, frozen=True):
 
 
 class Measured(Struct, frozen=True, omit_defaults=True):
-    time_us: Annotated[float, Meta(gt=0)] | None = None
-    core_time_us: Annotated[float, Meta(gt=0)] | None = None
-    cycles: float | None = None
-    cube_us: float | None = None
-    mte1_us: float | None = None
-    mte2_us: float | None = None
-    mte3_us: float | None = None
-    fixpipe_us: float | None = None
-    vector_us: float | None = None
-    scalar_us: float | None = None
-    tflops: float | None = None
-    utilization: float | None = None
-    l2_hit_rate: float | None = None
+    time_us: Duration | None = None
+    core_time_us: Duration | None = None
+    cycles: Reading | None = None
+    cube_us: Reading | None = None
+    mte1_us: Reading | None = None
+    mte2_us: Reading | None = None
+    mte3_us: Reading | None = None
+    fixpipe_us: Reading | None = None
+    vector_us: Reading | None = None
+    scalar_us: Reading | None = None
+    tflops: Reading | None = None
+    utilization: Reading | None = None
+    l2_hit_rate: Reading | None = None
     bound: str | None = None
     tiling: str | None = None
     source: str | None = None
@@ -220,7 +222,11 @@ def parse_scenario(mapping: Any, folder: Path = Path(), chip: Any = None) -> Sce
         "m": (m, a.pitch), "n": (n, b.pitch), "ka": (k, a.pitch), "kb": (k, b.pitch),
         "isbias": (int(file.bias is not None),), "sharemode": (0,),
     }  # fmt: skip
-    given = file.schedule
+    # As written, since a key with no value may be a slip such as `{base_m:128}`.
+    given = lookup(mapping, "schedule")
+    schedule = (
+        file.schedule if isinstance(file.schedule, str) else parse_schedule(given, restated, a.dtype.block_scaled)
+    )
     count = f"{batch}x" if axes else f"{len(file.groups)} groups " if file.groups else ""
     return Scenario(
         name=file.name or f"{count}{m}x{n}x{k} {a.dtype}",
@@ -239,7 +245,7 @@ def parse_scenario(mapping: Any, folder: Path = Path(), chip: Any = None) -> Sce
         epilogue=file.epilogue,
         overflow=file.overflow,
         cache=file.cache,
-        schedule=given if isinstance(given, str) else parse_schedule(given, restated, a.dtype.block_scaled),
+        schedule=schedule,
         measured=file.measured,
         relu=file.relu,
         antiquant=file.antiquant or bool(file.groups and b.dtype.integer and not a.dtype.integer),

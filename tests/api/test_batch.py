@@ -27,7 +27,9 @@ def test_consecutive_products_share_the_smaller_batch(family, counts, shape, ato
     a, b, old = integers(counts[0], m, k), integers(counts[1], k, n), integers(total, m, n)
     bias = integers(n) if shared_bias else integers(total, n)
     arrays = a.astype("float16"), b.astype("float16"), bias.astype("float32")
-    result = api.batch_matmul(*arrays, chip=family, en_atomic=atomic, initial_c=old.astype("float32"))
+    result = api.batch_matmul(
+        *arrays, chip=family, en_atomic=atomic, initial_c=old.astype("float32") if atomic else None
+    )
     new = np.repeat(a, total // counts[0], 0) @ np.repeat(b, total // counts[1], 0) + bias[..., None, :]
     np.testing.assert_array_equal(result.output, [new, new + old, np.maximum(new, old), np.minimum(new, old)][atomic])
 

@@ -3,10 +3,10 @@ import contextlib
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from strategies import seeded
 
 from ascend_sim.errors import SimError
 from ascend_sim.inputs.files import parse_yaml, read_records, whole_file
+from strategies import seeded
 
 TEXT = "name: größe\nm: 16\n"
 

@@ -1,0 +1,44 @@
+"""What a chip must have beyond fields of the right types: complete tables, and values in the right units."""
+
+from typing import get_args
+
+from ascend_sim.errors import SimError, way_out
+from ascend_sim.hardware.chip import Chip, ScalarTask
+from ascend_sim.hardware.dtypes import DTYPES
+
+SMALLEST_BUFFER_BYTES = 4096
+SLOWEST_CLOCK_MHZ = 10
+_BUFFERS = ("l1_bytes", "l0a_bytes", "l0b_bytes", "l0c_bytes", "ub_bytes")
+
+
+def _check_tables(chip: Chip) -> None:
+    typed = [name for row in chip.matmul_types for name in (*row.a, *row.b, *row.bias, *row.c)]
+    for table, names in (("macs_per_cycle", list(chip.macs_per_cycle)), ("matmul_types", typed)):
+        if not names:
+            raise SimError(f"chip.{table}: it is empty; list at least one type")
+        for name in names:
+            if name not in DTYPES:
+                raise SimError(f"chip.{table}: unknown dtype {name[:60]!r}; {way_out(name, DTYPES)}")
+    way_out_of_l0c = "l0c_to_ub" if chip.coupled and not chip.has_fixpipe else "l0c_to_gm"
+    needed = [
+        ("macs_per_cycle", {name for row in chip.matmul_types for name in row.a}),
+        ("scalar_cycles", set(get_args(ScalarTask))),
+        ("vector_cycles_per_repeat", {"default"}),
+        ("paths", {"gm_to_l1", "l1_to_l0a", "l1_to_l0b", "gm_to_ub", "ub_to_gm", way_out_of_l0c}),
+    ]
+    for table, keys in needed:
+        if missing := sorted(keys - set(getattr(chip, table))):
+            raise SimError(f"chip.{table}: {', '.join(missing)} is missing; add it")
+
+
+def check_chip(chip: Chip) -> None:
+    _check_tables(chip)
+    too_small = f"is below {SMALLEST_BUFFER_BYTES}; give bytes, as in 131072 for 128 KiB"
+    slips = [
+        *((key, getattr(chip, key) < SMALLEST_BUFFER_BYTES, too_small) for key in _BUFFERS),
+        ("clock_mhz", chip.clock_mhz < SLOWEST_CLOCK_MHZ, f"is below {SLOWEST_CLOCK_MHZ}; give MHz, as in 1800"),
+        ("dram_efficiency", chip.dram_efficiency > 1, "is above 1; give a share, as in 0.85"),
+    ]
+    for key, slipped, message in slips:
+        if slipped:
+            raise SimError(f"chip.{key}: {getattr(chip, key):g} {message}")
