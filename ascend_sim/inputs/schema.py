@@ -83,7 +83,9 @@ def _tidy(value: Any, kind: types.Type, where: str) -> Any:
                 for key, item in value.items()
                 if item is not None
             }
-        case types.ListType() | types.VarTupleType() | types.FrozenSetType(), list() | tuple():
+        case types.ListType() | types.VarTupleType() | types.TupleType(), set() | frozenset():
+            raise SimError(f"{where}: a set has no order; give a list")
+        case types.ListType() | types.VarTupleType() | types.FrozenSetType(), list() | tuple() | set() | frozenset():
             return [_tidy(item, kind.item_type, where) for item in value]
         case types.LiteralType(), str() if isinstance(kind.values[0], str):
             return _match_name(value, [str(name) for name in kind.values], where, "value")
@@ -112,3 +114,5 @@ def convert(value: Any, kind: type[Record], where: str) -> Record:
         return msgspec.convert(tidy, kind, strict=False)
     except msgspec.ValidationError as error:
         raise SimError(_explain(error, tidy, where)) from None
+    except UnicodeEncodeError as error:
+        raise SimError(f"{where}: {error.object[:60]!r} is not valid text; type it again") from None

@@ -223,6 +223,11 @@ def _options(problem: Problem, tiling: Tiling, chip: Chip) -> Iterator[Violation
             f"split_k = {tiling.split_k}, but K = {problem.k} makes only"
             f" {ceil_div(problem.k, tiling.single_core_k)} slices of {tiling.single_core_k}; use that many",
         ),
+        (
+            "GEMV",
+            problem.a.flat and tiling.repack in ("a", "both"),
+            f"repack: {tiling.repack} changes A's pitch, and format VECTOR has none; leave it out, or use repack: b",
+        ),
         ("MX", bool(tiling.scale_k) and not problem.block_scaled, "scale_k is for MX types; leave it out"),
     ]
     yield from (Violation(rule, message) for rule, broken, message in conflicts if broken)

@@ -68,6 +68,8 @@ def make_plan(scenario: Scenario) -> Plan:
         raise SimError("schedule: best needs a search; use sim.run, sim.tune or the tune command")
     given = scenario.schedule
     choices = [(None, given)] if isinstance(given, Schedule) else library_choices(scenario, tiled)
+    if problem.a.flat and given == "library":  # a vector has no pitch to mend
+        choices = [(str(name).removesuffix(", inputs repacked"), replace(each, repack=None)) for name, each in choices]
     refusal: SimError | None = None
     for variant, schedule in choices:
         try:

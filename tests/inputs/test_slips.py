@@ -92,7 +92,27 @@ def test_a_slip_in_json_is_named(tmp_path, name, text, message):
 
 VALUES = st.recursive(
     st.sampled_from(
-        [None, True, 0, -1, 1, 3, 48, 2**31, 2**40, 10**30, 0.5, float("nan"), "", "a", "int8", "NZ", "mdl"]
+        [
+            None,
+            True,
+            0,
+            -1,
+            1,
+            3,
+            48,
+            2**31,
+            2**40,
+            10**30,
+            0.5,
+            float("nan"),
+            "",
+            "\ud800",
+            {1},
+            "a",
+            "int8",
+            "NZ",
+            "mdl",
+        ]
     ),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["dtype", "pipe", 1]), inner),
     max_leaves=3,

@@ -87,3 +87,10 @@ def test_every_value_that_a_refusal_offers_fits(rule, schedule):
     for advice in message.partition("fits with ")[2].split(" or "):
         changed = following(schedule, advice)
         assert resolved(LARGE, changed).as_mapping().items() >= changed.items()
+
+
+def test_a_vector_of_ragged_length_is_never_repacked():
+    gemv = {"m": 1, "n": 512, "k": 101, "a": {"dtype": "float16", "format": "VECTOR"}}
+    assert sim.run(gemv, check=True).check.passed
+    with pytest.raises(IllegalSchedule, match="GEMV: repack: both"):
+        resolved(gemv, {"repack": "both"})
