@@ -1,6 +1,7 @@
 """From a scenario to its resolved schedule and recorded program."""
 
 import dataclasses
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -67,6 +68,7 @@ def make_plan(scenario: Scenario) -> Plan:
     if scenario.schedule == "best":
         raise SimError("schedule: best needs a search; use sim.run, sim.tune or the tune command")
     given = scenario.schedule
+    choices: Iterable[tuple[str | None, Schedule]]
     choices = [(None, given)] if isinstance(given, Schedule) else library_choices(scenario, tiled)
     if problem.a.flat and given == "library":  # a vector has no pitch to mend
         choices = [(str(name).removesuffix(", inputs repacked"), replace(each, repack=None)) for name, each in choices]

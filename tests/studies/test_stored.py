@@ -1,0 +1,59 @@
+"""Files that a release read or wrote. Later releases must open them, so they are never edited."""
+
+import json
+from pathlib import Path
+
+from click.testing import CliRunner
+from msgspec.structs import replace
+
+import ascend_sim as sim
+from ascend_sim.cli import command
+from ascend_sim.hardware.catalog import load_chip
+from ascend_sim.inputs.files import read_records
+from ascend_sim.studies.sweep.grid import Sweep
+
+STORED = Path(__file__).parent / "stored"
+
+
+def printed(name, file, *options):
+    done = CliRunner().invoke(command, [name, str(STORED / file), "--json", *options], catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def test_stored_scenarios_run_and_a_result_keeps_the_keys_and_the_schedule_of_a_stored_one():
+    results = printed("run", "scenario_format_1.yaml", "--check")
+    assert {each["name"]: each["check"]["passed"] for each in results} == dict.fromkeys(
+        ["projection", "heads", "experts"], True
+    )
+    (stored,) = read_records(STORED / "result_format_1.jsonl")
+    assert stored.keys() <= results[0].keys()
+    assert stored["measured"] == results[0]["measured"]
+    scenario = read_records(STORED / "scenario_format_1.yaml")[0] | {"schedule": stored["schedule"]}
+    assert sim.run(scenario).schedule.items() >= stored["schedule"].items()
+
+
+def test_a_stored_copy_of_a_chip_runs():
+    result = sim.run({"m": 64, "n": 64, "k": 64}, chip=STORED / "chip_format_1.yaml", check=True)
+    assert result.check.passed
+    assert (result.hardware.cube_cores, result.hardware.l0c_bytes) == (20, 131072)
+
+
+def test_a_stored_chip_that_extends_another_changes_only_what_it_states():
+    chip, parent = load_chip(STORED / "chip_extends_format_1.yaml"), load_chip("910B3")
+    assert (chip.soc, chip.clock_mhz, chip.l2_bytes) == ("Lab card", 1650, parent.l2_bytes)
+    assert chip.paths["gm_to_l1"] == replace(parent.paths["gm_to_l1"], latency_cycles=100)
+
+
+def test_a_stored_sweep_has_its_points():
+    points = [scenario for _, scenario in Sweep(*read_records(STORED / "sweep_format_1.yaml")).points()]
+    assert [(each.chip.l2_bytes, each.m, each.a.dtype.name) for each in points] == [
+        (load_chip(chip).l2_bytes // 2, m, dtype)
+        for chip in ("910B3", "350")
+        for m in (16, 32, 64)
+        for dtype in ("float16", "int8")
+    ]
+
+
+def test_a_stored_claim_holds():
+    assert len(printed("claims", "claim_format_1.yaml")) == 1
