@@ -14,8 +14,9 @@ from ascend_sim.errors import SimError, way_out
 from ascend_sim.hardware.catalog import ChipSpec, load_chip
 from ascend_sim.hardware.chip import Chip, PathName
 from ascend_sim.inputs.files import read_records
-from ascend_sim.inputs.schema import convert, fold, lookup, overlay
+from ascend_sim.inputs.schema import convert, fold, lookup
 from ascend_sim.launch.result import PIPE_KEYS
+from ascend_sim.studies.overrides import laid_over, nested
 
 BUILT_IN = Path(__file__).parent / "builtin"
 MAX_CASES = 10_000
@@ -106,19 +107,6 @@ class Claim(Struct, frozen=True, kw_only=True):
         return self.expect.speedup or (self.silicon.band if self.silicon else None)
 
 
-def laid_over(base: Mapping[Any, Any], changes: Mapping[Any, Any]) -> dict[Any, Any]:
-    """`overlay`, but `a: int8` keeps its type under `a: {format: NZ}`, and the other way round."""
-
-    def spelled_out(own: Mapping[Any, Any], other: Mapping[Any, Any]) -> dict[Any, Any]:
-        operands = [name for name in ("a", "b", "c", "bias") if isinstance(lookup(other, name), Mapping)]
-        return {
-            key: {"dtype": value} if fold(key) in operands and isinstance(value, str) else value
-            for key, value in own.items()
-        }
-
-    return overlay(spelled_out(base, changes), spelled_out(changes, base))
-
-
 class Case(NamedTuple):
     """A claim on one chip, with one value of each parameter."""
 
@@ -129,11 +117,8 @@ class Case(NamedTuple):
     parameters: dict[str, Any]
 
     def side(self, name: Literal["baseline", "variant"]) -> dict[str, Any]:
-        nested = [
-            reduce(lambda inner, part: {part: inner}, reversed(key.split(".")), value)
-            for key, value in self.parameters.items()
-        ]
-        return reduce(laid_over, [*nested, getattr(self.claim, name)], self.claim.both)
+        changes = [nested(key.split("."), value) for key, value in self.parameters.items()]
+        return reduce(laid_over, [*changes, getattr(self.claim, name)], self.claim.both)
 
 
 def _check(claim: Claim, where: str) -> None:
