@@ -78,15 +78,14 @@ def _check_options(scenario: Scenario, needs_word: bool) -> None:
     if scenario.atomic in ("max", "min"):
         _require(scenario, "atomic_max_min", f"atomic: {scenario.atomic}", "use add")
     halves, narrow = (dtypes.FLOAT16, dtypes.BFLOAT16), (dtypes.INT8, dtypes.INT4)
+    weight_row = scenario.k if b.transposed != (b.format == "COLUMN_MAJOR") else scenario.n
     rules = [
         (
             scenario.antiquant and (a.dtype not in halves or b.dtype not in narrow),
             f"antiquant: a is {a.dtype} and b is {b.dtype}; use float16 or bfloat16 with int8 or int4",
         ),
         (
-            b.dtype is dtypes.INT4
-            and scenario.antiquant
-            and (b.pitch or 0) % 2 + (scenario.n, scenario.k)[b.transposed] % 2,
+            b.dtype is dtypes.INT4 and scenario.antiquant and (b.pitch or 0) % 2 + weight_row % 2,
             "b: int4 packs two to a byte; use stored rows and a pitch of even length",
         ),
         (scenario.relu and scenario.epilogue, "relu: it is Fixpipe's, which an epilogue replaces; list relu there"),

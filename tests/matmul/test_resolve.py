@@ -94,3 +94,10 @@ def test_a_vector_of_ragged_length_is_never_repacked():
     assert sim.run(gemv, check=True).check.passed
     with pytest.raises(IllegalSchedule, match="GEMV: repack: both"):
         resolved(gemv, {"repack": "both"})
+
+
+def test_column_major_int4_weights_need_an_even_k_and_take_an_odd_n():
+    weights = {"chip": "950", "m": 16, "antiquant": True, "b": {"dtype": "int4", "format": "COLUMN_MAJOR"}}
+    assert sim.run(weights | {"n": 9, "k": 34}, check=True).check.passed
+    with pytest.raises(sim.SimError, match="two to a byte"):
+        sim.run(weights | {"n": 10, "k": 33})
