@@ -14,7 +14,7 @@ from ascend_sim.api import (
 from ascend_sim.errors import SimError
 from ascend_sim.launch.result import Result
 from ascend_sim.studies.claims.verdicts import check_claims
-from ascend_sim.studies.tune import tune
+from ascend_sim.studies.tune import Tuning, tune
 from ascend_sim.version import __version__
 from ascend_sim.views.notebook import display_results_richly
 
@@ -24,6 +24,7 @@ __all__ = [
     "MxComparison",
     "Result",
     "SimError",
+    "Tuning",
     "__version__",
     "batch_matmul",
     "check_claims",

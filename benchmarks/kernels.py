@@ -100,13 +100,13 @@ def with_everything(kernel, size=2048):
     return seconds
 
 
-def built_in_numerics(size=4096):
+def built_in_numerics(dtype, size=4096):
     a, b = np.random.default_rng(0).standard_normal((2, size, size), np.float32)
     blas, _ = cpu_seconds(lambda: a @ b, tries=2)
-    a, b = a.astype(np.float16), b.astype(np.float16)
+    a, b = a.astype(dtype), b.astype(dtype)
     whole, result = cpu_seconds(lambda: sim.matmul(a, b, chip="A2"), tries=2)
     timing, _ = cpu_seconds(lambda: sim.run(result.scenario), tries=2)
-    print(f"built-in {size}^3: {whole:.2f} s, of which timing {timing:.2f} s; one float32 np.matmul {blas:.2f} s;"
+    print(f"built-in {dtype} {size}^3: {whole:.2f} s, of which timing {timing:.2f} s; one float32 np.matmul {blas:.2f} s;"
           f" numerics take {(whole - timing) / blas:.2f}x (target 2x)")  # fmt: skip
 
 
@@ -119,7 +119,8 @@ def main():
         print(f"{name}: 2048^3 with numerics and hazards {with_everything(kernel):.1f} s (target 10 s)")
     one, ten = (peak_megabytes(timing_alone(kernel, m)) for m in (2048, 20480))
     print(f"{name}: timing alone peaks at {one:.1f} MB for 2048^3, and {ten:.1f} MB for ten times that")
-    built_in_numerics()
+    built_in_numerics("float16")
+    built_in_numerics("float32")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,6 @@ from ascend_sim.cli import command
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-EXPECTED_TO_FAIL = ("broken_kernel.py",)
 
 
 def blocks(page):
@@ -32,12 +31,13 @@ def test_the_examples_of_a_page_run(page, tmp_path):
                 continue
             for line in re.findall(r"^\$ ascend-sim (.*)", text.replace("\\\n", " "), re.MULTILINE):
                 outcome = CliRunner().invoke(command, shlex.split(line, comments=True), catch_exceptions=False)
-                assert outcome.exit_code == any(name in line for name in EXPECTED_TO_FAIL), f"{line}\n{outcome.output}"
+                assert outcome.exit_code == line.endswith("broken_kernel.py"), f"{line}\n{outcome.output}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.DOTALL)
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
         file = page.parent / target if target else page
         assert file.exists(), target
         if anchor:

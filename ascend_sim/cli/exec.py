@@ -102,5 +102,5 @@ def command(
     ):
         ended_well = _run_script(script, arguments, simulation.results)
     if ended_well and not simulation.results:
-        click.echo(f"note: {script} launched no kernel", err=True)
+        click.echo(f"note: {script} launched no kernel, other than under its own asc.simulate", err=True)
     sys.exit(max(present(simulation.results, outputs, as_table=False), FAILED * (not ended_well)))

@@ -20,7 +20,7 @@ _PACKAGE = Path(__file__).parents[1]
 class Stall(Struct, frozen=True):
     waits_for: str
     set_by: str
-    """The pipe that sets the flag, or `another core`."""
+    """The pipe that sets the flag, `another core`, or for a barrier `all pipes`."""
     file: str
     line: int
     us: float
@@ -87,7 +87,8 @@ def _pipe_times(timeline: Timeline, chip: Chip, cores: list[Core]) -> list[PipeT
     for core in cores:
         for wait, cycles in timeline.stalls(core).items():
             flag = str(wait.flag) if isinstance(wait, WaitFlag | CrossWait) else "barrier"
-            setter = wait.flag.source.key if isinstance(wait, WaitFlag) else "another core"
+            others = "another core" if isinstance(wait, CrossWait) else "all pipes"
+            setter = wait.flag.source.key if isinstance(wait, WaitFlag) else others
             waits[wait.pipe][flag, setter, *wait.where] += chip.microseconds(cycles) / len(cores)
     total, times = chip.microseconds(round(timeline.cycles)), []
     for pipe in Pipe:

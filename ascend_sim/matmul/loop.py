@@ -48,7 +48,7 @@ class _Turn(NamedTuple):
     accumulator: int | None
 
 
-def _step_task(tiling: Tiling) -> ScalarTask:
+def step_task(tiling: Tiling) -> ScalarTask:
     if tiling.template == "block":
         return "block_step"
     if tiling.static_tiling:
@@ -65,7 +65,7 @@ class TileLoop:
         self._core = core = active()
         self.tiling = tiling
         self.hf32: Literal["even", "away"] | None = "even" if problem.a.dtype is HF32 else None
-        self._task = _step_task(tiling)
+        self._task = step_task(tiling)
         if tiling.template != "block":
             scalar_work("matmul_init_static" if tiling.static_tiling else "matmul_init")
         first_queue, taken = len(core.stateful), tuple(core.holders)

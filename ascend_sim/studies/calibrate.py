@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from math import log
+from math import expm1
 from typing import Any
 
 import msgspec
@@ -63,7 +63,7 @@ def _evaluate(task: tuple[Scenario, Values]) -> Times:
 
 
 def _slopes(values: Values, scenario: Scenario) -> dict[Free, list[float]]:
-    """How each of a run's times answers each constant, both as logarithms."""
+    """The share of each of a run's times that is proportional to each constant; negative if to its inverse."""
     before, chip = _times(scenario, values, segments=PROBE_SEGMENTS)
     program, current, slopes = _program(scenario), dict(values), {}
     for free in constants_used(program):
@@ -75,7 +75,8 @@ def _slopes(values: Values, scenario: Scenario) -> dict[Free, list[float]]:
             after = {key: time + chip.microseconds(longer) * (key == "time_us") for key, time in before.items()}
         else:
             after = _times(scenario, moved, segments=PROBE_SEGMENTS)[0]
-        slopes[free] = [log(after[key] / before[key]) / PROBE if before[key] else 0.0 for key in before]
+        changes = (after[key] / before[key] - 1 if before[key] else 0.0 for key in before)
+        slopes[free] = [change / expm1(PROBE) if change < 0 else -change / expm1(-PROBE) for change in changes]
     return slopes
 
 
@@ -101,7 +102,7 @@ def _folds(scenarios: Sequence[Scenario]) -> list[int]:
 
 
 class _Fit:
-    """Least squares on logarithms, with a loss that lets a stray run go and a prior at the starting values."""
+    """Least squares on logarithms, with a Cauchy loss that lets a stray run go and a prior at the starting values."""
 
     def __init__(self, scenarios: Sequence[Scenario], chip: Chip) -> None:
         self.scenarios = scenarios
@@ -141,7 +142,7 @@ class _Fit:
 
     def _residuals(self, errors: Vector, point: Vector, used: NDArray[np.bool_]) -> Vector:
         def softened(scaled: Vector, weight: Vector) -> Vector:
-            return np.asarray(weight * scaled / (1 + scaled**2) ** 0.3)
+            return np.asarray(weight * np.sign(scaled) * np.sqrt(np.log1p(scaled**2)))
 
         rows = used[self._owner]
         totals = rows & self._total
@@ -155,9 +156,15 @@ class _Fit:
         return float((self._residuals(errors, point, np.ones(len(self.scenarios), bool)) ** 2).sum())
 
     def solve(self, point: Vector, errors: Vector, slopes: Vector, reach: float, used: NDArray[np.bool_]) -> Vector:
-        """The best point within `reach`, if the times were linear in the constants."""
+        """The best point within `reach`, if each time were linear in the costs and in the inverse rates."""
+        costs, rates = np.maximum(slopes, 0), np.maximum(-slopes, 0)
+
+        def residuals(trial: Vector) -> Vector:
+            factors = 1 + costs @ np.expm1(trial - point) + rates @ np.expm1(point - trial)
+            return self._residuals(errors + np.log(np.maximum(factors, 0.1)), trial, used)
+
         bounds = np.maximum(self._low, point - reach) - 1e-9, np.minimum(self._high, point + reach) + 1e-9
-        found = least_squares(lambda x: self._residuals(errors + slopes @ (x - point), x, used), point, bounds=bounds)
+        found = least_squares(residuals, point, bounds=bounds)
         return np.asarray(found.x)
 
 

@@ -11,6 +11,7 @@ from ascend_sim.hardware.chip import Chip
 from ascend_sim.inputs.schema import overlay
 from ascend_sim.isa.instructions import CrossSet, Move, ScalarWork, Vector
 from ascend_sim.isa.program import Program
+from ascend_sim.studies.overrides import nested
 
 
 class Free(NamedTuple):
@@ -33,19 +34,19 @@ def _free(keys: str, low: float, high: float, doubt: float = 0.5) -> Free:
 FREE = (
     _free("paths.gm_to_l1.bytes_per_cycle", 20, 256, 0.3),
     _free("paths.gm_to_l1.setup_cycles", 1, 400, 1),
-    _free("paths.gm_to_l1.latency_cycles", 40, 700),
-    _free("paths.gm_to_l1.request_cycles", 0.05, 10),
-    _free("paths.gm_to_l1.miss_cycles_per_kb", 0.5, 40),
+    _free("paths.gm_to_l1.latency_cycles", 40, 700, 0.3),
+    _free("paths.gm_to_l1.request_cycles", 0.05, 10, 0.3),
+    _free("paths.gm_to_l1.miss_cycles_per_kb", 0.5, 40, 0.3),
     _free("paths.gm_to_l1.misaligned_row_cycles", 0.1, 40, 1),
     _free("paths.l0c_to_gm.bytes_per_cycle", 40, 160, 0.25),
-    _free("paths.l0c_to_gm.latency_cycles", 60, 900),
+    _free("paths.l0c_to_gm.latency_cycles", 60, 900, 0.3),
     _free("paths.l0c_to_gm.request_cycles", 0.05, 10, 1),
     _free("paths.l0c_to_gm.misaligned_slowdown", 0.1, 6),
     _free("paths.ub_to_gm.bytes_per_cycle", 30, 128, 0.25),
     _free("paths.ub_to_gm.misaligned_row_cycles", 1, 120, 1),
     _free("paths.l1_to_l0a.bank_conflict_cycles_per_kb paths.l1_to_l0b.bank_conflict_cycles_per_kb", 0.1, 4, 0.3),
     _free("mmad_setup_cycles", 1, 30),
-    _free("vector_cycles_per_repeat.gelu", 2, 30, 0.3),
+    _free("vector_cycles_per_repeat.gelu", 2, 30, 0.1),
     _free("l2_bytes_per_cycle", 5, 256, 0.2),
     _free("l2_write_slowdown", 0.02, 1.5, 0.7),
     _free("conflict_slowdown", 0.01, 4, 1),
@@ -75,16 +76,16 @@ def value_of(chip: Chip, key: str) -> float:
     return float(reduce(lambda table, name: (table or {}).get(name, 0), key.split("."), msgspec.to_builtins(chip)))
 
 
-def nested(values: Mapping[str, Any]) -> dict[str, Any]:
+def as_tree(values: Mapping[str, Any]) -> dict[str, Any]:
     """Dotted keys as the mapping that a chip file holds."""
     tree: dict[str, Any] = {}
     for key, value in values.items():
-        tree = overlay(tree, reduce(lambda inner, name: {name: inner}, reversed(key.split(".")), value))
+        tree = overlay(tree, nested(key.split("."), value))
     return tree
 
 
 def with_values(chip: Chip, values: Mapping[str, float]) -> Chip:
-    return load_chip({"extends": chip, **nested(values)})
+    return load_chip({"extends": chip, **as_tree(values)})
 
 
 def constants_used(program: Program) -> list[Free]:

@@ -15,7 +15,7 @@ from ascend_sim.isa.view import View
 from ascend_sim.lang.recorder import Recorder
 from ascend_sim.lang.tensors import GlobalTensor, LocalTensor
 from ascend_sim.matmul import budget
-from ascend_sim.matmul.loop import _step_task
+from ascend_sim.matmul.loop import step_task
 from ascend_sim.matmul.problem import Layout
 from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.ops.plan import Plan
@@ -140,7 +140,7 @@ class Bounds:
                     bypassing += times * read.bypassed_bytes * read.dram_cycles_per_byte
                     firsts.append(read.port)
             head += min(firsts) * (feed.step == 1)
-        scalar = steps * self._chip.scalar_cycles[_step_task(tiling)]
+        scalar = steps * self._chip.scalar_cycles[step_task(tiling)]
         return _Priced(Work(cube, mte1, mte2, drain, scalar, l2, bypassing), head, min(tails, default=0.0))
 
     def _first_reads(self, plan: Plan, feeds: list[budget.Feed], layouts: list[Layout]) -> tuple[float, float]:
