@@ -11,7 +11,7 @@ from ascend_sim.hardware.dtypes import BFLOAT16, BLOCK_BYTES, FLOAT16, FLOAT32
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space, ceil_div, round_up
 from ascend_sim.matmul import budget, fits
 from ascend_sim.matmul.problem import QUANT_WORD_BYTES, Problem
-from ascend_sim.matmul.schedule import CACHING_TEMPLATES, Tiling
+from ascend_sim.matmul.schedule import CACHING_TEMPLATES, MAX_SIZE, Tiling
 
 MAX_MMAD_SIDE = 4095
 MAX_WORKSPACE_SLOTS = 15  # a cross-core flag counts no further
@@ -170,6 +170,11 @@ def _options(problem: Problem, tiling: Tiling, chip: Chip) -> Iterator[Violation
     limit = chip.vector_cores if tiling.mix_mode else chip.cube_cores
     conflicts = [
         ("POS", tiling.used_core_num > limit, f"used_core_num = {tiling.used_core_num}; the chip has {limit}"),
+        (
+            "POS",
+            max(tiling.single_core_m, tiling.single_core_n, *tiling.depth) > MAX_SIZE,
+            f"a single-core size or a depth comes to more than {MAX_SIZE:,}; use smaller steps",
+        ),
         (
             "POS",
             tiling.workspace_slots > MAX_WORKSPACE_SLOTS,

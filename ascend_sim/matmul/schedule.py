@@ -8,7 +8,8 @@ from msgspec.structs import asdict
 from ascend_sim.hardware.chip import Order
 
 Template = Literal["norm", "mdl", "special_mdl", "ib_share", "basic_block", "nbuffer33", "block"]
-Size = Annotated[int, Meta(ge=-(2**40), le=2**40)]  # the rules report what is not positive, all at once
+MAX_SIZE = 2**40
+Size = Annotated[int, Meta(ge=-MAX_SIZE, le=MAX_SIZE)]  # the rules report what is not positive, all at once
 Side = Literal["a", "b"]
 Sides = Literal["a", "b", "both"]
 CACHING_TEMPLATES = ("norm", "ib_share", "basic_block")

@@ -101,3 +101,8 @@ def test_column_major_int4_weights_need_an_even_k_and_take_an_odd_n():
     assert sim.run(weights | {"n": 9, "k": 34}, check=True).check.passed
     with pytest.raises(sim.SimError, match="two to a byte"):
         sim.run(weights | {"n": 10, "k": 33})
+
+
+def test_a_step_whose_resolved_sizes_could_not_be_given_again_is_refused():
+    with pytest.raises(IllegalSchedule, match="use smaller steps"):
+        resolved(LARGE, BASE | {"step_m": 2**39, "depth_a1": 8})
