@@ -105,7 +105,7 @@ scalar_cycles:
   tile_static: 300  # guessed
   copy_call: 20  # guessed
   message: 0  # guessed
-  epilogue_row: 60  # guessed
+  scaling: 60  # guessed
   access: 20  # guessed
 cold_start_cycles: 1500  # guessed
 launch_us: 1  # guessed

@@ -56,7 +56,7 @@ paths:
     pipe: mte2
     bytes_per_cycle: 100  # fitted
     setup_cycles: 36  # fitted
-    latency_cycles: 346  # fitted
+    latency_cycles: 550  # fitted
     request_cycles: 0.67  # fitted
     miss_cycles_per_kb: 8.4  # fitted
   l1_to_l0a:
@@ -166,7 +166,7 @@ scalar_cycles:
   tile_static: 300  # guessed
   copy_call: 20  # guessed
   message: 300  # guessed
-  epilogue_row: 10  # guessed
+  scaling: 10  # guessed
   access: 20  # guessed
 cold_start_cycles: 1350  # fitted
 launch_us: 1.51  # fitted

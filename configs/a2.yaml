@@ -42,57 +42,57 @@ l0a_layout: zz
 paths:
   gm_to_l1: &read
     pipe: mte2
-    bytes_per_cycle: 256  # fitted
-    setup_cycles: 19.5  # fitted
-    latency_cycles: 42.8  # fitted
-    request_cycles: 2.89  # fitted
-    miss_cycles_per_kb: 8.88  # fitted
-    misaligned_row_cycles: 7  # fitted
+    bytes_per_cycle: 228  # fitted
+    setup_cycles: 30.1  # fitted
+    latency_cycles: 64.9  # fitted
+    request_cycles: 2.62  # fitted
+    miss_cycles_per_kb: 9.15  # fitted
+    misaligned_row_cycles: 9.99  # fitted
   gm_to_l0a: {<<: *read, bytes_per_cycle: 128}  # documented
   gm_to_l0b: {<<: *read, bytes_per_cycle: 128}  # documented
   gm_to_ub:
     pipe: mte2
     bytes_per_cycle: 128  # documented
     setup_cycles: 18  # fitted
-    latency_cycles: 190  # documented
-    request_cycles: 2  # fitted
+    latency_cycles: 500  # fitted
+    request_cycles: 3  # fitted
     miss_cycles_per_kb: 9  # fitted
-    misaligned_row_cycles: 4  # fitted
+    misaligned_row_cycles: 8  # fitted
   l1_to_l0a:
     pipe: mte1
     bytes_per_cycle: 256  # documented
     setup_cycles: 2  # documented
     latency_cycles: 43  # fitted
-    bank_conflict_cycles_per_kb: 1.94  # fitted
+    bank_conflict_cycles_per_kb: 1.91  # fitted
   l1_to_l0b:
     pipe: mte1
     bytes_per_cycle: 128  # documented
     setup_cycles: 2  # documented
     latency_cycles: 43  # fitted
-    bank_conflict_cycles_per_kb: 1.94  # fitted
+    bank_conflict_cycles_per_kb: 1.91  # fitted
   l1_to_bt: {pipe: mte1, bytes_per_cycle: 32, setup_cycles: 3, latency_cycles: 20}  # documented
   l1_to_fb: {pipe: fixpipe, bytes_per_cycle: 32, setup_cycles: 15}  # documented
   l1_to_gm: {pipe: mte3, bytes_per_cycle: 128, latency_cycles: 145}  # documented
   l0c_to_gm:
     pipe: fixpipe
-    bytes_per_cycle: 144  # fitted
-    latency_cycles: 205  # fitted
-    request_cycles: 1.78  # fitted
+    bytes_per_cycle: 147  # fitted
+    latency_cycles: 183  # fitted
+    request_cycles: 1.91  # fitted
     align_bytes: 128  # documented
-    misaligned_slowdown: 1.03  # fitted
+    misaligned_slowdown: 1.04  # fitted
   l0c_to_l1: {pipe: fixpipe, bytes_per_cycle: 128, latency_cycles: 30}  # documented; latency guessed
   ub_to_gm:
     pipe: mte3
-    bytes_per_cycle: 79.3  # fitted
+    bytes_per_cycle: 78.8  # fitted
     setup_cycles: 18  # guessed
     latency_cycles: 145  # documented
     align_bytes: 128  # guessed
-    misaligned_row_cycles: 68.6  # fitted
+    misaligned_row_cycles: 69.6  # fitted
   ub_to_ub: {pipe: vector, bytes_per_cycle: 256, latency_cycles: 23}  # documented
 
 macs_per_cycle: {float16: 4096, bfloat16: 4096, float32: 1024, hf32: 2048, int8: 8192, int4: 16384}  # documented
 hf32_fraction_bits: 11  # documented
-mmad_setup_cycles: 10.4  # fitted
+mmad_setup_cycles: 9.38  # fitted
 mmad_latency_cycles: 54  # fitted
 # One repeat is 256 bytes of the widest operand. `name_16` is the cost for 16-bit elements, where it differs.
 vector_cycles_per_repeat:
@@ -110,7 +110,7 @@ vector_cycles_per_repeat:
   sqrt: 2  # guessed
   div: 4  # documented
   reduce: 7  # documented
-  gelu: 16.1  # fitted
+  gelu: 14.5  # fitted
   silu: 8  # guessed
 vector_setup_cycles: 2  # documented
 vector_latency_cycles: 23  # documented
@@ -119,46 +119,46 @@ l2_bytes: 201326592  # documented
 l2_fill_bytes: 512  # documented
 l2_sector_bytes: 128  # documented
 l2_slices: 24  # fitted: the 20-core parts read as fast
-l2_bytes_per_cycle: 117  # fitted
-l2_write_slowdown: 0.189  # fitted
+l2_bytes_per_cycle: 114  # fitted
+l2_write_slowdown: 0.217  # fitted
 conflict_pitch_bytes: 32768  # documented
-conflict_slowdown: 1.37  # fitted
+conflict_slowdown: 1.04  # fitted
 smallest_request_bytes: 64  # fitted
 nd2nz_request_bytes: 512  # documented
 dram_gbps: 1600  # documented
 dram_efficiency: 1  # fitted
-dram_row_overhead_bytes: 149  # fitted
+dram_row_overhead_bytes: 137  # fitted
 dram_page_bytes: 2048  # guessed
-miss_latency_cycles: 191  # fitted
+miss_latency_cycles: 290  # fitted
 atomic_slowdown: 0.5  # guessed
 
 queue_depth: 32  # documented
 event_ids: 8  # documented
 issue_cycles: 1  # guessed
 flag_cycles: 7  # fitted
-cross_core_cycles: 144  # fitted
-all_core_sync_cycles: 1140  # fitted
+cross_core_cycles: 261  # fitted
+all_core_sync_cycles: 1360  # fitted
 scalar_cycles:
-  kernel_start: 3760  # fitted
-  matmul_init: 3280  # fitted
-  matmul_init_static: 876  # fitted
+  kernel_start: 3550  # fitted
+  matmul_init: 3300  # fitted
+  matmul_init_static: 819  # fitted
   norm_step: 424  # fitted
   basic_block_step: 300  # guessed
   mdl_step: 160  # fitted
   mdl_panel: 220  # fitted
-  static_step: 211  # fitted
+  static_step: 209  # fitted
   block_step: 48.4  # fitted
   tile: 800  # fitted
   tile_static: 300  # fitted
   copy_call: 20  # guessed
   message: 600  # guessed
-  epilogue_row: 73.4  # fitted
+  scaling: 68  # fitted
   access: 20  # guessed
-cold_start_cycles: 2810  # fitted
-launch_us: 1.26  # fitted
-launch_per_core_us: 0.101  # fitted
-mixed_launch_us: 6.08  # fitted
-mixed_launch_per_core_us: 0.017  # fitted
+cold_start_cycles: 3010  # fitted
+launch_us: 1.19  # fitted
+launch_per_core_us: 0.0884  # fitted
+mixed_launch_us: 6.32  # fitted
+mixed_launch_per_core_us: 0.0268  # fitted
 
 # The other SoCs state only their differences.
 variants:

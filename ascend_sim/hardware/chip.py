@@ -16,7 +16,7 @@ PathName = Literal[
 ]  # fmt: skip
 ScalarTask = Literal[
     "kernel_start", "matmul_init", "matmul_init_static", "norm_step", "basic_block_step", "mdl_step",
-    "mdl_panel", "static_step", "block_step", "tile", "tile_static", "copy_call", "message", "access", "epilogue_row",
+    "mdl_panel", "static_step", "block_step", "tile", "tile_static", "copy_call", "message", "access", "scaling",
 ]  # fmt: skip
 Feature = Literal[
     "unit_flag", "cross_core_flags", "pipe_level_cross_wait", "l2_bypass", "gemv_optional", "long_pitch",

@@ -83,9 +83,7 @@ class Crew:
             crowded = into_ub or converts or "swiglu" in stages or not self._chip.has_fixpipe
             piece = PIECE_ELEMENTS if crowded else 3 * PIECE_ELEMENTS // 2
             weight_piece = PIECE_ELEMENTS if into_ub or stages else WEIGHT_PIECE_ELEMENTS
-            self._units[core.core] = VectorUnit(
-                pipe, stages, loads, piece, weight_piece * converts, tiling.template != "block"
-            )
+            self._units[core.core] = VectorUnit(pipe, stages, loads, piece, weight_piece * converts)
         return self._units[core.core]
 
     def synchronise(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32, UINT8, DType
-from ascend_sim.hardware.units import Pipe, round_up
+from ascend_sim.hardware.units import Pipe, ceil_div, round_up
 from ascend_sim.isa.instructions import CrossFlag
 from ascend_sim.isa.view import View
 from ascend_sim.lang.loops import template
@@ -21,6 +21,8 @@ PIECE_ELEMENTS = 4096
 WEIGHT_PIECE_ELEMENTS = 16384
 """The same for weights, where nothing else needs UB."""
 MOST_ROWS = 1024
+SCALED_AT_ONCE = 256
+"""Elements that one call applies a scale to; Scalar sets up each call."""
 PIECE_BYTES = FLOAT32.bytes_of(PIECE_ELEMENTS)
 
 
@@ -47,14 +49,8 @@ def _in_ub(buffer: Tensor, rows: int, cols: int) -> View:
 
 
 class VectorUnit:
-    def __init__(
-        self, pipe: TPipe, stages: tuple[Stage, ...], loads: bool, piece: int, weight_piece: int, by_row: bool
-    ) -> None:
-        """`piece` is how many accumulators it takes at a time, and `weight_piece` how many weights, if any.
-
-        `by_row`: Scalar sets up each row's scaling, as in kernels built on the vendor's high-level calls.
-        """
-        self._by_row = by_row
+    def __init__(self, pipe: TPipe, stages: tuple[Stage, ...], loads: bool, piece: int, weight_piece: int) -> None:
+        """`piece` is how many accumulators it takes at a time, and `weight_piece` how many weights, if any."""
         self._stages = stages
         self._piece, self._weight_piece = piece, weight_piece
         size = FLOAT32.bytes_of(piece)
@@ -140,8 +136,8 @@ class VectorUnit:
             if plain:
                 move(stored, source.layout.view(start, height, cols), transpose=layout.k_rows)
                 continue
-            if self._by_row and tables:
-                scalar_work("epilogue_row", height)
+            if tables:
+                scalar_work("scaling", ceil_div(height * cols, SCALED_AT_ONCE))
             dtype = FLOAT32 if self._stages else source.layout.dtype
             values = [
                 self._gather(start + half * source.second_half, source, work, dtype, height, cols)

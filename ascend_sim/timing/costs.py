@@ -161,8 +161,8 @@ def transfer_cost(shape: Shape, address: int, chip: Chip) -> Transfer:
     carried = shape.length if shape.writes else row.sector_bytes  # L2 answers in whole sectors
     streaming = carried / path.bytes_per_cycle * (1 + row.misaligned * path.misaligned_slowdown)
     # Rows a large power of two apart fall on the same few banks.
-    crowding = gcd(shape.pitch, chip.conflict_pitch_bytes) / chip.conflict_pitch_bytes * (shape.runs > 1)
-    streaming *= 1 + crowding**2 * chip.conflict_slowdown * (not shape.fractal)
+    if shape.runs > 1 and not shape.fractal and shape.pitch % chip.conflict_pitch_bytes == 0:
+        streaming *= 1 + chip.conflict_slowdown
     per_row = streaming + requests * path.request_cycles + row.misaligned * path.misaligned_row_cycles
     port = shape.runs * per_row * (1 + shape.atomic * chip.atomic_slowdown) + shape.instructions * path.setup_cycles
     sector_bytes = shape.runs * row.sector_bytes
