@@ -37,11 +37,11 @@ l0a_layout: zz
 paths:
   gm_to_l1: &read
     pipe: mte2
-    bytes_per_cycle: 97.2  # fitted
-    setup_cycles: 20.3  # fitted
+    bytes_per_cycle: 101  # fitted
+    setup_cycles: 20.4  # fitted
     latency_cycles: 151  # fitted
-    request_cycles: 0.871  # fitted
-    miss_cycles_per_kb: 9.13  # fitted
+    request_cycles: 0.892  # fitted
+    miss_cycles_per_kb: 8.84  # fitted
     misaligned_row_cycles: 18  # guessed
   gm_to_l0a: *read
   gm_to_l0b: *read
@@ -62,7 +62,7 @@ paths:
 
 macs_per_cycle: {float16: 4096, int8: 8192}  # documented
 hf32_fraction_bits: 11  # guessed: unused, as it has no hf32
-mmad_setup_cycles: 5.93  # fitted
+mmad_setup_cycles: 6.44  # fitted
 mmad_latency_cycles: 54  # guessed
 vector_cycles_per_repeat: {default: 1, exp: 2, ln: 2, sqrt: 2, div: 4, reduce: 7, gelu: 15, silu: 8}  # guessed
 vector_setup_cycles: 2  # guessed
@@ -72,17 +72,17 @@ l2_bytes: 16777216  # documented
 l2_fill_bytes: 512  # guessed
 l2_sector_bytes: 128  # guessed
 l2_slices: 8  # documented: one per core
-l2_bytes_per_cycle: 114  # fitted
+l2_bytes_per_cycle: 112  # fitted
 l2_write_slowdown: 0  # documented
 conflict_pitch_bytes: 32768  # guessed
 conflict_slowdown: 0  # guessed
 smallest_request_bytes: 128  # guessed
 nd2nz_request_bytes: 32  # documented: no conversion in hardware, so one strided copy per column of blocks
 dram_gbps: 204  # documented
-dram_efficiency: 0.799  # fitted
-dram_row_overhead_bytes: 92.6  # fitted
+dram_efficiency: 0.8  # fitted
+dram_row_overhead_bytes: 99.1  # fitted
 dram_page_bytes: 2048  # guessed
-miss_latency_cycles: 249  # fitted
+miss_latency_cycles: 247  # fitted
 atomic_slowdown: 0.5  # guessed
 
 queue_depth: 32  # guessed
@@ -92,14 +92,14 @@ flag_cycles: 7  # guessed
 cross_core_cycles: 200  # guessed
 all_core_sync_cycles: 2000  # guessed: a barrier in software, through global memory
 scalar_cycles:
-  kernel_start: 643  # fitted
+  kernel_start: 642  # fitted
   matmul_init: 1000  # guessed
-  matmul_init_static: 325  # fitted
+  matmul_init_static: 324  # fitted
   norm_step: 430  # guessed
   basic_block_step: 300  # guessed
   mdl_step: 160  # guessed
   mdl_panel: 220  # guessed
-  static_step: 156  # fitted
+  static_step: 154  # fitted
   block_step: 45  # guessed
   tile: 800  # guessed
   tile_static: 300  # guessed
@@ -108,8 +108,8 @@ scalar_cycles:
   scaling: 60  # guessed
   access: 20  # guessed
 cold_start_cycles: 1500  # guessed
-launch_us: 0.732  # fitted
-launch_per_core_us: 0.0376  # fitted
+launch_us: 0.718  # fitted
+launch_per_core_us: 0.037  # fitted
 mixed_launch_us: 0  # documented: there is one kind of core
 mixed_launch_per_core_us: 0  # documented
 

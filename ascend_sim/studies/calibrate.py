@@ -32,7 +32,8 @@ PROBE = -0.15
 """The step of a derivative, as a logarithm: long enough to stand clear of jitter, and down, so no share passes 1."""
 PROBE_SEGMENTS = 1200
 LONGEST_STEP = 0.7
-NOISE_KNOWN, NOISE_LIBRARY = 0.03, 0.08
+NOISE_KNOWN, NOISE_LIBRARY = 0.03, 0.15
+"""A library run also holds the error of guessing its schedule, which must not bend the hardware's constants."""
 PIPE_NOISE = {"cube_us": 0.06, "mte1_us": 0.06, "mte2_us": 0.1}
 OTHER_PIPE_NOISE = 0.3
 GAIN_NOISE = 0.03

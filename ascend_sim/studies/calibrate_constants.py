@@ -62,7 +62,7 @@ FREE = (
     _free("scalar_cycles.mdl_step", 50, 500, 0.2),
     _free("scalar_cycles.static_step", 50, 400, 0.2),
     _free("scalar_cycles.block_step", 10, 200, 0.3),
-    _free("scalar_cycles.scaling", 2, 300, 0.7),
+    _free("scalar_cycles.scaling", 2, 300, 0.15),
     _free("cold_start_cycles", 100, 12000),
     _free("launch_us", 0.2, 10),
     _free("launch_per_core_us", 0.005, 0.5, 0.7),
