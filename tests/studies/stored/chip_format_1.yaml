@@ -51,58 +51,58 @@ fb_bytes: 2048
 mx_scale_bytes: 0
 l0a_layout: zz
 paths:
-  gm_to_l1: {pipe: mte2, bytes_per_cycle: 256.0, setup_cycles: 19.5, latency_cycles: 42.8, request_cycles: 2.89, miss_cycles_per_kb: 8.88,
-    misaligned_row_cycles: 7.0}
-  gm_to_l0a: {pipe: mte2, bytes_per_cycle: 128.0, setup_cycles: 19.5, latency_cycles: 42.8, request_cycles: 2.89, miss_cycles_per_kb: 8.88,
-    misaligned_row_cycles: 7.0}
-  gm_to_l0b: {pipe: mte2, bytes_per_cycle: 128.0, setup_cycles: 19.5, latency_cycles: 42.8, request_cycles: 2.89, miss_cycles_per_kb: 8.88,
-    misaligned_row_cycles: 7.0}
-  gm_to_ub: {pipe: mte2, bytes_per_cycle: 128.0, setup_cycles: 18.0, latency_cycles: 190.0, request_cycles: 2.0, miss_cycles_per_kb: 9.0,
-    misaligned_row_cycles: 4.0}
-  l1_to_l0a: {pipe: mte1, bytes_per_cycle: 256.0, setup_cycles: 2.0, latency_cycles: 43.0, bank_conflict_cycles_per_kb: 1.94}
-  l1_to_l0b: {pipe: mte1, bytes_per_cycle: 128.0, setup_cycles: 2.0, latency_cycles: 43.0, bank_conflict_cycles_per_kb: 1.94}
+  gm_to_l1: {pipe: mte2, bytes_per_cycle: 197.0, setup_cycles: 16.8, latency_cycles: 74.8, request_cycles: 2.59, miss_cycles_per_kb: 9.67,
+    misaligned_row_cycles: 9.5}
+  gm_to_l0a: {pipe: mte2, bytes_per_cycle: 128.0, setup_cycles: 16.8, latency_cycles: 74.8, request_cycles: 2.59, miss_cycles_per_kb: 9.67,
+    misaligned_row_cycles: 9.5}
+  gm_to_l0b: {pipe: mte2, bytes_per_cycle: 128.0, setup_cycles: 16.8, latency_cycles: 74.8, request_cycles: 2.59, miss_cycles_per_kb: 9.67,
+    misaligned_row_cycles: 9.5}
+  gm_to_ub: {pipe: mte2, bytes_per_cycle: 128.0, setup_cycles: 18.0, latency_cycles: 500.0, request_cycles: 3.0, miss_cycles_per_kb: 9.0,
+    misaligned_row_cycles: 8.0}
+  l1_to_l0a: {pipe: mte1, bytes_per_cycle: 256.0, setup_cycles: 2.0, latency_cycles: 43.0, bank_conflict_cycles_per_kb: 2.01}
+  l1_to_l0b: {pipe: mte1, bytes_per_cycle: 128.0, setup_cycles: 2.0, latency_cycles: 43.0, bank_conflict_cycles_per_kb: 2.01}
   l1_to_bt: {pipe: mte1, bytes_per_cycle: 32.0, setup_cycles: 3.0, latency_cycles: 20.0}
   l1_to_fb: {pipe: fixpipe, bytes_per_cycle: 32.0, setup_cycles: 15.0}
   l1_to_gm: {pipe: mte3, bytes_per_cycle: 128.0, latency_cycles: 145.0}
-  l0c_to_gm: {pipe: fixpipe, bytes_per_cycle: 144.0, latency_cycles: 205.0, request_cycles: 1.78, align_bytes: 128, misaligned_slowdown: 1.03}
+  l0c_to_gm: {pipe: fixpipe, bytes_per_cycle: 153.0, latency_cycles: 174.0, request_cycles: 2.53, align_bytes: 128, misaligned_slowdown: 0.988}
   l0c_to_l1: {pipe: fixpipe, bytes_per_cycle: 128.0, latency_cycles: 30.0}
-  ub_to_gm: {pipe: mte3, bytes_per_cycle: 79.3, setup_cycles: 18.0, latency_cycles: 145.0, align_bytes: 128, misaligned_row_cycles: 68.6}
+  ub_to_gm: {pipe: mte3, bytes_per_cycle: 78.7, setup_cycles: 18.0, latency_cycles: 145.0, align_bytes: 128, misaligned_row_cycles: 78.9}
   ub_to_ub: {pipe: vector, bytes_per_cycle: 256.0, latency_cycles: 23.0}
 macs_per_cycle: {float16: 4096.0, bfloat16: 4096.0, float32: 1024.0, hf32: 2048.0, int8: 8192.0, int4: 16384.0}
 hf32_fraction_bits: 11
-mmad_setup_cycles: 10.4
+mmad_setup_cycles: 11.4
 mmad_latency_cycles: 54.0
 vector_cycles_per_repeat: {default: 1.0, add: 2.0, sub: 2.0, mul: 2.0, add_16: 1.0, sub_16: 1.0, mul_16: 1.0, mul_add_dst: 2.0,
-  exp: 2.0, exp_16: 4.0, ln: 2.0, sqrt: 2.0, div: 4.0, reduce: 7.0, gelu: 16.1, silu: 8.0}
+  exp: 2.0, exp_16: 4.0, ln: 2.0, sqrt: 2.0, div: 4.0, reduce: 7.0, gelu: 14.6, silu: 8.0}
 vector_setup_cycles: 2.0
 vector_latency_cycles: 23.0
 l2_bytes: 201326592
 l2_fill_bytes: 512
 l2_sector_bytes: 128
 l2_slices: 24
-l2_bytes_per_cycle: 117.0
-l2_write_slowdown: 0.189
+l2_bytes_per_cycle: 113.0
+l2_write_slowdown: 0.222
 conflict_pitch_bytes: 32768
-conflict_slowdown: 1.37
+conflict_slowdown: 0.639
 smallest_request_bytes: 64
 nd2nz_request_bytes: 512
 dram_gbps: 1600.0
-dram_efficiency: 1.0
-dram_row_overhead_bytes: 149.0
+dram_efficiency: 0.949
+dram_row_overhead_bytes: 89.7
 dram_page_bytes: 2048
-miss_latency_cycles: 191.0
+miss_latency_cycles: 335.0
 atomic_slowdown: 0.5
 queue_depth: 32
 event_ids: 8
 issue_cycles: 1.0
 flag_cycles: 7.0
-cross_core_cycles: 144.0
-all_core_sync_cycles: 1140.0
-scalar_cycles: {kernel_start: 3760.0, matmul_init: 3280.0, matmul_init_static: 876.0, norm_step: 424.0, basic_block_step: 300.0,
-  mdl_step: 160.0, mdl_panel: 220.0, static_step: 211.0, block_step: 48.4, tile: 800.0, tile_static: 300.0, copy_call: 20.0,
-  message: 600.0, epilogue_row: 73.4, access: 20.0}
-cold_start_cycles: 2810.0
-launch_us: 1.26
-launch_per_core_us: 0.101
-mixed_launch_us: 6.08
-mixed_launch_per_core_us: 0.017
+cross_core_cycles: 259.0
+all_core_sync_cycles: 1560.0
+scalar_cycles: {kernel_start: 3160.0, matmul_init: 3550.0, matmul_init_static: 847.0, norm_step: 424.0, basic_block_step: 300.0,
+  mdl_step: 160.0, mdl_panel: 220.0, static_step: 214.0, block_step: 48.4, tile: 800.0, tile_static: 300.0, copy_call: 20.0,
+  message: 600.0, scaling: 61.1, access: 20.0}
+cold_start_cycles: 3240.0
+launch_us: 1.12
+launch_per_core_us: 0.0953
+mixed_launch_us: 4.59
+mixed_launch_per_core_us: 0.0506
