@@ -78,7 +78,7 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
     soc: str
     arch: str
     coupled: bool
-    cube_cores: Annotated[int, Meta(ge=1, le=1024)]
+    cube_cores: Annotated[int, Meta(ge=1, le=256)]
     vectors_per_cube: Literal[1, 2]
     clock_mhz: Rate
     features: frozenset[Feature]

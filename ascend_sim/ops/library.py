@@ -90,7 +90,7 @@ def _l2_windows(job: _Job, base: tuple[int, int]) -> Keys:
 def _repacked(problem: Problem) -> str | None:
     """The documented rule repacks any pitch that is not whole lines; timed runs show only these are."""
     a, b = (
-        not layout.group
+        not (layout.group or layout.flat)
         and outer > 1
         and (layout.dtype.bytes_of(layout.pitch) % BLOCK_BYTES or layout.pitch > MAX_PITCH)
         for layout, outer in ((problem.a, problem.n // WIDE_BASE), (problem.b, problem.m // SPLIT_K_BASE))

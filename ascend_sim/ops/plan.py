@@ -70,8 +70,6 @@ def make_plan(scenario: Scenario) -> Plan:
     given = scenario.schedule
     choices: Iterable[tuple[str | None, Schedule]]
     choices = [(None, given)] if isinstance(given, Schedule) else library_choices(scenario, tiled)
-    if problem.a.flat and given == "library":  # a vector has no pitch to mend
-        choices = [(str(name).removesuffix(", inputs repacked"), replace(each, repack=None)) for name, each in choices]
     refusal: SimError | None = None
     for variant, schedule in choices:
         try:

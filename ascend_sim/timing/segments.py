@@ -209,7 +209,9 @@ class Planner:
         for index, segment in enumerate(steps):
             accesses = [access for step in segment for piece in step for access in piece.accesses]
             for base, regions in _merged(accesses, writes=False).items():
-                reads.setdefault(base, [[] for _ in steps])[index] = regions
+                if base not in reads:
+                    reads[base] = [[] for _ in steps]
+                reads[base][index] = regions
             if stores := [access for access in accesses if access[2].shape.writes]:
                 written = _merged(stores, writes=True) if len(stores) > MOST_SEPARATE_WRITES else {}
                 signals = any(op.kind == CROSS_SET for step in segment for piece in step for op in piece.ops)
