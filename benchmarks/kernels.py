@@ -106,7 +106,7 @@ def built_in_numerics(dtype, size=4096):
     a, b = a.astype(dtype), b.astype(dtype)
     whole, result = cpu_seconds(lambda: sim.matmul(a, b, chip="A2"), tries=2)
     timing, _ = cpu_seconds(lambda: sim.run(result.scenario), tries=2)
-    print(f"built-in {dtype} {size}^3: {whole:.2f} s, of which timing {timing:.2f} s; one float32 np.matmul {blas:.2f} s;"
+    print(f"built-in {dtype} {size}^3: {whole:.2f} s, timing {timing:.2f} s; one float32 np.matmul {blas:.2f} s;"
           f" numerics take {(whole - timing) / blas:.2f}x (target 2x)")  # fmt: skip
 
 

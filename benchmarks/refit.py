@@ -1,8 +1,9 @@
-"""Refit a built-in chip file in place from measured runs, and print its error on folds left out.
+"""Refit a built-in chip file in place from measured runs, and store and print its error on folds left out.
 
 python benchmarks/refit.py A2 known_tilings.jsonl library_ops.jsonl
 """
 
+import re
 from pathlib import Path
 
 import click
@@ -12,7 +13,8 @@ from ascend_sim.hardware.catalog import CONFIGS, load_chip
 from ascend_sim.studies.calibrate import calibrate
 from ascend_sim.studies.pool import workers
 from ascend_sim.studies.sources import read_source
-from ascend_sim.studies.validate import with_measurements
+from ascend_sim.studies.validate import Run, accuracy_of, grouped, summarise, with_measurements
+from ascend_sim.views.accuracy import report_lines
 
 
 def rewrite(path: Path, values: dict[str, float]) -> None:
@@ -28,6 +30,16 @@ def rewrite(path: Path, values: dict[str, float]) -> None:
     path.write_text("\n".join(lines))
 
 
+def store_accuracy(left_out: list[Run]) -> None:
+    for family, runs in grouped(left_out, lambda run: run.scenario.chip.family).items():
+        rows = [
+            f"  {kind}: {yaml.safe_dump(error, default_flow_style=True, sort_keys=False).strip()}  # measured\n"
+            for kind, error in accuracy_of(runs).items()
+        ]
+        path = CONFIGS / f"{family.lower()}.yaml"
+        path.write_text(re.sub(r"^accuracy:.*\n(  .*\n)*", "accuracy:\n" + "".join(rows), path.read_text(), flags=re.M))
+
+
 @click.command(help=__doc__)
 @click.argument("family")
 @click.argument("files", nargs=-1, required=True, type=Path)
@@ -38,6 +50,8 @@ def main(family: str, files: list[Path], rounds: int) -> None:
     with workers() as pool:
         found = calibrate([each for each in scenarios if each.chip.arch == arch], pool, rounds)
     rewrite(CONFIGS / f"{family.lower()}.yaml", found.values)
+    store_accuracy(found.left_out)
+    print("\n".join(report_lines(summarise(found.left_out), found.left_out)))
 
 
 if __name__ == "__main__":

@@ -113,6 +113,10 @@ launch_per_core_us: 0.037  # fitted
 mixed_launch_us: 0  # documented: there is one kind of core
 mixed_launch_per_core_us: 0  # documented
 
+# The error on silicon runs left out of the fit: docs/accuracy.md.
+accuracy:
+  library: {runs: 13, median_percent: 16.0, p90_percent: 44.1}  # measured
+
 # The other SoCs state only their differences.
 variants:
   Ascend310P1: {cube_cores: 10, l2_slices: 10}  # documented

@@ -42,12 +42,12 @@ l0a_layout: zz
 paths:
   gm_to_l1: &read
     pipe: mte2
-    bytes_per_cycle: 197  # fitted
-    setup_cycles: 16.8  # fitted
-    latency_cycles: 74.8  # fitted
-    request_cycles: 2.59  # fitted
-    miss_cycles_per_kb: 9.67  # fitted
-    misaligned_row_cycles: 9.5  # fitted
+    bytes_per_cycle: 199  # fitted
+    setup_cycles: 16.3  # fitted
+    latency_cycles: 73.2  # fitted
+    request_cycles: 2.61  # fitted
+    miss_cycles_per_kb: 9.4  # fitted
+    misaligned_row_cycles: 9.6  # fitted
   gm_to_l0a: {<<: *read, bytes_per_cycle: 128}  # documented
   gm_to_l0b: {<<: *read, bytes_per_cycle: 128}  # documented
   gm_to_ub:
@@ -63,36 +63,36 @@ paths:
     bytes_per_cycle: 256  # documented
     setup_cycles: 2  # documented
     latency_cycles: 43  # fitted
-    bank_conflict_cycles_per_kb: 2.01  # fitted
+    bank_conflict_cycles_per_kb: 1.93  # fitted
   l1_to_l0b:
     pipe: mte1
     bytes_per_cycle: 128  # documented
     setup_cycles: 2  # documented
     latency_cycles: 43  # fitted
-    bank_conflict_cycles_per_kb: 2.01  # fitted
+    bank_conflict_cycles_per_kb: 1.93  # fitted
   l1_to_bt: {pipe: mte1, bytes_per_cycle: 32, setup_cycles: 3, latency_cycles: 20}  # documented
   l1_to_fb: {pipe: fixpipe, bytes_per_cycle: 32, setup_cycles: 15}  # documented
   l1_to_gm: {pipe: mte3, bytes_per_cycle: 128, latency_cycles: 145}  # documented
   l0c_to_gm:
     pipe: fixpipe
-    bytes_per_cycle: 153  # fitted
+    bytes_per_cycle: 150  # fitted
     latency_cycles: 174  # fitted
-    request_cycles: 2.53  # fitted
+    request_cycles: 2.42  # fitted
     align_bytes: 128  # documented
-    misaligned_slowdown: 0.988  # fitted
+    misaligned_slowdown: 1.02  # fitted
   l0c_to_l1: {pipe: fixpipe, bytes_per_cycle: 128, latency_cycles: 30}  # documented; latency guessed
   ub_to_gm:
     pipe: mte3
-    bytes_per_cycle: 78.7  # fitted
+    bytes_per_cycle: 78.1  # fitted
     setup_cycles: 18  # guessed
     latency_cycles: 145  # documented
     align_bytes: 128  # guessed
-    misaligned_row_cycles: 78.9  # fitted
+    misaligned_row_cycles: 79  # fitted
   ub_to_ub: {pipe: vector, bytes_per_cycle: 256, latency_cycles: 23}  # documented
 
 macs_per_cycle: {float16: 4096, bfloat16: 4096, float32: 1024, hf32: 2048, int8: 8192, int4: 16384}  # documented
 hf32_fraction_bits: 11  # documented
-mmad_setup_cycles: 11.4  # fitted
+mmad_setup_cycles: 9.66  # fitted
 mmad_latency_cycles: 54  # fitted
 # One repeat is 256 bytes of the widest operand. `name_16` is the cost for 16-bit elements, where it differs.
 vector_cycles_per_repeat:
@@ -110,7 +110,7 @@ vector_cycles_per_repeat:
   sqrt: 2  # guessed
   div: 4  # documented
   reduce: 7  # documented
-  gelu: 14.6  # fitted
+  gelu: 14.5  # fitted
   silu: 8  # guessed
 vector_setup_cycles: 2  # documented
 vector_latency_cycles: 23  # documented
@@ -120,28 +120,28 @@ l2_fill_bytes: 512  # documented
 l2_sector_bytes: 128  # documented
 l2_slices: 24  # fitted: the 20-core parts read as fast
 l2_bytes_per_cycle: 113  # fitted
-l2_write_slowdown: 0.222  # fitted
+l2_write_slowdown: 0.227  # fitted
 conflict_pitch_bytes: 32768  # documented
-conflict_slowdown: 0.639  # fitted
+conflict_slowdown: 0.646  # fitted
 smallest_request_bytes: 64  # fitted
 nd2nz_request_bytes: 512  # documented
 dram_gbps: 1600  # documented
-dram_efficiency: 0.949  # fitted
-dram_row_overhead_bytes: 89.7  # fitted
+dram_efficiency: 0.996  # fitted
+dram_row_overhead_bytes: 120  # fitted
 dram_page_bytes: 2048  # guessed
-miss_latency_cycles: 335  # fitted
+miss_latency_cycles: 355  # fitted
 atomic_slowdown: 0.5  # guessed
 
 queue_depth: 32  # documented
 event_ids: 8  # documented
 issue_cycles: 1  # guessed
 flag_cycles: 7  # fitted
-cross_core_cycles: 259  # fitted
-all_core_sync_cycles: 1560  # fitted
+cross_core_cycles: 240  # fitted
+all_core_sync_cycles: 1390  # fitted
 scalar_cycles:
-  kernel_start: 3160  # fitted
-  matmul_init: 3550  # fitted
-  matmul_init_static: 847  # fitted
+  kernel_start: 3100  # fitted
+  matmul_init: 3770  # fitted
+  matmul_init_static: 997  # fitted
   norm_step: 424  # fitted
   basic_block_step: 300  # guessed
   mdl_step: 160  # fitted
@@ -152,13 +152,19 @@ scalar_cycles:
   tile_static: 300  # fitted
   copy_call: 20  # guessed
   message: 600  # guessed
-  scaling: 61.1  # fitted
+  scaling: 61.3  # fitted
   access: 20  # guessed
-cold_start_cycles: 3240  # fitted
+cold_start_cycles: 3170  # fitted
 launch_us: 1.12  # fitted
-launch_per_core_us: 0.0953  # fitted
-mixed_launch_us: 4.59  # fitted
-mixed_launch_per_core_us: 0.0506  # fitted
+launch_per_core_us: 0.102  # fitted
+mixed_launch_us: 4.72  # fitted
+mixed_launch_per_core_us: 0.0531  # fitted
+
+# The error on silicon runs left out of the fit: docs/accuracy.md.
+accuracy:
+  known_tilings: {runs: 39, median_percent: 4.9, p90_percent: 13.2}  # measured
+  library: {runs: 404, median_percent: 8.3, p90_percent: 30.4}  # measured
+  gain: {runs: 83, median_percent: 5.1, p90_percent: 12.2}  # measured
 
 # The other SoCs state only their differences.
 variants:

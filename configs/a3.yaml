@@ -7,6 +7,11 @@ family: A3
 soc: Ascend910_9382
 clock_mhz: 1800  # documented
 
+# The error on silicon runs left out of the fit: docs/accuracy.md.
+accuracy:
+  known_tilings: {runs: 3, median_percent: 4.2, p90_percent: 6.7}  # measured
+  library: {runs: 21, median_percent: 14.3, p90_percent: 32.9}  # measured
+
 # The other SoCs state only their differences.
 variants:
   Ascend910_9362: {cube_cores: 20, clock_mhz: 1500, l2_bytes: 176160768}  # documented

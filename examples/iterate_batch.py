@@ -3,10 +3,9 @@
 ascend-sim exec examples/iterate_batch.py
 """
 
+import asc
 import asc.lib.host as host
 import numpy as np
-
-import asc
 
 BATCH, HEADS, GROUPS = 2, 1, 3
 QUERIES, KEYS, DEPTH = 32, 256, 64

@@ -3,10 +3,9 @@
 ascend-sim exec examples/matmul_api.py
 """
 
+import asc
 import asc.lib.host as host
 import numpy as np
-
-import asc
 
 M, N, K = 256, 256, 512
 

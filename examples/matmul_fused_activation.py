@@ -3,10 +3,9 @@
 ascend-sim exec examples/matmul_fused_activation.py
 """
 
+import asc
 import asc.lib.host as host
 import numpy as np
-
-import asc
 
 M, N, K = 1024, 512, 256
 VECTOR_CORES = 8

@@ -52,7 +52,7 @@ class LapLog:
             for outcome, _ in passage.parts:
                 outcomes[outcome] += times
         columns = zip(*([times * cycles for cycles in outcome.busy] for outcome, times in outcomes.items()))
-        *busy, trailing = map(sum, columns)
+        *busy, trailing = (sum(column, 0.0) for column in columns)
         busy[MTE2] += sum(self.stalls.values())
         return CoreRun(self.finish, busy, trailing, self._tapes)
 

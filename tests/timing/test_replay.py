@@ -2,7 +2,6 @@
 
 import pytest
 from hypothesis import given
-from strategies import scenarios, seeded
 
 import ascend_sim as sim
 from ascend_sim.hardware.units import Pipe
@@ -10,6 +9,7 @@ from ascend_sim.ops.plan import make_plan
 from ascend_sim.ops.scenario import parse_scenario
 from ascend_sim.timing.cluster import Lowered
 from ascend_sim.timing.fast import replay_segments
+from strategies import scenarios, seeded
 
 CATLASS = {"l1_tile": [128, 256, 256], "order": "swizzle"}
 LONG_RUNS = {

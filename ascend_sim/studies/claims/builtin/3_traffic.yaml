@@ -51,7 +51,6 @@
   silicon: {baseline_us: 5039.86, variant_us: 4156.76}
 
 - name: l2-split
-  known_miss: The gain is overstated.
   says: Doing M in two passes keeps more of the operands in L2.
   source: *ladder
   chips: 910B1
