@@ -40,6 +40,7 @@ class _Turn(NamedTuple):
     following: TileForm | None
     """The next tile, if its first panels are to be preloaded."""
     first_k: int
+    following_first_k: int
     compute: bool
     accumulate: bool
     complete: bool
@@ -120,8 +121,8 @@ class TileLoop:
         ahead = None
         if following and tiling.preload:
             ahead, addresses = following.form, addresses + following.inputs
-        first_k = self._first_k(form.k) if tiling.shuffle_k else 0
-        turn = _Turn(form, ahead, first_k, compute, accumulate, complete, store, self.hf32, accumulator)
+        starts = (self._first_k(form.k), self._first_k(ahead.k) if ahead else 0) if tiling.shuffle_k else (0, 0)
+        turn = _Turn(form, ahead, *starts, compute, accumulate, complete, store, self.hf32, accumulator)
         key = id(self._states), self._state[0], turn, self._core.atomic
         self._state = call_template(key, addresses, self._record, turn)
 
@@ -245,7 +246,7 @@ class TileLoop:
             if not self._next_strips:
                 return
             strip = self._next_strips[index]
-            upcoming = self._first_k(strip.k) // panel_k * panel_k if self.tiling.shuffle_k else 0
+            upcoming = self._turn.following_first_k // panel_k * panel_k
         if feeder.feed.stages > 1 and feeder.streams(strip.use, strip.k, upcoming):
             feeder.prefetch(strip, upcoming)
 

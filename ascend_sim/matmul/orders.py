@@ -1,6 +1,7 @@
 """The order of tiles within a block, the order of blocks, and their dealing to cores."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from math import lcm
 from typing import NamedTuple
 
@@ -128,11 +129,9 @@ def deal(shapes: list[tuple[int, int, int]], tiling: Tiling, granules: Cell = (1
     # A block's slices of K are shared out in runs, each of which one core does in order.
     runs = []
     for block in blocks:
-        starts = range(0, block.k, length)
-        ways = min(tiling.split_k, len(starts))
+        slices = list(pairwise([*tiling.k_starts(block.k), block.k]))
+        ways = min(tiling.split_k, len(slices))
         for way in range(ways):
-            run = starts[way * len(starts) // ways : (way + 1) * len(starts) // ways]
-            runs.append(
-                [block._replace(depth=at, k=min(length, block.k - at), way=way, continues=at > run[0]) for at in run]
-            )
+            run = slices[way * len(slices) // ways : (way + 1) * len(slices) // ways]
+            runs.append([block._replace(depth=at, k=end - at, way=way, continues=at > run[0][0]) for at, end in run])
     return [[block for run in runs[core::cores] for block in run] for core in range(min(cores, len(runs)))]

@@ -82,9 +82,14 @@ def _split(problem: Problem, given: dict[str, Any], base_k: int) -> tuple[int, i
     split = given.get("split_k", 1)
     if split == 1:
         return problem.k, 1
-    # Slices are whole base blocks if that still leaves one for every core.
-    slices = (round_up(ceil_div(problem.k, split), unit) for unit in (base_k, lcm(problem.k_unit, FRACTAL_ROWS)))
-    return next((size for size in slices if ceil_div(problem.k, size) == split), ceil_div(problem.k, split)), split
+    # Slices are whole K steps if there is one for every core. Some cores then get one step fewer than others.
+    share, step = ceil_div(problem.k, split), given["l1_tile"][2] if "l1_tile" in given else base_k
+    if ceil_div(problem.k, round_up(share, base_k)) == split:
+        return round_up(share, base_k), split
+    if step % base_k == 0 and ceil_div(problem.k, step) >= split:
+        return round_up(share, step), split
+    short = round_up(share, lcm(problem.k_unit, FRACTAL_ROWS))
+    return short if ceil_div(problem.k, short) == split else share, split
 
 
 def _outline(problem: Problem, given: dict[str, Any], chip: Chip, bases: tuple[int, int, int]) -> Tiling:

@@ -224,7 +224,7 @@ def _options(problem: Problem, tiling: Tiling, chip: Chip) -> Iterator[Violation
         ),
         (
             "SPLIT_K",
-            tiling.split_k > ceil_div(problem.k, tiling.single_core_k),
+            tiling.split_k > len(tiling.k_starts(problem.k)),
             f"split_k = {tiling.split_k}, but K = {problem.k} makes only"
             f" {ceil_div(problem.k, tiling.single_core_k)} slices of {tiling.single_core_k}; use that many",
         ),

@@ -1,11 +1,13 @@
 """A schedule as users write it, with gaps and in either spelling, and as the tile loop needs it."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 from msgspec.structs import asdict
 
 from ascend_sim.hardware.chip import Order
+from ascend_sim.hardware.units import ceil_div
 
 Template = Literal["norm", "mdl", "special_mdl", "ib_share", "basic_block", "nbuffer33", "block"]
 MAX_SIZE = 2**40
@@ -118,6 +120,14 @@ class Tiling(Struct, frozen=True, kw_only=True, cache_hash=True):
     @property
     def step_k(self) -> tuple[int, int]:
         return self.panel_k[0] // self.base_k, self.panel_k[1] // self.base_k
+
+    def k_starts(self, k: int) -> Sequence[int]:
+        """Where K's slices begin. If whole slices are too few for `split_k` cores, they share the K steps evenly."""
+        step = self.panel_k[0] if self.catlass_spelling else self.base_k
+        starts, steps = range(0, k, self.single_core_k), ceil_div(k, step)
+        if 1 < len(starts) < self.split_k <= steps and self.single_core_k % step == 0:
+            return tuple(way * steps // self.split_k * step for way in range(self.split_k))
+        return starts
 
     def as_mapping(self) -> dict[str, Any]:
         """The schedule in the spelling it came in. Given again, it resolves to this tiling."""

@@ -7,7 +7,6 @@ import numpy as np
 
 from ascend_sim.hardware import dtypes
 from ascend_sim.hardware.dtypes import MX_GROUP, DType
-from ascend_sim.hardware.units import ceil_div
 from ascend_sim.launch.result import Check
 from ascend_sim.numerics.formats import CODED, Array, decode, encode, largest, round_fraction, storage
 from ascend_sim.ops.arrays import row_axis, stored_shape
@@ -132,7 +131,7 @@ def compare(plan: Plan, inputs: dict[str, Array], output: Array) -> Check:
     else:
         info = ml_dtypes.finfo(storage(dtypes.FP8_E5M2 if dtype in CODED else dtype))
         # Atomics round each partial sum to C's type, and each running total.
-        writes = ceil_div(scenario.k, plan.tiling.single_core_k) * scenario.batch // prod(scenario.c.batch)
+        writes = len(plan.tiling.k_starts(scenario.k)) * scenario.batch // prod(scenario.c.batch)
         roundings = 2 * writes * (plan.route.kind == "direct" and (writes > 1 or bool(scenario.atomic)))
         size = np.abs(expected) + roundings * max(1, np.abs(expected).max(initial=0))
         bound = slack + float(info.eps) * size + float(info.smallest_subnormal)

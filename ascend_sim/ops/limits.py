@@ -27,7 +27,7 @@ def _tiles_and_steps(scenario: Scenario, tiling: Tiling) -> tuple[int, int]:
         for m in part.groups or (part.m,)
     )
     steps = ceil_div(min(scenario.k, tiling.single_core_k), tiling.base_k)
-    return tiles * ceil_div(scenario.k, tiling.single_core_k), steps
+    return tiles * len(tiling.k_starts(scenario.k)), steps
 
 
 def _refuse_past(scenario: Scenario, what: str, value: int, limit: int, way: str) -> None:

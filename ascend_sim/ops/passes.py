@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from ascend_sim.hardware.dtypes import FLOAT32
-from ascend_sim.hardware.units import ceil_div
 from ascend_sim.lang.tensors import GlobalTensor, Tensor
 from ascend_sim.matmul.problem import Layout, dense
 from ascend_sim.matmul.schedule import Tiling
@@ -67,7 +66,7 @@ def finishing(crew: Crew, products: list[Product], sums: list[Stack], tiling: Ti
     """Add up the workspace's partial sums and make C of them. `halves` is for SwiGLU."""
     for product, parts in zip(products, sums):
         columns = product.n // 2 if halves else product.n
-        copies = min(parts.matrices, ceil_div(product.k, tiling.single_core_k))
+        copies = min(parts.matrices, len(tiling.k_starts(product.k)))
         source = Source(parts.first.layout, copies, parts.matrix(1).address - parts.first.address, product.n - columns)
         for row, col, rows, cols in patches(product.m, columns, len(crew.pass_cores)):
             origin = parts.first.at(row, col).tensor

@@ -170,7 +170,11 @@ class Tracks:
                 f" choose fewer --cores, or about {(window[1] - window[0]) * limit / count * 0.9:.3g} us"
             )
         lanes = {lane: slices for track in self.tracks for lane, slices in track.slices(window).items()}
-        work = {lane: [each for each in slices if not each.waiting] for lane, slices in lanes.items()}
+        # A hit can overtake a miss. Of two reads that end together, the first is the one that fetched.
+        work = {
+            lane: sorted((each for each in slices if not each.waiting), key=lambda each: (each.ready, -each.start))
+            for lane, slices in lanes.items()
+        }
         for slices in lanes.values():
             for each in slices:
                 if each.waiting:

@@ -72,7 +72,7 @@ class Shares:
         t = plan.tiling
         key = (
             t.single_core_m, t.single_core_n, t.single_core_k, t.split_k, t.used_core_num, t.tail_split,
-            t.order, t.order_window, t.order_direction, t.l2_split, t.l2_split_n,
+            t.order, t.order_window, t.order_direction, t.l2_split, t.l2_split_n, t.k_starts(self._scenario.k),
         )  # fmt: skip
         if key not in self._known:
             blocks = count_blocks(self._scenario, t.single_core_m, t.single_core_n)
