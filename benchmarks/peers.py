@@ -1,7 +1,7 @@
 """Time ascend_sim beside TileSim's closed-form engine, the fastest peer, on the same tilings.
 
-    python -m venv /tmp/tilesim && /tmp/tilesim/bin/pip install msopmodeling==1.0.9
-    python benchmarks/peers.py /tmp/tilesim
+    python -m venv ../tilesim && ../tilesim/bin/pip install msopmodeling==1.0.9
+    python benchmarks/peers.py ../tilesim
 
 TileSim needs an environment of its own because it pins NumPy. Each figure is the median over fresh processes, taken
 in turns. CPU time is that of the first estimate in a process, without imports.

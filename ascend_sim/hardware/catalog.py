@@ -49,6 +49,8 @@ def _built_in(name: str) -> dict[str, Any]:
     if _short(name) in _families():
         return _family_file(_short(name))
     for stem in reversed(_families()):
+        if _short(name) not in fold((CONFIGS / f"{stem}.yaml").read_text("utf-8")):
+            continue  # parsing a file takes longer than a small run
         for soc, changes in _socs(stem).items():
             if _short(soc) == _short(name):
                 return overlay(_family_file(stem), {**changes, "soc": soc})
