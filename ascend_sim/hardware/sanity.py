@@ -1,5 +1,6 @@
 """What a chip must have beyond fields of the right types: complete tables, and values in the right units."""
 
+import re
 from typing import get_args
 
 from ascend_sim.errors import SimError, way_out
@@ -9,6 +10,12 @@ from ascend_sim.hardware.dtypes import DTYPES
 SMALLEST_BUFFER_BYTES = 4096
 SLOWEST_CLOCK_MHZ = 10
 _BUFFERS = ("l1_bytes", "l0a_bytes", "l0b_bytes", "l0c_bytes", "ub_bytes")
+_VECTOR_COSTS = (
+    "default abs add add_relu add_relu_cast adds axpy bitwise_and bitwise_not bitwise_or brcb cast compare copy div"
+    " duplicate exp fused_mul_add fused_mul_add_relu gelu leaky_relu ln max maxs min mins mul mul_add_dst mul_cast"
+    " muls reciprocal reduce relu round rsqrt select shift_left shift_right silu sqrt sub sub_relu sub_relu_cast"
+    " transpose"
+)
 
 
 def _check_tables(chip: Chip) -> None:
@@ -19,6 +26,9 @@ def _check_tables(chip: Chip) -> None:
         for name in names:
             if name not in DTYPES:
                 raise SimError(f"chip.{table}: unknown dtype {name[:60]!r}; {way_out(name, DTYPES)}")
+    for name in chip.vector_cycles_per_repeat:
+        if re.sub(r"_(8|16|32|64)$", "", name) not in (known := _VECTOR_COSTS.split()):
+            raise SimError(f"chip.vector_cycles_per_repeat: unknown operation {name[:60]!r}; {way_out(name, known)}")
     way_out_of_l0c = "l0c_to_ub" if chip.coupled and not chip.has_fixpipe else "l0c_to_gm"
     needed = [
         ("macs_per_cycle", {name for row in chip.matmul_types for name in row.a}),
