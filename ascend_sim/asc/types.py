@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from ascend_sim.asc.session import current_simulation
 from ascend_sim.errors import SimError, way_out
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, DType, dtype_named
+from ascend_sim.hardware.units import ceil_div
 from ascend_sim.lang.recorder import fault
 
 float64 = DType("float64", 64)
@@ -34,7 +35,7 @@ class ConstExpr:
 
 
 def ceildiv(x: int, y: int) -> int:
-    return -(-x // y)
+    return ceil_div(x, y)
 
 
 def number(value: float, dtype: DType) -> float:

@@ -4,6 +4,8 @@ from enum import IntEnum, StrEnum
 
 FRACTAL_ROWS = 16
 FRACTAL_BYTES = 512
+L0C_FRACTAL_BYTES = 2 * FRACTAL_BYTES
+REPEAT_BYTES = 256
 
 
 class Pipe(IntEnum):

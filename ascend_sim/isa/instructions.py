@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ascend_sim.hardware.chip import ScalarTask
+from ascend_sim.hardware.dtypes import HF32, DType
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.view import View
 
@@ -79,6 +80,11 @@ class Mmad(Struct, frozen=True, gc=False):
     b_scale: View | None = None
     hf32: Literal["even", "away"] | None = None
     """How float32 operands are rounded to hf32, if they are."""
+
+    @property
+    def dtype(self) -> DType:
+        """The type that the cube multiplies in."""
+        return HF32 if self.hf32 else self.a.dtype
 
 
 class Vector(Struct, frozen=True, gc=False):

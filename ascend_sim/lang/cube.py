@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32
-from ascend_sim.hardware.units import FRACTAL_BYTES, FRACTAL_ROWS, Space, round_up
+from ascend_sim.hardware.units import FRACTAL_ROWS, L0C_FRACTAL_BYTES, Space, round_up
 from ascend_sim.lang.checks import check_fields, check_spaces, check_tensor, record_once
 from ascend_sim.lang.matrices import left_operand, multiply
 from ascend_sim.lang.recorder import active, fault, unsupported
@@ -34,7 +34,7 @@ class MmadParams(Struct):
 
 def _check(dst: Tensor, fm: Tensor, filter: Tensor, params: MmadParams) -> None:
     for name, tensor, space in (("dst", dst, Space.L0C), ("fm", fm, Space.L0A), ("filter", filter, Space.L0B)):
-        check_tensor(name, tensor, align=2 * FRACTAL_BYTES if tensor is dst else 0)
+        check_tensor(name, tensor, align=L0C_FRACTAL_BYTES if tensor is dst else 0)
         check_spaces("mmad", name, tensor, space)
     check_fields(params, m=4095, n=4095, k=4095)
     check_unit_flag(params.unit_flag)

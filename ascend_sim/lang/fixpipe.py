@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ascend_sim.hardware.dtypes import FLOAT32, UINT64
-from ascend_sim.hardware.units import FRACTAL_BYTES, FRACTAL_ROWS, Pipe, Space
+from ascend_sim.hardware.units import FRACTAL_ROWS, L0C_FRACTAL_BYTES, Pipe, Space
 from ascend_sim.isa.instructions import Barrier, Quant
 from ascend_sim.isa.view import View
 from ascend_sim.lang.checks import check_fields, check_spaces, check_tensor, require_newer_forms
@@ -171,13 +171,13 @@ def _drain(dst: Tensor, src: Tensor, words: Tensor | None, params: FixpipeParams
                 transpose=layout == CO2Layout.COLUMN_MAJOR,
                 count=1 if layout == CO2Layout.NZ else params.nd_num,
                 dst_step=dst.dtype.bytes_of(params.dst_nd_stride),
-                src_step=params.src_nd_stride * 2 * FRACTAL_BYTES,
+                src_step=params.src_nd_stride * L0C_FRACTAL_BYTES,
                 quant=Quant(bool(params.relu_en), word, _load_words(words[col:], cols) if words else None),
             )
 
 
 def _sources(src: Tensor, params: FixpipeParamsV220, layout: CO2Layout) -> list[View]:
-    count, step = 1 if layout == CO2Layout.NZ else params.nd_num, params.src_nd_stride * 2 * FRACTAL_BYTES
+    count, step = 1 if layout == CO2Layout.NZ else params.nd_num, params.src_nd_stride * L0C_FRACTAL_BYTES
     return [src.shifted(index * step).nz(params.m_size, params.n_size, params.src_stride) for index in range(count)]
 
 

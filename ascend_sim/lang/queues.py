@@ -8,14 +8,14 @@ from typing import Any
 from msgspec.structs import replace
 
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, UINT8, DType
-from ascend_sim.hardware.units import FRACTAL_BYTES, Pipe, Space, round_up
+from ascend_sim.hardware.units import FRACTAL_BYTES, L0C_FRACTAL_BYTES, Pipe, Space, round_up
 from ascend_sim.isa.instructions import Barrier, Flag, FlagKind, SetFlag, WaitFlag
 from ascend_sim.lang.recorder import CoreRecorder, active, fault, lacking, report, unsupported, where
 from ascend_sim.lang.sync import HardEvent
 from ascend_sim.lang.tensors import LocalTensor, Origin, TPosition
 
 START_ALIGN_BYTES = {
-    Space.L0A: FRACTAL_BYTES, Space.L0B: FRACTAL_BYTES, Space.L0C: 2 * FRACTAL_BYTES, Space.BT: 64, Space.FB: 128,
+    Space.L0A: FRACTAL_BYTES, Space.L0B: FRACTAL_BYTES, Space.L0C: L0C_FRACTAL_BYTES, Space.BT: 64, Space.FB: 128,
 }  # fmt: skip
 MAX_BUFFERS = 64
 _QUEUES_PER_CLIENT = 1 << 24

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from ascend_sim.hardware.units import REPEAT_BYTES
 from ascend_sim.isa.view import View
 from ascend_sim.lang.checks import check_range, check_tensor
 from ascend_sim.lang.recorder import active, fault
 from ascend_sim.lang.tensors import Tensor
 
-REPEAT_BITS = 256 * 8
+REPEAT_BITS = REPEAT_BYTES * 8
 _WORD = 2**64 - 1
 Mask = int | Sequence[int]
 

@@ -4,12 +4,10 @@ Fixpipe calls, and one Fixpipe may drain several Mmads. Areas are masks with a b
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from ascend_sim.hardware.units import FRACTAL_BYTES, FRACTAL_ROWS, ceil_div
+from ascend_sim.hardware.units import FRACTAL_ROWS, L0C_FRACTAL_BYTES, ceil_div
 from ascend_sim.isa.view import View
 from ascend_sim.lang.matrices import UNIT_FLAG_FLIP, UNIT_FLAG_KEEP, await_empty, leave_accumulator, trail_mmad
 from ascend_sim.lang.recorder import active, fault, report
-
-_L0C_FRACTAL_BYTES = 2 * FRACTAL_BYTES
 
 
 def check_unit_flag(value: int) -> None:
@@ -23,8 +21,8 @@ def _area(matrices: Iterable[View]) -> int:
         size = view.dtype.bytes_of
         for group in range(ceil_div(view.cols, FRACTAL_ROWS)):
             start = max(0, view.address + size(group * view.group_stride))
-            end = ceil_div(start + size(view.rows * FRACTAL_ROWS), _L0C_FRACTAL_BYTES)
-            area |= (1 << end) - (1 << start // _L0C_FRACTAL_BYTES)
+            end = ceil_div(start + size(view.rows * FRACTAL_ROWS), L0C_FRACTAL_BYTES)
+            area |= (1 << end) - (1 << start // L0C_FRACTAL_BYTES)
     return area
 
 

@@ -11,7 +11,7 @@ from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import CoreKind, Pipe, Space, ceil_div
 from ascend_sim.isa.instructions import CrossWait, Mmad, WaitFlag
 from ascend_sim.isa.program import Core, Program
-from ascend_sim.timing.costs import cube_cost
+from ascend_sim.timing.costs import padded_macs
 from ascend_sim.timing.timeline import Timeline
 
 _PACKAGE = Path(__file__).parents[1]
@@ -123,13 +123,12 @@ def _load(timeline: Timeline, chip: Chip, scenario: Any, schedule: dict[str, Any
     )
 
 
-def _padding_waste(program: Program, chip: Chip) -> float:
+def _padding_waste(program: Program) -> float:
     useful = padded = 0.0
     for each, times in program.census():
         if isinstance(each, Mmad):
-            rate = chip.macs_per_cycle["hf32" if each.hf32 and each.a.dtype.bits == 32 else each.a.dtype.name]
             useful += times * each.a.rows * each.b.rows * each.a.cols
-            padded += times * round((cube_cost(each, chip).occupancy - chip.mmad_setup_cycles) * rate)
+            padded += times * padded_macs(each.a.rows, each.b.rows, each.a.cols, each.dtype)
     return 1 - useful / padded if padded else 0.0
 
 
@@ -156,7 +155,7 @@ def break_down(
         critical_path_us={limit: chip.microseconds(cycles) for limit, cycles in path if cycles > 0},
         pipes=[time for cores in kinds.values() for time in _pipe_times(timeline, chip, cores)],
         load=_load(timeline, chip, scenario, schedule),
-        padding_waste=_padding_waste(program, chip),
+        padding_waste=_padding_waste(program),
         read_bytes=round(traffic.read),
         written_bytes=round(traffic.written),
         dram_read_bytes=round(traffic.dram_read),

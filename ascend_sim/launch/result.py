@@ -11,7 +11,6 @@ import msgspec
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.hardware.dtypes import HF32
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.instructions import Mmad, Move
@@ -141,7 +140,7 @@ class Result:
         macs: Counter[str] = Counter()
         for each, times in self.program.census():
             if isinstance(each, Mmad):
-                macs[(HF32 if each.hf32 else each.a.dtype).name] += times * each.a.rows * each.b.rows * each.a.cols
+                macs[each.dtype.name] += times * each.a.rows * each.b.rows * each.a.cols
         return macs
 
     @cached_property

@@ -43,10 +43,13 @@ class _Turn(NamedTuple):
     following_first_k: int
     compute: bool
     accumulate: bool
-    complete: bool
     store: Store | None
     hf32: Literal["even", "away"] | None
     accumulator: int | None
+
+
+def init_task(tiling: Tiling) -> ScalarTask:
+    return "matmul_init_static" if tiling.static_tiling else "matmul_init"
 
 
 def step_task(tiling: Tiling) -> ScalarTask:
@@ -68,7 +71,7 @@ class TileLoop:
         self.hf32: Literal["even", "away"] | None = "even" if problem.a.dtype is HF32 else None
         self._task = step_task(tiling)
         if tiling.template != "block":
-            scalar_work("matmul_init_static" if tiling.static_tiling else "matmul_init")
+            scalar_work(init_task(tiling))
         first_queue, taken = len(core.stateful), tuple(core.holders)
         self._feeders = make_feeders(pipe, problem, tiling)
         self._l0 = L0Slots(pipe, problem, tiling)
@@ -108,12 +111,11 @@ class TileLoop:
         *,
         compute: bool = True,
         accumulate: bool = False,
-        complete: bool = True,
         accumulator: int | None = None,
     ) -> None:
         """Compute a tile over all its K and write it to the address `destination`.
 
-        With no `store` it stays in L0C: a later call may `accumulate` onto it (give `complete=False` now),
+        With no `store` it stays in L0C: a later call may `accumulate` onto it,
         or write it with `compute=False`. `accumulator` is an address in L0C, for a problem with none of its own.
         """
         tiling, form = self.tiling, tile.form
@@ -122,7 +124,7 @@ class TileLoop:
         if following and tiling.preload:
             ahead, addresses = following.form, addresses + following.inputs
         starts = (self._first_k(form.k), self._first_k(ahead.k) if ahead else 0) if tiling.shuffle_k else (0, 0)
-        turn = _Turn(form, ahead, *starts, compute, accumulate, complete, store, self.hf32, accumulator)
+        turn = _Turn(form, ahead, *starts, compute, accumulate, store, self.hf32, accumulator)
         key = id(self._states), self._state[0], turn, self._core.atomic
         self._state = call_template(key, addresses, self._record, turn)
 
@@ -225,7 +227,7 @@ class TileLoop:
         if self._prefetches:
             for index, _, _ in sorted(due, key=lambda each: each[1].feed.panel_k):
                 self._prefetch(index, at)
-        closing = turn.complete and at + length == (turn.first_k or turn.form.k)
+        closing = at + length == (turn.first_k or turn.form.k)
         for number, part in enumerate(self._parts):
             for step in range(at, at + length, tiling.base_k):
                 size = min(tiling.base_k, at + length - step)

@@ -5,13 +5,11 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ascend_sim.hardware.dtypes import E8M0, MX_GROUP, DType
+from ascend_sim.hardware.dtypes import E8M0, MX_GROUP, SCALE_PAIR, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div, round_up
 from ascend_sim.isa.view import View
 from ascend_sim.lang.tensors import Tensor
 
-SCALE_PAIR = 2
-"""MX scales are stored two at a time along K."""
 QUANT_WORD_BYTES = 8
 
 

@@ -11,7 +11,15 @@ from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div, round_up
 from ascend_sim.matmul import budget
 from ascend_sim.matmul.problem import QUANT_WORD_BYTES, Problem
-from ascend_sim.matmul.rules import IllegalSchedule, Violation, base_k_unit, granules, shape_violations, violations
+from ascend_sim.matmul.rules import (
+    IllegalSchedule,
+    Violation,
+    base_k_unit,
+    granules,
+    l0_violations,
+    shape_violations,
+    violations,
+)
 from ascend_sim.matmul.schedule import CACHING_TEMPLATES, Schedule, Tiling
 
 WIDEST_BASE_N = 256
@@ -34,10 +42,9 @@ def _given(schedule: Schedule) -> tuple[dict[str, Any], list[Violation]]:
     for source, name, value in synonyms:
         if value is not None and given.setdefault(name, value) != value:
             wrong.append(Violation("SPELLING", f"{name} = {given[name]} and {source} say different things; keep one"))
-    if any(key in given for key in _CATLASS_KEYS[:4]):
-        for name in ("step_ka", "step_kb", "depth_a1", "depth_b1"):
-            if name in given and (schedule.l1_tile or f"l1{name.strip('1')[-1]}_stages" in given):
-                wrong.append(Violation("SPELLING", f"{name} says again what l1_tile and its stages say; keep one"))
+    for name in ("step_ka", "step_kb", "depth_a1", "depth_b1"):
+        if name in given and (schedule.l1_tile or f"l1{name.strip('1')[-1]}_stages" in given):
+            wrong.append(Violation("SPELLING", f"{name} says again what l1_tile and its stages say; keep one"))
     return given, wrong
 
 
@@ -190,8 +197,8 @@ def _candidates(problem: Problem, given: dict[str, Any], chip: Chip) -> Iterator
         )
         for a, b in ranked:
             yield replace(outline, panel_k=(a[0], b[0]), depth=(a[1], b[1]), l1_stages=(a[2], b[2]))
-            if any(found.rule in ("L0A", "L0B", "L0C", "BT", "FB") for found in violations(problem, outline, chip)):
-                break
+            if any(l0_violations(problem, outline, chip)):
+                break  # no choice of panels mends that
 
 
 def resolve(problem: Problem, schedule: Schedule, chip: Chip) -> tuple[Tiling, list[Violation]]:

@@ -90,7 +90,7 @@ def _overflow(rule: str, what: str, needed: int, capacity: int, way: str) -> Vio
     return Violation(rule, f"{what} needs {needed:,} B of {capacity:,}; fits with {way}")
 
 
-def _l0(problem: Problem, tiling: Tiling, chip: Chip) -> Iterator[Violation]:
+def l0_violations(problem: Problem, tiling: Tiling, chip: Chip) -> Iterator[Violation]:
     sides = (("L0A", tiling.base_m, chip.l0a_bytes), ("L0B", tiling.base_n, chip.l0b_bytes))
     for side, ((rule, outer, capacity), stages) in enumerate(zip(sides, budget.l0_buffers(tiling))):
         if (needed := stages * budget.l0_block_bytes(problem, outer, tiling.base_k)) > capacity:
@@ -197,7 +197,7 @@ def _options(problem: Problem, tiling: Tiling, chip: Chip) -> Iterator[Violation
         ),
         (
             "TEMPLATE",
-            (tiling.template == "ib_share" and not tiling.mix_mode) or bool(tiling.ib_share and not tiling.mix_mode),
+            bool(tiling.ib_share) and not tiling.mix_mode,
             "IBShare shares L1 between two vector cores; use mix_mode: true",
         ),
         (
@@ -258,4 +258,6 @@ def shape_violations(problem: Problem, chip: Chip) -> Iterator[Violation]:
 
 
 def violations(problem: Problem, tiling: Tiling, chip: Chip) -> list[Violation]:
-    return [found for check in (_alignment, _l0, _l1, _panels, _options) for found in check(problem, tiling, chip)]
+    return [
+        found for check in (_alignment, l0_violations, _l1, _panels, _options) for found in check(problem, tiling, chip)
+    ]

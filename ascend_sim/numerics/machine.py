@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.hardware.dtypes import FLOAT16, HF32, INT32, MX_GROUP, DType
+from ascend_sim.hardware.dtypes import FLOAT16, INT32, MX_GROUP, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space
 from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.instructions import Instruction, Mmad, Move, Padding, ScalarWork, Vector, Where
@@ -176,7 +176,7 @@ class Machine:
         a, b = self._operand(stream, mmad.a, mmad.a_scale, mmad), self._operand(stream, mmad.b, mmad.b_scale, mmad)
         total.add(a, b, mmad.a.cols)
         if self._exact:
-            macs = self._chip.macs_per_cycle[(HF32 if mmad.hf32 else mmad.a.dtype).name]
+            macs = self._chip.macs_per_cycle[mmad.dtype.name]
             total.settle(step=max(1, int(macs) // FRACTAL_ROWS**2))
 
     def _vector(self, stream: Stream, vector: Vector) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ascend_sim.hardware.units import FRACTAL_ROWS
+from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div
 from ascend_sim.isa.program import Allocation, Program
 from ascend_sim.isa.view import View
 from ascend_sim.numerics.formats import Array, decode, encode
@@ -127,7 +127,7 @@ def _position(inner: View, outer: View) -> tuple[int, int] | None:
     # Elements of `outer` that share a place would make its values differ from its bytes.
     height = FRACTAL_ROWS if outer.band_stride else outer.rows
     if outer.group:
-        groups = -(-outer.cols // outer.group)
+        groups = ceil_div(outer.cols, outer.group)
         apart = outer.row_stride >= outer.group and outer.group_stride >= height * outer.row_stride
         if not apart or 0 < outer.band_stride < groups * outer.group_stride or (outer.band_stride and offset):
             return None

@@ -2,19 +2,18 @@
 
 import numpy as np
 
-from ascend_sim.hardware.dtypes import E8M0, MX_GROUP, DType
+from ascend_sim.hardware.dtypes import E8M0, MX_GROUP, SCALE_PAIR, DType
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.numerics.formats import Array, decode, encode, largest, storage
 
-_PAIR = 2
 _BIAS = 127
 
 
 def scale_shape(shape: tuple[int, ...], k_rows: bool) -> tuple[int, ...]:
     *leading, rows, cols = shape
     if k_rows:
-        return *leading, ceil_div(rows, _PAIR * MX_GROUP), cols, _PAIR
-    return *leading, rows, ceil_div(cols, _PAIR * MX_GROUP), _PAIR
+        return *leading, ceil_div(rows, SCALE_PAIR * MX_GROUP), cols, SCALE_PAIR
+    return *leading, rows, ceil_div(cols, SCALE_PAIR * MX_GROUP), SCALE_PAIR
 
 
 def _nearest(values: Array, dtype: DType) -> Array:
@@ -31,8 +30,8 @@ def quantize(values: Array, dtype: DType, k_rows: bool) -> tuple[Array, Array]:
     """The scale of a block of zeros, and so the one that pads an odd count, is 1."""
     rows = np.swapaxes(values, -1, -2) if k_rows else values
     *leading, k = rows.shape
-    padded = np.pad(rows, [(0, 0)] * len(leading) + [(0, -k % (_PAIR * MX_GROUP))])
-    blocks = padded.reshape(*leading, -1, _PAIR, MX_GROUP)
+    padded = np.pad(rows, [(0, 0)] * len(leading) + [(0, -k % (SCALE_PAIR * MX_GROUP))])
+    blocks = padded.reshape(*leading, -1, SCALE_PAIR, MX_GROUP)
     top = np.abs(blocks).max(axis=-1)
     exponents = np.clip(np.where(top > 0, np.frexp(top)[1] - np.frexp(largest(dtype))[1], 0), -_BIAS, _BIAS)
     data = _nearest(np.ldexp(blocks, -exponents[..., None]).reshape(padded.shape)[..., :k], dtype)

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from ascend_sim.hardware.dtypes import INT64
+from ascend_sim.hardware.units import round_up
 from ascend_sim.isa.instructions import Vector
 from ascend_sim.isa.view import View
 from ascend_sim.numerics.formats import Array, decode, encode, round_as, storage
@@ -84,7 +85,7 @@ def _reduce(vector: Vector, values: Array) -> Any:
         values = np.where(lanes(vector.source_mask, values.shape[1]), values, neutral)
     width = {"block_": dtype.c0, "pair_": 2}.get(kind, int(values.shape[1]))
     # Indices count whole repeats, whatever the mask.
-    padded = 8 * dtype.c0 if vector.repeats and not kind else -(-values.shape[1] // width) * width
+    padded = 8 * dtype.c0 if vector.repeats and not kind else round_up(values.shape[1], width)
     values = np.pad(values.astype(np.float64), ((0, 0), (0, padded - values.shape[1])), constant_values=neutral)
     groups = values.reshape(len(values), -1, width) if kind else values.reshape(1, 1, -1)
     best = getattr(groups, pick)(axis=2)

@@ -7,9 +7,8 @@ import numpy as np
 
 from ascend_sim.errors import SimError, way_out
 from ascend_sim.hardware import dtypes
-from ascend_sim.hardware.dtypes import DType
+from ascend_sim.hardware.dtypes import SCALE_PAIR, DType
 from ascend_sim.isa.program import Program
-from ascend_sim.matmul.problem import SCALE_PAIR
 from ascend_sim.numerics.formats import CODED, Array, decode, encode, saturate, storage
 from ascend_sim.numerics.memories import GlobalMemory
 from ascend_sim.numerics.quant import quant_words, word_offsets, word_scales

@@ -14,6 +14,7 @@ from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32, INT8, DType, dtype_named
 from ascend_sim.inputs.schema import Positive, convert, fold, lookup
 from ascend_sim.isa.instructions import Atomic
+from ascend_sim.matmul.batch import BatchLayout
 from ascend_sim.matmul.schedule import Schedule
 from ascend_sim.ops.pasted import parse_schedule
 
@@ -25,7 +26,6 @@ Rows = Annotated[int, Meta(ge=0, le=MAX_DIMENSION)]
 Format = Literal["ND", "NZ", "FRACTAL_NZ", "ND_ALIGN", "VECTOR", "COLUMN_MAJOR"]
 Stage = Literal["dequant", "per_token_scale", "relu", "gelu", "silu", "swiglu", "requant"]
 Cache = Literal["cold", "warm", "warm_a"]
-BatchLayout = Literal["NORMAL", "BSNGD", "SBNGD", "BNGS1S2"]
 ROW_AXIS = {"BSNGD": 1, "SBNGD": 0}
 """Where a batch layout keeps the stored rows, if not next to the columns."""
 Matrices = Annotated[int, Meta(ge=1, le=MAX_PRODUCTS)]

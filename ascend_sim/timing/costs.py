@@ -5,15 +5,14 @@ from math import gcd
 from typing import NamedTuple
 
 from ascend_sim.hardware.chip import Chip, Path
-from ascend_sim.hardware.dtypes import BLOCK_BYTES, FLOAT32, HF32, MX_GROUP, DType
-from ascend_sim.hardware.units import FRACTAL_ROWS, CoreKind, Space, ceil_div, round_up
-from ascend_sim.isa.instructions import Mmad, Move, ScalarWork, Vector
+from ascend_sim.hardware.dtypes import BLOCK_BYTES, MX_GROUP, SCALE_PAIR, DType
+from ascend_sim.hardware.units import FRACTAL_ROWS, REPEAT_BYTES, CoreKind, Space, ceil_div, round_up
+from ascend_sim.isa.instructions import CrossFlag, Mmad, Move, ScalarWork, Scope, Vector
 from ascend_sim.isa.program import Program
 from ascend_sim.isa.view import View
 
 LARGEST_REQUEST_BYTES = 512
 """Also the period after which an address's alignment repeats."""
-REPEAT_BYTES = 256
 KB = 1024
 
 
@@ -24,15 +23,18 @@ class Cost(NamedTuple):
     """Cycles more until the result is there."""
 
 
+def padded_macs(m: int, n: int, k: int, dtype: DType) -> int:
+    k_step = SCALE_PAIR * MX_GROUP if dtype.block_scaled else dtype.c0
+    return round_up(m, FRACTAL_ROWS) * round_up(n, FRACTAL_ROWS) * round_up(k, k_step)
+
+
 def mmad_cost(m: int, n: int, k: int, dtype: DType, chip: Chip) -> Cost:
-    k_step = 2 * MX_GROUP if dtype.block_scaled else dtype.c0
-    macs = round_up(m, FRACTAL_ROWS) * round_up(n, FRACTAL_ROWS) * round_up(k, k_step)
+    macs = padded_macs(m, n, k, dtype)
     return Cost(macs / chip.macs_per_cycle[dtype.name] + chip.mmad_setup_cycles, chip.mmad_latency_cycles)
 
 
 def cube_cost(mmad: Mmad, chip: Chip) -> Cost:
-    dtype = HF32 if mmad.hf32 and mmad.a.dtype is FLOAT32 else mmad.a.dtype
-    return mmad_cost(mmad.a.rows, mmad.b.rows, mmad.a.cols, dtype, chip)
+    return mmad_cost(mmad.a.rows, mmad.b.rows, mmad.a.cols, mmad.dtype, chip)
 
 
 def vector_cost(vector: Vector, chip: Chip) -> Cost:
@@ -49,6 +51,10 @@ def vector_cost(vector: Vector, chip: Chip) -> Cost:
 def scalar_cycles(work: ScalarWork, chip: Chip, cold: bool) -> float:
     """With nothing in L2, a kernel's first instructions and arguments have to come from DRAM."""
     return chip.scalar_cycles[work.task] * work.times + chip.cold_start_cycles * (cold and work.task == "kernel_start")
+
+
+def cross_flag_cycles(flag: CrossFlag, chip: Chip) -> float:
+    return chip.all_core_sync_cycles if flag.scope in (Scope.EVERY, Scope.SAME_KIND) else chip.cross_core_cycles
 
 
 def padded_bytes(view: View) -> int:

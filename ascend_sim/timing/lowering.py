@@ -210,7 +210,6 @@ class Lowering:
             case isa.Barrier():
                 return [(BARRIER, pipe, 0, 0, 0)]
             case isa.CrossSet(flag=flag):
-                everyone = flag.scope in (isa.Scope.EVERY, isa.Scope.SAME_KIND)
-                return [(CROSS_SET, pipe, 0, 0, chip.all_core_sync_cycles if everyone else chip.cross_core_cycles)]
+                return [(CROSS_SET, pipe, 0, 0, costs.cross_flag_cycles(flag, chip))]
             case isa.CrossWait():
                 return [(CROSS_WAIT, pipe, 0, 0, 0)]

@@ -15,6 +15,7 @@ from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa import instructions as isa
 from ascend_sim.isa.program import Core
 from ascend_sim.launch.result import Result
+from ascend_sim.timing.costs import cross_flag_cycles
 from ascend_sim.timing.records import SYNC
 from ascend_sim.timing.timeline import Tape
 from ascend_sim.views.selection import Selection, timeline_of
@@ -208,8 +209,7 @@ class Tracks:
         elif isinstance(wait, isa.CrossWait):
             partners = self.result.program.partners(stall.core, wait.flag)
             sources = [(core, pipe) for core in partners for pipe, _ in self.sets_of(wait)]
-            everyone = wait.flag.scope in (isa.Scope.SAME_KIND, isa.Scope.EVERY)
-            delay = chip.all_core_sync_cycles if everyone else chip.cross_core_cycles
+            delay = cross_flag_cycles(wait.flag, chip)
         else:
             return None
 

@@ -9,7 +9,7 @@ from ascend_sim.asc.adv.link import at_line, kept
 from ascend_sim.asc.adv.restrictions import as_finding, enforce
 from ascend_sim.asc.adv.settings import MatmulSettings
 from ascend_sim.asc.adv.tiling import schedule_of
-from ascend_sim.hardware.dtypes import BLOCK_BYTES
+from ascend_sim.hardware.dtypes import BLOCK_BYTES, MX_GROUP, SCALE_PAIR
 from ascend_sim.hardware.units import Space, ceil_div
 from ascend_sim.lang.queues import TPipe
 from ascend_sim.lang.recorder import fault, report, where
@@ -155,7 +155,9 @@ class MatmulProduct(MatmulSettings):
                 "COLUMN_MAJOR is not for MX types; transpose the operand",
             ),
             (
-                now.block_scaled and {kinds["A"].space, kinds["B"].space} != {Space.GM} and ceil_div(now.k, 32) % 2,
+                now.block_scaled
+                and {kinds["A"].space, kinds["B"].space} != {Space.GM}
+                and ceil_div(now.k, MX_GROUP) % SCALE_PAIR,
                 f"MX operands outside GM need an even number of scales along K = {now.k}; pad K to a multiple of 64",
             ),
             (

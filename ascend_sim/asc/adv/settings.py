@@ -140,11 +140,10 @@ class MatmulSettings:
 
     def set_hf32(self, enable_hf32: bool = False, trans_mode: int = 0) -> None:
         if enable_hf32:
-            where = HF32.name in self._chip.macs_per_cycle or families_where(
-                lambda chip: HF32.name in chip.macs_per_cycle
-            )
+            lacks = HF32.name not in self._chip.macs_per_cycle
+            where = families_where(lambda chip: HF32.name in chip.macs_per_cycle) if lacks else ""
             enforce(
-                (where is not True, f"{self._chip.soc} has no hf32; {where}"),
+                (lacks, f"{self._chip.soc} has no hf32; {where}"),
                 (trans_mode not in (0, 1), f"trans_mode = {trans_mode}; use 0 (ties to even) or 1 (ties away)"),
             )
         rounds = enable_hf32 and self._kinds["A"].dtype in (FLOAT32, HF32)

@@ -3,7 +3,6 @@
 import csv
 import json
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -65,7 +64,7 @@ def open_lines(path: Path) -> Iterator[Iterator[str]]:
 
 
 def _name_and_unit(title: str) -> tuple[str, str]:
-    name, _, unit = fold(unicodedata.normalize("NFKC", title)).strip("\ufeff\u200b").partition("(")
+    name, _, unit = fold(title).strip("\ufeff\u200b").partition("(")
     return name, unit.removesuffix(")")
 
 

@@ -8,7 +8,7 @@ import msgspec
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import ceil_div
-from ascend_sim.launch.result import PIPE_KEYS, Result
+from ascend_sim.launch.result import PIPE_KEYS, TIMING_KEYS, Result, rounded
 from ascend_sim.ops.plan import make_plan
 from ascend_sim.ops.scenario import Scenario
 from ascend_sim.studies.running import run_one
@@ -38,7 +38,8 @@ def _figures(result: Result) -> Row:
     pitches = [each.dtype.bytes_of(each.pitch) for each in (problem.a, problem.b, problem.c) if not each.group]
     assert result.timeline
     traffic = result.timeline.traffic
-    return {key: value for key, value in result.as_dict().items() if key in FIGURES} | {
+    return {key: rounded(getattr(result, key)) for key in TIMING_KEYS if key in FIGURES} | {
+        "variant": result.variant or "",
         "soc": result.chip,
         "tile": f"{tiling.base_m}x{tiling.base_n}x{tiling.base_k}",
         "blocks": blocks,

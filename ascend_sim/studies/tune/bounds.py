@@ -15,7 +15,7 @@ from ascend_sim.isa.view import View
 from ascend_sim.lang.recorder import Recorder
 from ascend_sim.lang.tensors import GlobalTensor, LocalTensor
 from ascend_sim.matmul import budget
-from ascend_sim.matmul.loop import step_task
+from ascend_sim.matmul.loop import init_task, step_task
 from ascend_sim.matmul.problem import Layout
 from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.ops.plan import Plan
@@ -87,7 +87,7 @@ class Bounds:
         fixed = self._launch(groups, bool(passes or tiling.mix_mode or plan.route.kind != "direct"))
         fixed += chip.scalar_cycles["kernel_start"] + (chip.all_core_sync_cycles if passes else 0)
         if tiling.template != "block" and not passes:
-            fixed += chip.scalar_cycles["matmul_init_static" if tiling.static_tiling else "matmul_init"]
+            fixed += chip.scalar_cycles[init_task(tiling)]
         if plan.route.kind == "workspace":
             fixed += self._summing(plan)
         return fixed + max(busiest, memory)
