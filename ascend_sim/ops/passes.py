@@ -34,7 +34,7 @@ def clearing(crew: Crew, products: list[Product], sums: list[Stack]) -> Iterator
             yield task(VectorUnit.clear, rows, cols, whole.at(row, col).tensor, whole.layout)
 
 
-def _repacked(layout: Layout, outer: int, k: int, tiling: Tiling) -> Layout:
+def repacked_layout(layout: Layout, outer: int, k: int, tiling: Tiling) -> Layout:
     """NZ, as the vendor repacks, if every cut falls between fractals; else ND at a pitch of whole lines."""
     cuts = [tiling.base_m, tiling.base_n, tiling.base_k, *tiling.panel_k, tiling.single_core_m, tiling.single_core_n]
     cuts += [tiling.single_core_k] * (tiling.single_core_k < k)
@@ -52,7 +52,7 @@ def repacking(crew: Crew, products: list[Product], sides: list[int], tiling: Til
             if original.layout.group:
                 continue
             if (original, outer) not in packed:
-                layout = _repacked(original.layout, outer, product.k, tiling)
+                layout = repacked_layout(original.layout, outer, product.k, tiling)
                 copy = allocate_stack(crew.recorder, "repacked", layout, 1, outer, product.k).first
                 packed[original, outer] = copy
                 source, target = (Matrix(each.address, replace(each.layout, k_rows=False)) for each in (original, copy))

@@ -5,8 +5,6 @@ from functools import cache
 from math import prod
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from ascend_sim.hardware.dtypes import DType
 from ascend_sim.hardware.units import Pipe, Space, ceil_div, round_up
 from ascend_sim.isa.instructions import Move
@@ -17,7 +15,7 @@ from ascend_sim.lang.tensors import GlobalTensor, LocalTensor
 from ascend_sim.matmul import budget
 from ascend_sim.matmul.loop import init_task, step_task
 from ascend_sim.matmul.problem import Layout
-from ascend_sim.matmul.schedule import Tiling
+from ascend_sim.ops.passes import repacked_layout
 from ascend_sim.ops.plan import Plan
 from ascend_sim.ops.scenario import Scenario
 from ascend_sim.studies.tune.shares import Piece, Shares, cuts, input_bytes, product_shapes
@@ -66,7 +64,7 @@ class Bounds:
         if not shares.total:
             return 1.0
         feeds = budget.feeds(plan.problem, tiling)
-        layouts = [self._as_read(layout, side, tiling) for side, layout in enumerate(plan.problem.inputs)]
+        layouts = [self._as_read(layout, side, plan) for side, layout in enumerate(plan.problem.inputs)]
         priced = {piece: self._price(plan, feeds, layouts, piece) for piece in shares.total}
         # Two pipes that share a single buffer take turns, so their times add.
         one_l0 = max(budget.l0_buffers(tiling)) == 1
@@ -100,11 +98,11 @@ class Bounds:
         return max(size / self._chip.l2_bytes_per_cycle, (size - self._chip.l2_bytes) / self._chip.dram_bytes_per_cycle)
 
     @staticmethod
-    def _as_read(layout: Layout, side: int, tiling: Tiling) -> Layout:
+    def _as_read(layout: Layout, side: int, plan: Plan) -> Layout:
+        problem, tiling = plan.problem, plan.tiling
         if side > 1 or layout.group or tiling.repack not in ("ab"[side], "both"):
             return layout
-        line = costs.LARGEST_REQUEST_BYTES * 8 // layout.dtype.bits
-        return replace(layout, pitch=round_up(layout.pitch, line), bypass_l2=False)
+        return repacked_layout(layout, (problem.m, problem.n)[side], problem.k, tiling)
 
     def _price(self, plan: Plan, feeds: list[budget.Feed], layouts: list[Layout], piece: Piece) -> _Priced:
         tiling, problem = plan.tiling, plan.problem

@@ -33,3 +33,9 @@ def test_no_run_beats_its_bound(mapping):
 )
 def test_the_bound_is_close_enough_to_prune_with(mapping):
     assert 0.55 < bound_over_time(mapping) <= 1 / BOUND_SLACK
+
+
+@pytest.mark.parametrize(("chip", "m", "n", "k"), [("310P", 1160, 2984, 881), ("A2", 1254, 2608, 1209)])
+def test_inputs_repacked_to_fractals_do_not_beat_the_bound(chip, m, n, k):
+    schedule = {"template": "block", "base_m": 64, "base_n": 32, "base_k": 64, "repack": "both"}
+    assert bound_over_time({"chip": chip, "m": m, "n": n, "k": k, "schedule": schedule}) * BOUND_SLACK <= 1
