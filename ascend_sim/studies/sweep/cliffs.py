@@ -40,7 +40,10 @@ def _causes(before: Row, after: Row, growth: float) -> list[str]:
         causes.append(after["notes"])
     if not causes or causes[-1].startswith("blocks"):
         pipe = (max if slower else min)(PIPE_KEYS, key=lambda key: after[key] - before[key])
-        causes.append(f"{pipe.removesuffix('_us')} busy {before[pipe]:.1f} -> {after[pipe]:.1f} us")
+        if after[pipe] > before[pipe] if slower else after[pipe] < before[pipe]:
+            causes.append(f"{pipe.removesuffix('_us')} busy {before[pipe]:.1f} -> {after[pipe]:.1f} us")
+        else:
+            causes.append("the pipes wait more" if slower else "the pipes wait less")
         causes += [f"limit {change('bound')}"] * (before["bound"] != after["bound"])
     return causes
 
