@@ -115,7 +115,7 @@ class Result:
         if not self.timeline:
             return 0.0
         runs = [self.timeline.runs[core] for core in self.cores_of(pipe)]
-        return self.hardware.microseconds(fmean(run.busy[pipe] + run.trailing * (pipe is Pipe.FIXPIPE) for run in runs))
+        return self.hardware.microseconds(fmean(run.profiled(pipe) for run in runs))
 
     cube_us = _pipe_time(Pipe.CUBE)
     mte1_us = _pipe_time(Pipe.MTE1)

@@ -49,6 +49,10 @@ class CoreRun:
     """Fixpipe's wait on the unit flag, which msprof counts as Fixpipe time."""
     tapes: Callable[[], Iterable[tuple[Tape, float]]]
 
+    def profiled(self, pipe: Pipe) -> float:
+        """Busy cycles as msprof counts them."""
+        return self.busy[pipe] + self.trailing * (pipe is Pipe.FIXPIPE)
+
 
 class Timeline:
     def __init__(

@@ -5,6 +5,7 @@ from itertools import groupby
 from statistics import fmean
 from typing import Any
 
+from ascend_sim.launch.result import rounded
 from ascend_sim.studies.model.config import ModelConfig
 from ascend_sim.studies.model.estimate import Estimate, Report, Target
 from ascend_sim.studies.model.layers import Layout, Matmul
@@ -111,8 +112,4 @@ def model_records(reports: list[Report]) -> Iterator[dict[str, Any]]:
                 record["error"] = estimate
             else:
                 record |= estimate._asdict() | {"share": total and matmul.times * estimate.time_us / total}
-            yield {
-                key: round(value, 6) if isinstance(value, float) else value
-                for key, value in record.items()
-                if value is not None
-            }
+            yield rounded({key: value for key, value in record.items() if value is not None})

@@ -42,7 +42,7 @@ class _CoreRows:
         return sum(each.transfers for each in moved), sum(each.size_bytes for each in moved)
 
     def _busy_us(self, pipe: Pipe) -> float:
-        return self._chip.microseconds(self._run.busy[pipe] + self._run.trailing * (pipe is Pipe.FIXPIPE))
+        return self._chip.microseconds(self._run.profiled(pipe))
 
     def _ratio(self, pipe: Pipe) -> float:
         return self._busy_us(pipe) / self._us if self._us else 0.0
