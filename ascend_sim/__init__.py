@@ -12,7 +12,7 @@ from ascend_sim.api import (
     run,
 )
 from ascend_sim.errors import SimError
-from ascend_sim.launch.result import Result
+from ascend_sim.runner.result import Result
 from ascend_sim.studies.claims.verdicts import check_claims
 from ascend_sim.studies.tune import Tuning, tune
 from ascend_sim.version import __version__

@@ -11,7 +11,7 @@ import numpy as np
 
 from ascend_sim import asc
 from ascend_sim.hazards.check import find_hazards
-from ascend_sim.launch.run import collector_paused
+from ascend_sim.runner.run import collector_paused
 
 CORES, TILE_M, TILE_N, STEP = 24, 128, 256, 64
 SHAPES = [(2048, 2048, 2048), (4096, 5120, 4096)]  # the second is ten times the work

@@ -10,11 +10,11 @@ import click
 import yaml
 
 from ascend_sim.hardware.catalog import CONFIGS, load_chip
-from ascend_sim.studies.calibrate import calibrate
+from ascend_sim.importers.sources import read_source
+from ascend_sim.studies.calibrate.fit import calibrate
 from ascend_sim.studies.pool import workers
-from ascend_sim.studies.sources import read_source
-from ascend_sim.studies.validate import Run, accuracy_of, grouped, summarise, with_measurements
-from ascend_sim.views.accuracy import report_lines
+from ascend_sim.studies.validate.errors import Run, accuracy_of, grouped, summarise, with_measurements
+from ascend_sim.studies.validate.view import report_lines
 
 
 def rewrite(path: Path, values: dict[str, float]) -> None:

@@ -8,7 +8,7 @@ from random import Random
 import click
 
 import ascend_sim as sim
-from ascend_sim.studies.validate import Spread
+from ascend_sim.studies.validate.errors import Spread
 
 CHIPS = ["A2", "A2", "910B3", "910B4", "950", "350", "310P"]
 CHIPS += [{"extends": "A2", "l2_bytes": 24 << 20}, {"extends": "A2", "dram_gbps": 600}]

@@ -18,12 +18,12 @@ from time import perf_counter
 import click
 
 from ascend_sim.errors import SimError
-from ascend_sim.ops.plan import make_plan
-from ascend_sim.ops.run import run_scenario
-from ascend_sim.ops.scenario import parse_scenario
+from ascend_sim.operators.matmul.bounds import Bounds
+from ascend_sim.operators.matmul.plan import make_plan
+from ascend_sim.operators.matmul.run import run_scenario
+from ascend_sim.operators.matmul.scenario import parse_scenario
 from ascend_sim.studies.pool import workers
 from ascend_sim.studies.tune import tune
-from ascend_sim.studies.tune.bounds import Bounds
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 WEIGHTS = {"transposed": True}

@@ -6,9 +6,9 @@ from time import process_time
 
 import ascend_sim as sim
 from ascend_sim.inputs.files import read_records
+from ascend_sim.studies.report.page import write_report
 from ascend_sim.views.gantt import draw_timeline
 from ascend_sim.views.msprof import write_profile
-from ascend_sim.views.report import write_report
 from ascend_sim.views.trace import write_trace
 
 LADDER = read_records(Path(__file__).parents[1] / "examples" / "ladder.yaml")

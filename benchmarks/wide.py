@@ -16,9 +16,9 @@ import click
 
 import ascend_sim as sim
 from ascend_sim.studies.explain import explain
+from ascend_sim.studies.report.page import write_report
 from ascend_sim.views.gantt import draw_timeline
 from ascend_sim.views.msprof import write_profile
-from ascend_sim.views.report import write_report
 from ascend_sim.views.selection import Selection
 from ascend_sim.views.text import table
 from ascend_sim.views.trace import write_trace

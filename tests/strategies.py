@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.dtypes import dtype_named
-from ascend_sim.ops.plan import make_plan
-from ascend_sim.ops.scenario import parse_scenario
+from ascend_sim.operators.matmul.plan import make_plan
+from ascend_sim.operators.matmul.scenario import parse_scenario
 
 FAMILIES = ["A2", "A3", "350", "950", "310P", "310B"]
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from ascend_sim.api.call import Call, as_array, sizes
 from ascend_sim.errors import SimError
-from ascend_sim.launch.result import Result
-from ascend_sim.ops.scenario import ROW_AXIS
+from ascend_sim.operators.matmul.scenario import ROW_AXIS
+from ascend_sim.runner.result import Result
 
 _ATOMICS = {0: None, 1: "add", 2: "max", 3: "min", "add": "add", "max": "max", "min": "min"}
 _LAYOUT_AXES = 5

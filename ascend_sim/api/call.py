@@ -7,8 +7,8 @@ from ascend_sim.api.scenarios import run
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.dtypes import dtype_named
 from ascend_sim.inputs.schema import convert, fold, lookup, overlay
-from ascend_sim.launch.result import Result
-from ascend_sim.ops.scenario import OperandFile
+from ascend_sim.operators.matmul.scenario import OperandFile
+from ascend_sim.runner.result import Result
 
 _INPUT_NAMES = (
     "a_scale", "b_scale", "scale", "offset", "per_token_scale", "requant_scale", "antiquant_scale", "antiquant_offset",
@@ -17,7 +17,7 @@ _FROM_ARRAYS = ("op", "m", "n", "k", "batch", "groups")
 
 
 def as_array(name: str, given: Any) -> Any:
-    from ascend_sim.ops.arrays import numeric
+    from ascend_sim.operators.matmul.arrays import numeric
 
     return numeric(name, given)
 

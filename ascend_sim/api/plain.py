@@ -4,7 +4,7 @@ from typing import Any
 
 from ascend_sim.api.call import Call, as_array, sizes
 from ascend_sim.errors import SimError
-from ascend_sim.launch.result import Result
+from ascend_sim.runner.result import Result
 
 
 def matmul(

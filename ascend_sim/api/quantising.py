@@ -7,12 +7,12 @@ from ascend_sim.api.call import as_array
 from ascend_sim.api.plain import matmul
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.dtypes import DTYPES, DType, dtype_named
-from ascend_sim.launch.result import Result
+from ascend_sim.runner.result import Result
 
 
 def quant_words(scale: Any, offset: Any = None) -> Any:
     """The uint64 words that Fixpipe takes: the top 19 bits of each float32 scale, and an offset for int8 output."""
-    from ascend_sim.ops.arrays import scale_words
+    from ascend_sim.operators.matmul.arrays import scale_words
 
     return scale_words(as_array("scale", scale), offset)
 
@@ -50,7 +50,7 @@ def dequantize_mx(data: Any, scales: Any, dtype: Any = "mxfp4_e2m1", axis: int =
     """The float32 values that `quantize_mx`'s results stand for."""
     from ascend_sim.hardware.dtypes import E8M0
     from ascend_sim.numerics import mx
-    from ascend_sim.ops.arrays import as_codes
+    from ascend_sim.operators.matmul.arrays import as_codes
 
     kind, array, powers = _block_scaled(dtype), as_array("data", data), as_array("scales", scales)
     k_rows = _k_rows(array, axis)

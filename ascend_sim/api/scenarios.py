@@ -8,8 +8,8 @@ from typing import Any
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import ChipSpec
 from ascend_sim.inputs.files import read_records
-from ascend_sim.launch.result import Result
-from ascend_sim.ops.scenario import Scenario, parse_scenario
+from ascend_sim.operators.matmul.scenario import Scenario, parse_scenario
+from ascend_sim.runner.result import Result
 from ascend_sim.studies.running import run_one
 
 ScenarioSpec = Scenario | Mapping[str, Any] | str | PathLike[str]

@@ -23,8 +23,8 @@ from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.program import Core
 from ascend_sim.lang.automatic import with_sync
 from ascend_sim.lang.recorder import Recorder, WrongCore
-from ascend_sim.launch.result import Result
-from ascend_sim.launch.run import collector_paused, launch
+from ascend_sim.runner.result import Result
+from ascend_sim.runner.run import collector_paused, launch
 
 if TYPE_CHECKING:
     from ascend_sim.asc.arguments import Arguments

@@ -11,7 +11,7 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import ChipSpec, load_chip
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.isa.findings import Finding
-from ascend_sim.launch.result import Result
+from ascend_sim.runner.result import Result
 
 DEFAULT_CHIP = "A2"
 

@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 
 import click
 
-from ascend_sim.launch.result import Result
-from ascend_sim.studies import baseline as baselines
-from ascend_sim.views.baseline import baseline_lines
+from ascend_sim.runner.result import Result
+from ascend_sim.studies.baseline import stored as baselines
+from ascend_sim.studies.baseline.view import baseline_lines
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 _FILE = click.Path(dir_okay=False, path_type=Path)

@@ -13,8 +13,8 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.inputs.files import whole_file
 from ascend_sim.studies.pool import workers
-from ascend_sim.studies.validate import estimate_all, summarise, with_measurements
-from ascend_sim.views.accuracy import report_lines
+from ascend_sim.studies.validate.errors import estimate_all, summarise, with_measurements
+from ascend_sim.studies.validate.view import report_lines
 from ascend_sim.views.text import table
 
 
@@ -35,8 +35,8 @@ def command(
     scheduler: str | None,
 ) -> None:
     """Fit a chip's constants to measured times, and write a new chip file."""
-    from ascend_sim.studies.calibrate import calibrate
-    from ascend_sim.views.calibration import calibrated_yaml
+    from ascend_sim.studies.calibrate.fit import calibrate
+    from ascend_sim.studies.calibrate.view import calibrated_yaml
 
     output = output or Path("calibrated.yaml")
     if output.exists():

@@ -9,9 +9,9 @@ import click
 from ascend_sim.cli import BAD_INPUT, FAILED
 from ascend_sim.cli.progress import progress
 from ascend_sim.errors import SimError
+from ascend_sim.studies.claims.junit import write_junit
 from ascend_sim.studies.claims.verdicts import check_claims
-from ascend_sim.views.claims import claim_lines
-from ascend_sim.views.junit import write_junit
+from ascend_sim.studies.claims.view import claim_lines
 
 
 @click.command("claims")

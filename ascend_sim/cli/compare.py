@@ -12,10 +12,10 @@ from ascend_sim.cli.outputs import Outputs, output_options, present
 from ascend_sim.cli.run import dtype_option
 from ascend_sim.cli.scenarios import Settings, read_scenarios, run_each, scenario_options
 from ascend_sim.errors import SimError
-from ascend_sim.launch.result import Result
-from ascend_sim.studies.compare import compare
-from ascend_sim.studies.sources import Refused
-from ascend_sim.views.comparison import comparison_lines
+from ascend_sim.importers.sources import Refused
+from ascend_sim.runner.result import Result
+from ascend_sim.studies.compare.differences import compare
+from ascend_sim.studies.compare.view import comparison_lines
 
 
 @click.command()

@@ -9,7 +9,7 @@ import click
 
 from ascend_sim.cli.run import run_and_present, run_options
 from ascend_sim.cli.scenarios import Settings, each_chip, parse_value, scenarios_of
-from ascend_sim.studies.sources import Refused, Source
+from ascend_sim.importers.sources import Refused, Source
 
 
 @click.command()

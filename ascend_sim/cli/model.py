@@ -15,9 +15,9 @@ from ascend_sim.studies.model.config import read_config
 from ascend_sim.studies.model.estimate import TUNING_BUDGET, Target, estimate_model, native_dtype
 from ascend_sim.studies.model.layers import Layout, Step
 from ascend_sim.studies.model.routing import read_routing
+from ascend_sim.studies.model.view import model_records, model_text, refusals
 from ascend_sim.studies.pool import workers
 from ascend_sim.studies.tune.search import MAX_BUDGET
-from ascend_sim.views.model_table import model_records, model_text, refusals
 
 DEFAULT_STEPS = [Step("prefill", 4096), Step("decode", 16)]
 _TOKENS, _DEVICES = click.IntRange(1, 2**20), click.IntRange(1, 4096)

@@ -13,8 +13,8 @@ import msgspec
 from ascend_sim.cli import BAD_INPUT, FAILED
 from ascend_sim.cli.progress import progress
 from ascend_sim.errors import SimError
-from ascend_sim.launch.result import Result, rounded
-from ascend_sim.studies.sources import Refused
+from ascend_sim.importers.sources import Refused
+from ascend_sim.runner.result import Result, rounded
 from ascend_sim.views import terminal
 from ascend_sim.views.selection import MAX_DRAWN, Selection, parse_cores, parse_window
 from ascend_sim.views.text import printable
@@ -124,7 +124,7 @@ def _details(result: Result, explanation: "Explanation | None", outputs: Outputs
 
         lines += ["", *timeline_lines(result, outputs.selection)]
     if explanation:
-        from ascend_sim.views.advice import explanation_lines
+        from ascend_sim.studies.explain.view import explanation_lines
 
         lines += ["", *explanation_lines(result, explanation)]
     return lines
@@ -144,7 +144,7 @@ def _written(results: Sequence[Result], explanations: dict[Result, "Explanation"
         draw_timeline(timed, outputs.timeline, selection)
         written.append(str(outputs.timeline))
     if outputs.report and results:
-        from ascend_sim.views.report import write_report
+        from ascend_sim.studies.report.page import write_report
 
         write_report(results, outputs.report, selection, explanations)
         written.append(str(outputs.report))

@@ -12,9 +12,9 @@ from ascend_sim.cli.baseline import baseline_options, judge
 from ascend_sim.cli.card import card_option, show_card
 from ascend_sim.cli.outputs import Outputs, output_options, present
 from ascend_sim.cli.scenarios import Settings, read_scenarios, run_each, scenario_options
-from ascend_sim.launch.result import Result
-from ascend_sim.ops.scenario import Scenario
-from ascend_sim.studies.sources import Refused
+from ascend_sim.importers.sources import Refused
+from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.runner.result import Result
 
 dtype_option = click.option("--dtype", metavar="TYPE", help="The input type, for a CANN log, which states none.")
 

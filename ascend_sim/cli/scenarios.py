@@ -10,14 +10,14 @@ from msgspec.structs import replace
 from ascend_sim.cli.progress import progress
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import load_chip
+from ascend_sim.importers.sources import Refused, Source, read_source
 from ascend_sim.inputs.files import parse_yaml
 from ascend_sim.inputs.schema import convert, fold, lookup, overlay
-from ascend_sim.launch.result import Result
-from ascend_sim.ops.plan import make_plan
-from ascend_sim.ops.scenario import Scenario, parse_scenario
+from ascend_sim.operators.matmul.plan import make_plan
+from ascend_sim.operators.matmul.scenario import Scenario, parse_scenario
+from ascend_sim.runner.result import Result
 from ascend_sim.studies.overrides import laid_over, nested, with_shares_of
 from ascend_sim.studies.running import run_one
-from ascend_sim.studies.sources import Refused, Source, read_source
 from ascend_sim.views.text import printable
 
 Settings = dict[Any, Any]

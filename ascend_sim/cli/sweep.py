@@ -15,9 +15,9 @@ from ascend_sim.hardware.catalog import is_chip_file
 from ascend_sim.inputs.files import read_records
 from ascend_sim.studies.pool import workers
 from ascend_sim.studies.sweep.grid import Sweep
+from ascend_sim.studies.sweep.plot import SweepPlot
 from ascend_sim.studies.sweep.run import run_sweep
-from ascend_sim.views.sweep_plot import SweepPlot
-from ascend_sim.views.sweep_table import SweepTable
+from ascend_sim.studies.sweep.view import SweepTable
 
 
 @click.command("sweep")

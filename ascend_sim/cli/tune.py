@@ -14,18 +14,18 @@ from ascend_sim.cli.run import dtype_option
 from ascend_sim.cli.scenarios import Settings, each_chip, scenario_options, scenarios_of
 from ascend_sim.cli.workers import worker_options
 from ascend_sim.errors import SimError
+from ascend_sim.importers.sources import Refused, read_source
 from ascend_sim.inputs.files import whole_file
-from ascend_sim.launch.result import Result
-from ascend_sim.ops.scenario import Scenario
+from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.runner.result import Result
 from ascend_sim.studies.pool import workers
 from ascend_sim.studies.running import run_one
-from ascend_sim.studies.sources import Refused, read_source
+from ascend_sim.studies.tune import export_view as exports
 from ascend_sim.studies.tune.outcome import Tuning
 from ascend_sim.studies.tune.request import make_request, split_lists
 from ascend_sim.studies.tune.search import DEFAULT_BUDGET, MAX_BUDGET, search
-from ascend_sim.views import exports
+from ascend_sim.studies.tune.view import tuning_record, tuning_text
 from ascend_sim.views.text import printable
-from ascend_sim.views.tuning import tuning_record, tuning_text
 
 _PORTS = {"tcube": exports.tcube_tiling, "catlass": exports.catlass_shapes}
 

@@ -12,11 +12,11 @@ from ascend_sim.cli.outputs import file_option
 from ascend_sim.cli.progress import progress
 from ascend_sim.cli.scenarios import read_scenarios
 from ascend_sim.cli.workers import worker_options
-from ascend_sim.launch.result import rounded
+from ascend_sim.importers.sources import Refused
+from ascend_sim.runner.result import rounded
 from ascend_sim.studies.pool import workers
-from ascend_sim.studies.sources import Refused
-from ascend_sim.studies.validate import BUILT_IN_RUNS, estimate_all, summarise, with_measurements
-from ascend_sim.views.accuracy import draw_accuracy, report_lines
+from ascend_sim.studies.validate.errors import BUILT_IN_RUNS, estimate_all, summarise, with_measurements
+from ascend_sim.studies.validate.view import draw_accuracy, report_lines
 from ascend_sim.views.text import printable
 
 

@@ -6,11 +6,11 @@ from typing import Any
 from msgspec.structs import replace
 
 from ascend_sim.isa.findings import Finding
-from ascend_sim.launch.result import Result
 from ascend_sim.matmul.feeder import MAX_PITCH, copies_needed
-from ascend_sim.ops.run import run_scenario
-from ascend_sim.ops.scenario import Scenario
-from ascend_sim.ops.support import problem_of
+from ascend_sim.operators.matmul.run import run_scenario
+from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.matmul.support import problem_of
+from ascend_sim.runner.result import Result
 
 
 def _long_pitches(scenario: Scenario, repack: str | None) -> Iterator[Finding]:

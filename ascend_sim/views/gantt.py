@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from ascend_sim.errors import SimError
 from ascend_sim.inputs.files import whole_file
 from ascend_sim.isa.instructions import describe
-from ascend_sim.launch.result import Result
+from ascend_sim.runner.result import Result
 from ascend_sim.views.selection import AUTOMATIC, Selection
 from ascend_sim.views.terminal import headline, silicon
 from ascend_sim.views.text import micro

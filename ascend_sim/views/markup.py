@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
-from ascend_sim.launch.breakdown import Breakdown
-from ascend_sim.launch.result import Result
+from ascend_sim.runner.breakdown import Breakdown
+from ascend_sim.runner.result import Result
 from ascend_sim.views.terminal import finding_line, pipe_names
 from ascend_sim.views.text import micro
 

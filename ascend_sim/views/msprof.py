@@ -9,7 +9,7 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.inputs.files import whole_file
 from ascend_sim.isa.program import Core, Program
-from ascend_sim.launch.result import Result, moved_by
+from ascend_sim.runner.result import Result, moved_by
 from ascend_sim.views.selection import timeline_of
 from ascend_sim.views.text import printable
 

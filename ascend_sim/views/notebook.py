@@ -1,6 +1,6 @@
 """A result as the value of a Jupyter cell."""
 
-from ascend_sim.launch.result import Result
+from ascend_sim.runner.result import Result
 
 
 def result_html(result: Result) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ascend_sim.errors import SimError
 from ascend_sim.isa.program import Core
-from ascend_sim.launch.result import Result
+from ascend_sim.runner.result import Result
 from ascend_sim.timing.timeline import Timeline
 
 MAX_DRAWN = 16

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.findings import Finding
-from ascend_sim.launch.breakdown import Breakdown, Buffer, Load, buffer_budget
-from ascend_sim.launch.result import Result
+from ascend_sim.runner.breakdown import Breakdown, Buffer, Load, buffer_budget
+from ascend_sim.runner.result import Result
 from ascend_sim.views.text import bar, counted, label, micro, percent, place, printable, size, table
 
 _SWITCHES = ("unit_flag", "preload", "shuffle_k", "static_tiling", "mix_mode")

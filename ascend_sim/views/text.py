@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from ascend_sim.hardware.units import Pipe
-from ascend_sim.launch.breakdown import short_path
+from ascend_sim.runner.breakdown import short_path
 
 _LABELS = {pipe.key: pipe.label for pipe in Pipe} | {"l2": "L2", "dram": "DRAM", "sync": "flags", "launch": "launch"}
 

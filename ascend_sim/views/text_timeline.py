@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ascend_sim.launch.result import Result
+from ascend_sim.runner.result import Result
 from ascend_sim.views.selection import AUTOMATIC, Selection
 from ascend_sim.views.text import micro
 

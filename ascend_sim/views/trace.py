@@ -11,7 +11,7 @@ from ascend_sim.hardware.units import CoreKind, Pipe
 from ascend_sim.inputs.files import whole_file
 from ascend_sim.isa.instructions import describe
 from ascend_sim.isa.program import Core
-from ascend_sim.launch.result import Result
+from ascend_sim.runner.result import Result
 from ascend_sim.views.selection import ALL_CORES, AUTOMATIC, Selection
 from ascend_sim.views.text import counted, micro, place
 from ascend_sim.views.tracks import Lane, Slice, Tracks

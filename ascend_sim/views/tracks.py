@@ -14,7 +14,7 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa import instructions as isa
 from ascend_sim.isa.program import Core
-from ascend_sim.launch.result import Result
+from ascend_sim.runner.result import Result
 from ascend_sim.timing.costs import cross_flag_cycles
 from ascend_sim.timing.records import SYNC
 from ascend_sim.timing.timeline import Tape

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from ascend_sim.studies.validate import BUILT_IN_RUNS
+from ascend_sim.studies.validate.errors import BUILT_IN_RUNS
 
 COMMAND = [sys.executable, "-m", "ascend_sim"]
 HEAVY = ("numpy", "scipy", "plotly", "matplotlib", "joblib", "ml_dtypes")

@@ -2,8 +2,8 @@ from hypothesis import given
 
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hazards.check import find_hazards
-from ascend_sim.ops.plan import make_plan
-from ascend_sim.ops.scenario import parse_scenario
+from ascend_sim.operators.matmul.plan import make_plan
+from ascend_sim.operators.matmul.scenario import parse_scenario
 from strategies import scenarios, seeded
 
 EPILOGUES = ((), ("gelu",), ("dequant", "per_token_scale", "swiglu", "requant"))

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import ascend_sim as sim
 from ascend_sim.matmul.rules import IllegalSchedule
-from ascend_sim.ops.plan import make_plan
-from ascend_sim.ops.scenario import parse_scenario
+from ascend_sim.operators.matmul.plan import make_plan
+from ascend_sim.operators.matmul.scenario import parse_scenario
 from strategies import scenarios, seeded
 
 CHOICES = {

@@ -2,8 +2,8 @@ import pytest
 
 import ascend_sim as sim
 from ascend_sim.matmul.orders import deal
-from ascend_sim.ops.plan import make_plan
-from ascend_sim.ops.scenario import parse_scenario
+from ascend_sim.operators.matmul.plan import make_plan
+from ascend_sim.operators.matmul.scenario import parse_scenario
 
 
 def test_cores_share_whole_k_steps_even_if_some_get_fewer():

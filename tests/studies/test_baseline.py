@@ -8,7 +8,7 @@ from click.testing import CliRunner
 import ascend_sim as sim
 from ascend_sim import asc
 from ascend_sim.cli.baseline import baseline_options, judge
-from ascend_sim.studies.baseline import FORMAT, compare_to_baseline, read_baseline, save_baseline
+from ascend_sim.studies.baseline.stored import FORMAT, compare_to_baseline, read_baseline, save_baseline
 from ascend_sim.studies.claims.kernels.l0c_accumulation import sum_in_l0c
 
 STORED = Path(__file__).parent / "stored"

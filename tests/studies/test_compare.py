@@ -1,8 +1,8 @@
 import pytest
 
 import ascend_sim as sim
-from ascend_sim.studies.compare import compare
-from ascend_sim.views.comparison import tie_rule
+from ascend_sim.studies.compare.differences import compare
+from ascend_sim.studies.compare.view import tie_rule
 
 
 def pair(accuracy):

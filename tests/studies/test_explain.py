@@ -5,10 +5,10 @@ import pytest
 import ascend_sim as sim
 from ascend_sim.inputs.files import read_records
 from ascend_sim.inputs.schema import overlay
-from ascend_sim.launch.run import launch
+from ascend_sim.operators.matmul.moves import MOVES
+from ascend_sim.runner.run import launch
 from ascend_sim.studies import explain as explaining
 from ascend_sim.studies.explain import explain
-from ascend_sim.studies.explain_moves import MOVES
 
 LADDER = read_records(Path(__file__).parents[2] / "examples" / "ladder.yaml")
 VENDOR_STEPS = ["another tile", "more cores", "another core split", "MDL", "larger L1 chunks"]

@@ -1,10 +1,10 @@
 import pytest
 
-from ascend_sim.ops.scenario import parse_scenario
+from ascend_sim.importers.sources import read_source
+from ascend_sim.operators.matmul.scenario import parse_scenario
 from ascend_sim.studies.pool import workers
-from ascend_sim.studies.sources import read_source
-from ascend_sim.studies.validate import BUILT_IN_RUNS, Run, estimate_all, roofline_us, summarise
-from ascend_sim.views.accuracy import draw_accuracy
+from ascend_sim.studies.validate.errors import BUILT_IN_RUNS, Run, estimate_all, roofline_us, summarise
+from ascend_sim.studies.validate.view import draw_accuracy
 
 
 @pytest.fixture(scope="module")

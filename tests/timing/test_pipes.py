@@ -11,7 +11,7 @@ from ascend_sim.lang.matrices import leave_accumulator, move, multiply, trail_mm
 from ascend_sim.lang.recorder import Recorder, scalar_work
 from ascend_sim.lang.sync import HardEvent, PipeID
 from ascend_sim.lang.tensors import GlobalTensor, LocalTensor
-from ascend_sim.launch.run import launch
+from ascend_sim.runner.run import launch
 
 IDEAL = {"setup_cycles": 0, "latency_cycles": 0, "request_cycles": 0, "miss_cycles_per_kb": 0}
 ROUND = {

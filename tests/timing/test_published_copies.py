@@ -14,7 +14,7 @@ from ascend_sim.lang.matrices import compute, move
 from ascend_sim.lang.queues import TPipe, TQue
 from ascend_sim.lang.recorder import Recorder
 from ascend_sim.lang.tensors import GlobalTensor, LocalTensor, TPosition
-from ascend_sim.launch.run import launch
+from ascend_sim.runner.run import launch
 
 SIDE = 12288
 TOLERANCE = 0.25

@@ -5,8 +5,8 @@ from hypothesis import given
 
 import ascend_sim as sim
 from ascend_sim.hardware.units import Pipe
-from ascend_sim.ops.plan import make_plan
-from ascend_sim.ops.scenario import parse_scenario
+from ascend_sim.operators.matmul.plan import make_plan
+from ascend_sim.operators.matmul.scenario import parse_scenario
 from ascend_sim.timing.cluster import Lowered
 from ascend_sim.timing.fast import replay_segments
 from strategies import scenarios, seeded

@@ -3,7 +3,7 @@ import csv
 import pytest
 
 import ascend_sim as sim
-from ascend_sim.studies.profiles.card import read_card
+from ascend_sim.importers.card import read_card
 from ascend_sim.views.msprof import write_profile
 
 SHAPE = {"m": 512, "n": 512, "k": 256}

@@ -24,7 +24,7 @@ from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.resolve import WIDEST_BASE_N, resolve
 from ascend_sim.matmul.rules import IllegalSchedule, Violation, granules, shape_violations
 from ascend_sim.matmul.schedule import Schedule, Tiling
-from ascend_sim.ops.support import check_types, needs_quant_word
+from ascend_sim.operators.matmul.support import check_types, needs_quant_word
 
 OPEN = -1
 Sizes = tuple[int, int, int]

@@ -19,7 +19,7 @@ from ascend_sim.matmul.problem import Layout, Problem
 from ascend_sim.matmul.resolve import resolve
 from ascend_sim.matmul.rules import IllegalSchedule, shape_violations
 from ascend_sim.matmul.schedule import Schedule, Sides, Template, Tiling
-from ascend_sim.ops.support import check_types
+from ascend_sim.operators.matmul.support import check_types
 
 _SHARED: dict[tuple[bool, bool], Sides] = {(True, False): "a", (False, True): "b"}
 

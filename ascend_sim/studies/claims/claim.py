@@ -15,7 +15,7 @@ from ascend_sim.hardware.catalog import ChipSpec, load_chip
 from ascend_sim.hardware.chip import Chip, PathName
 from ascend_sim.inputs.files import read_records
 from ascend_sim.inputs.schema import convert, fold, lookup
-from ascend_sim.launch.result import PIPE_KEYS
+from ascend_sim.runner.result import PIPE_KEYS
 from ascend_sim.studies.overrides import laid_over, nested
 
 BUILT_IN = Path(__file__).parent / "builtin"

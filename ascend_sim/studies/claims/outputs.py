@@ -7,9 +7,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
-from ascend_sim.ops.check import seeded_inputs
-from ascend_sim.ops.plan import make_plan
-from ascend_sim.ops.scenario import Scenario
+from ascend_sim.operators.matmul.check import seeded_inputs
+from ascend_sim.operators.matmul.plan import make_plan
+from ascend_sim.operators.matmul.scenario import Scenario
 
 REORDERED_SUM_ERROR = 1e-5
 """What summing float32 products in another order may change, as a share of the largest element."""

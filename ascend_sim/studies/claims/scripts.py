@@ -14,7 +14,7 @@ from msgspec import Struct
 from ascend_sim.errors import SimError, way_out
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.inputs.schema import convert
-from ascend_sim.launch.result import Result
+from ascend_sim.runner.result import Result
 
 
 class KernelCall(NamedTuple):

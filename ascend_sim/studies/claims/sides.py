@@ -12,8 +12,8 @@ from ascend_sim.hardware.units import Space
 from ascend_sim.inputs.files import read_records
 from ascend_sim.inputs.schema import Positive, convert, fold, lookup
 from ascend_sim.isa.findings import Finding
-from ascend_sim.launch.result import Result
-from ascend_sim.ops.scenario import Scenario, parse_scenario
+from ascend_sim.operators.matmul.scenario import Scenario, parse_scenario
+from ascend_sim.runner.result import Result
 from ascend_sim.studies.claims.claim import TIME_KEYS
 from ascend_sim.studies.claims.scripts import KernelCall, run_kernels
 from ascend_sim.studies.overrides import laid_over

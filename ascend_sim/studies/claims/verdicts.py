@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import ChipSpec
-from ascend_sim.ops.scenario import Scenario
+from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.studies.claims.claim import Case, Claim, Range, read_claims
 from ascend_sim.studies.claims.sides import Outcome, Side, read_side, run_side
 

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from ascend_sim.launch.result import PIPE_KEYS
+from ascend_sim.runner.result import PIPE_KEYS
 from ascend_sim.studies.sweep.grid import Axis, stride_of
 from ascend_sim.studies.sweep.rows import Row
 

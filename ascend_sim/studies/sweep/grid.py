@@ -15,7 +15,7 @@ from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.inputs.schema import convert, fold, lookup
 from ascend_sim.matmul.schedule import Schedule
-from ascend_sim.ops.scenario import OperandFile, Scenario, ScenarioFile, parse_scenario
+from ascend_sim.operators.matmul.scenario import OperandFile, Scenario, ScenarioFile, parse_scenario
 from ascend_sim.studies.overrides import laid_over, nested, with_shares_of
 
 MAX_POINTS = 1_000_000

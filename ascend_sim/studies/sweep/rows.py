@@ -8,11 +8,11 @@ import msgspec
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import ceil_div
-from ascend_sim.launch.result import PIPE_KEYS, TIMING_KEYS, Result, rounded
-from ascend_sim.ops.plan import make_plan
-from ascend_sim.ops.scenario import Scenario
+from ascend_sim.operators.matmul.plan import make_plan
+from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.matmul.shares import count_blocks
+from ascend_sim.runner.result import PIPE_KEYS, TIMING_KEYS, Result, rounded
 from ascend_sim.studies.running import run_one
-from ascend_sim.studies.tune.shares import count_blocks
 from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES
 from ascend_sim.version import __version__
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import ChipSpec
-from ascend_sim.ops.scenario import Scenario
+from ascend_sim.importers.sources import read_source
+from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.studies.pool import workers
-from ascend_sim.studies.sources import read_source
 from ascend_sim.studies.tune.outcome import Trial, Tuning
 from ascend_sim.studies.tune.request import make_request, parse_request
 from ascend_sim.studies.tune.search import DEFAULT_BUDGET, search

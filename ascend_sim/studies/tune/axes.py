@@ -6,9 +6,9 @@ from typing import Any
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space, ceil_div, round_up
 from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.rules import granules
-from ascend_sim.ops.scenario import Scenario
+from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.matmul.shares import input_bytes, product_shapes
 from ascend_sim.studies.tune.request import Request
-from ascend_sim.studies.tune.shares import input_bytes, product_shapes
 from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES
 
 Option = dict[str, Any]

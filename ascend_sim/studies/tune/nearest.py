@@ -8,7 +8,7 @@ from typing import Any
 
 from ascend_sim.errors import SimError
 from ascend_sim.matmul.rules import IllegalSchedule
-from ascend_sim.ops.plan import make_plan
+from ascend_sim.operators.matmul.plan import make_plan
 from ascend_sim.studies.tune.request import Request
 from ascend_sim.studies.tune.space import scheduled
 

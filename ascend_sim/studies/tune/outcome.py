@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ascend_sim.hardware.units import FRACTAL_ROWS, round_up
-from ascend_sim.launch.result import Result
 from ascend_sim.matmul.schedule import Tiling
-from ascend_sim.ops.scenario import Scenario
+from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.runner.result import Result
 from ascend_sim.studies.running import run_one
 
 MOST_GIVEN_UP = 0.004

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 from ascend_sim.errors import SimError
 from ascend_sim.inputs.schema import convert, fold, lookup
 from ascend_sim.matmul.schedule import Schedule
-from ascend_sim.ops.scenario import Scenario, parse_scenario
+from ascend_sim.operators.matmul.scenario import Scenario, parse_scenario
 
 BYPASS = "l2_bypass"
 """Not a schedule key: it sets `l2: bypass` on these operands."""

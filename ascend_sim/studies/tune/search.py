@@ -10,12 +10,12 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.inputs.schema import convert
 from ascend_sim.matmul.schedule import Schedule
-from ascend_sim.ops.plan import Plan, make_plan
-from ascend_sim.ops.run import run_scenario
-from ascend_sim.ops.scenario import Scenario
+from ascend_sim.operators.matmul.bounds import Bounds
+from ascend_sim.operators.matmul.plan import Plan, make_plan
+from ascend_sim.operators.matmul.run import run_scenario
+from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.studies.pool import Workers
 from ascend_sim.studies.tune.axes import outgrows_l2
-from ascend_sim.studies.tune.bounds import Bounds
 from ascend_sim.studies.tune.nearest import nothing_legal
 from ascend_sim.studies.tune.outcome import Counts, Trial, Tuning, rank
 from ascend_sim.studies.tune.request import BYPASS, Request, given_values

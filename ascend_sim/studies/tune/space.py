@@ -13,12 +13,12 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.matmul.rules import IllegalSchedule
 from ascend_sim.matmul.schedule import Schedule
-from ascend_sim.ops.plan import Plan, make_plan
-from ascend_sim.ops.scenario import Scenario
-from ascend_sim.ops.support import problem_of
+from ascend_sim.operators.matmul.plan import Plan, make_plan
+from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.matmul.shares import count_blocks
+from ascend_sim.operators.matmul.support import problem_of
 from ascend_sim.studies.tune.axes import L1_STAGES, PANEL_K, axes_of
 from ascend_sim.studies.tune.request import BYPASS, Request
-from ascend_sim.studies.tune.shares import count_blocks
 
 Point = tuple[int, ...]
 """The number of the option taken on each axis."""

@@ -6,8 +6,8 @@ import pytest
 
 from ascend_sim import asc
 from ascend_sim.hardware.units import Space
-from ascend_sim.ops.plan import make_plan
-from ascend_sim.ops.scenario import Scenario
+from ascend_sim.operators.matmul.plan import make_plan
+from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.studies.claims.claim import NOISE, Range, read_claims
 from ascend_sim.studies.claims.kernels.batching import multiply
 from ascend_sim.studies.claims.kernels.bias_table import bias_in_table, bias_on_vector

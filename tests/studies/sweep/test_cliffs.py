@@ -1,6 +1,6 @@
 import pytest
 
-from ascend_sim.launch.result import PIPE_KEYS
+from ascend_sim.runner.result import PIPE_KEYS
 from ascend_sim.studies.sweep.cliffs import _causes
 
 ROW = dict.fromkeys(PIPE_KEYS, 0.0) | {"time_us": 100.0, "cube_us": 50.0, "bound": "cube"}

@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 import ascend_sim as sim
 from ascend_sim.errors import SimError
-from ascend_sim.ops.scenario import parse_scenario
+from ascend_sim.operators.matmul.scenario import parse_scenario
+from ascend_sim.studies.tune import export_view as exports
 from ascend_sim.studies.tune import tune as tune_anywhere
 from ascend_sim.studies.tune.outcome import rank
-from ascend_sim.views import exports
-from ascend_sim.views.tuning import tuning_text
+from ascend_sim.studies.tune.view import tuning_text
 
 SMALL = {"chip": "910B3", "m": 100, "n": 300, "k": 256}
 OPERATORS = [

@@ -1,0 +1,178 @@
+"""The matmuls in an `op_summary` or `kernel_details` file, each distinct one with its median times."""
+
+import re
+from array import array
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from functools import cache
+from heapq import nlargest
+from pathlib import Path
+from statistics import median
+from typing import Any, NamedTuple
+
+from ascend_sim.errors import SimError
+from ascend_sim.hardware.chip import Chip
+from ascend_sim.importers.shapes import MATMUL_TYPE, Signature, Skipped, scenario_of
+from ascend_sim.importers.table import DURATION_COLUMNS, Column, Table, open_lines
+from ascend_sim.inputs.schema import fold
+
+CLOCK_TOLERANCE = 0.015
+_SHARES_SHOWN = 3
+_NOT_A_MATMUL = "not a matmul"
+_SIGNATURE_COLUMNS = (
+    ("OP Type", "Type"), ("Input Shapes",), ("Input Data Types",), ("Input Formats",),
+    ("Output Shapes",), ("Output Data Types",), ("Output Formats",), ("HF32 Eligible",),
+)  # fmt: skip
+_MAY_BE_ABSENT = ("Input Formats", "Output Formats", "HF32 Eligible")
+_LEVEL_NEEDED = (
+    "profile again at level 1 (profiler_level=ProfilerLevel.Level1 and record_shapes=True in torch_npu;"
+    " --task-time=l1 for msprof)"
+)
+
+
+class Profile(NamedTuple):
+    records: list[dict[str, Any]]
+    calls: tuple[int, ...]
+    notes: list[str]
+
+
+@dataclass
+class _Matmul:
+    op_type: str
+    mapping: dict[str, Any]
+    assumed: list[str]
+    samples: defaultdict[str, "array[float]"] = field(default_factory=lambda: defaultdict(lambda: array("d")))
+
+    @property
+    def calls(self) -> int:
+        return len(self.samples["time_us"])
+
+    @property
+    def name(self) -> str:
+        mapping = self.mapping
+        sizes = "x".join(str(mapping[key]) for key in ("batch", "m", "n", "k") if key in mapping)
+        layout = "".join("T" if mapping[side].get("transposed") else "N" for side in "ab")
+        marks = ["NZ"] * ("format" in mapping["b"]) + ["bias"] * ("bias" in mapping)
+        return " ".join([self.op_type, sizes, mapping["a"]["dtype"], layout, *marks])
+
+
+def _why_not(op_type: str) -> str | None:
+    if MATMUL_TYPE.fullmatch(kind := fold(op_type)):
+        return None
+    if "matmul" not in kind:
+        return _NOT_A_MATMUL
+    shown = re.sub(r"\W", "", op_type)[:40]
+    if kind.startswith("groupedmatmul"):
+        return f"{shown}, whose rows per group a profile does not record"
+    return f"{shown}, which does more than a matmul"
+
+
+def _signature_columns(table: Table) -> list[Column | None]:
+    columns = [table.column(*names) for names in _SIGNATURE_COLUMNS]
+    absent = [names[0] for names, column in zip(_SIGNATURE_COLUMNS, columns) if not column]
+    if "Input Shapes" in absent:
+        raise SimError(f"{table.path}: it has no Input Shapes, so it was recorded at level 0; {_LEVEL_NEEDED}")
+    if needed := [name for name in absent if name not in _MAY_BE_ABSENT]:
+        raise SimError(f"{table.path}: the column {needed[0]} is missing; give the file with all its columns")
+    return columns
+
+
+def _gather(table: Table) -> tuple[list[_Matmul], Counter[str]]:
+    cells = _signature_columns(table)
+    numbers = {
+        "time_us": table.column(*DURATION_COLUMNS),
+        "cycles": table.column("aic_total_cycles", "total_cycles"),
+        "cores": table.column("Block Dim", "Block Num"),
+    } | table.pipe_columns()
+    read = {key: column for key, column in numbers.items() if column}
+    width = 1 + max(column.place for column in (*cells, *read.values()) if column)
+    type_place = next(column.place for column in cells if column)
+    matmuls: dict[str, _Matmul] = {}
+    skipped: Counter[str] = Counter()
+    why_not = cache(_why_not)
+
+    @cache
+    def matmul_of(signature: Signature) -> _Matmul | str:
+        try:
+            matmul = _Matmul(signature.op_type.strip(), *scenario_of(signature))
+        except Skipped as reason:
+            return str(reason)
+        return matmuls.setdefault(f"{fold(matmul.op_type)} {matmul.mapping}", matmul)
+
+    for line, row in table.rows:
+        reason = why_not(row[type_place]) if type_place < len(row) else _NOT_A_MATMUL
+        if any(map(str.strip, row[len(table.titles) :])) or (not reason and len(row) < width):
+            reason = "the cells do not line up with the header"
+        matmul = reason or matmul_of(Signature(*(row[column.place] if column else "" for column in cells)))
+        if isinstance(matmul, str):
+            skipped[matmul] += 1
+            continue
+        values = {key: table.number(line, row, column) for key, column in read.items()}
+        if not values["time_us"]:
+            skipped["no duration"] += 1
+            continue
+        for key, value in values.items():
+            if value:  # a pipe that was not sampled reads 0
+                matmul.samples[key].append(value)
+    return [matmul for matmul in matmuls.values() if matmul.calls], skipped
+
+
+def _card_notes(medians: list[dict[str, float]], chip: Chip) -> list[str]:
+    """The counters give the card's clock and a lower bound on its cores, which shows a wrong `--chip`."""
+    notes: list[str] = []
+    counted = [each for each in medians if {"cycles", "cores", "core_time_us"} <= each.keys()]
+    if not counted:
+        return notes
+    longest = max(counted, key=lambda each: each["core_time_us"])
+    clock, cores = longest["cycles"] / longest["cores"] / longest["core_time_us"], max(m["cores"] for m in counted)
+    if abs(clock / chip.clock_mhz - 1) > CLOCK_TOLERANCE:
+        notes.append(
+            f"the card ran at about {round(clock / 10) * 10} MHz, and {chip.soc} is simulated at {chip.clock_mhz:g};"
+            " check --chip, or set clock_mhz in a chip file"
+        )
+    if cores != chip.cube_cores and (cores > chip.cube_cores or longest["core_time_us"] > 100):
+        notes.append(f"its matmuls use up to {cores:g} cube cores, and {chip.soc} has {chip.cube_cores}; check --chip")
+    return notes
+
+
+def _largest_shares(records: list[dict[str, Any]], calls: tuple[int, ...]) -> list[str]:
+    rows = [(record["measured"]["time_us"], count, record["name"]) for record, count in zip(records, calls)]
+    total = sum(time * count for time, count, _ in rows)
+    largest = nlargest(_SHARES_SHOWN, rows, key=lambda row: row[0] * row[1])
+    shares = (f"{name} {time * count / total:.0%} ({count:,} x {time:.1f} us)" for time, count, name in largest)
+    return [f"largest shares of the matmul time: {', '.join(shares)}"] * (len(rows) > 1)
+
+
+def read_launches(path: Path, chip: Chip) -> Profile:
+    """In order of first appearance. The file is streamed, so its size is no limit."""
+    with open_lines(path) as lines:
+        matmuls, skipped = _gather(Table(path, lines, DURATION_COLUMNS))
+    reasons = "; ".join(f"{reason} ({count:,})" for reason, count in skipped.most_common())
+    if not matmuls:
+        hint = f"; {_LEVEL_NEEDED}" if any("no shapes" in reason for reason in skipped) else ""
+        raise SimError(f"{path}: no row is a matmul that can be simulated: {reasons or 'it has no rows'}{hint}")
+    calls = tuple(matmul.calls for matmul in matmuls)
+    notes = [
+        f"{path.name}: {len(matmuls):,} distinct matmuls in {sum(calls):,} rows, each with its median time;"
+        " A is taken to start in L2, as inside a model",
+        *[f"rows skipped: {skipped.total():,}; {reasons}"] * bool(skipped),
+    ]
+    medians = [{key: median(values) for key, values in matmul.samples.items()} for matmul in matmuls]
+    records = []
+    names: Counter[str] = Counter()
+    for matmul, times in zip(matmuls, medians):
+        names[matmul.name] += 1
+        note = "; ".join([f"median of {matmul.calls} calls" if matmul.calls > 1 else "1 call", *matmul.assumed])
+        measured = {key: round(time, 6) for key, time in times.items() if key.endswith("_us")}
+        records.append(
+            {
+                "name": matmul.name + (f" #{names[matmul.name]}" if names[matmul.name] > 1 else ""),
+                **matmul.mapping,
+                "cache": "warm_a",
+                "measured": measured | {"tiling": "unknown", "source": "profile", "note": note},
+            }
+        )
+    notes += _largest_shares(records, calls)
+    assumptions = Counter(assumption for matmul in matmuls for assumption in matmul.assumed)
+    notes += [f"{assumption} ({count} of {len(matmuls)} matmuls)" for assumption, count in assumptions.items()]
+    return Profile(records, calls, notes + _card_notes(medians, chip))

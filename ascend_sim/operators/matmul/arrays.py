@@ -1,0 +1,195 @@
+"""A caller's arrays into simulated global memory, and C back out of it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ascend_sim.errors import SimError, way_out
+from ascend_sim.hardware import dtypes
+from ascend_sim.hardware.dtypes import SCALE_PAIR, DType
+from ascend_sim.isa.program import Program
+from ascend_sim.numerics.formats import CODED, Array, decode, encode, saturate, storage
+from ascend_sim.numerics.memories import GlobalMemory
+from ascend_sim.numerics.quant import quant_words, word_offsets, word_scales
+from ascend_sim.operators.matmul.plan import Plan
+from ascend_sim.operators.matmul.products import Stack, leading_axes
+from ascend_sim.operators.matmul.scenario import ROW_AXIS
+
+MAX_NUMERIC_BYTES = 16 * 2**30
+_REFERENCE_COPIES_OF_INPUTS, _REFERENCE_COPIES_OF_C = 2, 6
+_MATRICES = ("a", "b", "c", "a_scale", "b_scale")
+_WORD_TYPES = ("uint64", "int64")
+
+
+def row_axis(plan: Plan, name: str) -> int:
+    return ROW_AXIS.get(getattr(plan.scenario, name).layout, -2) if name in ("a", "b", "c") else -2
+
+
+def check_memory(program: Program, with_reference: bool) -> None:
+    """Tensors are held as bytes and once more as float32, and the reference keeps float64 copies."""
+    needed = 0
+    for each in program.allocations:
+        copies = with_reference * (_REFERENCE_COPIES_OF_C if each.name == "c" else _REFERENCE_COPIES_OF_INPUTS)
+        needed += each.size_bytes * (1 + (32 + 64 * copies) // each.dtype.bits)
+    if needed > MAX_NUMERIC_BYTES:
+        raise SimError(
+            f"computing the numbers needs about {needed / 2**30:.0f} GiB, past the limit of"
+            f" {MAX_NUMERIC_BYTES // 2**30} GiB; check a smaller shape, or time it without inputs"
+        )
+
+
+def stored_shape(plan: Plan, name: str, stack: Stack) -> tuple[int, ...]:
+    """The shape of the array that a caller gives or gets for a tensor."""
+    scenario, layout = plan.scenario, stack.first.layout
+    shape: tuple[int, ...] = layout.stored(stack.outer, stack.k) if name in _MATRICES else (stack.k,)
+    if layout.scales:
+        pairs = shape[1] // SCALE_PAIR
+        shape = (pairs, stack.outer, SCALE_PAIR) if layout.group else (stack.outer, pairs, SCALE_PAIR)
+    elif name in _MATRICES and getattr(scenario, name).format == "COLUMN_MAJOR":
+        shape = shape[::-1]
+    leading = leading_axes(scenario, name)
+    if (axis := row_axis(plan, name)) >= 0:
+        return *leading[:axis], shape[0], *leading[axis:], shape[1]
+    return *leading, *shape
+
+
+def as_codes(name: str, array: Array, dtype: DType) -> Array:
+    if array.dtype == storage(dtype):
+        if dtype is dtypes.MXFP4_E1M2 and array.max(initial=0) >> dtype.bits:
+            raise SimError(f"inputs.{name}: a uint8 array holds one e1m2 code an entry, 0 to 15; unpack it")
+        return array
+    if dtype is dtypes.E8M0 and array.dtype == np.uint8:
+        return array.view(storage(dtype))
+    values = array.astype(np.float64)
+    finite = np.isfinite(values)
+    special = values[~finite]
+    kept = np.array_equal(decode(encode(special, dtype), dtype), special, equal_nan=True)
+    if not kept or saturate(values[finite], dtype)[1] or (dtype.integer and (values != np.rint(values)).any()):
+        raise SimError(f"inputs.{name}: its {array.dtype} values do not all fit {dtype}; convert or quantise it first")
+    return encode(values.astype(np.int64) if dtype.integer else values, dtype)
+
+
+def scale_words(scale: Any, offset: Any = None) -> Array:
+    """Quant words from a caller's float scales and whole offsets, or the caller's own words."""
+    scale = np.asarray(1.0 if scale is None else scale)
+    if scale.dtype.name in _WORD_TYPES:
+        if offset is not None:
+            raise SimError("inputs.offset: an integer scale is a quant word, which holds its own; use a float scale")
+        words = scale.astype(np.uint64)
+    elif scale.dtype.name in ("float32", "bfloat16", "float64"):
+        offsets = numeric("offset", 0 if offset is None else offset)
+        if not (np.abs(np.rint(offsets) + 0.5) < 256).all():
+            raise SimError("inputs.offset: a quant word holds offsets from -256 to 255; keep within them")
+        if scale.size > 1 and offsets.size > 1 and scale.shape != offsets.shape:
+            raise SimError(f"inputs.offset: its shape is {offsets.shape}; give scale's, {scale.shape}")
+        with np.errstate(over="ignore"):
+            words = quant_words(scale.astype(np.float32), offsets)
+    else:
+        raise SimError(f"inputs.scale: {scale.dtype} is not a scale's type; use float32, bfloat16, uint64 or int64")
+    held = np.abs(word_scales(words))
+    if not np.isfinite(held).all() or (words.any() and scale.dtype.kind in "iu" and not held.any()):
+        raise SimError("inputs.scale: its quant words hold no finite scale in bits 13 to 31; give floats, such as 2.0")
+    return np.asarray(words)
+
+
+def numeric(name: str, given: Any) -> Array:
+    try:
+        array = np.asarray(given)
+    except ValueError:
+        raise SimError(f"inputs.{name}: its rows differ in length; give an array") from None
+    if isinstance(given, np.ma.MaskedArray):
+        raise SimError(f"inputs.{name}: its mask would be ignored; give {name}.filled(0)")
+    if array.dtype.kind in "OUScMm" or array.dtype.type is np.void:
+        raise SimError(f"inputs.{name}: {array.dtype} is not a type of real numbers; give a numeric array")
+    return array
+
+
+def _fitted(plan: Plan, name: str, array: Array, stack: Stack) -> Array:
+    """The codes of an input, as one rows x cols matrix for each of the stack's."""
+    shape, layout = stored_shape(plan, name, stack), stack.first.layout
+    if name == "scale" and (layout.dtype is dtypes.UINT64 or plan.problem.quant):
+        # A quant word means the same whether Fixpipe or a vector core applies it.
+        words = scale_words(array)
+        if layout.dtype is not dtypes.UINT64 and plan.scenario.c.dtype.integer and word_offsets(words).any():
+            raise SimError("inputs.offset: only Fixpipe adds one; use a schedule with no handoff and no split of K")
+        array = words if layout.dtype is dtypes.UINT64 else word_scales(words)
+    elif name == "scale" and array.dtype.name in _WORD_TYPES:
+        array = word_scales(scale_words(array))
+    elif name == "scale":
+        scale_words(array)  # refuses the same types as Fixpipe does
+    shared = name not in _MATRICES and array.shape in (
+        (),
+        (1,),
+        shape[-1:],
+        (stack.matrices, shape[-1]),
+        (1, shape[-1]),
+        (*shape[:-1], 1, shape[-1]),
+    )
+    if shared:
+        array = np.broadcast_to(array.reshape(shape) if array.size == np.prod(shape) else array.reshape(-1), shape)
+    if array.shape != shape:
+        way = "; sim.quantize_mx pads scales to whole pairs" if layout.scales else ""
+        raise SimError(f"inputs.{name}: its shape is {array.shape}, and this scenario needs {shape}{way}")
+    codes = as_codes(name, array, layout.dtype)
+    if layout.scales and layout.group:
+        codes = np.swapaxes(codes, -3, -2)
+    elif name in ("a", "b", "c") and getattr(plan.scenario, name).format == "COLUMN_MAJOR":
+        codes = np.swapaxes(codes, -2, -1)
+    elif (axis := row_axis(plan, name)) >= 0:
+        codes = np.moveaxis(codes, axis, -2)
+    return codes.reshape(stack.matrices, *layout.stored(stack.outer, stack.k))
+
+
+def inputs_by_part(plan: Plan, inputs: Any) -> list[dict[str, Array]]:
+    """Groups that have tensors of their own take a list for each input."""
+    if not isinstance(inputs, Mapping):
+        raise SimError(f"inputs: a {type(inputs).__name__} is not a mapping; write {{'a': a, 'b': b}}")
+    given = {str(name): value for name, value in inputs.items() if value is not None}
+    if not (shapes := plan.scenario.group_shapes):
+        return [{name: numeric(name, value) for name, value in given.items()}]
+    for name, value in given.items():
+        if not isinstance(value, list | tuple) or len(value) != len(shapes):
+            raise SimError(f"inputs.{name}: n or k is given by group; give a list of {len(shapes)} arrays")
+    return [{name: numeric(name, value[index]) for name, value in given.items()} for index in range(len(shapes))]
+
+
+def load_inputs(plan: Plan, memory: GlobalMemory, stacks: dict[str, Stack], inputs: Mapping[str, Array]) -> None:
+    accepted = dict.fromkeys([*stacks, *(("scale", "offset") if plan.problem.quant else ())])
+    for name in inputs:
+        if name not in accepted:
+            raise SimError(
+                f"inputs.{name}: this scenario has no such input; add it there, or {way_out(name, accepted)}"
+            )
+    if "c" in inputs and not plan.scenario.atomic:
+        raise SimError("inputs.c: with no atomic, the initial C is overwritten; add atomic: add, or leave it out")
+    if np.any(inputs.get("offset", 0)) and (c := plan.scenario.c.dtype) is not dtypes.INT8:
+        raise SimError(f"inputs.offset: only an int8 C takes one, and C is {c}; leave it out, or use a bias")
+    given: dict[str, Array] = {"requant_scale": np.ones(()), "antiquant_offset": np.zeros(()), **inputs}
+    if plan.problem.quant:
+        given["scale"] = scale_words(inputs.get("scale"), inputs.get("offset"))
+    if plan.scenario.atomic:
+        given.setdefault("c", np.zeros(stored_shape(plan, "c", stacks["c"]), np.float32))
+    for name, stack in stacks.items():
+        if name not in given:
+            if name == "c":
+                continue
+            raise SimError(f"inputs: {name} is missing; give an array of shape {stored_shape(plan, name, stack)}")
+        for index, codes in enumerate(_fitted(plan, name, given[name], stack)):
+            matrix = stack.matrix(index)
+            if codes.size:
+                memory.fill(matrix.layout.view(matrix.tensor, stack.outer, stack.k), matrix.address, codes)
+
+
+def read_output(plan: Plan, memory: GlobalMemory, stack: Stack) -> Array:
+    """C in its own type; hifloat8, which NumPy lacks, as float32 values."""
+    layout, shape = stack.first.layout, stored_shape(plan, "c", stack)
+    if not stack.outer:
+        return np.empty(shape, storage(layout.dtype))
+    matrices = map(stack.matrix, range(stack.matrices))
+    parts = [memory.codes(layout.view(each.tensor, stack.outer, stack.k), each.address) for each in matrices]
+    codes = np.stack(parts) if len(parts) > 1 else parts[0]
+    if (axis := row_axis(plan, "c")) >= 0:
+        codes = np.moveaxis(codes.reshape(*plan.scenario.c.batch, stack.outer, stack.k), -2, axis)
+    codes = (np.swapaxes(codes, -2, -1) if layout.k_rows else codes).reshape(shape)
+    return decode(codes, layout.dtype) if layout.dtype in CODED else codes

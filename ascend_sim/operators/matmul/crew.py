@@ -1,0 +1,103 @@
+"""The cores of one launch, and the sharing out of work among its vector cores."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import cycle
+
+from ascend_sim.hardware.dtypes import FLOAT32
+from ascend_sim.hardware.units import CoreKind, Space, ceil_div
+from ascend_sim.isa.program import Core
+from ascend_sim.lang.queues import TPipe
+from ascend_sim.lang.recorder import CoreRecorder, Recorder
+from ascend_sim.lang.sync import sync_all
+from ascend_sim.matmul.schedule import Tiling
+from ascend_sim.operators.matmul.route import Route
+from ascend_sim.operators.matmul.vector_unit import MOST_ROWS, PIECE_ELEMENTS, WEIGHT_PIECE_ELEMENTS, VectorUnit
+
+MOST_PATCHES_PER_CORE = 16
+PASS_COLUMNS = 1024
+PIECES_PER_PATCH = 16
+Task = Callable[[VectorUnit], None]
+
+
+def task(method: Callable[..., None], *arguments: object) -> Task:
+    return lambda unit: method(unit, *arguments)
+
+
+def patches(
+    rows: int, cols: int, cores: int, piece: int = PIECE_ELEMENTS, wide: int = PASS_COLUMNS
+) -> Iterator[tuple[int, int, int, int]]:
+    """A matrix cut up for so many vector cores: row, column, rows, columns."""
+    wide = min(cols, wide)
+    share = ceil_div(rows * ceil_div(cols, wide), cores)
+    # Small patches keep the cores on neighbouring lines; a huge matrix gets few, so that it records quickly.
+    high = max(1, min(share, MOST_ROWS, max(PIECES_PER_PATCH * piece // wide, share // MOST_PATCHES_PER_CORE)))
+    for row in range(0, rows, high):
+        for col in range(0, cols, wide):
+            yield row, col, min(high, rows - row), min(wide, cols - col)
+
+
+class Crew:
+    """A core is started when it is first asked for."""
+
+    def __init__(self, recorder: Recorder, tiling: Tiling, route: Route, converts_weights: bool) -> None:
+        self.recorder = recorder
+        self.ub_slots: list[int] = []
+        """Where the cube puts tiles under `handoff: ub`."""
+        self._chip = chip = recorder.chip
+        self._tiling = tiling
+        self._route = route
+        self._converts_weights = converts_weights
+        self._cores: dict[tuple[Core, int], CoreRecorder] = {}
+        self._units: dict[Core, VectorUnit] = {}
+        self.subs = range(min(chip.vectors_per_cube, tiling.vector_per_cube))
+        groups = range(tiling.used_core_num)
+        self.pass_cores = (
+            [divmod(index, chip.vectors_per_cube) for index in groups]
+            if tiling.mix_mode
+            else [(group, sub) for group in groups for sub in self.subs]
+        )
+
+    def _core(self, kind: CoreKind, group: int, sub: int = 0, client: int = 0) -> CoreRecorder:
+        key = Core(kind, group, sub), client
+        if key not in self._cores:
+            self._cores[key] = self.recorder.start(*key)
+        return self._cores[key]
+
+    def cube(self, group: int, client: int = 0) -> CoreRecorder:
+        return self._core(self._chip.cube_kind, group, client=client)
+
+    def vector(self, group: int, sub: int) -> CoreRecorder:
+        return self._core(self._chip.vector_kind, group, sub)
+
+    def unit(self, core: CoreRecorder) -> VectorUnit:
+        """The vector core's buffers, made on first use. Call it while recording that core."""
+        if core.core not in self._units:
+            pipe, tiling = TPipe(), self._tiling
+            into_ub = self._route.kind == "handoff" and tiling.handoff == "ub"
+            if into_ub:
+                size = FLOAT32.bytes_of(ceil_div(tiling.tile_m, tiling.vector_per_cube) * tiling.tile_n)
+                self.ub_slots = pipe.reserve(Space.UB, "tiles from the cube", tiling.workspace_slots, size)
+            loads = not into_ub or bool(tiling.repack) or self._converts_weights
+            stages, converts = self._route.stages, self._converts_weights
+            # Larger pieces where UB has room for them: 24 x 256, as in the vendor's fused samples.
+            crowded = into_ub or converts or "swiglu" in stages or not self._chip.has_fixpipe
+            piece = PIECE_ELEMENTS if crowded else 3 * PIECE_ELEMENTS // 2
+            weight_piece = PIECE_ELEMENTS if into_ub or stages else WEIGHT_PIECE_ELEMENTS
+            self._units[core.core] = VectorUnit(pipe, stages, loads, piece, weight_piece * converts)
+        return self._units[core.core]
+
+    def synchronise(self) -> None:
+        """In MIX mode the messages already order each cube core with its vector cores."""
+        mix = self._tiling.mix_mode
+        for core in self._cores.values():
+            if not mix or core.core.kind is CoreKind.VECTOR:
+                with core:
+                    sync_all(is_aiv_only=mix)
+
+    def spread(self, tasks: Iterable[Task], synchronise_first: bool = False) -> None:
+        cores = [self.vector(*place) for place in self.pass_cores]
+        if synchronise_first:
+            self.synchronise()
+        for core, each in zip(cycle(cores), tasks):
+            with core:
+                each(self.unit(core))

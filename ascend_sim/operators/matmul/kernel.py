@@ -1,0 +1,155 @@
+"""The built-in kernel: products dealt to the cube cores, with the vector cores' work before, beside or after."""
+
+from itertools import zip_longest
+
+from msgspec.structs import replace
+
+from ascend_sim.hardware.units import Space
+from ascend_sim.isa.instructions import CrossFlag, Scope
+from ascend_sim.lang.queues import TPipe
+from ascend_sim.lang.recorder import Recorder
+from ascend_sim.lang.tensors import LocalTensor, Tensor
+from ascend_sim.matmul.drain import Store, row_shares
+from ascend_sim.matmul.loop import TileLoop
+from ascend_sim.matmul.messages import await_reply, request
+from ascend_sim.matmul.orders import Block, deal
+from ascend_sim.matmul.problem import Layout, Problem
+from ascend_sim.matmul.rules import granules
+from ascend_sim.matmul.schedule import Tiling
+from ascend_sim.matmul.tiles import Tile
+from ascend_sim.operators.matmul.crew import Crew
+from ascend_sim.operators.matmul.passes import clearing, finishing, output_arguments, repacking
+from ascend_sim.operators.matmul.products import Matrix, Product, Stack, allocate_stack, allocate_workspace
+from ascend_sim.operators.matmul.route import Route
+from ascend_sim.operators.matmul.vector_unit import Source
+from ascend_sim.operators.matmul.weights import converting_all, strips, suits_strips
+
+TILE_READY, SLOT_FREE = CrossFlag(0, Scope.GROUP), CrossFlag(1, Scope.GROUP)
+
+
+class Kernel:
+    def __init__(
+        self,
+        recorder: Recorder,
+        problem: Problem,
+        tiling: Tiling,
+        route: Route,
+        products: list[Product],
+        word: int | None,
+    ) -> None:
+        self._problem = problem if route.kind == "direct" else replace(problem, quant=None)
+        self._tiling = tiling
+        self._route = route
+        self._products = products
+        self._word = word
+        self._dealt = deal([each[:3] for each in products], tiling, granules(problem, recorder.chip)[:2])
+        self._converts = any(each.inputs[1].layout.dtype is not problem.b.dtype for each in products[:1])
+        vectors_free = route.kind != "handoff" and not tiling.mix_mode and not recorder.chip.coupled
+        self._by_strips = self._converts and vectors_free and suits_strips(products, self._dealt)
+        self._crew = Crew(recorder, tiling, route, self._converts)
+        self._sums: list[Stack] = []
+
+    def record(self) -> None:
+        crew, tiling, products = self._crew, self._tiling, self._products
+        per_cube = crew.recorder.chip.vectors_per_cube
+        if self._route.kind == "workspace":
+            copies, dtype = 1 if self._route.atomic else tiling.split_k, self._problem.accumulator
+            self._sums = [allocate_workspace(crew.recorder, dtype, copies, each.m, each.n) for each in products]
+        for index in range(len(self._dealt) or 1):
+            crew.vector(*divmod(index, per_cube)) if tiling.mix_mode else crew.cube(index)
+        self._prepare()
+        for index, blocks in enumerate(self._dealt):
+            if not tiling.mix_mode:
+                self._multiply(index, blocks)
+            elif not tiling.ib_share:
+                self._serve(index // per_cube, {index % per_cube: blocks})
+            elif index % per_cube == 0:
+                self._serve(index // per_cube, dict(enumerate(self._dealt[index : index + per_cube])))
+        if self._sums:
+            tasks = finishing(crew, products, self._sums, tiling, "swiglu" in self._route.stages)
+            crew.spread(tasks, synchronise_first=True)
+
+    def _prepare(self) -> None:
+        crew, products = self._crew, self._products
+        # Converted weights are written aligned, so they are never repacked.
+        letters = "a" if self._converts else "ab"
+        sides = [side for side, letter in enumerate(letters) if self._tiling.repack in (letter, "both")]
+        tasks = [
+            *(clearing(crew, products, self._sums) if self._route.clears else ()),
+            *repacking(crew, products, sides, self._tiling),
+        ]
+        if self._converts and not self._by_strips:
+            tasks += converting_all(crew, products, self._problem.b.dtype)
+        if tasks:
+            crew.spread(tasks)
+            crew.synchronise()
+
+    def _tiles(self, loop: TileLoop, blocks: list[Block]) -> list[Tile]:
+        operands = {index: self._products[index].operands for index in {block.product for block in blocks}}
+        return [tile for block in blocks for tile in loop.tiles(block, operands[block.product])]
+
+    def _write(self, loop: TileLoop, tiles: list[Tile]) -> None:
+        """Each tile into its place in C, or in the workspace."""
+        route, quant = self._route, self._problem.quant
+        word = self._word if quant == "scalar" else None
+        stores: dict[tuple[int, int, bool], tuple[Store, Matrix]] = {}
+        for tile, following in zip_longest(tiles, tiles[1:]):
+            block = tile.block
+            if (key := (block.product, block.way, block.continues)) not in stores:
+                whole = self._sums[block.product].matrix(block.way) if self._sums else self._products[block.product].c
+                atomic = "add" if block.continues else route.atomic
+                store = Store(whole.layout, atomic, relu=route.relu, word=word, per_column=quant == "per_column")
+                stores[key] = store, whole
+            store, whole = stores[key]
+            loop.run(tile, store, whole.address + whole.layout.offset_bytes(tile.row, tile.col), following)
+
+    def _multiply(self, group: int, blocks: list[Block]) -> None:
+        with self._crew.cube(group):
+            loop = TileLoop(TPipe(), self._problem, self._tiling)
+            if self._by_strips:
+                for block, operands in strips(self._crew, group, self._products, blocks, self._problem.b.dtype):
+                    self._write(loop, list(loop.tiles(block, operands)))
+            elif self._route.kind == "handoff":
+                self._hand_over(group, loop, self._tiles(loop, blocks))
+            else:
+                self._write(loop, self._tiles(loop, blocks))
+
+    def _serve(self, group: int, clients: dict[int, list[Block]]) -> None:
+        """MIX mode: one synchronous IterateAll for each block. These vector cores take turns at one L1."""
+        with self._crew.cube(group, client=min(clients)) as server:
+            loop = TileLoop(TPipe(), self._problem, self._tiling)
+        for blocks in zip_longest(*clients.values()):
+            for sub, block in zip(clients, blocks):
+                if block:
+                    with self._crew.vector(group, sub):
+                        with request(server):
+                            self._write(loop, self._tiles(loop, [block]))
+                        await_reply()
+
+    def _hand_over(self, group: int, loop: TileLoop, tiles: list[Tile]) -> None:
+        """Each tile goes to a slot, and the vector cores share its rows while the cube does the next."""
+        tiling, slots, recorder = self._tiling, self._tiling.workspace_slots, self._crew.recorder
+        vectors = [self._crew.vector(group, sub) for sub in range(tiling.vector_per_cube)]
+        layout = Layout(self._problem.accumulator, tiling.tile_n)
+        into_ub = tiling.handoff == "ub"
+        ring = None if into_ub else allocate_stack(recorder, "slots", layout, slots, tiling.tile_m, tiling.tile_n)
+        for index, (tile, following) in enumerate(zip_longest(tiles, tiles[1:])):
+            source = Source(layout, ready=TILE_READY, consumed=SLOT_FREE if index + slots < len(tiles) else None)
+            product = self._products[tile.block.product]
+            for core, (first, rows) in zip(vectors, row_shares(tile.form.m, len(vectors))):
+                with core:
+                    unit = self._crew.unit(core)
+                    origin: Tensor = (
+                        ring.matrix(index).at(first).tensor
+                        if ring
+                        else LocalTensor(layout.dtype, Space.UB, self._crew.ub_slots[index % slots])
+                    )
+                    unit.finish(
+                        rows, tile.form.n, origin, source, *output_arguments(product, tile.row + first, tile.col)
+                    )
+            store = Store(layout, after=SLOT_FREE if index >= slots else None, announce=TILE_READY)
+            if into_ub:
+                store = replace(
+                    store, ub_address=self._crew.ub_slots[index % slots], ub_owners=tuple(range(len(vectors)))
+                )
+            loop.run(tile, store, ring.matrix(index).address if ring else 0, following)

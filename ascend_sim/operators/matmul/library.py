@@ -1,0 +1,175 @@
+"""`schedule: library`: the schedule that the vendor's operator library would pick. docs/timing.md has the rules."""
+
+from collections.abc import Iterator
+from math import lcm
+from typing import Any, NamedTuple
+
+from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.dtypes import BLOCK_BYTES, FLOAT32
+from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div, round_up
+from ascend_sim.matmul.budget import ACCUMULATOR_BYTES
+from ascend_sim.matmul.feeder import MAX_PITCH
+from ascend_sim.matmul.problem import Layout, Problem
+from ascend_sim.matmul.rules import granules
+from ascend_sim.matmul.schedule import Schedule
+from ascend_sim.operators.matmul.scenario import Scenario
+
+Keys = dict[str, Any]
+WIDE_BASE = 256
+SPLIT_K_BASE = 128
+SPLIT_K_SLICE = 384
+SINGLE_CORE_SPLIT_FROM_K = 27392
+STREAM_K_FROM_BYTES = 8192
+MX_SCALE_K = 2048
+ROW_ALIGN_BYTES = 256
+FEW_ROUNDS = 4
+WORTH_SHRINKING = 0.85
+
+
+class _Job(NamedTuple):
+    chip: Chip
+    problem: Problem
+    batch: int
+
+    def tiles(self, base_m: int, base_n: int) -> int:
+        return self.batch * ceil_div(self.problem.m, base_m) * ceil_div(self.problem.n, base_n)
+
+    def load(self, base_m: int, base_n: int) -> int:
+        """Rows of A and columns of B that the busiest core reads."""
+        return ceil_div(self.tiles(base_m, base_n), self.chip.cube_cores) * (min(base_m, self.problem.m) + base_n)
+
+    @property
+    def full_base(self) -> tuple[int, int]:
+        """The base block that fills L0C."""
+        rows = self.chip.l0c_bytes // ACCUMULATOR_BYTES // WIDE_BASE
+        both_transposed = self.problem.a.k_rows and not self.problem.b.k_rows
+        return (WIDE_BASE, rows) if both_transposed else (rows, WIDE_BASE)
+
+    @property
+    def only_b_transposed(self) -> bool:
+        return not self.problem.a.k_rows and not self.problem.b.k_rows
+
+
+def _side_choices(size: int, most: int, layout: Layout, granule: int) -> list[int]:
+    """Base sizes along M or N. Where that axis runs along stored rows, they keep the rows aligned."""
+    along_rows = layout.k_rows and not layout.group
+    unit = lcm(FRACTAL_ROWS, granule, ROW_ALIGN_BYTES * 8 // layout.dtype.bits if along_rows else 1)
+    whole = round_up(size, lcm(FRACTAL_ROWS, granule))
+    return sorted({min(whole, each) for each in range(unit, max(most, unit) + 1, unit)})
+
+
+def _small_base(job: _Job) -> tuple[int, int]:
+    """The base with the least load; among equals, the largest."""
+    problem, area = job.problem, job.full_base[0] * job.full_base[1]
+    units = granules(problem, job.chip)
+    bases = [
+        (rows, cols)
+        for rows in _side_choices(problem.m, WIDE_BASE, problem.a, units[0])
+        for cols in _side_choices(problem.n, WIDE_BASE, problem.b, units[1])
+        if rows * cols <= area
+    ]
+    return min(bases or [job.full_base], key=lambda base: (job.load(*base), -base[0] * base[1]))
+
+
+def _l2_windows(job: _Job, base: tuple[int, int]) -> Keys:
+    """Cut M and N until a window's share of A, B and C fits the part of L2 that the library counts on."""
+    problem, budget = job.problem, job.chip.l2_bytes * job.chip.library.l2_window_share
+    most = ceil_div(problem.m, base[0]), ceil_div(problem.n, base[1])
+    parts = [1, 1]
+    while budget:
+        m, n = ceil_div(problem.m, parts[0]), ceil_div(problem.n, parts[1])
+        sizes = problem.a.dtype.bytes_of(m * problem.k), problem.b.dtype.bytes_of(n * problem.k)
+        tiles = ceil_div(most[0], parts[0]) * ceil_div(most[1], parts[1])
+        if sum(sizes) + problem.c.dtype.bytes_of(m * n) <= budget or tiles <= 2 * job.chip.cube_cores:
+            break
+        side = int(sizes[1] > sizes[0])
+        parts[side if parts[side] < most[side] else 1 - side] += 1
+    return {"l2_split": parts[0], "l2_split_n": parts[1]}
+
+
+def _repacked(problem: Problem) -> str | None:
+    """The documented rule repacks any pitch that is not whole lines; timed runs show only these are."""
+    a, b = (
+        not (layout.group or layout.flat)
+        and outer > 1
+        and (layout.dtype.bytes_of(layout.pitch) % BLOCK_BYTES or layout.pitch > MAX_PITCH)
+        for layout, outer in ((problem.a, problem.n // WIDE_BASE), (problem.b, problem.m // SPLIT_K_BASE))
+    )
+    return "both" if a and b else "a" if a else "b" if b else None
+
+
+def _resident(job: _Job) -> Iterator[tuple[str, Keys]]:
+    problem, cores = job.problem, job.chip.cube_cores
+    m, n, k = problem.m, problem.n, problem.k
+    thin = m <= FRACTAL_ROWS < n <= FRACTAL_ROWS * cores and k >= 4096 and problem.a.dtype.bytes_of(k) % 512 == 0
+    if problem.a.dtype is FLOAT32 and job.only_b_transposed and thin:
+        yield "A resident", {"base_m": 16, "base_n": 16, "base_k": 256, "resident": "a"}
+    if k <= 256 and m > FRACTAL_ROWS * max(k, n) and n <= WIDE_BASE and n % 32 == 0:
+        yield "B resident", {"base_n": n, "resident": "b", "order": "m_first"}
+
+
+def _split_k(job: _Job) -> Iterator[tuple[str, Keys]]:
+    problem, chip, cores = job.problem, job.chip, job.chip.cube_cores
+    m, n, k = problem.m, problem.n, problem.k
+    if chip.library.tail_split:
+        ways = cores // job.tiles(*job.full_base)
+        if 2 <= ways <= 4 and problem.a.dtype.bytes_of(k) >= STREAM_K_FROM_BYTES:
+            yield "stream-K", {"split_k": ways, "reduce": "workspace", "tail_split": "none"}
+        return
+    tiles = job.tiles(SPLIT_K_BASE, SPLIT_K_BASE)
+    base = {
+        "base_m": min(SPLIT_K_BASE, round_up(m, FRACTAL_ROWS)),
+        "base_n": min(SPLIT_K_BASE, round_up(n, FRACTAL_ROWS)),
+    }
+    few_tiles = k >= SPLIT_K_SLICE * cores and 2 * tiles < cores and not job.only_b_transposed
+    if few_tiles or (problem.a.dtype is FLOAT32 and max(m, n) <= 64 and k >= 6144):
+        yield "multi-core split-K", base | {"split_k": cores // tiles, "reduce": "workspace"}
+    if chip.library.single_core_split_k and k >= SINGLE_CORE_SPLIT_FROM_K and tiles >= 9 * cores:
+        base_k = 256 * 8 // problem.a.dtype.bits
+        rows = ceil_div(m, 3 * SPLIT_K_BASE)
+        columns = round_up(ceil_div(n, cores // min(rows, cores) if cores % rows == 0 else cores), SPLIT_K_BASE)
+        steps = {"step_m": 3, "step_ka": 3, "step_kb": 3, "depth_a1": 9, "depth_b1": 6, "iterate_order": 1}
+        shape = {"single_core_m": 3 * SPLIT_K_BASE, "single_core_n": columns, "single_core_k": 3 * base_k}
+        yield "single-core split-K", base | steps | shape | {"base_k": base_k, "split_k": 1, "order": "m_first"}
+
+
+def _variants(scenario: Scenario, problem: Problem) -> Iterator[tuple[str, Keys]]:
+    job = _Job(scenario.chip, problem, scenario.batch)
+    base, cores = job.full_base, job.chip.cube_cores
+    if scenario.groups:
+        rows = min(job.chip.l0c_bytes // ACCUMULATOR_BYTES // WIDE_BASE, round_up(problem.m, FRACTAL_ROWS))
+        order = {} if job.chip.library.tail_split else {"order": "grouped"}
+        yield "grouped", {"base_m": rows, "base_n": min(WIDE_BASE, round_up(problem.n, problem.k_unit)), **order}
+        return
+    if scenario.op == "matmul" and not problem.a.dtype.integer and not job.chip.coupled and not scenario.epilogue:
+        yield from _resident(job)
+        yield from _split_k(job)
+    small = problem.m < WIDE_BASE or problem.n < WIDE_BASE or job.tiles(*base) < cores
+    if not small and job.tiles(*base) < FEW_ROUNDS * cores:
+        small = job.load(*_small_base(job)) < WORTH_SHRINKING * job.load(*base)
+    base = _small_base(job) if small else base
+    windows = _l2_windows(job, base)
+    name = "L2 windows" if max(windows.values()) > 1 else "small shape" if small else "basic"
+    yield name, {"base_m": base[0], "base_n": base[1], **windows}
+
+
+def library_choices(scenario: Scenario, problem: Problem) -> Iterator[tuple[str, Schedule]]:
+    """(variant, schedule) in the library's order of preference. The first legal one is taken."""
+    chip, habits = scenario.chip, scenario.chip.library
+    common: Keys = {
+        "template": habits.template,
+        "order": habits.order,
+        "static_tiling": habits.template != "block",
+        "preload": habits.template == "block",
+        "unit_flag": "unit_flag" in chip.features and not scenario.epilogue,
+        "tail_split": "auto" if habits.tail_split else "none",
+    }
+    plain = scenario.op == "matmul" and problem.a.dtype.bits == 16
+    if habits.repack_unaligned and plain:
+        common["repack"] = _repacked(problem)
+    suffix = ", inputs repacked" if common.get("repack") else ""
+    for name, keys in _variants(scenario, problem):
+        if problem.block_scaled:
+            yield name + suffix, Schedule(**common | keys, scale_k=MX_SCALE_K)
+        yield name + suffix, Schedule(**common | keys)
+    yield "basic" + suffix, Schedule(**common)

@@ -1,0 +1,255 @@
+"""The scenario format. docs/scenarios.md describes every key."""
+
+from collections.abc import Mapping, Sized
+from math import prod
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from ascend_sim.errors import SimError
+from ascend_sim.hardware.catalog import load_chip
+from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32, INT8, DType, dtype_named
+from ascend_sim.inputs.schema import Positive, convert, fold, lookup
+from ascend_sim.isa.instructions import Atomic
+from ascend_sim.matmul.batch import BatchLayout
+from ascend_sim.matmul.schedule import Schedule
+from ascend_sim.operators.matmul.vendor_keys import parse_schedule
+
+MAX_DIMENSION = 2**31 - 1
+MAX_PRODUCTS = 1_000_000
+MAX_GROUPS = 16_384
+Dimension = Annotated[int, Meta(ge=1, le=MAX_DIMENSION)]
+Rows = Annotated[int, Meta(ge=0, le=MAX_DIMENSION)]
+Format = Literal["ND", "NZ", "FRACTAL_NZ", "ND_ALIGN", "VECTOR", "COLUMN_MAJOR"]
+Stage = Literal["dequant", "per_token_scale", "relu", "gelu", "silu", "swiglu", "requant"]
+Cache = Literal["cold", "warm", "warm_a"]
+ROW_AXIS = {"BSNGD": 1, "SBNGD": 0}
+"""Where a batch layout keeps the stored rows, if not next to the columns."""
+Matrices = Annotated[int, Meta(ge=1, le=MAX_PRODUCTS)]
+Batch = Matrices | Annotated[tuple[Matrices, ...], Meta(min_length=1, max_length=6)]
+Duration = Annotated[float, Meta(gt=0, le=1e18)]
+Reading = Annotated[float, Meta(ge=0, le=1e18)]
+
+
+class OperandFile(Struct, frozen=True):
+    dtype: str | None = None
+    format: Format = "ND"
+    transposed: bool = False
+    pitch: Dimension | None = None
+    l2: Literal["normal", "bypass"] = "normal"
+    batch: Batch | None = None
+    layout: BatchLayout = "NORMAL"
+    matrix_stride: Positive | None = None
+
+
+class Measured(Struct, frozen=True, omit_defaults=True):
+    time_us: Duration | None = None
+    core_time_us: Duration | None = None
+    cycles: Reading | None = None
+    cube_us: Reading | None = None
+    mte1_us: Reading | None = None
+    mte2_us: Reading | None = None
+    mte3_us: Reading | None = None
+    fixpipe_us: Reading | None = None
+    vector_us: Reading | None = None
+    scalar_us: Reading | None = None
+    tflops: Reading | None = None
+    utilization: Reading | None = None
+    l2_hit_rate: Reading | None = None
+    bound: str | None = None
+    tiling: str | None = None
+    source: str | None = None
+    note: str | None = None
+    fold: int | None = None
+
+
+class ScenarioFile(Struct, frozen=True, kw_only=True):
+    """A scenario as it is written."""
+
+    format: Literal[1] = 1
+    name: str | None = None
+    chip: Any = "A2"
+    op: Literal["matmul", "batch_matmul", "grouped_matmul"] = "matmul"
+    m: Dimension | None = None
+    n: Dimension | tuple[Dimension, ...]
+    k: Dimension | tuple[Dimension, ...]
+    batch: Batch | None = None
+    groups: Annotated[tuple[Rows, ...], Meta(min_length=1, max_length=MAX_GROUPS)] | None = None
+    a: str | OperandFile = OperandFile()
+    b: str | OperandFile = OperandFile()
+    c: str | OperandFile = OperandFile()
+    bias: str | OperandFile | None = None
+    quant: Literal["scalar", "per_column"] | None = None
+    relu: bool = False
+    antiquant: bool = False
+    atomic: Atomic | None = None
+    epilogue: tuple[Stage, ...] = ()
+    overflow: Literal["saturate", "inf"] = "saturate"
+    cache: Cache = "cold"
+    schedule: Literal["library", "best"] | dict[str, Any] = "library"
+    measured: Measured | None = None
+
+
+class Operand(Struct, frozen=True):
+    dtype: DType
+    format: Format = "ND"
+    transposed: bool = False
+    pitch: int | None = None
+    bypass_l2: bool = False
+    batch: tuple[int, ...] = ()
+    """Its own count of matrices along each of the scenario's batch axes."""
+    layout: BatchLayout = "NORMAL"
+    matrix_stride: int | None = None
+
+
+class Scenario(Struct, frozen=True, kw_only=True):
+    """A scenario with its chip loaded and its defaults filled in.
+
+    For a grouped one, `m` is all the rows, and `n` and `k` are the largest of any group.
+    """
+
+    name: str
+    chip: Chip
+    op: Literal["matmul", "batch_matmul", "grouped_matmul"]
+    m: int
+    n: int
+    k: int
+    batch: int
+    groups: tuple[int, ...] | None
+    a: Operand
+    b: Operand
+    c: Operand
+    bias: DType | None
+    quant: Literal["scalar", "per_column"] | None
+    epilogue: tuple[Stage, ...]
+    overflow: Literal["saturate", "inf"]
+    cache: Cache
+    schedule: Literal["library", "best"] | Schedule
+    measured: Measured | None
+    relu: bool = False
+    antiquant: bool = False
+    atomic: Atomic | None = None
+    batch_axes: tuple[int, ...] = ()
+    """Their product is `batch`."""
+    group_shapes: tuple[tuple[int, int], ...] | None = None
+    """Each group's n and k, where they were given as lists. Each group then has tensors of its own."""
+
+    @property
+    def reduces(self) -> bool:
+        """Several products add up to one matrix of C."""
+        return self.c.batch != self.batch_axes
+
+    def parts(self) -> list["Scenario"]:
+        """Itself, or one plain matmul for each group that has tensors of its own."""
+        plain = replace(self, op="matmul", groups=None, group_shapes=None)
+        shapes = zip(self.groups or (), self.group_shapes or ())
+        return [replace(plain, m=m, n=n, k=k) for m, (n, k) in shapes] or [self]
+
+
+def _axes(batch: int | tuple[int, ...] | None) -> tuple[int, ...]:
+    return (batch,) if isinstance(batch, int) else batch or ()
+
+
+def _operand(written: str | OperandFile, name: str, default: DType, axes: tuple[int, ...]) -> Operand:
+    spec = OperandFile(written) if isinstance(written, str) else written
+    dtype = default if spec.dtype is None else dtype_named(spec.dtype, f"{name}.dtype")
+    if name == "bias" and replace(spec, dtype=None) != OperandFile():
+        raise SimError("bias: it is one plain row for each matrix of c; state only its dtype")
+    for key in () if axes else ("batch", "layout", "matrix_stride"):
+        if getattr(spec, key) != getattr(OperandFile(), key):
+            raise SimError(f"{name}.{key}: it is for op: batch_matmul; leave it out")
+    own = (1,) * len(axes) if spec.batch == 1 else _axes(spec.batch) or axes
+    if len(own) != len(axes) or any(whole % part for whole, part in zip(axes, own)):
+        raise SimError(f"{name}.batch: {list(own)} must divide batch {list(axes)} axis by axis; use 1 to broadcast")
+    layout: Format = "NZ" if spec.format == "FRACTAL_NZ" else spec.format
+    return Operand(
+        dtype, layout, spec.transposed, spec.pitch, spec.l2 == "bypass", own, spec.layout, spec.matrix_stride
+    )
+
+
+def _group_shapes(file: ScenarioFile) -> tuple[tuple[int, int], ...] | None:
+    count = len(file.groups or ())
+    lists = {key: sizes for key, sizes in (("n", file.n), ("k", file.k)) if isinstance(sizes, tuple)}
+    for key, sizes in lists.items():
+        if not count or len(sizes) != count:
+            raise SimError(f"scenario.{key}: it lists {len(sizes)} sizes for {count} groups; give one, or one a group")
+    columns, depths = (sizes if isinstance(sizes, tuple) else (sizes,) * count for sizes in (file.n, file.k))
+    return tuple(zip(columns, depths)) if lists else None
+
+
+def _check_lengths(mapping: Mapping[Any, Any]) -> None:
+    for key in ("groups", "n", "k"):
+        if (
+            isinstance(sizes := lookup(mapping, key), Sized)
+            and getattr(sizes, "shape", None) != ()
+            and len(sizes) > MAX_GROUPS
+        ):
+            raise SimError(f"scenario.{key}: {len(sizes):,} entries are past the limit of {MAX_GROUPS:,}; use fewer")
+
+
+def _rows(file: ScenarioFile) -> int:
+    needs = {"matmul": {"m"}, "batch_matmul": {"m", "batch"}, "grouped_matmul": {"groups"}}
+    for key in ("m", "batch", "groups"):
+        if getattr(file, key) is None and key in needs[file.op]:
+            raise SimError(f"scenario: {key} is missing, and op: {file.op} needs it; add it")
+        if getattr(file, key) is not None and key not in needs[file.op]:
+            other = next(op for op, keys in needs.items() if key in keys)
+            raise SimError(f"scenario.{key}: op: {file.op} has no {key}; leave it out, or use op: {other}")
+    return file.m or sum(file.groups or ())
+
+
+def parse_scenario(mapping: Any, folder: Path = Path(), chip: Any = None) -> Scenario:
+    """`chip` replaces the mapping's own. A chip file's path counts from `folder`."""
+    if not isinstance(mapping, Mapping):
+        raise SimError(f"scenario: {repr(mapping)[:60]} is not a mapping; write keys such as m, n and k")
+    if isinstance(stage := lookup(mapping, "epilogue"), str):
+        mapping = {key: [stage] if fold(key) == "epilogue" else value for key, value in mapping.items()}
+    _check_lengths(mapping)
+    file = convert(mapping, ScenarioFile, "scenario")
+    m, axes, shapes = _rows(file), _axes(file.batch), _group_shapes(file)
+    n, k = (max(_axes(sizes)) for sizes in (file.n, file.k))
+    if (batch := prod(axes)) > MAX_PRODUCTS:
+        raise SimError(f"scenario.batch: {batch:,} products are past the limit of {MAX_PRODUCTS:,}; time a slice")
+    stated_b = _operand(file.b, "b", FLOAT16, axes)
+    a = _operand(file.a, "a", FLOAT16 if file.antiquant else stated_b.dtype, axes)
+    b = _operand(file.b, "b", INT8 if file.antiquant else a.dtype, axes)
+    finished = INT8 if "requant" in file.epilogue else FLOAT32
+    c = _operand(file.c, "c", finished if file.epilogue else a.dtype.accumulator, axes)
+    restated: dict[str, tuple[int | None, ...]] = {
+        "m": (m, a.pitch), "n": (n, b.pitch), "ka": (k, a.pitch), "kb": (k, b.pitch),
+        "isbias": (int(file.bias is not None),), "sharemode": (0,),
+    }  # fmt: skip
+    # As written, since a key with no value may be a slip such as `{base_m:128}`.
+    given = lookup(mapping, "schedule")
+    schedule = (
+        file.schedule if isinstance(file.schedule, str) else parse_schedule(given, restated, a.dtype.block_scaled)
+    )
+    count = f"{batch}x" if axes else f"{len(file.groups)} groups " if file.groups else ""
+    return Scenario(
+        name=file.name or f"{count}{m}x{n}x{k} {a.dtype}",
+        chip=load_chip(file.chip, folder) if chip is None else load_chip(chip),
+        op=file.op,
+        m=m,
+        n=n,
+        k=k,
+        batch=batch,
+        groups=file.groups,
+        a=a,
+        b=b,
+        c=c,
+        bias=None if file.bias is None else _operand(file.bias, "bias", a.dtype.accumulator, axes).dtype,
+        quant=file.quant,
+        epilogue=file.epilogue,
+        overflow=file.overflow,
+        cache=file.cache,
+        schedule=schedule,
+        measured=file.measured,
+        relu=file.relu,
+        antiquant=file.antiquant or bool(file.groups and b.dtype.integer and not a.dtype.integer),
+        atomic=file.atomic,
+        batch_axes=axes,
+        group_shapes=shapes,
+    )

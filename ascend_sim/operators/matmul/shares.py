@@ -1,0 +1,105 @@
+"""What each core gets of a plan, as counts of equal blocks."""
+
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from math import prod
+from typing import NamedTuple
+
+from ascend_sim.hardware.units import ceil_div
+from ascend_sim.matmul.orders import deal
+from ascend_sim.matmul.rules import granules
+from ascend_sim.operators.matmul.plan import Plan
+from ascend_sim.operators.matmul.scenario import Scenario
+
+MOST_BLOCKS_DEALT = 1200
+"""Beyond this an even share is within a few percent of the busiest core's, and far quicker to find."""
+ALIGNMENT_PERIOD = 256
+"""In elements. Corners that are this far apart are taken to cost the same."""
+
+
+class Piece(NamedTuple):
+    """A block's size, and as much of its corner as decides its alignment."""
+
+    m: int
+    n: int
+    k: int
+    row: int
+    col: int
+
+
+class Dealt(NamedTuple):
+    cores: int
+    total: Mapping[Piece, float]
+    distinct: Sequence[Mapping[Piece, float]]
+    """The shares of the cores, each kind once."""
+    dealing: Hashable
+    """Equal for two plans that give every core the same blocks in the same order."""
+
+
+def cuts(size: int, step: int) -> list[tuple[int, int]]:
+    """(length, how many) of the pieces of `size`."""
+    return [(length, count) for length, count in ((step, size // step), (size % step, 1)) if length and count]
+
+
+def product_shapes(scenario: Scenario) -> list[tuple[int, int, int]]:
+    return [(m, part.n, part.k) for part in scenario.parts() for m in part.groups or (part.m,) * part.batch if m]
+
+
+def input_bytes(scenario: Scenario) -> tuple[int, int]:
+    """Of A and of B, counting a matrix that a batch broadcasts once."""
+    shapes, a, b = product_shapes(scenario), scenario.a, scenario.b
+    elements = sum(m * k for m, _, k in shapes), sum(n * k for _, n, k in shapes)
+    return (
+        a.dtype.bytes_of(elements[0] * prod(a.batch) // scenario.batch),
+        b.dtype.bytes_of(elements[1] * prod(b.batch) // scenario.batch),
+    )
+
+
+def count_blocks(scenario: Scenario, high: int, wide: int) -> int:
+    """Blocks of C of this size."""
+    sizes = [(m, part.n) for part in scenario.parts() for m in part.groups or (part.m,)]
+    return scenario.batch * sum(ceil_div(m, high) * ceil_div(n, wide) for m, n in sizes)
+
+
+class Shares:
+    def __init__(self, scenario: Scenario) -> None:
+        self._scenario = scenario
+        self._shapes = product_shapes(scenario)
+        self._kinds = Counter(self._shapes)
+        self._known: dict[Hashable, Dealt] = {}
+
+    def of(self, plan: Plan) -> Dealt:
+        t = plan.tiling
+        key = (
+            t.single_core_m, t.single_core_n, t.single_core_k, t.split_k, t.used_core_num, t.tail_split,
+            t.order, t.order_window, t.order_direction, t.l2_split, t.l2_split_n, t.k_starts(self._scenario.k),
+        )  # fmt: skip
+        if key not in self._known:
+            blocks = count_blocks(self._scenario, t.single_core_m, t.single_core_n)
+            few = blocks * ceil_div(self._scenario.k, t.single_core_k) <= MOST_BLOCKS_DEALT
+            self._known[key] = self._dealt(plan) if few else self._even(plan, min(blocks * t.split_k, t.used_core_num))
+        return self._known[key]
+
+    def _dealt(self, plan: Plan) -> Dealt:
+        row_period = ALIGNMENT_PERIOD if plan.problem.a.k_rows else 1
+        dealt = deal(self._shapes, plan.tiling, granules(plan.problem, self._scenario.chip)[:2])
+        shares = [
+            Counter(Piece(each.m, each.n, each.k, each.row % row_period, each.col % ALIGNMENT_PERIOD) for each in core)
+            for core in dealt
+        ]
+        total: Counter[Piece] = Counter()
+        for share in shares:
+            total.update(share)
+        distinct = list({frozenset(share.items()): share for share in shares}.values())
+        return Dealt(len(shares), total, distinct, hash(tuple(map(tuple, dealt))))
+
+    def _even(self, plan: Plan, cores: int) -> Dealt:
+        tiling, wide = plan.tiling, plan.tiling.single_core_n
+        total: Counter[Piece] = Counter()
+        for (height, n, depth), products in self._kinds.items():
+            columns = Counter((min(wide, n - col), col % ALIGNMENT_PERIOD) for col in range(0, n, wide))
+            for m, down in cuts(height, tiling.single_core_m):
+                for k, deep in cuts(depth, tiling.single_core_k):
+                    for (width, col), across in columns.items():
+                        total[Piece(m, width, k, 0, col)] += products * down * deep * across
+        return Dealt(cores, total, [{piece: count / cores for piece, count in total.items()}], object())

@@ -1,0 +1,226 @@
+"""An operator's work on a vector core: finishing or clearing C, and repacking or converting an input."""
+
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32, UINT8, DType
+from ascend_sim.hardware.units import Pipe, ceil_div, round_up
+from ascend_sim.isa.instructions import CrossFlag
+from ascend_sim.isa.view import View
+from ascend_sim.lang.loops import template
+from ascend_sim.lang.matrices import compute, move
+from ascend_sim.lang.queues import TBuf, TPipe, TQue
+from ascend_sim.lang.recorder import scalar_work
+from ascend_sim.lang.sync import await_signal, signal
+from ascend_sim.lang.tensors import LocalTensor, Tensor, TPosition
+from ascend_sim.matmul.problem import Layout
+from ascend_sim.operators.matmul.scenario import Stage
+
+PIECE_ELEMENTS = 4096
+"""What goes through UB at a time, so that loading, computing and storing overlap."""
+WEIGHT_PIECE_ELEMENTS = 16384
+"""The same for weights, where nothing else needs UB."""
+MOST_ROWS = 1024
+SCALED_AT_ONCE = 256
+"""Elements that one call applies a scale to; Scalar sets up each call."""
+PIECE_BYTES = FLOAT32.bytes_of(PIECE_ELEMENTS)
+
+
+class Source(NamedTuple):
+    """How the accumulators that are to be finished lie."""
+
+    layout: Layout
+    copies: int = 1
+    """Partial sums to add up, `copy_bytes` apart."""
+    copy_bytes: int = 0
+    second_half: int = 0
+    """For SwiGLU: columns from a gate to its value."""
+    ready: CrossFlag | None = None
+    consumed: CrossFlag | None = None
+
+
+def _pieces(rows: int, cols: int, elements: int) -> Iterator[tuple[int, int]]:
+    step = max(1, elements // round_up(cols, UINT8.c0))
+    return ((row, min(step, rows - row)) for row in range(0, rows, step))
+
+
+def _in_ub(buffer: Tensor, rows: int, cols: int) -> View:
+    return buffer.nd(rows, cols, round_up(cols, buffer.dtype.c0))
+
+
+class VectorUnit:
+    def __init__(self, pipe: TPipe, stages: tuple[Stage, ...], loads: bool, piece: int, weight_piece: int) -> None:
+        """`piece` is how many accumulators it takes at a time, and `weight_piece` how many weights, if any."""
+        self._stages = stages
+        self._piece, self._weight_piece = piece, weight_piece
+        size = FLOAT32.bytes_of(piece)
+        self._in, self._out = TQue(TPosition.VECIN, name="C in"), TQue(TPosition.VECOUT, name="C out")
+        self._tables = TQue(TPosition.VECIN, name="scales")
+        self._work = [TBuf() for _ in range(1 + ("swiglu" in stages))]
+        if loads:
+            pipe.init_buffer(self._in, 2, max(size, weight_piece))
+        pipe.init_buffer(self._out, 2, max(size, FLOAT16.bytes_of(weight_piece)))
+        for buffer in self._work:
+            pipe.init_buffer(buffer, max(size, FLOAT32.bytes_of(weight_piece)))
+        self._columns = {"dequant": len(self._work), "requant": 1}
+        if {"dequant", "per_token_scale", "requant"} & set(stages):
+            columns = sum(count for stage, count in self._columns.items() if stage in stages)
+            pipe.init_buffer(self._tables, 2, columns * PIECE_BYTES // 2 + FLOAT32.bytes_of(MOST_ROWS))
+        if weight_piece:
+            self._weight_tables = TBuf()
+            pipe.init_buffer(self._weight_tables, 2 * FLOAT32.bytes_of(MOST_ROWS))
+
+    @property
+    def template_key(self) -> Hashable:
+        return self._stages, self._piece
+
+    @template
+    def clear(self, rows: int, cols: int, target: Tensor, layout: Layout) -> None:
+        for row, height in _pieces(rows, cols, self._piece):
+            zeros = self._out.alloc_tensor(layout.dtype)
+            compute("duplicate", _in_ub(zeros, height, cols), scalar=0)
+            self._store(zeros, layout.view(target.shifted(layout.offset_bytes(row, 0)), height, cols), layout.k_rows)
+
+    @template
+    def repack(self, rows: int, cols: int, origin: Tensor, layout: Layout, target: Tensor, packed: Layout) -> None:
+        """Copy stored rows to another pitch."""
+        for row, height in _pieces(rows, cols, self._piece):
+            piece = self._load(layout.view(origin.shifted(layout.offset_bytes(row, 0)), height, cols))
+            copy = self._out.alloc_tensor(layout.dtype)
+            compute("copy", _in_ub(copy, height, cols), _in_ub(piece, height, cols))
+            self._in.free_tensor(piece)
+            self._store(copy, packed.view(target.shifted(packed.offset_bytes(row, 0)), height, cols))
+
+    @template
+    def antiquantise(
+        self, rows: int, cols: int, origin: Tensor, layout: Layout, target: Tensor, wide: Layout, *vectors: Tensor
+    ) -> None:
+        """Stored rows of weights to (weight + offset) x scale. With no `vectors`, only their type changes."""
+        dtype = FLOAT16 if wide.dtype is FLOAT16 else FLOAT32  # there is no bfloat16 arithmetic
+        tables = [self._weight_tables.get(dtype)[index * MOST_ROWS :] for index in range(len(vectors))]
+        length = cols if layout.k_rows else rows
+        for table, vector in zip(tables, vectors):
+            staged = self._load(vector.nd(1, length))
+            compute("cast", table.nd(1, length), staged.nd(1, length))
+            self._in.free_tensor(staged)
+        for row, height in _pieces(rows, cols, self._weight_piece):
+            corner, size = layout.stored(row, 0), layout.stored(height, cols)
+            piece = self._load(layout.view(origin.shifted(layout.offset_bytes(*corner)), *size))
+            output = self._out.alloc_tensor(wide.dtype)
+            value = _in_ub(output if dtype is wide.dtype else self._work[0].get(dtype), height, cols)
+            compute("cast", value, _in_ub(piece, height, cols))
+            self._in.free_tensor(piece)
+            for operation, table in zip(("add", "mul"), tables):
+                spread = (
+                    table.nd(height, cols, pitch=0) if layout.k_rows else table[row:].view(height, cols, 1, group=1)
+                )
+                compute(operation, value, value, spread)
+            if dtype is not wide.dtype:
+                compute("cast", _in_ub(output, height, cols), value)
+            self._store(output, wide.view(target.shifted(wide.offset_bytes(*corner)), *size))
+
+    @template
+    def finish(
+        self, rows: int, cols: int, origin: Tensor, source: Source, target: Tensor, layout: Layout, *vectors: Tensor
+    ) -> None:
+        """Turn accumulators, in UB or global memory, into C. `vectors` are the three scales' starts."""
+        local = isinstance(origin, LocalTensor)
+        plain = local and not self._stages and layout.dtype is source.layout.dtype
+        last, consumed = Pipe.MTE3 if plain else Pipe.VECTOR, source.consumed
+        tables = self._load_tables(rows, cols, source, *vectors) if rows else {}
+        if source.ready:
+            await_signal(source.ready, last if local else Pipe.MTE2)
+        for row, height in [(0, rows)] if plain else _pieces(rows, cols, self._piece):
+            start = origin.shifted(source.layout.offset_bytes(row, 0))
+            stored = layout.view(target.shifted(layout.offset_bytes(row, 0)), height, cols)
+            if plain:
+                move(stored, source.layout.view(start, height, cols), transpose=layout.k_rows)
+                continue
+            if tables:
+                scalar_work("scaling", ceil_div(height * cols, SCALED_AT_ONCE))
+            dtype = FLOAT32 if self._stages else source.layout.dtype
+            values = [
+                self._gather(start + half * source.second_half, source, work, dtype, height, cols)
+                for half, work in enumerate(self._work)
+            ]
+            if consumed and row + height == rows:  # the slot is free once its last piece has been read
+                signal(consumed, last if local else Pipe.MTE2)
+                consumed = None
+            result = self._evaluate(values, tables, row)
+            output = self._out.alloc_tensor(layout.dtype)
+            compute("cast", _in_ub(output, height, cols), result)
+            self._store(output, stored, layout.k_rows)
+        if tables:
+            self._tables.free_tensor(next(iter(tables.values())))
+        if consumed:
+            signal(consumed, last)
+
+    def _load(self, view: View) -> LocalTensor:
+        buffer = self._in.alloc_tensor(view.dtype)
+        move(_in_ub(buffer, view.rows, view.cols), view)
+        self._in.enque(buffer)
+        return self._in.deque(view.dtype)
+
+    def _store(self, buffer: LocalTensor, target: View, transpose: bool = False) -> None:
+        self._out.enque(buffer)
+        self._out.deque(buffer.dtype)
+        shape = (target.cols, target.rows) if transpose else (target.rows, target.cols)
+        move(target, _in_ub(buffer, *shape), transpose=transpose)
+        self._out.free_tensor(buffer)
+
+    def _load_tables(
+        self, rows: int, cols: int, source: Source, scale: Tensor, per_token: Tensor, requant: Tensor
+    ) -> dict[tuple[Stage, int], LocalTensor]:
+        """The scales of this tile in UB, by stage and half."""
+        halves = range(len(self._work))
+        wanted: list[tuple[Stage, int, Tensor, int]] = [
+            *(("dequant", half, scale + half * source.second_half, cols) for half in halves),
+            ("per_token_scale", 0, per_token, rows),
+            ("requant", 0, requant, cols),
+        ]
+        if not (wanted := [each for each in wanted if each[0] in self._stages]):
+            return {}
+        buffer = place = self._tables.alloc_tensor(FLOAT32)
+        tables = {}
+        for stage, half, origin, length in wanted:
+            move(place.nd(1, length), origin.nd(1, length))
+            tables[stage, half] = place
+            place += round_up(length, FLOAT32.c0)
+        self._tables.enque(buffer)
+        self._tables.deque(FLOAT32)
+        return tables
+
+    def _gather(self, start: Tensor, source: Source, work: TBuf, dtype: DType, rows: int, cols: int) -> View:
+        """The sum of a piece's partial accumulators, in the work buffer as `dtype`."""
+        total, result = (_in_ub(work.get(kind), rows, cols) for kind in (source.layout.dtype, dtype))
+        for copy in range(source.copies):
+            view = source.layout.view(start.shifted(copy * source.copy_bytes), rows, cols)
+            buffer = None if isinstance(start, LocalTensor) else self._load(view)
+            piece = _in_ub(buffer, rows, cols) if buffer else view
+            if copy:
+                compute("add", total, total, piece)
+            else:
+                compute("cast", total if source.copies > 1 else result, piece)
+            if buffer:
+                self._in.free_tensor(buffer)
+        if source.copies > 1 and dtype is not total.dtype:
+            compute("cast", result, total)
+        return result
+
+    def _evaluate(self, values: list[View], tables: dict[tuple[Stage, int], LocalTensor], row: int) -> View:
+        rows, cols = values[0].rows, values[0].cols
+        for stage in self._stages:
+            if stage == "swiglu":
+                gate, value = values
+                compute("silu", gate, gate)
+                compute("mul", gate, gate, value)
+                values = [gate]
+                continue
+            for half, value in enumerate(values):
+                if stage == "per_token_scale":
+                    compute("mul", value, value, tables[stage, 0][row:].view(rows, cols, 1, group=1))
+                elif stage in self._columns:
+                    compute("mul", value, value, tables[stage, half].nd(rows, cols, pitch=0))
+                else:
+                    compute(stage, value, value)
+        return values[0]

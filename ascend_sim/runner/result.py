@@ -1,0 +1,202 @@
+"""What a run yields. Every view is made from this."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+from statistics import fmean
+from typing import Any
+
+import msgspec
+
+from ascend_sim.errors import SimError
+from ascend_sim.hardware.catalog import load_chip
+from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.units import CoreKind, Pipe, Space
+from ascend_sim.isa.findings import Finding
+from ascend_sim.isa.instructions import Mmad, Move
+from ascend_sim.isa.program import Core, Program
+from ascend_sim.runner.breakdown import Breakdown, break_down
+from ascend_sim.timing.timeline import Timeline
+from ascend_sim.version import __version__
+
+PIPE_KEYS = tuple(f"{name}_us" for name in ("cube", "mte1", "mte2", "mte3", "fixpipe", "vector", "scalar"))
+TIMING_KEYS = ("time_us", "cycles", "core_time_us", *PIPE_KEYS, "bound", "tflops", "utilization", "l2_hit_rate")
+
+
+class Check(msgspec.Struct, frozen=True):
+    passed: bool
+    max_abs_error: float
+
+
+class Moved(msgspec.Struct):
+    transfers: int = 0
+    size_bytes: int = 0
+
+
+def moved_by(program: Program) -> dict[tuple[Space, Space], Moved]:
+    moved: dict[tuple[Space, Space], Moved] = {}
+    for each, times in program.census():
+        if isinstance(each, Move):
+            total = moved.setdefault((each.src.space, each.dst.space), Moved())
+            total.transfers += times * each.pieces
+            total.size_bytes += times * each.count * each.dst.dtype.bytes_of(each.src.rows * each.src.cols)
+    return moved
+
+
+def _changed_since_measured(chip: Chip) -> bool:
+    """It differs from the built-in chip of its name, yet carries that one's error."""
+    try:
+        built_in = load_chip(chip.soc)
+    except SimError:
+        return False
+    return chip != built_in and chip.accuracy == built_in.accuracy
+
+
+def _pipe_time(pipe: Pipe) -> Any:
+    return property(lambda result: result.pipe_us(pipe))
+
+
+def rounded(value: Any) -> Any:
+    """Plain data with every float cut to six decimals, as JSON output has them."""
+    if isinstance(value, dict):
+        return {key: rounded(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [rounded(item) for item in value]
+    return round(value, 6) if isinstance(value, float) else value
+
+
+@dataclass(eq=False, repr=False)
+class Result:
+    """The result keys are attributes. A kernel that was stopped has no timeline, and its times read 0."""
+
+    name: str
+    hardware: Chip
+    program: Program
+    timeline: Timeline | None
+    findings: list[Finding] = field(default_factory=list)
+    schedule: dict[str, Any] | None = None
+    variant: str | None = None
+    """Which of the library's ways it took, under `schedule: library`."""
+    measured: dict[str, Any] | None = None
+    scenario: Any = None
+    check: Check | None = None
+    output: Any = None
+    version: str = __version__
+
+    @property
+    def chip(self) -> str:
+        return self.hardware.soc
+
+    @property
+    def failed(self) -> bool:
+        return any(each.severity == "error" for each in self.findings) or bool(self.check and not self.check.passed)
+
+    @property
+    def cycles(self) -> int:
+        return round(self.timeline.cycles) if self.timeline else 0
+
+    @property
+    def time_us(self) -> float:
+        return self.hardware.microseconds(self.cycles)
+
+    def cores_of(self, pipe: Pipe) -> list[Core]:
+        """The cores whose pipe msprof reports: the vector cores' Vector and MTE3, else the cube cores'."""
+        cores = list(self.timeline.runs) if self.timeline else []
+        on_vector = pipe in (Pipe.VECTOR, Pipe.MTE3)
+        return [core for core in cores if (core.kind is CoreKind.VECTOR) == on_vector] or cores
+
+    @property
+    def core_time_us(self) -> float:
+        if not self.timeline:
+            return 0.0
+        return self.hardware.microseconds(fmean(self.timeline.runs[core].end for core in self.cores_of(Pipe.CUBE)))
+
+    def pipe_us(self, pipe: Pipe) -> float:
+        if not self.timeline:
+            return 0.0
+        runs = [self.timeline.runs[core] for core in self.cores_of(pipe)]
+        return self.hardware.microseconds(fmean(run.profiled(pipe) for run in runs))
+
+    cube_us = _pipe_time(Pipe.CUBE)
+    mte1_us = _pipe_time(Pipe.MTE1)
+    mte2_us = _pipe_time(Pipe.MTE2)
+    mte3_us = _pipe_time(Pipe.MTE3)
+    fixpipe_us = _pipe_time(Pipe.FIXPIPE)
+    vector_us = _pipe_time(Pipe.VECTOR)
+    scalar_us = _pipe_time(Pipe.SCALAR)
+
+    @property
+    def bound(self) -> str:
+        path = self.timeline.critical_path if self.timeline else {"sync": 0.0}
+        return max(path, key=path.__getitem__)
+
+    @property
+    def l2_hit_rate(self) -> float:
+        return self.timeline.traffic.l2_hit_rate if self.timeline else 0.0
+
+    @cached_property
+    def macs(self) -> Counter[str]:
+        """Useful multiply-adds by input type: an Mmad states its true size, and only its cost is padded."""
+        macs: Counter[str] = Counter()
+        for each, times in self.program.census():
+            if isinstance(each, Mmad):
+                macs[each.dtype.name] += times * each.a.rows * each.b.rows * each.a.cols
+        return macs
+
+    @cached_property
+    def moved(self) -> dict[tuple[Space, Space], Moved]:
+        """By source and destination."""
+        return moved_by(self.program)
+
+    @property
+    def tflops(self) -> float:
+        return 2 * self.macs.total() / self.time_us / 1e6 if self.cycles else 0.0
+
+    @property
+    def utilization(self) -> float:
+        chip = self.hardware
+        cycles = sum(macs / chip.macs_per_cycle[name] for name, macs in self.macs.items())
+        return cycles / chip.cube_cores / self.cycles if self.cycles else 0.0
+
+    @cached_property
+    def breakdown(self) -> Breakdown | None:
+        """Where the time went."""
+        if not self.timeline:
+            return None
+        return break_down(self.program, self.hardware, self.timeline, self.scenario, self.schedule)
+
+    @property
+    def accuracy(self) -> str:
+        """How far to trust the times."""
+        kind, what = ("library", "library operators") if self.variant else ("known_tilings", "known tilings")
+        if (error := self.hardware.accuracy.get(kind)) is None:  # type: ignore[call-overload]
+            return f"uncalibrated: no error has been measured for {what} on {self.hardware.family}"
+        return (
+            f"median error {error.median_percent:.1f}%, p90 {error.p90_percent:.1f}%"
+            f" on {error.runs} silicon runs of {what} ({self.hardware.family})"
+            + "; hand-written kernels have no figure of their own" * (self.scenario is None)
+            + "; measured before this chip's parameters were changed" * _changed_since_measured(self.hardware)
+        )
+
+    def as_dict(self) -> dict[str, Any]:
+        """The result as `--json` prints it."""
+        keys = (
+            "name",
+            "chip",
+            "version",
+            *TIMING_KEYS,
+            "accuracy",
+            "schedule",
+            "variant",
+            "findings",
+            "check",
+            "measured",
+            "breakdown",
+        )
+        values = {key: getattr(self, key) for key in keys}
+        stated = msgspec.to_builtins({key: value for key, value in values.items() if value is not None})
+        # A checked error is kept whole: it is often far below a millionth.
+        return {key: value if key == "check" else rounded(value) for key, value in stated.items()}
+
+    def __repr__(self) -> str:
+        return f"<Result {self.name}: {self.time_us:.2f} us on {self.chip}, limited by {self.bound}>"

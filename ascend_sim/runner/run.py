@@ -1,0 +1,84 @@
+"""Handing one program to its three readers."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from gc import disable, enable, isenabled
+from typing import TYPE_CHECKING
+
+from ascend_sim.errors import SimError
+from ascend_sim.hardware.chip import Chip
+from ascend_sim.isa.findings import Finding, KernelFault
+from ascend_sim.isa.program import Program
+from ascend_sim.isa.walk import Walk
+from ascend_sim.runner.result import Result
+from ascend_sim.timing.cluster import Stuck
+from ascend_sim.timing.engine import simulate
+
+if TYPE_CHECKING:
+    from ascend_sim.hazards.races import RivalStores
+    from ascend_sim.numerics.memories import GlobalMemory
+
+MAX_NUMERIC_INSTRUCTIONS = 100_000_000
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A run makes millions of small objects that all live to its end; looking for cycles among them is waste."""
+    was_on = isenabled()
+    disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            enable()
+
+
+def launch(
+    program: Program,
+    chip: Chip,
+    name: str,
+    *,
+    exact: bool = False,
+    memory: "GlobalMemory | None" = None,
+    saturating: bool = True,
+    hazards: bool = False,
+) -> Result:
+    """Time `program`. Given `memory`, also carry it out on those bytes; with `hazards`, also look for races."""
+    result = Result(name, chip, program, None, list(program.findings))
+    if result.failed:
+        return result
+    if memory is not None and program.length > MAX_NUMERIC_INSTRUCTIONS:
+        raise SimError(
+            f"computing the numbers of {program.length:,} instructions is past the limit of"
+            f" {MAX_NUMERIC_INSTRUCTIONS:,}; check a smaller shape, or time it without inputs"
+        )
+    rivals: list[RivalStores] = []
+    try:
+        with collector_paused():
+            if hazards:
+                from ascend_sim.hazards.check import find_hazards
+
+                findings, rivals, hangs = find_hazards(program, chip)
+                result.findings += findings
+                if hangs:
+                    return result
+            try:
+                result.timeline = simulate(program, chip, exact)
+            except Stuck:
+                deque(Walk(program, chip.queue_depth), maxlen=0)  # raises, saying who waits for what
+                raise KernelFault(Finding("deadlock", "error", "the cores wait for each other's requests")) from None
+            if memory is not None and rivals:
+                from ascend_sim.runner.write_races import StoreComparer
+
+                machine = StoreComparer(rivals, program, chip, memory, exact, saturating)
+                result.findings += machine.run()
+                result.findings = machine.excuse(result.findings)
+            elif memory is not None:
+                from ascend_sim.numerics.machine import Machine
+
+                result.findings += Machine(program, chip, memory, exact, saturating).run()
+    except KernelFault as fault:
+        known = {each.code for each in result.findings}  # numerics stop at a fault that hazards have explained
+        result.findings += [each for each in fault.findings if each.code not in known]
+    return result

@@ -1,0 +1,1 @@
+"""Stored times that later runs are held to."""

@@ -1,0 +1,1 @@
+"""Fitting a chip to measured runs."""

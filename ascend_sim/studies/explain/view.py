@@ -1,0 +1,60 @@
+"""The waits of each pipe, and the simulated advice, as tables."""
+
+from collections.abc import Iterator
+
+from ascend_sim.runner.breakdown import Breakdown
+from ascend_sim.runner.result import Result
+from ascend_sim.studies.compare.view import change_list, gain
+from ascend_sim.studies.explain import LEAST_SPEEDUP, Explanation
+from ascend_sim.views.terminal import pipe_names
+from ascend_sim.views.text import label, micro, place, table
+
+Grid = tuple[list[str], list[list[str]]]
+STALLS_SHOWN = 3
+
+
+def waits_grid(parts: Breakdown) -> Grid:
+    rows = []
+    for name, pipe in zip(pipe_names(parts), parts.pipes):
+        figures = [name, *map(micro, (pipe.busy_us, pipe.stalled_us, pipe.idle_us))]
+        waits = [
+            [micro(stall.us), f"{stall.waits_for}, from {label(stall.set_by)}", place(stall.file, stall.line)]
+            for stall in pipe.stalls[:STALLS_SHOWN]
+            if stall.us >= 0.01 * pipe.stalled_us
+        ]
+        for index, wait in enumerate(waits or [["", "", ""]]):
+            rows.append(([""] * len(figures) if index else figures) + wait)
+    return ["pipe", ">busy us", ">stalled us", ">idle us", ">wait us", "waiting for", "at"], rows
+
+
+def advice_grid(explanation: Explanation) -> Grid:
+    rows = [
+        [each.title, gain(each.speedup) + " (a tie)" * each.tie, micro(each.time_us), change_list(each.changes)]
+        for each in explanation.advice
+    ]
+    return ["change", "gain", ">time us", "set"], rows
+
+
+def advice_remarks(result: Result, explanation: Explanation) -> list[str]:
+    remarks = [f"Tried, with no gain: {', '.join(explanation.no_gain)}."] * bool(explanation.no_gain)
+    if not result.schedule:
+        remarks.append("A hand-written kernel has no schedule to vary; start from its longest wait.")
+    elif not explanation.advice:
+        remarks.append("No single change gains; `ascend-sim tune` tries them together.")
+    doubled = [
+        f"{each.resource} {gain(each.speedup)}" for each in explanation.doubling if each.speedup >= LEAST_SPEEDUP
+    ]
+    useless = [each.resource for each in explanation.doubling if each.speedup < LEAST_SPEEDUP]
+    remarks += [f"Doubling one resource: {', '.join(doubled)}."] * bool(doubled)
+    return remarks + [f"Doubling buys nothing: {', '.join(useless)}."] * bool(useless)
+
+
+def explanation_lines(result: Result, explanation: Explanation) -> Iterator[str]:
+    if result.breakdown:
+        yield "Where each pipe's time went, as a mean over the cores:"
+        yield from (f"  {line}" for line in table(*waits_grid(result.breakdown)))
+        yield ""
+    if explanation.advice:
+        yield "Advice, each simulated on its own:"
+        yield from (f"  {line}" for line in table(*advice_grid(explanation)))
+    yield from advice_remarks(result, explanation)

@@ -1,0 +1,1 @@
+"""Estimates beside runs on silicon."""

@@ -1,0 +1,233 @@
+"""How far estimates are from `measured`, with a roofline beside them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import combinations
+from pathlib import Path
+from statistics import correlation, median
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from ascend_sim.errors import SimError
+from ascend_sim.importers.sources import Refused
+from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.runner.result import PIPE_KEYS, Result
+from ascend_sim.studies.pool import Workers
+from ascend_sim.studies.running import run_one
+
+BUILT_IN_RUNS = Path(__file__).with_name("runs.yaml")
+CLEAR_GAP = 0.05
+"""Two runs closer than this are within silicon's own spread, so their order is not judged."""
+FEWEST_FOR_RANKS = 20
+Times = dict[str, float]
+
+
+class Spread(Struct, frozen=True):
+    """Absolute errors, in percent."""
+
+    runs: int
+    median: float
+    p90: float
+    worst: float
+
+    @classmethod
+    def of(cls, errors: Iterable[float]) -> "Spread":
+        sizes = sorted(100 * abs(error) for error in errors)
+        position = 0.9 * (len(sizes) - 1)
+        low, high = sizes[int(position)], sizes[min(int(position) + 1, len(sizes) - 1)]
+        return cls(len(sizes), median(sizes), low + (high - low) * (position % 1), sizes[-1])
+
+
+def scored_key(scenario: Scenario) -> str | None:
+    """The measured figure that a run is judged on."""
+    return next((key for key in ("time_us", "core_time_us") if getattr(scenario.measured, key, None)), None)
+
+
+def measured_times(scenario: Scenario) -> Times:
+    keys = (scored_key(scenario) or "time_us", *PIPE_KEYS)
+    return {key: value for key in keys if (value := getattr(scenario.measured, key, None))}
+
+
+def estimated_times(result: Result, scenario: Scenario) -> Times:
+    return {key: getattr(result, key) for key in measured_times(scenario)}
+
+
+def roofline_us(scenario: Scenario) -> float:
+    """Datasheet peaks and nothing else: what an estimate has to beat."""
+    chip, weights = scenario.chip, sum(map(bool, scenario.groups)) if scenario.groups else scenario.batch
+    rows = scenario.batch * scenario.m
+    compute = 2 * rows * scenario.n * scenario.k / chip.peak_tflops(scenario.a.dtype) / 1e6
+    sizes = (
+        (scenario.a, rows * scenario.k),
+        (scenario.b, weights * scenario.n * scenario.k),
+        (scenario.c, rows * scenario.n),
+    )
+    return max(compute, sum(operand.dtype.bytes_of(count) for operand, count in sizes) / chip.dram_gbps / 1e3)
+
+
+def shape_of(scenario: Scenario) -> Hashable:
+    """Runs with the same value do the same work on the same chip, so their times can be compared."""
+    chip = scenario.chip
+    work = scenario.m, scenario.n, scenario.k, scenario.batch, scenario.groups, scenario.a.dtype.bits
+    return chip.soc, chip.clock_mhz, chip.cube_cores, *work, scenario.cache, scored_key(scenario)
+
+
+class Run(NamedTuple):
+    scenario: Scenario
+    estimated: Times
+
+    @property
+    def measured_us(self) -> float:
+        return next(iter(measured_times(self.scenario).values()))
+
+    @property
+    def estimated_us(self) -> float:
+        return next(iter(self.estimated.values()))
+
+    @property
+    def error(self) -> float:
+        return self.estimated_us / self.measured_us - 1
+
+    @property
+    def source(self) -> str:
+        """The repository, where a source also names a commit and a path."""
+        source = self.scenario.measured and self.scenario.measured.source
+        return (source or "not stated").partition("@")[0]
+
+
+class Row(Struct, frozen=True):
+    by: str
+    name: str
+    error: Spread
+    roofline: Spread
+
+
+class Ranking(Struct, frozen=True):
+    """Many tilings of one shape."""
+
+    name: str
+    runs: int
+    spearman: float
+    pick_loss_percent: float
+    """How much slower on silicon our fastest is than the real fastest."""
+
+
+class Report(Struct, frozen=True):
+    rows: list[Row]
+    """All runs first, then by chip, operator, schedule and source."""
+    pipes: dict[str, Spread]
+    clear_pairs: int
+    pairs_in_order: int
+    gain: Spread | None
+    """The error on the ratio of two times of one shape."""
+    rankings: list[Ranking]
+
+
+def grouped(runs: Iterable[Run], key: Callable[[Run], Hashable]) -> dict[Hashable, list[Run]]:
+    groups = defaultdict(list)
+    for run in runs:
+        groups[key(run)].append(run)
+    return groups
+
+
+def _ranks(values: list[float]) -> list[float]:
+    ordered = sorted(values)
+    return [ordered.index(value) + (ordered.count(value) - 1) / 2 for value in values]
+
+
+def _ranking(runs: list[Run]) -> Ranking:
+    measured, estimated = _ranks([run.measured_us for run in runs]), _ranks([run.estimated_us for run in runs])
+    spearman = correlation(measured, estimated) if len(set(measured)) > 1 < len(set(estimated)) else 0.0
+    pick, best = min(runs, key=lambda run: run.estimated_us), min(run.measured_us for run in runs)
+    shape = runs[0].scenario
+    return Ranking(f"{shape.m}x{shape.n}x{shape.k}", len(runs), spearman, 100 * (pick.measured_us / best - 1))
+
+
+def summarise(runs: Sequence[Run]) -> Report:
+    keys: dict[str, Callable[[Run], Hashable]] = {
+        "all": lambda run: "all",
+        "chip": lambda run: run.scenario.chip.family,
+        "operator": lambda run: run.scenario.op,
+        "schedule": lambda run: run.scenario.schedule if isinstance(run.scenario.schedule, str) else "known",
+        "source": lambda run: run.source,
+    }
+    rows = [
+        Row(
+            by,
+            str(name),
+            Spread.of(run.error for run in group),
+            Spread.of(roofline_us(run.scenario) / run.measured_us - 1 for run in group),
+        )
+        for by, key in keys.items()
+        for name, group in sorted(grouped(runs, key).items(), key=lambda item: str(item[0]))
+    ]
+    pipes = defaultdict(list)
+    for run in runs:
+        for pipe, measured in list(measured_times(run.scenario).items())[1:]:
+            pipes[pipe.removesuffix("_us")].append(run.estimated[pipe] / measured - 1)
+    shapes = grouped(runs, lambda run: shape_of(run.scenario)).values()
+    ratios = [
+        (one.measured_us / other.measured_us, one.estimated_us / other.estimated_us)
+        for shape in shapes
+        for one, other in combinations(shape, 2)
+    ]
+    clear = [(real, ours) for real, ours in ratios if max(real, 1 / real) > 1 + CLEAR_GAP]
+    return Report(
+        rows,
+        {pipe: Spread.of(errors) for pipe, errors in pipes.items()},
+        len(clear),
+        sum((real - 1) * (ours - 1) > 0 for real, ours in clear),
+        Spread.of(ours / real - 1 for real, ours in ratios) if ratios else None,
+        [_ranking(shape) for shape in shapes if len(shape) >= FEWEST_FOR_RANKS],
+    )
+
+
+def accuracy_of(runs: Sequence[Run]) -> dict[str, dict[str, float]]:
+    """A chip file's `accuracy` entry."""
+    known = [run for run in runs if run.scenario.schedule != "library"]
+    library = [run for run in runs if run.scenario.schedule == "library"]
+    spreads = {
+        "known_tilings": Spread.of(run.error for run in known) if known else None,
+        "library": Spread.of(run.error for run in library) if library else None,
+        "gain": summarise(known).gain if known else None,
+    }
+    return {
+        kind: {"runs": each.runs, "median_percent": round(each.median, 1), "p90_percent": round(each.p90, 1)}
+        for kind, each in spreads.items()
+        if each
+    }
+
+
+def with_measurements(scenarios: Sequence[Scenario | Refused]) -> tuple[list[Scenario], list[Refused]]:
+    """Those that can be scored, and the others with the reason."""
+    usable, skipped = [], []
+    for each in scenarios:
+        if isinstance(each, Refused):
+            skipped.append(each)
+        elif scored_key(each):
+            usable.append(each)
+        else:
+            skipped.append(Refused(each.name, "measured: no time_us or core_time_us; add one"))
+    if not usable:
+        raise SimError(f"no run can be scored; {skipped[0].name}: {skipped[0].error}")
+    return usable, skipped
+
+
+def estimate(scenario: Scenario) -> Run | Refused:
+    try:
+        return Run(scenario, estimated_times(run_one(scenario, jobs=1), scenario))
+    except SimError as error:
+        return Refused(scenario.name, str(error))
+
+
+def estimate_all(
+    scenarios: Sequence[Scenario], pool: Workers, on_progress: Callable[[int, int], None] = lambda done, total: None
+) -> tuple[list[Run], list[Refused]]:
+    runs, refused = [], []
+    for done, outcome in enumerate(pool.map(estimate, scenarios), start=1):
+        runs.append(outcome) if isinstance(outcome, Run) else refused.append(outcome)
+        on_progress(done, len(scenarios))
+    if not runs:
+        raise SimError(f"no run can be scored; {refused[0].name}: {refused[0].error}")
+    return runs, refused

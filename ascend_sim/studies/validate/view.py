@@ -1,0 +1,75 @@
+"""Errors against silicon as tables and as a plot."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ascend_sim.inputs.files import whole_file
+from ascend_sim.studies.validate.errors import CLEAR_GAP, Report, Run, Spread, grouped
+from ascend_sim.views.text import counted, label, micro, printable, table
+
+WORST_SHOWN = 5
+BAND = 0.1
+
+
+def _percentages(spread: Spread) -> list[str]:
+    return [f"{value:.1f}%" for value in (spread.median, spread.p90, spread.worst)]
+
+
+def report_lines(report: Report, runs: Sequence[Run]) -> Iterator[str]:
+    whole = report.rows[0]
+    yield (
+        f"{counted(whole.error.runs, 'run')}: median error {whole.error.median:.1f}%, p90 {whole.error.p90:.1f}%"
+        f" (a roofline: {whole.roofline.median:.1f}%, {whole.roofline.p90:.1f}%)"
+    )
+    yield ""
+    headers = "by", "", ">runs", ">median", ">p90", ">worst", ">roofline median", ">p90", ">worst"
+    rows = [
+        [row.by, row.name, str(row.error.runs), *_percentages(row.error), *_percentages(row.roofline)]
+        for row in report.rows[1:]
+    ]
+    rows += [["pipe", label(pipe), str(each.runs), *_percentages(each)] for pipe, each in report.pipes.items()]
+    yield from table(headers, rows)
+    yield ""
+    if report.clear_pairs:
+        yield (
+            f"order: {report.pairs_in_order} of {report.clear_pairs} same-shape pairs over {CLEAR_GAP:.0%} apart"
+            f" ({report.pairs_in_order / report.clear_pairs:.0%}) are the right way round"
+        )
+    if gain := report.gain:
+        yield f"gain between same-shape pairs: median error {gain.median:.1f}%, p90 {gain.p90:.1f}% ({gain.runs} pairs)"
+    for ranking in report.rankings:
+        yield (
+            f"ranking {ranking.runs} tilings of {ranking.name}: Spearman {ranking.spearman:.2f};"
+            f" our pick is {ranking.pick_loss_percent:.1f}% slower than the real best"
+        )
+    yield "farthest off:"
+    for run in sorted(runs, key=lambda run: -abs(run.error))[:WORST_SHOWN]:
+        figures = f"{micro(run.estimated_us)} us against {micro(run.measured_us)} ({run.error:+.0%})"
+        yield f"  {printable(run.scenario.name)}: {figures}"
+
+
+def draw_accuracy(runs: Sequence[Run], path: Path) -> None:
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import PercentFormatter
+
+    figure = Figure(figsize=(11, 4.8), layout="constrained")
+    times, errors = figure.subplots(1, 2)
+    groups = grouped(runs, lambda run: (run.scenario.chip.family, run.scenario.schedule == "library"))
+    families = sorted({run.scenario.chip.family for run in runs})
+    for group in sorted(groups.values(), key=len, reverse=True):
+        family, library = group[0].scenario.chip.family, group[0].scenario.schedule == "library"
+        style = {"marker": "x" if library else "o", "color": f"C{families.index(family)}", "s": 14, "alpha": 0.7}
+        name = f"{family}, {'library' if library else 'known tiling'} ({len(group)})".replace("$", r"\$")
+        measured = [run.measured_us for run in group]
+        times.scatter(measured, [run.estimated_us for run in group], label=name, **style)
+        errors.scatter(measured, [run.error for run in group], **style)
+    ends = [min(run.measured_us for run in runs) / 2, max(run.measured_us for run in runs) * 2]
+    times.plot(ends, ends, color="black", linewidth=0.6)
+    times.set(xscale="log", yscale="log", xlabel="measured (µs)", ylabel="estimated (µs)")
+    times.legend(frameon=False, fontsize="small")
+    errors.axhspan(-BAND, BAND, color="0.92", zorder=0)
+    errors.axhline(0, color="black", linewidth=0.6)
+    errors.set(xscale="log", xlabel="measured (µs)", ylabel=f"error (the band is ±{BAND:.0%})")
+    errors.yaxis.set_major_formatter(PercentFormatter(1))
+    with whole_file(path) as scratch:
+        figure.savefig(scratch, dpi=110)

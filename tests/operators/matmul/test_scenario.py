@@ -1,0 +1,132 @@
+from contextlib import suppress
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import ascend_sim as sim
+from ascend_sim.matmul.schedule import Schedule
+from ascend_sim.operators.matmul.plan import make_plan
+from ascend_sim.operators.matmul.scenario import OperandFile, ScenarioFile, parse_scenario
+from strategies import seeded
+
+SHAPE = {"m": 64, "n": 64, "k": 64}
+LARGEST = 2**31 - 1
+
+
+def from_yaml(tmp_path, text):
+    (path := tmp_path / "case.yaml").write_text(text)
+    return sim.run(path)
+
+
+def test_spellings_mean_the_same():
+    plain = SHAPE | {"a": {"dtype": "float16"}, "cache": "warm_a", "schedule": {"base_m": 32, "step_ka": 1}}
+    for dtype in ("half", "FP16", "DT_FLOAT16", "torch.float16"):
+        spelled = {"M": 64, "N": "64", "k": 64.0, "A": dtype, "Cache": "warmA", "schedule": {"baseM": 32, "stepKa": 1}}
+        assert parse_scenario(spelled) == parse_scenario(plain)
+
+
+@pytest.mark.parametrize(
+    ("chip", "soc"), [("350", "Ascend950PR_957b"), ("910_9382", "Ascend910_9382"), ("910B3", "Ascend910B3")]
+)
+def test_yaml_numbers_are_read_as_they_were_meant(tmp_path, chip, soc):
+    result = from_yaml(tmp_path, f"name: 2024\nchip: {chip}\nm: 1e3\nn: 1_024\nk: 64\n")
+    assert (result.name, result.chip, result.scenario.m, result.scenario.n) == ("2024", soc, 1000, 1024)
+
+
+@pytest.mark.parametrize("text", ["m: 1\nn: 1\nk: 1\nm: 2\n", "", "- {m: 1, n: 1, k: 1}\n- {m: 1, n: 1, k: 1}\n"])
+def test_a_file_must_hold_one_scenario_with_each_key_once(tmp_path, text):
+    with pytest.raises(sim.SimError, match=r"case\.yaml"):
+        from_yaml(tmp_path, text)
+
+
+def test_a_pasted_tcubetiling_keeps_its_values():
+    own = {
+        "usedCoreNum": 1,
+        "singleCoreM": 64,
+        "singleCoreN": 64,
+        "singleCoreK": 64,
+        "baseM": 32,
+        "baseN": 64,
+        "baseK": 32,
+    }
+    restated = {"M": 64, "N": "64", "Ka": 64, "Kb": 64, "isBias": False, "shareMode": 0, "transLength": 0, "batchM": 1}
+    schedule = sim.run(SHAPE | {"schedule": own | restated}).schedule
+    assert (schedule["used_core_num"], schedule["base_m"], schedule["base_k"]) == (1, 32, 32)
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"M": 8}, "m is given twice"),
+        ({"schedul": "best"}, "did you mean schedule"),
+        ({"a": "float17"}, "did you mean float16"),
+        ({"m": 1.5}, "scenario.m: 1.5"),
+        ({"m": True}, "scenario.m: True"),
+        ({"batch": 2}, "use op: batch_matmul"),
+        ({"n": [64, 64]}, "2 sizes for 0 groups"),
+        ({"a": {"layout": "BSNGD"}}, "for op: batch_matmul"),
+        ({"bias": {"format": "NZ"}}, "only its dtype"),
+        ({"schedule": {"Ka": 32}}, "disagrees with the scenario; use 64"),
+        ({"antiquant": True, "a": "float32"}, "use float16 or bfloat16"),
+        ({"m": 2**31}, "scenario.m"),
+        ({"m": LARGEST, "n": LARGEST, "k": LARGEST}, "past the limit"),
+        ({"k": LARGEST}, "past the limit"),
+        ({"op": "batch_matmul", "batch": [10**6, 2]}, "past the limit"),
+        ({"op": "batch_matmul", "batch": 10**6, "m": 4096}, "past the limit"),
+        ({"op": "grouped_matmul", "m": None, "groups": [1] * 10**5}, "past the limit"),
+        ({"op": "grouped_matmul", "m": None, "groups": [LARGEST] * 8}, "past the limit"),
+        ({"schedule": {"split_k": 10**9}}, "SPLIT_K"),
+        ({"m": 16, "n": 10**6, "k": 10**6, "antiquant": True}, "past the limit"),
+    ],
+)
+def test_refusals_name_the_field_before_anything_is_recorded(keys, message):
+    with pytest.raises(sim.SimError, match=message):
+        make_plan(parse_scenario(SHAPE | keys))
+
+
+WORDS = [
+    "int8",
+    "int4",
+    "bf16",
+    "mxfp4",
+    "NZ",
+    "BSNGD",
+    "add",
+    "max",
+    "dequant",
+    "swiglu",
+    "350",
+    "310P",
+    "a",
+    "ub",
+    "",
+]
+LEAVES = st.sampled_from(
+    [None, True, False, 0, 1, 2, 16, 48, -1, 10**12, 10**30, 0.5, float("nan"), float("inf"), *WORDS]
+)
+VALUES = LEAVES | st.lists(LEAVES, max_size=3)
+
+
+def mappings(record, values, extra=()):
+    return st.dictionaries(st.sampled_from([*record.__struct_fields__, *extra]), values, max_size=2)
+
+
+@seeded(300)
+@given(
+    st.sampled_from(
+        [
+            SHAPE,
+            SHAPE | {"op": "batch_matmul", "batch": 2},
+            {"op": "grouped_matmul", "groups": [3, 0], "n": 32, "k": [32, 64]},
+        ]
+    ),
+    st.one_of(
+        mappings(ScenarioFile, VALUES, [7, None]),
+        st.dictionaries(st.sampled_from("abc"), mappings(OperandFile, VALUES), max_size=2),
+        st.fixed_dictionaries({"schedule": mappings(Schedule, VALUES, ["mxTypePara", "l1_scale_factor_k", "M"])}),
+    ),
+)
+def test_any_input_gives_right_numbers_or_a_sim_error(base, changes):
+    with suppress(sim.SimError):
+        assert not sim.run(base | changes, check=True).failed
