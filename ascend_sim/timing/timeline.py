@@ -68,6 +68,8 @@ class Timeline:
         self.traffic = traffic
         self.exact = exact
         """Whether every instruction was stepped."""
+        self.skipped = 0.0
+        """The share of the transfers whose time was extrapolated."""
         self.launch_cycles = shares[LAUNCH] = launch_cycles(program, chip)
         self.end = max(run.end for run in runs.values())
         self.critical_path = dict(zip(LIMITS, shares))
