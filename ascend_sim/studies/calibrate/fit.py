@@ -30,7 +30,6 @@ Values = tuple[tuple[str, float], ...]
 FOLDS = 5
 PROBE = -0.15
 """The step of a derivative, as a logarithm: long enough to stand clear of jitter, and down, so no share passes 1."""
-PROBE_SEGMENTS = 1200
 LONGEST_STEP = 0.7
 NOISE_KNOWN, NOISE_LIBRARY = 0.03, 0.15
 """A library run also holds the error of guessing its schedule, which must not bend the hardware's constants."""
@@ -53,10 +52,10 @@ def _chip(encoded: bytes, values: Values) -> Chip:
     return with_values(msgspec.json.decode(encoded, type=Chip), dict(values))
 
 
-def _times(scenario: Scenario, values: Values, **engine: Any) -> tuple[Times, Chip]:
+def _times(scenario: Scenario, values: Values) -> tuple[Times, Chip]:
     chip, program = _chip(msgspec.json.encode(scenario.chip), values), _program(scenario)
     with collector_paused():
-        return estimated_times(Result(scenario.name, chip, program, simulate(program, chip, **engine)), scenario), chip
+        return estimated_times(Result(scenario.name, chip, program, simulate(program, chip)), scenario), chip
 
 
 def _evaluate(task: tuple[Scenario, Values]) -> Times:
@@ -65,7 +64,7 @@ def _evaluate(task: tuple[Scenario, Values]) -> Times:
 
 def _slopes(values: Values, scenario: Scenario) -> dict[Free, list[float]]:
     """The share of each of a run's times that is proportional to each constant; negative if to its inverse."""
-    before, chip = _times(scenario, values, segments=PROBE_SEGMENTS)
+    before, chip = _times(scenario, values)
     program, current, slopes = _program(scenario), dict(values), {}
     for free in constants_used(program):
         if free.keys[0] not in current:
@@ -75,7 +74,7 @@ def _slopes(values: Values, scenario: Scenario) -> dict[Free, list[float]]:
             longer = launch_cycles(program, with_values(chip, dict(moved))) - launch_cycles(program, chip)
             after = {key: time + chip.microseconds(longer) * (key == "time_us") for key, time in before.items()}
         else:
-            after = _times(scenario, moved, segments=PROBE_SEGMENTS)[0]
+            after = _times(scenario, moved)[0]
         changes = (after[key] / before[key] - 1 if before[key] else 0.0 for key in before)
         slopes[free] = [change / expm1(PROBE) if change < 0 else -change / expm1(-PROBE) for change in changes]
     return slopes
