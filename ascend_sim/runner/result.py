@@ -82,6 +82,8 @@ class Result:
     check: Check | None = None
     output: Any = None
     version: str = __version__
+    exact: bool = False
+    """Stepping was asked for."""
 
     @property
     def chip(self) -> str:
@@ -94,6 +96,16 @@ class Result:
     @property
     def cycles(self) -> int:
         return round(self.timeline.cycles) if self.timeline else 0
+
+    @property
+    def replayed(self) -> bool:
+        """Whether the time came from replay rather than from stepping."""
+        return self.timeline is not None and not self.timeline.exact
+
+    @property
+    def skipped(self) -> float:
+        """The share of the run's transfers that was extrapolated rather than booked, from 0 to 1."""
+        return self.timeline.skipped if self.timeline else 0.0
 
     @property
     def time_us(self) -> float:
@@ -185,6 +197,8 @@ class Result:
             "chip",
             "version",
             *TIMING_KEYS,
+            "replayed",
+            "skipped",
             "accuracy",
             "schedule",
             "variant",

@@ -45,7 +45,7 @@ def launch(
     hazards: bool = False,
 ) -> Result:
     """Time `program`. Given `memory`, also carry it out on those bytes; with `hazards`, also look for races."""
-    result = Result(name, chip, program, None, list(program.findings))
+    result = Result(name, chip, program, None, list(program.findings), exact=exact)
     if result.failed:
         return result
     if memory is not None and program.length > MAX_NUMERIC_INSTRUCTIONS:

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
+from functools import partial
 from typing import cast
 
 import msgspec
@@ -106,14 +107,14 @@ def _trials(result: Result, chips: list[Chip], on_progress: Progress, jobs: int 
         cycles = []
         for done, chip in enumerate(chips):
             on_progress(done, len(chips))
-            cycles.append(launch(result.program, chip, result.name).cycles)
+            cycles.append(launch(result.program, chip, result.name, exact=result.exact).cycles)
         return cycles, []
     plan = make_plan(replace(result.scenario, schedule=msgspec.convert(result.schedule, Schedule), measured=None))
     proposals = list(_proposals(plan))
     scenarios = [replace(pinned(plan), chip=chip) for chip in chips] + [each.scenario for _, each in proposals]
     timings = []
     with workers(jobs) as pool:
-        for timed in pool.map(time_scenario, scenarios):
+        for timed in pool.map(partial(time_scenario, exact=result.exact), scenarios):
             timings.append(timed)
             on_progress(len(timings), len(scenarios))
     tried = [(*each, timed) for each, timed in zip(proposals, timings[len(chips) :]) if isinstance(timed, Timed)]
@@ -121,11 +122,10 @@ def _trials(result: Result, chips: list[Chip], on_progress: Progress, jobs: int 
 
 
 def explain(result: Result, on_progress: Progress = lambda done, total: None, jobs: int | None = None) -> Explanation:
-    """A hand-written kernel has no schedule to change, so it gets only the doublings."""
+    """Trials are stepped if `result` was asked for with `exact`. A hand-written kernel gets only the doublings."""
     if not result.cycles:
         raise SimError(f"{result.name}: it has no time to explain; mend its findings first")
     doubled = dict(_doubled_chips(result))
-    # Trials take the default timing path, so they are measured against that even after `--exact`.
     cycles, tried = _trials(result, [result.hardware, *doubled.values()], on_progress, jobs)
     before_us, *doubled_us = map(result.hardware.microseconds, cycles)
     best: dict[str, Advice] = {}

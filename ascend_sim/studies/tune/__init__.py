@@ -24,13 +24,14 @@ def tune(
     allow: Mapping[str, Any] | None = None,
     only: bool = False,
     budget: int = DEFAULT_BUDGET,
+    exact: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Tuning:
     """Search a scenario, given as a mapping or a path, simulating at most `budget` candidates.
 
     `allow` maps schedule keys to the values they may take, as a list in the schedule does. With `only`, nothing
-    else is varied.
+    else is varied. With `exact`, every candidate is stepped.
     """
     if isinstance(scenario, Scenario):
         request = make_request(scenario, allow or {}, only=only)
@@ -44,4 +45,4 @@ def tune(
     else:
         request = parse_request(scenario, Path(), chip, allow or {}, only)
     with workers(jobs, scheduler) as pool:
-        return search(request, pool, budget)
+        return search(request, pool, budget, exact=exact)

@@ -22,7 +22,7 @@ def _timed(winner: Trial, values: dict[str, Any], target: str) -> Trial:
         plan = make_plan(scheduled(winner.scenario, values))
     except SimError as error:
         raise SimError(f"the winner has no {target} form; search again with that template fixed ({error})") from None
-    timed = time_scenario(plan.scenario)
+    timed = time_scenario(plan.scenario, winner.exact)
     if not isinstance(timed, Timed):
         raise SimError(f"the winner's {target} form breaks {timed}; search again with that template fixed")
     return Trial(pinned(plan), plan.tiling, *timed)

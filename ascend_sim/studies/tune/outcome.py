@@ -23,6 +23,8 @@ class Trial(NamedTuple):
     cycles: int
     bound: str
     utilization: float
+    exact: bool = False
+    """Stepping was asked for."""
 
     @property
     def time_us(self) -> float:
@@ -102,7 +104,7 @@ class Tuning:
     @cached_property
     def result(self) -> Result:
         """The winner's full result, with its timeline."""
-        return run_one(self.winner.scenario)
+        return run_one(self.winner.scenario, exact=self.winner.exact)
 
     @property
     def tie_percent(self) -> float | None:

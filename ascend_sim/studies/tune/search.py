@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
+from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -39,6 +40,7 @@ class Timed(NamedTuple):
     cycles: int
     limit: str
     utilization: float
+    exact: bool
 
 
 class _Candidate(NamedTuple):
@@ -47,15 +49,15 @@ class _Candidate(NamedTuple):
     point: Point | None
 
 
-def time_scenario(scenario: Scenario) -> Timed | str:
+def time_scenario(scenario: Scenario, exact: bool) -> Timed | str:
     """What a worker sends back: the figures, or the rule that stopped the run."""
     try:
-        result = run_scenario(scenario)
+        result = run_scenario(scenario, exact=exact)
     except SimError:
         return "LIMIT"
     if result.failed:
         return next(each.code.upper() for each in result.findings if each.severity == "error")
-    return Timed(result.cycles, result.bound, result.utilization)
+    return Timed(result.cycles, result.bound, result.utilization, exact)
 
 
 def pinned(plan: Plan) -> Scenario:
@@ -68,10 +70,11 @@ def _trial(plan: Plan, timed: Timed) -> Trial:
 
 
 class _Search:
-    def __init__(self, request: Request, pool: Workers) -> None:
+    def __init__(self, request: Request, pool: Workers, exact: bool) -> None:
         from ascend_sim.studies.tune.guess import Guesser
 
         self.request, self.pool = request, pool
+        self.time = partial(time_scenario, exact=exact)
         self.space = Space(request)
         self.bounds = Bounds(request.scenario)
         self.guesser = Guesser()
@@ -135,7 +138,7 @@ class _Search:
 
     def simulate(self, numbers: list[int], on_each: Callable[[], None]) -> None:
         scenarios = [pinned(self.candidates[number].plan) for number in numbers]
-        for number, timed in zip(numbers, self.pool.map(time_scenario, scenarios)):
+        for number, timed in zip(numbers, self.pool.map(self.time, scenarios)):
             if isinstance(timed, str):
                 self.failed[number] = timed
             else:
@@ -179,7 +182,7 @@ class _Search:
         values = given_values(scenario.schedule)
         plans = [make_plan(scheduled(scenario, values | {BYPASS: side})) for side in ("a", "b", "both")]
         plans = [plan for plan in plans if self.bounds.cycles(plan) * BOUND_SLACK < winner.cycles]
-        timings = zip(plans, self.pool.map(time_scenario, [plan.scenario for plan in plans]))
+        timings = zip(plans, self.pool.map(self.time, [plan.scenario for plan in plans]))
         trials = [_trial(plan, timed) for plan, timed in timings if isinstance(timed, Timed)]
         return min((each for each in trials if each.cycles < winner.cycles), key=lambda each: each.cycles, default=None)
 
@@ -192,12 +195,16 @@ def _library_plan(scenario: Scenario) -> Plan | None:
 
 
 def search(
-    request: Request, pool: Workers, budget: int = DEFAULT_BUDGET, on_progress: Progress = lambda done, total: None
+    request: Request,
+    pool: Workers,
+    budget: int = DEFAULT_BUDGET,
+    on_progress: Progress = lambda done, total: None,
+    exact: bool = False,
 ) -> Tuning:
-    """Simulate at most `budget` candidates. Raises SimError if none is legal."""
+    """Simulate at most `budget` candidates, stepping each if `exact`. Raises SimError if none is legal."""
     if not 1 <= budget <= MAX_BUDGET:
         raise SimError(f"budget: {budget} is not allowed; use 1 to {MAX_BUDGET:,} candidates")
-    state = _Search(request, pool)
+    state = _Search(request, pool, exact)
     state.begin()
     library = _library_plan(request.scenario)
     # The library's pick and the schedule as `run` would complete it go first, so the winner is no slower than they.
@@ -216,7 +223,7 @@ def search(
         raise nothing_legal(request, rejected, broken, state.space.first_refusal)
     baseline = None
     if library:
-        timed = state.timed.get(first[0]) if admitted else time_scenario(library.scenario)
+        timed = state.timed.get(first[0]) if admitted else state.time(library.scenario)
         baseline = _trial(library, timed) if isinstance(timed, Timed) else None
     trials = [_trial(state.candidates[number].plan, state.timed[number]) for number in state.fastest()]
     trials = rank(trials, min((state.timed[number].cycles for number in first if number in state.timed), default=None))

@@ -154,3 +154,11 @@ def test_the_exports_run_in_the_time_that_they_state():
 def test_schedule_best_runs_the_winner():
     scenario = {"m": 16, "n": 64, "k": 64}
     assert sim.run(scenario | {"schedule": "best"}).schedule == tune(scenario).schedule
+
+
+def test_exact_steps_the_candidates_the_library_and_the_result():
+    scenario = {"m": 2048, "n": 2048, "k": 8192, "schedule": {"base_n": [256]}}
+    tuning = tune_anywhere(scenario, only=True, exact=True, jobs=1)
+    assert not tuning.result.replayed and tuning.result.as_dict()["skipped"] == 0
+    assert tuning.result.cycles == tuning.winner.cycles
+    assert tuning.library.cycles == sim.run(scenario | {"schedule": "library"}, exact=True).cycles
