@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install traces check-install
+.PHONY: demo test lint install pins traces check-install
 
 demo: install
 	$(BIN)/ascend-sim compare examples/ladder.yaml --timeline ladder.png
@@ -14,6 +14,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+pins: install
+	cd tests && ../$(BIN)/python -m pins
 
 traces: install
 	$(BIN)/python traces/remake.py

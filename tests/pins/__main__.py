@@ -1,0 +1,3 @@
+from pins.cases import write_pins
+
+write_pins()

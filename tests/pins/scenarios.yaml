@@ -1,0 +1,90 @@
+# Pinned scenarios. `chips` lists where each runs, and `changes` is laid over each of those chips.
+# One with `timed_only` is too large to compute.
+
+# Types, formats and Fixpipe
+plain: {chips: [A2, A3, "350", "950", 310P, 310B], m: 200, n: 320, k: 384}
+ragged: {chips: [A2, "950", 310B], m: 37, n: 75, k: 131, c: float16, bias: float32}
+transposed: {chips: [910B3, 310P], m: 96, n: 128, k: 160, a: {transposed: true}, b: {transposed: true}}
+nz: {chips: [910B4], m: 64, n: 128, k: 256, a: {format: NZ}, b: {format: NZ}, c: {format: NZ, dtype: float16}}
+column major: {chips: ["950"], m: 48, n: 80, k: 96, c: {format: COLUMN_MAJOR}}
+gemv: {chips: [A2], m: 1, n: 512, k: 512, a: {format: VECTOR}}
+bfloat16 relu: {chips: [A2], m: 64, n: 96, k: 128, a: bfloat16, c: bfloat16, relu: true}
+hf32: {chips: [A2, "950", 310B], m: 64, n: 64, k: 96, a: hf32}
+int8 quant: {chips: [A2, 310P], m: 64, n: 128, k: 256, a: int8, c: int8, bias: int32}
+int8 scalar quant: {chips: ["950"], m: 64, n: 128, k: 256, a: int8, c: float16, quant: scalar}
+int4: {chips: [A2], m: 64, n: 128, k: 256, a: int4}
+float8_e4m3fn: {chips: ["950"], m: 64, n: 64, k: 128, a: float8_e4m3fn}
+float8_e5m2: {chips: ["950"], m: 64, n: 64, k: 128, a: float8_e5m2}
+hifloat8: {chips: ["950"], m: 64, n: 64, k: 128, a: hifloat8}
+mxfp8_e4m3: {chips: ["950"], m: 64, n: 64, k: 256, a: mxfp8_e4m3, c: bfloat16}
+mxfp8_e5m2: {chips: ["950"], m: 64, n: 64, k: 256, a: mxfp8_e5m2, b: {transposed: true}}
+mxfp4_e2m1 4-bit transposes: {chips: ["350", "950"], m: 128, n: 64, k: 256, a: {dtype: mxfp4_e2m1, transposed: true}}
+mxfp4_e1m2: {chips: ["950"], m: 64, n: 128, k: 256, a: mxfp4_e1m2, timed_only: true}
+atomic add: {chips: [A2, "950", 310P], m: 128, n: 128, k: 64, atomic: add}
+atomic max: {chips: [A2], m: 64, n: 64, k: 64, atomic: max, c: float16}
+
+# The library's variants
+library basic: {chips: [A2, "950"], changes: {cube_cores: 2}, m: 1024, n: 1024, k: 256, timed_only: true}
+library shrinks the base: {chips: [A2], changes: {cube_cores: 4}, m: 640, n: 256, k: 256, timed_only: true}
+library keeps the base: {chips: [A2], changes: {cube_cores: 4}, m: 896, n: 256, k: 256, timed_only: true}
+library L2 windows: {chips: [A2], changes: {cube_cores: 2, l2_bytes: 2097152}, m: 1024, n: 1024, k: 512, timed_only: true}
+library A resident: {chips: [A2], m: 8, n: 64, k: 4096, a: float32, b: {transposed: true}}
+library B resident: {chips: [A2], m: 2304, n: 64, k: 64}
+library multi-core split-K: {chips: [A2], changes: {cube_cores: 4}, m: 64, n: 64, k: 2048}
+library single-core split-K: {chips: [A2], changes: {cube_cores: 1}, m: 384, n: 384, k: 27392, timed_only: true}
+library stream-K: {chips: ["950"], changes: {cube_cores: 4}, m: 128, n: 128, k: 4096}
+library repacks: {chips: [A2], changes: {cube_cores: 4}, m: 256, n: 515, k: 77}
+library tail split: {chips: ["950"], changes: {cube_cores: 4}, m: 2304, n: 512, k: 128, timed_only: true}
+
+# Templates and schedules
+norm: &tiled
+  chips: [A2, "950", 310P, 310B]
+  m: 128
+  n: 128
+  k: 256
+  schedule: &base {template: norm, base_m: 64, base_n: 64, base_k: 32, single_core_m: 128, single_core_n: 128}
+mdl: {<<: *tiled, schedule: {<<: *base, template: mdl, step_ka: 2, step_kb: 2}}
+block:
+  <<: *tiled
+  schedule: {l1_tile: [64, 64, 128], l0_tile: [64, 64, 32], used_core_num: 1, l1_layout: by_operand}
+basic_block: {<<: *tiled, chips: [A2, "950"], schedule: {<<: *base, template: basic_block}}
+special_mdl: {<<: *tiled, chips: [A2], schedule: {<<: *base, template: special_mdl}}
+nbuffer33: {<<: *tiled, chips: [A2], k: 96, schedule: {<<: *base, template: nbuffer33}}
+ib_share: {<<: *tiled, chips: [A2], schedule: {template: ib_share, ib_share: b, mix_mode: true, single_core_m: 64, single_core_n: 128}}
+mix mode message: {<<: *tiled, chips: [A2, "950"], schedule: {<<: *base, single_core_m: 64, mix_mode: true}}
+swizzle preload shuffle_k:
+  chips: [A2]
+  m: 512
+  n: 512
+  k: 512
+  schedule: {l1_tile: [128, 128, 128], l0_tile: [128, 128, 64], used_core_num: 3, order: swizzle, preload: true, shuffle_k: true, unit_flag: true}
+split-K by atomics: {chips: [A2], m: 64, n: 64, k: 1024, schedule: {split_k: 4, reduce: atomic}}
+split-K all_core_sync: {chips: ["950", 310P], m: 64, n: 64, k: 1024, c: float16, schedule: {split_k: 2, reduce: workspace}}
+
+# Memory
+warm: {chips: [A2], m: 128, n: 256, k: 512, cache: warm}
+warm_a: {chips: ["950"], m: 128, n: 256, k: 512, cache: warm_a}
+bypass: {chips: [A2, "950"], m: 512, n: 256, k: 256, b: {l2: bypass}, c: {l2: bypass}, schedule: {base_m: 64, base_n: 256, used_core_num: 2}}
+l2 eviction:
+  chips: [A2, "950"]
+  changes: {l2_bytes: 524288}
+  m: 1024
+  n: 256
+  k: 512
+  timed_only: true
+  schedule: {l1_tile: [64, 256, 256], l0_tile: [64, 256, 64], used_core_num: 1}
+dram bound: {chips: [A2, "350", "950", 310P], m: 16, n: 1024, k: 8192, b: {transposed: true}, timed_only: true}
+
+# Batches and groups
+batch: {chips: [A2, 310P], op: batch_matmul, batch: 6, m: 48, n: 64, k: 80, bias: float32}
+batch shares B and sums C: {chips: ["950"], op: batch_matmul, batch: [2, 3], m: 32, n: 64, k: 64, b: {batch: [2, 1]}, c: {batch: [2, 1]}}
+grouped: {chips: [A2, "950"], op: grouped_matmul, groups: [40, 0, 130, 7], n: 320, k: 128}
+grouped antiquant: {chips: [A2, "950"], op: grouped_matmul, groups: [8, 16], n: 256, k: 256, a: float16, b: int8, c: float16}
+antiquant int4 by rows: {chips: [A2], m: 300, n: 128, k: 256, a: bfloat16, b: {dtype: int4, transposed: true}, antiquant: true}
+
+# Epilogues
+dequant scaling: {chips: [A2, "950", 310P, 310B], m: 96, n: 256, k: 128, a: int8, c: float16, epilogue: [dequant, per_token_scale]}
+relu requant: {chips: [A2], m: 64, n: 128, k: 128, a: int8, c: int8, epilogue: [dequant, relu, requant]}
+gelu: {chips: [A2, "950", 310P, 310B], m: 64, n: 128, k: 16, epilogue: [gelu]}
+silu through gm: {chips: ["950"], m: 64, n: 128, k: 16, epilogue: [silu], schedule: {handoff: gm, vector_per_cube: 1}}
+swiglu: {chips: [A2, 310P, 310B], m: 32, n: 128, k: 16, epilogue: [swiglu]}
