@@ -91,6 +91,13 @@ def dense(dtype: DType, outer: int, k: int, k_rows: bool = False, nz: bool = Fal
     return Layout(dtype, cols, k_rows)
 
 
+def formatted(form: str, dtype: DType, outer: int, k: int, k_rows: bool = False, least_group: int = 0) -> Layout:
+    """The layout of a whole matrix in one of the vendor's formats. An NZ fractal has `least_group` columns or more."""
+    layout = dense(dtype, outer, k, k_rows != (form == "COLUMN_MAJOR"), form == "NZ")
+    pitch = round_up(layout.pitch, dtype.c0) if form == "ND_ALIGN" else layout.pitch
+    return Layout(dtype, pitch, layout.k_rows, layout.group and max(layout.group, least_group), flat=form == "VECTOR")
+
+
 class Problem(Struct, frozen=True, cache_hash=True):
     m: int
     n: int

@@ -11,16 +11,9 @@ from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div, round_up
 from ascend_sim.matmul import budget
 from ascend_sim.matmul.problem import QUANT_WORD_BYTES, Problem
-from ascend_sim.matmul.rules import (
-    IllegalSchedule,
-    Violation,
-    base_k_unit,
-    granules,
-    l0_violations,
-    shape_violations,
-    violations,
-)
+from ascend_sim.matmul.rules import IllegalSchedule, Violation, granules, shape_violations
 from ascend_sim.matmul.schedule import CACHING_TEMPLATES, Schedule, Tiling
+from ascend_sim.matmul.tiling_rules import base_k_unit, l0_violations, tiling_violations
 
 WIDEST_BASE_N = 256
 LONGEST_BASE_K_BYTES = 512
@@ -209,7 +202,7 @@ def resolve(problem: Problem, schedule: Schedule, chip: Chip) -> tuple[Tiling, l
     fewest: list[Violation] | None = None
     unmendable = list(shape_violations(problem, chip))
     for tiling in _candidates(problem, given, chip):
-        found = violations(problem, tiling, chip)
+        found = tiling_violations(problem, tiling, chip)
         fatal = [each for each in found if each.fatal]
         if not fatal and not unmendable:
             return tiling, found

@@ -22,9 +22,15 @@ from ascend_sim.matmul import budget
 from ascend_sim.matmul.batch import Axes, bias_row_bytes
 from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.resolve import WIDEST_BASE_N, resolve
-from ascend_sim.matmul.rules import IllegalSchedule, Violation, granules, shape_violations
+from ascend_sim.matmul.rules import (
+    IllegalSchedule,
+    Violation,
+    check_types,
+    granules,
+    needs_quant_word,
+    shape_violations,
+)
 from ascend_sim.matmul.schedule import Schedule, Tiling
-from ascend_sim.operators.matmul.support import check_types, needs_quant_word
 
 OPEN = -1
 Sizes = tuple[int, int, int]

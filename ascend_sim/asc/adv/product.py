@@ -17,9 +17,8 @@ from ascend_sim.matmul import budget
 from ascend_sim.matmul.engine import Engine
 from ascend_sim.matmul.problem import Layout, Problem
 from ascend_sim.matmul.resolve import resolve
-from ascend_sim.matmul.rules import IllegalSchedule, shape_violations
+from ascend_sim.matmul.rules import IllegalSchedule, check_types, shape_violations
 from ascend_sim.matmul.schedule import Schedule, Sides, Template, Tiling
-from ascend_sim.operators.matmul.support import check_types
 
 _SHARED: dict[tuple[bool, bool], Sides] = {(True, False): "a", (False, True): "b"}
 

@@ -18,9 +18,9 @@ from ascend_sim.lang.tensors import GlobalTensor, LocalTensor, Tensor
 from ascend_sim.matmul.drain import Store
 from ascend_sim.matmul.engine import Engine
 from ascend_sim.matmul.problem import Layout, Problem
+from ascend_sim.matmul.rules import needs_quant_word
 from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.matmul.tiles import Operands
-from ascend_sim.operators.matmul.support import needs_quant_word
 
 _ATOMICS: dict[int, Atomic | None] = {0: None, 1: "add", 2: "max", 3: "min"}
 

@@ -248,7 +248,7 @@ NZ_IN_L1 = {"position": "TSCM", "form": "NZ"}
         ("A2", "mix", BOTH | {"c": kind("float32", "VECIN")}, "only to GM"),
         ("350", "mix", BOTH | {"c": kind("float16", "VECIN")}, "must be ND float32"),
         ("A2", "cube", {"config": adv.get_basic_config(32, 32, 32)}, "has no tails"),
-        ("310B", "cube", {"config": adv.get_basic_config(32, 32, 32)}, "basic_block is not on this chip"),
+        ("310B", "cube", {"config": adv.get_basic_config(32, 32, 32)}, "basic_block is not on Ascend310B"),
         ("A2", "mix", {"config": adv.get_mdl_config(), "policy": 3}, "NBuffer33 needs cube-only"),
         ("A2", "cube", {"config": adv.get_special_mdl_config(do_mte2_pre_load=1)}, "needs get_mdl_config"),
         ("A2", "cube", {"config": adv.MatmulConfig(is_partial_output=True)}, "is_partial_output is not modelled"),

@@ -14,7 +14,7 @@ def _either(ways: list[tuple[str, int, str]]) -> str:
     return " or ".join(f"{key} <= {value}{how}" for key, value, how in ways if value > 0) or "a smaller tile"
 
 
-def in_l0(problem: Problem, tiling: Tiling, side: int, capacity: int) -> str:
+def for_l0(problem: Problem, tiling: Tiling, side: int, capacity: int) -> str:
     """L0A (side 0) or L0B."""
     prefix = "l0_tile " if tiling.catlass_spelling else "base_"
     name, outer, stages = prefix + "mn"[side], (tiling.base_m, tiling.base_n)[side], budget.l0_buffers(tiling)[side]
@@ -34,18 +34,18 @@ def _tile_side(tiling: Tiling, axis: str, most: int) -> tuple[str, int, str]:
     return f"base_{axis}", _floor(most * base // tile, FRACTAL_ROWS), ""
 
 
-def in_l0c(tiling: Tiling, capacity: int) -> str:
+def for_l0c(tiling: Tiling, capacity: int) -> str:
     elements = capacity // budget.l0c_buffers(tiling) // budget.ACCUMULATOR_BYTES
     rows, cols = round_up(tiling.tile_m, FRACTAL_ROWS), round_up(tiling.tile_n, FRACTAL_ROWS)
     ways = [_tile_side(tiling, "n", elements // rows), _tile_side(tiling, "m", elements // cols)]
-    return _either(ways) + " or one L0C buffer" * (budget.l0c_tile_bytes(tiling) <= capacity)
+    return _either(ways) + (" or one L0C buffer" if budget.l0c_tile_bytes(tiling) <= capacity else "")
 
 
-def in_table(tiling: Tiling, columns: int) -> str:
+def for_table(tiling: Tiling, columns: int) -> str:
     return _either([_tile_side(tiling, "n", columns)])
 
 
-def in_l1(problem: Problem, tiling: Tiling, held: int, room: int) -> str:
+def for_l1(problem: Problem, tiling: Tiling, held: int, room: int) -> str:
     """A and B hold `held` bytes, and the other holders leave them `room`."""
     if tiling.ib_share:
         return "a smaller single-core shape, since the operand that IBShare shares is held whole"
@@ -63,4 +63,4 @@ def in_l1(problem: Problem, tiling: Tiling, held: int, room: int) -> str:
         return "a smaller step_m or step_n, or a shorter single_core_k"
     elif (step := min(room // (a + b) // 2, *tiling.step_k)) > 0:
         return f"step_ka = {step}, step_kb = {step}, depth_a1 = {2 * step} and depth_b1 = {2 * step * tiling.step_n}"
-    return "smaller tiles" + " or a smaller scale_k" * problem.block_scaled
+    return "smaller tiles or a smaller scale_k" if problem.block_scaled else "smaller tiles"
