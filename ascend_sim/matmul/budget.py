@@ -79,7 +79,7 @@ def feeds(problem: Problem, tiling: Tiling) -> list[Feed]:
     """One for each of `problem.inputs`."""
     found = [_data_feed(side, layout, tiling) for side, layout in enumerate(problem.inputs[:2])]
     for side, layout in enumerate(problem.inputs[2:]):
-        scale_k = tiling.scale_k or tiling.panel_k[side]
+        scale_k = tiling.scale_panel_k[side]
         size = layout.l1_bytes((tiling.tile_m, tiling.tile_n)[side], scale_k)
         found.append(Feed(f"{'AB'[side]} scales", side, scale_k, min(2, tiling.l1_stages[side]), size))
     return found

@@ -12,6 +12,8 @@ from ascend_sim.hardware.units import ceil_div
 Template = Literal["norm", "mdl", "special_mdl", "ib_share", "basic_block", "nbuffer33", "block"]
 MAX_SIZE = 2**40
 Size = Annotated[int, Meta(ge=-MAX_SIZE, le=MAX_SIZE)]  # the rules report what is not positive, all at once
+# Not tuple[Size, Size]: msgspec 0.23 crashes the garbage collector on a union of that and a bounded int.
+SizePair = Annotated[tuple[Size, ...], Meta(min_length=2, max_length=2)]
 Side = Literal["a", "b"]
 Sides = Literal["a", "b", "both"]
 CACHING_TEMPLATES = ("norm", "ib_share", "basic_block")
@@ -64,7 +66,7 @@ class Schedule(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ib_share: Sides | None = None
     repack: Sides | None = None
     l1_layout: Literal["by_operand", "by_stage"] | None = None
-    scale_k: Size | None = None
+    scale_k: Size | SizePair | None = None
     handoff: Literal["gm", "ub"] | None = None
     vector_per_cube: Literal[1, 2] | None = None
     workspace_slots: Size | None = None
@@ -112,7 +114,7 @@ class Tiling(Struct, frozen=True, kw_only=True, cache_hash=True):
     ib_share: Sides | None
     repack: Sides | None
     l1_layout: Literal["by_operand", "by_stage"]
-    scale_k: int | None
+    scale_k: int | tuple[int, int] | None
     handoff: Literal["gm", "ub"] | None
     vector_per_cube: int
     workspace_slots: int
@@ -120,6 +122,11 @@ class Tiling(Struct, frozen=True, kw_only=True, cache_hash=True):
     @property
     def step_k(self) -> tuple[int, int]:
         return self.panel_k[0] // self.base_k, self.panel_k[1] // self.base_k
+
+    @property
+    def scale_panel_k(self) -> tuple[int, int]:
+        """Elements of K that one copy of MX scales covers."""
+        return (self.scale_k, self.scale_k) if isinstance(self.scale_k, int) else self.scale_k or self.panel_k
 
     def k_starts(self, k: int) -> Sequence[int]:
         """Where K's slices begin. If whole slices are too few for `split_k` cores, they share the K steps evenly."""

@@ -47,8 +47,9 @@ def _alignment(problem: Problem, tiling: Tiling, chip: Chip) -> Iterator[Violati
         yield Violation("ALIGN", not_multiple("l1_tile k", panel_k, tiling.base_k, ", which only `block` allows"))
     if panel_k < tiling.base_k:
         yield Violation("ALIGN", f"l0_tile k = {tiling.base_k} is above l1_tile k = {panel_k}; use {panel_k}")
-    if tiling.scale_k and tiling.scale_k < tiling.single_core_k and tiling.scale_k % (panel := min(tiling.panel_k)):
-        yield Violation("ALIGN", not_multiple("scale_k", tiling.scale_k, panel, ", the K of one L1 panel"))
+    for scale_k in set(tiling.scale_panel_k) if tiling.scale_k else ():
+        if scale_k < tiling.single_core_k and scale_k % (panel := min(tiling.panel_k)):
+            yield Violation("ALIGN", not_multiple("scale_k", scale_k, panel, ", the K of one L1 panel"))
 
 
 def _overflow(rule: str, what: str, needed: int, capacity: int, way: str) -> Violation:

@@ -44,10 +44,11 @@ from ascend_sim.asc.adv.maths import (
 )
 from ascend_sim.asc.adv.matmul import Matmul, register_matmul
 from ascend_sim.asc.adv.planner import get_matmul_api_tiling
-from ascend_sim.asc.adv.tiling import MatmulApiStaticTiling, TCubeTiling
+from ascend_sim.asc.adv.tiling import MatmulApiStaticTiling
 from ascend_sim.asc.adv.types import MatmulType
 from ascend_sim.asc.missing import Missing as _Missing
 from ascend_sim.errors import way_out as _way_out
+from ascend_sim.matmul.cube_tiling import TCubeTiling
 
 _NOT_SIMULATED = (
     "acos acosh asin asinh atan atanh digamma erfc lgamma power tan xor softmax rmsnorm quant concat extract"

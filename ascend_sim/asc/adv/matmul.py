@@ -9,7 +9,6 @@ from ascend_sim.asc.adv.iterate import MatmulIterate
 from ascend_sim.asc.adv.link import Work
 from ascend_sim.asc.adv.outlet import Outlet, Patch
 from ascend_sim.asc.adv.restrictions import INTERLEAVED, as_finding, enforce
-from ascend_sim.asc.adv.tiling import TCubeTiling, axes_of
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
 from ascend_sim.hardware.units import Space
 from ascend_sim.lang.queues import TPipe
@@ -17,6 +16,7 @@ from ascend_sim.lang.recorder import fault
 from ascend_sim.lang.tensors import GlobalTensor, Tensor
 from ascend_sim.matmul import batch, budget
 from ascend_sim.matmul.batch import Axes, Batch, BatchLayout, Round, Stack
+from ascend_sim.matmul.cube_tiling import TCubeTiling
 from ascend_sim.matmul.engine import Engine
 from ascend_sim.matmul.feeder import MAX_PITCH
 from ascend_sim.matmul.problem import Layout, Problem
@@ -127,7 +127,7 @@ class Matmul(MatmulIterate):
     def _axes(self, name: str) -> Axes | None:
         if self._kinds[name].layout == LayoutMode.NORMAL:
             return None
-        axes = axes_of(self._tiling, name.lower())
+        axes = self._tiling.axes(name.lower())
         message = f"the tiling has no axes for {name}; call set_{name.lower()}_layout on the host"
         enforce((min(axes) < 1, message), code="illegal_tiling")
         return axes

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from ascend_sim.asc.adv.config import MatmulConfig
 from ascend_sim.asc.adv.enums import CubeFormat, ScheduleType
-from ascend_sim.asc.adv.tiling import MatmulApiStaticTiling, TCubeTiling, fill, set_axes
+from ascend_sim.asc.adv.tiling import MatmulApiStaticTiling, fill
 from ascend_sim.asc.adv.types import MatmulType
 from ascend_sim.asc.session import current_simulation
 from ascend_sim.hardware.chip import Chip
@@ -20,6 +20,7 @@ from ascend_sim.hardware.units import FRACTAL_ROWS, Space, ceil_div, round_up
 from ascend_sim.lang.tensors import TPosition
 from ascend_sim.matmul import budget
 from ascend_sim.matmul.batch import Axes, bias_row_bytes
+from ascend_sim.matmul.cube_tiling import NEUTRAL_MX_TYPE_PARA, TCubeTiling
 from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.resolve import WIDEST_BASE_N, resolve
 from ascend_sim.matmul.rules import (
@@ -39,7 +40,6 @@ _ALL_OPEN = (OPEN, OPEN, OPEN)
 _MULTI_CORE_BASE_K_BYTES = 128
 _LOAD_WEIGHT = 128
 """Elements of C that the cube computes in the time it takes to load one more row of A or B."""
-_NEUTRAL_SCALE_FACTORS = 0x01010101
 
 
 class Limits(NamedTuple):
@@ -248,9 +248,9 @@ def plan(request: TilingRequest, target: TCubeTiling) -> None:
     target.trans_length = target.share_ub_size = budget.ub_bytes(problem, tiling, chip)
     target.share_l1_size = sum(budget.l1_holders(problem, tiling, chip).values())
     target.share_l0c_size = stages * budget.l0c_tile_bytes(tiling)
-    target.mx_type_para = _NEUTRAL_SCALE_FACTORS if problem.block_scaled else 0
+    target.mx_type_para = NEUTRAL_MX_TYPE_PARA if problem.block_scaled else 0
     for name, axes in request.axes.items():
-        set_axes(target, name, axes)
+        target.set_axes(name, axes)
 
 
 def get_matmul_api_tiling(mm_cfg: MatmulConfig, *arguments: object, **keywords: object) -> MatmulApiStaticTiling:

@@ -8,12 +8,12 @@ from ascend_sim.asc.adv.enums import CubeFormat, MatmulPolicy, ScheduleType
 from ascend_sim.asc.adv.link import at_line, kept
 from ascend_sim.asc.adv.restrictions import as_finding, enforce
 from ascend_sim.asc.adv.settings import MatmulSettings
-from ascend_sim.asc.adv.tiling import schedule_of
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, MX_GROUP, SCALE_PAIR
 from ascend_sim.hardware.units import Space, ceil_div
 from ascend_sim.lang.queues import TPipe
 from ascend_sim.lang.recorder import fault, report, where
 from ascend_sim.matmul import budget
+from ascend_sim.matmul.cube_tiling import read_schedule
 from ascend_sim.matmul.engine import Engine
 from ascend_sim.matmul.problem import Layout, Problem
 from ascend_sim.matmul.resolve import resolve
@@ -72,8 +72,8 @@ class MatmulProduct(MatmulSettings):
         config, template = self._config, self._template()
         shared = _SHARED.get((bool(self._kinds["A"].ib_share), bool(self._kinds["B"].ib_share)))
         return replace(
-            schedule_of(self._tiling, problem.block_scaled and template == "mdl"),
-            template=template,
+            read_schedule({**self._tiling.schedule_keys(), "template": template}, problem.block_scaled),
+            used_core_num=1,
             single_core_m=problem.m,
             single_core_n=problem.n,
             single_core_k=problem.k,

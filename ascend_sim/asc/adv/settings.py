@@ -7,13 +7,14 @@ from ascend_sim.asc.adv.config import MatmulConfig
 from ascend_sim.asc.adv.enums import CubeFormat, LayoutMode
 from ascend_sim.asc.adv.link import Link
 from ascend_sim.asc.adv.restrictions import check_declaration, enforce
-from ascend_sim.asc.adv.tiling import MatmulApiStaticTiling, TCubeTiling
+from ascend_sim.asc.adv.tiling import MatmulApiStaticTiling
 from ascend_sim.asc.adv.types import MatmulType
 from ascend_sim.hardware.catalog import families_where
 from ascend_sim.hardware.dtypes import FLOAT32, HF32
 from ascend_sim.hardware.units import Space
 from ascend_sim.lang.recorder import fault
 from ascend_sim.lang.tensors import LocalTensor, Tensor, TPosition
+from ascend_sim.matmul.cube_tiling import TCubeTiling
 
 WORD_MASK = 2**64 - 1
 

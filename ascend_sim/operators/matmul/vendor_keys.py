@@ -7,25 +7,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
-from ascend_sim.inputs.schema import Count, Positive, convert, fold
+from ascend_sim.inputs.schema import Positive, convert, fold
+from ascend_sim.matmul.cube_tiling import read_schedule
 from ascend_sim.matmul.schedule import Schedule
 
 RESIDENT_STRIPES = 2
-_IGNORED_TILING_FIELDS = frozenset(
-    fold(name)
-    for name in (
-        "transLength", "depthAL1CacheUB", "depthBL1CacheUB", "shareL1Size", "shareL0CSize", "shareUbSize",
-        "usedL1Size", "usedL0CSize", "usedUBSize", "batchM", "batchN", "singleBatchM", "singleBatchN", "BatchNum",
-        *(f"{side}LayoutInfo{axis}" for side in "AB" for axis in "BSNGD"),
-        *(f"CLayoutInfo{axis}" for axis in ("B", "S1", "N", "G", "S2")),
-    )
-)  # fmt: skip
 
 
-class _Derived(Struct, frozen=True):
-    """The vendor's keys that set one of a schedule's own by way of others."""
+class _MmadMxKeys(Struct, frozen=True):
+    """MmadMx's keys that set one of a schedule's own by way of others."""
 
-    mx_type_para: Count = 0
     l1_scale_factor_k: Positive | None = None
     enable_unit_flag: bool | None = None
     enable_l1_resident: bool = False
@@ -37,10 +28,7 @@ def _settled(schedule: Schedule, key: str, value: Any, source: str) -> Schedule:
     return replace(schedule, **{key: value})
 
 
-def _with_derived(schedule: Schedule, derived: _Derived, shape: tuple[int, int, int], block_scaled: bool) -> Schedule:
-    factor = derived.mx_type_para & 0x7F
-    if factor and block_scaled and schedule.base_k and schedule.step_ka and schedule.scale_k is None:
-        schedule = replace(schedule, scale_k=factor * schedule.base_k * schedule.step_ka)
+def _with_derived(schedule: Schedule, derived: _MmadMxKeys, shape: tuple[int, int, int]) -> Schedule:
     if derived.enable_unit_flag is not None:
         schedule = _settled(schedule, "unit_flag", derived.enable_unit_flag, "enable_unit_flag")
     if not derived.l1_scale_factor_k and not derived.enable_l1_resident:
@@ -71,10 +59,10 @@ def parse_schedule(
             raise SimError(f"schedule.{key}: {repr(value)[:60]} disagrees with the scenario; use {restated[name][0]}")
         if name == "tailsplit" and isinstance(value, bool):
             own[key] = "auto" if value else "none"
-        elif name in map(fold, _Derived.__struct_fields__):
+        elif name in map(fold, _MmadMxKeys.__struct_fields__):
             derived[key] = value
-        elif name not in restated and name not in _IGNORED_TILING_FIELDS:
+        else:
             own[key] = value
     m, n, k = (restated[axis][0] or 0 for axis in ("m", "n", "ka"))
-    schedule = convert(own, Schedule, "schedule")
-    return _with_derived(schedule, convert(derived, _Derived, "schedule"), (m, n, k), block_scaled)
+    schedule = read_schedule(own, block_scaled)
+    return _with_derived(schedule, convert(derived, _MmadMxKeys, "schedule"), (m, n, k))

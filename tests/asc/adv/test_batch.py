@@ -4,7 +4,6 @@ import pytest
 from ascend_sim import asc
 from ascend_sim.asc import adv
 from ascend_sim.asc.adv import BatchMode, LayoutMode
-from ascend_sim.asc.adv.tiling import set_axes
 from ascend_sim.matmul.batch import Axes
 from matmul_kernels import (
     clean,
@@ -159,7 +158,7 @@ def attention(layout, c_layout, groups, counts=None, d=24, **config):
     plan, layouts = tiling(20, 40, d), (layout, layout, c_layout)
     axes = [Axes(2, rows, 2, g, cols) for g, rows, cols in zip(groups, (20, 40, 20), (d, d, 40))]
     for name, each in zip("abc", axes):
-        set_axes(plan, name, each)
+        plan.set_axes(name, each)
     logical = q, keys, np.zeros((2, 2, groups[2], 20, 40), np.float32)
     stored = [np.ascontiguousarray(each.transpose(ORDERS[name])) for each, name in zip(logical, layouts)]
     steps = [each.strides[ORDERS[name].index(0)] // each.itemsize for each, name in zip(stored, layouts)]
@@ -205,7 +204,7 @@ def test_a_pitch_of_65536_is_refused_without_the_intrinsics_check():
     def body(a, c, check):
         plan = tiling(16, 16, 512, (16, 16, 512))
         for name in "abc":
-            set_axes(plan, name, Axes(1, 16, 128, 1, 16 if name == "c" else 512))
+            plan.set_axes(name, Axes(1, 16, 128, 1, 16 if name == "c" else 512))
         mm = batched(plan, "BSNGD", intrinsics_check=check)
         mm.set_tensor_a(a)
         mm.set_tensor_b(a, True)

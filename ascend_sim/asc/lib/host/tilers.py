@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from ascend_sim.asc.adv.enums import CubeFormat, ScheduleType
 from ascend_sim.asc.adv.planner import OPEN, Limits, Sizes, TilingRequest, plan
-from ascend_sim.asc.adv.tiling import TCubeTiling
 from ascend_sim.asc.adv.types import MatmulType
 from ascend_sim.asc.lib.host.enums import DequantType, MatrixMadType, MatrixTraverse
 from ascend_sim.asc.lib.host.platform import PlatformAscendC, get_ascendc_platform
@@ -17,6 +16,7 @@ from ascend_sim.hardware.dtypes import dtype_named
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.lang.tensors import TPosition
 from ascend_sim.matmul.batch import Axes
+from ascend_sim.matmul.cube_tiling import TCubeTiling
 
 _ORDERS = {MatrixTraverse.FIRSTM: 0, MatrixTraverse.FIRSTN: 1}
 
