@@ -1,17 +1,16 @@
 """The options that hold a run to stored times."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
 
 import click
 
+from ascend_sim.cli.options import OutputPath, together
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.baseline import stored as baselines
 from ascend_sim.studies.baseline.view import baseline_lines
 
-Command = TypeVar("Command", bound=Callable[..., Any])
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -33,23 +32,18 @@ def _replaceable(context: click.Context, option: click.Parameter, path: Path | N
     return path
 
 
-def baseline_options(command: Command) -> Command:
-    """Adds the parameters `save_baseline`, `baseline` and `tolerance`, which `judge` takes."""
-    options = (
-        click.option("--save-baseline", type=_FILE, callback=_replaceable, help="Store these times in a JSON file."),
-        click.option("--baseline", type=_FILE, callback=_readable, help="Fail if slower than the times stored here."),
-        click.option(
-            "--tolerance",
-            default=f"{baselines.DEFAULT_TOLERANCE_PERCENT:g}",
-            show_default=True,
-            metavar="PERCENT",
-            callback=_percent,
-            help="The slowdown that --baseline lets pass.",
-        ),
-    )
-    for option in reversed(options):
-        command = option(command)
-    return command
+baseline_options = together(
+    click.option("--save-baseline", type=OutputPath(), callback=_replaceable, help="Store these times in a JSON file."),
+    click.option("--baseline", type=_FILE, callback=_readable, help="Fail if slower than the times stored here."),
+    click.option(
+        "--tolerance",
+        default=f"{baselines.DEFAULT_TOLERANCE_PERCENT:g}",
+        show_default=True,
+        metavar="PERCENT",
+        callback=_percent,
+        help="The slowdown that --baseline lets pass.",
+    ),
+)
 
 
 def judge(

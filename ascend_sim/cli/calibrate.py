@@ -4,11 +4,10 @@ from pathlib import Path
 
 import click
 
-from ascend_sim.cli.outputs import file_option
+from ascend_sim.cli.options import OutputPath, worker_options
 from ascend_sim.cli.progress import progress
 from ascend_sim.cli.scenarios import read_scenarios
 from ascend_sim.cli.validate import show_skipped
-from ascend_sim.cli.workers import worker_options
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.inputs.files import whole_file
@@ -22,14 +21,20 @@ from ascend_sim.views.text import table
 @click.argument("files", nargs=-1, required=True, type=Path)
 @click.option("--chip", help="The chip to start from, for every run; a profiler CSV needs it.")
 @click.option("--family", metavar="CHIP", help="Use only the runs on chips of this one's architecture.")
-@file_option("--output", (".yaml", ".yml"), "The new chip file.  [default: calibrated.yaml]")
+@click.option(
+    "--output",
+    type=OutputPath(".yaml", ".yml"),
+    default="calibrated.yaml",
+    show_default=True,
+    help="The new chip file.",
+)
 @click.option("--rounds", type=click.IntRange(1, 20), default=3, show_default=True, help="Rounds of the fit.")
 @worker_options
 def command(
     files: tuple[Path, ...],
     chip: str | None,
     family: str | None,
-    output: Path | None,
+    output: Path,
     rounds: int,
     jobs: int | None,
     scheduler: str | None,
@@ -38,7 +43,6 @@ def command(
     from ascend_sim.studies.calibrate.fit import calibrate
     from ascend_sim.studies.calibrate.view import calibrated_yaml
 
-    output = output or Path("calibrated.yaml")
     if output.exists():
         raise SimError(f"--output: {output} exists, and calibrate overwrites nothing; name a new file")
     scenarios, skipped = with_measurements(read_scenarios(files, [chip] if chip else [], None, {}))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from ascend_sim.cli.options import OutputPath
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import load_chip, soc_names
 from ascend_sim.inputs.files import whole_file
@@ -13,12 +14,7 @@ from ascend_sim.views.chips import chip_fields, chip_lines, chip_yaml
 
 @click.command()
 @click.argument("chip", required=False)
-@click.option(
-    "--copy",
-    type=click.Path(dir_okay=False, path_type=Path),
-    metavar="X.yaml",
-    help="Write CHIP to a new file, to edit and pass to --chip.",
-)
+@click.option("--copy", type=OutputPath(".yaml", ".yml"), help="Write CHIP to a new file, to edit and pass to --chip.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a SoC.")
 def command(chip: str | None, copy: Path | None, as_json: bool) -> None:
     """List the chips and how well each is calibrated.
@@ -29,8 +25,8 @@ def command(chip: str | None, copy: Path | None, as_json: bool) -> None:
     if copy:
         if not chip:
             raise SimError("--copy: name the chip to copy, as in `ascend-sim chips 910B3 --copy mine.yaml`")
-        if copy.exists() or copy.suffix.lower() not in (".yaml", ".yml"):
-            raise SimError(f"--copy: {copy} must be a new file that ends in .yaml; name another")
+        if copy.exists():
+            raise SimError(f"--copy: {copy} exists, and chips overwrites nothing; name a new file")
         with whole_file(copy) as scratch:
             scratch.write_text(chip_yaml(chips[0]), encoding="utf-8")
         click.echo(f"wrote {copy}; edit it, then pass --chip {copy}", err=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from ascend_sim.cli import BAD_INPUT, FAILED
+from ascend_sim.cli.options import OutputPath
 from ascend_sim.cli.progress import progress
 from ascend_sim.errors import SimError
 from ascend_sim.studies.claims.junit import write_junit
@@ -22,7 +23,7 @@ from ascend_sim.studies.claims.view import claim_lines
 )
 @click.option("--all", "every_case", is_flag=True, help="A row for every case, not one for each claim and chip.")
 @click.option("--json", "as_json", is_flag=True, help="One JSON object a case.")
-@click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write JUnit XML to this file.")
+@click.option("--junit", type=OutputPath(), help="Also write JUnit XML to this file.")
 def command(
     files: tuple[Path, ...],
     chip: str | None,

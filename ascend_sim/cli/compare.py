@@ -38,7 +38,7 @@ def command(
         scenarios = [*read_scenarios(files, chips, dtype, {}), changed]
     if len(scenarios) < 2:
         raise SimError("compare: it takes two scenarios or more; add a file, a second --chip or a --set")
-    outputs.check(len(scenarios), [*files, *map(Path, chips)])
+    outputs.reserve(scenarios)
     outcomes = list(run_each(scenarios, check, outputs.exact))
     timed = [each for each in outcomes if isinstance(each, Result) and each.cycles]
     steps = dict(zip(timed[1:], compare(timed)))

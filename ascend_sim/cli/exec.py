@@ -13,6 +13,7 @@ import click
 
 from ascend_sim.cli import FAILED
 from ascend_sim.cli.outputs import Outputs, output_options, present
+from ascend_sim.inputs.guard import script_inputs
 
 _OURS = str(Path(__file__).parents[1]) + os.sep
 
@@ -94,13 +95,14 @@ def command(
     from ascend_sim.asc.binding import bound_as_asc
     from ascend_sim.asc.session import simulate
 
-    outputs.check(1, [script, *map(Path, filter(None, [chip, *arguments]))])
     with (
         simulate(chip, numerics=numerics, exact=outputs.exact, hazards=hazards, overflow=overflow) as simulation,
         bound_as_asc(),
+        script_inputs(script, arguments),
         _output_to_stderr() if outputs.json else nullcontext(),
     ):
         ended_well = _run_script(script, arguments, simulation.results)
+    outputs.reserve(simulation.results)
     if ended_well and not simulation.results:
         click.echo(f"note: {script} launched no kernel, other than under its own asc.simulate", err=True)
     sys.exit(max(present(simulation.results, outputs, as_table=False), FAILED * (not ended_well)))

@@ -65,5 +65,4 @@ def command(
         for chip in each_chip(chips)
         for each in scenarios_of(source, chip, settings)
     ]
-    options["outputs"].check(len(scenarios), map(Path, chips))
     sys.exit(run_and_present(scenarios, **options))

@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from ascend_sim.cli import BAD_INPUT
+from ascend_sim.cli.options import worker_options
 from ascend_sim.cli.progress import progress
-from ascend_sim.cli.workers import worker_options
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.dtypes import dtype_named
 from ascend_sim.studies.model.config import read_config

@@ -11,11 +11,14 @@ import click
 import msgspec
 
 from ascend_sim.cli import BAD_INPUT, FAILED
+from ascend_sim.cli.options import PICTURES, OutputPath, exact_option, together
 from ascend_sim.cli.progress import progress
 from ascend_sim.errors import SimError
 from ascend_sim.importers.sources import Refused
+from ascend_sim.inputs.guard import reserve_output
+from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.runner.result import Result, rounded
-from ascend_sim.views import terminal
+from ascend_sim.views import msprof, terminal
 from ascend_sim.views.selection import MAX_DRAWN, Selection, parse_cores, parse_window
 from ascend_sim.views.text import printable
 
@@ -44,37 +47,33 @@ class Outputs:
     def files(self) -> list[Path]:
         return [path for path in (self.timeline, self.trace, self.report, self.profile) if path]
 
-    def check(self, results: int, inputs: Iterable[Path] = ()) -> None:
-        """Refuse, before anything runs, what could not be drawn or would overwrite an input."""
-        if (self.timeline or self.report) and results > MAX_DRAWN:
-            raise SimError(f"--timeline, --report: {results} results are past the limit of {MAX_DRAWN}; run fewer")
-        read = {path.resolve() for path in inputs}
-        for path in self.files:
-            if path.resolve() in read:
-                raise SimError(f"{path}: is also an input, which would be lost; name another file")
+    def traces(self, count: int) -> list[Path]:
+        if not self.trace:
+            return []
+        numbered = [self.trace.with_stem(f"{self.trace.stem}-{number}") for number in range(1, count + 1)]
+        return [self.trace] if count == 1 else numbered
+
+    def reserve(self, runs: Sequence[Scenario | Result | Refused]) -> None:
+        """Reserve the files whose names follow from the runs, and refuse more runs than can be drawn."""
+        names = [run.name for run in runs if not isinstance(run, Refused)]
+        if (self.timeline or self.report) and len(names) > MAX_DRAWN:
+            raise SimError(f"--timeline, --report: {len(names)} results are past the limit of {MAX_DRAWN}; run fewer")
+        for path in self.traces(len(names)):
+            reserve_output(path, "--trace")
+        for folder in msprof.profile_folders(names, self.profile) if self.profile else ():
+            for name in msprof.FILES:
+                reserve_output(folder / name, "--profile")
 
 
-def file_option(name: str, suffixes: tuple[str, ...], help: str) -> Callable[[Any], Any]:
-    def checked(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
-        if path and path.suffix.lower() not in suffixes:
-            raise click.BadParameter(f"{path} must end in {' or '.join(suffixes)}")
-        if path and not path.parent.is_dir():
-            raise click.BadParameter(f"the folder {path.parent} does not exist; make it first")
-        return path
-
-    kind = click.Path(dir_okay=False, path_type=Path)
-    return click.option(name, type=kind, callback=checked, metavar=f"X{suffixes[0]}", help=help)
-
-
-_OPTIONS = (
+_OPTIONS = together(
     click.option("--json", is_flag=True, help="Print one JSON object a line, and nothing else."),
-    click.option("--exact", is_flag=True, help="Step every instruction instead of replaying repeats."),
+    exact_option,
     click.option("--explain", is_flag=True, help="List the waits, and simulate what would make it faster."),
     click.option("--text-timeline", is_flag=True, help="Draw the pipes in the terminal."),
-    file_option("--timeline", (".png", ".svg", ".pdf"), "Draw a Gantt chart with a lane per pipe."),
-    file_option("--trace", (".json",), "Write a trace for Perfetto or MindStudio Insight."),
-    file_option("--report", (".html", ".htm"), "Write one page that works offline."),
-    click.option("--profile", type=click.Path(file_okay=False, path_type=Path), help="Write msprof's CSV files here."),
+    click.option("--timeline", type=OutputPath(*PICTURES), help="Draw a Gantt chart with a lane per pipe."),
+    click.option("--trace", type=OutputPath(".json"), help="Write a trace for Perfetto or MindStudio Insight."),
+    click.option("--report", type=OutputPath(".html", ".htm"), help="Write one page that works offline."),
+    click.option("--profile", type=OutputPath(folder=True), help="Write msprof's CSV files here."),
     click.option(
         "--cores",
         metavar="LIST",
@@ -104,10 +103,7 @@ def output_options(command: Callable[..., Any]) -> Callable[..., Any]:
             )
         return command(*arguments, outputs=outputs, **options)
 
-    decorated: Callable[..., Any] = gathered
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return _OPTIONS(gathered)
 
 
 def _explanation(result: Result) -> "Explanation":
@@ -135,8 +131,7 @@ def _written(results: Sequence[Result], explanations: dict[Result, "Explanation"
     if outputs.trace:
         from ascend_sim.views.trace import write_trace
 
-        for number, result in enumerate(timed, start=1):
-            path = outputs.trace.with_stem(f"{outputs.trace.stem}-{number}") if len(timed) > 1 else outputs.trace
+        for result, path in zip(timed, outputs.traces(len(timed))):
             written.append(f"{path} ({write_trace(result, path, selection)})")
     if outputs.timeline and timed:
         from ascend_sim.views.gantt import draw_timeline
@@ -149,15 +144,14 @@ def _written(results: Sequence[Result], explanations: dict[Result, "Explanation"
         write_report(results, outputs.report, selection, explanations)
         written.append(str(outputs.report))
     if outputs.profile and timed:
-        from ascend_sim.views.msprof import write_profile
-
-        write_profile(timed, outputs.profile)
+        msprof.write_profile(timed, outputs.profile)
         written.append(str(outputs.profile))
     return written
 
 
 def _write_files(results: Sequence[Result], explanations: dict[Result, "Explanation"], outputs: Outputs) -> None:
     timed = [result for result in results if result.timeline]
+    outputs.reserve(timed)  # a run that failed on the way has moved the numbers of those after it
     for result in timed:
         outputs.selection.check(result)
     if outputs.report and len(results) == len(timed) == 1 and not explanations:
@@ -214,6 +208,5 @@ def present(
     for paragraph in paragraphs:
         click.echo("\n".join(paragraph))
     if kept:
-        outputs.check(len(kept))
         _write_files(kept, explanations, outputs)
     return status

@@ -34,6 +34,7 @@ def run_and_present(
     baseline: Path | None,
     tolerance: float,
 ) -> int:
+    outputs.reserve(scenarios)
     outcomes = run_each(scenarios, check, outputs.exact)
     if not (card or save_baseline or baseline):
         return present(outcomes, outputs)
@@ -58,5 +59,4 @@ def command(files: Sequence[Path], dtype: str | None, chips: Sequence[str], sett
     FILES are YAML, JSON or JSON lines, a profiler CSV (with --chip) or a CANN log (with --chip and --dtype).
     """
     scenarios = read_scenarios(files, chips, dtype, settings)
-    options["outputs"].check(len(scenarios), [*files, *map(Path, chips), *filter(None, [options["baseline"]])])
     sys.exit(run_and_present(scenarios, **options))

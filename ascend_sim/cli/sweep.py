@@ -7,9 +7,8 @@ from pathlib import Path
 import click
 
 from ascend_sim.cli import BAD_INPUT
-from ascend_sim.cli.assignments import value_lists
+from ascend_sim.cli.options import PICTURES, OutputPath, value_lists, worker_options
 from ascend_sim.cli.progress import progress
-from ascend_sim.cli.workers import worker_options
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import is_chip_file
 from ascend_sim.inputs.files import read_records
@@ -24,8 +23,8 @@ from ascend_sim.studies.sweep.view import SweepTable
 @click.argument("file", type=click.Path(path_type=Path), required=False)
 @click.option("--grid", multiple=True, metavar="KEY=VALUES", help="An axis: m=1..4096:x2, chip.l2_bytes=100%,50%.")
 @click.option("--chip", "chips", multiple=True, metavar="CHIP", help="Replaces the file's; repeat it for several.")
-@click.option("--out", "-o", type=click.Path(path_type=Path), help="A .csv or .jsonl file to write, or to resume.")
-@click.option("--plot", type=click.Path(path_type=Path), help="A .png, .svg or .pdf file to draw.")
+@click.option("--out", "-o", type=OutputPath(".csv", ".jsonl"), help="A .csv or .jsonl file to write, or to resume.")
+@click.option("--plot", type=OutputPath(*PICTURES), help="A .png, .svg or .pdf file to draw.")
 @click.option("--json", "as_json", is_flag=True, help="One JSON object a point on stdout, and nothing else.")
 @worker_options
 def command(

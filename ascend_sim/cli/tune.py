@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 
 import click
 
-from ascend_sim.cli.assignments import value_lists
+from ascend_sim.cli.options import OutputPath, value_lists, worker_options
 from ascend_sim.cli.outputs import Outputs, output_options, present
 from ascend_sim.cli.progress import progress
 from ascend_sim.cli.run import dtype_option
 from ascend_sim.cli.scenarios import Settings, each_chip, scenario_options, scenarios_of
-from ascend_sim.cli.workers import worker_options
 from ascend_sim.errors import SimError
 from ascend_sim.importers.sources import Refused, read_source
 from ascend_sim.inputs.files import whole_file
@@ -44,15 +43,6 @@ def _jobs(file: Path, chips: Sequence[str], dtype: str | None, settings: Setting
         yield from map(_Job, scenarios_of(source._replace(records=list(records)), chip, settings), lists)
 
 
-def _check_save(save: Path, file: Path) -> None:
-    if save.suffix.lower() not in (".yaml", ".yml"):
-        raise SimError(f"--save: {save} must end in .yaml")
-    if save.resolve() == file.resolve():
-        raise SimError(f"--save: {save} is the input, which would be lost; name another file")
-    if not save.parent.is_dir():
-        raise SimError(f"--save: the folder {save.parent} does not exist; make it first")
-
-
 @click.command("tune")
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--allow", multiple=True, metavar="KEY=VALUES", help="The values a key may take: base_n=128,256.")
@@ -62,7 +52,7 @@ def _check_save(save: Path, file: Path) -> None:
 @click.option("--top", type=click.IntRange(1), default=5, show_default=True, metavar="N", help="Candidates to list.")
 @click.option("--export", multiple=True, type=click.Choice(["scenario", *_PORTS], case_sensitive=False),
               help="Also print the winner in this form. Repeat for several.")  # fmt: skip
-@click.option("--save", type=click.Path(path_type=Path), metavar="X.yaml", help="Write the winners as scenarios.")
+@click.option("--save", type=OutputPath(".yaml", ".yml"), help="Write the winners as scenarios.")
 @dtype_option
 @scenario_options
 @worker_options
@@ -88,9 +78,7 @@ def command(
     FILE is YAML, JSON or JSON lines, a profiler CSV (with --chip) or a CANN log (with --chip and --dtype).
     """
     allowed, work = value_lists(allow, "--allow"), list(_jobs(file, chips, dtype, settings))
-    outputs.check(len(work), [file])
-    if save:
-        _check_save(save, file)
+    outputs.reserve([job.scenario for job in work])
     found: list[Tuning] = []
 
     def results() -> Iterator[Result | Refused]:

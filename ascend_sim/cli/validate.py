@@ -8,10 +8,9 @@ import click
 import msgspec
 
 from ascend_sim.cli import BAD_INPUT
-from ascend_sim.cli.outputs import file_option
+from ascend_sim.cli.options import PICTURES, OutputPath, worker_options
 from ascend_sim.cli.progress import progress
 from ascend_sim.cli.scenarios import read_scenarios
-from ascend_sim.cli.workers import worker_options
 from ascend_sim.importers.sources import Refused
 from ascend_sim.runner.result import rounded
 from ascend_sim.studies.pool import workers
@@ -28,7 +27,7 @@ def show_skipped(skipped: Sequence[Refused]) -> None:
 @click.command()
 @click.argument("files", nargs=-1, type=Path)
 @click.option("--chip", help="Run every scenario on this chip; a profiler CSV needs it.")
-@file_option("--plot", (".png", ".svg", ".pdf"), "Draw estimated against measured.")
+@click.option("--plot", type=OutputPath(*PICTURES), help="Draw estimated against measured.")
 @click.option("--json", "as_json", is_flag=True, help="Print the figures, and every run, as one JSON object.")
 @worker_options
 def command(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ascend_sim.errors import SimError
 from ascend_sim.importers.table import DURATION_COLUMNS, PIPE_COLUMNS, Table, open_lines
+from ascend_sim.inputs.guard import note_input
 from ascend_sim.runner.result import Result
 
 AGREEMENT = 0.05
@@ -26,6 +27,7 @@ class Deviation(NamedTuple):
 def read_card(path: Path) -> dict[str, float]:
     """Mean times over the cores, by result key. `path` is the file, or the folder that `msprof op` wrote."""
     if path.is_dir():
+        note_input(path)  # its other files are measurements too
         files = sorted(path.rglob("PipeUtilization*.csv"))
         if len(files) != 1:
             raise SimError(f"{path}: it holds {len(files)} PipeUtilization files, not 1; name the file itself")

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from ascend_sim.errors import SimError
+from ascend_sim.inputs.guard import note_input
 from ascend_sim.inputs.schema import fold
 
 MAX_TITLE_LINES = 50
@@ -54,6 +55,7 @@ def open_lines(path: Path) -> Iterator[Iterator[str]]:
                 raise SimError(f"{path}: a line is past the limit of {MAX_LINE_CHARACTERS:,} characters; is it text?")
             yield line
 
+    note_input(path)
     try:
         with path.open("rb") as raw:
             encoding = json.detect_encoding(raw.read(4))

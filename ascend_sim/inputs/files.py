@@ -11,6 +11,7 @@ from typing import Any
 import yaml
 
 from ascend_sim.errors import SimError
+from ascend_sim.inputs.guard import check_output, note_input
 from ascend_sim.inputs.typos import way_to_mend
 
 MAX_FILE_BYTES = 16 * 2**20
@@ -21,8 +22,9 @@ _TAG = "tag:yaml.org,2002:"
 _OCTAL_OR_BASE_60 = re.compile(r"[-+]?0[\d_]+|.*:.*")
 
 
-def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES) -> str:
-    """UTF-8, or UTF-16 as Windows saves it, with any line ending."""
+def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES, updated_by: str | None = None) -> str:
+    """UTF-8, or UTF-16 as Windows saves it, with any line ending. Only the option `updated_by` may replace it."""
+    note_input(path, updated_by)
     try:
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -140,6 +142,7 @@ def read_records(path: Path) -> list[Any]:
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """A scratch path to write to, which replaces `path` only if the block succeeds."""
+    check_output(path)
     target = Path(os.path.realpath(path))
     if target.exists() and not target.is_file():
         raise SimError(f"{path}: not a regular file; name a file to write")

@@ -14,6 +14,7 @@ from ascend_sim.views.selection import timeline_of
 from ascend_sim.views.text import printable
 
 Row = dict[str, str | float | None]
+FILES = ("OpBasicInfo.csv", "PipeUtilization.csv", "Memory.csv", "L2Cache.csv")
 GB, KB = 2**30, 2**10
 _PIPES = {
     "aic": (Pipe.CUBE, Pipe.SCALAR, Pipe.MTE1, Pipe.MTE2, Pipe.MTE3, Pipe.FIXPIPE),
@@ -135,19 +136,20 @@ def _csv(rows: list[Row]) -> str:
 
 def profile_files(result: Result) -> dict[str, str]:
     cores = [_CoreRows(result, core) for core in timeline_of(result).runs]
-    return {
-        "OpBasicInfo.csv": _csv([_basic_info(result)]),
-        "PipeUtilization.csv": _csv([core.pipe_utilization() for core in cores]),
-        "Memory.csv": _csv([core.memory() for core in cores]),
-        "L2Cache.csv": _csv([core.l2_cache() for core in cores]),
-    }
+    by_core = (_CoreRows.pipe_utilization, _CoreRows.memory, _CoreRows.l2_cache)
+    tables = [[_basic_info(result)], *([row(core) for core in cores] for row in by_core)]
+    return dict(zip(FILES, map(_csv, tables), strict=True))
+
+
+def profile_folders(names: Sequence[str], folder: Path) -> list[Path]:
+    """Several results go to `folder/<name>/<launch index>/`, as msprof files them."""
+    numbered = [folder / re.sub(r"\W+", "_", name)[:60] / str(index) for index, name in enumerate(names)]
+    return [folder] if len(names) == 1 else numbered
 
 
 def write_profile(results: Sequence[Result], folder: Path) -> None:
-    """Several results go to `folder/<name>/<launch index>/`, as msprof files them."""
-    for index, result in enumerate(results):
+    for result, own in zip(results, profile_folders([result.name for result in results], folder)):
         files = profile_files(result)
-        own = folder / re.sub(r"\W+", "_", result.name)[:60] / str(index) if len(results) > 1 else folder
         try:
             own.mkdir(parents=True, exist_ok=True)
         except OSError as error:

@@ -8,26 +8,10 @@ from pathlib import Path
 import pytest
 
 import ascend_sim as sim
-from ascend_sim.cli import main
 from ascend_sim.hardware.catalog import load_chip
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SMALL = {"name": "small", "m": 128, "n": 128, "k": 512}
-
-
-@pytest.fixture
-def cli(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def call(line, *scenarios):
-        if scenarios:
-            Path("in.json").write_text(json.dumps(scenarios))
-        monkeypatch.setattr(sys, "argv", ["ascend-sim", *(line.split() if isinstance(line, str) else line)])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        return stopped.value.code, *capsys.readouterr()
-
-    return call
 
 
 def objects(out):

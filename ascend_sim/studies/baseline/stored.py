@@ -128,7 +128,7 @@ def save_baseline(results: Sequence[Result], path: Path) -> None:
 def read_baseline(path: Path) -> Baseline:
     remedy = "write one with --save-baseline"
     try:
-        stored = json.loads(read_text(path, MAX_FILE_BYTES))
+        stored = json.loads(read_text(path, MAX_FILE_BYTES, updated_by="--save-baseline"))
     except (ValueError, RecursionError) as error:
         raise SimError(f"{path}: not a baseline, which is one JSON object ({error}); {remedy}") from None
     if not isinstance(stored, dict) or not {"format", "results"} <= stored.keys():

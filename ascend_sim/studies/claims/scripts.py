@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from ascend_sim.errors import SimError, way_out
 from ascend_sim.hardware.chip import Chip
+from ascend_sim.inputs.guard import script_inputs
 from ascend_sim.inputs.schema import convert
 from ascend_sim.runner.result import Result
 
@@ -47,19 +48,17 @@ def _started_from(file: Path, arguments: list[str]) -> Iterator[None]:
 
 def _call(call: KernelCall) -> Any:
     if not call.function:
-        with _started_from(call.file, convert(call.arguments, _ScriptKeys, "script").args):
-            return runpy.run_path(str(call.file), run_name="__main__").get("output")
-    with _started_from(call.file, []):
-        names = runpy.run_path(str(call.file))
-        if not callable(function := names.get(call.function)):
-            hint = way_out(call.function, [name for name, value in names.items() if inspect.isfunction(value)])
-            raise SimError(f"kernel: {call.file.name} has no function {call.function}; {hint}")
-        try:
-            inspect.signature(function).bind(**call.arguments)
-        except TypeError as error:
-            taken = ", ".join(inspect.signature(function).parameters)
-            raise SimError(f"kernel: {call.function}({taken}): {error}") from None
-        return function(**call.arguments)
+        return runpy.run_path(str(call.file), run_name="__main__").get("output")
+    names = runpy.run_path(str(call.file))
+    if not callable(function := names.get(call.function)):
+        hint = way_out(call.function, [name for name, value in names.items() if inspect.isfunction(value)])
+        raise SimError(f"kernel: {call.file.name} has no function {call.function}; {hint}")
+    try:
+        inspect.signature(function).bind(**call.arguments)
+    except TypeError as error:
+        taken = ", ".join(inspect.signature(function).parameters)
+        raise SimError(f"kernel: {call.function}({taken}): {error}") from None
+    return function(**call.arguments)
 
 
 def run_kernels(call: KernelCall, numerics: bool) -> tuple[list[Result], Any]:
@@ -68,10 +67,13 @@ def run_kernels(call: KernelCall, numerics: bool) -> tuple[list[Result], Any]:
     from ascend_sim.asc.session import simulate
 
     output = None
+    arguments = [] if call.function else convert(call.arguments, _ScriptKeys, "script").args
     with (
         simulate(call.chip, numerics=numerics, hazards=call.hazards) as simulation,
         bound_as_asc(),
         redirect_stdout(sys.stderr),
+        _started_from(call.file, arguments),
+        script_inputs(call.file, arguments),
     ):
         try:
             output = _call(call)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import product
 from math import prod
@@ -115,6 +116,11 @@ class Sweep:
         }
         self._folder = folder
         self._chip = lru_cache(maxsize=64)(lambda spec: load_chip(msgspec.json.decode(spec), folder))
+        # Chip files are read before the first point, so that an output that would land on one is refused in time.
+        naming = [axis for axis in self.axes if axis.path in ((), ("chip",), ("chip", "extends"))]
+        for keys in (self.base, *(nested(axis.path, value) for axis in naming for value in axis.values)):
+            with suppress(SimError):  # the points that use it will say why
+                self._chip(msgspec.json.encode(lookup(keys, "chip") or "A2"))
 
     def points(self) -> Iterator[tuple[list[Any], Scenario | str]]:
         """Each point's labels, and its scenario or why it was refused."""

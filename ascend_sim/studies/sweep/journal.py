@@ -3,12 +3,13 @@
 import csv
 import io
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ascend_sim.errors import SimError
+from ascend_sim.inputs.guard import check_output
 from ascend_sim.studies.sweep.rows import FIGURES, TEXTS, Row
 
 LONGEST_LINE_BYTES = 2**24
@@ -26,6 +27,8 @@ def _csv_line(cells: list[Any]) -> str:
 
 
 class Journal:
+    """Open and locked from `__enter__`, so that a second sweep can neither read nor write it meanwhile."""
+
     def __init__(self, path: Path, axes: list[str]) -> None:
         if path.suffix.lower() not in (".csv", ".jsonl"):
             raise SimError(f"{path}: a sweep is written as CSV or JSON lines; end the name in .csv or .jsonl")
@@ -35,8 +38,21 @@ class Journal:
         self._is_csv = path.suffix.lower() == ".csv"
         self._columns = ["id", *axes, *FIGURES]
         self._header = _csv_line(self._columns).encode() if self._is_csv else b""
-        self._whole_bytes = 0
-        """How much of the file is whole lines of this sweep."""
+
+    def __enter__(self) -> Self:
+        from filelock import lock_descriptor
+
+        check_output(self._path)
+        with self._failing_clearly(), ExitStack() as opened:
+            self._file = opened.enter_context(self._path.open("a+b", buffering=0))
+            # The lock is on the file itself, so it holds under any name, and ends with the process.
+            if not lock_descriptor(self._file.fileno(), blocking=False):
+                raise SimError(f"{self._path}: another sweep is writing it; wait for that one, or name another file")
+            opened.pop_all()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._file.close()
 
     def _foreign(self, why: str) -> SimError:
         return SimError(
@@ -54,12 +70,11 @@ class Journal:
         return (f"{point}," if self._is_csv else f'{{"id": "{point}",').encode()
 
     def finished(self, ids: Iterator[str]) -> Iterator[Row]:
-        """The rows that the file already has, each checked against the next of `ids`. Nothing is written."""
-        if not self._path.exists():
-            return
-        with self._failing_clearly(), self._path.open("rb") as file:
-            lines = iter(lambda: file.readline(LONGEST_LINE_BYTES), b"")
-            for number, line in enumerate(lines, start=1):
+        """The rows that the file has, each checked against the next of `ids`. After the last, it is ready to append."""
+        whole_bytes = 0
+        with self._failing_clearly(), open(self._file.fileno(), "rb", closefd=False) as file:
+            file.seek(0)
+            for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE_BYTES), b""), start=1):
                 heading = self._is_csv and number == 1
                 if not heading and (point := next(ids, None)) is None:
                     raise self._foreign("it has more rows than the grid has points")
@@ -67,13 +82,15 @@ class Journal:
                 if line[: len(start)] != start[: len(line)]:
                     raise self._foreign(f"line {number} is of another grid, scenario, chip or version")
                 if not line.endswith(b"\n"):
-                    return
-                self._whole_bytes += len(line)
+                    break
+                whole_bytes += len(line)
                 if not heading:
                     try:
                         yield self._parse(line)
                     except (ValueError, csv.Error):
                         raise self._foreign(f"line {number} has been changed") from None
+            self._file.truncate(whole_bytes)  # a last line that was cut short
+        self._write(b"" if whole_bytes else self._header)
 
     @contextmanager
     def _failing_clearly(self) -> Iterator[None]:
@@ -82,22 +99,11 @@ class Journal:
         except OSError as error:
             raise SimError(f"{self._path}: {error.strerror}; choose another path") from None
 
-    @contextmanager
-    def appending(self) -> Iterator[Callable[[Row], None]]:
-        """Carry on after `finished`, dropping a last line that was cut short."""
+    def _write(self, data: bytes) -> None:
         with self._failing_clearly():
-            file = self._path.open("ab", buffering=0)
+            while data:
+                data = data[self._file.write(data) :]
 
-        def write(data: bytes) -> None:
-            with self._failing_clearly():
-                while data:
-                    data = data[file.write(data) :]
-
-        def append(row: Row) -> None:
-            line = _csv_line([row.get(key) for key in self._columns]) if self._is_csv else json.dumps(row) + "\n"
-            write(line.encode())
-
-        with file:
-            file.truncate(self._whole_bytes)
-            write(b"" if self._whole_bytes else self._header)
-            yield append
+    def append(self, row: Row) -> None:
+        line = _csv_line([row.get(key) for key in self._columns]) if self._is_csv else json.dumps(row) + "\n"
+        self._write(line.encode())

@@ -19,10 +19,6 @@ class SweepPlot:
     """Give it every row in order. It keeps two numbers for each."""
 
     def __init__(self, path: Path, axes: list[Axis], size: int, title: str) -> None:
-        if path.suffix.lower() not in (".png", ".svg", ".pdf"):
-            raise SimError(f"{path}: a plot is PNG, SVG or PDF; end the name in .png")
-        if not path.parent.is_dir():
-            raise SimError(f"{path}: its folder does not exist; choose another path")
         self._path, self._title = path, printable(title)
         self._x = main_axis(axes)
         self._others = [axis.name for axis in axes if axis is not self._x and len(axis.values) > 1]

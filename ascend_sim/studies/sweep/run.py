@@ -18,19 +18,18 @@ def run_sweep(sweep: Sweep, pool: Workers, out: Path | None = None) -> Iterator[
     names = [axis.name for axis in sweep.axes]
     if clash := next((name for name in names if name in ("id", *FIGURES)), None):
         raise SimError(f"grid.{clash}: a column of the results has that name; call the axis something else")
-    journal = Journal(out, names) if out else None
     cliffs, done = Cliffs(sweep.axes), 0
-    if journal:
+    with Journal(out, names) if out else nullcontext() as journal:
         ids = (point_id(*point) for point in sweep.points())
-        for stored, (labels, _) in zip(journal.finished(ids), sweep.points()):
+        for stored, (labels, _) in zip(journal.finished(ids) if journal else (), sweep.points()):
             row = {"id": stored["id"], **dict(zip(names, labels))} | stored
             cliffs.check(row)
             done += 1
             yield row
-    with journal.appending() if journal else nullcontext(lambda row: None) as append:
         for labels, point, figures in pool.map(measure, islice(sweep.points(), done, None)):
             row = {"id": point, **dict(zip(names, labels)), **figures}
             if cliff := cliffs.check(row):
                 row["cliff"] = cliff
-            append(row)
+            if journal:
+                journal.append(row)
             yield row
