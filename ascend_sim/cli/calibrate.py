@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ascend_sim.cli.options import OutputPath, worker_options
+from ascend_sim.cli.options import OutputPath, exact_option, worker_options
 from ascend_sim.cli.progress import progress
 from ascend_sim.cli.scenarios import read_scenarios
 from ascend_sim.cli.validate import show_skipped
@@ -29,6 +29,7 @@ from ascend_sim.views.text import table
     help="The new chip file.",
 )
 @click.option("--rounds", type=click.IntRange(1, 20), default=3, show_default=True, help="Rounds of the fit.")
+@exact_option
 @worker_options
 def command(
     files: tuple[Path, ...],
@@ -36,6 +37,7 @@ def command(
     family: str | None,
     output: Path,
     rounds: int,
+    exact: bool,
     jobs: int | None,
     scheduler: str | None,
 ) -> None:
@@ -51,10 +53,10 @@ def command(
     with whole_file(output) as scratch, workers(jobs, scheduler) as pool:
         scratch.touch()  # an unwritable place fails now, not after the fit
         with progress("estimating") as on_progress:
-            before, refused = estimate_all(scenarios, pool, on_progress)
+            before, refused = estimate_all(scenarios, pool, on_progress, exact)
         show_skipped(skipped + refused)
         with progress("fitting") as on_progress:
-            found = calibrate([run.scenario for run in before], pool, rounds, on_progress)
+            found = calibrate([run.scenario for run in before], pool, rounds, on_progress, exact)
         scratch.write_text(calibrated_yaml(found), encoding="utf-8")
     changes = [[key, f"{found.before[key]:g}", f"{value:g}"] for key, value in found.values.items()]
     lines = [*table(("constant", ">was", ">now"), changes), ""]

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from ascend_sim.cli import BAD_INPUT, FAILED
-from ascend_sim.cli.options import OutputPath
+from ascend_sim.cli.options import OutputPath, exact_option
 from ascend_sim.cli.progress import progress
 from ascend_sim.errors import SimError
 from ascend_sim.studies.claims.junit import write_junit
@@ -24,6 +24,7 @@ from ascend_sim.studies.claims.view import claim_lines
 @click.option("--all", "every_case", is_flag=True, help="A row for every case, not one for each claim and chip.")
 @click.option("--json", "as_json", is_flag=True, help="One JSON object a case.")
 @click.option("--junit", type=OutputPath(), help="Also write JUnit XML to this file.")
+@exact_option
 def command(
     files: tuple[Path, ...],
     chip: str | None,
@@ -31,6 +32,7 @@ def command(
     every_case: bool,
     as_json: bool,
     junit: Path | None,
+    exact: bool,
 ) -> None:
     """Check performance claims; the built-in ones with no file.
 
@@ -39,7 +41,7 @@ def command(
     if junit and junit.suffix.lower() != ".xml" and junit.exists():
         raise SimError(f"--junit: {junit} exists and is not an .xml file; name the report to write, such as claims.xml")
     with progress("claims") as report:
-        verdicts = check_claims(*files, chip=chip, only=only, on_progress=report)
+        verdicts = check_claims(*files, chip=chip, only=only, exact=exact, on_progress=report)
     if junit:
         write_junit(verdicts, junit)
     as_objects = (json.dumps(verdict.as_dict(), default=str) for verdict in verdicts)

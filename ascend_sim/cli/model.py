@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from ascend_sim.cli import BAD_INPUT
-from ascend_sim.cli.options import worker_options
+from ascend_sim.cli.options import exact_option, worker_options
 from ascend_sim.cli.progress import progress
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.dtypes import dtype_named
@@ -37,6 +37,7 @@ _TOKENS, _DEVICES = click.IntRange(1, 2**20), click.IntRange(1, 4096)
 @click.option("--budget", type=click.IntRange(1, MAX_BUDGET), default=TUNING_BUDGET, show_default=True, metavar="N",
               help="Candidates for each matmul under --tune.")  # fmt: skip
 @click.option("--json", "as_json", is_flag=True, help="One JSON object a matmul on stdout, and nothing else.")
+@exact_option
 @worker_options
 def command(
     config: Path,
@@ -51,6 +52,7 @@ def command(
     tune: bool,
     budget: int,
     as_json: bool,
+    exact: bool,
     jobs: int | None,
     scheduler: str | None,
 ) -> None:
@@ -65,7 +67,7 @@ def command(
     ]
     with workers(jobs, scheduler) as pool, progress("timing") as report:
         steps = list(dict.fromkeys(steps)) or DEFAULT_STEPS
-        reports = estimate_model(model, steps, targets, layout, pool, budget if tune else None, report)
+        reports = estimate_model(model, steps, targets, layout, pool, budget if tune else None, report, exact)
     if as_json:
         click.echo("\n".join(map(json.dumps, model_records(reports))))
     else:

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from ascend_sim.cli import BAD_INPUT
-from ascend_sim.cli.options import PICTURES, OutputPath, value_lists, worker_options
+from ascend_sim.cli.options import PICTURES, OutputPath, exact_option, value_lists, worker_options
 from ascend_sim.cli.progress import progress
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import is_chip_file
@@ -26,6 +26,7 @@ from ascend_sim.studies.sweep.view import SweepTable
 @click.option("--out", "-o", type=OutputPath(".csv", ".jsonl"), help="A .csv or .jsonl file to write, or to resume.")
 @click.option("--plot", type=OutputPath(*PICTURES), help="A .png, .svg or .pdf file to draw.")
 @click.option("--json", "as_json", is_flag=True, help="One JSON object a point on stdout, and nothing else.")
+@exact_option
 @worker_options
 def command(
     file: Path | None,
@@ -34,6 +35,7 @@ def command(
     out: Path | None,
     plot: Path | None,
     as_json: bool,
+    exact: bool,
     jobs: int | None,
     scheduler: str | None,
 ) -> None:
@@ -49,7 +51,7 @@ def command(
     picture = SweepPlot(plot, sweep.axes, sweep.size, sweep.base.get("name") or "sweep") if plot else None
     try:
         with workers(jobs, scheduler) as pool, progress("sweeping") as report:
-            for done, row in enumerate(run_sweep(sweep, pool, out), start=1):
+            for done, row in enumerate(run_sweep(sweep, pool, out, exact), start=1):
                 table.add(row)
                 if picture:
                     picture.add(row)

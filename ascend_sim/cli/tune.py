@@ -88,7 +88,9 @@ def command(
                 continue
             try:
                 with progress("searching") as report:
-                    found.append(search(make_request(scenario, lists, allowed, only=only), pool, budget, report))
+                    found.append(
+                        search(make_request(scenario, lists, allowed, only=only), pool, budget, report, outputs.exact)
+                    )
                 winner = found[-1].winner
                 texts = [] if outputs.json else [tuning_text(found[-1], top) + "\n"]
                 texts += [_PORTS.get(form, exports.scenario_yaml)(winner) for form in export]

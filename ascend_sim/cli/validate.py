@@ -8,7 +8,7 @@ import click
 import msgspec
 
 from ascend_sim.cli import BAD_INPUT
-from ascend_sim.cli.options import PICTURES, OutputPath, worker_options
+from ascend_sim.cli.options import PICTURES, OutputPath, exact_option, worker_options
 from ascend_sim.cli.progress import progress
 from ascend_sim.cli.scenarios import read_scenarios
 from ascend_sim.importers.sources import Refused
@@ -29,9 +29,16 @@ def show_skipped(skipped: Sequence[Refused]) -> None:
 @click.option("--chip", help="Run every scenario on this chip; a profiler CSV needs it.")
 @click.option("--plot", type=OutputPath(*PICTURES), help="Draw estimated against measured.")
 @click.option("--json", "as_json", is_flag=True, help="Print the figures, and every run, as one JSON object.")
+@exact_option
 @worker_options
 def command(
-    files: tuple[Path, ...], chip: str | None, plot: Path | None, as_json: bool, jobs: int | None, scheduler: str | None
+    files: tuple[Path, ...],
+    chip: str | None,
+    plot: Path | None,
+    as_json: bool,
+    exact: bool,
+    jobs: int | None,
+    scheduler: str | None,
 ) -> None:
     """Report the error against measured times.
 
@@ -39,7 +46,7 @@ def command(
     """
     scenarios, skipped = with_measurements(read_scenarios(files or [BUILT_IN_RUNS], [chip] if chip else [], None, {}))
     with workers(jobs, scheduler) as pool, progress("estimating") as on_progress:
-        runs, refused = estimate_all(scenarios, pool, on_progress)
+        runs, refused = estimate_all(scenarios, pool, on_progress, exact)
     show_skipped(skipped + refused)
     report = summarise(runs)
     if plot:

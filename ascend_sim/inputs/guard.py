@@ -112,6 +112,6 @@ def script_inputs(script: Path, arguments: Iterable[str]) -> Iterator[None]:
     finally:
         _opened_by_script.reset(listening)
         _current.reset(paused)
-        imported = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
-        for file in (*opened, *filter(None, imported)):
+        imported = {getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())}
+        for file in opened | {file for file in imported if isinstance(file, str)}:
             note_input(Path(file))

@@ -37,7 +37,7 @@ def run_one(
     if scenario.schedule == "best":
         from ascend_sim.studies.tune import tune
 
-        scenario = replace(scenario, schedule=tune(scenario, jobs=jobs).winner.scenario.schedule)
+        scenario = replace(scenario, schedule=tune(scenario, exact=exact, jobs=jobs).winner.scenario.schedule)
     result = run_scenario(scenario, inputs, check=check, exact=exact)
     result.findings += _long_pitches(scenario, (result.schedule or {}).get("repack"))
     return result

@@ -8,7 +8,7 @@ from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.findings import Finding
 from ascend_sim.runner.breakdown import Breakdown, Buffer, Load, buffer_budget
 from ascend_sim.runner.result import Result
-from ascend_sim.views.text import bar, counted, label, micro, percent, place, printable, size, table
+from ascend_sim.views.text import SKIPPED, bar, counted, label, micro, percent, place, printable, size, table
 
 _SWITCHES = ("unit_flag", "preload", "shuffle_k", "static_tiling", "mix_mode")
 _NEUTRAL = {
@@ -84,6 +84,10 @@ def _buffers(buffers: list[Buffer]) -> str:
     )
 
 
+def _skipped(result: Result) -> str:
+    return f"{percent(result.skipped)} of the transfers were {SKIPPED}"
+
+
 def facts(result: Result) -> dict[str, str]:
     """What is said of a result besides its pipes, by heading."""
     said, parts = {}, result.breakdown
@@ -103,6 +107,8 @@ def facts(result: Result) -> dict[str, str]:
             said["padding"] = f"{parts.padding_waste:.0%} of the cube's work fills up fractals"
     if buffers := buffer_budget(result.program, result.hardware):
         said["buffers"] = _buffers(buffers)
+    if result.skipped:
+        said["skipped"] = _skipped(result)
     if parts:
         said["accuracy"] = result.accuracy
     if result.check:
@@ -194,7 +200,10 @@ def result_row(result: Result) -> Row:
         cells["tile"] = f"{result.schedule['template']} {base_block(result.schedule)}"
     if result.check:
         cells["check"] = "passed" if result.check.passed else "FAILED"
-    return Row(cells, list(map(finding_line, result.findings)), result.accuracy if parts else None)
+    notes = [finding_line(finding) for finding in result.findings]
+    if result.skipped:
+        notes.append(_skipped(result))
+    return Row(cells, notes, result.accuracy if parts else None)
 
 
 def grid(rows: Sequence[Row]) -> tuple[list[str], list[list[str]]]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.runner.breakdown import short_path
 
+SKIPPED = "extrapolated from the rest; --exact steps them all"
 _LABELS = {pipe.key: pipe.label for pipe in Pipe} | {"l2": "L2", "dram": "DRAM", "sync": "flags", "launch": "launch"}
 
 
@@ -34,6 +35,13 @@ def size(size_bytes: float) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def skipped_lines(shares: Iterable[float]) -> list[str]:
+    """What a study says if part of any of its runs was skipped. `shares` are the results' `skipped`."""
+    if not (some := [share for share in shares if share]):
+        return []
+    return [f"In {counted(len(some), 'run')}, up to {percent(max(some))} of the transfers were {SKIPPED}."]
 
 
 def place(file: str, line: int | None) -> str:

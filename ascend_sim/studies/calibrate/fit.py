@@ -52,19 +52,19 @@ def _chip(encoded: bytes, values: Values) -> Chip:
     return with_values(msgspec.json.decode(encoded, type=Chip), dict(values))
 
 
-def _times(scenario: Scenario, values: Values) -> tuple[Times, Chip]:
+def _times(scenario: Scenario, values: Values, exact: bool) -> tuple[Times, Chip]:
     chip, program = _chip(msgspec.json.encode(scenario.chip), values), _program(scenario)
     with collector_paused():
-        return estimated_times(Result(scenario.name, chip, program, simulate(program, chip)), scenario), chip
+        return estimated_times(Result(scenario.name, chip, program, simulate(program, chip, exact)), scenario), chip
 
 
-def _evaluate(task: tuple[Scenario, Values]) -> Times:
-    return _times(*task)[0]
+def _evaluate(task: tuple[Scenario, Values], exact: bool) -> Times:
+    return _times(*task, exact)[0]
 
 
-def _slopes(values: Values, scenario: Scenario) -> dict[Free, list[float]]:
+def _slopes(values: Values, scenario: Scenario, exact: bool) -> dict[Free, list[float]]:
     """The share of each of a run's times that is proportional to each constant; negative if to its inverse."""
-    before, chip = _times(scenario, values)
+    before, chip = _times(scenario, values, exact)
     program, current, slopes = _program(scenario), dict(values), {}
     for free in constants_used(program):
         if free.keys[0] not in current:
@@ -74,7 +74,7 @@ def _slopes(values: Values, scenario: Scenario) -> dict[Free, list[float]]:
             longer = launch_cycles(program, with_values(chip, dict(moved))) - launch_cycles(program, chip)
             after = {key: time + chip.microseconds(longer) * (key == "time_us") for key, time in before.items()}
         else:
-            after = _times(scenario, moved)[0]
+            after = _times(scenario, moved, exact)[0]
         changes = (after[key] / before[key] - 1 if before[key] else 0.0 for key in before)
         slopes[free] = [change / expm1(PROBE) if change < 0 else -change / expm1(-PROBE) for change in changes]
     return slopes
@@ -173,6 +173,7 @@ def calibrate(
     pool: Workers,
     rounds: int = 3,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
+    exact: bool = False,
 ) -> Calibration:
     """The scenarios must carry `measured` and be legal. Their chips may differ in SoC, but not in architecture."""
     if len(kinds := sorted({each.chip.arch for each in scenarios})) > 1:
@@ -183,10 +184,10 @@ def calibrate(
     fit, count = _Fit(scenarios, chip), len(scenarios)
     everything, done = np.ones(count, bool), 0
 
-    def mapped(function: Callable[[Any], Any], items: Sequence[Any], share: int) -> list[Any]:
+    def mapped(function: Callable[..., Any], items: Sequence[Any], share: int) -> list[Any]:
         nonlocal done
         values = []
-        for value in pool.map(function, items):
+        for value in pool.map(partial(function, exact=exact), items):
             values.append(value)
             done += share
             on_progress(min(done, total := count * (6 * rounds + 2)), total)

@@ -61,7 +61,7 @@ def _call(call: KernelCall) -> Any:
     return function(**call.arguments)
 
 
-def run_kernels(call: KernelCall, numerics: bool) -> tuple[list[Result], Any]:
+def run_kernels(call: KernelCall, numerics: bool, exact: bool) -> tuple[list[Result], Any]:
     """The launches, and what the function returned or the script left in `output`."""
     from ascend_sim.asc.binding import bound_as_asc
     from ascend_sim.asc.session import simulate
@@ -69,7 +69,7 @@ def run_kernels(call: KernelCall, numerics: bool) -> tuple[list[Result], Any]:
     output = None
     arguments = [] if call.function else convert(call.arguments, _ScriptKeys, "script").args
     with (
-        simulate(call.chip, numerics=numerics, hazards=call.hazards) as simulation,
+        simulate(call.chip, numerics=numerics, exact=exact, hazards=call.hazards) as simulation,
         bound_as_asc(),
         redirect_stdout(sys.stderr),
         _started_from(call.file, arguments),

@@ -27,7 +27,8 @@ class Outcome(NamedTuple):
     figures: dict[str, float]
     """Summed over the side's launches. A path that moved nothing is left out."""
     errors: list[Finding]
-    output: Any = None
+    output: Any
+    skipped: float
 
 
 class Side(NamedTuple):
@@ -73,14 +74,15 @@ def _outcome(results: list[Result], launches: int, output: Any = None) -> Outcom
             for path in ["_to_".join(ends), *["gm"] * (Space.GM in ends)]:
                 figures.update({f"moved_bytes.{path}": moved.size_bytes, f"transfers.{path}": moved.transfers})
     errors = [finding for result in results for finding in result.findings if finding.severity == "error"]
-    return Outcome(results[0].chip, {key: value * launches for key, value in figures.items()}, errors, output)
+    totals: dict[str, float] = {key: value * launches for key, value in figures.items()}
+    return Outcome(results[0].chip, totals, errors, output, max(result.skipped for result in results))
 
 
-def run_side(side: Side, numerics: bool = False, inputs: Mapping[str, Any] | None = None) -> Outcome:
+def run_side(side: Side, numerics: bool, inputs: Mapping[str, Any] | None, exact: bool) -> Outcome:
     """A kernel has an output with `numerics`, and a scenario with `inputs`."""
     if isinstance(side.work, KernelCall):
         # A script may check its own results, so it always gets them.
-        results, output = run_kernels(side.work, numerics or not side.work.function)
+        results, output = run_kernels(side.work, numerics or not side.work.function, exact)
         return _outcome(results, side.launches, output)
-    result = run_one(side.work, inputs)
+    result = run_one(side.work, inputs, exact=exact)
     return _outcome([result], side.launches, result.output)

@@ -43,6 +43,8 @@ class Verdict(Struct, frozen=True):
     """Errors that the runs found, such as a race. Marking a known miss does not excuse them."""
     error: str | None = None
     """Why it could not be run."""
+    skipped: float = 0.0
+    """The largest share of a run that was extrapolated."""
 
     @property
     def speedup(self) -> float | None:
@@ -82,6 +84,7 @@ class Verdict(Struct, frozen=True):
             "known_miss": self.claim.known_miss,
             "source": self.claim.source or None,
             "error": self.error,
+            "skipped": number(self.skipped),
         }
         return {key: value for key, value in values.items() if value is not None}
 
@@ -125,12 +128,14 @@ def _under(key: str, work: Callable[..., Value], *arguments: Any) -> Value:
         raise SimError(f"{key}: {error}") from None
 
 
-def _judge(case: Case) -> Verdict:
+def _judge(case: Case, exact: bool) -> Verdict:
     claim, numerics = case.claim, case.claim.expect.equal_outputs
     try:
         sides = [_under(name, read_side, case.side(name), case.chip, case.file.parent) for name in _SIDES]
         inputs = _inputs(sides) if numerics else (None, None)
-        outcomes = [_under(name, run_side, side, numerics, own) for name, side, own in zip(_SIDES, sides, inputs)]
+        outcomes = [
+            _under(name, run_side, side, numerics, own, exact) for name, side, own in zip(_SIDES, sides, inputs)
+        ]
         faults = [
             f"{name}: {f'{each.file}:{each.line}: ' if each.file else ''}{each.code}: {each.message}"
             for name, outcome in zip(_SIDES, outcomes)
@@ -140,13 +145,16 @@ def _judge(case: Case) -> Verdict:
     except SimError as error:
         return Verdict(claim, case.file, case.chip.soc if case.chip else "", case.parameters, error=str(error))
     chip = " to ".join(dict.fromkeys(outcome.chip for outcome in outcomes))
-    return Verdict(claim, case.file, chip, case.parameters, outcomes[0].figures, outcomes[1].figures, checks, faults)
+    before, after = (outcome.figures for outcome in outcomes)
+    skipped = max(outcome.skipped for outcome in outcomes)
+    return Verdict(claim, case.file, chip, case.parameters, before, after, checks, faults, skipped=skipped)
 
 
 def check_claims(
     *files: str | PathLike[str],
     chip: ChipSpec | None = None,
     only: Sequence[str] | str = (),
+    exact: bool = False,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[Verdict]:
     """A verdict for each chip and parameter value of the claims in `files`, or of the built-in ones.
@@ -156,6 +164,6 @@ def check_claims(
     cases = read_claims([Path(file) for file in files], chip=chip, only=[only] if isinstance(only, str) else only)
     verdicts = []
     for case in cases:
-        verdicts.append(_judge(case))
+        verdicts.append(_judge(case, exact))
         on_progress(len(verdicts), len(cases))
     return verdicts

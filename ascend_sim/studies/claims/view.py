@@ -7,7 +7,7 @@ from math import isnan
 
 from ascend_sim.studies.claims.claim import Range
 from ascend_sim.studies.claims.verdicts import Check, Status, Verdict
-from ascend_sim.views.text import counted, printable, size
+from ascend_sim.views.text import counted, printable, size, skipped_lines
 
 _WORDS: dict[Status, str] = {"error": "ERROR", "fails": "FAILS", "known_miss": "known miss", "holds": "holds"}
 """The worst first."""
@@ -103,6 +103,7 @@ def _summary(verdicts: Sequence[Verdict]) -> Iterator[str]:
     for claim, status in zip(claims, worst):
         if status == "holds" and claim[0].claim.known_miss:
             yield f"{claim[0].claim.name} holds now; remove its known_miss, so that it is guarded"
+    yield from skipped_lines(verdict.skipped for verdict in verdicts)
     counts = Counter(worst)
     refused = f", {counts['error']} could not run" if counts["error"] else ""
     yield (

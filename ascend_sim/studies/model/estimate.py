@@ -1,6 +1,7 @@
 """Timing a model's matmuls on each chip and in each type."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -36,6 +37,7 @@ class Estimate(NamedTuple):
     core_us: list[float]
     """When each cube core ends; 0 for one that has no work."""
     accuracy: str
+    skipped: float
     tuned_us: float | None = None
     schedule: dict[str, Any] | None = None
     """The tuned one."""
@@ -87,19 +89,18 @@ def scenario_of(matmul: Matmul, config: ModelConfig, target: Target) -> Scenario
     return parse_scenario(mapping, chip=target.chip)
 
 
-def _estimate(task: tuple[Scenario, int | None]) -> Estimate | str:
-    scenario, budget = task
+def _estimate(scenario: Scenario, budget: int | None, exact: bool) -> Estimate | str:
     try:
-        result, chip = run_scenario(scenario), scenario.chip
+        result, chip = run_scenario(scenario, exact=exact), scenario.chip
         if not result.timeline or result.failed:
             return result.findings[0].message
         ends = [round(chip.microseconds(result.timeline.runs[core].end), 3) for core in result.cores_of(Pipe.CUBE)]
         ends += [0.0] * (chip.cube_cores - len(ends))
-        estimate = Estimate(result.time_us, result.bound, result.utilization, ends, result.accuracy)
+        estimate = Estimate(result.time_us, result.bound, result.utilization, ends, result.accuracy, result.skipped)
         if budget is None:
             return estimate
         with workers(jobs=1) as pool:
-            tuning = search(make_request(scenario), pool, budget)
+            tuning = search(make_request(scenario), pool, budget, exact=exact)
         return estimate._replace(tuned_us=tuning.time_us, schedule=tuning.schedule)
     except SimError as error:
         return str(error)
@@ -113,14 +114,15 @@ def estimate_model(
     pool: Workers,
     budget: int | None = None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
+    exact: bool = False,
 ) -> list[Report]:
     """A report for each step and target, targets varying fastest. With a `budget`, each matmul is tuned too."""
     if layout.routing is not None and len(steps) != 1:
         raise SimError("routing: the counts are of one step; give one --prefill or one --decode")
     cases = [(step, target, matmuls(config, step, layout)) for step, target in product(steps, targets)]
-    tasks = [(scenario_of(each, config, target), budget) for _, target, found in cases for each in found]
+    tasks = [scenario_of(each, config, target) for _, target, found in cases for each in found]
     estimates = []
-    for estimate in pool.map(_estimate, tasks):
+    for estimate in pool.map(partial(_estimate, budget=budget, exact=exact), tasks):
         estimates.append(estimate)
         on_progress(len(estimates), len(tasks))
     rest = iter(estimates)

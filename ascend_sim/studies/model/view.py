@@ -10,7 +10,7 @@ from ascend_sim.studies.model.config import ModelConfig
 from ascend_sim.studies.model.estimate import Estimate, Report, Target
 from ascend_sim.studies.model.layers import Layout, Matmul
 from ascend_sim.version import __version__
-from ascend_sim.views.text import printable, table
+from ascend_sim.views.text import printable, skipped_lines, table
 
 SCOPE = "Only matmuls with weights are counted: no attention scores, norms, activations, routing or communication."
 
@@ -88,6 +88,7 @@ def model_text(config: ModelConfig, layout: Layout, reports: list[Report], tuned
             notes.append("The experts are those of the device that the routing loads most.")
     if config.quantization_config and all(report.target.dtype.bits >= 16 for report in reports):
         notes.append("The config's quantization_config is not applied; choose the type with --dtype.")
+    notes += skipped_lines(each.skipped for report in reports for _, each in report.rows if isinstance(each, Estimate))
     trust = {
         printable(report.target.chip.soc): estimate.accuracy
         for report in reports

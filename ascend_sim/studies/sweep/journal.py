@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from ascend_sim.errors import SimError
 from ascend_sim.inputs.guard import check_output
-from ascend_sim.studies.sweep.rows import FIGURES, TEXTS, Row
+from ascend_sim.studies.sweep.rows import DEFAULT_MARK, EXACT_MARK, FIGURES, TEXTS, Row
 
 LONGEST_LINE_BYTES = 2**24
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -69,6 +69,12 @@ class Journal:
     def _starts_as(self, point: str) -> bytes:
         return (f"{point}," if self._is_csv else f'{{"id": "{point}",').encode()
 
+    def _mismatch(self, number: int, line: bytes, point: str) -> SimError:
+        for mark, how in ((EXACT_MARK, "with"), (DEFAULT_MARK, "without")):
+            if line.startswith(self._starts_as(mark + point[1:])):
+                return SimError(f"{self._path}: it was swept {how} --exact; resume it that way, or name another file")
+        return self._foreign(f"line {number} is of another grid, scenario, chip or version")
+
     def finished(self, ids: Iterator[str]) -> Iterator[Row]:
         """The rows that the file has, each checked against the next of `ids`. After the last, it is ready to append."""
         whole_bytes = 0
@@ -80,7 +86,7 @@ class Journal:
                     raise self._foreign("it has more rows than the grid has points")
                 start = self._header if heading else self._starts_as(str(point))
                 if line[: len(start)] != start[: len(line)]:
-                    raise self._foreign(f"line {number} is of another grid, scenario, chip or version")
+                    raise self._mismatch(number, line, "" if heading else str(point))
                 if not line.endswith(b"\n"):
                     break
                 whole_bytes += len(line)

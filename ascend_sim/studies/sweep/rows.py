@@ -19,15 +19,16 @@ from ascend_sim.version import __version__
 Row = dict[str, Any]
 FIGURES = (
     "time_us", "bound", "tflops", "utilization", "soc", "tile", "variant", "blocks", "waves", "busy_cores", "cores",
-    "row_alignment", "l2_hit_rate", "dram_mb", *PIPE_KEYS, "cycles", "notes", "cliff", "error",
+    "row_alignment", "l2_hit_rate", "dram_mb", *PIPE_KEYS, "cycles", "skipped", "notes", "cliff", "error",
 )  # fmt: skip
+DEFAULT_MARK, EXACT_MARK = "p", "x"
 TEXTS = ("bound", "soc", "tile", "variant", "notes", "cliff", "error", "id")
 
 
-def point_id(labels: list[Any], scenario: Scenario | str) -> str:
-    """Differs if anything that the row depends on does, the chip's constants included."""
+def point_id(labels: list[Any], scenario: Scenario | str, exact: bool) -> str:
+    """Differs if anything that the row depends on does, the chip's constants included. Its letter tells the mode."""
     encoded = msgspec.json.encode([__version__, labels, scenario], order="deterministic")
-    return "p" + blake2b(encoded, digest_size=6).hexdigest()
+    return (EXACT_MARK if exact else DEFAULT_MARK) + blake2b(encoded, digest_size=6).hexdigest()
 
 
 def _figures(result: Result) -> Row:
@@ -41,6 +42,7 @@ def _figures(result: Result) -> Row:
     return {key: rounded(getattr(result, key)) for key in TIMING_KEYS if key in FIGURES} | {
         "variant": result.variant or "",
         "soc": result.chip,
+        "skipped": rounded(result.skipped),
         "tile": f"{tiling.base_m}x{tiling.base_n}x{tiling.base_k}",
         "blocks": blocks,
         "waves": ceil_div(blocks, tiling.used_core_num),
@@ -52,16 +54,16 @@ def _figures(result: Result) -> Row:
     }
 
 
-def measure(point: tuple[list[Any], Scenario | str]) -> tuple[list[Any], str, Row]:
+def measure(point: tuple[list[Any], Scenario | str], exact: bool) -> tuple[list[Any], str, Row]:
     """The point's labels, id and figures. A point that is refused has an `error` instead."""
     labels, scenario = point
     try:
         if isinstance(scenario, str):
             raise SimError(scenario)
-        result = run_one(scenario, jobs=1)
+        result = run_one(scenario, exact=exact, jobs=1)
         errors = [each.message for each in result.findings if each.severity == "error"]
         figures = {"error": errors[0]} if errors else _figures(result)
     except SimError as error:
         figures = {"error": str(error)}
     tidy = {key: " ".join(value.split()) if isinstance(value, str) else value for key, value in figures.items()}
-    return labels, point_id(labels, scenario), {key: tidy[key] for key in FIGURES if tidy.get(key, "") != ""}
+    return labels, point_id(labels, scenario, exact), {key: tidy[key] for key in FIGURES if tidy.get(key, "") != ""}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import nullcontext
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -13,20 +14,20 @@ from ascend_sim.studies.sweep.journal import Journal
 from ascend_sim.studies.sweep.rows import FIGURES, Row, measure, point_id
 
 
-def run_sweep(sweep: Sweep, pool: Workers, out: Path | None = None) -> Iterator[Row]:
+def run_sweep(sweep: Sweep, pool: Workers, out: Path | None = None, exact: bool = False) -> Iterator[Row]:
     """A row for every point. Those that `out` already holds are read from it, and the rest are added to it."""
     names = [axis.name for axis in sweep.axes]
     if clash := next((name for name in names if name in ("id", *FIGURES)), None):
         raise SimError(f"grid.{clash}: a column of the results has that name; call the axis something else")
     cliffs, done = Cliffs(sweep.axes), 0
     with Journal(out, names) if out else nullcontext() as journal:
-        ids = (point_id(*point) for point in sweep.points())
+        ids = (point_id(*point, exact) for point in sweep.points())
         for stored, (labels, _) in zip(journal.finished(ids) if journal else (), sweep.points()):
             row = {"id": stored["id"], **dict(zip(names, labels))} | stored
             cliffs.check(row)
             done += 1
             yield row
-        for labels, point, figures in pool.map(measure, islice(sweep.points(), done, None)):
+        for labels, point, figures in pool.map(partial(measure, exact=exact), islice(sweep.points(), done, None)):
             row = {"id": point, **dict(zip(names, labels)), **figures}
             if cliff := cliffs.check(row):
                 row["cliff"] = cliff

@@ -5,7 +5,7 @@ from collections import Counter
 from ascend_sim.studies.sweep.cliffs import main_axis
 from ascend_sim.studies.sweep.grid import Axis, stride_of
 from ascend_sim.studies.sweep.rows import Row
-from ascend_sim.views.text import printable, table
+from ascend_sim.views.text import printable, skipped_lines, table
 
 MOST_POINTS, MOST_POINTS_ALONE = 64, 5000
 MOST_SIDE_BY_SIDE = 4
@@ -26,12 +26,15 @@ class SweepTable:
         self._cliffs: list[str] = []
         self._messages: Counter[str] = Counter()
         self.cliffs = self.refused = 0
+        self._skipped: list[float] = []
 
     def add(self, row: Row) -> None:
         if self._tabled:
             self._rows.append(row)
         self.refused += "error" in row
         self.cliffs += "cliff" in row
+        if row.get("skipped"):
+            self._skipped.append(row["skipped"])
         if "cliff" in row and len(self._cliffs) < MOST_CLIFFS:
             place = " ".join(f"{axis.name}={row[axis.name]}" for axis in self._axes if len(axis.values) > 1)
             self._cliffs.append(printable(f"{place}: {row['cliff']}"))
@@ -77,6 +80,7 @@ class SweepTable:
         parts.append(
             [f"[{number}] {printable(message)} ({count} of the points)" for number, (message, count) in messages]
         )
+        parts[-1] += skipped_lines(self._skipped)
         parts[-1].append(f"Points: {self._size:,}; refused: {self.refused:,}; cliffs: {self.cliffs:,}.")
         return "\n\n".join("\n".join(part) for part in parts if part)
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 from statistics import correlation, median
@@ -76,6 +77,7 @@ def shape_of(scenario: Scenario) -> Hashable:
 class Run(NamedTuple):
     scenario: Scenario
     estimated: Times
+    skipped: float = 0.0
 
     @property
     def measured_us(self) -> float:
@@ -214,18 +216,22 @@ def with_measurements(scenarios: Sequence[Scenario | Refused]) -> tuple[list[Sce
     return usable, skipped
 
 
-def estimate(scenario: Scenario) -> Run | Refused:
+def estimate(scenario: Scenario, exact: bool) -> Run | Refused:
     try:
-        return Run(scenario, estimated_times(run_one(scenario, jobs=1), scenario))
+        result = run_one(scenario, exact=exact, jobs=1)
+        return Run(scenario, estimated_times(result, scenario), result.skipped)
     except SimError as error:
         return Refused(scenario.name, str(error))
 
 
 def estimate_all(
-    scenarios: Sequence[Scenario], pool: Workers, on_progress: Callable[[int, int], None] = lambda done, total: None
+    scenarios: Sequence[Scenario],
+    pool: Workers,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+    exact: bool = False,
 ) -> tuple[list[Run], list[Refused]]:
     runs, refused = [], []
-    for done, outcome in enumerate(pool.map(estimate, scenarios), start=1):
+    for done, outcome in enumerate(pool.map(partial(estimate, exact=exact), scenarios), start=1):
         runs.append(outcome) if isinstance(outcome, Run) else refused.append(outcome)
         on_progress(done, len(scenarios))
     if not runs:

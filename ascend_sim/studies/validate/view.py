@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ascend_sim.inputs.files import whole_file
 from ascend_sim.studies.validate.errors import CLEAR_GAP, Report, Run, Spread, grouped
-from ascend_sim.views.text import counted, label, micro, printable, table
+from ascend_sim.views.text import counted, label, micro, printable, skipped_lines, table
 
 WORST_SHOWN = 5
 BAND = 0.1
@@ -42,6 +42,7 @@ def report_lines(report: Report, runs: Sequence[Run]) -> Iterator[str]:
             f"ranking {ranking.runs} tilings of {ranking.name}: Spearman {ranking.spearman:.2f};"
             f" our pick is {ranking.pick_loss_percent:.1f}% slower than the real best"
         )
+    yield from skipped_lines(run.skipped for run in runs)
     yield "farthest off:"
     for run in sorted(runs, key=lambda run: -abs(run.error))[:WORST_SHOWN]:
         figures = f"{micro(run.estimated_us)} us against {micro(run.measured_us)} ({run.error:+.0%})"
