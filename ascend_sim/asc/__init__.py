@@ -4,15 +4,7 @@ from importlib import import_module as _import
 from typing import Any as _Any
 
 from ascend_sim.asc import missing as _missing
-from ascend_sim.asc.blocks import (
-    ascend_is_aic,
-    ascend_is_aiv,
-    get_block_idx,
-    get_block_num,
-    get_sub_block_idx,
-    get_sub_block_num,
-    get_task_ratio,
-)
+from ascend_sim.asc.blocks import get_block_idx, get_block_num
 from ascend_sim.asc.jit import jit
 from ascend_sim.asc.runtime.config import KernelType
 from ascend_sim.asc.session import Simulation, simulate
@@ -38,6 +30,7 @@ from ascend_sim.asc.types import (
     ConstExpr,
     DataType,
     Field,
+    LocalTensorAuto,
     Struct,
     StructField,
     array,
@@ -51,7 +44,8 @@ from ascend_sim.asc.types import (
 )
 from ascend_sim.errors import way_out as _way_out
 from ascend_sim.hardware import dtypes as _dtypes
-from ascend_sim.lang.automatic import Hardware, LocalMemAllocator, LocalTensorAuto
+from ascend_sim.lang.automatic import Hardware, LocalMemAllocator
+from ascend_sim.lang.blocks import ascend_is_aic, ascend_is_aiv, get_sub_block_idx, get_task_ratio
 from ascend_sim.lang.copies import (
     BlockMode,
     DataCopyCO12DstParams,
@@ -171,6 +165,7 @@ float16 = half = _dtypes.FLOAT16
 float32 = float_ = _dtypes.FLOAT32
 int32 = int_ = _dtypes.INT32
 double = float64
+get_sub_block_num = get_task_ratio
 bfloat16, hifloat8 = _dtypes.BFLOAT16, _dtypes.HIFLOAT8
 float8_e4m3fn, float8_e5m2 = _dtypes.FP8_E4M3, _dtypes.FP8_E5M2
 int4, int8, int16, int64 = _dtypes.INT4, _dtypes.INT8, _dtypes.INT16, _dtypes.INT64

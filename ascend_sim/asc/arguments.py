@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
-from ascend_sim.asc.types import DataType, ceildiv
+from ascend_sim.asc.types import DataType, Integer
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.dtypes import UINT8, DType
 from ascend_sim.lang.recorder import Recorder
@@ -44,8 +44,8 @@ def _as_array(name: str, value: Any) -> tuple[Array, DType] | None:
 
 
 class Arguments:
-    def __init__(self, values: dict[str, Any], recorder: Recorder) -> None:
-        self.memory = GlobalMemory(recorder.program)
+    def __init__(self, values: dict[str, Any], recorder: Recorder, memory: GlobalMemory) -> None:
+        self.memory = memory
         self._recorder = recorder
         self._values = dict(values)
         self._placed: list[tuple[str, int, int, int]] = []
@@ -98,12 +98,6 @@ def _holds(whole: Array, part: Array) -> bool:
     """Arguments that share memory on the host share it in the kernel."""
     (start, end), (part_start, part_end) = byte_bounds(whole), byte_bounds(part)
     return _is_direct(whole) and _is_direct(part) and start <= part_start < part_end <= end
-
-
-class Integer(int):
-    """Has `ceildiv` even in a helper whose source was not rewritten."""
-
-    ceildiv = ceildiv
 
 
 def _own_copy(value: Any) -> Any:

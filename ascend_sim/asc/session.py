@@ -1,5 +1,6 @@
 """Where launches go: the chip, what is checked, and the results so far."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -9,35 +10,39 @@ from typing import Any, Literal
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import ChipSpec, load_chip
-from ascend_sim.hardware.chip import Chip
-from ascend_sim.isa.findings import Finding
+from ascend_sim.isa.findings import Finding, KernelFault
+from ascend_sim.lang.launch import LaunchSettings
 from ascend_sim.runner.result import Result
 
 DEFAULT_CHIP = "A2"
 
 
 @dataclass
-class Simulation:
-    """Its settings may be changed between launches."""
+class Simulation(LaunchSettings):
+    """What `simulate` yields. Its settings may be changed between launches."""
 
-    chip: Chip
-    numerics: bool = True
-    exact: bool = False
-    hazards: bool = True
-    overflow: Literal["saturate", "inf"] = "saturate"
     pinned: bool = False
     """The chip was chosen from outside, so the program's own `set_platform` is passed over."""
     results: list[Result] = field(default_factory=list)
 
     @property
     def findings(self) -> list[Finding]:
+        """Those of all its launches, in order."""
         return [finding for result in self.results for finding in result.findings]
 
     def use(self, chip: ChipSpec) -> None:
         """Run later launches on `chip`, whatever the program asks for."""
         self.chip, self.pinned = load_chip(chip), True
 
+    def keep(self, result: Result) -> None:
+        """Add a launch's result. Outside `simulate` nobody would look at it, so a failure is a warning there."""
+        if self is not unattended():
+            self.results.append(result)
+        elif result.failed:
+            warnings.warn(f"{result.name} failed:\n{KernelFault(*result.findings)}", RuntimeWarning, stacklevel=3)
+
     def prefer(self, chip: Any) -> None:
+        """Run later launches on `chip`, unless one was chosen from outside."""
         if not self.pinned:
             self.chip = load_chip(chip or DEFAULT_CHIP)
 
@@ -52,6 +57,7 @@ def unattended() -> Simulation:
 
 
 def current_simulation() -> Simulation:
+    """The one that launches go to now."""
     return _current.get(None) or unattended()
 
 
@@ -64,7 +70,11 @@ def simulate(
     hazards: bool = True,
     overflow: Literal["saturate", "inf"] = "saturate",
 ) -> Iterator[Simulation]:
-    """Run the launches in this block on `chip`, or with none on the chip that `set_platform` names."""
+    """Run the launches in this block on `chip`, or with none on the chip that `set_platform` names.
+
+    `numerics` computes the outputs, `hazards` looks for races, and `exact` steps every instruction.
+    `overflow` says what a float out of range becomes.
+    """
     if overflow not in ("saturate", "inf"):
         raise SimError(f"overflow: {overflow!r} is not a mode; use saturate or inf")
     simulation = Simulation(load_chip(chip or DEFAULT_CHIP), numerics, exact, hazards, overflow, chip is not None)

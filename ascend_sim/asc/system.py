@@ -1,6 +1,7 @@
 """Calls about the core and its surroundings: barriers, caches, the workspace, printing."""
 
 import re
+from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
@@ -16,6 +17,11 @@ _WORKSPACE = "system workspace"
 CacheLine = Enum("CacheLine", "SINGLE_CACHE_LINE ENTIRE_DATA_CACHE")
 DcciDst = Enum("DcciDst", "CACHELINE_ALL CACHELINE_UB CACHELINE_OUT CACHELINE_ATOMIC")
 MemDsbT = Enum("MemDsbT", "ALL DDR UB SEQ")
+
+
+@dataclass
+class _Workspace:
+    address: GlobalAddress | None = None
 
 
 def sync_all(
@@ -46,17 +52,17 @@ def get_data_block_size_in_bytes() -> int:
 
 
 def set_sys_workspace(workspace: GlobalAddress) -> None:
-    active().kept[_WORKSPACE] = workspace
+    active().state(_Workspace).address = workspace
 
 
 def get_sys_workspace() -> GlobalAddress:
     core = active()
-    if _WORKSPACE not in core.kept:
+    workspace = core.state(_Workspace)
+    if workspace.address is None:
         known = [each.address for each in core.launch.program.allocations if each.name == _WORKSPACE]
         address = known[0] if known else core.launch.allocate(_WORKSPACE, UINT8, SYSTEM_WORKSPACE_BYTES)
-        set_sys_workspace(GlobalAddress(address, UINT8, SYSTEM_WORKSPACE_BYTES))
-    workspace: GlobalAddress = core.kept[_WORKSPACE]
-    return workspace
+        workspace.address = GlobalAddress(address, UINT8, SYSTEM_WORKSPACE_BYTES)
+    return workspace.address
 
 
 def trap() -> None:

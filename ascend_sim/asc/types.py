@@ -2,15 +2,20 @@
 
 import builtins
 import copy
+import sys
 from collections.abc import Iterable
+from math import prod
 from operator import attrgetter
+from traceback import walk_stack
 from typing import Any, ClassVar
 
 from ascend_sim.asc.session import current_simulation
 from ascend_sim.errors import SimError, way_out
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, DType, dtype_named
 from ascend_sim.hardware.units import ceil_div
+from ascend_sim.lang.automatic import automatic_tensor
 from ascend_sim.lang.recorder import fault
+from ascend_sim.lang.tensors import LocalTensor
 
 float64 = DType("float64", 64)
 
@@ -36,6 +41,12 @@ class ConstExpr:
 
 def ceildiv(x: int, y: int) -> int:
     return ceil_div(x, y)
+
+
+class Integer(int):
+    """Has `ceildiv` even in a helper whose source was not rewritten."""
+
+    ceildiv = ceildiv
 
 
 def number(value: float, dtype: DType) -> float:
@@ -67,6 +78,19 @@ def property(prop: Any) -> int:
 
 
 range = static_range = builtins.range
+
+
+class LocalTensorAuto(LocalTensor):
+    """A tensor of `shape` elements in UB. The compiler places it, and puts in the flags between pipes.
+
+    Each place in the source gets one buffer, which every round of a loop uses again.
+    """
+
+    __slots__ = ()
+
+    def __init__(self, dtype: DType, shape: int | Iterable[int]) -> None:
+        site = tuple((frame.f_code, frame.f_lasti) for frame, _ in walk_stack(sys._getframe(1)))
+        self.become(automatic_tensor(site, dtype, prod(shape) if isinstance(shape, Iterable) else shape))
 
 
 class Field:

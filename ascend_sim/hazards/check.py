@@ -20,9 +20,9 @@ from ascend_sim.isa.instructions import (
     SetFlag,
     Vector,
     WaitFlag,
-    Where,
     accesses,
 )
+from ascend_sim.isa.location import Where, without_callers
 from ascend_sim.isa.program import Bases, Program
 from ascend_sim.isa.walk import Walk
 
@@ -113,4 +113,5 @@ class _Checker:
                 f" {memory.name}, which has {memory.size_bytes:,}, at {here}; check {advice}"
             )
 
-        self._tally.add("out_of_bounds", (access.instruction.where, memory.name), lane.stream.core, explain)
+        key = without_callers(access.instruction.where), memory.name
+        self._tally.add("out_of_bounds", key, lane.stream.core, explain)

@@ -4,8 +4,9 @@ from collections import defaultdict, deque
 
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.hazards.clocks import Lane
-from ascend_sim.hazards.report import Tally, place, site
-from ascend_sim.isa.instructions import CrossSet, Flag, FlagKind, SetFlag, WaitFlag, Where
+from ascend_sim.hazards.report import Tally, site
+from ascend_sim.isa.instructions import CrossSet, Flag, FlagKind, SetFlag, WaitFlag
+from ascend_sim.isa.location import Where, place, without_callers
 from ascend_sim.isa.program import Channel, Stream, straight_runs
 
 COUNTER_LIMIT = 15
@@ -45,7 +46,8 @@ def _set_twice(stream: Stream, second: SetFlag, first: Where, tally: Tally) -> N
             " bit, so this is undefined and can hang: wait for each set, or give each buffer its own id"
         )
 
-    tally.add("flag_set_twice", (second.flag.source, second.flag.target, second.where), stream.core, explain)
+    key = second.flag.source, second.flag.target, without_callers(second.where)
+    tally.add("flag_set_twice", key, stream.core, explain)
 
 
 def _left_set(stream: Stream, last: SetFlag, tally: Tally) -> None:
@@ -61,7 +63,7 @@ def _left_set(stream: Stream, last: SetFlag, tally: Tally) -> None:
         )
     else:
         return
-    tally.add(code, (flag.source, flag.target, last.where), core, lambda: (last.where, message))
+    tally.add(code, (flag.source, flag.target, without_callers(last.where)), core, lambda: (last.where, message))
 
 
 class Counters:
@@ -98,4 +100,4 @@ class Counters:
                 " and wait for that"
             )
 
-        self._tally.add("flag_overflow", instruction.where, lane.stream.core, explain)
+        self._tally.add("flag_overflow", without_callers(instruction.where), lane.stream.core, explain)

@@ -8,12 +8,13 @@ from ascend_sim.hazards.footprints import overlap
 from ascend_sim.hazards.regions import Access, Region
 from ascend_sim.hazards.report import Tally, byte_range, site
 from ascend_sim.isa.findings import Finding
-from ascend_sim.isa.instructions import Mmad, Move, Where
+from ascend_sim.isa.instructions import Mmad, Move
+from ascend_sim.isa.location import Where, without_callers
 from ascend_sim.isa.program import Program
 
 SMALL_MMAD_FRACTALS = 10
 """An Mmad with fewer fractals of output is still in the cube when the next one starts."""
-_CROWDED = 64
+_MOST_NEIGHBOURS = 64
 """With more neighbours than this, pruning them costs less than going through them."""
 
 
@@ -61,7 +62,7 @@ class Races:
             region.reads[lane] = access
         for region in writes:
             (region.atomics if atomic else region.writes)[lane] = access
-            if len(region.neighbours) > _CROWDED and region.footprint.dense and region.memory.holder:
+            if len(region.neighbours) > _MOST_NEIGHBOURS and region.footprint.dense and region.memory.holder:
                 region.memory.prune_under(region, {*reads, *writes})
         if type(access.instruction) is Mmad:
             self._last_mmad[lane] = access
@@ -116,6 +117,8 @@ class Races:
 
     def _count(self, earlier: Side, later: Side, rivals: bool = False) -> tuple[object, ...]:
         ends = frozenset((side.access.instruction.where, side.access.lane.pipe) for side in (earlier, later))
+        if not rivals:  # the numbers excuse each pair of those by itself
+            ends = frozenset((without_callers(where), pipe) for where, pipe in ends)
         key = ends, later.region.memory.space, rivals, earlier.access.lane.stream is later.access.lane.stream
         self._tally.add("race", key, later.access.lane.stream.core, lambda: self._explain(earlier, later))
         return key
@@ -129,7 +132,9 @@ class Races:
         span = span if shared.size_bytes == end - start else f"{shared.size_bytes:,} of {span}"
         here, there = site(second.lane, second.tick), site(first.lane, first.tick)
         verbs = ["write" if side.writes else "read" for side in (later, earlier)]
-        other = first.lane.pipe.label + f" of {first.lane.stream.core}" * (first.lane.stream is not second.lane.stream)
+        other = first.lane.pipe.label
+        if first.lane.stream is not second.lane.stream:
+            other += f" of {first.lane.stream.core}"
         return here.where, (
             f"{verbs[0]} after {verbs[1]} on {span} of {region.memory.name}{self._holder_of(region, start)}:"
             f" {second.lane.pipe.label} of {second.lane.stream.core} {verbs[0]}s them at {here}, and nothing makes it"

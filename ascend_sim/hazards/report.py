@@ -1,21 +1,17 @@
 """Turning many occurrences of one fault into one finding, at the user's line."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
-from os import sep
-from pathlib import Path
+from functools import reduce
 from typing import Literal, NamedTuple
 
 from ascend_sim.hazards.clocks import Lane
 from ascend_sim.isa.findings import Finding
-from ascend_sim.isa.instructions import Instruction, Where
+from ascend_sim.isa.instructions import Instruction
+from ascend_sim.isa.location import Where, as_chain, called_from
+from ascend_sim.isa.location import place as place
 from ascend_sim.isa.program import Call, Core, Node, Repeat
-
-_PACKAGE = f"{Path(__file__).parents[1]}{sep}"
-
-
-def place(where: Where) -> str:
-    return f"{Path(where[0]).name}:{where[1]}"
 
 
 def byte_range(start: int, end: int) -> str:
@@ -26,38 +22,36 @@ class Site(NamedTuple):
     """One run of an instruction, as its author knows it."""
 
     where: Where
-    """The user's line, if there is one."""
-    context: str
-    """The line inside the built-in Matmul, or the call of the template that holds `where`."""
     round: int
-    """How often its pipe ran that line before."""
+    """How often its pipe ran it before."""
 
     def __str__(self) -> str:
-        return f"{place(self.where)} (round {self.round}{self.context})"
+        chain = as_chain(self.where)
+        inside = f", inside {place(chain.inside[0])}" if chain.inside else ""
+        called = f", called from {place(chain.callers[-1])}" if chain.callers else ""
+        return f"{place(self.where)} (round {self.round}{inside}{called})"
 
 
-def _with_callers(nodes: list[Node], callers: tuple[Where, ...]) -> Iterator[tuple[Instruction, tuple[Where, ...]]]:
+def _with_calls(nodes: list[Node], calls: tuple[Where, ...]) -> Iterator[tuple[Instruction, tuple[Where, ...]]]:
+    """Each instruction in turn, with the calls of the templates that hold it, outwards."""
     for node in nodes:
         if isinstance(node, Call | Repeat):
+            inner = (node.where, *calls) if isinstance(node, Call) and not node.folded else calls
             for _ in range(node.count):
-                yield from _with_callers(node.body.nodes, (node.where, *callers) if isinstance(node, Call) else callers)
+                yield from _with_calls(node.body.nodes, inner)
         else:
-            yield node, callers
+            yield node, calls
 
 
 def site(lane: Lane, tick: int) -> Site:
     """Reads the stream again, so that a clean run pays nothing for keeping track."""
-    rounds: dict[tuple[Where, type], int] = {}
-    for instruction, callers in _with_callers(lane.stream.nodes, ()):
+    rounds: Counter[tuple[Where, type]] = Counter()
+    for instruction, calls in _with_calls(lane.stream.nodes, ()):
         if instruction.pipe is lane.pipe:
-            inner = instruction.where
-            key = inner, type(instruction)
-            rounds[key] = rounds.get(key, -1) + 1
+            key = instruction.where, type(instruction)
             if not (tick := tick - 1):
-                own = [each for each in (inner, *callers) if not each[0].startswith(_PACKAGE)] or [inner]
-                context = f", inside {place(inner)}" * (own[0] != inner)
-                context += f", called from {place(own[-1])}" * (own[-1] != own[0])
-                return Site(own[0], context, rounds[key])
+                return Site(reduce(called_from, calls, instruction.where), rounds[key])
+            rounds[key] += 1
     raise AssertionError("a tick beyond the end of its stream")
 
 
@@ -93,7 +87,7 @@ class Tally:
         fault = self._faults[code, key]
         cores = f" on {len(fault.cores)} cores" if len(fault.cores) > 1 else ""
         count = f" ({fault.count:,} times{cores})" if fault.count > 1 else ""
-        return Finding(code, fault.severity, fault.message + count, *fault.where)
+        return Finding.at(fault.where, code, fault.severity, fault.message + count)
 
     def findings(self) -> list[Finding]:
         return [self.finding(*key) for key in self._faults]

@@ -6,8 +6,9 @@ from numpy.typing import NDArray
 from ascend_sim.hardware.units import Space
 from ascend_sim.hazards import gemv
 from ascend_sim.hazards.regions import Access, Memory, Region
-from ascend_sim.hazards.report import Tally, byte_range, place, site
-from ascend_sim.isa.instructions import Mmad, Move, Where
+from ascend_sim.hazards.report import Tally, byte_range, site
+from ascend_sim.isa.instructions import Mmad, Move
+from ascend_sim.isa.location import Where, place, without_callers
 
 _UNTOUCHED, _WRITTEN = 0, 255
 """A byte's state. Those between them number the copy that first picked it up unwritten."""
@@ -84,7 +85,7 @@ class Unwritten:
 
     def _report(self, access: Access, region: Region) -> None:
         lane = access.lane
-        key = access.instruction.where, region.memory.space
+        key = without_callers(access.instruction.where), region.memory.space
         self._tally.add("uninitialized", key, lane.stream.core, lambda: self._explain(access, region))
 
     def _explain(self, access: Access, region: Region) -> tuple[Where, str]:

@@ -5,14 +5,25 @@ from typing import Literal
 from msgspec import Struct
 
 from ascend_sim.errors import SimError
+from ascend_sim.isa.location import SourceLine, Where, as_chain
+
+Severity = Literal["error", "warning", "note"]
 
 
 class Finding(Struct, frozen=True):
+    """One fault or remark. `file` and `line` are the innermost call in the user's own files."""
+
     code: str
-    severity: Literal["error", "warning", "note"]
+    severity: Severity
     message: str
     file: str | None = None
     line: int | None = None
+    callers: tuple[SourceLine, ...] = ()
+    """The calls that led to that line, outwards."""
+
+    @staticmethod
+    def at(where: Where, code: str, severity: Severity, message: str) -> "Finding":
+        return Finding(code, severity, message, *where, as_chain(where).callers)
 
 
 class KernelFault(SimError):

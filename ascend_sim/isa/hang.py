@@ -4,12 +4,12 @@ from collections import Counter, deque
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.instructions import CrossSet, CrossWait, Flag, FlagKind, Instruction, SetFlag, WaitFlag
+from ascend_sim.isa.location import place
 from ascend_sim.isa.program import Bases, Channel, Program, Stream
 
 _NAMED_BEHIND = 3
@@ -35,8 +35,7 @@ class _Stuck(NamedTuple):
         return self.cursor.held[self.pipe][0][0]
 
     def __str__(self) -> str:
-        file, line = self.wait.where
-        return f"{self.pipe.label} of {self.cursor.stream.core} at {Path(file).name}:{line}"
+        return f"{self.pipe.label} of {self.cursor.stream.core} at {place(self.wait.where)}"
 
 
 class _Need(NamedTuple):
@@ -56,7 +55,8 @@ class _Need(NamedTuple):
 
     @property
     def counts(self) -> str:
-        return f"{self.sets} set{'s' * (self.sets != 1)} against {self.waits} wait{'s' * (self.waits != 1)}"
+        sets, waits = "set" if self.sets == 1 else "sets", "wait" if self.waits == 1 else "waits"
+        return f"{self.sets} {sets} against {self.waits} {waits}"
 
 
 class Hang:
@@ -103,9 +103,11 @@ class Hang:
         if behind:
             named = [str(each) for each in reversed(behind.values())]
             message += f". Stuck behind it: {', '.join(named[:_NAMED_BEHIND])}"
-            message += f" and {len(named) - _NAMED_BEHIND} more" * (len(named) > _NAMED_BEHIND)
-        message += f" (on {len(cores)} cores)" * (len(cores) > 1)
-        return Finding("deadlock", "error", message, *first.wait.where)
+            if len(named) > _NAMED_BEHIND:
+                message += f" and {len(named) - _NAMED_BEHIND} more"
+        if len(cores) > 1:
+            message += f" (on {len(cores)} cores)"
+        return Finding.at(first.wait.where, "deadlock", "error", message)
 
     def _keys(self, stream: Stream, instruction: Instruction) -> list[Hashable]:
         """The flags, or the channels between cores, that an instruction sets or waits for."""
@@ -139,7 +141,8 @@ class Hang:
             channels = [(other, core, wait.flag.id) for other in self._partners(core, wait.flag)]
             key = channel = next(each for each in channels if self._sent[each] == self._received[each])
             setters = [each for each in self._cursors if each.stream.core == channel[0]]
-            setter, passed = str(channel[0]) + ", which runs nothing," * (not setters), self._received[channel]
+            setter = str(channel[0]) if setters else f"{channel[0]}, which runs nothing,"
+            passed = self._received[channel]
         sets = sum(self._totals(each.stream)[0][key] for each in setters)
         holders = [each for each in setters if each.held and self._totals(each.stream)[0][key]]
         blocker = self._holding(holders[0], key) if sets > passed else None

@@ -10,10 +10,9 @@ from msgspec.structs import replace
 from ascend_sim.hardware.chip import ScalarTask
 from ascend_sim.hardware.dtypes import HF32, DType
 from ascend_sim.hardware.units import Pipe
+from ascend_sim.isa.location import Where as Where
 from ascend_sim.isa.view import View
 
-Where = tuple[str, int]
-"""A source file and line. Plain data, so that any front end can supply it."""
 Atomic = Literal["add", "max", "min"]
 
 
@@ -218,8 +217,8 @@ def describe(instruction: Instruction) -> tuple[str, str]:
     """A short name and a detail, for timelines and findings."""
     match instruction:
         case Move(dst=dst, src=src):
-            shape = f"{instruction.count} x " * (instruction.count > 1) + f"{src.rows}x{src.cols} {dst.dtype}"
-            return f"{src.space.upper()} to {dst.space.upper()}", shape
+            times = f"{instruction.count} x " if instruction.count > 1 else ""
+            return f"{src.space.upper()} to {dst.space.upper()}", f"{times}{src.rows}x{src.cols} {dst.dtype}"
         case Mmad(a=a, b=b):
             return "Mmad", f"{a.rows}x{b.rows}x{a.cols} {a.dtype}"
         case Vector(dst=dst):

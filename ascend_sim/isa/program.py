@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -38,6 +39,8 @@ class Call(Struct, frozen=True, gc=False):
     parents: tuple[int, ...]
     offsets: tuple[int, ...]
     where: Where
+    folded: bool = False
+    """No call in the source stands for it, so the body's locations are whole chains as they are."""
 
     @property
     def count(self) -> int:
@@ -119,14 +122,22 @@ Channel = tuple[Core, Core, int]
 """Sender, receiver and id of a cross-core flag."""
 
 
+class Reserved(NamedTuple):
+    """The part of a local buffer that a queue or a TBuf holds."""
+
+    space: str
+    holder: str
+    size_bytes: int
+
+
 @dataclass(eq=False)
 class Program:
     streams: list[Stream] = field(default_factory=list)
     allocations: list[Allocation] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     """What was noticed while recording."""
-    buffer_use: dict[CoreKind, list[tuple[str, str, int]]] = field(default_factory=dict)
-    """(buffer, holder, bytes) for the first core of each kind."""
+    buffer_use: dict[CoreKind, list[Reserved]] = field(default_factory=dict)
+    """For the first core of each kind, from address 0 up."""
 
     @cached_property
     def cores(self) -> list[Core]:

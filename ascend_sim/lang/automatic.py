@@ -1,11 +1,8 @@
 """What pyasc's compiler does for a kernel that asks: place its tensors in UB, and put in the flags between pipes."""
 
-import sys
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Hashable
 from enum import Enum
-from math import prod
-from traceback import walk_stack
 
 from msgspec.structs import replace
 
@@ -23,21 +20,20 @@ _UB_PIPES = (Pipe.SCALAR, Pipe.MTE2, Pipe.VECTOR, Pipe.MTE3)
 Hardware = Enum("Hardware", "GM UB L1 L0A L0B L0C BIAS FIXBUF")
 
 
-class LocalTensorAuto(LocalTensor):
-    """Each place in the source gets one buffer, which every round of a loop uses again."""
+class _Placed(dict[Hashable, int]):
+    """The addresses that a block's automatic tensors have been given."""
 
-    __slots__ = ()
 
-    def __init__(self, dtype: DType, shape: int | Iterable[int]) -> None:
-        core, elements = active(), prod(shape) if isinstance(shape, Iterable) else shape
-        size = round_up(dtype.bytes_of(elements), BLOCK_BYTES)
-        site = size, *((frame.f_code, frame.f_lasti) for frame, _ in walk_stack(sys._getframe(1)))
-        name = f"LocalTensorAuto of line {where()[1]}"
-        if site not in core.kept:
-            (core.kept[site],) = get_tpipe_ptr().reserve(Space.UB, name, 1, size)
-        super().__init__(dtype, Space.UB, core.kept[site], elements)
-        self.origin = Origin(TPosition.VECCALC, name, self.address + size)
-        core.launch.wants_sync = True
+def automatic_tensor(site: Hashable, dtype: DType, elements: int) -> LocalTensor:
+    """A tensor in UB. Each `site`, a place in the source, gets one buffer, which every round of a loop uses again."""
+    core, size = active(), round_up(dtype.bytes_of(elements), BLOCK_BYTES)
+    placed, name = core.state(_Placed), f"LocalTensorAuto of line {where()[1]}"
+    if (site, size) not in placed:
+        (placed[site, size],) = get_tpipe_ptr().reserve(Space.UB, name, 1, size)
+    tensor = LocalTensor(dtype, Space.UB, placed[site, size], elements)
+    tensor.origin = Origin(TPosition.VECCALC, name, tensor.address + size)
+    core.launch.wants_sync = True
+    return tensor
 
 
 class LocalMemAllocator:

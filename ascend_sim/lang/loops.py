@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from ascend_sim.hardware.units import Space
 from ascend_sim.isa.program import Body, Call, Repeat
-from ascend_sim.lang.recorder import active, fault, where
+from ascend_sim.lang.recorder import CoreState, Template, active, fault, where
 from ascend_sim.lang.tensors import GlobalTensor, Tensor
 
 Pointer = TypeVar("Pointer", bound=Tensor)
@@ -51,12 +51,31 @@ def call_template(key: Hashable, addresses: tuple[int, ...], record: Callable[..
     The first time, `record(bases, *arguments)` records it. Its value is kept and returned every time.
     """
     core = active()
-    if (found := core.launch.templates.get(key)) is None:
+    if (found := core.launch.bodies.get(key)) is None:
         with core.body() as nodes:
             value = record([rebased(GlobalTensor(), base + 1) for base in range(len(addresses))], *arguments)
-        found = core.launch.templates[key] = Body(nodes), (0,) * (len(addresses) + 1), value
-    core.nodes.append(Call(found[0], found[1], (0, *addresses), where()))
-    return found[2]
+        found = core.launch.bodies[key] = Template(Body(nodes), value)
+    core.nodes.append(Call(found.body, (0,) * (len(addresses) + 1), (0, *addresses), where()))
+    kept: Value = found.value
+    return kept
+
+
+def recorded_once(key: Hashable, record: Callable[[], object]) -> Body:
+    """The body that `record()` gives from the core's present state, which moves on as if it had been called.
+
+    It is called once in a launch for each `key` and state. It must reserve no memory, make no queue and read no value.
+    It names global memory through tensors from `rebased`, and the caller appends a `Call` with their addresses.
+    """
+    core = active()
+    key = key, core.core.kind, tuple(core.holders), core.queues, core.save()
+    found: Template[CoreState] | None = core.launch.bodies.get(key)
+    if found is None:
+        with core.body() as nodes:
+            record()
+        found = core.launch.bodies[key] = Template(Body(nodes), core.save())
+    else:
+        core.restore(found.value)
+    return found.body
 
 
 def template(function: Callable[..., None]) -> Callable[..., None]:
@@ -74,25 +93,18 @@ def template(function: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(function)
     def call(*arguments: Any) -> None:
-        core = active()
+        core, line = active(), where()
         pointers = {i: each for i, each in enumerate(arguments) if isinstance(each, Tensor) and each.space is Space.GM}
-        key = (
-            function.__code__,
-            core.core.kind,
-            tuple(core.holders),
-            core.queues,
-            core.save(),
-            tuple(map(identity, arguments)),
-        )
-        if key in core.launch.templates:
-            body, after = core.launch.templates[key]
-            core.restore(after)
-        else:
-            with core.body() as nodes:
-                inner = {i: rebased(each, base) for base, (i, each) in enumerate(pointers.items(), start=1)}
-                function(*(inner.get(i, each) for i, each in enumerate(arguments)))
-            body = Body(nodes)
-            core.launch.templates[key] = body, core.save()
-        core.nodes.append(Call(body, *_bindings(list(pointers.values())), where()))
+
+        def record() -> None:
+            inner = {i: rebased(each, base) for base, (i, each) in enumerate(pointers.items(), start=1)}
+            outer, core.template_calls = core.template_calls, (line, *core.template_calls)
+            try:
+                core.launch.stack.call(function, *(inner.get(i, each) for i, each in enumerate(arguments)))
+            finally:
+                core.template_calls = outer
+
+        body = recorded_once((function.__code__, *map(identity, arguments)), record)
+        core.nodes.append(Call(body, *_bindings(list(pointers.values())), line))
 
     return call

@@ -1,7 +1,10 @@
 """Control registers: each holds for a core's later instructions until it is changed."""
 
-from collections.abc import Callable
 from enum import IntEnum
+from numbers import Integral
+from typing import overload
+
+from msgspec.structs import replace
 
 from ascend_sim.hardware.dtypes import BFLOAT16, FLOAT16, FLOAT32, INT8, INT16, INT32, DType
 from ascend_sim.hardware.units import Space
@@ -16,82 +19,108 @@ _FURTHER_ATOMIC_TYPES = (INT8, INT32, BFLOAT16)
 
 
 class MaskMode(IntEnum):
+    """Whether a mask selects elements of each repeat, or counts those of the whole call."""
+
     NORMAL = 0
     COUNTER = 1
 
 
-def _set(register: str, value: object) -> None:
-    """None is a register's value at launch."""
-    settings = active().settings
-    settings.pop(register, None)
-    if value is not None:
-        settings[register] = value
+def _set(**registers: object) -> None:
+    core = active()
+    core.set_registers(replace(core.registers, **registers))
+
+
+def _set_atomic(kind: Atomic | None, dtype: DType | None) -> None:
+    if kind in ("max", "min"):
+        require("atomic_max_min", f"atomic {kind}")
+    active().atomic = kind
+    _set(atomic_type=dtype)
 
 
 def set_atomic_type(dtype: DType | None = None) -> None:
-    _set("atomic_type", dtype)
+    """The type that atomic stores work in. A store of another type is reported."""
+    _set(atomic_type=dtype)
 
 
-def _atomic(kind: Atomic) -> Callable[..., None]:
-    def call(dtype: DType | None = None) -> None:
-        if kind != "add":
-            require("atomic_max_min", f"atomic {kind}")
-        active().atomic = kind
-        set_atomic_type(dtype)
-
-    return call
+def set_atomic_add(dtype: DType | None = None) -> None:
+    """Later stores add to what global memory holds."""
+    _set_atomic("add", dtype)
 
 
-set_atomic_add, set_atomic_max, set_atomic_min = _atomic("add"), _atomic("max"), _atomic("min")
+def set_atomic_max(dtype: DType | None = None) -> None:
+    """Later stores keep the larger of their value and global memory's."""
+    _set_atomic("max", dtype)
+
+
+def set_atomic_min(dtype: DType | None = None) -> None:
+    """Later stores keep the smaller of their value and global memory's."""
+    _set_atomic("min", dtype)
 
 
 def set_atomic_none() -> None:
-    active().atomic = None
-    set_atomic_type(None)
+    """Later stores overwrite, as they do at launch."""
+    _set_atomic(None, None)
 
 
 def check_atomic_store(dst: Tensor) -> None:
+    """In an atomic mode, a store needs a type that the chip has atomics on, and that the mode was set for."""
     core = active()
     if not core.atomic or dst.space is not Space.GM:
         return
-    allowed = _ATOMIC_TYPES + _FURTHER_ATOMIC_TYPES * ("atomic_max_min" in core.chip.features)
+    allowed = _ATOMIC_TYPES + _FURTHER_ATOMIC_TYPES if "atomic_max_min" in core.chip.features else _ATOMIC_TYPES
     if dst.dtype not in allowed:
         fault("unsupported", f"{core.chip.soc} has no atomics on {dst.dtype}; it has {', '.join(map(str, allowed))}")
-    if (declared := core.settings.get("atomic_type", dst.dtype)) is not dst.dtype:
+    if (declared := core.registers.atomic_type or dst.dtype) is not dst.dtype:
         report("dtype_mismatch", f"atomic {core.atomic} was set for {declared}, and this stores {dst.dtype}")
 
 
 def set_hf32_mode(hf32_mode: bool) -> None:
-    _set("hf32", bool(hf32_mode) or None)
+    """Whether later Mmads round float32 operands to hf32."""
+    _set(hf32=bool(hf32_mode))
 
 
 def set_hf32_trans_mode(trans_mode: bool) -> None:
-    _set("hf32_ties", "away" if trans_mode else None)
+    """Whether rounding to hf32 takes a tie away from zero, and not to even."""
+    _set(hf32_ties="away" if trans_mode else "even")
 
 
 def set_fix_pipe_pre_quant_flag(config: int) -> None:
-    _set("quant_word", config)
+    """The 64-bit quantisation word of later copies out of L0C."""
+    _set(quant_word=config)
 
 
 def set_pad_value(padding_value: float, pos: object = None) -> None:
-    _set("pad_value", padding_value)
+    """What `data_copy_pad` pads with when `is_pad` is false. `pos` has no effect."""
+    _set(pad_value=padding_value)
 
 
 def set_mask_count() -> None:
-    _set("mask_counts", True)
+    """Later masks count the elements of the whole call."""
+    _set(mask_counts=True)
 
 
 def set_mask_norm() -> None:
-    _set("mask_counts", None)
+    """Later masks select the elements of each repeat, as they do at launch."""
+    _set(mask_counts=False)
 
 
 def reset_mask() -> None:
-    _set("mask", None)
+    """Select every element again."""
+    _set(mask=None)
 
 
+@overload
+def set_vector_mask(length: int, dtype: DType = ..., mode: MaskMode = ...) -> None: ...
+@overload
+def set_vector_mask(mask_high: int, mask_low: int, dtype: DType = ..., mode: MaskMode = ...) -> None: ...
 def set_vector_mask(*arguments: object, **named: object) -> None:
-    """`(length, dtype, mode)` or `(mask_high, mask_low, dtype, mode)`, for calls with is_set_mask=False."""
+    """Set the mask of the calls that have `is_set_mask=False`.
+
+    `(length, dtype, mode)` gives a number of elements, and `(mask_high, mask_low, dtype, mode)` two words of 64 bits.
+    """
     given = [*arguments, *(named[name] for name in ("length", "mask_high", "mask_low") if name in named)]
-    words = [each for each in given if isinstance(each, int) and not isinstance(each, MaskMode)]
-    counts = len(words) == 1 or active().settings.get("mask_counts")
-    _set("mask", words[-1] if counts else (words[1], words[0]))
+    words = [int(each) for each in given if isinstance(each, Integral) and not isinstance(each, MaskMode)]
+    if len(words) not in (1, 2):
+        fault("out_of_range", f"set_vector_mask is given {len(words)} integers; give a length, or two words of bits")
+    counts = len(words) == 1 or active().registers.mask_counts
+    _set(mask=words[-1] if counts else (words[1], words[0]))

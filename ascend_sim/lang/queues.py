@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from math import prod
 from typing import Any
 
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, UINT8, DType
 from ascend_sim.hardware.units import FRACTAL_BYTES, L0C_FRACTAL_BYTES, Pipe, Space, round_up
 from ascend_sim.isa.instructions import Barrier, Flag, FlagKind, SetFlag, WaitFlag
-from ascend_sim.lang.recorder import CoreRecorder, active, fault, lacking, report, unsupported, where
+from ascend_sim.lang.recorder import CoreRecorder, Holder, active, fault, lacking, report, unsupported, where
 from ascend_sim.lang.sync import HardEvent
 from ascend_sim.lang.tensors import LocalTensor, Origin, TPosition
 
@@ -101,16 +102,17 @@ class TQue:
         return self._filled, tuple(self._index)
 
     def save(self) -> Hashable:
-        return tuple(self._free), tuple(self._queued)
+        return tuple(self._free), tuple(self._queued), self._own_event_ids
 
     def restore(self, state: Any) -> None:
+        free, queued, self._own_event_ids = state
         self._free.clear()  # in place, since its tensors look into it
-        self._free += state[0]
-        self._queued = deque(state[1])
+        self._free += free
+        self._queued = deque(queued)
 
     def attach(self, buffers: list[LocalTensor]) -> None:
         core, event = self._core, (self.consumer, self.producer)
-        held = core.event_ids[event] = core.event_ids.get(event, 0) + len(buffers) * self._own_event_ids
+        held = core.event_ids[event] = core.event_ids.get(event, 0) + (len(buffers) if self._own_event_ids else 0)
         if held > core.chip.event_ids:
             report(
                 "too_many_events",
@@ -199,7 +201,7 @@ class TQue:
         core, event, line = self._core, (self.consumer, self.producer), where()
         core.nodes += [WaitFlag(self.producer, self._freed, line)] * len(self._free)
         core.nodes += [SetFlag(self.consumer, self._freed, line)] * len(self._free)
-        core.event_ids[event] = core.event_ids.get(event, 0) - len(self.buffers) * self._own_event_ids
+        core.event_ids[event] = core.event_ids.get(event, 0) - (len(self.buffers) if self._own_event_ids else 0)
         self._own_event_ids = False
         if max(core.event_ids.values()) <= core.chip.event_ids:
             core.launch.withdraw("too_many_events")
@@ -230,28 +232,36 @@ class TQueBind(TQue):
         super().__init__(home, depth, (producer, consumer), mask=mask)
 
 
+@dataclass
+class _FirstPipe:
+    """The TPipe that a block made first."""
+
+    pipe: "TPipe | None" = None
+
+
 class TPipe:
     """Hands out each local buffer from the bottom up."""
 
     def __init__(self) -> None:
         self._core = active()
-        self._core.kept.setdefault(TPipe, self)
+        first = self._core.state(_FirstPipe)
+        first.pipe = first.pipe or self
 
     def used_bytes(self, space: Space) -> int:
-        return sum(count * size for held, _, count, size in self._core.holders if held is space)
+        return sum(each.count * each.size_bytes for each in self._core.holders if each.space is space)
 
     def reserve(self, space: Space, holder: str, count: int, size_bytes: int) -> list[int]:
         """The addresses of `count` new buffers."""
         core = self._core
         size = round_up(size_bytes, START_ALIGN_BYTES.get(space, BLOCK_BYTES))
         start, capacity = self.used_bytes(space), core.chip.capacity(space)
-        core.holders.append((space, holder, count, size))
-        core.kept["holder", len(core.holders)] = where()[1]
+        core.holders.append(Holder(space, holder, count, size, where()[1]))
         if start + count * size > capacity:
             table = "".join(
-                f"\n  {name}: {n} x {each:,} = {n * each:,} B (line {core.kept.get(('holder', number))})"
-                for number, (held, name, n, each) in enumerate(core.holders, start=1)
-                if held is space
+                f"\n  {held.name}: {held.count} x {held.size_bytes:,} = {held.count * held.size_bytes:,} B"
+                f" (line {held.line})"
+                for held in core.holders
+                if held.space is space
             )
             fits = (capacity - start) // count // BLOCK_BYTES * BLOCK_BYTES
             fault(
@@ -270,7 +280,7 @@ class TPipe:
         if target is None or count < 1 or size < 1:
             fault("out_of_range", f"init_buffer of {count} x {size} B; it needs a queue, a count and a length")
         self.place(target, self.reserve(target.position.space, target.name, count, size), size)
-        if (buffers := sum(holder[2] for holder in self._core.holders)) > MAX_BUFFERS:
+        if (buffers := sum(holder.count for holder in self._core.holders)) > MAX_BUFFERS:
             report("out_of_range", f"{buffers} buffers in one kernel, which may have {MAX_BUFFERS}; merge some")
 
     def init_buf_pool(self, buf_pool: "TBufPool", len: int = 0, share_buf: "TBufPool | None" = None) -> None:
@@ -282,18 +292,18 @@ class TPipe:
     def fetch_event_id(self, event: HardEvent = HardEvent["V_S"]) -> int:
         """The lowest id that is not allocated. It stays free."""
         core = self._core
-        taken: set[int] = core.kept.setdefault(event, set())
+        taken = {number for pipes, number in core.allocated_events if pipes == event.value}
         if len(taken) + core.event_ids.get(event.value, 0) >= core.chip.event_ids:
             fault("too_many_events", f"all {core.chip.event_ids} ids of {event.name} are taken; release one first")
         return min(set(range(core.chip.event_ids)) - taken)
 
     def alloc_event_id(self, event: HardEvent = HardEvent["V_S"]) -> int:
         number = self.fetch_event_id(event)
-        self._core.kept[event].add(number)
+        self._core.allocated_events |= {(event.value, number)}
         return number
 
     def release_event_id(self, id: int, event: HardEvent = HardEvent["V_S"]) -> None:
-        self._core.kept.setdefault(event, set()).discard(id)
+        self._core.allocated_events -= {(event.value, id)}
 
     def reset(self) -> None:
         """Drain the pipes, and take back all memory and event ids."""
@@ -301,7 +311,7 @@ class TPipe:
         core.nodes.append(Barrier(Pipe.SCALAR, where()))
         core.holders.clear()
         core.event_ids.clear()
-        core.kept = {key: value for key, value in core.kept.items() if not isinstance(key, HardEvent)}
+        core.allocated_events = frozenset()
 
     init = destroy = reset
     get_base_addr = lacking("TPipe.get_base_addr")
@@ -351,4 +361,4 @@ class TBufPool(TPipe):
 
 
 def get_tpipe_ptr() -> TPipe:
-    return active().kept.get(TPipe) or TPipe()
+    return active().state(_FirstPipe).pipe or TPipe()

@@ -3,24 +3,31 @@
 import sys
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
-from types import CodeType
-from typing import TYPE_CHECKING, Any, Literal, NoReturn, Protocol
+from contextvars import ContextVar, Token
+from functools import reduce
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, NoReturn, Protocol, TypeVar, cast
+
+from msgspec import Struct
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Chip, ScalarTask
 from ascend_sim.hardware.dtypes import DType
 from ascend_sim.hardware.units import Pipe, Space, round_up
 from ascend_sim.isa.findings import Finding, KernelFault
-from ascend_sim.isa.instructions import Atomic, Barrier, Instruction, ScalarWork, Where
-from ascend_sim.isa.program import Allocation, Core, Node, Program, Stream
+from ascend_sim.isa.instructions import Atomic, Barrier, Instruction, ScalarWork
+from ascend_sim.isa.location import Where, called_from, without_callers
+from ascend_sim.isa.program import Allocation, Body, Core, Node, Program, Reserved, Stream
+from ascend_sim.lang.stack import PythonStack
 
 if TYPE_CHECKING:
     from ascend_sim.numerics.preview import Preview
 
 ALLOCATION_ALIGN_BYTES = 512
+OUTSIDE_A_KERNEL = "a kernel call was made outside a kernel; launch it as kernel[blocks](...)"
 _GUARD_BYTES = 1 << 20  # between tensors, so that an overrun is out of bounds rather than in a neighbour
 _active: ContextVar["CoreRecorder"] = ContextVar("core")
+State = TypeVar("State")
+Value = TypeVar("Value")
 
 
 class Stateful(Protocol):
@@ -30,27 +37,93 @@ class Stateful(Protocol):
     def restore(self, state: Any) -> None: ...
 
 
-class Recorder:
+class Registers(Struct, frozen=True, cache_hash=True):
+    """A core's control registers, but for the atomic mode. The defaults are their values at launch."""
+
+    atomic_type: DType | None = None
+    hf32: bool = False
+    hf32_ties: Literal["even", "away"] = "even"
+    quant_word: int = 0
+    pad_value: float | Literal["garbage"] = "garbage"
+    mask_counts: bool = False
+    """A mask counts the elements of a whole call."""
+    mask: int | tuple[int, int] | None = None
+    """A number of elements, or the low and high words of bits. None selects all."""
+
+
+class Holder(Struct, frozen=True, cache_hash=True):
+    """Local memory that a queue or a TBuf has reserved: `count` buffers of `size_bytes`."""
+
+    space: Space
+    name: str
+    count: int
+    size_bytes: int
+    line: int
+
+
+class Template(Struct, Generic[Value], frozen=True):
+    """A recorded body, and what recording it returned."""
+
+    body: Body
+    value: Value
+
+
+class CoreState(Struct, frozen=True, cache_hash=True):
+    """All that a core's calls change for its later ones, but for reserving memory."""
+
+    atomic: Atomic | None
+    registers: Registers
+    unit_flags: frozenset[tuple[int, bool]]
+    unit_areas: frozenset[tuple[int, tuple[int, int]]]
+    event_ids: frozenset[tuple[tuple[Pipe, Pipe], int]]
+    allocated_events: frozenset[tuple[tuple[Pipe, Pipe], int]]
+    user_tags: frozenset[tuple[tuple[Space, int], int]]
+    queues: tuple[Hashable, ...]
+
+
+class _Reported(NamedTuple):
+    message: str
+    chain: Where
+    times: int
+    finding: Finding
+
+
+class _Extensible:
+    def __init__(self) -> None:
+        self._states: dict[type, object] = {}
+
+    def state(self, kind: type[State]) -> State:
+        """The one `kind()` of this launch, or of this block, made on first use.
+
+        A module above this one keeps its state in such a class of its own. `save` leaves it out.
+        """
+        if kind not in self._states:
+            self._states[kind] = kind()
+        return cast(State, self._states[kind])
+
+
+class Recorder(_Extensible):
     """One launch."""
 
     def __init__(self, chip: Chip) -> None:
+        super().__init__()
         self.chip = chip
         self.program = Program()
-        self.templates: dict[Hashable, Any] = {}
-        """Shared by all cores, so that each template is recorded once."""
+        self.stack = PythonStack()
+        self.bodies: dict[Hashable, Template[Any]] = {}
+        """By the key of `call_template`. All cores share them, so that each is recorded once."""
+        self.templates: dict[Hashable, Any] = {}  # use `state`
         self.checked: dict[Hashable, Instruction] = {}
         """Calls already found in order, with the instruction that they gave. Inner loops repeat a few of them."""
-        self.lines: dict[tuple[int, int], tuple[Where, CodeType]] = {}
-        """By a function's id and a place in it. Holding the function keeps the id its own."""
         self.preview: Preview | None = None
         """Supplies the values that a kernel reads while it is recorded."""
         self.in_waves = False
         """There are more blocks than cores."""
         self.wants_sync = False
-        """A LocalTensorAuto leaves the flags to the compiler."""
+        """A tensor that the compiler places leaves the flags to it too."""
         self.printed: list[str] = []
         self.reports = 0
-        self._reported: dict[tuple[str, Where], tuple[str, int, Finding]] = {}
+        self._reported: dict[tuple[str, Where], _Reported] = {}
         self._latest: dict[tuple[Core, int], CoreRecorder] = {}
 
     def allocate(self, name: str, dtype: DType, elements: int, warm: bool = False) -> int:
@@ -86,23 +159,28 @@ class Recorder:
 
     def report(self, code: str, message: str, severity: Literal["error", "warning"]) -> None:
         """One finding for each line, however often it is reached."""
-        key, findings = (code, where()), self.program.findings
+        chain, findings = _whole_chain(), self.program.findings
+        key = code, without_callers(chain)
         self.reports += 1
         count = 1
         if key in self._reported:
-            message, earlier, finding = self._reported[key]
+            message, chain, earlier, finding = self._reported[key]
             findings.remove(finding)
             count += earlier
-        findings.append(Finding(code, severity, message + f" ({count:,} times)" * (count > 1), *key[1]))
-        self._reported[key] = message, count, findings[-1]
+        findings.append(Finding.at(chain, code, severity, f"{message} ({count:,} times)" if count > 1 else message))
+        self._reported[key] = _Reported(message, chain, count, findings[-1])
 
     def withdraw(self, code: str) -> None:
+        """Take back what was reported under `code`."""
         for key in [key for key in self._reported if key[0] == code]:
-            self.program.findings.remove(self._reported.pop(key)[2])
+            self.program.findings.remove(self._reported.pop(key).finding)
 
 
-class CoreRecorder:
+class CoreRecorder(_Extensible):
+    """One block on one core. Kernel calls go to it under `with`."""
+
     def __init__(self, launch: Recorder, stream: Stream) -> None:
+        super().__init__()
         self.launch = launch
         self.chip = launch.chip
         self.stream = stream
@@ -114,23 +192,27 @@ class CoreRecorder:
         """Identifies that body."""
         self.location: Where | None = None
         """Set by a front end that knows the source line better than Python's stack does."""
+        self.template_calls: tuple[Where, ...] = ()
+        """The calls of the templates that are being recorded, outwards."""
         self.atomic: Atomic | None = None
-        self.settings: dict[str, Any] = {}
-        """The other control registers, such as the vector mask, by name."""
+        self.registers = Registers()
+        self.settings: dict[str, Any] = {}  # use `registers`
         self.unit_flags: dict[int, bool] = {}
         """By L0C address: whether the next Mmad has a Fixpipe to trail."""
         self.unit_areas: dict[int, tuple[int, int]] = {}
         """By L0C address: the fractals that a hand-written Mmad covered there, and those still marked full."""
         self.stateful: list[Stateful] = []
-        self.holders: list[tuple[Space, str, int, int]] = []
-        """Reserved local memory: buffer, holder, count and bytes of each."""
+        self.holders: list[Holder] = []
         self.event_ids: dict[tuple[Pipe, Pipe], int] = {}
-        """How many ids the queues hold."""
+        """By source and target: how many ids the queues hold."""
+        self.allocated_events: frozenset[tuple[tuple[Pipe, Pipe], int]] = frozenset()
+        """The ids that `alloc_event_id` has handed out, each after its source and target."""
+        self.user_tags: dict[tuple[Space, int], int] = {}
+        """By a local tensor's buffer and address."""
         self.queues = 0
-        self.kept: dict[Hashable, Any] = {}
-        """What a call has to find again in this block, such as its TPipe."""
-        self._lines = launch.lines
-        self._tokens: list[Any] = []
+        self.kept: dict[Hashable, Any] = {}  # use `state`
+        self._stack = launch.stack
+        self._tokens: list[Token[CoreRecorder]] = []
 
     def __enter__(self) -> "CoreRecorder":
         self._tokens.append(_active.set(self))
@@ -138,30 +220,41 @@ class CoreRecorder:
 
     def __exit__(self, *_: object) -> None:
         _active.reset(self._tokens.pop())
-        use = self.launch.program.buffer_use
-        if len(self.holders) > len(use.get(self.core.kind, ())):
-            use[self.core.kind] = [(space.value, name, count * size) for space, name, count, size in self.holders]
+        use, kind = self.launch.program.buffer_use, self.core.kind
+        if len(self.holders) > len(use.get(kind, ())):
+            use[kind] = [Reserved(each.space.value, each.name, each.count * each.size_bytes) for each in self.holders]
 
     def line(self) -> Where:
         """`where()`, but quicker for a call that a kernel makes directly and often."""
-        frame = sys._getframe(2)
-        code = frame.f_code
-        if self.location or _language_files.get(code.co_filename, True):
-            return where()
-        # Python works out a line number by reading the function's table from its start.
-        if (known := self._lines.get(site := (id(code), frame.f_lasti))) is None:
-            known = self._lines[site] = (code.co_filename, frame.f_lineno), code
-        return known[0]
+        frame, stack = sys._getframe(2), self._stack
+        return self.location or (frame is stack.frame and stack.lines.get(frame.f_lasti)) or stack.where(frame)
 
-    def save(self) -> Hashable:
-        registers = self.atomic, frozenset(self.settings.items()), frozenset(self.unit_flags.items())
-        return *registers, frozenset(self.unit_areas.items()), tuple(each.save() for each in self.stateful)
+    def save(self) -> CoreState:
+        """Equal calls from equal states, with equal `holders`, record equal instructions."""
+        return CoreState(
+            self.atomic,
+            self.registers,
+            frozenset(self.unit_flags.items()),
+            frozenset(self.unit_areas.items()),
+            frozenset(self.event_ids.items()),
+            self.allocated_events,
+            frozenset(self.user_tags.items()),
+            tuple([each.save() for each in self.stateful]),
+        )
 
-    def restore(self, state: Any) -> None:
-        self.atomic, settings, unit_flags, unit_areas, states = state
-        self.settings, self.unit_flags, self.unit_areas = dict(settings), dict(unit_flags), dict(unit_areas)
-        for each, saved in zip(self.stateful, states):
+    def restore(self, state: CoreState) -> None:
+        """Take up a state that `save` gave, on this core or on one with the same queues."""
+        self.atomic, self.allocated_events = state.atomic, state.allocated_events
+        self.set_registers(state.registers)
+        self.unit_flags, self.unit_areas = dict(state.unit_flags), dict(state.unit_areas)
+        self.event_ids, self.user_tags = dict(state.event_ids), dict(state.user_tags)
+        for each, saved in zip(self.stateful, state.queues):
             each.restore(saved)
+
+    def set_registers(self, registers: Registers) -> None:
+        self.registers, at_launch = registers, Registers()
+        values = {name: getattr(registers, name) for name in registers.__struct_fields__}
+        self.settings = {name: value for name, value in values.items() if value != getattr(at_launch, name)}
 
     @contextmanager
     def body(self) -> Iterator[list[Node]]:
@@ -175,33 +268,28 @@ class CoreRecorder:
 
 
 def active() -> CoreRecorder:
+    """The core that kernel calls go to."""
     try:
         return _active.get()
     except LookupError:
-        raise SimError("a kernel call was made outside a kernel; launch it as kernel[blocks](...)") from None
-
-
-_language_files: dict[str, bool] = {}
+        raise SimError(OUTSIDE_A_KERNEL) from None
 
 
 def where() -> Where:
-    """The line that called into the language."""
-    if (recorder := _active.get(None)) and recorder.location:
-        return recorder.location
-    frame = sys._getframe(1)
-    while True:
-        file = frame.f_code.co_filename
-        if (inside := _language_files.get(file)) is None:
-            module = frame.f_globals.get("__name__", "")
-            inside = _language_files[file] = module.startswith(("ascend_sim.lang", "ascend_sim.asc", "contextlib"))
-        if not inside or frame.f_back is None:
-            return file, frame.f_lineno
-        frame = frame.f_back
+    """The calls that led into the language, from the top of the kernel or of the template being recorded."""
+    if (core := _active.get(None)) is None:
+        return PythonStack().where(sys._getframe(1))
+    return core.location or core._stack.where(sys._getframe(1))
+
+
+def _whole_chain() -> Where:
+    core = _active.get(None)
+    return reduce(called_from, core.template_calls if core else (), where())
 
 
 def fault(code: str, message: str) -> NoReturn:
     """Stop the kernel at the calling line."""
-    raise KernelFault(Finding(code, "error", message, *where()))
+    raise KernelFault(Finding.at(_whole_chain(), code, "error", message))
 
 
 def report(code: str, message: str, severity: Literal["error", "warning"] = "error") -> None:
@@ -214,11 +302,13 @@ class WrongCore(KernelFault):
 
 
 def wrong_core(lacked: str) -> NoReturn:
+    """Stop the kernel, since this kind of core has no `lacked`."""
     message = f"a {active().core.kind} core has no {lacked}; guard the call with ascend_is_aic() or ascend_is_aiv()"
-    raise WrongCore(Finding("no_path", "error", message, *where()))
+    raise WrongCore(Finding.at(_whole_chain(), "no_path", "error", message))
 
 
 def unsupported(what: str) -> NoReturn:
+    """Stop the kernel at something that has no model here."""
     fault("unsupported", f"{what} is not simulated; docs/kernels.md lists what is")
 
 
@@ -232,4 +322,5 @@ def lacking(name: str) -> Callable[..., NoReturn]:
 
 
 def scalar_work(task: ScalarTask, times: int = 1) -> None:
+    """Keep Scalar busy for as long as the chip file says that `task` takes."""
     active().nodes.append(ScalarWork(Pipe.SCALAR, task, where(), times))

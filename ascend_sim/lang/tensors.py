@@ -241,10 +241,10 @@ class LocalTensor(Tensor):
         self.become(src[offset])
 
     def set_user_tag(self, tag: int = 0) -> None:
-        active().kept["tag", self.space, self.address] = tag
+        active().user_tags[self.space, self.address] = int(tag)
 
     def get_user_tag(self) -> int:
-        return int(active().kept.get(("tag", self.space, self.address), 0))
+        return active().user_tags.get((self.space, self.address), 0)
 
     print = lacking("LocalTensor.print")
     to_file = lacking("LocalTensor.to_file")

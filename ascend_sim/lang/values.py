@@ -1,14 +1,30 @@
 """Scalar's reads and writes of single elements."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.isa.instructions import ScalarWork
+from ascend_sim.isa.location import Where
+from ascend_sim.isa.program import Node
 from ascend_sim.isa.view import View
 from ascend_sim.lang.recorder import active, fault, unsupported, where, wrong_core
 
 POLLING_READS = 20_000
 """A loop that reads the same value this often, with nothing else changing, is waiting for another core."""
+
+
+@dataclass
+class _Round:
+    """What a core recorded from one read to the next from the same place."""
+
+    end: int
+    nodes: list[Node] = field(default_factory=list)
+    repeats: int = 0
+
+
+class _LatestRounds(dict[Where, _Round]):
+    """A block's, by the place of the read."""
 
 
 def _check_reach(view: View, call: str) -> None:
@@ -32,15 +48,17 @@ def read_values(view: View, call: str) -> list[Any]:
     codes = core.launch.preview.codes(core.stream, access)
     access = ScalarWork(Pipe.SCALAR, "access", access.where, reads=view, data=codes.tobytes())
     core.nodes.append(access)
-    start, last_round, times = core.kept.get(access.where, (len(core.nodes), [], 0))
-    this_round = core.nodes[start:]
-    core.kept[access.where] = len(core.nodes), this_round, times + 1 if this_round == last_round else 0
-    if times == POLLING_READS:
+    rounds = core.state(_LatestRounds)
+    last = rounds.get(access.where) or _Round(len(core.nodes))
+    nodes = core.nodes[last.end :]
+    rounds[access.where] = _Round(len(core.nodes), nodes, last.repeats + 1 if nodes == last.nodes else 0)
+    if last.repeats == POLLING_READS:
         unsupported(f"polling memory with {call}")
     return list(decode(codes, view.dtype).ravel().tolist())
 
 
 def write_value(view: View, value: float) -> None:
+    """Have Scalar store one element."""
     import numpy as np
 
     from ascend_sim.numerics.formats import encode

@@ -7,6 +7,7 @@ from ascend_sim.hardware.dtypes import FLOAT32
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.hazards.check import find_hazards
 from ascend_sim.isa.instructions import Move, Vector
+from ascend_sim.isa.location import SourceLine, call_chain
 from ascend_sim.isa.program import Allocation, Body, Call, Core, Program, Stream
 from ascend_sim.isa.view import View
 from ascend_sim.matmul import loop
@@ -205,7 +206,8 @@ def findings_of(*nodes):
 
 
 def test_a_race_inside_the_built_in_matmul_is_reported_at_the_call_that_ran_it():
-    inside = Body([Move(Pipe.MTE2, row(Space.UB), row(Space.GM), (loop.__file__, 7))])
+    library_line = call_chain([SourceLine(loop.__file__, 7)], is_users=lambda file: False)
+    inside = Body([Move(Pipe.MTE2, row(Space.UB), row(Space.GM), library_line)])
     first, second = (Call(inside, (0,), (0,), ("mine.py", line)) for line in (10, 20))
     (race,) = findings_of(first, second)
     assert (race.file, race.line) == ("mine.py", 20)
@@ -259,5 +261,5 @@ def test_reading_c_before_an_asynchronous_matmul_has_answered_names_both_of_the_
     tiling = asc.adv.TCubeTiling(used_core_num=1, depth_a1=1, depth_b1=1, step_m=1, step_n=1, **sizes)
     arguments = integers(32, 32), integers(32, 32), floats(), np.zeros(1024, np.uint8), tiling
     (race,) = run(reads_c_after_matmul, *arguments, False).findings
-    assert race.file == __file__ and race.message.count("test_races.py:") == 2
+    assert race.file == __file__ and race.message.count(" at test_races.py:") == 2
     assert codes(run(reads_c_after_matmul, *arguments, True)) == []

@@ -68,8 +68,8 @@ def test_an_l1_slot_refilled_too_early_races_although_the_numbers_are_right():
     assert np.array_equal(c, product(a, b))
     assert (race.code, source_of(race)) == ("race", "asc.data_copy(dst, src, params)")
     assert race.message.startswith("write after read on bytes 0 to 4,096 of L1: MTE2 of cube 0")
-    # Each K step runs this line twice, for A and for B.
-    for fact in ("(round 4)", "read by MTE1 at kernels.py:", "(round 0)", "MTE1_MTE2", "(4 times)"):
+    # Each K step runs this line twice, for A and for B, and each of the two callers counts its own rounds.
+    for fact in ("(round 2, called from", "read by MTE1 at kernels.py:", "(round 0,", "MTE1_MTE2", "(4 times)"):
         assert fact in race.message
     assert codes(run(double_buffered, *arguments)) == []
 
@@ -99,7 +99,7 @@ def test_a_cube_that_never_waits_for_a_free_slot_races_whatever_the_speeds(chip)
     race, overflow = run(cube_then_vector, a, b, slots, c, 128, 16, False, chip=chip).findings
     assert (race.code, overflow.code) == ("race", "flag_overflow")
     assert race.message.startswith("write after read on bytes 32,768 to 65,536 of slots: Fixpipe of cube 0")
-    for fact in ("(round 2)", "MTE2 of vector 0.1", "(round 0)", "cross_core_set_flag from PIPE_MTE2"):
+    for fact in ("(round 2, called from", "MTE2 of vector 0.1", "(round 0", "cross_core_set_flag from PIPE_MTE2"):
         assert fact in race.message
     assert codes(run(cube_then_vector, a, b, slots, c, 128, 15, False, chip=chip)) == ["race"]
     assert codes(run(cube_then_vector, a, b, slots, c, 128, 16, True, chip=chip)) == []

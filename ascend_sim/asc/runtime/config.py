@@ -4,6 +4,7 @@ from enum import Enum
 
 from ascend_sim.asc.session import current_simulation
 from ascend_sim.hardware.catalog import soc_names
+from ascend_sim.lang.launch import KernelType as KernelType
 
 
 class Backend(Enum):
@@ -14,17 +15,6 @@ class Backend(Enum):
 
 
 Platform = Enum("Platform", {soc.replace("-", "_"): soc for soc in soc_names()})  # type: ignore[misc]
-
-
-class KernelType(Enum):
-    AIV_ONLY = 0
-    AIC_ONLY = 1
-    MIX_AIV_HARD_SYNC = 2
-    MIX_AIC_HARD_SYNC = 3
-    MIX_AIV_1_0 = 4
-    MIX_AIC_1_0 = 5
-    MIX_AIC_1_1 = 6
-    MIX_AIC_1_2 = 7
 
 
 def set_platform(

@@ -1,0 +1,165 @@
+"""Launching a kernel, for any front end: `record` deals its blocks to the cores, and `run` gives the result."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import Enum
+from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ascend_sim.errors import SimError
+from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.units import CoreKind
+from ascend_sim.isa.findings import KernelFault
+from ascend_sim.isa.program import Core
+from ascend_sim.lang.automatic import with_sync
+from ascend_sim.lang.blocks import KernelBlock, Mode, NeedsCube, current_block
+from ascend_sim.lang.recorder import Recorder, WrongCore
+from ascend_sim.runner.result import Result
+from ascend_sim.runner.run import collector_paused, launch
+
+if TYPE_CHECKING:
+    from ascend_sim.numerics.memories import GlobalMemory
+
+MAX_BLOCKS = 65535
+
+KernelBody = Callable[[], object]
+"""Makes one block's kernel calls. `lang.blocks` tells it which block it is, and on which kind of core."""
+Bind = Callable[[Recorder, "GlobalMemory"], KernelBody]
+"""Allocates a kernel's tensors, puts its inputs in memory, and returns its body."""
+
+
+class KernelType(Enum):
+    """Which cores run a kernel's body: vector cores (AIV), cube cores (AIC), or both in a ratio."""
+
+    AIV_ONLY = 0
+    AIC_ONLY = 1
+    MIX_AIV_HARD_SYNC = 2
+    MIX_AIC_HARD_SYNC = 3
+    MIX_AIV_1_0 = 4
+    MIX_AIC_1_0 = 5
+    MIX_AIC_1_1 = 6
+    MIX_AIC_1_2 = 7
+
+
+@dataclass
+class LaunchSettings:
+    """The chip, and what a run does besides timing."""
+
+    chip: Chip
+    numerics: bool = True
+    exact: bool = False
+    hazards: bool = True
+    overflow: Literal["saturate", "inf"] = "saturate"
+
+
+class Recording(Struct, frozen=True):
+    """A launch that is ready to run."""
+
+    recorder: Recorder
+    memory: "GlobalMemory"
+
+
+class _Placement(Struct, frozen=True):
+    blocks: int
+    mode: Mode
+    ratio: int
+    """Vector cores for each cube core."""
+    declared: bool
+    """Whether the kernel named its type."""
+
+
+def record(
+    bind: Bind,
+    blocks: int,
+    settings: LaunchSettings,
+    kernel_type: KernelType | None = None,
+    insert_sync: bool | None = None,
+) -> Recording:
+    """Record the body once for each block. A fault of the kernel's ends up among the program's findings.
+
+    The body starts on the cores that `kernel_type` names, or with none on vector cores. If it turns out to need cube
+    cores, recording starts again from `bind`. `insert_sync` puts in the flags between pipes that work in UB; None
+    does so if the kernel leaves the placing of a tensor to the compiler.
+    """
+    if not 1 <= blocks <= MAX_BLOCKS:
+        raise SimError(f"a launch of {blocks:,} blocks; give a whole number of blocks from 1 to {MAX_BLOCKS:,}")
+    mode: Mode = "cube" if kernel_type and "AIC" in kernel_type.name else "vector"
+    if kernel_type in (KernelType.MIX_AIC_1_1, KernelType.MIX_AIC_1_2):
+        mode = "both"
+    ratio = 1 if kernel_type is KernelType.MIX_AIC_1_1 else settings.chip.vectors_per_cube
+    with collector_paused():
+        recording = _record(bind, _Placement(blocks, mode, ratio, kernel_type is not None), settings)
+        streams = recording.recorder.program.streams
+        streams.sort(key=lambda stream: (stream.core.group, stream.core.kind, stream.core.sub, stream.client))
+        if recording.recorder.wants_sync if insert_sync is None else insert_sync:
+            for stream in streams:
+                stream.nodes[:] = with_sync(stream.nodes)
+    return recording
+
+
+def run(name: str, recording: Recording, settings: LaunchSettings) -> Result:
+    """Time a recorded launch, check it, and with numerics on write its outputs to its memory."""
+    recorder = recording.recorder
+    memory = recording.memory if settings.numerics else None
+    if memory is None and recorder.preview and recorder.preview.needs_confirming():
+        memory = recording.memory.fork()
+    return launch(
+        recorder.program,
+        settings.chip,
+        name,
+        exact=settings.exact,
+        memory=memory,
+        saturating=settings.overflow == "saturate",
+        hazards=settings.hazards,
+    )
+
+
+def _cores(chip: Chip, placement: _Placement) -> Iterator[tuple[Core, int]]:
+    """Each core that runs the body, with its block index. Blocks past the last core start again at the first."""
+    for block in range(placement.blocks):
+        group = block % chip.cube_cores
+        if chip.coupled or placement.mode == "cube":
+            yield Core(chip.cube_kind, group), block
+        elif placement.mode == "vector":
+            yield Core(CoreKind.VECTOR, *divmod(block % chip.vector_cores, chip.vectors_per_cube)), block
+        else:
+            # Vector cores first: they are the ones to find out that the cube core is Matmul's.
+            for sub in range(placement.ratio):
+                yield Core(CoreKind.VECTOR, group, sub), block * placement.ratio + sub
+            if placement.mode == "both":
+                yield Core(CoreKind.CUBE, group), block
+
+
+def _record(bind: Bind, placement: _Placement, settings: LaunchSettings) -> Recording:
+    from ascend_sim.numerics.memories import GlobalMemory
+    from ascend_sim.numerics.preview import Preview
+
+    chip, recorder = settings.chip, Recorder(settings.chip)
+    program, memory = recorder.program, GlobalMemory(recorder.program)
+    body = bind(recorder, memory)
+    recorder.preview = Preview(program, chip, memory, settings.exact, settings.overflow == "saturate")
+    on_vectors = placement.mode == "vector" and not chip.coupled
+    recorder.in_waves = placement.blocks > (chip.vector_cores if on_vectors else chip.cube_cores)
+    ratio = 1 if on_vectors else placement.ratio
+    try:
+        for core, index in _cores(chip, placement):
+            token = current_block.set(KernelBlock(placement.mode, index, placement.blocks, ratio))
+            try:
+                with recorder.next_block(core):
+                    recorder.stack.call(body)
+            finally:
+                current_block.reset(token)
+    except NeedsCube:
+        return _record(bind, replace(placement, mode="matmul_mix"), settings)
+    except KernelFault as fault:
+        if isinstance(fault, WrongCore) and on_vectors and not placement.declared:
+            on_cubes = _record(bind, replace(placement, mode="cube"), settings)
+            findings = on_cubes.recorder.program.findings
+            if not any(each.code == "no_path" for each in findings):
+                message = "this needs a cube core, and ran on them here; on the chip, give jit kernel_type=AIC_ONLY"
+                findings.append(replace(fault.findings[0], code="kernel_type", severity="warning", message=message))
+                return on_cubes
+        program.findings += fault.findings
+    return Recording(recorder, memory)
