@@ -1,5 +1,6 @@
 """The built-in kernel: products dealt to the cube cores, with the vector cores' work before, beside or after."""
 
+from functools import partial
 from itertools import zip_longest
 
 from msgspec.structs import replace
@@ -21,6 +22,7 @@ from ascend_sim.operators.matmul.crew import Crew
 from ascend_sim.operators.matmul.passes import clearing, finishing, output_arguments, repacking
 from ascend_sim.operators.matmul.products import Matrix, Product, Stack, allocate_stack, allocate_workspace
 from ascend_sim.operators.matmul.route import Route
+from ascend_sim.operators.matmul.slices import SliceRecorder
 from ascend_sim.operators.matmul.vector_unit import Source
 from ascend_sim.operators.matmul.weights import converting_all, strips, suits_strips
 
@@ -48,6 +50,7 @@ class Kernel:
         self._by_strips = self._converts and vectors_free and suits_strips(products, self._dealt)
         self._crew = Crew(recorder, tiling, route, self._converts)
         self._sums: list[Stack] = []
+        self._slices = SliceRecorder()
 
     def record(self) -> None:
         crew, tiling, products = self._crew, self._tiling, self._products
@@ -88,12 +91,12 @@ class Kernel:
         operands = {index: self._products[index].operands for index in {block.product for block in blocks}}
         return [tile for block in blocks for tile in loop.tiles(block, operands[block.product])]
 
-    def _write(self, loop: TileLoop, tiles: list[Tile]) -> None:
+    def _write(self, loop: TileLoop, tiles: list[Tile], upcoming: Tile | None = None) -> None:
         """Each tile into its place in C, or in the workspace."""
         route, quant = self._route, self._problem.quant
         word = self._word if quant == "scalar" else None
         stores: dict[tuple[int, int, bool], tuple[Store, Matrix]] = {}
-        for tile, following in zip_longest(tiles, tiles[1:]):
+        for tile, following in zip(tiles, [*tiles[1:], upcoming]):
             block = tile.block
             if (key := (block.product, block.way, block.continues)) not in stores:
                 whole = self._sums[block.product].matrix(block.way) if self._sums else self._products[block.product].c
@@ -111,6 +114,8 @@ class Kernel:
                     self._write(loop, list(loop.tiles(block, operands)))
             elif self._route.kind == "handoff":
                 self._hand_over(group, loop, self._tiles(loop, blocks))
+            elif any(block.continues for block in blocks):
+                self._slices.record(blocks, lambda block: self._tiles(loop, [block]), partial(self._write, loop))
             else:
                 self._write(loop, self._tiles(loop, blocks))
 

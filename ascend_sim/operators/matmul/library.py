@@ -1,4 +1,4 @@
-"""`schedule: library`: the schedule that the vendor's operator library would pick. docs/timing.md has the rules."""
+"""`schedule: library`: the schedule that the vendor's operator library would pick. docs/library.md has the rules."""
 
 from collections.abc import Iterator
 from math import lcm
@@ -19,6 +19,9 @@ WIDE_BASE = 256
 SPLIT_K_BASE = 128
 SPLIT_K_SLICE = 384
 SINGLE_CORE_SPLIT_FROM_K = 27392
+COLLIDING_K, COLLIDING_CORES, COLLIDING_SIDES = 16384, 24, range(1280, 8192 + 1)
+LEAST_BALANCE = 0.7
+NARROWEST_STRIP, WIDEST_STRIP = 512, 3072
 STREAM_K_FROM_BYTES = 8192
 MX_SCALE_K = 2048
 ROW_ALIGN_BYTES = 256
@@ -124,13 +127,38 @@ def _split_k(job: _Job) -> Iterator[tuple[str, Keys]]:
     few_tiles = k >= SPLIT_K_SLICE * cores and 2 * tiles < cores and not job.only_b_transposed
     if few_tiles or (problem.a.dtype is FLOAT32 and max(m, n) <= 64 and k >= 6144):
         yield "multi-core split-K", base | {"split_k": cores // tiles, "reduce": "workspace"}
-    if chip.library.single_core_split_k and k >= SINGLE_CORE_SPLIT_FROM_K and tiles >= 9 * cores:
-        base_k = 256 * 8 // problem.a.dtype.bits
-        rows = ceil_div(m, 3 * SPLIT_K_BASE)
-        columns = round_up(ceil_div(n, cores // min(rows, cores) if cores % rows == 0 else cores), SPLIT_K_BASE)
-        steps = {"step_m": 3, "step_ka": 3, "step_kb": 3, "depth_a1": 9, "depth_b1": 6, "iterate_order": 1}
-        shape = {"single_core_m": 3 * SPLIT_K_BASE, "single_core_n": columns, "single_core_k": 3 * base_k}
-        yield "single-core split-K", base | steps | shape | {"base_k": base_k, "split_k": 1, "order": "m_first"}
+    if chip.library.single_core_split_k and _splits_k_on_one_core(job):
+        yield from _single_core_split_k(job)
+
+
+def _splits_k_on_one_core(job: _Job) -> bool:
+    """For a long K, and where rows of both inputs fall on the same banks, which makes reading less worth more."""
+    problem = job.problem
+    collides = job.only_b_transposed and problem.a.dtype.bits == 16 and problem.k % COLLIDING_K == 0
+    plain = not (problem.a.group or problem.b.group) and job.chip.cube_cores == COLLIDING_CORES
+    sized = problem.m in COLLIDING_SIDES and problem.n in COLLIDING_SIDES
+    return problem.k >= SINGLE_CORE_SPLIT_FROM_K or (collides and plain and sized)
+
+
+def _single_core_split_k(job: _Job) -> Iterator[tuple[str, Keys]]:
+    """Two rows of base blocks of A stay in L1 while a wide strip of B goes by, which halves what a core reads."""
+    m, n, cores = job.problem.m, job.problem.n, job.chip.cube_cores
+    row_blocks = ceil_div(m, 2 * SPLIT_K_BASE)
+    fewest = max(ceil_div(n, WIDEST_STRIP), cores // row_blocks)
+    strips = next((count for count in range(fewest, cores) if cores % count == 0), round_up(fewest, cores))
+    rows = round_up(ceil_div(m, round_up(row_blocks, max(1, cores // strips))), FRACTAL_ROWS)
+    columns = round_up(ceil_div(n, strips), SPLIT_K_BASE)
+    balance = m * n / (round_up(job.tiles(rows, columns), cores) * rows * columns)
+    if columns < NARROWEST_STRIP or rows <= SPLIT_K_BASE or balance < LEAST_BALANCE:
+        return  # A is loaded with the cube idle, which only pays if it is then used often
+    base_k = ROW_ALIGN_BYTES * 8 // job.problem.a.dtype.bits
+    keys = {"single_core_m": rows, "single_core_n": columns, "split_k": 1, "order": "m_first", "iterate_order": 1}
+    keys |= {"base_m": SPLIT_K_BASE, "base_n": SPLIT_K_BASE, "base_k": base_k, "step_m": 2, "preload": True}
+    # Every slice of K ends in a write of the tile, so Fixpipe needs a buffer of its own to keep up.
+    keys |= {"db_l0c": 2, "unit_flag": False}
+    for steps in (4, 3):  # four fill L1, which leaves no room for a bias
+        panels = {"step_ka": steps, "step_kb": steps, "depth_a1": 2 * steps, "depth_b1": 2 * steps}
+        yield "single-core split-K", keys | panels | {"single_core_k": steps * base_k}
 
 
 def _variants(scenario: Scenario, problem: Problem) -> Iterator[tuple[str, Keys]]:

@@ -75,12 +75,12 @@ def make_plan(scenario: Scenario) -> Plan:
         try:
             tiling, doubts = resolve(tiled, schedule, chip)
             route = choose_route(scenario, problem, tiling)
+            check_size(scenario, tiling, route)
         except SimError as error:
             refusal = error
             continue
         if variant and tiling.split_k > 1 and problem.quant:
             continue  # a quant word's offset is only applied by Fixpipe
-        check_size(scenario, tiling, route)
         notes = tuple(Finding(doubt.rule.lower(), "note", doubt.message) for doubt in doubts)
         return Plan(scenario, problem, tiling, route, variant, notes)
     assert refusal

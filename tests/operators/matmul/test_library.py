@@ -45,3 +45,33 @@ def test_variants_compute_the_right_numbers(shape):
 def test_a_small_shape_is_spread_over_most_cores():
     result = sim.run({"chip": "910B3", "m": 16, "n": 2560, "k": 5120, **TRANSPOSED})
     assert len(result.timeline.runs) == 20
+
+
+@pytest.mark.parametrize("chip", ["910B2", "910B4", "A3", "350", "950", "310P", "310B"])
+def test_no_down_projection_of_a_language_model_is_refused(chip):
+    layers = [(4096, 14336), (5120, 27648), (8192, 28672), (8192, 29568), (8192, 49152), (16384, 53248), (18432, 73728)]
+    for n, k in layers:
+        for m in (1, 200, 4096, 32768):
+            assert plan(m, n, k, chip=chip, **TRANSPOSED).problem.k == k
+
+
+@pytest.mark.parametrize(("chip", "keys"), [("910B2", {}), ("910B3", {"bias": "float32"})])
+def test_splitting_k_on_one_core_makes_no_cliff(chip, keys):
+    below, above = (
+        sim.run({"chip": chip, "m": 1280, "n": 3072, "k": k, "c": "float16", **TRANSPOSED, **keys}, exact=True)
+        for k in (27136, 27648)
+    )
+    assert (below.variant, above.variant) == ("L2 windows", "single-core split-K")
+    assert 0.8 < above.utilization / below.utilization < 1.3
+
+
+def test_single_core_split_k_is_near_its_time_on_silicon():
+    result = sim.run({"chip": "910B2", "m": 2048, "n": 7168, "k": 16384, "a": "bf16", "c": "bf16", **TRANSPOSED})
+    assert result.variant == "single-core split-K"
+    assert result.time_us == pytest.approx(1484.19, rel=0.1)
+
+
+def test_single_core_split_k_computes_the_right_numbers():
+    chip = {"extends": "910B2", "cube_cores": 1, "vector_cores": 2}
+    result = sim.run({"chip": chip, "m": 200, "n": 600, "k": 27408, "c": "float16", "bias": "float32"}, check=True)
+    assert result.variant == "single-core split-K" and result.check.passed

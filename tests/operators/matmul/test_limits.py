@@ -32,3 +32,10 @@ def test_an_oversized_job_is_refused_before_it_is_recorded(monkeypatch, scenario
 @pytest.mark.parametrize("keys", [{"c": "float16"}, {"a": "int8", "epilogue": ["dequant", "swiglu"]}])
 def test_the_largest_matmul_of_a_language_model_is_within_the_limits(chip, keys):
     assert make_plan(parse_scenario(shape(16384, 152064, 16384, chip=chip, **keys))).problem.n == 152064
+
+
+@pytest.mark.parametrize(("schedule", "advised"), [("library", False), (SMALL_TILES, True)])
+def test_larger_blocks_are_advised_only_to_one_who_chose_them(schedule, advised):
+    with pytest.raises(sim.SimError, match="tiles, past the limit") as refusal:
+        sim.run(shape(10**6, 10**6, 64, schedule=schedule))
+    assert ("base blocks" in str(refusal.value)) == advised
