@@ -98,7 +98,7 @@ def _listen_for_opens() -> None:
 @contextmanager
 def script_inputs(script: Path, arguments: Iterable[str]) -> Iterator[None]:
     """Around a user's script. Its inputs are what it opens or imports, and the files among its arguments."""
-    for name in (script, *arguments):
+    for name in (str(script), *arguments):
         note_input(Path(name))
     if not ((files := _current.get()) and files.outputs):
         yield  # an audit hook slows the whole process, so it is added only when there is something to lose
