@@ -1,6 +1,7 @@
 """How good and how quick the search is.
 
     python benchmarks/search.py quality [--shapes 0,3]   tune against every candidate of a listed space
+    python benchmarks/search.py stepped [--count 20]     tune random shapes, then step the winner and its rivals
     python benchmarks/search.py speed                    wall time of tune and model
     python benchmarks/search.py scaling [--points 1000]  a sweep on one core and on two, and its memory
 
@@ -12,6 +13,7 @@ import subprocess
 import sys
 from itertools import product
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
@@ -22,8 +24,11 @@ from ascend_sim.operators.matmul.bounds import Bounds
 from ascend_sim.operators.matmul.plan import make_plan
 from ascend_sim.operators.matmul.run import run_scenario
 from ascend_sim.operators.matmul.scenario import parse_scenario
+from ascend_sim.operators.matmul.shares import Shares
 from ascend_sim.studies.pool import workers
 from ascend_sim.studies.tune import tune
+from ascend_sim.studies.tune.outcome import MOST_GIVEN_UP
+from ascend_sim.studies.tune.search import CONTENDERS
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 WEIGHTS = {"transposed": True}
@@ -83,8 +88,8 @@ def quality(shapes, jobs):
         with workers(jobs) as pool:
             cycles = list(pool.map(cycles_of, [plan.scenario for plan in plans]))
         parsed, best = parse_scenario(scenario), min(cycles)
-        bounds = Bounds(parsed)
-        highest = max(bounds.cycles(plan) / each for plan, each in zip(plans, cycles))
+        bounds, shares = Bounds(parsed), Shares(parsed)
+        highest = max(bounds.cycles(plan.tiling, shares.of(plan)) / each for plan, each in zip(plans, cycles))
         listed, free = tune(scenario, allow=lists, only=True, jobs=jobs), tune(scenario, jobs=jobs)
         library = cycles_of(parsed)
         gaps = [each / best - 1 for each in (listed.winner.cycles, free.winner.cycles, library)]
@@ -93,6 +98,47 @@ def quality(shapes, jobs):
             f"{parsed.name + ' ' + scenario['chip']:42} {len(plans):10} {parsed.chip.microseconds(best):8.2f}",
             *(f"{gap:+8.2%}" for gap in gaps),
             f"{listed.counts.simulated:10} {highest:19.3f}",
+            flush=True,
+        )
+    sys.exit(not met)
+
+
+def random_shape(rng, wide):
+    """`wide` gives a large C with a small K, whose time is all in writing C."""
+    if wide:
+        m, n, k = rng.randrange(4096, 12288, 128), rng.randrange(4096, 12288, 128), rng.choice([32, 64, 128, 256])
+    else:
+        m, n, k = (round(2 ** rng.uniform(low, high)) for low, high in ((3, 12), (8, 13), (8, 13)))
+        n, k = n // 32 * 32, k // 32 * 32
+    operands = rng.choice([{"c": "float16"}, {"b": WEIGHTS}, {"a": "int8"}, {"c": "float16", "epilogue": ["swiglu"]}])
+    return {"chip": rng.choice(["910B2", "910B3", "910B4", "A3", "350", "950"]), "m": m, "n": n, "k": k, **operands}
+
+
+def stepped_cycles(scenario):
+    return run_scenario(scenario, exact=True).cycles
+
+
+@main.command()
+@click.option("--count", default=20)
+@click.option("--seed", default=0)
+@click.option("--jobs", type=int)
+def stepped(count, seed, jobs):
+    """The winner, its four runners-up and the library's pick are stepped. It may lose only what tune gives up."""
+    print(f"{'':42} winner us  stepped us  over best rival  over library")
+    rng, met = Random(seed), True
+    for index in range(count):
+        scenario = random_shape(rng, wide=index % 4 == 3)
+        tuning = tune(scenario, jobs=jobs)
+        trials = [*tuning.trials[:CONTENDERS], tuning.library]
+        with workers(jobs) as pool:
+            winner, *rivals = pool.map(stepped_cycles, [trial.scenario for trial in trials])
+        wins = winner <= min(rivals) * (1 + MOST_GIVEN_UP) and winner <= rivals[-1]
+        met &= wins
+        parsed = tuning.winner.scenario
+        print(
+            f"{parsed.name + ' ' + scenario['chip']:42} {tuning.time_us:9.2f} {parsed.chip.microseconds(winner):11.2f}",
+            f"{winner / min(rivals) - 1:+16.2%} {winner / rivals[-1] - 1:+13.2%}",
+            "" if wins else "LOSES",
             flush=True,
         )
     sys.exit(not met)

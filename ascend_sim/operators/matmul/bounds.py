@@ -1,193 +1,61 @@
-"""Cycles that a plan cannot beat: its busiest pipe or memory alone, priced by the engine's own cost functions."""
+"""Cycles that no run of a plan can beat: its launch, then its cube work or the bytes that DRAM must carry."""
 
-from collections.abc import Iterable
 from functools import cache
-from math import prod
-from typing import NamedTuple
+from math import floor
 
-from ascend_sim.hardware.dtypes import DType
-from ascend_sim.hardware.units import Pipe, Space, ceil_div, round_up
-from ascend_sim.isa.instructions import Move
-from ascend_sim.isa.program import Core
-from ascend_sim.isa.view import View
-from ascend_sim.lang.recorder import Recorder
-from ascend_sim.lang.tensors import GlobalTensor, LocalTensor
-from ascend_sim.matmul import budget
-from ascend_sim.matmul.loop import init_task, step_task
-from ascend_sim.matmul.problem import Layout
-from ascend_sim.operators.matmul.passes import repacked_layout
-from ascend_sim.operators.matmul.plan import Plan
+from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.units import Space, ceil_div
+from ascend_sim.isa.program import Core, Program, Stream
+from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.operators.matmul.scenario import Scenario
-from ascend_sim.operators.matmul.shares import Piece, Shares, cuts, input_bytes, product_shapes
+from ascend_sim.operators.matmul.shares import Dealt, cuts, input_bytes, output_bytes
 from ascend_sim.timing import costs
 
-_NOWHERE = ("", 0)
+
+def launch_cycles(chip: Chip, groups: int, with_vectors: bool = False) -> float:
+    cores = [Core(chip.cube_kind, group) for group in range(groups)]
+    if with_vectors:
+        cores.append(Core(chip.vector_kind, 0))
+    return costs.launch_cycles(Program([Stream(core) for core in cores]), chip)
 
 
-class Work(NamedTuple):
-    """Cycles of each resource."""
-
-    cube: float
-    mte1: float
-    mte2: float
-    drain: float
-    scalar: float
-    l2: float
-    bypassing: float
-    """DRAM's, for reads that never hit."""
+def cube_groups(dealt: Dealt, tiling: Tiling, chip: Chip) -> int:
+    return ceil_div(dealt.cores, chip.vectors_per_cube) if tiling.mix_mode else dealt.cores
 
 
-class _Priced(NamedTuple):
-    work: Work
-    head: float
-    """Before the cube can start."""
-    tail: float
-    """After the last Mmad starts."""
+def _dram_cycles(scenario: Scenario) -> float:
+    """Every input byte that starts outside L2 is read once, and what L2 cannot hold of C is written back."""
+    chip, (a, b) = scenario.chip, input_bytes(scenario)
+    warm = {"cold": 0, "warm_a": a, "warm": a + b}[scenario.cache]
+    whole_page = costs.Shape(1, chip.dram_page_bytes, chip.dram_page_bytes, chip.routes[Space.GM, Space.L1][1], False)
+    reading = (a + b - min(warm, chip.l2_bytes)) * costs.transfer_cost(whole_page, 0, chip).dram_cycles_per_byte
+    return reading + max(0, output_bytes(scenario) - chip.l2_bytes) / chip.dram_bytes_per_cycle
 
 
 class Bounds:
-    """Lower bounds for the plans of one scenario. They share most of their parts, so those are remembered."""
+    """Lower bounds for the schedules of one scenario. Only these may rule a candidate out."""
 
     def __init__(self, scenario: Scenario) -> None:
-        self._scenario = scenario
-        self._chip = scenario.chip
-        self.shares = Shares(scenario)
-        self._transfer = cache(self._price_transfer)
-        self._steps = cache(self._price_steps)
-        self._launch = cache(self._price_launch)
-        self._input_bytes = input_bytes(scenario)
-        self._outputs = sum(m * n for m, n, _ in product_shapes(scenario)) * prod(scenario.c.batch) // scenario.batch
+        self._chip, self._dtype = scenario.chip, scenario.a.dtype
+        self._dram_cycles = _dram_cycles(scenario)
+        self._cube_cycles = cache(self._price_mmads)
+        self._launch_cycles = cache(lambda groups: launch_cycles(scenario.chip, groups))
 
-    def cycles(self, plan: Plan) -> float:
-        tiling, chip = plan.tiling, self._chip
-        shares = self.shares.of(plan)
-        if not shares.total:
+    def cycles(self, tiling: Tiling, dealt: Dealt) -> float:
+        if not dealt.total:
             return 1.0
-        feeds = budget.feeds(plan.problem, tiling)
-        layouts = [self._as_read(layout, side, plan) for side, layout in enumerate(plan.problem.inputs)]
-        priced = {piece: self._price(plan, feeds, layouts, piece) for piece in shares.total}
-        # Two pipes that share a single buffer take turns, so their times add.
-        one_l0 = max(budget.l0_buffers(tiling)) == 1
-        one_l0c = not tiling.unit_flag and budget.l0c_buffers(tiling) == 1
-        one_l1 = all(feed.stages == 1 and not feed.pinned and feed.panel_k == feeds[0].panel_k for feed in feeds)
-        busiest = 0.0
-        for share in shares.distinct:
-            work = _sum(priced, share.items())
-            head, tail = min(priced[piece].head for piece in share), min(priced[piece].tail for piece in share)
-            computing = max(work.mte1 + one_l0 * work.cube + tail, work.drain + one_l0c * work.cube, work.cube + tail)
-            busiest = max(busiest, head + computing, work.mte2 + one_l1 * work.mte1 + tail, work.scalar)
-        total = _sum(priced, shares.total.items())
-        fetching, missing = self._first_reads(plan, feeds, layouts)
-        tail = min(each.tail for each in priced.values())
-        memory = max(total.l2, fetching + total.bypassing + tail, (total.mte2 + missing) / shares.cores + tail)
-        passes = (tiling.split_k > 1 and tiling.reduce == "atomic") or tiling.repack or plan.route.kind == "workspace"
-        groups = ceil_div(shares.cores, chip.vectors_per_cube) if tiling.mix_mode else shares.cores
-        fixed = self._launch(groups, bool(passes or tiling.mix_mode or plan.route.kind != "direct"))
-        fixed += chip.scalar_cycles["kernel_start"] + (chip.all_core_sync_cycles if passes else 0)
-        if tiling.template != "block" and not passes:
-            fixed += chip.scalar_cycles[init_task(tiling)]
-        if plan.route.kind == "workspace":
-            fixed += self._summing(plan)
-        return fixed + max(busiest, memory)
+        base = tiling.base_m, tiling.base_n, tiling.base_k
+        cube = max(
+            sum(count * self._cube_cycles(each.m, each.n, each.k, *base) for each, count in share.items())
+            for share in dealt.distinct
+        )
+        return self._launch_cycles(cube_groups(dealt, tiling, self._chip)) + max(cube, self._dram_cycles)
 
-    def _summing(self, plan: Plan) -> float:
-        """The vector cores read the workspace back once all cubes are done."""
-        tiling, problem = plan.tiling, plan.problem
-        copies = 1 if tiling.reduce == "atomic" else tiling.split_k
-        size = copies * problem.accumulator.bytes_of(self._outputs)
-        return max(size / self._chip.l2_bytes_per_cycle, (size - self._chip.l2_bytes) / self._chip.dram_bytes_per_cycle)
-
-    @staticmethod
-    def _as_read(layout: Layout, side: int, plan: Plan) -> Layout:
-        problem, tiling = plan.problem, plan.tiling
-        if side > 1 or layout.group or tiling.repack not in ("ab"[side], "both"):
-            return layout
-        return repacked_layout(layout, (problem.m, problem.n)[side], problem.k, tiling)
-
-    def _price(self, plan: Plan, feeds: list[budget.Feed], layouts: list[Layout], piece: Piece) -> _Priced:
-        tiling, problem = plan.tiling, plan.problem
-        cube = mte1 = mte2 = drain = steps = l2 = bypassing = head = 0.0
-        rows, cols = cuts(piece.m, tiling.base_m), cuts(piece.n, tiling.base_n)
-        tails = []
-        direct = plan.route.kind == "direct"
-        out = problem.c if direct else Layout(problem.accumulator, round_up(problem.n, 128))
-        for m, down in rows:
-            for n, across in cols:
-                each = self._steps(m, n, piece.k, tiling.base_k)
-                count = down * across
-                cube, mte1, steps = cube + count * each[0], mte1 + count * each[1], steps + count * each[2]
-                if self._chip.has_fixpipe and tiling.handoff != "ub":
-                    corner = piece.col if direct and piece.n <= tiling.base_n and not out.k_rows else 0
-                    write = self._transfer(out, m, n, out.offset_bytes(0, corner), problem.accumulator)
-                    drain, l2 = drain + count * write.port, l2 + count * write.l2_cycles
-                    tails.append(max(0.0, write.port - each[0] / each[2] * 2))
-        extents, tiles = (piece.m, piece.n), (tiling.tile_m, tiling.tile_n)
-        for feed, layout in zip(feeds, layouts):
-            extent, tile = extents[feed.side], tiles[feed.side]
-            corner = (piece.row, piece.col)[feed.side] if layout.k_rows and extent <= tile else 0
-            address = layout.offset_bytes(corner, 0)
-            if feed.lasting:
-                continue
-            kept = feed.holds or feed.pinned
-            again = 1 if kept else ceil_div(extents[1 - feed.side], tiles[1 - feed.side])
-            firsts = []
-            for size, count in cuts(extent, tile * feed.step):
-                for k, panels in cuts(piece.k, feed.panel_k):
-                    read, times = self._transfer(layout, size, k, address, None), again * count * panels
-                    mte2, l2 = mte2 + times * read.port, l2 + times * read.l2_cycles
-                    bypassing += times * read.bypassed_bytes * read.dram_cycles_per_byte
-                    firsts.append(read.port)
-            head += min(firsts) * (feed.step == 1)
-        scalar = steps * self._chip.scalar_cycles[step_task(tiling)]
-        return _Priced(Work(cube, mte1, mte2, drain, scalar, l2, bypassing), head, min(tails, default=0.0))
-
-    def _first_reads(self, plan: Plan, feeds: list[budget.Feed], layouts: list[Layout]) -> tuple[float, float]:
-        """What the inputs that start outside L2 cost DRAM, and what their misses cost the cores' ports."""
-        scenario, tiling = self._scenario, plan.tiling
-        fetching = missing = 0.0
-        for feed, layout in zip(feeds[:2], layouts):
-            if layout.bypass_l2:
-                continue
-            size = self._input_bytes[feed.side]
-            if scenario.cache == "warm" or (scenario.cache == "warm_a" and feed.side == 0):
-                size = max(0, size - self._chip.l2_bytes)
-            widest = min((tiling.tile_m, tiling.tile_n)[feed.side] * feed.step, (scenario.m, scenario.n)[feed.side])
-            read = self._transfer(layout, widest, min(feed.panel_k, scenario.k), 0, None)
-            fetching += size * (1 / self._chip.dram_bytes_per_cycle if tiling.repack else read.dram_cycles_per_byte)
-            missing += 0 if tiling.repack else size * read.miss_cycles_per_byte
-        return fetching, missing
-
-    def _price_steps(self, m: int, n: int, k: int, base_k: int) -> tuple[float, float, int]:
-        """The cube's and MTE1's cycles for one base block of C, and its number of Mmads."""
-        a, b = self._scenario.a.dtype, self._scenario.b.dtype
-        cube = mte1 = 0.0
-        for length, count in cuts(k, base_k):
-            cube += count * costs.mmad_cost(m, n, length, a, self._chip).occupancy
-            for dtype, space, outer in ((a, Space.L0A, m), (b, Space.L0B, n)):
-                target, source = (LocalTensor(dtype, each).nz(outer, length) for each in (space, Space.L1))
-                mte1 += count * costs.local_move_cost(Move(Pipe.MTE1, target, source, _NOWHERE), self._chip).occupancy
-        return cube, mte1, ceil_div(k, base_k)
-
-    def _price_transfer(
-        self, layout: Layout, outer: int, k: int, address: int, accumulator: DType | None
-    ) -> costs.Transfer:
-        """A block's way into L1, or out of L0C if it is held there as `accumulator`."""
-        remote: View = layout.view(GlobalTensor(0, layout.dtype), outer, k)
-        if accumulator:
-            move = Move(Pipe.FIXPIPE, remote, LocalTensor(accumulator, Space.L0C).nz(outer, k), _NOWHERE)
-        else:
-            local = layout.in_l1(outer, k).view(LocalTensor(layout.dtype, Space.L1), outer, k)
-            move = Move(Pipe.MTE2, local, remote, _NOWHERE)
-        return costs.transfer_cost(costs.transfer_shape(move, self._chip, 1), address, self._chip)
-
-    def _price_launch(self, groups: int, with_vectors: bool) -> float:
-        recorder = Recorder(self._chip)
-        for group in range(groups):
-            recorder.start(Core(self._chip.cube_kind, group, 0))
-        if with_vectors and not self._chip.coupled:
-            recorder.start(Core(self._chip.vector_kind, 0, 0))
-        return costs.launch_cycles(recorder.program, self._chip)
-
-
-def _sum(priced: dict[Piece, _Priced], counts: Iterable[tuple[Piece, float]]) -> Work:
-    return Work(*map(sum, zip(*([count * cycles for cycles in priced[piece].work] for piece, count in counts))))
+    def _price_mmads(self, m: int, n: int, k: int, base_m: int, base_n: int, base_k: int) -> int:
+        """Rounded down, as the engine keeps whole cycles."""
+        return sum(
+            down * across * steps * floor(costs.mmad_cost(rows, cols, length, self._dtype, self._chip).occupancy)
+            for rows, down in cuts(m, base_m)
+            for cols, across in cuts(n, base_n)
+            for length, steps in cuts(k, base_k)
+        )

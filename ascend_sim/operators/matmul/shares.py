@@ -17,7 +17,7 @@ ALIGNMENT_PERIOD = 256
 """In elements. Corners that are this far apart are taken to cost the same."""
 
 
-class Piece(NamedTuple):
+class BlockShape(NamedTuple):
     """A block's size, and as much of its corner as decides its alignment."""
 
     m: int
@@ -29,8 +29,8 @@ class Piece(NamedTuple):
 
 class Dealt(NamedTuple):
     cores: int
-    total: Mapping[Piece, float]
-    distinct: Sequence[Mapping[Piece, float]]
+    total: Mapping[BlockShape, float]
+    distinct: Sequence[Mapping[BlockShape, float]]
     """The shares of the cores, each kind once."""
     dealing: Hashable
     """Equal for two plans that give every core the same blocks in the same order."""
@@ -55,6 +55,11 @@ def input_bytes(scenario: Scenario) -> tuple[int, int]:
     )
 
 
+def output_bytes(scenario: Scenario) -> int:
+    elements = sum(m * n for m, n, _ in product_shapes(scenario)) * prod(scenario.c.batch) // scenario.batch
+    return scenario.c.dtype.bytes_of(elements // 2 if "swiglu" in scenario.epilogue else elements)
+
+
 def count_blocks(scenario: Scenario, high: int, wide: int) -> int:
     """Blocks of C of this size."""
     sizes = [(m, part.n) for part in scenario.parts() for m in part.groups or (part.m,)]
@@ -77,29 +82,35 @@ class Shares:
         if key not in self._known:
             blocks = count_blocks(self._scenario, t.single_core_m, t.single_core_n)
             few = blocks * ceil_div(self._scenario.k, t.single_core_k) <= MOST_BLOCKS_DEALT
-            self._known[key] = self._dealt(plan) if few else self._even(plan, min(blocks * t.split_k, t.used_core_num))
+            self._known[key] = self._dealt(plan) if few else self._even(plan)
         return self._known[key]
 
     def _dealt(self, plan: Plan) -> Dealt:
         row_period = ALIGNMENT_PERIOD if plan.problem.a.k_rows else 1
         dealt = deal(self._shapes, plan.tiling, granules(plan.problem, self._scenario.chip)[:2])
         shares = [
-            Counter(Piece(each.m, each.n, each.k, each.row % row_period, each.col % ALIGNMENT_PERIOD) for each in core)
+            Counter(
+                BlockShape(each.m, each.n, each.k, each.row % row_period, each.col % ALIGNMENT_PERIOD) for each in core
+            )
             for core in dealt
         ]
-        total: Counter[Piece] = Counter()
+        total: Counter[BlockShape] = Counter()
         for share in shares:
             total.update(share)
         distinct = list({frozenset(share.items()): share for share in shares}.values())
         return Dealt(len(shares), total, distinct, hash(tuple(map(tuple, dealt))))
 
-    def _even(self, plan: Plan, cores: int) -> Dealt:
+    def _even(self, plan: Plan) -> Dealt:
         tiling, wide = plan.tiling, plan.tiling.single_core_n
-        total: Counter[Piece] = Counter()
+        total: Counter[BlockShape] = Counter()
+        runs = 0
         for (height, n, depth), products in self._kinds.items():
+            ways = min(tiling.split_k, len(tiling.k_starts(depth)))
+            runs += products * ceil_div(height, tiling.single_core_m) * ceil_div(n, wide) * ways
             columns = Counter((min(wide, n - col), col % ALIGNMENT_PERIOD) for col in range(0, n, wide))
             for m, down in cuts(height, tiling.single_core_m):
                 for k, deep in cuts(depth, tiling.single_core_k):
                     for (width, col), across in columns.items():
-                        total[Piece(m, width, k, 0, col)] += products * down * deep * across
+                        total[BlockShape(m, width, k, 0, col)] += products * down * deep * across
+        cores = min(runs, tiling.used_core_num)
         return Dealt(cores, total, [{piece: count / cores for piece, count in total.items()}], object())

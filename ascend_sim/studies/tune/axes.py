@@ -7,7 +7,7 @@ from ascend_sim.hardware.units import FRACTAL_ROWS, Space, ceil_div, round_up
 from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.rules import granules
 from ascend_sim.operators.matmul.scenario import Scenario
-from ascend_sim.operators.matmul.shares import input_bytes, product_shapes
+from ascend_sim.operators.matmul.shares import input_bytes, output_bytes
 from ascend_sim.studies.tune.request import Request
 from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES
 
@@ -43,8 +43,7 @@ def _each(key: str, values: Any) -> list[Option]:
 
 
 def outgrows_l2(scenario: Scenario) -> bool:
-    output = scenario.c.dtype.bytes_of(sum(m * n for m, n, _ in product_shapes(scenario)))
-    return sum(input_bytes(scenario)) + output > scenario.chip.l2_bytes
+    return sum(input_bytes(scenario)) + output_bytes(scenario) > scenario.chip.l2_bytes
 
 
 def _orders(scenario: Scenario) -> list[Option]:

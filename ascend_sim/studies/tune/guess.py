@@ -1,6 +1,6 @@
 """Which candidates to simulate next.
 
-A candidate takes longer than its lower bound by some factor, and similar schedules have similar factors. A Gaussian
+A candidate takes longer than its estimate by some factor, and similar schedules have similar factors. A Gaussian
 process over the factors seen so far ranks the rest. It only orders the search: every reported time is simulated.
 """
 
@@ -27,9 +27,9 @@ class Guesser:
         self._sizes: list[list[float]] = []
         self._choices: list[list[int]] = []
         self._codes: dict[object, int] = {}
-        self._floors: list[float] = []
+        self._estimates: list[float] = []
 
-    def add(self, tiling: Tiling, bypass: object, bound: float) -> None:
+    def add(self, tiling: Tiling, bypass: object, estimate: float) -> None:
         """Candidates are numbered in the order in which they are added."""
         sizes = (
             tiling.single_core_m, tiling.single_core_n, tiling.base_k, min(tiling.panel_k), max(tiling.panel_k),
@@ -38,15 +38,15 @@ class Guesser:
         choices = [bypass, tiling.split_k > 1, min(tiling.l1_stages) > 1, *(getattr(tiling, key) for key in _CHOICES)]
         self._sizes.append([log2(size) for size in sizes])
         self._choices.append([self._codes.setdefault(choice, len(self._codes)) for choice in choices])
-        self._floors.append(bound)
+        self._estimates.append(estimate)
 
     def pick(self, waiting: list[int], cycles: dict[int, int], count: int, daring: float) -> list[int]:
         """The most promising of `waiting`, unlike each other. `daring` is in standard deviations of optimism."""
         seen = sorted(cycles, key=lambda index: (cycles[index], index))[:MOST_REMEMBERED]
         among = np.array(seen + waiting)
         sizes, choices = np.array(self._sizes)[among], np.array(self._choices)[among]
-        floors = np.log(np.array(self._floors)[among])
-        excess = np.log([max(1, cycles[index]) for index in seen]) - floors[: len(seen)]
+        estimates = np.log(np.array(self._estimates)[among])
+        excess = np.log([max(1, cycles[index]) for index in seen]) - estimates[: len(seen)]
         usual = float(np.median(excess)) if seen else 0.0
         spread = max(LEAST_SPREAD, float(np.abs(excess - usual).mean())) if seen else LEAST_SPREAD
         mean, variance = np.full(len(among), usual), np.ones(len(among))
@@ -65,7 +65,7 @@ class Guesser:
             learn(at, at, value)
         picked: list[int] = []
         for step in range(len(seen), len(seen) + min(count, len(waiting))):
-            hope = floors + np.maximum(0, mean - daring * spread * np.sqrt(np.maximum(variance, 0)))
+            hope = estimates + np.maximum(0, mean - daring * spread * np.sqrt(np.maximum(variance, 0)))
             hope[: len(seen)] = hope[picked] = np.inf
             picked.append(at := int(np.round(hope, 9).argmin()))
             learn(step, at, mean[at])

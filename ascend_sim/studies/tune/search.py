@@ -12,9 +12,11 @@ from ascend_sim.hardware.units import ceil_div
 from ascend_sim.inputs.schema import convert
 from ascend_sim.matmul.schedule import Schedule
 from ascend_sim.operators.matmul.bounds import Bounds
+from ascend_sim.operators.matmul.estimates import Estimates
 from ascend_sim.operators.matmul.plan import Plan, make_plan
 from ascend_sim.operators.matmul.run import run_scenario
 from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.matmul.shares import Shares
 from ascend_sim.studies.pool import Workers
 from ascend_sim.studies.tune.axes import outgrows_l2
 from ascend_sim.studies.tune.nearest import nothing_legal
@@ -26,8 +28,6 @@ DEFAULT_BUDGET = 96
 MAX_BUDGET = 100_000
 CONTENDERS = 5
 """A candidate is pruned once its bound shows that it cannot be among this many fastest."""
-BOUND_SLACK = 0.98
-"""The engine rounds each cost to whole cycles and replays long runs, so it can come in slightly under a bound."""
 SMALLEST_ROUND, ROUNDS, LAST_ROUNDS = 8, 16, 2
 DARING = 2.0
 _DEALING_DEFAULTS = {
@@ -76,7 +76,9 @@ class _Search:
         self.request, self.pool = request, pool
         self.time = partial(time_scenario, exact=exact)
         self.space = Space(request)
+        self.shares = Shares(request.scenario)
         self.bounds = Bounds(request.scenario)
+        self.estimates = Estimates(request.scenario)
         self.guesser = Guesser()
         self.candidates: list[_Candidate] = []
         self.numbers: dict[Hashable, int] = {}
@@ -88,11 +90,12 @@ class _Search:
     def add(self, plan: Plan, point: Point | None = None) -> int:
         bypass = plan.scenario.a.bypass_l2, plan.scenario.b.bypass_l2
         # Orders and tail splits that deal the blocks alike are one candidate.
-        identity = replace(plan.tiling, **_DEALING_DEFAULTS), self.bounds.shares.of(plan).dealing, bypass
+        dealt = self.shares.of(plan)
+        identity = replace(plan.tiling, **_DEALING_DEFAULTS), dealt.dealing, bypass
         number = self.numbers.setdefault(identity, len(self.candidates))
         if number == len(self.candidates):
-            self.candidates.append(_Candidate(plan, self.bounds.cycles(plan), point))
-            self.guesser.add(plan.tiling, bypass, self.candidates[-1].bound)
+            self.candidates.append(_Candidate(plan, self.bounds.cycles(plan.tiling, dealt), point))
+            self.guesser.add(plan.tiling, bypass, self.estimates.cycles(plan, dealt))
         elif self.candidates[number].point is None:
             self.candidates[number] = self.candidates[number]._replace(point=point)
         return number
@@ -125,7 +128,7 @@ class _Search:
         return [
             number
             for number, candidate in enumerate(self.candidates)
-            if candidate.bound * BOUND_SLACK < cutoff and number not in self.timed and number not in self.failed
+            if candidate.bound < cutoff and number not in self.timed and number not in self.failed
         ]
 
     def expand(self, count: int) -> None:
@@ -181,7 +184,6 @@ class _Search:
         assert isinstance(scenario.schedule, Schedule)
         values = given_values(scenario.schedule)
         plans = [make_plan(scheduled(scenario, values | {BYPASS: side})) for side in ("a", "b", "both")]
-        plans = [plan for plan in plans if self.bounds.cycles(plan) * BOUND_SLACK < winner.cycles]
         timings = zip(plans, self.pool.map(self.time, [plan.scenario for plan in plans]))
         trials = [_trial(plan, timed) for plan, timed in timings if isinstance(timed, Timed)]
         return min((each for each in trials if each.cycles < winner.cycles), key=lambda each: each.cycles, default=None)

@@ -59,7 +59,15 @@ def test_a_fifth_of_the_simulations_finds_the_exhaustive_best():
     tuning = tune(SMALL | {"schedule": lists}, only=True, budget=len(times) // 5)
     assert min(times) <= tuning.winner.cycles <= 1.01 * min(times)
     assert sum(tuning.counts) == len(times)
-    assert tuning.counts.pruned > 0
+
+
+def test_only_candidates_slower_than_the_top_five_are_pruned():
+    scenario = {"chip": "910B3", "m": 1024, "n": 1280, "k": 1024}
+    lists = {"used_core_num": [1, 2, 3, 4, 5, 10, 16, 20], "base_m": [128], "base_n": [128, 256], "step_ka": [2, 4]}
+    times = [sim.run(scenario | {"schedule": dict(zip(lists, values))}).cycles for values in product(*lists.values())]
+    tuning = tune(scenario | {"schedule": lists}, only=True)
+    assert tuning.counts.pruned > 0 and tuning.counts.untried == 0
+    assert set(sorted(times)[:5]) <= {trial.cycles for trial in tuning.trials}
 
 
 @pytest.mark.parametrize(
