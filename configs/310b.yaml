@@ -89,7 +89,6 @@ queue_depth: 32  # guessed
 event_ids: 8  # documented
 issue_cycles: 1  # guessed
 flag_cycles: 7  # guessed
-cross_core_cycles: 200  # guessed
 all_core_sync_cycles: 2000  # guessed: a barrier in software, through global memory
 scalar_cycles:
   kernel_start: 1000  # guessed
@@ -104,14 +103,11 @@ scalar_cycles:
   tile: 800  # guessed
   tile_static: 300  # guessed
   copy_call: 20  # guessed
-  message: 0  # guessed
   scaling: 60  # guessed
   access: 20  # guessed
 cold_start_cycles: 1500  # guessed
 launch_us: 1  # guessed
 launch_per_core_us: 0.05  # guessed
-mixed_launch_us: 0  # documented: there is one kind of core
-mixed_launch_per_core_us: 0  # documented
 
 # The other SoCs state only their differences.
 variants:

@@ -17,6 +17,7 @@ from ascend_sim.inputs.schema import convert, fold, lookup, overlay
 
 ChipSpec = Chip | str | int | PathLike[str] | Mapping[str, Any]
 MAX_EXTENDS = 16
+_BETWEEN_CORES = ("cross_core_cycles", "mixed_launch_us", "mixed_launch_per_core_us")
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the folder inside the package; a checkout has it beside.
 CONFIGS = next(folder for folder in (_PACKAGE / "configs", _PACKAGE.parent / "configs") if folder.is_dir())
@@ -112,6 +113,9 @@ def _build(spec: ChipSpec, folder: Path) -> Chip:
             f"chip.vector_cores: {stated[0]} is not cube_cores x vectors_per_cube = {chip.vector_cores};"
             " set those two instead"
         )
+    for key in () if chip.coupled else _BETWEEN_CORES:
+        if lookup(fields, key) is None:
+            raise SimError(f"chip: {key} is missing, and separate cube and vector cores need it; add it")
     check_chip(chip)
     return chip
 

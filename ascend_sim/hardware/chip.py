@@ -127,14 +127,14 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
     event_ids: Positive
     issue_cycles: Cost
     flag_cycles: Cost
-    cross_core_cycles: Cost
+    cross_core_cycles: Cost = 0
     all_core_sync_cycles: Cost
     scalar_cycles: dict[ScalarTask, Cost]
     cold_start_cycles: Cost
     launch_us: Cost
     launch_per_core_us: Cost
-    mixed_launch_us: Cost
-    mixed_launch_per_core_us: Cost
+    mixed_launch_us: Cost = 0
+    mixed_launch_per_core_us: Cost = 0
 
     @property
     def vector_cores(self) -> int:

@@ -76,3 +76,8 @@ def test_every_number_states_its_origin(path):
 @pytest.mark.parametrize("spelling", ["half", "FP16", "DT_FLOAT16", "float16_t", "torch.float16"])
 def test_spellings_of_a_dtype_mean_the_same(spelling):
     assert dtype_named(spelling) is FLOAT16
+
+
+def test_only_separate_cores_need_the_costs_between_cores():
+    with pytest.raises(SimError, match="cross_core_cycles is missing"):
+        load_chip({"extends": "310B", "coupled": False})

@@ -31,7 +31,7 @@ class Case(NamedTuple):
         return {key: value for key, value in pin.items() if value is not None}
 
 
-CASES = [Case(name, chip) for name, (_, chips) in KERNELS.items() for chip in chips]
+CASES = [Case(name, chip) for name, (_, chips, _) in KERNELS.items() for chip in chips]
 CASES += [Case(name, chip) for name, scenario in SCENARIOS.items() for chip in scenario["chips"]]
 
 

@@ -9,12 +9,14 @@ from pins.arrays import coarse, whole_numbers
 POS = asc.TPosition
 FAMILIES = ["A2", "950", "310P", "310B"]
 KERNELS = {}
-"""By name: the function, and the chips that it runs on."""
+"""By name: the function, the chips that it runs on, and what is laid over them."""
+FAST_MEMORY = {"l2_bytes_per_cycle": 256, "dram_gbps": 2000}
+"""The 310B's own memory is slower than any of its paths, and hides their costs."""
 
 
-def pinned(*chips):
+def pinned(*chips, suffix="", changes=None):
     def register(function):
-        KERNELS[function.__name__.replace("_", " ")] = function, chips or FAMILIES
+        KERNELS[function.__name__.replace("_", " ") + suffix] = function, chips or FAMILIES, changes or {}
         return function
 
     return register
@@ -163,6 +165,7 @@ def scalar_access_and_issue_queue_depth(family):
     return out
 
 
+@pinned("310B", suffix=" with fast memory", changes=FAST_MEMORY)
 @pinned()
 def gm_to_ub_to_gm(family):
     """One copy at a time, so that every cost of a path is on the critical path."""
@@ -185,27 +188,31 @@ def gm_to_ub_to_gm(family):
     return out
 
 
+@pinned("310B", suffix=" with fast memory", changes=FAST_MEMORY)
 @pinned()
-def gm_to_l1_to_l0a_l0b_l0c(family):
+def gm_to_l1_to_l0a_l0b_l0c_bt_fb(family):
     """The cube's paths, one copy at a time."""
 
     @asc.jit(kernel_type="AIC_ONLY")
     def kernel(out, x):
         l1, left, right = (local(x.dtype, position) for position in (POS.A1, POS.A2, POS.B2))
         total, bias = local(asc.float32, POS.CO1), local(asc.float32, POS.C2, elements=64)
-        for start in (0, 3):
-            asc.data_copy(l1, x + start, asc.Nd2NzParams(1, 64, 64, 0, 80, 64, 1, 0))
+        for start, rows, cols in ((0, 8, 512), (0, 64, 64), (3, 64, 64)):
+            asc.data_copy(l1, x + start, asc.Nd2NzParams(1, rows, cols, 0, cols + 256, rows, 1, 0))
             drain()
         for index, l0 in enumerate((left, right)):
             if family != "950":
-                for start in (8192, 16387):
+                for start in (16384, 24579):
                     asc.load_data(l0, x + start + index * 16384, asc.LoadData2DParams(0, 8, 2))
                     drain()
+                asc.data_copy(l0, x, asc.DataCopyParams(8, 1, 1, 0))
+                drain()
             asc.load_data(l0, l1, asc.LoadData2DParams(0, 16, 1))
             drain()
         if family != "310P":
-            asc.data_copy(bias, l1, 64)
-            drain()
+            for table in (bias, local(x.dtype, POS.C2PIPE2GM, elements=64)):
+                asc.data_copy(table, l1, 64)
+                drain()
         asc.mmad(total, left, right, asc.MmadParams(64, 64, 64))
         drain()
         if family == "310P":
@@ -215,6 +222,9 @@ def gm_to_l1_to_l0a_l0b_l0c(family):
                 drain()
             asc.data_copy(out, ub, 4096)
             return
+        if family == "310B":
+            asc.fixpipe(local(asc.float32, POS.VECIN), total, asc.FixpipeParamsV220(64, 64, 64, 64))
+            drain()
         nz = asc.FixpipeParamsV220(64, 64, 64, 64, asc.QuantModes.F322F16)
         asc.fixpipe(local(x.dtype, POS.A1, 1), total, nz, asc.FixpipeConfig.cfg_nz())
         drain()
@@ -224,7 +234,7 @@ def gm_to_l1_to_l0a_l0b_l0c(family):
             asc.data_copy(x, l1, 4096)
 
     out = np.zeros(64 * 81, np.float32)
-    kernel[1](out, whole_numbers("x", 49152, np.float16))
+    kernel[1](out, whole_numbers("x", 65536, np.float16))
     return out
 
 
@@ -334,7 +344,8 @@ def matmul_api_iterate_batch(family):
 
 def run_kernel(name, family, chip, compute):
     """The result and, if it is to be computed, the output."""
-    with asc.simulate(chip, exact=True, numerics=compute, hazards=compute) as simulation:
-        output = KERNELS[name][0](family)
+    launch, _, changes = KERNELS[name]
+    with asc.simulate({"extends": chip, **changes}, exact=True, numerics=compute, hazards=compute) as simulation:
+        output = launch(family)
     (result,) = simulation.results
     return result, output if compute else None

@@ -8,18 +8,20 @@ transposed: {chips: [910B3, 310P], m: 96, n: 128, k: 160, a: {transposed: true},
 nz: {chips: [910B4], m: 64, n: 128, k: 256, a: {format: NZ}, b: {format: NZ}, c: {format: NZ, dtype: float16}}
 column major: {chips: ["950"], m: 48, n: 80, k: 96, c: {format: COLUMN_MAJOR}}
 gemv: {chips: [A2], m: 1, n: 512, k: 512, a: {format: VECTOR}}
-bfloat16 relu: {chips: [A2], m: 64, n: 96, k: 128, a: bfloat16, c: bfloat16, relu: true}
-hf32: {chips: [A2, "950", 310B], m: 64, n: 64, k: 96, a: hf32}
 int8 quant: {chips: [A2, 310P], m: 64, n: 128, k: 256, a: int8, c: int8, bias: int32}
 int8 scalar quant: {chips: ["950"], m: 64, n: 128, k: 256, a: int8, c: float16, quant: scalar}
-int4: {chips: [A2], m: 64, n: 128, k: 256, a: int4}
-float8_e4m3fn: {chips: ["950"], m: 64, n: 64, k: 128, a: float8_e4m3fn}
-float8_e5m2: {chips: ["950"], m: 64, n: 64, k: 128, a: float8_e5m2}
-hifloat8: {chips: ["950"], m: 64, n: 64, k: 128, a: hifloat8}
-mxfp8_e4m3: {chips: ["950"], m: 64, n: 64, k: 256, a: mxfp8_e4m3, c: bfloat16}
-mxfp8_e5m2: {chips: ["950"], m: 64, n: 64, k: 256, a: mxfp8_e5m2, b: {transposed: true}}
-mxfp4_e2m1 4-bit transposes: {chips: ["350", "950"], m: 128, n: 64, k: 256, a: {dtype: mxfp4_e2m1, transposed: true}}
-mxfp4_e1m2: {chips: ["950"], m: 64, n: 128, k: 256, a: mxfp4_e1m2, timed_only: true}
+# With one tile and no unit flag, the Mmad is on the critical path.
+bfloat16 relu: &one_tile {chips: [A2, "950", 310B], m: 64, n: 64, k: 128, schedule: {template: block, unit_flag: false, base_m: 64, base_n: 64, base_k: 64}, a: bfloat16, relu: true}
+float32: {<<: *one_tile, a: float32}
+hf32: {<<: *one_tile, a: hf32}
+int4: {<<: *one_tile, chips: [A2], a: int4}
+float8_e4m3fn: &on_950 {<<: *one_tile, chips: ["950"], a: float8_e4m3fn, relu: false}
+float8_e5m2: {<<: *on_950, a: float8_e5m2}
+hifloat8: {<<: *on_950, a: hifloat8}
+mxfp8_e4m3: {<<: *on_950, a: mxfp8_e4m3, c: bfloat16}
+mxfp8_e5m2: {<<: *on_950, a: mxfp8_e5m2, b: {transposed: true}}
+mxfp4_e1m2: {<<: *on_950, a: mxfp4_e1m2, timed_only: true}
+mxfp4_e2m1 transpose_4bit: {<<: *on_950, chips: ["350", "950"], a: {dtype: mxfp4_e2m1, transposed: true}}
 atomic add: {chips: [A2, "950", 310P], m: 128, n: 128, k: 64, atomic: add}
 atomic max: {chips: [A2], m: 64, n: 64, k: 64, atomic: max, c: float16}
 
@@ -48,6 +50,11 @@ block:
   <<: *tiled
   schedule: {l1_tile: [64, 64, 128], l0_tile: [64, 64, 32], used_core_num: 1, l1_layout: by_operand}
 basic_block: {<<: *tiled, chips: [A2, "950"], schedule: {<<: *base, template: basic_block}}
+basic_block turned on: {<<: *tiled, chips: [310P, 310B], changes: {features: [basic_block]}, m: 32, n: 32, k: 64, schedule: {template: basic_block, base_m: 16, base_n: 16, base_k: 16}}
+static_step tile_static matmul_init_static: {<<: *tiled, k: 64, schedule: {<<: *base, template: mdl, base_m: 16, base_n: 16, single_core_m: 32, static_tiling: true}}
+block_step: {<<: *tiled, m: 64, n: 64, k: 512, schedule: {l1_tile: [64, 64, 512], l0_tile: [64, 64, 16], l0a_stages: 4, l0b_stages: 4}}
+copy_call for a long pitch: {<<: *tiled, chips: [A2, 310P, 310B], m: 16, n: 16, k: 16, a: {pitch: 65600}, schedule: {template: norm}}
+copy_call with long_pitch turned off: {<<: *tiled, chips: ["950"], changes: {features: []}, m: 16, n: 16, k: 16, a: {pitch: 65600}, schedule: {template: norm}}
 special_mdl: {<<: *tiled, chips: [A2], schedule: {<<: *base, template: special_mdl}}
 nbuffer33: {<<: *tiled, chips: [A2], k: 96, schedule: {<<: *base, template: nbuffer33}}
 ib_share: {<<: *tiled, chips: [A2], schedule: {template: ib_share, ib_share: b, mix_mode: true, single_core_m: 64, single_core_n: 128}}
@@ -73,6 +80,18 @@ l2 eviction:
   k: 512
   timed_only: true
   schedule: {l1_tile: [64, 256, 256], l0_tile: [64, 256, 64], used_core_num: 1}
+l2 bound by l2_slices:
+  chips: [A2, "350", "950"]
+  m: 1536
+  n: 16
+  k: 2048
+  a: {format: NZ}
+  b: {format: NZ}
+  cache: warm
+  timed_only: true
+  schedule: {l1_tile: [64, 16, 1024], l0_tile: [64, 16, 256]}
+conflict_pitch turned on: {chips: ["950", 310P, 310B], changes: {conflict_slowdown: 100}, m: 16, n: 16, k: 256, a: {pitch: 16384}}
+dram_page: {chips: [310P], changes: {dram_gbps: 20}, m: 16, n: 16, k: 4096, timed_only: true, schedule: {l1_tile: [16, 16, 4096], l0_tile: [16, 16, 256]}}
 dram bound: {chips: [A2, "350", "950", 310P], m: 16, n: 1024, k: 8192, b: {transposed: true}, timed_only: true}
 
 # Batches and groups
@@ -84,6 +103,7 @@ antiquant int4 by rows: {chips: [A2], m: 300, n: 128, k: 256, a: bfloat16, b: {d
 
 # Epilogues
 dequant scaling: {chips: [A2, "950", 310P, 310B], m: 96, n: 256, k: 128, a: int8, c: float16, epilogue: [dequant, per_token_scale]}
+scaling bound: {chips: ["950"], m: 1024, n: 256, k: 32, a: int8, c: float16, epilogue: [dequant], timed_only: true, schedule: {template: block, base_m: 128, base_n: 256, used_core_num: 1, handoff: ub, workspace_slots: 2}}
 relu requant: {chips: [A2], m: 64, n: 128, k: 128, a: int8, c: int8, epilogue: [dequant, relu, requant]}
 gelu: {chips: [A2, "950", 310P, 310B], m: 64, n: 128, k: 16, epilogue: [gelu]}
 silu through gm: {chips: ["950"], m: 64, n: 128, k: 16, epilogue: [silu], schedule: {handoff: gm, vector_per_cube: 1}}
