@@ -20,7 +20,7 @@ Round = list[range]
 """The products whose matrices L1 holds together, in the one or two parts that they are loaded in."""
 
 
-class Axes(NamedTuple):
+class BatchAxes(NamedTuple):
     """Batches, stored rows, heads, groups in a head and stored columns."""
 
     b: int
@@ -40,7 +40,7 @@ class Axes(NamedTuple):
         return matrix * self.d * (1 if layout == "SBNGD" else self.s)
 
 
-def pairs(batch_a: int, batch_b: int, axes: tuple[Axes, Axes] | None = None) -> list[tuple[int, int]]:
+def pairs(batch_a: int, batch_b: int, axes: tuple[BatchAxes, BatchAxes] | None = None) -> list[tuple[int, int]]:
     """The matrix of A and the matrix of B in each product of a call. NORMAL has no `axes`."""
     fewer, total = sorted((batch_a, batch_b))
     counts = f"batch_a = {batch_a} and batch_b = {batch_b}"
@@ -82,7 +82,7 @@ def several_rounds(counts: tuple[int, int], sizes: tuple[int, int], bias_bytes: 
     return [_halved(range(first, min(total, first + length)), True) for first in range(0, total, length)]
 
 
-class Stack(NamedTuple):
+class BatchOperand(NamedTuple):
     """Evenly spaced matrices of one shape: in global memory, or in L1 if the layout is `placed`."""
 
     layout: Layout
@@ -105,10 +105,10 @@ def bias_row_bytes(problem: Problem, chip: Chip) -> int:
     return round_up(problem.bias.bytes_of(problem.n), BLOCK_BYTES) if problem.bias and chip.has_fixpipe else 0
 
 
-class Batch(NamedTuple):
-    a: Stack
-    b: Stack
-    bias: Stack | None
+class BatchJob(NamedTuple):
+    a: BatchOperand
+    b: BatchOperand
+    bias: BatchOperand | None
     members: Sequence[tuple[int, int, int | None]]
     """Each product's matrix of A, matrix of B and row of bias."""
     rounds: list[Round]
@@ -128,14 +128,14 @@ class BatchArea:
         self._queue = TQue(TPosition.A1, 2, name="L1 of a batch")
         pipe.init_buffer(self._queue, 1, size_bytes)
 
-    def run(self, job: Batch, parts: Round, multiply: Callable[[int, Batch], None]) -> None:
+    def run(self, job: BatchJob, parts: Round, multiply: Callable[[int, BatchJob], None]) -> None:
         """Load a round, and call `multiply` with each of its products and the batch as L1 now holds it."""
         area = self._queue.alloc_tensor(UINT8)
         stacks = job.a, job.b, job.bias if active().chip.has_fixpipe else None
         held: dict[str, Any] = {}
-        loads: list[list[tuple[Stack, Stack, range]]] = [[] for _ in parts]
+        loads: list[list[tuple[BatchOperand, BatchOperand, range]]] = [[] for _ in parts]
         address = area.address
-        for side, (name, stack) in enumerate(zip(Batch._fields, stacks)):
+        for side, (name, stack) in enumerate(zip(BatchJob._fields, stacks)):
             wanted = [[index for each in part if (index := job.members[each][side]) is not None] for part in parts]
             if not stack or stack.layout.placed or not any(wanted):
                 continue
@@ -157,7 +157,7 @@ class BatchArea:
         self._queue.free_tensor(area)
 
 
-def _load(target: Stack, source: Stack, matrices: range) -> None:
+def _load(target: BatchOperand, source: BatchOperand, matrices: range) -> None:
     layout, size, count = source.layout, (source.outer, source.k), len(matrices)
     origin = layout.view(GlobalTensor(source.at(matrices[0])), *size)
     place = target.layout.view(LocalTensor(layout.dtype, Space.L1, target.at(matrices[0])), *size)

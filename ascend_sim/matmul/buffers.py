@@ -9,13 +9,13 @@ from ascend_sim.lang.recorder import active
 from ascend_sim.lang.sync import order
 from ascend_sim.lang.tensors import LocalTensor, Tensor, TPosition
 from ascend_sim.matmul import budget
-from ascend_sim.matmul.drain import Part
-from ascend_sim.matmul.feeder import Feeder
+from ascend_sim.matmul.drain import BaseBlock
+from ascend_sim.matmul.feeder import L1Loader
 from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.schedule import Tiling
 
 
-def make_feeders(pipe: TPipe, problem: Problem, tiling: Tiling) -> list[Feeder]:
+def make_loaders(pipe: TPipe, problem: Problem, tiling: Tiling) -> list[L1Loader]:
     core, feeds = active(), budget.feeds(problem, tiling)
     addresses: list[list[int]] = [[] for _ in feeds]
     if tiling.l1_layout == "by_operand":
@@ -25,7 +25,7 @@ def make_feeders(pipe: TPipe, problem: Problem, tiling: Tiling) -> list[Feeder]:
             for feed, stages in zip(feeds, addresses):
                 if stage < feed.stages:
                     stages += pipe.reserve(Space.L1, f"{feed.name}, stage {stage}", 1, feed.buffer_bytes)
-    feeders = []
+    loaders = []
     for feed, layout, stages in zip(feeds, problem.inputs, addresses):
         position = (TPosition.A1, TPosition.B1)[feed.side]
         ring = area = None
@@ -39,8 +39,8 @@ def make_feeders(pipe: TPipe, problem: Problem, tiling: Tiling) -> list[Feeder]:
         if feed.pinned:
             area = TQue(position, name=f"L1 {feed.name}, pinned")
             pipe.init_buffer(area, 1, feed.pinned_bytes)
-        feeders.append(Feeder(feed, layout, ring, area))
-    return feeders
+        loaders.append(L1Loader(feed, layout, ring, area))
+    return loaders
 
 
 class L0Slots:
@@ -88,7 +88,7 @@ class BiasPath:
             self._table = TQue(TPosition.C2, name="bias table")
             pipe.init_buffer(self._table, 1, self._wide.bytes_of(tiling.tile_n))
 
-    def load(self, origin: Tensor, n: int, parts: list[Part]) -> list[View | None]:
+    def load(self, origin: Tensor, n: int, parts: list[BaseBlock]) -> list[View | None]:
         """Each part's row of the table; None where its accumulator already holds the bias."""
         staged = origin.reinterpret_cast(self._dtype)
         if origin.space is Space.GM:

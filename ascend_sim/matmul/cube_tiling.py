@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ascend_sim.inputs.schema import Count, convert, fold, lookup
-from ascend_sim.matmul.batch import Axes
+from ascend_sim.matmul.batch import BatchAxes
 from ascend_sim.matmul.schedule import Schedule
 
 NEUTRAL_MX_TYPE_PARA = 0x01010101
@@ -73,11 +73,11 @@ class TCubeTiling:
     batch_num: int = 0
     mx_type_para: int = 0
 
-    def axes(self, operand: str) -> Axes:
+    def axes(self, operand: str) -> BatchAxes:
         """Of the batch layout of "a", "b" or "c"."""
-        return Axes(*(int(getattr(self, name)) for name in _axis_fields(operand)))
+        return BatchAxes(*(int(getattr(self, name)) for name in _axis_fields(operand)))
 
-    def set_axes(self, operand: str, axes: Axes) -> None:
+    def set_axes(self, operand: str, axes: BatchAxes) -> None:
         """The reverse of `axes`."""
         for name, size in zip(_axis_fields(operand), axes):
             setattr(self, name, size)

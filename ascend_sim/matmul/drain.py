@@ -36,7 +36,7 @@ class Store(Struct, frozen=True, cache_hash=True):
     announce: CrossFlag | None = None
 
 
-class Part(NamedTuple):
+class BaseBlock(NamedTuple):
     """One base block of a tile, and its accumulator."""
 
     row: int
@@ -82,7 +82,7 @@ class Accumulators:
             self._staging_bytes = budget.staging_bytes(tiling)
             pipe.init_buffer(self._staging, 2, self._staging_bytes)
 
-    def parts(self, m: int, n: int, address: int | None = None) -> list[Part]:
+    def parts(self, m: int, n: int, address: int | None = None) -> list[BaseBlock]:
         """The accumulators of the tile in L0C: at the caller's `address`, or in a buffer, taken if there is none."""
         if address is not None:
             buffer = LocalTensor(self._dtype, Space.L0C, address)
@@ -96,7 +96,7 @@ class Accumulators:
         high, wide = self._tiling.base_m, self._tiling.base_n
         corners = [(row, col) for row in range(0, m, high) for col in range(0, n, wide)]
         return [
-            Part(row, col, min(high, m - row), min(wide, n - col), buffer.shifted(index * self._part_bytes))
+            BaseBlock(row, col, min(high, m - row), min(wide, n - col), buffer.shifted(index * self._part_bytes))
             for index, (row, col) in enumerate(corners)
         ]
 
@@ -148,7 +148,7 @@ class Accumulators:
         self._words.free_tensor(staged)
         return table
 
-    def _pieces(self, part: Part, m: int, store: Store, destination: Tensor) -> Iterator[tuple[View, View]]:
+    def _pieces(self, part: BaseBlock, m: int, store: Store, destination: Tensor) -> Iterator[tuple[View, View]]:
         """(rows of the accumulator, where they go)."""
         layout = store.layout
         targets: list[tuple[int, int, Tensor]] = [(0, m, destination)]

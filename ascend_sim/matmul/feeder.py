@@ -3,6 +3,8 @@
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Space, ceil_div
 from ascend_sim.isa.view import View
@@ -17,13 +19,16 @@ MAX_PITCH = 65535
 MAX_ROWS = 16384
 
 
+def pitch_too_long(layout: Layout, chip: Chip) -> bool:
+    """For a copy's pitch field, so that each row is a copy of its own."""
+    return not layout.group and layout.pitch > MAX_PITCH and "long_pitch" not in chip.features
+
+
 def copies_needed(layout: Layout, rows: int, chip: Chip) -> int:
-    if not layout.group and layout.pitch > MAX_PITCH and "long_pitch" not in chip.features:
-        return rows  # the pitch field is too short, so each row is a copy of its own
-    return ceil_div(rows, MAX_ROWS)
+    return rows if pitch_too_long(layout, chip) else ceil_div(rows, MAX_ROWS)
 
 
-class Use(NamedTuple):
+class L1Use(Struct, frozen=True, gc=False):
     """What one tile needs of one input. With the tile's shape, it decides the instructions."""
 
     layout: Layout
@@ -40,15 +45,15 @@ class Use(NamedTuple):
     """Of the whole matrix, if its layout is `placed`."""
 
 
-class Strip(NamedTuple):
+class TileInput(NamedTuple):
     """A use bound to its place in global memory."""
 
-    use: Use
+    use: L1Use
     origin: Tensor
     k: int
 
 
-class Feeder:
+class L1Loader:
     def __init__(self, feed: Feed, layout: Layout, ring: TQue | None, area: TQue | None) -> None:
         self.feed = feed
         self._dtype = layout.dtype
@@ -67,55 +72,55 @@ class Feeder:
     def restore(self, state: Any) -> None:
         self._held, self._area_taken, self._requested = state
 
-    def pinned_k(self, use: Use, k: int) -> int:
+    def pinned_k(self, use: L1Use, k: int) -> int:
         """How much of K, from the start, lies in pinned slots."""
         return min(k, max(0, self.feed.pinned - use.first_slot) * self.feed.panel_k)
 
-    def streams(self, use: Use, k: int, at: int) -> bool:
+    def streams(self, use: L1Use, k: int, at: int) -> bool:
         """Whether the panel at `at` has to come through the ring."""
         return at >= self.pinned_k(use, k) and (use.fresh or not self.feed.holds)
 
-    def release(self, strip: Strip, first: bool) -> None:
+    def release(self, source: TileInput, first: bool) -> None:
         """Hand back what the next panel, or with `first` the next tile, makes useless."""
-        if self._ring and self._held is not None and (strip.use.fresh or not self.feed.holds):
+        if self._ring and self._held is not None and (source.use.fresh or not self.feed.holds):
             self._ring.free_tensor(self._ring.tensor(self._held, self._dtype))
             self._held = None
-        if self._area and first and strip.use.fresh:
+        if self._area and first and source.use.fresh:
             if self._area_taken:
                 self._area.free_tensor(self._area.tensor(0, self._dtype))
             self._area.alloc_tensor(self._dtype)
             self._area_taken = True
 
-    def request(self, strip: Strip, at: int) -> bool:
+    def request(self, source: TileInput, at: int) -> bool:
         """Start the copy of the panel at `at`, unless it is here or coming. Return whether one was started."""
-        use, feed = strip.use, self.feed
+        use, feed = source.use, self.feed
         self._arrival = None
         if use.layout.placed:
             self._panel = LocalTensor(self._dtype, Space.L1, use.l1_address), use.layout
             return False
-        layout = use.layout.in_l1(use.extent, min(feed.panel_k, strip.k - at))
-        if self._area and at < self.pinned_k(use, strip.k):
+        layout = use.layout.in_l1(use.extent, min(feed.panel_k, source.k - at))
+        if self._area and at < self.pinned_k(use, source.k):
             area = self._area.tensor(0, self._dtype)
             self._panel = area.shifted((use.first_slot + at // feed.panel_k) * feed.slot_bytes), layout
             if use.load:
-                self._copy(self._panel[0], strip, at)
+                self._copy(self._panel[0], source, at)
                 self._area.enque(area)
                 self._arrival = self._area
             return use.load
         assert self._ring
         self._panel = self._ring.tensor(self._held or 0, self._dtype), layout
-        if not self.streams(use, strip.k, at):
+        if not self.streams(use, source.k, at):
             return False
         self._arrival = self._ring
         started = not self._requested
         if started:
-            self.prefetch(strip, at)
+            self.prefetch(source, at)
         return started
 
-    def prefetch(self, strip: Strip, at: int) -> None:
+    def prefetch(self, source: TileInput, at: int) -> None:
         assert self._ring
         buffer = self._ring.alloc_tensor(self._dtype)
-        self._copy(buffer, strip, at)
+        self._copy(buffer, source, at)
         self._ring.enque(buffer)
         self._requested = True
 
@@ -136,11 +141,11 @@ class Feeder:
             return buffer[col:].nd(1, length)
         return buffer.nz(*layout.stored(extent, length), layout.pitch, layout.group, row, col)
 
-    def _copy(self, buffer: LocalTensor, strip: Strip, at: int) -> None:
-        layout, extent = strip.use.layout, strip.use.extent
-        length = min(self.feed.panel_k, strip.k - at)
-        source = layout.view(strip.origin.shifted(layout.offset_bytes(0, at)), extent, length)
-        pieces = copies_needed(layout, source.rows, active().chip)
+    def _copy(self, buffer: LocalTensor, source: TileInput, at: int) -> None:
+        layout, extent = source.use.layout, source.use.extent
+        length = min(self.feed.panel_k, source.k - at)
+        panel = layout.view(source.origin.shifted(layout.offset_bytes(0, at)), extent, length)
+        pieces = copies_needed(layout, panel.rows, active().chip)
         if pieces > 1:
             scalar_work("copy_call", pieces)
-        move(layout.in_l1(extent, length).view(buffer, extent, length), source, pieces=pieces)
+        move(layout.in_l1(extent, length).view(buffer, extent, length), panel, pieces=pieces)

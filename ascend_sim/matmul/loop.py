@@ -1,8 +1,10 @@
 """The one tile loop. Templates, MX, bias and quantisation are its parameters, and every operator calls it."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from math import gcd, lcm
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from ascend_sim.hardware.chip import ScalarTask
 from ascend_sim.hardware.dtypes import E8M0, HF32, UINT8
@@ -21,19 +23,30 @@ from ascend_sim.lang.queues import TPipe
 from ascend_sim.lang.recorder import active, scalar_work
 from ascend_sim.lang.sync import PipeID, pipe_barrier
 from ascend_sim.lang.tensors import GlobalTensor, LocalTensor
-from ascend_sim.matmul.buffers import BiasPath, L0Slots, make_feeders
-from ascend_sim.matmul.drain import Accumulators, Part, Store
-from ascend_sim.matmul.feeder import Strip
-from ascend_sim.matmul.orders import Block, Cell
+from ascend_sim.matmul.buffers import BiasPath, L0Slots, make_loaders
+from ascend_sim.matmul.drain import Accumulators, BaseBlock, Store
+from ascend_sim.matmul.feeder import TileInput
 from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.schedule import CACHING_TEMPLATES, Tiling
-from ascend_sim.matmul.tiles import Operands, Tile, TileForm, Tiler
+from ascend_sim.matmul.tiles import Tile, TileForm, TileWalker
 
 MX_ADDRESS_RATIO = 16
 """A block's scales lie at its L0 address divided by this."""
 
 
-class _Turn(NamedTuple):
+class _LoopState(Struct, frozen=True, eq=False):
+    """What a loop's buffers hold between two tiles. Loops that are set up alike share one object for equal values."""
+
+    l0c_buffer: int | None
+    unit_flags: tuple[tuple[int, bool], ...]
+    queues: tuple[Hashable, ...]
+
+
+class _LoopStates(dict[Hashable, dict[Hashable, _LoopState]]):
+    """Those of one launch, by a loop's set-up and then by value."""
+
+
+class _TileCall(Struct, frozen=True, gc=False):
     """One call of the loop, as far as it decides the instructions."""
 
     form: TileForm
@@ -73,30 +86,19 @@ class TileLoop:
         if tiling.template != "block":
             scalar_work(init_task(tiling))
         first_queue, taken = len(core.stateful), tuple(core.holders)
-        self._feeders = make_feeders(pipe, problem, tiling)
+        self._loaders = make_loaders(pipe, problem, tiling)
         self._l0 = L0Slots(pipe, problem, tiling)
         self._l0c = Accumulators(pipe, problem, tiling)
         self._bias = BiasPath(pipe, problem, tiling, problem.bias) if problem.bias else None
-        self._tiler = Tiler(problem, tiling, [feeder.feed for feeder in self._feeders])
-        self._panels = [feeder.feed.panel_k for feeder in self._feeders]
-        # Nothing else touches this state, so it is only brought up to date when a new template is recorded.
-        self._stateful = [*core.stateful[first_queue:], *self._feeders]
-        self._states: dict[Hashable, tuple[int, Hashable]] = core.launch.templates.setdefault(
-            (TileLoop, problem, tiling, taken, first_queue, core.queues, core.client), {}
+        walker = TileWalker(problem, tiling, [loader.feed for loader in self._loaders])
+        self.tiles, self.spans, self.forget = walker.tiles, walker.spans, walker.forget
+        self._panels = [loader.feed.panel_k for loader in self._loaders]
+        # Nothing else touches this state, so it is only brought up to date when a new body is recorded.
+        self._stateful = [*core.stateful[first_queue:], *self._loaders]
+        self._states = core.launch.state(_LoopStates).setdefault(
+            (problem, tiling, taken, first_queue, core.queues, core.client), {}
         )
         self._state = self._save()
-
-    def tiles(self, block: Block, operands: Operands) -> Iterator[Tile]:
-        """A block's tiles. Each must be run, in this order."""
-        return self._tiler.tiles(block, operands)
-
-    def cells(self, m: int, n: int) -> Iterator[Cell]:
-        """The order in which `tiles` gives those of an m x n block."""
-        return self._tiler.cells(m, n)
-
-    def forget(self) -> None:
-        """Take nothing in L1 for still valid."""
-        self._tiler.forget()
 
     def reopen(self, tile: Tile) -> None:
         """Before computing onto, or over, a tile that was completed and never written."""
@@ -124,67 +126,66 @@ class TileLoop:
         if following and tiling.preload:
             ahead, addresses = following.form, addresses + following.inputs
         starts = (self._first_k(form.k), self._first_k(ahead.k) if ahead else 0) if tiling.shuffle_k else (0, 0)
-        turn = _Turn(form, ahead, *starts, compute, accumulate, store, self.hf32, accumulator)
-        key = id(self._states), self._state[0], turn, self._core.atomic
-        self._state = call_template(key, addresses, self._record, turn)
+        call = _TileCall(form, ahead, *starts, compute, accumulate, store, self.hf32, accumulator)
+        self._state = call_template((self._state, call, self._core.atomic), addresses, self._record, call)
 
-    def _save(self) -> tuple[int, Hashable]:
-        state = self._l0c.held, tuple(self._core.unit_flags.items()), *(each.save() for each in self._stateful)
-        return self._states.setdefault(state, (len(self._states), state))
+    def _save(self) -> _LoopState:
+        values = self._l0c.held, tuple(self._core.unit_flags.items()), tuple([each.save() for each in self._stateful])
+        return self._states.setdefault(values, _LoopState(*values))
 
     def _restore(self) -> None:
-        self._l0c.held, unit_flags, *states = self._state[1]  # type: ignore[misc]
-        self._core.unit_flags.update(unit_flags)  # type: ignore[has-type]
-        for each, state in zip(self._stateful, states):  # type: ignore[has-type]
-            each.restore(state)
+        self._l0c.held = self._state.l0c_buffer
+        self._core.unit_flags.update(self._state.unit_flags)
+        for each, saved in zip(self._stateful, self._state.queues):
+            each.restore(saved)
 
     def _first_k(self, k: int) -> int:
         """Under shuffle_k, core i starts at panel i and wraps."""
         unit = lcm(*(panel for panel in self._panels if panel < k))
         return self._core.core.group % ceil_div(k, unit) * unit if unit > 1 else 0
 
-    def _record(self, bases: list[GlobalTensor], turn: _Turn) -> tuple[int, Hashable]:
+    def _record(self, bases: list[GlobalTensor], call: _TileCall) -> _LoopState:
         self._restore()
         destination, bias, words, *inputs = bases
-        form, following = turn.form, turn.following
-        if turn.compute:
+        form, following = call.form, call.following
+        if call.compute:
             if self._task != "block_step":
                 scalar_work("tile_static" if self.tiling.static_tiling else "tile")
-            self._turn = turn
+            self._call = call
             self._bias_origin = bias if form.l1_bias is None else LocalTensor(UINT8, Space.L1, form.l1_bias)
-            self._strips = [Strip(use, origin, form.k) for use, origin in zip(form.uses, inputs)]
+            self._inputs = [TileInput(use, origin, form.k) for use, origin in zip(form.uses, inputs)]
             ahead = zip(following.uses, inputs[len(form.uses) :]) if following else ()
-            self._next_strips = [Strip(use, origin, following.k) for use, origin in ahead if following]
-            self._parts: list[Part] = []
-            self._sweep(turn.first_k, form.k)
-            self._sweep(0, turn.first_k)
-        if turn.store:
-            self._l0c.drain(form.m, form.n, turn.store, destination, words)
+            self._next_inputs = [TileInput(use, origin, following.k) for use, origin in ahead if following]
+            self._parts: list[BaseBlock] = []
+            self._sweep(call.first_k, form.k)
+            self._sweep(0, call.first_k)
+        if call.store:
+            self._l0c.drain(form.m, form.n, call.store, destination, words)
         return self._save()
 
     def _sweep(self, at: int, end: int) -> None:
         """The chunks of a range of K, with the steady middle rolled up."""
-        k, strips = self._turn.form.k, self._strips
-        cycling = [(feeder, strip) for feeder, strip in zip(self._feeders, strips) if feeder.feed.panel_k < k]
-        chunk = gcd(*(feeder.feed.panel_k for feeder, _ in cycling)) or k
-        if not all(feeder.feed.stages for feeder, _ in cycling):
+        k, sources = self._call.form.k, self._inputs
+        cycling = [(loader, source) for loader, source in zip(self._loaders, sources) if loader.feed.panel_k < k]
+        chunk = gcd(*(loader.feed.panel_k for loader, _ in cycling)) or k
+        if not all(loader.feed.stages for loader, _ in cycling):
             steady = last = period = end  # every panel has a slot of its own, so nothing repeats
         else:
-            period = lcm(*(feeder.feed.panel_k * feeder.feed.stages for feeder, _ in cycling))
-            longest = max((feeder.feed.panel_k for feeder, _ in cycling), default=k)
-            pinned = max((feeder.pinned_k(strip.use, k) for feeder, strip in cycling), default=0)
+            period = lcm(*(loader.feed.panel_k * loader.feed.stages for loader, _ in cycling))
+            longest = max((loader.feed.panel_k for loader, _ in cycling), default=k)
+            pinned = max((loader.pinned_k(source.use, k) for loader, source in cycling), default=0)
             steady = max(at, pinned) + chunk
-            last = min(end - 1, end // longest * longest - longest * self._prefetches)
+            last = min(end - 1, end // longest * longest - (longest if self._prefetches else 0))
             # A panel that is all of K is read at a new L1 address in each chunk.
-            period = period * self._l0_cycle(period, chunk) if len(cycling) == len(strips) else end
+            period = period * self._l0_cycle(period, chunk) if len(cycling) == len(sources) else end
         while at < end:
             if at >= steady and (rounds := (last - at) // period) > 1:
-                moving = [(strip.origin, strip.use.layout.offset_bytes(0, period)) for strip in strips]
+                moving = [(source.origin, source.use.layout.offset_bytes(0, period)) for source in sources]
                 for origins in repeat(rounds, *moving):
-                    self._strips = [strip._replace(origin=origin) for strip, origin in zip(strips, origins)]
+                    self._inputs = [source._replace(origin=origin) for source, origin in zip(sources, origins)]
                     for inner in range(at, at + period, chunk):
                         self._chunk(inner, chunk)
-                self._strips = strips
+                self._inputs = sources
                 at += rounds * period
             else:
                 self._chunk(at, min(chunk, end - at))
@@ -192,7 +193,7 @@ class TileLoop:
 
     def _l0_cycle(self, period: int, chunk: int) -> int:
         """After how many periods the L0 buffers are back in place too."""
-        form, tiling = self._turn.form, self.tiling
+        form, tiling = self._call.form, self.tiling
         parts = ceil_div(form.m, tiling.base_m) * ceil_div(form.n, tiling.base_n)
         steps = period // chunk * ceil_div(chunk, tiling.base_k) * parts
         buffers = lcm(*(len(queue.buffers) for queue in self._l0.queues))
@@ -204,65 +205,65 @@ class TileLoop:
 
     def _chunk(self, at: int, length: int) -> None:
         """A stretch of K within which no panel changes."""
-        turn, tiling = self._turn, self.tiling
-        first = at == turn.first_k
+        call, tiling = self._call, self.tiling
+        first = at == call.first_k
         due = [
-            (index, feeder, strip)
-            for index, (feeder, strip) in enumerate(zip(self._feeders, self._strips))
-            if first or (at % feeder.feed.panel_k == 0 and feeder.feed.panel_k < strip.k)
+            (index, loader, source)
+            for index, (loader, source) in enumerate(zip(self._loaders, self._inputs))
+            if first or (at % loader.feed.panel_k == 0 and loader.feed.panel_k < source.k)
         ]
         # Every buffer is handed back before MTE1 waits for any, or one operand would hold up the other.
-        for _, feeder, strip in due:
-            feeder.release(strip, first)
-        for _, feeder, strip in due:
-            if feeder.request(strip, at - at % feeder.feed.panel_k) and self._task == "mdl_step":
+        for _, loader, source in due:
+            loader.release(source, first)
+        for _, loader, source in due:
+            if loader.request(source, at - at % loader.feed.panel_k) and self._task == "mdl_step":
                 scalar_work("mdl_panel")
-        for _, feeder, _ in due:
-            feeder.receive()
+        for _, loader, _ in due:
+            loader.receive()
         starts: list[View | None] = []
         if first:
-            self._parts = self._l0c.parts(turn.form.m, turn.form.n, turn.accumulator)
-            if self._bias and turn.form.biased and not turn.accumulate:
-                starts = self._bias.load(self._bias_origin, turn.form.n, self._parts)
+            self._parts = self._l0c.parts(call.form.m, call.form.n, call.accumulator)
+            if self._bias and call.form.biased and not call.accumulate:
+                starts = self._bias.load(self._bias_origin, call.form.n, self._parts)
         if self._prefetches:
             for index, _, _ in sorted(due, key=lambda each: each[1].feed.panel_k):
                 self._prefetch(index, at)
-        closing = at + length == (turn.first_k or turn.form.k)
+        closing = at + length == (call.first_k or call.form.k)
         for number, part in enumerate(self._parts):
             for step in range(at, at + length, tiling.base_k):
                 size = min(tiling.base_k, at + length - step)
                 opening = first and step == at
                 bias = starts[number] if opening and starts else None
-                empty = opening and not turn.accumulate and (bias is not None or not starts)
+                empty = opening and not call.accumulate and (bias is not None or not starts)
                 self._step(part, step, size, not empty, bias, closing and step + size == at + length)
                 if self._bias and starts and opening and part is self._parts[-1]:
                     self._bias.release()
 
     def _prefetch(self, index: int, at: int) -> None:
         """Request the panel after this one: this tile's, or under preload the next tile's first."""
-        feeder, strip, first_k = self._feeders[index], self._strips[index], self._turn.first_k
-        panel_k = feeder.feed.panel_k
+        loader, source, first_k = self._loaders[index], self._inputs[index], self._call.first_k
+        panel_k = loader.feed.panel_k
         upcoming = at - at % panel_k + panel_k
-        upcoming = upcoming if upcoming < strip.k else 0
+        upcoming = upcoming if upcoming < source.k else 0
         if upcoming == first_k - first_k % panel_k:
-            if not self._next_strips:
+            if not self._next_inputs:
                 return
-            strip = self._next_strips[index]
-            upcoming = self._turn.following_first_k // panel_k * panel_k
-        if feeder.feed.stages > 1 and feeder.streams(strip.use, strip.k, upcoming):
-            feeder.prefetch(strip, upcoming)
+            source = self._next_inputs[index]
+            upcoming = self._call.following_first_k // panel_k * panel_k
+        if loader.feed.stages > 1 and loader.streams(source.use, source.k, upcoming):
+            loader.prefetch(source, upcoming)
 
-    def _step(self, part: Part, at: int, k: int, accumulate: bool, bias: View | None, last: bool) -> None:
+    def _step(self, part: BaseBlock, at: int, k: int, accumulate: bool, bias: View | None, last: bool) -> None:
         """One base block: both operands into L0, and an Mmad."""
         scalar_work(self._task)
         slots = self._l0.take()
-        left = slots[0].nd(1, k) if self._strips[0].use.layout.flat else left_operand(slots[0], part.m, k)
+        left = slots[0].nd(1, k) if self._inputs[0].use.layout.flat else left_operand(slots[0], part.m, k)
         operands = left, slots[1].nz(part.n, k)
         spans = (part.row, part.m), (part.col, part.n)
         scales = []
-        for feeder, (use, _, _) in zip(self._feeders, self._strips):
-            side = feeder.feed.side
-            block = feeder.block(use.start + spans[side][0], spans[side][1], at, k)
+        for loader, (use, _, _) in zip(self._loaders, self._inputs):
+            side = loader.feed.side
+            block = loader.block(use.start + spans[side][0], spans[side][1], at, k)
             if use.layout.scales:
                 table = LocalTensor(E8M0, (Space.L0A_MX, Space.L0B_MX)[side], slots[side].address // MX_ADDRESS_RATIO)
                 scales.append(table.nz(block.rows, block.cols, group=block.group))
@@ -277,7 +278,7 @@ class TileLoop:
             bias=bias,
             unit_flag=(UNIT_FLAG_FLIP if last else UNIT_FLAG_KEEP) if self.tiling.unit_flag else 0,
             scales=(scales[0], scales[1]) if scales else (None, None),
-            hf32=self._turn.hf32,
+            hf32=self._call.hf32,
         )
         if needs_cube_barrier(part.m, part.n):
             pipe_barrier(PipeID.PIPE_M)

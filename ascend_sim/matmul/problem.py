@@ -35,17 +35,14 @@ class Layout(Struct, frozen=True, cache_hash=True):
 
     def stored(self, outer: int, k: int) -> tuple[int, int]:
         """Rows and columns, or a row and a column. Scales count K in groups, and always by columns."""
-        if self.scales:
+        if self.dtype is E8M0:
             return outer, round_up(ceil_div(k, MX_GROUP), SCALE_PAIR)
         return (k, outer) if self.k_rows else (outer, k)
 
-    def offset(self, outer: int, k: int) -> int:
-        """Elements to the corner of a block, which in NZ must start a column of fractals."""
-        row, col = self.stored(outer, k)
-        return col * self.pitch + row * self.group if self.group else row * self.pitch + col
-
     def offset_bytes(self, outer: int, k: int) -> int:
-        return self.offset(outer, k) * self.dtype.bits // 8
+        """To the corner of a block, which in NZ must start a column of fractals."""
+        row, col = self.stored(outer, k)
+        return (col * self.pitch + row * self.group if self.group else row * self.pitch + col) * self.dtype.bits // 8
 
     def view(self, origin: Tensor, outer: int, k: int) -> View:
         """The block of this size that starts at `origin`."""

@@ -126,7 +126,7 @@ def _outline(problem: Problem, given: dict[str, Any], chip: Chip, bases: tuple[i
         panel_k=(base_k, base_k),
         depth=(1, 1),
         l1_stages=(1, 1),
-        l0_stages=(get("db_l0a", 1 + l0_fits), get("db_l0b", 1 + l0_fits)),
+        l0_stages=(get("db_l0a", 2 if l0_fits else 1), get("db_l0b", 2 if l0_fits else 1)),
         l0c_stages=get("db_l0c", 1),
         iterate_order=get("iterate_order", 0),
         catlass_spelling="l1_tile" in given,

@@ -132,9 +132,7 @@ def storage_violations(
     for name, (dtype, form, transposed, batch_layout) in operands.items():
         stated = words.of(name, "format", form)
         if form not in _FORMATS[name]:
-            yield Violation(
-                "FORMAT", f"{stated} is not a format of {words.name(name)}; use {', '.join(_FORMATS[name])}"
-            )
+            yield Violation("FORMAT", f"{stated} is not allowed; use {', '.join(_FORMATS[name])}")
         elif form in _FORMAT_FEATURES and _FORMAT_FEATURES[form] not in chip.features:
             yield from missing_feature(chip, _FORMAT_FEATURES[form], stated, "use ND")
         elif form == "VECTOR" and m != 1:
@@ -154,9 +152,7 @@ def storage_violations(
             yield Violation("LAYOUT", f"{stated} is ND only; use NORMAL or BNGS1S2 for {form}")
     if a.batch_layout != b.batch_layout:
         stated = words.of("b", "layout", b.batch_layout)
-        yield Violation(
-            "LAYOUT", f"{stated} differs from {words.name('a')}'s {a.batch_layout}; use one layout for both"
-        )
+        yield Violation("LAYOUT", f"{stated} differs from {words.name('a')}'s {a.batch_layout}; give both one layout")
 
 
 def shape_violations(problem: Problem, chip: Chip) -> Iterator[Violation]:

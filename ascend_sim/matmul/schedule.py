@@ -9,73 +9,73 @@ from msgspec.structs import asdict
 from ascend_sim.hardware.chip import Order
 from ascend_sim.hardware.units import ceil_div
 
-Template = Literal["norm", "mdl", "special_mdl", "ib_share", "basic_block", "nbuffer33", "block"]
+TemplateName = Literal["norm", "mdl", "special_mdl", "ib_share", "basic_block", "nbuffer33", "block"]
 MAX_SIZE = 2**40
-Size = Annotated[int, Meta(ge=-MAX_SIZE, le=MAX_SIZE)]  # the rules report what is not positive, all at once
-# Not tuple[Size, Size]: msgspec 0.23 crashes the garbage collector on a union of that and a bounded int.
-SizePair = Annotated[tuple[Size, ...], Meta(min_length=2, max_length=2)]
-Side = Literal["a", "b"]
-Sides = Literal["a", "b", "both"]
+Number = Annotated[int, Meta(ge=-MAX_SIZE, le=MAX_SIZE)]  # the rules report what is not positive, all at once
+# Not tuple[Number, Number]: msgspec 0.23 crashes the garbage collector on a union of that and a bounded int.
+NumberPair = Annotated[tuple[Number, ...], Meta(min_length=2, max_length=2)]
+OperandLetter = Literal["a", "b"]
+OperandLetters = Literal["a", "b", "both"]
 CACHING_TEMPLATES = ("norm", "ib_share", "basic_block")
 """Those that copy one base block at a time and pin the first ones in L1."""
 
 
 class Schedule(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    template: Template | None = None
-    used_core_num: Size | None = None
+    template: TemplateName | None = None
+    used_core_num: Number | None = None
 
-    single_core_m: Size | None = None
-    single_core_n: Size | None = None
-    single_core_k: Size | None = None
-    base_m: Size | None = None
-    base_n: Size | None = None
-    base_k: Size | None = None
-    depth_a1: Size | None = None
-    depth_b1: Size | None = None
-    step_m: Size | None = None
-    step_n: Size | None = None
-    step_ka: Size | None = None
-    step_kb: Size | None = None
-    db_l0a: Size | None = None
-    db_l0b: Size | None = None
-    db_l0c: Size | None = None
+    single_core_m: Number | None = None
+    single_core_n: Number | None = None
+    single_core_k: Number | None = None
+    base_m: Number | None = None
+    base_n: Number | None = None
+    base_k: Number | None = None
+    depth_a1: Number | None = None
+    depth_b1: Number | None = None
+    step_m: Number | None = None
+    step_n: Number | None = None
+    step_ka: Number | None = None
+    step_kb: Number | None = None
+    db_l0a: Number | None = None
+    db_l0b: Number | None = None
+    db_l0c: Number | None = None
     iterate_order: Literal[0, 1] | None = None
 
-    l1_tile: tuple[Size, Size, Size] | None = None
-    l0_tile: tuple[Size, Size, Size] | None = None
-    l1a_stages: Size | None = None
-    l1b_stages: Size | None = None
-    l0a_stages: Size | None = None
-    l0b_stages: Size | None = None
-    l0c_stages: Size | None = None
+    l1_tile: tuple[Number, Number, Number] | None = None
+    l0_tile: tuple[Number, Number, Number] | None = None
+    l1a_stages: Number | None = None
+    l1b_stages: Number | None = None
+    l0a_stages: Number | None = None
+    l0b_stages: Number | None = None
+    l0c_stages: Number | None = None
 
     order: Order | None = None
-    order_window: Size | None = None
+    order_window: Number | None = None
     order_direction: Literal[0, 1] | None = None
-    l2_split: Size | None = None
-    l2_split_n: Size | None = None
-    tail_split: Literal["auto", "none"] | tuple[Size, Size] | None = None
-    split_k: Size | None = None
+    l2_split: Number | None = None
+    l2_split_n: Number | None = None
+    tail_split: Literal["auto", "none"] | tuple[Number, Number] | None = None
+    split_k: Number | None = None
     reduce: Literal["atomic", "workspace"] | None = None
     unit_flag: bool | None = None
     preload: bool | None = None
     shuffle_k: bool | None = None
     static_tiling: bool | None = None
     mix_mode: bool | None = None
-    resident: Side | None = None
-    ib_share: Sides | None = None
-    repack: Sides | None = None
+    resident: OperandLetter | None = None
+    ib_share: OperandLetters | None = None
+    repack: OperandLetters | None = None
     l1_layout: Literal["by_operand", "by_stage"] | None = None
-    scale_k: Size | SizePair | None = None
+    scale_k: Number | NumberPair | None = None
     handoff: Literal["gm", "ub"] | None = None
     vector_per_cube: Literal[1, 2] | None = None
-    workspace_slots: Size | None = None
+    workspace_slots: Number | None = None
 
 
 class Tiling(Struct, frozen=True, kw_only=True, cache_hash=True):
     """A schedule with nothing left open. Pairs are (A, B)."""
 
-    template: Template
+    template: TemplateName
     used_core_num: int
     single_core_m: int
     single_core_n: int
@@ -110,9 +110,9 @@ class Tiling(Struct, frozen=True, kw_only=True, cache_hash=True):
     shuffle_k: bool
     static_tiling: bool
     mix_mode: bool
-    resident: Side | None
-    ib_share: Sides | None
-    repack: Sides | None
+    resident: OperandLetter | None
+    ib_share: OperandLetters | None
+    repack: OperandLetters | None
     l1_layout: Literal["by_operand", "by_stage"]
     scale_k: int | tuple[int, int] | None
     handoff: Literal["gm", "ub"] | None

@@ -3,10 +3,12 @@
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.matmul.budget import Feed
-from ascend_sim.matmul.feeder import Use
-from ascend_sim.matmul.orders import Block, Cell, tile_order
+from ascend_sim.matmul.feeder import L1Use
+from ascend_sim.matmul.orders import Block, tile_order
 from ascend_sim.matmul.problem import QUANT_WORD_BYTES, Layout, Problem
 from ascend_sim.matmul.schedule import Tiling
 
@@ -22,19 +24,28 @@ class Operands(NamedTuple):
     bias_in_l1: bool = False
 
 
-class TileForm(NamedTuple):
+class TileSpan(NamedTuple):
+    """A tile's corner in its block, and its size."""
+
+    row: int
+    col: int
+    m: int
+    n: int
+
+
+class TileForm(Struct, frozen=True, gc=False):
     """All that decides a tile's instructions."""
 
     m: int
     n: int
     k: int
-    uses: tuple[Use, ...]
+    uses: tuple[L1Use, ...]
     biased: bool
     l1_bias: int | None = None
     """Where its bias is, if that is in L1 already."""
 
 
-class Tile(NamedTuple):
+class Tile(Struct, frozen=True, gc=False):
     form: TileForm
     block: Block
     row: int
@@ -45,11 +56,12 @@ class Tile(NamedTuple):
     words: int
 
 
-class Tiler:
+class TileWalker:
     """One core's tiles, in order. It remembers what the last one left in L1."""
 
     def __init__(self, problem: Problem, tiling: Tiling, feeds: list[Feed]) -> None:
-        self._tiling = tiling
+        self._tile_size = tiling.tile_m, tiling.tile_n
+        self._spans: dict[tuple[int, int], list[TileSpan]] = {}
         self._feeds = feeds
         self._bias_bytes = problem.bias.sizeof() if problem.bias else 0
         self._kept: list[Hashable] = [None] * len(feeds)
@@ -61,50 +73,53 @@ class Tiler:
         """Something else has used L1, or has rewritten the inputs."""
         self._kept = [None] * len(self._feeds)
 
-    def cells(self, m: int, n: int) -> Iterator[Cell]:
-        rows, cols = ceil_div(m, self._tiling.tile_m), ceil_div(n, self._tiling.tile_n)
-        return tile_order(rows, cols, self._order, self._feeds[0].step, self._feeds[1].step)
+    def spans(self, m: int, n: int) -> list[TileSpan]:
+        """The tiles of an m x n block, in order."""
+        if (m, n) not in self._spans:
+            (high, wide), (a, b) = self._tile_size, self._feeds[:2]
+            cells = tile_order(ceil_div(m, high), ceil_div(n, wide), self._order, a.step, b.step)
+            corners = ((row * high, col * wide) for row, col in cells)
+            self._spans[m, n] = [TileSpan(row, col, min(high, m - row), min(wide, n - col)) for row, col in corners]
+        return self._spans[m, n]
 
     def tiles(self, block: Block, operands: Operands) -> Iterator[Tile]:
-        high, wide, order = self._tiling.tile_m, self._tiling.tile_n, self._order
+        """A block's tiles. Each must be run, in this order."""
+        _, top, left, depth, block_m, block_n, k, _, _ = block
+        layouts, addresses, bias, words, bias_in_l1 = operands
         self._blocks = number = self._blocks + 1
-        # The bias goes in once, with the first slice of K.
-        bias = operands.bias if block.depth == 0 else None
-        for cell in self.cells(block.m, block.n):
-            row, col = cell[0] * high, cell[1] * wide
-            sizes = min(high, block.m - row), min(wide, block.n - col)
-            corner = block.row + row, block.col + col
+        if depth:  # the bias goes in once, with the first slice of K
+            bias = None
+        for span in self.spans(block_m, block_n):
+            row, col, m, n = span
+            corner, sizes = (top + row, left + col), (m, n)
             uses, inputs = [], []
             for index, feed in enumerate(self._feeds):
-                layout, side = operands.layouts[index], feed.side
-                address = operands.addresses[index] + layout.offset_bytes(corner[side], block.depth)
+                layout, side = layouts[index], feed.side
+                address = addresses[index] + layout.offset_bytes(corner[side], depth)
                 if feed.holds or feed.pinned:
-                    use = self._reuse(index, layout, address, block, number, cell, sizes[side], side != order)
+                    use = self._reuse(index, layout, address, block, number, span)
                     address -= layout.offset_bytes(use.start, 0)
                 elif layout.placed:
-                    use, address = Use(layout, sizes[side], corner[side], l1_address=operands.addresses[index]), 0
+                    use, address = L1Use(layout, sizes[side], corner[side], l1_address=addresses[index]), 0
                 else:
-                    use = Use(layout, sizes[side])
+                    use = L1Use(layout, sizes[side])
                 uses.append(use)
                 inputs.append(address)
             bias_address = 0 if bias is None else bias + corner[1] * self._bias_bytes
-            l1_bias = bias_address if operands.bias_in_l1 else None
-            form = TileForm(*sizes, block.k, tuple(uses), bias is not None, l1_bias)
-            yield Tile(form, block, *corner, tuple(inputs), bias_address, operands.words + corner[1] * QUANT_WORD_BYTES)
+            form = TileForm(m, n, k, tuple(uses), bias is not None, bias_address if bias_in_l1 else None)
+            yield Tile(form, block, *corner, tuple(inputs), bias_address, words + corner[1] * QUANT_WORD_BYTES)
 
-    def _reuse(
-        self, index: int, layout: Layout, address: int, block: Block, number: int, cell: Cell, size: int, staying: bool
-    ) -> Use:
+    def _reuse(self, index: int, layout: Layout, address: int, block: Block, number: int, span: TileSpan) -> L1Use:
         feed = self._feeds[index]
-        side = feed.side
+        side, cell = feed.side, (span.row // self._tile_size[0], span.col // self._tile_size[1])
         group, place = divmod(cell[side], feed.step)
-        if not (feed.holds or feed.lasting or staying):
+        if not (feed.holds or feed.lasting or side != self._order):
             # The streaming operand's pinned blocks last for one pass over the other's group.
             group, place = cell[side], 0
             epoch = cell[1 - side] // self._feeds[1 - side].step
         else:
             epoch = 0
-        tile = (self._tiling.tile_m, self._tiling.tile_n)[side]
+        tile = self._tile_size[side]
         extent = min(feed.step * tile, (block.m, block.n)[side] - (cell[side] - place) * tile)
         if feed.lasting:
             key: Hashable = address - layout.offset_bytes(place * tile, 0), layout, extent, block.k
@@ -112,10 +127,10 @@ class Tiler:
             key = number, group, epoch
         fresh, self._kept[index] = key != self._kept[index], key
         if feed.holds:
-            return Use(layout, extent, place * tile, fresh)
+            return L1Use(layout, extent, place * tile, fresh)
         loaded = self._loaded[index]
         if fresh:
             loaded.clear()
         load = place not in loaded
         loaded.add(place)
-        return Use(layout, size, 0, fresh, load, place * ceil_div(block.k, feed.panel_k))
+        return L1Use(layout, (span.m, span.n)[side], 0, fresh, load, place * ceil_div(block.k, feed.panel_k))

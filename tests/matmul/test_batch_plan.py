@@ -1,11 +1,11 @@
 import pytest
 
-from ascend_sim.matmul.batch import Axes, one_round, pairs, several_rounds
+from ascend_sim.matmul.batch import BatchAxes, one_round, pairs, several_rounds
 
 
 @pytest.mark.parametrize(("layout", "first", "second"), [("BSNGD", 26, 48), ("SBNGD", 42, 16), ("BNGS1S2", 30, 48)])
 def test_element_offsets(layout, first, second):
-    axes = Axes(b=2, s=3, n=2, g=2, d=4)
+    axes = BatchAxes(b=2, s=3, n=2, g=2, d=4)
 
     def offset(b, s, n, g, d):
         return axes.start(layout, (b * 2 + n) * 2 + g) + s * axes.pitch(layout) + d
@@ -23,7 +23,7 @@ def test_element_offsets(layout, first, second):
     ],
 )
 def test_broadcast_in_normal_and_along_g_n_and_b(count, small, large, used):
-    axes = small and tuple(Axes(b, 16, n, g, 16) for b, n, g in (small, large))
+    axes = small and tuple(BatchAxes(b, 16, n, g, 16) for b, n, g in (small, large))
     assert pairs(count, 6, axes) == list(zip(used, range(6)))
     assert pairs(6, count, axes and axes[::-1]) == list(zip(range(6), used))
 

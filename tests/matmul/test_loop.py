@@ -15,6 +15,7 @@ from ascend_sim.isa.view import View
 from ascend_sim.lang.tensors import GlobalTensor
 from ascend_sim.matmul import loop
 from ascend_sim.matmul.problem import dense
+from ascend_sim.operators.matmul.slices import SliceRecorder
 from matmul_kernels import mmads, moves
 from strategies import scenarios, seeded
 
@@ -118,10 +119,14 @@ def record_every_time(key, addresses, record, *arguments):
 
 
 def sweep_every_chunk(self, at, end):
-    panels = [feeder.feed.panel_k for feeder in self._feeders if feeder.feed.panel_k < self._turn.form.k]
-    chunk = gcd(*panels) or self._turn.form.k
+    panels = [loader.feed.panel_k for loader in self._loaders if loader.feed.panel_k < self._call.form.k]
+    chunk = gcd(*panels) or self._call.form.k
     for start in range(at, end, chunk):
         self._chunk(start, min(chunk, end - start))
+
+
+def write_every_slice(self, blocks, tiles_of, write):
+    write([tile for block in blocks for tile in tiles_of(block)], None)
 
 
 @seeded(60)
@@ -131,6 +136,7 @@ def test_the_rolled_program_is_the_unrolled_one(scenario):
     with (
         patch.object(loop, "call_template", record_every_time),
         patch.object(loop.TileLoop, "_sweep", sweep_every_chunk),
+        patch.object(SliceRecorder, "record", write_every_slice),
     ):
         unrolled = sim.run(scenario).program
     assert flattened(rolled) == flattened(unrolled)

@@ -2,7 +2,6 @@
 
 from ascend_sim.asc.adv.config import (
     MatmulBatchParams,
-    MatmulConfig,
     MatmulFuncParams,
     MatmulQuantParams,
     MatmulShapeParams,
@@ -13,17 +12,6 @@ from ascend_sim.asc.adv.config import (
     get_normal_config,
     get_special_basic_config,
     get_special_mdl_config,
-)
-from ascend_sim.asc.adv.enums import (
-    BatchMode,
-    BatchOutMode,
-    CubeFormat,
-    IterateMode,
-    IterateOrder,
-    LayoutMode,
-    MatmulConfigMode,
-    MatmulPolicy,
-    ScheduleType,
 )
 from ascend_sim.asc.adv.maths import (
     axpy,
@@ -43,11 +31,21 @@ from ascend_sim.asc.adv.maths import (
     trunc,
 )
 from ascend_sim.asc.adv.matmul import Matmul, register_matmul
-from ascend_sim.asc.adv.planner import get_matmul_api_tiling
-from ascend_sim.asc.adv.tiling import MatmulApiStaticTiling
-from ascend_sim.asc.adv.types import MatmulType
+from ascend_sim.asc.adv.tiling import get_matmul_api_tiling
 from ascend_sim.asc.missing import Missing as _Missing
 from ascend_sim.errors import way_out as _way_out
+from ascend_sim.matmul.api.config import MatmulApiStaticTiling, MatmulConfig, MatmulType
+from ascend_sim.matmul.api.enums import (
+    BatchMode,
+    BatchOutMode,
+    CubeFormat,
+    IterateMode,
+    IterateOrder,
+    LayoutMode,
+    MatmulConfigMode,
+    MatmulPolicy,
+    ScheduleType,
+)
 from ascend_sim.matmul.cube_tiling import TCubeTiling
 
 _NOT_SIMULATED = (

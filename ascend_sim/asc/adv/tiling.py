@@ -1,23 +1,19 @@
-"""TCubeTiling, and its translation to and from a schedule."""
+"""Static tilings, for the chip of the current simulation."""
 
-from dataclasses import dataclass, field
-
-from ascend_sim.asc.adv.config import MatmulConfig
-from ascend_sim.matmul.cube_tiling import TCubeTiling
-from ascend_sim.matmul.schedule import Tiling
+from ascend_sim.asc.session import current_simulation
+from ascend_sim.matmul.api.config import MatmulApiStaticTiling, MatmulConfig, MatmulType
+from ascend_sim.matmul.api.tiler import static_tiling
 
 
-@dataclass
-class MatmulApiStaticTiling(TCubeTiling):
-    """A tiling known at compile time. It takes the place of a Matmul's config."""
-
-    cfg: MatmulConfig = field(default_factory=MatmulConfig)
-
-
-def fill(target: TCubeTiling, tiling: Tiling) -> None:
-    for name in ("single_core_m", "single_core_n", "single_core_k", "base_m", "base_n", "base_k", "step_m", "step_n"):
-        setattr(target, name, getattr(tiling, name))
-    target.depth_a1, target.depth_b1 = tiling.depth
-    target.step_k_a, target.step_k_b = tiling.step_k
-    target.db_l0a, target.db_l0b = tiling.l0_stages
-    target.db_l0c, target.iterate_order = tiling.l0c_stages, tiling.iterate_order
+def get_matmul_api_tiling(
+    mm_cfg: MatmulConfig,
+    a_type: MatmulType | int | None = None,
+    b_type: MatmulType | None = None,
+    c_type: MatmulType | None = None,
+    bias_type: MatmulType | None = None,
+    l1_size: MatmulType | int | None = None,
+) -> MatmulApiStaticTiling:
+    """The tiling for a config's shapes, in `l1_size` bytes of L1. That size may also come before the types."""
+    given, chip = (a_type, b_type, c_type, bias_type, l1_size), current_simulation().chip
+    l1_bytes = next((each for each in given if isinstance(each, int) and each > 0), chip.l1_bytes)
+    return static_tiling(chip, mm_cfg, [each for each in given if isinstance(each, MatmulType)], l1_bytes)

@@ -4,7 +4,7 @@ import pytest
 from ascend_sim import asc
 from ascend_sim.asc import adv
 from ascend_sim.asc.adv import BatchMode, LayoutMode
-from ascend_sim.matmul.batch import Axes
+from ascend_sim.matmul.batch import BatchAxes
 from matmul_kernels import (
     clean,
     in_ub,
@@ -156,7 +156,7 @@ def attention(layout, c_layout, groups, counts=None, d=24, **config):
     q, keys = small(2, 2, groups[0], 20, d), small(2, 2, groups[1], 40, d)
     bias = small(2, 2, groups[2], 1, 40, dtype=np.float32)
     plan, layouts = tiling(20, 40, d), (layout, layout, c_layout)
-    axes = [Axes(2, rows, 2, g, cols) for g, rows, cols in zip(groups, (20, 40, 20), (d, d, 40))]
+    axes = [BatchAxes(2, rows, 2, g, cols) for g, rows, cols in zip(groups, (20, 40, 20), (d, d, 40))]
     for name, each in zip("abc", axes):
         plan.set_axes(name, each)
     logical = q, keys, np.zeros((2, 2, groups[2], 20, 40), np.float32)
@@ -204,7 +204,7 @@ def test_a_pitch_of_65536_is_refused_without_the_intrinsics_check():
     def body(a, c, check):
         plan = tiling(16, 16, 512, (16, 16, 512))
         for name in "abc":
-            plan.set_axes(name, Axes(1, 16, 128, 1, 16 if name == "c" else 512))
+            plan.set_axes(name, BatchAxes(1, 16, 128, 1, 16 if name == "c" else 512))
         mm = batched(plan, "BSNGD", intrinsics_check=check)
         mm.set_tensor_a(a)
         mm.set_tensor_b(a, True)
@@ -219,7 +219,7 @@ def test_a_pitch_of_65536_is_refused_without_the_intrinsics_check():
     ("options", "said"),
     [
         ({"chip": "310B"}, "no IterateBatch; it works on"),
-        ({"chip": "310P", "layout": "BSNGD"}, "batch layout BSNGD"),
+        ({"chip": "310P", "layout": "BSNGD"}, "A in layout BSNGD is not on Ascend310P3; use NORMAL"),
         ({"chip": "310P", "is_bias_batch": False}, "one bias row"),
         ({"do_multi_data_load": True}, "only the Norm template"),
         ({"inputs": {"dtype": "int4"}}, "takes no int4"),

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
 from ascend_sim.hardware.units import Pipe, Space, round_up
 from ascend_sim.lang.queues import START_ALIGN_BYTES, TPipe
@@ -9,7 +11,7 @@ from ascend_sim.lang.recorder import CoreRecorder, fault
 from ascend_sim.lang.sync import PipeID, order, pipe_barrier
 from ascend_sim.lang.tensors import LocalTensor
 from ascend_sim.matmul import budget
-from ascend_sim.matmul.batch import Batch, BatchArea
+from ascend_sim.matmul.batch import BatchArea, BatchJob
 from ascend_sim.matmul.drain import Store
 from ascend_sim.matmul.loop import TileLoop
 from ascend_sim.matmul.orders import Block
@@ -20,7 +22,7 @@ from ascend_sim.matmul.tiles import Tile
 _CUBE_SPACES = (Space.L0A, Space.L0B, Space.BT, Space.L0C, Space.L1)
 
 
-class _Overlay(TPipe):
+class _SharedBuffers(TPipe):
     """Hands out the given ranges of some buffers, which already have a holder, and new memory of the others."""
 
     def __init__(self, ranges: dict[Space, range]) -> None:
@@ -41,8 +43,8 @@ class _Overlay(TPipe):
         return [free.start + index * size for index in range(count)]
 
 
-class Engine:
-    """One Matmul object."""
+class MatmulService:
+    """What the cube keeps for one Matmul object."""
 
     def __init__(
         self, pipe: TPipe, problem: Problem, tiling: Tiling, staged_bytes: list[int], batch_bytes: int
@@ -74,16 +76,16 @@ class Engine:
     def write(self, store: Store, destination: int, words: int) -> None:
         """The tile that was computed last. Its quant words count from the address `words`."""
         assert self._unwritten
-        self.loop.run(self._unwritten._replace(words=self._unwritten.words + words), store, destination, compute=False)
+        self.loop.run(replace(self._unwritten, words=self._unwritten.words + words), store, destination, compute=False)
         self._unwritten = None
 
-    def run_batch(self, job: Batch, accumulate: bool, aim: Callable[[int, int], tuple[Store, int]]) -> None:
-        """`aim(product, tile)` says where a tile goes."""
+    def run_batch(self, job: BatchJob, accumulate: bool, target: Callable[[int, int], tuple[Store, int]]) -> None:
+        """`target(product, tile)` says where a tile goes."""
         block = Block(0, 0, 0, 0, job.a.outer, job.b.outer, job.a.k)
 
-        def multiply(product: int, held: Batch) -> None:
+        def multiply(product: int, held: BatchJob) -> None:
             for index, tile in enumerate(self.loop.tiles(block, held.operands(product))):
-                self.compute(tile, accumulate, *aim(product, index))
+                self.compute(tile, accumulate, *target(product, index))
                 if self.area:  # the vendor's batch loop does not overlap one tile's loads with the last one's Mmads
                     order(Pipe.CUBE, Pipe.MTE1)
 
@@ -95,14 +97,14 @@ class Engine:
                 multiply(product, job)
 
 
-class Cube:
+class CubeServer:
     """The Matmul objects of one stream. They share L0A and L0B, and L0C and L1 when those cannot hold them all."""
 
     def __init__(self, recorder: CoreRecorder) -> None:
         self.recorder = recorder
-        self.engines: dict[int, Engine] = {}
+        self.services: dict[int, MatmulService] = {}
         self._starts: dict[Space, int] = {}
-        self._last: Engine | None = None
+        self._last: MatmulService | None = None
 
     def set_aside(self, size_bytes: int) -> None:
         """The start of L1, which a vector core has taken for its TSCM queues."""
@@ -124,7 +126,7 @@ class Cube:
         l1_bytes = sum(budget.l1_holders(problem, tiling, chip).values()) + sum(staged_bytes)
         own = {Space.L1: l1_bytes + batch_bytes, Space.L0C: budget.l0c_buffers(tiling) * budget.l0c_tile_bytes(tiling)}
         with core:
-            pipe = _Overlay({})
+            pipe = _SharedBuffers({})
             for space, start in self._starts.items():
                 if space not in own or pipe.used_bytes(space) + own[space] > chip.capacity(space):
                     pipe.ranges[space] = range(start, chip.capacity(space))
@@ -133,17 +135,19 @@ class Cube:
                 pipe.ranges[Space.UB] = range(workspace.address, workspace.address + workspace.size_bytes)
             room = len(pipe.ranges.get(Space.L1, range(pipe.used_bytes(Space.L1), chip.l1_bytes))) - l1_bytes
             event_ids = dict(core.event_ids)
-            if self.engines:  # they share their event ids too
+            if self.services:  # they share their event ids too
                 core.event_ids.clear()
-            self.engines[number] = Engine(pipe, problem, tiling, staged_bytes, min(batch_bytes, max(room, BLOCK_BYTES)))
-            if len(self.engines) > 1:
+            self.services[number] = MatmulService(
+                pipe, problem, tiling, staged_bytes, min(batch_bytes, max(room, BLOCK_BYTES))
+            )
+            if len(self.services) > 1:
                 core.event_ids.clear()
                 core.event_ids.update(event_ids)
 
-    def turn_to(self, number: int) -> None:
-        if (engine := self.engines.get(number)) is None:
+    def switch_to(self, number: int) -> None:
+        if (service := self.services.get(number)) is None:
             return
-        if self._last not in (None, engine):
+        if self._last not in (None, service):
             pipe_barrier(PipeID.PIPE_ALL)
-            engine.loop.forget()
-        self._last = engine
+            service.loop.forget()
+        self._last = service

@@ -1,25 +1,21 @@
 """GetTiling: cutting a product over cores, and letting the schedule resolver fill in the rest."""
 
 from collections.abc import Iterator
-from copy import copy
-from dataclasses import dataclass, field
 from itertools import product
 from math import lcm, prod
 from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from ascend_sim.asc.adv.config import MatmulConfig
-from ascend_sim.asc.adv.enums import CubeFormat, ScheduleType
-from ascend_sim.asc.adv.tiling import MatmulApiStaticTiling, fill
-from ascend_sim.asc.adv.types import MatmulType
-from ascend_sim.asc.session import current_simulation
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space, ceil_div, round_up
 from ascend_sim.lang.tensors import TPosition
 from ascend_sim.matmul import budget
-from ascend_sim.matmul.batch import Axes, bias_row_bytes
+from ascend_sim.matmul.api.config import API_WORDING, MatmulApiStaticTiling, MatmulConfig, MatmulType, OperandTypes
+from ascend_sim.matmul.api.enums import CubeFormat, ScheduleType
+from ascend_sim.matmul.batch import BatchAxes, bias_row_bytes
 from ascend_sim.matmul.cube_tiling import NEUTRAL_MX_TYPE_PARA, TCubeTiling
 from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.resolve import WIDEST_BASE_N, resolve
@@ -40,9 +36,12 @@ _ALL_OPEN = (OPEN, OPEN, OPEN)
 _MULTI_CORE_BASE_K_BYTES = 128
 _LOAD_WEIGHT = 128
 """Elements of C that the cube computes in the time it takes to load one more row of A or B."""
+_DEFAULT_TYPES = OperandTypes._make(
+    MatmulType(TPosition.GM, CubeFormat.ND, each) for each in (FLOAT16, FLOAT16, FLOAT32, FLOAT32)
+)
 
 
-class Limits(NamedTuple):
+class SizeRange(NamedTuple):
     most: Sizes = _ALL_OPEN
     least: Sizes = _ALL_OPEN
 
@@ -51,15 +50,11 @@ class Limits(NamedTuple):
         return max(size, round_up(self.least[axis], unit))
 
 
-def _default_types() -> dict[str, MatmulType]:
-    dtypes = {"A": FLOAT16, "B": FLOAT16, "C": FLOAT32, "bias": FLOAT32}
-    return {name: MatmulType(TPosition.GM, CubeFormat.ND, dtype) for name, dtype in dtypes.items()}
+class TilingRequest(Struct, frozen=True):
+    """What a tiler has been told. Sizes are in elements, and OPEN where the tiler is to choose."""
 
-
-@dataclass
-class TilingRequest:
     chip: Chip
-    kinds: dict[str, MatmulType] = field(default_factory=_default_types)
+    types: OperandTypes = _DEFAULT_TYPES
     shape: Sizes = _ALL_OPEN
     org_shape: tuple[int, int, int, int] | None = None
     bias: bool = False
@@ -68,14 +63,14 @@ class TilingRequest:
     cores: int = 1
     split_k: bool = False
     single: Sizes = _ALL_OPEN
-    single_limits: Limits = field(default_factory=Limits)
+    single_limits: SizeRange = SizeRange()
     alignment: Sizes = _ALL_OPEN
     base: Sizes = _ALL_OPEN
-    base_limits: Limits = field(default_factory=Limits)
+    base_limits: SizeRange = SizeRange()
     iterate_order: int | None = None
     schedule_type: ScheduleType = ScheduleType.INNER_PRODUCT
     mdl: bool = True
-    axes: dict[str, Axes] = field(default_factory=dict)
+    axes: dict[str, BatchAxes] = {}
     batch_num: int = 0
     batch_in_l1: bool = False
 
@@ -84,7 +79,7 @@ class TilingRequest:
         m, n, k = (size if size != OPEN else org for size, org in zip(self.shape, self.org_shape or _ALL_OPEN))
         if "a" in self.axes and "c" in self.axes:  # one matrix of a batch, even if the shape given is that of them all
             a, c = self.axes["a"], self.axes["c"]
-            one = c.s, c.d, a.s if self.kinds["A"].is_trans and self.batch_in_l1 else a.d
+            one = c.s, c.d, a.s if self.types.a.is_trans and self.batch_in_l1 else a.d
             m, n, k = (most if size == OPEN else min(size, most) for size, most in zip((m, n, k), one))
         return m, n, k
 
@@ -92,15 +87,12 @@ class TilingRequest:
         return IllegalSchedule([Violation(rule, message)], self.chip.soc)
 
     def problem(self, m: int, n: int, k: int) -> Problem:
-        a, b = (
-            kind.input_layout(side, (m, n)[side], k, kind.is_trans, self.scaled)
-            for side, kind in enumerate((self.kinds["A"], self.kinds["B"]))
-        )
-        c = self.kinds["C"].output_layout(m, n)
-        words = self.per_column and needs_quant_word(a.dtype.accumulator, c.dtype)
-        return Problem(
-            m, n, k, a, b, c, self.kinds["bias"].dtype if self.bias else None, "per_column" if words else None
-        )
+        types = self.types
+        a = types.a.input_layout(0, m, k, types.a.is_trans, self.scaled)
+        b = types.b.input_layout(1, n, k, types.b.is_trans, self.scaled)
+        words = self.per_column and needs_quant_word(a.dtype.accumulator, types.c.dtype)
+        bias = types.bias.dtype if self.bias else None
+        return Problem(m, n, k, a, b, types.c.output_layout(m, n), bias, "per_column" if words else None)
 
 
 def _single_shapes(request: TilingRequest, problem: Problem) -> list[Sizes]:
@@ -130,9 +122,9 @@ def _single_shapes(request: TilingRequest, problem: Problem) -> list[Sizes]:
         cost = (m * n + _LOAD_WEIGHT * (m + n)) * k
         return used(shape) != cores, used(shape) == cores and not even, cost * (2 if off_line else 1)
 
-    shapes = list(product(*choices))
-    fewest = max(cores, min(map(used, shapes), default=0))  # type: ignore[arg-type]
-    return sorted(((m, n, k) for m, n, k in shapes if used((m, n, k)) <= fewest), key=rank)
+    shapes = [(m, n, k) for m, n, k in product(*choices)]
+    fewest = max(cores, min(map(used, shapes), default=0))
+    return sorted((shape for shape in shapes if used(shape) <= fewest), key=rank)
 
 
 def _dividing(size: int, most: int) -> int:
@@ -146,7 +138,7 @@ def _bases(request: TilingRequest, problem: Problem) -> Iterator[Sizes]:
         thirds = [round_up(ceil_div(size, 3), lcm(FRACTAL_ROWS, problem.k_unit)) for size in (problem.m, problem.k)]
         base_k = thirds[1] if request.cores == 1 else _MULTI_CORE_BASE_K_BYTES * 8 // problem.a.dtype.bits
         suggested = thirds[0], OPEN, base_k
-    elif request.kinds["C"].space is Space.UB:
+    elif request.types.c.space is Space.UB:
         # Fused kernels place a tile from its count alone, so they need tiles that divide the core's share.
         rows = request.chip.l0c_bytes // budget.ACCUMULATOR_BYTES // WIDEST_BASE_N
         suggested = _dividing(problem.m, rows), _dividing(problem.n, WIDEST_BASE_N), OPEN
@@ -213,7 +205,7 @@ def _choose(request: TilingRequest) -> tuple[Problem, Tiling]:
     whole, chip = request.problem(*request.whole), request.chip
     if wrong := list(shape_violations(whole, chip)):
         raise IllegalSchedule(wrong, chip.soc)
-    check_types(chip, whole.a.dtype, whole.b.dtype, whole.bias, whole.c.dtype)
+    check_types(chip, whole.a.dtype, whole.b.dtype, whole.bias, whole.c.dtype, API_WORDING)
     refusals = []
     for shape in _single_shapes(request, whole):
         problem = request.problem(*shape)
@@ -227,20 +219,22 @@ def _choose(request: TilingRequest) -> tuple[Problem, Tiling]:
     raise refusals[0] if refusals else request.refusal("POS", "set_single_range leaves no shape; widen it")
 
 
-def plan(request: TilingRequest, target: TCubeTiling) -> None:
+def fill_tiling(request: TilingRequest, target: TCubeTiling) -> None:
     """Fill `target`, or raise SimError and leave it as it was."""
-    if request.kinds["C"].space is Space.UB:  # a tile must fit in UB, beside what Matmul itself keeps there
-        room = (request.chip.ub_bytes - 4 * budget.STAGING_BYTES) // request.kinds["C"].dtype.sizeof()
+    if request.types.c.space is Space.UB:  # a tile must fit in UB, beside what Matmul itself keeps there
+        room = (request.chip.ub_bytes - 4 * budget.STAGING_BYTES) // request.types.c.dtype.sizeof()
         tile_bytes = budget.ACCUMULATOR_BYTES << max(room, 1).bit_length() - 1
         if OPEN in request.base[:2] and tile_bytes < request.chip.l0c_bytes:
-            request = copy(request)
-            request.chip = replace(request.chip, l0c_bytes=tile_bytes)
+            request = replace(request, chip=replace(request.chip, l0c_bytes=tile_bytes))
     problem, tiling = _choose(request)
     chip, (m, n, k) = request.chip, request.whole
     stages = 2 if 2 * budget.l0c_tile_bytes(tiling) <= chip.l0c_bytes and not request.axes else 1
-    order = _order(tiling) if request.iterate_order is None else request.iterate_order
-    tiling = replace(tiling, l0c_stages=stages, iterate_order=order)
-    fill(target, tiling)
+    target.single_core_m, target.single_core_n, target.single_core_k = problem.m, problem.n, problem.k
+    target.base_m, target.base_n, target.base_k = tiling.base_m, tiling.base_n, tiling.base_k
+    target.step_m, target.step_n, target.step_k_a, target.step_k_b = tiling.step_m, tiling.step_n, *tiling.step_k
+    target.depth_a1, target.depth_b1 = tiling.depth
+    target.db_l0a, target.db_l0b, target.db_l0c = *tiling.l0_stages, stages
+    target.iterate_order = _order(tiling) if request.iterate_order is None else request.iterate_order
     target.m, target.n, target.k_a, target.k_b = request.org_shape or (m, n, k, k)
     target.used_core_num = prod(map(ceil_div, (m, n, k), (problem.m, problem.n, problem.k)))
     target.is_bias, target.batch_num = int(request.bias), request.batch_num
@@ -253,18 +247,14 @@ def plan(request: TilingRequest, target: TCubeTiling) -> None:
         target.set_axes(name, axes)
 
 
-def get_matmul_api_tiling(mm_cfg: MatmulConfig, *arguments: object, **keywords: object) -> MatmulApiStaticTiling:
-    """The tiling for a config's shapes. It takes the types of A, B, C and bias, and `l1_size` before or after them."""
-    given = [*arguments, *(keywords.get(key) for key in ("a_type", "b_type", "c_type", "bias_type", "l1_size"))]
-    kinds = dict(zip(("A", "B", "C", "bias"), (each for each in given if isinstance(each, MatmulType))))
-    chip = current_simulation().chip
-    l1_size = next((each for each in given if isinstance(each, int) and each > 0), chip.l1_bytes)
+def static_tiling(chip: Chip, config: MatmulConfig, types: list[MatmulType], l1_bytes: int) -> MatmulApiStaticTiling:
+    """For a config's shapes. `types` are those of A, B, C and bias, as far as they are given."""
     request = TilingRequest(
-        replace(chip, l1_bytes=min(l1_size, chip.l1_bytes)),
-        _default_types() | kinds,
-        (mm_cfg.single_core_m, mm_cfg.single_core_n, mm_cfg.single_core_k),
-        bias="bias" in kinds and mm_cfg.enable_set_bias,
-        base=(mm_cfg.basic_m or OPEN, mm_cfg.basic_n or OPEN, mm_cfg.basic_k or OPEN),
+        replace(chip, l1_bytes=min(l1_bytes, chip.l1_bytes)),
+        OperandTypes._make((*types, *_DEFAULT_TYPES[len(types) :])),
+        (config.single_core_m, config.single_core_n, config.single_core_k),
+        bias=len(types) == 4 and config.enable_set_bias,
+        base=(config.basic_m or OPEN, config.basic_n or OPEN, config.basic_k or OPEN),
     )
-    plan(request, tiling := MatmulApiStaticTiling(cfg=mm_cfg))
+    fill_tiling(request, tiling := MatmulApiStaticTiling(cfg=config))
     return tiling

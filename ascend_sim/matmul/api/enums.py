@@ -1,4 +1,4 @@
-"""The enums of the Matmul API."""
+"""The enums of the Matmul API and of its host tiler."""
 
 from enum import IntEnum
 
@@ -69,3 +69,20 @@ class MatmulPolicy(IntEnum):
     TrianUpperMatmulPolicy = 1
     TrianLowerMatmulPolicy = 2
     NBuffer33MatmulPolicy = 3
+
+
+class MatrixTraverse(IntEnum):
+    NOSET = 0
+    FIRSTM = 1
+    FIRSTN = 2
+
+
+class MatrixMadType(IntEnum):
+    NORMAL = 0
+    HF32 = 1
+    MXMODE = 2
+
+
+class DequantType(IntEnum):
+    SCALAR = 0
+    TENSOR = 1

@@ -1,0 +1,126 @@
+"""What a Matmul object has been told, and the problem and schedule that follow from it."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
+
+from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.units import Space
+from ascend_sim.lang.recorder import fault
+from ascend_sim.lang.tensors import LocalTensor, Tensor
+from ascend_sim.matmul.api.config import MatmulConfig, OperandTypes
+from ascend_sim.matmul.api.enums import LayoutMode, MatmulPolicy
+from ascend_sim.matmul.cube_tiling import TCubeTiling
+from ascend_sim.matmul.problem import Layout, Problem
+from ascend_sim.matmul.schedule import TemplateName
+
+InputName = Literal["A", "B", "bias", "A scales", "B scales", "quant vector"]
+MATRICES: tuple[InputName, InputName] = "A", "B"
+SCALES: tuple[InputName, InputName] = "A scales", "B scales"
+
+
+@dataclass
+class InputTensor:
+    tensor: Tensor
+    transposed: bool = False
+    staged: Hashable = None
+    """The size of what has been copied out of UB for the cube."""
+
+
+class OrgShape(NamedTuple):
+    """Of the whole matrices in global memory. `kc` is C's row length if that is not `n`."""
+
+    m: int = 0
+    n: int = 0
+    ka: int = 0
+    kb: int = 0
+    kc: int = 0
+
+
+@dataclass
+class MatmulSettings:
+    chip: Chip
+    types: OperandTypes
+    config: MatmulConfig
+    policy: int
+    static_tiling: bool = False
+    hf32: Literal["even", "away"] | None = None
+    tiling: TCubeTiling = field(default_factory=TCubeTiling)
+    shape: tuple[int, int, int] = 0, 0, 0
+    """This core's M, N and K."""
+    org_shape: OrgShape = field(default_factory=OrgShape)
+    inputs: dict[InputName, InputTensor] = field(default_factory=dict)
+    quant_word: int | None = None
+    batch_counts: tuple[int, int] = 0, 0
+    workspace: Tensor | None = None
+    local_workspace: LocalTensor | None = None
+
+    @property
+    def batched(self) -> bool:
+        return self.types.a.layout != LayoutMode.NONE
+
+    @property
+    def quant_vector_address(self) -> int:
+        return self.inputs["quant vector"].tensor.address if "quant vector" in self.inputs else 0
+
+    @property
+    def template(self) -> TemplateName:
+        config = self.config
+        if self.policy == MatmulPolicy.NBuffer33MatmulPolicy:
+            return "nbuffer33"
+        if config.do_multi_data_load or config.do_special_mdl:
+            return "mdl" if config.do_multi_data_load else "special_mdl"
+        if config.do_basic_block or config.do_special_basic_block:
+            return "basic_block"
+        return (
+            "ib_share" if config.do_ib_share_norm and not (self.types.a.ib_share and self.types.b.ib_share) else "norm"
+        )
+
+    def schedule_keys(self, problem: Problem) -> dict[str, object]:
+        """For `read_schedule`."""
+        config, (a, b, _, _), template = self.config, self.types, self.template
+        shared = None if bool(a.ib_share) == bool(b.ib_share) else "a" if a.ib_share else "b"
+        return {
+            **self.tiling.schedule_keys(),
+            "template": template,
+            "used_core_num": 1,
+            "single_core_m": problem.m,
+            "single_core_n": problem.n,
+            "single_core_k": problem.k,
+            "unit_flag": bool(config.en_unit_flag) and "unit_flag" in self.chip.features and problem.own_l0c,
+            "preload": bool(config.do_mte2_preload),
+            "shuffle_k": bool(config.enable_kdim_reorder_load) and template == "mdl",
+            "static_tiling": self.static_tiling,
+            "mix_mode": bool(shared),
+            "ib_share": shared,
+        }
+
+    def c_layout(self, m: int, n: int) -> Layout:
+        return self.types.c.output_layout(m, n, self.config.is_enable_channel_split)
+
+    def whole_c_layout(self) -> Layout:
+        m, n = (self.org_shape if self.types.c.space is Space.GM and not self.batched else self.shape)[:2]
+        return self.c_layout(m, self.org_shape.kc or n)
+
+    def _input_layout(self, side: int) -> Layout:
+        """Of A or B as the caller holds it: in global memory a part of the whole, else just this core's part."""
+        name, kind, (m, n, k), whole = MATRICES[side], self.types[side], self.shape, self.org_shape
+        if (given := self.inputs.get(name)) is None:
+            fault("uninitialized", f"this Matmul has no {name} yet; call set_tensor_{name.lower()} first")
+        if kind.space is Space.GM and not self.batched:
+            m, n, k = whole.m, whole.n, (whole.ka, whole.kb)[side]
+        layout = kind.input_layout(side, (m, n)[side], k, given.transposed, "A scales" in self.inputs)
+        return replace(layout, bypass_l2=True) if given.tensor.bypass_l2 else layout
+
+    def problem(self) -> Problem:
+        bias = self.inputs["bias"].tensor.dtype if "bias" in self.inputs else None
+        return Problem(
+            *self.shape,
+            self._input_layout(0),
+            self._input_layout(1),
+            self.whole_c_layout(),
+            bias,
+            "per_column" if "quant vector" in self.inputs else None if self.quant_word is None else "scalar",
+        )

@@ -1,0 +1,81 @@
+"""Checking a product, and at an object's first one, laying out its buffers on the cube."""
+
+from collections.abc import Hashable
+
+from msgspec.structs import replace
+
+from ascend_sim.hardware.units import Space
+from ascend_sim.lang.queues import TPipe
+from ascend_sim.lang.recorder import fault, report, where
+from ascend_sim.matmul import budget
+from ascend_sim.matmul.api.client import CubeClient, at_line
+from ascend_sim.matmul.api.enums import ScheduleType
+from ascend_sim.matmul.api.restrictions import as_finding, check_buffers, check_product, check_template
+from ascend_sim.matmul.api.server import MatmulService
+from ascend_sim.matmul.api.settings import MatmulSettings
+from ascend_sim.matmul.api.staging import goes_straight_to_l1
+from ascend_sim.matmul.cube_tiling import read_schedule
+from ascend_sim.matmul.problem import Problem
+from ascend_sim.matmul.resolve import resolve
+from ascend_sim.matmul.rules import Violation
+from ascend_sim.matmul.schedule import Tiling
+
+
+class _Verdicts:
+    """The cores of a launch ask the same few questions."""
+
+    def __init__(self) -> None:
+        self.legal_products: set[Hashable] = set()
+        self.tilings: dict[Hashable, tuple[Tiling, list[Violation]]] = {}
+
+
+def _resolve(settings: MatmulSettings, problem: Problem, known: _Verdicts) -> Tiling:
+    keys = settings.schedule_keys(problem)
+    if (key := (problem, *keys.values())) not in known.tilings:
+        known.tilings[key] = resolve(problem, read_schedule(keys, problem.block_scaled), settings.chip)
+    tiling, doubts = known.tilings[key]
+    for doubt in doubts:
+        report("tiling", f"{doubt.rule}: {doubt.message}", "warning")
+    if settings.config.schedule_type == ScheduleType.OUTER_PRODUCT:
+        report("approximate", "OUTER_PRODUCT is not modelled; this Matmul is timed as INNER_PRODUCT", "warning")
+    check_template(settings.config, problem, tiling)
+    return tiling
+
+
+def _lay_out(settings: MatmulSettings, client: CubeClient, first: Problem, batch_bytes: int, known: _Verdicts) -> None:
+    """Transposes, bias and quantisation are only known at the first product."""
+    given, chip, server = settings.tiling, settings.chip, client.server
+    if not (given.base_m or given.base_n or given.base_k):
+        fault("illegal_tiling", "this Matmul has no tiling; pass one to register_matmul, or call init(tiling)")
+    # Every core lays out the tiling's shape, not its own tail, so that they share their templates.
+    m, n, k = map(max, map(int, (given.single_core_m, given.single_core_n, given.single_core_k)), settings.shape)
+    bias = first.bias or (settings.types.bias.dtype if given.is_bias else None)
+    layouts, staged_bytes = [first.a, first.b], [0, 0]
+    for side, outer in enumerate((m, n)):
+        if goes_straight_to_l1(settings, client, side):
+            staged_bytes[side] = layouts[side].l1_bytes(outer, k)
+        if batch_bytes or staged_bytes[side]:
+            layouts[side] = layouts[side].placed_in_l1(outer, k)
+    problem = replace(first, m=m, n=n, k=k, a=layouts[0], b=layouts[1], bias=bias)
+    tiling = _resolve(settings, problem, known)
+    if (needed := budget.ub_bytes(problem, tiling, chip)) and not settings.local_workspace:
+        message = f"Matmul on {chip.soc} works through {needed:,} B of UB; give it that with set_local_workspace"
+        report("missing_workspace", message, "warning")
+    with at_line(server.recorder, where()):
+        if client.mix and not server.services:
+            server.set_aside(TPipe().used_bytes(Space.L1))
+        server.add(client.number, problem, tiling, staged_bytes, batch_bytes, settings.local_workspace)
+
+
+def prepare(settings: MatmulSettings, client: CubeClient, problem: Problem, batch_bytes: int = 0) -> MatmulService:
+    """The service that will run `problem`. `batch_bytes` of L1 are asked for a batch's matrices."""
+    known = client.recorder.launch.state(_Verdicts)
+    key = problem, settings.org_shape, settings.types, settings.template, *settings.inputs
+    with as_finding():
+        if settings.tiling.base_m and key not in known.legal_products:
+            check_product(settings, problem)
+            known.legal_products.add(key)
+        if client.number not in client.server.services:
+            _lay_out(settings, client, problem, batch_bytes, known)
+    check_buffers(client.service, problem)
+    return client.service
