@@ -1,7 +1,7 @@
 # Ascend 310B (Atlas 200I/500 A2): one coupled core that has a Fixpipe.
 # Each number carries its unit in its key and its origin beside it: documented by the vendor, fitted to
 # published silicon runs, or guessed. docs/chips.md explains the fields and names the sources.
-format: 1
+format: 2
 family: 310B
 soc: Ascend310B1
 arch: "3002"
@@ -22,6 +22,8 @@ library:
   l2_window_share: 0.52  # guessed: as on A2
   repack_unaligned: false
   single_core_split_k: false
+  stream_k: false
+  grouped_order: true
 
 l1_bytes: 1048576  # documented
 l1_banks: 2  # guessed

@@ -1,7 +1,7 @@
 # The Atlas 350 card is an Ascend950PR_957b. The SoCs named Ascend350_* are half-size parts, not that card.
 # Each number carries its unit in its key and its origin beside it: documented by the vendor, fitted to
 # published silicon runs, or guessed. docs/chips.md explains the fields and names the sources.
-format: 1
+format: 2
 extends: "950"
 family: "350"
 soc: Ascend950PR_957b

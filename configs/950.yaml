@@ -1,7 +1,7 @@
 # Ascend 950: MX and 8-bit floats, and direct paths between the cube core and its vector cores.
 # Each number carries its unit in its key and its origin beside it: documented by the vendor, fitted to
 # published silicon runs, or guessed. docs/chips.md explains the fields and names the sources.
-format: 1
+format: 2
 family: "950"
 soc: Ascend950PR_9589
 arch: "3510"
@@ -11,7 +11,9 @@ vectors_per_cube: 2  # documented
 clock_mhz: 1650  # documented
 features: [unit_flag, cross_core_flags, pipe_level_cross_wait, l2_bypass, gemv_optional, long_pitch,
   unaligned_nd_output, ib_share, basic_block, partial_sum, iterate_batch, batch_layouts, column_major,
-  vector_format, nd_align, position_vecout, position_tscm, position_vecin, tscm_source, atomic_max_min]
+  vector_format, nd_align, position_vecout, position_tscm, position_vecin, tscm_source, atomic_max_min,
+  bfloat16_vector, load_2d_v2, load_2d_ignores_dst_gap, load_3d_narrow_transpose, half_size_table_copies,
+  fixpipe_c310, fixpipe_column_major, fixpipe_scaled_floats]
 matmul_types:
   - {a: [float32, hf32], b: [float32, hf32], bias: [float32, float16, bfloat16], c: [float32, float16, bfloat16]}
   - {a: [float16], b: [float16], bias: [float32, float16, bfloat16], c: [float32, float16, bfloat16]}
@@ -31,6 +33,8 @@ library:
   l2_window_share: 0  # documented: the window order alone keeps reuse
   repack_unaligned: false
   single_core_split_k: false
+  stream_k: true
+  grouped_order: false
 
 l1_bytes: 524288  # documented
 l1_banks: 2  # documented

@@ -1,7 +1,7 @@
 # Atlas A2: one cube core and two vector cores, joined only through global memory.
 # Each number carries its unit in its key and its origin beside it: documented by the vendor, fitted to
 # published silicon runs, or guessed. docs/chips.md explains the fields and names the sources.
-format: 1
+format: 2
 family: A2
 soc: Ascend910B1
 arch: "2201"
@@ -27,6 +27,8 @@ library:
   l2_window_share: 0.52  # documented: 100 MiB of 192
   repack_unaligned: true
   single_core_split_k: true
+  stream_k: false
+  grouped_order: true
 
 l1_bytes: 524288  # documented
 l1_banks: 2  # documented

@@ -1,7 +1,7 @@
 # Atlas A3: one die is one device, with the cores of an A2.
 # Each number carries its unit in its key and its origin beside it: documented by the vendor, fitted to
 # published silicon runs, or guessed. docs/chips.md explains the fields and names the sources.
-format: 1
+format: 2
 extends: A2
 family: A3
 soc: Ascend910_9382

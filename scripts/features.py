@@ -31,6 +31,14 @@ MEANINGS = {
     "position_co1": "C in the user's CO1",
     "tscm_source": "TSCM with a source position",
     "atomic_max_min": "Atomic max and min",
+    "bfloat16_vector": "Vector arithmetic on bfloat16",
+    "load_2d_v2": "LoadData2DParamsV2",
+    "load_2d_ignores_dst_gap": "LoadData2DParams' `dst_gap` has no effect",
+    "load_3d_narrow_transpose": "A 3D load transposes 8-bit and 4-bit types",
+    "half_size_table_copies": "Copies count 32 B into the bias table and 64 B into the Fixpipe buffer",
+    "fixpipe_c310": "FixpipeParamsC310",
+    "fixpipe_column_major": "Fixpipe writes column-major",
+    "fixpipe_scaled_floats": "Fixpipe scales into bfloat16, and from float32 into any float type",
 }
 PATHS = {
     (Space.L0C, Space.GM): "Fixpipe to global memory",
@@ -53,11 +61,11 @@ def page():
     chips = family_chips()
     families = [chip.family for chip in chips]
     features = [
-        [MEANINGS.get(name, name.replace("_", " ")), f"`{name}`", *("yes" * (name in chip.features) for chip in chips)]
+        [MEANINGS[name], f"`{name}`", *("yes" if name in chip.features else "" for chip in chips)]
         for name in get_args(Feature)
     ]
     features += [
-        [text, f"`{ends[0]}_to_{ends[1]}`", *("yes" * (ends in chip.routes) for chip in chips)]
+        [text, f"`{ends[0]}_to_{ends[1]}`", *("yes" if ends in chip.routes else "" for chip in chips)]
         for ends, text in PATHS.items()
     ]
     rows = [row for chip in chips for row in chip.matmul_types]
@@ -75,7 +83,7 @@ def page():
 
 `python scripts/features.py` writes this page from the chip files. What a chip lacks is refused by name.
 
-## Matmul features
+## Features
 
 {table(["Feature", "In the chip file", *families], features)}
 

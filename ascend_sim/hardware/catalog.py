@@ -12,6 +12,7 @@ import msgspec
 from ascend_sim.errors import SimError, way_out
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.sanity import check_chip
+from ascend_sim.hardware.upgrade import upgraded
 from ascend_sim.inputs.files import read_records
 from ascend_sim.inputs.schema import convert, fold, lookup, overlay
 
@@ -94,11 +95,11 @@ def _flatten(spec: Any, folder: Path, depth: int) -> dict[str, Any]:
     parent = lookup(own, "extends")
     changes = {key: value for key, value in own.items() if fold(key) not in ("extends", "variants")}
     if parent is None:
-        return changes
+        return dict(upgraded(changes, {}))
     inherited = _flatten(parent, folder, depth + 1)
     if lookup(changes, "accuracy") is not None:  # a measured error is replaced whole, never mixed
         inherited.pop("accuracy", None)
-    return overlay(inherited, _without_blanks(changes, inherited))
+    return overlay(inherited, _without_blanks(upgraded(changes, inherited), inherited))
 
 
 def _build(spec: ChipSpec, folder: Path) -> Chip:
@@ -113,10 +114,10 @@ def _build(spec: ChipSpec, folder: Path) -> Chip:
             f"chip.vector_cores: {stated[0]} is not cube_cores x vectors_per_cube = {chip.vector_cores};"
             " set those two instead"
         )
+    check_chip(chip)
     for key in () if chip.coupled else _BETWEEN_CORES:
         if lookup(fields, key) is None:
             raise SimError(f"chip: {key} is missing, and separate cube and vector cores need it; add it")
-    check_chip(chip)
     return chip
 
 

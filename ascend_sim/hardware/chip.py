@@ -1,4 +1,4 @@
-"""The `Chip` record. docs/chips.md explains every field; no code tests a chip's name."""
+"""The `Chip` record. docs/chips.md explains every field; no code infers a chip's generation."""
 
 from functools import cached_property
 from typing import Annotated, Literal
@@ -22,7 +22,9 @@ Feature = Literal[
     "unit_flag", "cross_core_flags", "pipe_level_cross_wait", "l2_bypass", "gemv_optional", "long_pitch",
     "unaligned_nd_output", "ib_share", "basic_block", "partial_sum", "iterate_batch", "batch_layouts",
     "column_major", "vector_format", "nd_align", "position_vecout", "position_tscm", "position_vecin",
-    "position_co1", "tscm_source", "atomic_max_min",
+    "position_co1", "tscm_source", "atomic_max_min", "bfloat16_vector", "load_2d_v2", "load_2d_ignores_dst_gap",
+    "load_3d_narrow_transpose", "half_size_table_copies", "fixpipe_c310", "fixpipe_column_major",
+    "fixpipe_scaled_floats",
 ]  # fmt: skip
 Order = Literal["m_first", "n_first", "swizzle", "aswt", "diagonal", "grouped"]
 PowerOfTwoBytes = Literal[32, 64, 128, 256, 512]
@@ -62,6 +64,10 @@ class Library(Struct, frozen=True):
     l2_window_share: Cost
     repack_unaligned: bool
     single_core_split_k: bool
+    stream_k: bool
+    """With few tiles and a long K it takes stream-K, in place of the other two kinds of split-K."""
+    grouped_order: bool
+    """A grouped Matmul takes the order `grouped`, in place of `order`."""
 
 
 class Accuracy(Struct, frozen=True):
@@ -73,7 +79,7 @@ class Accuracy(Struct, frozen=True):
 
 
 class Chip(Struct, frozen=True, kw_only=True, dict=True):
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     family: str
     soc: str
     arch: str

@@ -5,28 +5,16 @@ from typing import Any
 
 from msgspec.structs import astuple, replace
 
-from ascend_sim.hardware.catalog import families_where
-from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
 from ascend_sim.hardware.units import FRACTAL_BYTES, Space
 from ascend_sim.isa.instructions import Move, Where
-from ascend_sim.lang.recorder import CoreRecorder, active, fault, report
+from ascend_sim.lang.recorder import CoreRecorder, fault, report
 from ascend_sim.lang.tensors import Tensor
 
 _GM = Space.GM
 _ALIGN_BYTES = {
     Space.GM: 1, Space.L0A: FRACTAL_BYTES, Space.L0B: FRACTAL_BYTES, Space.L0C: 64, Space.BT: 64, Space.FB: 128,
 }  # fmt: skip
-
-
-def has_newer_forms(chip: Chip) -> bool:
-    """The architecture that keeps L0A in Nz also changed some units and added forms of LoadData and Fixpipe."""
-    return chip.l0a_layout == "nz"
-
-
-def require_newer_forms(what: str) -> None:
-    if not has_newer_forms(chip := active().chip):
-        fault("unsupported", f"{chip.soc} has no {what}; {families_where(has_newer_forms)}")
 
 
 def check_tensor(name: str, tensor: Tensor, elements: int = 0, align: int = 0) -> None:
@@ -80,9 +68,7 @@ def check_fields(params: object, **limits: int) -> None:
 
 def record_once(core: CoreRecorder, line: Where, record: Callable[..., None], params: Any, *tensors: Tensor) -> None:
     """`record(*tensors, params)`; or, if this line made the same call before, the instruction that it gave."""
-    key = [record, line, core.core.kind, astuple(params)]
-    if core.settings:
-        key += core.settings.items()
+    key = [record, line, core.core.kind, astuple(params), core.registers]
     for tensor in tensors:
         origin = tensor.origin
         key += tensor.space, tensor.address, tensor.dtype, tensor.shares_bank, origin and origin.buffer in origin.free

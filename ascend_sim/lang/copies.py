@@ -10,14 +10,7 @@ from ascend_sim.hardware.dtypes import BLOCK_BYTES, FLOAT32, INT8, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space, round_up
 from ascend_sim.isa.instructions import Padding, Quant
 from ascend_sim.isa.view import CUBE_CORE
-from ascend_sim.lang.checks import (
-    check_fields,
-    check_same_dtype,
-    check_spaces,
-    check_tensor,
-    has_newer_forms,
-    load_once,
-)
+from ascend_sim.lang.checks import check_fields, check_same_dtype, check_spaces, check_tensor, load_once
 from ascend_sim.lang.fixpipe import FixpipeConfig, FixpipeParamsV220, QuantModes, fixpipe
 from ascend_sim.lang.matrices import move
 from ascend_sim.lang.modes import check_atomic_store
@@ -151,7 +144,9 @@ def _copy_bursts(dst: Tensor, src: Tensor, params: DataCopyParams, enhanced: Dat
     elif dst.space is _L0C:
         unit = dst_unit = FRACTAL_ROWS**2
     elif dst.space in (Space.BT, Space.FB):
-        blocks = (2 if dst.space is Space.BT else 4) // (1 + has_newer_forms(active().chip))
+        blocks = 2 if dst.space is Space.BT else 4
+        if "half_size_table_copies" in active().chip.features:
+            blocks //= 2
         unit, dst_unit = unit * blocks, dst_unit * blocks
     bursts, length = params.block_count, params.block_len * unit
     move(
@@ -202,7 +197,7 @@ def _copy_accumulators(dst: Tensor, src: Tensor, params: DataCopyCO12DstParams) 
         params.src_stride,
         params.dst_stride,
         params.quant_pre,
-        active().settings.get("quant_word", 0),
+        active().registers.quant_word,
         relu_en=bool(params.relu_pre),
         is_channel_split=params.channel_split,
     )
@@ -241,7 +236,7 @@ def _padding(pad: DataCopyPadParams | DataCopyPadExtParams, dtype: DType) -> Pad
     check_fields(pad, left_padding=dtype.c0, right_padding=dtype.c0)
     fill: float | Literal["first", "garbage"] = "first"
     if pad.left_padding or pad.right_padding:
-        fill = pad.padding_value if pad.is_pad else active().settings.get("pad_value", "garbage")
+        fill = pad.padding_value if pad.is_pad else active().registers.pad_value
     return Padding(pad.left_padding, fill)
 
 

@@ -71,7 +71,7 @@ def _mmad(dst: Tensor, fm: Tensor, filter: Tensor, params: MmadParams, bias: Ten
         a = fm.zz(m, k, round_up(k, FRACTAL_ROWS))
     else:
         a = left_operand(fm, m, k)
-    rounds = fm.dtype is FLOAT32 and "hf32" in core.settings
+    rounds = fm.dtype is FLOAT32 and core.registers.hf32
     if params.unit_flag:
         fill_under_unit_flag(dst.nz(m, n), params.unit_flag)
     multiply(
@@ -81,7 +81,7 @@ def _mmad(dst: Tensor, fm: Tensor, filter: Tensor, params: MmadParams, bias: Ten
         accumulate=continues and start is None,
         bias=start,
         unit_flag=params.unit_flag,
-        hf32=core.settings.get("hf32_ties", "even") if rounds else None,
+        hf32=core.registers.hf32_ties if rounds else None,
     )
 
 

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ascend_sim.hardware.chip import Feature
 from ascend_sim.hardware.dtypes import FLOAT32, UINT64
 from ascend_sim.hardware.units import FRACTAL_ROWS, L0C_FRACTAL_BYTES, Pipe, Space
 from ascend_sim.isa.instructions import Barrier, Quant
 from ascend_sim.isa.view import View
-from ascend_sim.lang.checks import check_fields, check_spaces, check_tensor, require_newer_forms
+from ascend_sim.lang.checks import check_fields, check_spaces, check_tensor
 from ascend_sim.lang.matrices import move
 from ascend_sim.lang.modes import check_atomic_store
 from ascend_sim.lang.recorder import active, fault, report, where
@@ -26,7 +27,7 @@ class _Mode(NamedTuple):
     targets: str
     words: str = ""
     """Scales that it takes: none, "one", or one per "column"."""
-    newer: bool = False
+    feature: Feature | None = None
 
 
 class QuantModes(Enum):
@@ -39,18 +40,18 @@ class QuantModes(Enum):
     VQF322B8_PRE = _Mode("float32", "int8 uint8", "column")
     REQ8 = _Mode("int32", "int8 uint8", "one")
     VREQ8 = _Mode("int32", "int8 uint8", "column")
-    QS322BF16_PRE = _Mode("int32", "bfloat16", "one", True)
-    VQS322BF16_PRE = _Mode("int32", "bfloat16", "column", True)
-    QF322F16_PRE = _Mode("float32", "float16", "one", True)
-    VQF322F16_PRE = _Mode("float32", "float16", "column", True)
-    QF322BF16_PRE = _Mode("float32", "bfloat16", "one", True)
-    VQF322BF16_PRE = _Mode("float32", "bfloat16", "column", True)
-    QF322F32_PRE = _Mode("float32", "float32", "one", True)
-    VQF322F32_PRE = _Mode("float32", "float32", "column", True)
-    QF322FP8_PRE = _Mode("float32", "float8_e4m3fn", "one", True)
-    VQF322FP8_PRE = _Mode("float32", "float8_e4m3fn", "column", True)
-    QF322HIF8_PRE = _Mode("float32", "hifloat8", "one", True)
-    VQF322HIF8_PRE = _Mode("float32", "hifloat8", "column", True)
+    QS322BF16_PRE = _Mode("int32", "bfloat16", "one", "fixpipe_scaled_floats")
+    VQS322BF16_PRE = _Mode("int32", "bfloat16", "column", "fixpipe_scaled_floats")
+    QF322F16_PRE = _Mode("float32", "float16", "one", "fixpipe_scaled_floats")
+    VQF322F16_PRE = _Mode("float32", "float16", "column", "fixpipe_scaled_floats")
+    QF322BF16_PRE = _Mode("float32", "bfloat16", "one", "fixpipe_scaled_floats")
+    VQF322BF16_PRE = _Mode("float32", "bfloat16", "column", "fixpipe_scaled_floats")
+    QF322F32_PRE = _Mode("float32", "float32", "one", "fixpipe_scaled_floats")
+    VQF322F32_PRE = _Mode("float32", "float32", "column", "fixpipe_scaled_floats")
+    QF322FP8_PRE = _Mode("float32", "float8_e4m3fn", "one", "fixpipe_scaled_floats")
+    VQF322FP8_PRE = _Mode("float32", "float8_e4m3fn", "column", "fixpipe_scaled_floats")
+    QF322HIF8_PRE = _Mode("float32", "hifloat8", "one", "fixpipe_scaled_floats")
+    VQF322HIF8_PRE = _Mode("float32", "hifloat8", "column", "fixpipe_scaled_floats")
 
 
 class CO2Layout(IntEnum):
@@ -103,8 +104,8 @@ def _check_types(dst: Tensor, src: Tensor, mode: QuantModes) -> None:
     if not fits(mode):
         hint = " or ".join(each.name for each in QuantModes if fits(each)) or "no mode"
         fault("dtype_mismatch", f"quant_pre {mode.name} does not turn {src.dtype} into {dst.dtype}; {hint} does")
-    if mode.value.newer:
-        require_newer_forms(f"quant_pre {mode.name}")
+    if mode.value.feature:
+        require(mode.value.feature, f"quant_pre {mode.name}")
 
 
 def _check(dst: Tensor, src: Tensor, params: FixpipeParamsV220, layout: CO2Layout) -> None:
@@ -120,8 +121,10 @@ def _check(dst: Tensor, src: Tensor, params: FixpipeParamsV220, layout: CO2Layou
     check_fields(params, n_size=4095, m_size=65535 if nz else 8192, src_stride=65535, nd_num=65535)
     if params.unit_flag:
         require("unit_flag", "unit flag")
-    if isinstance(params, FixpipeParamsC310) or layout == CO2Layout.COLUMN_MAJOR:
-        require_newer_forms("FixpipeParamsC310 or column-major Fixpipe")
+    if isinstance(params, FixpipeParamsC310):
+        require("fixpipe_c310", "FixpipeParamsC310")
+    if layout == CO2Layout.COLUMN_MAJOR:
+        require("fixpipe_column_major", "column-major Fixpipe")
     if params.is_channel_split and not (nz and dst.dtype is FLOAT32):
         fault("out_of_range", "is_channel_split is for float32 output under FixpipeConfig.cfg_nz()")
     if nz and params.n_size % (width := 8 if params.is_channel_split else FRACTAL_ROWS):

@@ -9,17 +9,10 @@ from msgspec.structs import replace
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
 from ascend_sim.hardware.units import FRACTAL_BYTES, FRACTAL_ROWS, Space, round_up
 from ascend_sim.isa.view import View
-from ascend_sim.lang.checks import (
-    check_fields,
-    check_same_dtype,
-    check_spaces,
-    check_tensor,
-    has_newer_forms,
-    record_once,
-    require_newer_forms,
-)
+from ascend_sim.lang.checks import check_fields, check_same_dtype, check_spaces, check_tensor, record_once
 from ascend_sim.lang.matrices import fill, left_operand, move
 from ascend_sim.lang.recorder import active, fault, unsupported
+from ascend_sim.lang.sync import require
 from ascend_sim.lang.tensors import Tensor
 
 _GM = Space.GM
@@ -105,7 +98,7 @@ def _fractals(tensor: Tensor, rows: int, cols: int, stride: int) -> View:
 def _load_2d(dst: Tensor, src: Tensor, params: LoadData2DParams) -> None:
     _check_ends("load_data", dst, src, params)
     check_fields(params, repeat_times=255, start_index=65535, src_stride=65535, dst_gap=65535)
-    step = 1 if has_newer_forms(active().chip) else 1 + params.dst_gap
+    step = 1 if "load_2d_ignores_dst_gap" in active().chip.features else 1 + params.dst_gap
     cols = params.repeat_times * src.dtype.c0
     source = _fractals(src.shifted(params.start_index * FRACTAL_BYTES), FRACTAL_ROWS, cols, params.src_stride)
     if not params.if_transpose:
@@ -121,7 +114,7 @@ def _load_2d(dst: Tensor, src: Tensor, params: LoadData2DParams) -> None:
 
 
 def _load_rectangle(dst: Tensor, src: Tensor, params: LoadData2DParamsV2) -> None:
-    require_newer_forms("LoadData2DParamsV2")
+    require("load_2d_v2", "LoadData2DParamsV2")
     _check_ends("load_data", dst, src, params)
     check_fields(params, m_step=255, k_step=255, src_stride=65535, dst_stride=65535)
     rows, cols = params.m_step * FRACTAL_ROWS, params.k_step * src.dtype.c0
@@ -144,7 +137,7 @@ def _load_window(dst: Tensor, src: Tensor, params: LoadData3DParamsV2) -> None:
         move(left_operand(dst, rows, cols), window)
         return
     if src.dtype.bits < 16:
-        require_newer_forms(f"3D load that transposes {src.dtype} (load_data_with_transpose does it)")
+        require("load_3d_narrow_transpose", f"3D load that transposes {src.dtype} (load_data_with_transpose does it)")
     # The source's rows become K in whole fractals of 16, which shows where a fractal is 8 wide.
     zz = dst.space is Space.L0A and chip.l0a_layout == "zz"
     move(dst.zz(cols, rows, round_up(rows, FRACTAL_ROWS)) if zz else dst.nz(cols, rows), window, transpose=True)

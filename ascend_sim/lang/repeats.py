@@ -68,11 +68,12 @@ def lanes_of(*tensors: Tensor) -> int:
 
 
 def masked_spans(mask: Mask, repeats: int, lanes: int, is_set_mask: bool = True, most: int = 255) -> list[Span]:
-    settings = active().settings
-    mask = mask if is_set_mask else settings.get("mask", lanes)
-    if not isinstance(mask, Sequence) and "mask_counts" in settings:
+    registers = active().registers
+    if not is_set_mask:
+        mask = lanes if registers.mask is None else registers.mask
+    if not isinstance(mask, Sequence) and registers.mask_counts:
         whole, rest = divmod(mask, lanes)
-        return [Span(lanes, whole)] * (whole > 0) + [Span(rest, 1, first=whole)] * (rest > 0)
+        return [span for span in (Span(lanes, whole), Span(rest, 1, first=whole)) if span.cols and span.repeats > 0]
     check_range("repeat_times", repeats, most)
     if isinstance(mask, Sequence):
         bits = sum((int(word) & _WORD) << 64 * index for index, word in enumerate(mask)) & (1 << lanes) - 1

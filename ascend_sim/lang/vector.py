@@ -6,7 +6,7 @@ from typing import Any
 
 from ascend_sim.hardware.dtypes import BFLOAT16, FLOAT32, UINT8
 from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div
-from ascend_sim.lang.checks import check_range, check_same_dtype, check_tensor, has_newer_forms
+from ascend_sim.lang.checks import check_range, check_same_dtype, check_tensor
 from ascend_sim.lang.matrices import compute
 from ascend_sim.lang.recorder import active, fault, report, unsupported
 from ascend_sim.lang.repeats import BrcbRepeatParams, Mask, Span, UnaryRepeatParams, lanes_of, layout
@@ -37,7 +37,7 @@ def _check_types(op: str, tensors: Sequence[Tensor]) -> None:
     dtype, chip = tensors[-1].dtype, active().chip
     if op in (_ON_FLOATS if dtype.integer else _ON_INTEGERS):
         fault("dtype_mismatch", f"{op} does not take {dtype}; use cast or reinterpret_cast first")
-    if dtype is BFLOAT16 and op not in ("cast", "copy", "duplicate") and not has_newer_forms(chip):
+    if dtype is BFLOAT16 and op not in ("cast", "copy", "duplicate") and "bfloat16_vector" not in chip.features:
         report("unsupported", f"{chip.soc} has no {op} on bfloat16; cast to float32 first")
 
 

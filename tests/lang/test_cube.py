@@ -242,13 +242,13 @@ def test_fixpipe_layouts():
     "mode", [each for each in asc.QuantModes if "HIF8" not in each.name], ids=lambda mode: mode.name
 )
 def test_fixpipe_modes(mode):
-    source, targets, words, newer = mode.value
+    source, targets, words, feature = mode.value
     target = (targets or "float32").split()[0]
     scales = 2.0 ** -(1 + np.arange(N) % 3) if words == "column" else 0.5 if words else 1
     table = np.float32(scales).view(np.uint32) | np.uint64(HALF_PLUS_ONE >> 32 << 32) if words == "column" else None
     out = storing(
         np.zeros((M, N), target), quant_pre=mode, deq_scalar=HALF_PLUS_ONE, words=table,
-        dtype=np.int8 if source == "int32" else np.float16, chip="950" if newer else "A2",
+        dtype=np.int8 if source == "int32" else np.float16, chip="950" if feature else "A2",
     )  # fmt: skip
     expected = (np.rint(C * scales) + 1).clip(-128, 127) if target == "int8" else C * scales
     assert np.array_equal(out, expected.astype(target))

@@ -1,0 +1,53 @@
+"""Chip files of format 1, read as format 2.
+
+Format 1 had no names for what the 950 added. It took those features from `l0a_layout: nz`, and the library's
+stream-K and its order for groups from `library.tail_split`.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ascend_sim.hardware.chip import Feature
+from ascend_sim.inputs.schema import fold, lookup, overlay
+
+_NAMED_IN_FORMAT_2: tuple[Feature, ...] = (
+    "bfloat16_vector", "load_2d_v2", "load_2d_ignores_dst_gap", "load_3d_narrow_transpose", "half_size_table_copies",
+    "fixpipe_c310", "fixpipe_column_major", "fixpipe_scaled_floats",
+)  # fmt: skip
+
+
+def _newly_named(features: Any) -> list[Feature]:
+    return [name for name in _NAMED_IN_FORMAT_2 if fold(name) in map(fold, features)]
+
+
+def _features(own: Mapping[Any, Any], inherited: Mapping[Any, Any], old: bool) -> dict[str, Any]:
+    parents, listed, layout = lookup(inherited, "features", []), lookup(own, "features"), lookup(own, "l0a_layout")
+    if listed is not None and (not isinstance(listed, list | tuple | set | frozenset) or _newly_named(listed)):
+        return {}
+    if old and layout is not None:
+        added = list(_NAMED_IN_FORMAT_2) if fold(layout) == "nz" else []
+        listed = [name for name in parents if not _newly_named([name])] if listed is None else listed
+        return {"features": [*listed, *added]}
+    # A list of format 1 could not take these away.
+    return {} if listed is None else {"features": [*listed, *_newly_named(parents)]}
+
+
+def _library(own: Mapping[Any, Any]) -> dict[str, Any]:
+    library = lookup(own, "library")
+    if not isinstance(library, Mapping) or (tail_split := lookup(library, "tail_split")) is None:
+        return {}
+    splits = fold(tail_split) in ("true", "1")
+    return {"library": overlay({"stream_k": splits, "grouped_order": not splits}, library)}
+
+
+def upgraded(own: Mapping[Any, Any], inherited: Mapping[Any, Any]) -> Mapping[Any, Any]:
+    """The keys of one file or mapping in format 2. `inherited` are those of the chip that it extends, if any.
+
+    Changes to another chip that state no format are read as format 2, but for their list of features.
+    What is malformed is passed on, to be refused with the rest.
+    """
+    version = lookup(own, "format")
+    if str(version) not in ("None", "1"):
+        return own
+    old = version is not None or not inherited
+    return overlay(own, {"format": 2} | _features(own, inherited, old) | (_library(own) if old else {}))
