@@ -32,10 +32,10 @@ def _check_tables(chip: Chip) -> None:
     way_out_of_l0c = "l0c_to_ub" if chip.coupled and not chip.has_fixpipe else "l0c_to_gm"
     tasks = set(get_args(ScalarTask))
     needed = [
+        ("paths", {"gm_to_l1", "l1_to_l0a", "l1_to_l0b", "gm_to_ub", "ub_to_gm", way_out_of_l0c}),
         ("macs_per_cycle", {name for row in chip.matmul_types for name in row.a}),
         ("scalar_cycles", tasks - {"message"} if chip.coupled else tasks),
         ("vector_cycles_per_repeat", {"default"}),
-        ("paths", {"gm_to_l1", "l1_to_l0a", "l1_to_l0b", "gm_to_ub", "ub_to_gm", way_out_of_l0c}),
     ]
     for table, keys in needed:
         if missing := sorted(keys - set(getattr(chip, table))):

@@ -80,4 +80,4 @@ def test_spellings_of_a_dtype_mean_the_same(spelling):
 
 def test_only_separate_cores_need_the_costs_between_cores():
     with pytest.raises(SimError, match="cross_core_cycles is missing"):
-        load_chip({"extends": "310B", "coupled": False})
+        load_chip({"extends": "310B", "coupled": False, "scalar_cycles": {"message": 300}})
