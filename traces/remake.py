@@ -4,8 +4,6 @@ from pathlib import Path
 
 import ascend_sim as sim
 from ascend_sim.inputs.files import read_records
-from ascend_sim.views.gantt import draw_timeline
-from ascend_sim.views.trace import write_trace
 
 HERE = Path(__file__).parent
 ONE_CORE = {"used_core_num": 1, "l1_tile": [128, 256, 256], "l0_tile": [128, 256, 64]}
@@ -18,17 +16,17 @@ def buffered(name, stages):
 
 def main():
     ladder = read_records(HERE.parent / "examples" / "ladder.yaml")
-    draw_timeline([sim.run(ladder[step]) for step in (3, 4, 8)], HERE / "ladder.png")
+    sim.draw_timeline([sim.run(ladder[step]) for step in (3, 4, 8)], HERE / "ladder.png")
 
     single, double = buffered("single buffers", 1), buffered("double buffers", 2)
-    draw_timeline([single, double], HERE / "double_buffering.png")
-    write_trace(single, HERE / "single_buffers.json")
-    write_trace(double, HERE / "double_buffers.json")
+    sim.draw_timeline([single, double], HERE / "double_buffering.png")
+    sim.write_trace(single, HERE / "single_buffers.json")
+    sim.write_trace(double, HERE / "double_buffers.json")
 
     shape = {"name": "int8 with GELU", "m": 128, "n": 768, "k": 1024, "a": "int8", "c": "float16"}
     fused = sim.run(shape | {"epilogue": ["dequant", "gelu"], "schedule": {"template": "mdl", "used_core_num": 1}})
-    draw_timeline([fused], HERE / "cube_and_vector.png")
-    write_trace(fused, HERE / "cube_and_vector.json")
+    sim.draw_timeline([fused], HERE / "cube_and_vector.png")
+    sim.write_trace(fused, HERE / "cube_and_vector.json")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 from math import prod
 from typing import Any
 
-from ascend_sim.api.call import Call, as_array, sizes
+from ascend_sim.api.call import ArrayCall, as_array, sizes
 from ascend_sim.errors import SimError
 from ascend_sim.operators.matmul.scenario import ROW_AXIS
 from ascend_sim.runner.result import Result
@@ -57,7 +57,7 @@ def batch_matmul(
             raise SimError(f"{key}: it needs C in UB or L0C, and here C is in GM; use asc.adv.Matmul in a kernel")
     if not isinstance(en_atomic, int | str) or en_atomic not in _ATOMICS:
         raise SimError(f"en_atomic: {en_atomic!r} is no mode; use 0 (none), 1 (add), 2 (max) or 3 (min)")
-    call, arrays = Call(keys), (as_array("a", a), as_array("b", b))
+    call, arrays = ArrayCall(keys), (as_array("a", a), as_array("b", b))
     common = {"dtype": dtype, "layout": layout}
     left = call.operand("a", arrays[0], transposed=transpose_a, matrix_stride=matrix_stride_a, **common)
     right = call.operand("b", arrays[1], transposed=transpose_b, matrix_stride=matrix_stride_b, **common)

@@ -27,7 +27,7 @@ def first(arrays: Any) -> Any:
     return arrays[0] if isinstance(arrays, list) else arrays
 
 
-class Call:
+class ArrayCall:
     def __init__(self, keys: dict[str, Any]) -> None:
         self.inputs = {name: value for name in _INPUT_NAMES if (value := keys.pop(name, None)) is not None}
         self.keys = {fold(key): value for key, value in keys.items() if fold(key) in ("a", "b", "c")}

@@ -4,7 +4,7 @@ from itertools import accumulate, pairwise
 from math import prod
 from typing import Any
 
-from ascend_sim.api.call import Call, as_array, sizes
+from ascend_sim.api.call import ArrayCall, as_array, sizes
 from ascend_sim.api.group_list import COUNTS_HINT, read_group_list
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.dtypes import dtype_named
@@ -64,9 +64,9 @@ def _rows_by_group(xs: list[Any], groups: int, group_list: Any, kind: Any, axis:
     return found
 
 
-def _output_type(call: Call, x: str, scale: Any) -> tuple[str, list[str]]:
+def _output_type(call: ArrayCall, x: str, scale: Any) -> tuple[str, list[str]]:
     """y's type by default, and the vector stages that the inputs ask for."""
-    by_row = ["per_token_scale"] * ("per_token_scale" in call.inputs)
+    by_row = ["per_token_scale"] if "per_token_scale" in call.inputs else []
     if not dtype_named(x).integer:
         return x if dtype_named(x).bits >= 16 and x != "hf32" else "float32", by_row
     if scale is None:
@@ -85,12 +85,13 @@ def _joined(name: str, parts: list[Any], axis: int) -> Any:
         raise SimError(f"{name}: its tensors differ in shape, and the groups' do not; give each the same") from None
 
 
-def _gather(call: Call, xs: list[Any], plan: list[tuple[int, int]], groups: int, axis: int, apart: bool) -> None:
+def _gather(call: ArrayCall, xs: list[Any], plan: list[tuple[int, int]], groups: int, axis: int, apart: bool) -> None:
     """Turn every input into the scenario's form: one array, or with `apart` one for each group."""
     counts = [rows for _, rows in plan]
     for name, given in call.inputs.items():
         if name == "a" or name in _BY_ROW:
-            parts, along = (xs if name == "a" else _tensor_list(name, given)), axis * (name != "per_token_scale")
+            parts = xs if name == "a" else _tensor_list(name, given)
+            along = 0 if name == "per_token_scale" else axis
             if len(parts) not in (1, len(plan)) or min(part.ndim for part in parts) <= along:
                 raise SimError(f"{name}: give one array for all the rows, or one for each of {len(plan)} groups")
             if (rows := sum(part.shape[along] for part in parts)) != (wanted := sum(x.shape[axis] for x in xs)):
@@ -158,7 +159,7 @@ def grouped_matmul(
         raise SimError("offset: the operator takes none; pack it into the scale with sim.quant_words(scale, offset)")
     if split_item not in (None, 0, 1, 2, 3):
         raise SimError(f"split_item: {split_item!r} is no mode; use 0 or 1 for a y per group, 2 or 3 for a single y")
-    call = Call(keys | {"scale": scale, "antiquant_scale": antiquant_scale, "antiquant_offset": antiquant_offset})
+    call = ArrayCall(keys | {"scale": scale, "antiquant_scale": antiquant_scale, "antiquant_offset": antiquant_offset})
     xs, weights = _tensor_list("x", x), _tensor_list("weight", weight, 3)
     ys = None if y is None else _tensor_list("y", y)
     if ys and not all(hasattr(each, "__array__") for each in (y if isinstance(y, list | tuple) else [y])):
@@ -196,7 +197,9 @@ def grouped_matmul(
     _deliver(result, counts, [(rows,)] if single else leading if folded else [(each,) for each in counts], single, ys)
     if sum(counts) < rows:
         message = f"rows {sum(counts)} to {rows - 1} of x are in no group"
-        message += f", and are left untouched in y{'' if ys else ' (which was not given, so holds zeros)'}" * single
-        message += f"; {COUNTS_HINT}" * (sum(accumulate(counts)) == rows and group_list_type in (0, "totals"))
+        if single:
+            message += f", and are left untouched in y{'' if ys else ' (which was not given, so holds zeros)'}"
+        if sum(accumulate(counts)) == rows and group_list_type in (0, "totals"):
+            message += f"; {COUNTS_HINT}"
         result.findings.append(Finding("untouched_rows", "note", message))
     return result

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ascend_sim.api.call import Call, as_array, sizes
+from ascend_sim.api.call import ArrayCall, as_array, sizes
 from ascend_sim.errors import SimError
 from ascend_sim.runner.result import Result
 
@@ -25,7 +25,7 @@ def matmul(
 
     `dtype` is what A and B are multiplied as, if not their own type. `initial_c` is what `atomic` meets.
     """
-    call, arrays = Call(keys), (as_array("a", a), as_array("b", b))
+    call, arrays = ArrayCall(keys), (as_array("a", a), as_array("b", b))
     for name, array in zip("ab", arrays):
         if array.ndim != 2:
             raise SimError(f"{name}: its shape is {array.shape}; give a matrix, or use sim.batch_matmul")

@@ -1,39 +1,52 @@
-"""Running a scenario from Python."""
+"""Running scenarios from Python."""
 
-from collections.abc import Mapping
-from os import PathLike
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, overload
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import ChipSpec
-from ascend_sim.inputs.files import read_records
-from ascend_sim.operators.matmul.scenario import Scenario, parse_scenario
+from ascend_sim.importers.sources import Refused
 from ascend_sim.runner.result import Result
+from ascend_sim.studies.outcome import Results
 from ascend_sim.studies.running import run_one
-
-ScenarioSpec = Scenario | Mapping[str, Any] | str | PathLike[str]
-
-
-def _one_scenario(scenario: ScenarioSpec, chip: ChipSpec | None) -> Scenario:
-    if isinstance(scenario, Scenario):
-        return scenario
-    if not isinstance(scenario, str | PathLike):
-        return parse_scenario(scenario, chip=chip)
-    path = Path(scenario)
-    records = list(read_records(path))
-    if len(records) != 1:
-        raise SimError(f"{path}: holds {len(records)} scenarios, and this call takes one; pass one mapping")
-    return parse_scenario(records[0], path.parent, chip)
+from ascend_sim.studies.scenarios import ScenarioSpec, read_scenarios, run_all
 
 
-def run(
+@overload
+def run(  # type: ignore[overload-overlap]
     scenario: ScenarioSpec,
     inputs: Mapping[str, Any] | None = None,
     *,
     chip: ChipSpec | None = None,
     check: bool = False,
     exact: bool = False,
-) -> Result:
-    """Time a scenario, given as a mapping or a path. With `inputs`, `result.output` is C."""
-    return run_one(_one_scenario(scenario, chip), inputs, check=check, exact=exact)
+) -> Result: ...
+@overload
+def run(
+    scenario: Sequence[ScenarioSpec], *, chip: ChipSpec | None = None, check: bool = False, exact: bool = False
+) -> Results: ...
+def run(
+    scenario: Any,
+    inputs: Mapping[str, Any] | None = None,
+    *,
+    chip: ChipSpec | None = None,
+    check: bool = False,
+    exact: bool = False,
+) -> Result | Results:
+    """Time a scenario, given as a mapping or a path. A result's times are in microseconds.
+
+    A list gives a list of results, and a file in it may hold many scenarios. With `inputs`, arrays by name,
+    `result.output` is C. `chip` replaces the scenario's own, `check` computes C from seeded inputs and checks it,
+    and `exact` steps every instruction.
+    """
+    chips = [] if chip is None else [chip]
+    if isinstance(scenario, list | tuple):
+        if inputs is not None:
+            raise SimError("inputs: they are for one scenario, and this is a list; run each with its own")
+        return Results(run_all(read_scenarios(scenario, chips), check, exact))
+    only, *others = read_scenarios([scenario], chips)
+    if others:
+        raise SimError(f"{scenario}: holds {1 + len(others)} scenarios; to run them all, pass it in a list")
+    if isinstance(only, Refused):
+        raise SimError(only.error)
+    return run_one(only, inputs, check=check, exact=exact)

@@ -10,20 +10,21 @@ from ascend_sim.errors import SimError
 from ascend_sim.inputs.guard import guarded_files
 from ascend_sim.version import __version__
 
-COMMANDS = (
-    "matmul",
-    "run",
-    "compare",
-    "tune",
-    "sweep",
-    "model",
-    "exec",
-    "claims",
-    "validate",
-    "calibrate",
-    "chips",
-    "schema",
-)
+COMMANDS = {
+    "matmul": "Estimate one M x N x K matmul, with no file.",
+    "run": "Time the scenarios in a file.",
+    "compare": "Set scenarios side by side, and say why they differ.",
+    "tune": "Search whatever a scenario's schedule leaves open.",
+    "sweep": "Run a grid of scenarios, and mark the cliffs with their cause.",
+    "model": "Time every matmul of a language model.",
+    "exec": "Run a pyasc program on the simulator.",
+    "claims": "Check performance claims; the built-in ones with no file.",
+    "validate": "Report the error against measured times.",
+    "calibrate": "Fit a chip's constants to measured times.",
+    "chips": "List the chips and how well each is calibrated.",
+    "schema": "Print the JSON Schema of a kind of file, for editors.",
+}
+"""With the lines of `--help`, which so imports none of them."""
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 
@@ -33,6 +34,10 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
         with guarded_files():

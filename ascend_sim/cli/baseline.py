@@ -27,7 +27,7 @@ def _readable(context: click.Context, option: click.Parameter, path: Path | None
 
 
 def _replaceable(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
-    if path and path.is_file() and path.stat().st_size and b'"simulator"' not in path.read_bytes().replace(b"\0", b""):
+    if path and not baselines.replaceable(path):
         raise click.BadParameter(f"{path} exists and is not a baseline; name another file")
     return path
 

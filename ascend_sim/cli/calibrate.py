@@ -6,15 +6,15 @@ import click
 
 from ascend_sim.cli.options import OutputPath, exact_option, worker_options
 from ascend_sim.cli.progress import progress
-from ascend_sim.cli.scenarios import read_scenarios
-from ascend_sim.cli.validate import show_skipped
+from ascend_sim.cli.scenarios import show_note
+from ascend_sim.cli.validate import show_refused
 from ascend_sim.errors import SimError
-from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.inputs.files import whole_file
+from ascend_sim.inputs.schema import as_list
 from ascend_sim.studies.pool import workers
-from ascend_sim.studies.validate.errors import estimate_all, summarise, with_measurements
-from ascend_sim.studies.validate.view import report_lines
-from ascend_sim.views.text import table
+from ascend_sim.studies.scenarios import read_scenarios
+from ascend_sim.studies.validate.errors import estimate_all, with_measurements
+from ascend_sim.views.text import as_text
 
 
 @click.command()
@@ -42,29 +42,19 @@ def command(
     scheduler: str | None,
 ) -> None:
     """Fit a chip's constants to measured times, and write a new chip file."""
-    from ascend_sim.studies.calibrate.fit import calibrate
-    from ascend_sim.studies.calibrate.view import calibrated_yaml
+    from ascend_sim.studies.calibrate.fit import calibrate, on_chips_like
+    from ascend_sim.studies.calibrate.view import calibrated_yaml, calibration_sections
 
     if output.exists():
         raise SimError(f"--output: {output} exists, and calibrate overwrites nothing; name a new file")
-    scenarios, skipped = with_measurements(read_scenarios(files, [chip] if chip else [], None, {}))
-    if family and not (scenarios := [each for each in scenarios if each.chip.arch == load_chip(family).arch]):
-        raise SimError(f"--family: no run is on a chip like {family}; name the family of the runs")
+    scenarios, unusable = with_measurements(read_scenarios(files, as_list(chip), on_note=show_note))
+    scenarios = on_chips_like(family, scenarios) if family else scenarios
     with whole_file(output) as scratch, workers(jobs, scheduler) as pool:
         scratch.touch()  # an unwritable place fails now, not after the fit
         with progress("estimating") as on_progress:
             before, refused = estimate_all(scenarios, pool, on_progress, exact)
-        show_skipped(skipped + refused)
+        show_refused(unusable + refused)
         with progress("fitting") as on_progress:
             found = calibrate([run.scenario for run in before], pool, rounds, on_progress, exact)
         scratch.write_text(calibrated_yaml(found), encoding="utf-8")
-    changes = [[key, f"{found.before[key]:g}", f"{value:g}"] for key, value in found.values.items()]
-    lines = [*table(("constant", ">was", ">now"), changes), ""]
-    for title, runs in (("before the fit", before), ("on the fitted runs", found.fitted)):
-        error = summarise(runs).rows[0].error
-        lines.append(f"{title}: median error {error.median:.1f}%, p90 {error.p90:.1f}%")
-    if found.left_out:
-        lines += ["on shapes left out of the fit:", "", *report_lines(summarise(found.left_out), found.left_out)]
-    else:
-        lines.append("all runs are of one shape or fold, so none could be left out; the chip counts as uncalibrated")
-    click.echo("\n".join([*lines, "", f"wrote {output}; pass it to --chip"]))
+    click.echo(as_text([*calibration_sections(found, before), "", f"wrote {output}; pass it to --chip"]))

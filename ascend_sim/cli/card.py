@@ -8,7 +8,7 @@ import click
 from ascend_sim.errors import SimError
 from ascend_sim.importers.card import read_card
 from ascend_sim.runner.result import Result
-from ascend_sim.studies.compare.card_view import card_lines
+from ascend_sim.studies.card.view import card_lines
 
 card_option = click.option(
     "--card",

@@ -7,9 +7,9 @@ import click
 
 from ascend_sim.cli.options import OutputPath
 from ascend_sim.errors import SimError
-from ascend_sim.hardware.catalog import load_chip, soc_names
 from ascend_sim.inputs.files import whole_file
-from ascend_sim.views.chips import chip_fields, chip_lines, chip_yaml
+from ascend_sim.studies.chips.outcome import chips
+from ascend_sim.studies.chips.view import chip_fields, chip_yaml
 
 
 @click.command()
@@ -21,16 +21,16 @@ def command(chip: str | None, copy: Path | None, as_json: bool) -> None:
 
     With CHIP, print every field of that one as YAML.
     """
-    chips = [load_chip(name) for name in ([chip] if chip else soc_names())]
+    listed = chips(chip) if chip else chips()
     if copy:
         if not chip:
             raise SimError("--copy: name the chip to copy, as in `ascend-sim chips 910B3 --copy mine.yaml`")
         if copy.exists():
             raise SimError(f"--copy: {copy} exists, and chips overwrites nothing; name a new file")
         with whole_file(copy) as scratch:
-            scratch.write_text(chip_yaml(chips[0]), encoding="utf-8")
+            scratch.write_text(chip_yaml(listed[0]), encoding="utf-8")
         click.echo(f"wrote {copy}; edit it, then pass --chip {copy}", err=True)
     elif as_json:
-        click.echo("\n".join(json.dumps(chip_fields(each)) for each in chips))
+        click.echo("\n".join(json.dumps(chip_fields(each)) for each in listed))
     else:
-        click.echo(chip_yaml(chips[0]).rstrip() if chip else "\n".join(chip_lines(chips)))
+        click.echo(chip_yaml(listed[0]).rstrip() if chip else listed)

@@ -6,16 +6,14 @@ from pathlib import Path
 
 import click
 import msgspec
-from msgspec.structs import replace
 
 from ascend_sim.cli.outputs import Outputs, output_options, present
-from ascend_sim.cli.run import dtype_option
-from ascend_sim.cli.scenarios import Settings, read_scenarios, run_each, scenario_options
-from ascend_sim.errors import SimError
-from ascend_sim.importers.sources import Refused
+from ascend_sim.cli.scenarios import dtype_option, run_each, scenario_options, show_note
 from ascend_sim.runner.result import Result
-from ascend_sim.studies.compare.differences import compare
+from ascend_sim.studies.compare.outcome import Comparison, runs_to_compare
 from ascend_sim.studies.compare.view import comparison_lines
+from ascend_sim.studies.scenarios import Overrides
+from ascend_sim.views.text import as_text
 
 
 @click.command()
@@ -24,29 +22,21 @@ from ascend_sim.studies.compare.view import comparison_lines
 @scenario_options
 @output_options
 def command(
-    files: Sequence[Path], dtype: str | None, chips: Sequence[str], settings: Settings, check: bool, outputs: Outputs
+    files: Sequence[Path], dtype: str | None, chips: Sequence[str], settings: Overrides, check: bool, outputs: Outputs
 ) -> None:
     """Set scenarios side by side, and say why they differ.
 
     Each is compared with the one before it. One scenario with --set is compared with itself unchanged.
     """
-    scenarios = read_scenarios(files, chips, dtype, settings)
-    if len(scenarios) == 1 and settings:
-        (changed,) = scenarios
-        name = f"{changed.name}, changed"
-        changed = changed._replace(name=name) if isinstance(changed, Refused) else replace(changed, name=name)
-        scenarios = [*read_scenarios(files, chips, dtype, {}), changed]
-    if len(scenarios) < 2:
-        raise SimError("compare: it takes two scenarios or more; add a file, a second --chip or a --set")
-    outputs.reserve(scenarios)
-    outcomes = list(run_each(scenarios, check, outputs.exact))
-    timed = [each for each in outcomes if isinstance(each, Result) and each.cycles]
-    steps = dict(zip(timed[1:], compare(timed)))
+    runs = runs_to_compare(files, chips, settings, dtype, show_note)
+    outputs.reserve(runs)
+    outcomes = list(run_each(runs, check, outputs.exact))
+    versus = Comparison(each for each in outcomes if isinstance(each, Result)).differences
     status = present(
         outcomes,
         outputs,
-        extra=lambda result: {"versus": msgspec.to_builtins(steps[result])} if result in steps else {},
+        extra=lambda result: {"versus": msgspec.to_builtins(versus[result])} if result in versus else {},
     )
-    if steps and not outputs.json:
-        click.echo("\n".join(comparison_lines(list(steps.values()))))
+    if versus and not outputs.json:
+        click.echo(as_text(comparison_lines(list(versus.values()))))
     sys.exit(status)

@@ -2,14 +2,14 @@
 
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import click
 
 from ascend_sim.cli.run import run_and_present, run_options
-from ascend_sim.cli.scenarios import Settings, each_chip, parse_value, scenarios_of
-from ascend_sim.importers.sources import Refused, Source
+from ascend_sim.cli.scenarios import parse_value
+from ascend_sim.importers.sources import Refused
+from ascend_sim.studies.scenarios import Overrides, read_scenarios
 
 
 @click.command()
@@ -42,7 +42,7 @@ def command(
     cache: str,
     schedule: str,
     chips: Sequence[str],
-    settings: Settings,
+    settings: Overrides,
     **options: Any,
 ) -> None:
     """Estimate one M x N x K matmul, with no file."""
@@ -59,10 +59,8 @@ def command(
     }
     for name in nz:
         record[name]["format"] = "NZ"
-    source = Source([record], Path(), [])
     scenarios = [
         each._replace(name=f"{m}x{n}x{k} {dtype}") if isinstance(each, Refused) else each
-        for chip in each_chip(chips)
-        for each in scenarios_of(source, chip, settings)
+        for each in read_scenarios([record], chips, settings=settings)
     ]
     sys.exit(run_and_present(scenarios, **options))

@@ -11,7 +11,6 @@ from ascend_sim.inputs.files import parse_yaml
 from ascend_sim.inputs.guard import reserve_output
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-PICTURES = (".png", ".svg", ".pdf")
 
 
 def together(*options: Decorator) -> Decorator:

@@ -11,7 +11,7 @@ import click
 import msgspec
 
 from ascend_sim.cli import BAD_INPUT, FAILED
-from ascend_sim.cli.options import PICTURES, OutputPath, exact_option, together
+from ascend_sim.cli.options import OutputPath, exact_option, together
 from ascend_sim.cli.progress import progress
 from ascend_sim.errors import SimError
 from ascend_sim.importers.sources import Refused
@@ -19,8 +19,8 @@ from ascend_sim.inputs.guard import reserve_output
 from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.runner.result import Result, rounded
 from ascend_sim.views import msprof, terminal
-from ascend_sim.views.selection import MAX_DRAWN, Selection, parse_cores, parse_window
-from ascend_sim.views.text import printable
+from ascend_sim.views.selection import MAX_DRAWN, PICTURES, Selection, parse_cores, parse_window
+from ascend_sim.views.text import as_text, printable
 
 if TYPE_CHECKING:
     from ascend_sim.studies.explain import Explanation
@@ -187,7 +187,7 @@ def present(
             if outputs.json:
                 click.echo(json.dumps({"name": result.name, "error": result.error}))
             continue
-        status = max(status, FAILED * result.failed)
+        status = max(status, FAILED if result.failed else 0)
         explanation = _explanation(result) if outputs.explain and result.cycles else None
         if outputs.files:
             kept.append(result)
@@ -201,12 +201,12 @@ def present(
             rows.append(terminal.result_row(result))
             blocks.append((list(terminal.result_lines(result)), _details(result, explanation, outputs)))
     if blocks and (len(rows) > 1 if as_table is None else as_table):
-        click.echo("\n".join(terminal.table_lines(rows)))
-        paragraphs = [["", answer[0], *details[1:]] for answer, details in blocks if details]
+        paragraphs = [as_text(terminal.table_sections(rows))]
+        paragraphs += [as_text([answer[0], *details[1:]]) for answer, details in blocks if details]
     else:
-        paragraphs = [[""] * bool(index) + answer + details for index, (answer, details) in enumerate(blocks)]
-    for paragraph in paragraphs:
-        click.echo("\n".join(paragraph))
+        paragraphs = [as_text(answer + details) for answer, details in blocks]
+    if paragraphs:
+        click.echo("\n\n".join(paragraphs))
     if kept:
         _write_files(kept, explanations, outputs)
     return status

@@ -1,7 +1,7 @@
 """`ascend-sim run`."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +10,16 @@ import click
 from ascend_sim.cli import FAILED
 from ascend_sim.cli.baseline import baseline_options, judge
 from ascend_sim.cli.card import card_option, show_card
+from ascend_sim.cli.options import together
 from ascend_sim.cli.outputs import Outputs, output_options, present
-from ascend_sim.cli.scenarios import Settings, read_scenarios, run_each, scenario_options
+from ascend_sim.cli.scenarios import dtype_option, run_each, scenario_options, show_note
 from ascend_sim.importers.sources import Refused
 from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.runner.result import Result
+from ascend_sim.studies.scenarios import Overrides, read_scenarios
 
-dtype_option = click.option("--dtype", metavar="TYPE", help="The input type, for a CANN log, which states none.")
-
-
-def run_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds `chips`, `settings`, and the keywords of `run_and_present`."""
-    return scenario_options(output_options(baseline_options(card_option(command))))
+run_options = together(scenario_options, output_options, baseline_options, card_option)
+"""Adds `chips`, `settings`, and the keywords of `run_and_present`."""
 
 
 def run_and_present(
@@ -46,17 +44,19 @@ def run_and_present(
         save_baseline = None
     if results:
         show_card(results, card, err=outputs.json)
-    return max(status, FAILED * (not judge(results, save_baseline, baseline, tolerance)))
+    return status if judge(results, save_baseline, baseline, tolerance) else max(status, FAILED)
 
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
 @dtype_option
 @run_options
-def command(files: Sequence[Path], dtype: str | None, chips: Sequence[str], settings: Settings, **options: Any) -> None:
+def command(
+    files: Sequence[Path], dtype: str | None, chips: Sequence[str], settings: Overrides, **options: Any
+) -> None:
     """Time the scenarios in a file.
 
     FILES are YAML, JSON or JSON lines, a profiler CSV (with --chip) or a CANN log (with --chip and --dtype).
     """
-    scenarios = read_scenarios(files, chips, dtype, settings)
+    scenarios = read_scenarios(files, chips, dtype, settings, show_note)
     sys.exit(run_and_present(scenarios, **options))

@@ -7,16 +7,15 @@ from pathlib import Path
 import click
 
 from ascend_sim.cli import BAD_INPUT
-from ascend_sim.cli.options import PICTURES, OutputPath, exact_option, value_lists, worker_options
+from ascend_sim.cli.options import OutputPath, exact_option, value_lists, worker_options
 from ascend_sim.cli.progress import progress
-from ascend_sim.errors import SimError
-from ascend_sim.hardware.catalog import is_chip_file
-from ascend_sim.inputs.files import read_records
 from ascend_sim.studies.pool import workers
-from ascend_sim.studies.sweep.grid import Sweep
+from ascend_sim.studies.sweep.grid import read_sweep
 from ascend_sim.studies.sweep.plot import SweepPlot
 from ascend_sim.studies.sweep.run import run_sweep
 from ascend_sim.studies.sweep.view import SweepTable
+from ascend_sim.views.selection import PICTURES
+from ascend_sim.views.text import as_text
 
 
 @click.command("sweep")
@@ -40,15 +39,9 @@ def command(
     scheduler: str | None,
 ) -> None:
     """Run a grid of scenarios, and mark the cliffs with their cause."""
-    record, *others = read_records(file) if file else [{}]
-    if others:
-        raise SimError(f"{file}: holds {1 + len(others)} scenarios, and a sweep takes one; make them cases of its grid")
-    axes = value_lists(grid, "--grid")
-    if chips:
-        axes["chip"] = [str(Path(chip).expanduser().resolve()) if is_chip_file(chip) else chip for chip in chips]
-    sweep = Sweep(record, file.parent if file else Path(), axes)
+    sweep = read_sweep(file, value_lists(grid, "--grid"), chips)
     table = SweepTable(sweep.axes, sweep.size, alone=not (out or plot or as_json))
-    picture = SweepPlot(plot, sweep.axes, sweep.size, sweep.base.get("name") or "sweep") if plot else None
+    picture = SweepPlot(sweep) if plot else None
     try:
         with workers(jobs, scheduler) as pool, progress("sweeping") as report:
             for done, row in enumerate(run_sweep(sweep, pool, out, exact), start=1):
@@ -63,8 +56,10 @@ def command(
             click.echo(f"\n{out} holds the points so far; the same command carries on from there", err=True)
         raise
     if not as_json:
-        click.echo(table.text())
+        click.echo(as_text(table.sections()))
     if table.refused == sweep.size:
         sys.exit(BAD_INPUT)
-    if picture:
-        picture.save()
+    if picture and plot:
+        from ascend_sim.views.pictures import save_picture
+
+        save_picture(picture.figure(), plot)

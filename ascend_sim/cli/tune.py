@@ -3,44 +3,28 @@
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import click
 
+from ascend_sim.api.tuning import read_searches
 from ascend_sim.cli.options import OutputPath, value_lists, worker_options
 from ascend_sim.cli.outputs import Outputs, output_options, present
 from ascend_sim.cli.progress import progress
-from ascend_sim.cli.run import dtype_option
-from ascend_sim.cli.scenarios import Settings, each_chip, scenario_options, scenarios_of
+from ascend_sim.cli.scenarios import dtype_option, scenario_options, show_note
 from ascend_sim.errors import SimError
-from ascend_sim.importers.sources import Refused, read_source
+from ascend_sim.importers.sources import Refused
 from ascend_sim.inputs.files import whole_file
-from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.pool import workers
 from ascend_sim.studies.running import run_one
+from ascend_sim.studies.scenarios import Overrides
 from ascend_sim.studies.tune import export_view as exports
 from ascend_sim.studies.tune.outcome import Tuning
-from ascend_sim.studies.tune.request import make_request, split_lists
+from ascend_sim.studies.tune.request import make_request
 from ascend_sim.studies.tune.search import DEFAULT_BUDGET, MAX_BUDGET, search
 from ascend_sim.studies.tune.view import tuning_record, tuning_text
-from ascend_sim.views.text import printable
 
 _PORTS = {"tcube": exports.tcube_tiling, "catlass": exports.catlass_shapes}
-
-
-class _Job(NamedTuple):
-    scenario: Scenario | Refused
-    lists: dict[str, Any]
-
-
-def _jobs(file: Path, chips: Sequence[str], dtype: str | None, settings: Settings) -> Iterator[_Job]:
-    for chip in each_chip(chips):
-        source = read_source(file, chip, dtype)
-        for note in source.notes:
-            click.echo(f"note: {printable(note)}", err=True)
-        records, lists = zip(*map(split_lists, source.records))
-        yield from map(_Job, scenarios_of(source._replace(records=list(records)), chip, settings), lists)
 
 
 @click.command("tune")
@@ -67,7 +51,7 @@ def command(
     save: Path | None,
     dtype: str | None,
     chips: Sequence[str],
-    settings: Settings,
+    settings: Overrides,
     check: bool,
     jobs: int | None,
     scheduler: str | None,
@@ -77,8 +61,8 @@ def command(
 
     FILE is YAML, JSON or JSON lines, a profiler CSV (with --chip) or a CANN log (with --chip and --dtype).
     """
-    allowed, work = value_lists(allow, "--allow"), list(_jobs(file, chips, dtype, settings))
-    outputs.reserve([job.scenario for job in work])
+    allowed, work = value_lists(allow, "--allow"), list(read_searches(file, chips, dtype, settings, show_note))
+    outputs.reserve([scenario for scenario, _ in work])
     found: list[Tuning] = []
 
     def results() -> Iterator[Result | Refused]:

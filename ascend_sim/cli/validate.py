@@ -5,22 +5,23 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import click
-import msgspec
 
 from ascend_sim.cli import BAD_INPUT
-from ascend_sim.cli.options import PICTURES, OutputPath, exact_option, worker_options
+from ascend_sim.cli.options import OutputPath, exact_option, worker_options
 from ascend_sim.cli.progress import progress
-from ascend_sim.cli.scenarios import read_scenarios
+from ascend_sim.cli.scenarios import show_note
 from ascend_sim.importers.sources import Refused
-from ascend_sim.runner.result import rounded
+from ascend_sim.inputs.schema import as_list
 from ascend_sim.studies.pool import workers
+from ascend_sim.studies.scenarios import read_scenarios
 from ascend_sim.studies.validate.errors import BUILT_IN_RUNS, estimate_all, summarise, with_measurements
-from ascend_sim.studies.validate.view import draw_accuracy, report_lines
-from ascend_sim.views.text import printable
+from ascend_sim.studies.validate.view import draw_accuracy, report_lines, report_record
+from ascend_sim.views.selection import PICTURES
+from ascend_sim.views.text import as_text, printable
 
 
-def show_skipped(skipped: Sequence[Refused]) -> None:
-    for name, reason in skipped:
+def show_refused(unusable: Sequence[Refused]) -> None:
+    for name, reason in unusable:
         click.echo(f"skipped {printable(name)}: {printable(reason)}", err=True)
 
 
@@ -44,16 +45,12 @@ def command(
 
     With no file it uses the built-in runs from real chips.
     """
-    scenarios, skipped = with_measurements(read_scenarios(files or [BUILT_IN_RUNS], [chip] if chip else [], None, {}))
+    scenarios, unusable = with_measurements(read_scenarios(files or [BUILT_IN_RUNS], as_list(chip), on_note=show_note))
     with workers(jobs, scheduler) as pool, progress("estimating") as on_progress:
         runs, refused = estimate_all(scenarios, pool, on_progress, exact)
-    show_skipped(skipped + refused)
+    show_refused(unusable + refused)
     report = summarise(runs)
     if plot:
         draw_accuracy(runs, plot)
-    if as_json:
-        each = [{"name": run.scenario.name, "measured_us": run.measured_us, "error": run.error} for run in runs]
-        click.echo(json.dumps(rounded(msgspec.to_builtins(report) | {"runs": each})))
-    else:
-        click.echo("\n".join(report_lines(report, runs)))
-    raise SystemExit(BAD_INPUT if skipped or refused else 0)
+    click.echo(json.dumps(report_record(report, runs)) if as_json else as_text(report_lines(report, runs)))
+    raise SystemExit(BAD_INPUT if unusable or refused else 0)

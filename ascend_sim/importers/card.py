@@ -1,27 +1,11 @@
-"""A card's own `PipeUtilization.csv`, and how a simulated run deviates from it."""
+"""A card's own `PipeUtilization.csv`."""
 
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
 
 from ascend_sim.errors import SimError
 from ascend_sim.importers.table import DURATION_COLUMNS, PIPE_COLUMNS, Table, open_lines
 from ascend_sim.inputs.guard import note_input
-from ascend_sim.runner.result import Result
-
-AGREEMENT = 0.05
-"""A pipe agrees if it is off by less than this share of the card's core time."""
-
-
-class Deviation(NamedTuple):
-    key: str
-    card_us: float
-    simulated_us: float
-
-    @property
-    def extra_us(self) -> float:
-        """How much longer it took on the card."""
-        return self.card_us - self.simulated_us
 
 
 def read_card(path: Path) -> dict[str, float]:
@@ -52,9 +36,3 @@ def read_card(path: Path) -> dict[str, float]:
     if not times.keys() - {"core_time_us"}:
         raise SimError(f"{path}: it has no pipe times; give the PipeUtilization.csv of `msprof op`")
     return times
-
-
-def deviations(result: Result, card: dict[str, float]) -> list[Deviation]:
-    """The pipes, the one that is off most first."""
-    pipes = [Deviation(key, time, getattr(result, key)) for key, time in card.items() if key != "core_time_us"]
-    return sorted((pipe for pipe in pipes if pipe.card_us or pipe.simulated_us), key=lambda pipe: -abs(pipe.extra_us))

@@ -52,7 +52,7 @@ class _Matmul:
         mapping = self.mapping
         sizes = "x".join(str(mapping[key]) for key in ("batch", "m", "n", "k") if key in mapping)
         layout = "".join("T" if mapping[side].get("transposed") else "N" for side in "ab")
-        marks = ["NZ"] * ("format" in mapping["b"]) + ["bias"] * ("bias" in mapping)
+        marks = [mark for mark, present in (("NZ", "format" in mapping["b"]), ("bias", "bias" in mapping)) if present]
         return " ".join([self.op_type, sizes, mapping["a"]["dtype"], layout, *marks])
 
 
@@ -140,7 +140,7 @@ def _largest_shares(records: list[dict[str, Any]], calls: tuple[int, ...]) -> li
     total = sum(time * count for time, count, _ in rows)
     largest = nlargest(_SHARES_SHOWN, rows, key=lambda row: row[0] * row[1])
     shares = (f"{name} {time * count / total:.0%} ({count:,} x {time:.1f} us)" for time, count, name in largest)
-    return [f"largest shares of the matmul time: {', '.join(shares)}"] * (len(rows) > 1)
+    return [f"largest shares of the matmul time: {', '.join(shares)}"] if len(rows) > 1 else []
 
 
 def read_launches(path: Path, chip: Chip) -> Profile:
@@ -155,8 +155,9 @@ def read_launches(path: Path, chip: Chip) -> Profile:
     notes = [
         f"{path.name}: {len(matmuls):,} distinct matmuls in {sum(calls):,} rows, each with its median time;"
         " A is taken to start in L2, as inside a model",
-        *[f"rows skipped: {skipped.total():,}; {reasons}"] * bool(skipped),
     ]
+    if skipped:
+        notes.append(f"rows skipped: {skipped.total():,}; {reasons}")
     medians = [{key: median(values) for key, values in matmul.samples.items()} for matmul in matmuls]
     records = []
     names: Counter[str] = Counter()

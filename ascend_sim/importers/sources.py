@@ -23,7 +23,7 @@ class Refused(NamedTuple):
     error: str
 
 
-class Source(NamedTuple):
+class ScenarioSource(NamedTuple):
     records: list[Any]
     """Scenario mappings, not yet checked."""
     folder: Path
@@ -44,13 +44,13 @@ class Source(NamedTuple):
         return found
 
 
-def read_source(path: Path, chip: Any = None, dtype: str | None = None) -> Source:
+def read_source(path: Path, chip: Any = None, dtype: str | None = None) -> ScenarioSource:
     """`chip` and `dtype` are for the kinds of file that do not state them."""
     suffix = path.suffix.lower()
     if suffix in (".xlsx", ".xls", ".ods"):
         raise SimError(f"{path}: a workbook is not read; save the sheet as CSV")
     if suffix not in _PROFILE_SUFFIXES + _LOG_SUFFIXES:
-        return Source(read_records(path), path.parent, [])
+        return ScenarioSource(read_records(path), path.parent, [])
     kind = "a profile" if suffix in _PROFILE_SUFFIXES else "a tiling log"
     if chip is None:
         raise SimError(f"{path}: {kind} does not name its chip; add --chip, as in --chip 910B3")
@@ -61,4 +61,4 @@ def read_source(path: Path, chip: Any = None, dtype: str | None = None) -> Sourc
     else:
         calls, (records, notes) = (), read_tilings(path, load_chip(chip), dtype)
     # The chip came from the caller, so a path in it counts from the working directory.
-    return Source([record | {"chip": chip} for record in records], Path(), notes, calls)
+    return ScenarioSource([record | {"chip": chip} for record in records], Path(), notes, calls)

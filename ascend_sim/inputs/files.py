@@ -101,7 +101,7 @@ def parse_yaml(text: str, origin: str) -> list[Any]:
         return [document for document in yaml.load_all(text, _Loader) if document is not None]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        way = f"; {way_to_mend(text, line, 'YAML')}" * (";" not in str(error.problem))
+        way = "" if ";" in str(error.problem) else f"; {way_to_mend(text, line, 'YAML')}"
         raise SimError(f"{origin}:{line}: not valid YAML: {error.problem}{way}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise SimError(f"{origin}: {str(error).splitlines()[0]}") from None

@@ -11,7 +11,7 @@ from msgspec import inspect as types
 
 from ascend_sim.errors import SimError, way_out
 
-Record = TypeVar("Record")
+Converted = TypeVar("Converted")
 Positive = Annotated[int, msgspec.Meta(ge=1, le=2**40)]
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**50)]
 Rate = Annotated[float, msgspec.Meta(ge=1e-3, le=1e9)]
@@ -107,7 +107,7 @@ def _explain(error: msgspec.ValidationError, tidy: Any, where: str) -> str:
     return f"{where}{path}: {repr(tidy)[:60]} is not allowed; {rule[0].lower()}{rule[1:]}"
 
 
-def convert(value: Any, kind: type[Record], where: str) -> Record:
+def convert(value: Any, kind: type[Converted], where: str) -> Converted:
     """`value` as a `kind`. `where` starts the field's name in a refusal."""
     tidy = _tidy(value, _describe(kind), where)  # type: ignore[arg-type]
     try:
@@ -116,3 +116,9 @@ def convert(value: Any, kind: type[Record], where: str) -> Record:
         raise SimError(_explain(error, tidy, where)) from None
     except UnicodeEncodeError as error:
         raise SimError(f"{where}: {error.object[:60]!r} is not valid text; type it again") from None
+
+
+def as_list(given: Any) -> list[Any]:
+    """One value or several, as a list. A tuple, a range and an array are several; None is none."""
+    given = given.tolist() if hasattr(given, "tolist") else given
+    return list(given) if isinstance(given, list | tuple | range) else [] if given is None else [given]

@@ -13,7 +13,10 @@ from typing import Any, Protocol, TypeVar
 from ascend_sim.errors import SimError
 
 Item = TypeVar("Item")
-Value = TypeVar("Value")
+Output = TypeVar("Output")
+
+OnProgress = Callable[[int, int], None]
+"""Called with how much is done, and the total."""
 
 MAX_JOBS = 1024
 SECONDS_BEFORE_POOL = 0.3
@@ -24,7 +27,7 @@ CONNECT_SECONDS = 10
 
 
 class Workers(Protocol):
-    def map(self, function: Callable[[Item], Value], items: Iterable[Item], /) -> Iterator[Value]:
+    def map(self, function: Callable[[Item], Output], items: Iterable[Item], /) -> Iterator[Output]:
         """Values in the order of the items. The function, items and values must pickle."""
 
 
@@ -61,7 +64,7 @@ class _Local:
             )
             self._cleanup.callback(self._executor.shutdown)
 
-    def map(self, function: Callable[[Item], Value], items: Iterable[Item], /) -> Iterator[Value]:
+    def map(self, function: Callable[[Item], Output], items: Iterable[Item], /) -> Iterator[Output]:
         rest = iter(items)
         while not self._executor:
             if self._jobs != 1 and self._spent >= SECONDS_BEFORE_POOL:
@@ -114,7 +117,7 @@ class _Cluster:
                 self._require_workers()
         return future.result()
 
-    def map(self, function: Callable[[Item], Value], items: Iterable[Item], /) -> Iterator[Value]:
+    def map(self, function: Callable[[Item], Output], items: Iterable[Item], /) -> Iterator[Output]:
         from distributed import KilledWorker
 
         def submit(item: Item) -> Any:
@@ -137,3 +140,13 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[W
         raise SimError("jobs: a cluster has its own number of workers; give jobs or scheduler, not both")
     with ExitStack() as cleanup:
         yield _Cluster(scheduler, cleanup) if scheduler else _Local(jobs, cleanup)
+
+
+def unreported(done: int, total: int) -> None:
+    """The `OnProgress` of a caller that shows none."""
+
+
+def reported(items: Iterable[Item], total: int, on_progress: OnProgress) -> Iterator[Item]:
+    for done, item in enumerate(items, start=1):
+        on_progress(done, total)
+        yield item

@@ -3,18 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
-from warnings import catch_warnings, filterwarnings
 
 import numpy as np
-from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ascend_sim.errors import SimError
-from ascend_sim.inputs.files import whole_file
 from ascend_sim.isa.instructions import describe
 from ascend_sim.runner.result import Result
-from ascend_sim.views.selection import AUTOMATIC, Selection
+from ascend_sim.views.pictures import Picture, picture_style, save_picture
+from ascend_sim.views.selection import AUTOMATIC, MAX_DRAWN, Selection
 from ascend_sim.views.terminal import headline, silicon
 from ascend_sim.views.text import micro
 from ascend_sim.views.tracks import COLOURS, Lane, Slice, Tracks, Window
@@ -28,7 +26,6 @@ SHARED_AXIS_RATIO = 5
 """Runs further apart than this get an axis each, or the short ones would vanish."""
 _WIDTH_INCHES, _LEFT_INCHES, _HEAD_INCHES, _FOOT_INCHES = 14.0, 1.3, 0.42, 0.32
 _WAIT, _LAUNCH = "#f3e3b5", "#eeeeee"
-_STYLE = {"font.size": 9, "text.parse_math": False, "svg.hashsalt": "ascend-sim", "svg.fonttype": "none"}
 
 
 def _frame(axes: Axes, tracks: Tracks, window: Window, named: bool) -> None:
@@ -79,7 +76,7 @@ def _draw_slices(axes: Axes, tracks: Tracks, window: Window, inches: float) -> N
         for each in slices:
             start, end = max(each.start, window[0]), min(each.end, window[1])
             name, detail = describe(each.instruction)
-            wordings = [f"{name} {detail}"] + [name] * (not each.waiting)
+            wordings = [f"{name} {detail}"] if each.waiting else [f"{name} {detail}", name]
             if text := next((text for text in wordings if len(text) + 1 < (end - start) * letters_per_us), None):
                 colour = "#6b5a22" if each.waiting else "white"
                 axes.text((start + end) / 2, row, text, ha="center", va="center", fontsize=7, color=colour)
@@ -90,12 +87,17 @@ def _draw_slices(axes: Axes, tracks: Tracks, window: Window, inches: float) -> N
 def _title(tracks: Tracks) -> str:
     title = headline(tracks.result)
     if scored := silicon(tracks.result):
-        title += f"; silicon {micro(scored[1])} us"
-    return title + f"  [{tracks.tracks[0].core}]" * (len(tracks.tracks) == 1)
+        title += f"; silicon {micro(scored.measured_us)} us"
+    return f"{title}  [{tracks.tracks[0].core}]" if len(tracks.tracks) == 1 else title
 
 
+@picture_style()
 def timeline_figure(results: Sequence[Result], selection: Selection = AUTOMATIC) -> Figure:
     """One row for each result. Their windows have one length, so that they can be compared by eye."""
+    if not 0 < len(results) <= MAX_DRAWN:
+        raise SimError(f"timeline: one picture holds 1 to {MAX_DRAWN} results, not {len(results)}; choose some")
+    for result in results:
+        selection.check(result)
     runs = [Tracks(result, selection) for result in results]
     lanes = sum(len(tracks.lanes) for tracks in runs)
     if lanes > MAX_LANES:
@@ -109,7 +111,7 @@ def timeline_figure(results: Sequence[Result], selection: Selection = AUTOMATIC)
     shared = max(times) <= SHARED_AXIS_RATIO * min(times)
     lane_inches = 0.42 if lanes <= 8 else 0.26 if lanes <= 24 else 0.17
     top = height = lanes * lane_inches + len(runs) * (_HEAD_INCHES + _FOOT_INCHES) + 0.3
-    figure = Figure(figsize=(_WIDTH_INCHES, height))
+    figure = Picture(figsize=(_WIDTH_INCHES, height))
     margin = _LEFT_INCHES if any(len(tracks.tracks) > 1 for tracks in runs) else 0.75
 
     def panel(left: float, right: float, bottom: float, tall: float) -> Axes:
@@ -132,16 +134,10 @@ def timeline_figure(results: Sequence[Result], selection: Selection = AUTOMATIC)
         else:
             _draw_slices(whole, tracks, (0.0, max(times)) if shared else tracks.whole, right - margin)
         top = bottom - _FOOT_INCHES
-    key = "Left: the whole run, height is the busy share. Right: the marked window. " * zoomed
+    key = "Left: the whole run, height is the busy share. Right: the marked window. " if zoomed else ""
     figure.text(0.5, 0.08 / height, f"Time in us. {key}Thin pale bars are waits.", ha="center", color="#555555")
     return figure
 
 
 def draw_timeline(results: Sequence[Result], path: Path, selection: Selection = AUTOMATIC) -> None:
-    """The suffix of `path` chooses PNG, SVG or PDF."""
-    with rc_context(_STYLE), catch_warnings():  # type: ignore[arg-type]
-        filterwarnings("ignore", "Glyph .* missing from")  # a name in a script that the font lacks
-        figure = timeline_figure(results, selection)
-        undated = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}.get(path.suffix.lower())
-        with whole_file(path) as scratch:
-            figure.savefig(scratch, dpi=110, format=path.suffix[1:].lower(), metadata=undated)
+    save_picture(timeline_figure(results, selection), path)

@@ -1,12 +1,13 @@
 """Pieces of HTML that the report and a notebook share. Every text is escaped here."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
+from itertools import groupby
 
 from ascend_sim.runner.breakdown import Breakdown
 from ascend_sim.runner.result import Result
 from ascend_sim.views.terminal import finding_line, pipe_names
-from ascend_sim.views.text import micro
+from ascend_sim.views.text import Section, TextTable, as_text, micro, printable
 
 STYLE = """
 .ascend-sim table { border-collapse: collapse; margin: .6em 0; font-variant-numeric: tabular-nums }
@@ -19,21 +20,43 @@ STYLE = """
 .ascend-sim pre { white-space: pre-wrap }
 """
 BUSY, STALLED = "#0072b2", "#e9cf87"
+MOST_ROWS = 200
+"""Of one table in a notebook."""
 
 
 def element(tag: str, text: str, kind: str = "") -> str:
-    return f"<{tag}" + f' class="{kind}"' * bool(kind) + f">{escape(text)}</{tag}>"
+    opening = f'{tag} class="{kind}"' if kind else tag
+    return f"<{opening}>{escape(text)}</{tag}>"
+
+
+def _alignment(header: str) -> str:
+    return "right" if header.startswith(">") else ""
 
 
 def _table(headers: Sequence[str], rows: Iterable[str]) -> str:
-    head = "".join(element("th", each.removeprefix(">"), "right" * each.startswith(">")) for each in headers)
+    head = "".join(element("th", each.removeprefix(">"), _alignment(each)) for each in headers)
     body = "".join(f"<tr>{row}</tr>" for row in rows)
     return f'<div class="scroll"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
 
 
 def grid_html(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    kinds = ["right" * each.startswith(">") for each in headers]
+    kinds = [_alignment(each) for each in headers]
     return _table(headers, ("".join(element("td", cell, kind) for cell, kind in zip(row, kinds)) for row in rows))
+
+
+def cell_html(*pieces: str) -> str:
+    """The output of a notebook's cell."""
+    return f'<div class="ascend-sim"><style>{STYLE}</style>{"".join(pieces)}</div>'
+
+
+def sections_html(sections: Iterable[Section]) -> Iterator[str]:
+    for is_text, alike in groupby(sections, key=lambda each: isinstance(each, str)):
+        if is_text:
+            yield element("pre", as_text(alike).strip("\n"))
+        for headers, rows in (each for each in alike if isinstance(each, TextTable)):
+            yield grid_html(headers, (list(map(printable, row)) for row in rows[:MOST_ROWS]))
+            if len(rows) > MOST_ROWS:
+                yield element("p", f"and {len(rows) - MOST_ROWS:,} more; `rows` has them all")
 
 
 def facts_html(facts: Mapping[str, str]) -> str:

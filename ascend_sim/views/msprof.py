@@ -13,7 +13,7 @@ from ascend_sim.runner.result import Result, moved_by
 from ascend_sim.views.selection import timeline_of
 from ascend_sim.views.text import printable
 
-Row = dict[str, str | float | None]
+CsvRow = dict[str, str | float | None]
 FILES = ("OpBasicInfo.csv", "PipeUtilization.csv", "Memory.csv", "L2Cache.csv")
 GB, KB = 2**30, 2**10
 _PIPES = {
@@ -52,18 +52,18 @@ class _CoreRows:
         us = self._us if us is None else us
         return size_bytes / GB / us * 1e6 if us else 0.0
 
-    def _row(self, cube: Row, vector: Row) -> Row:
+    def _row(self, cube: CsvRow, vector: CsvRow) -> CsvRow:
         core, times = self._core, {"time(us)": self._us, "total_cycles": round(self._run.end)}
         if core.kind is CoreKind.COUPLED:
             return {f"aic_{key}": value for key, value in (times | cube | vector).items() if "fixpipe" not in key}
         on_vector = core.kind is CoreKind.VECTOR
-        row: Row = {"block_id": core.group, "sub_block_id": f"vector{core.sub}" if on_vector else "cube0"}
+        row: CsvRow = {"block_id": core.group, "sub_block_id": f"vector{core.sub}" if on_vector else "cube0"}
         for prefix, values, own in (("aic", cube, not on_vector), ("aiv", vector, on_vector)):
             row |= {f"{prefix}_{key}": value if own else None for key, value in (times | values).items()}
         return row
 
-    def pipe_utilization(self) -> Row:
-        halves: list[Row] = [{}, {}]
+    def pipe_utilization(self) -> CsvRow:
+        halves: list[CsvRow] = [{}, {}]
         for half, pipes in zip(halves, _PIPES.values()):
             for pipe in pipes:
                 name = "vec" if pipe is Pipe.VECTOR else pipe.key
@@ -73,13 +73,13 @@ class _CoreRows:
             half["icache_miss_rate"] = None
         return self._row(*halves)
 
-    def memory(self) -> Row:
+    def memory(self) -> CsvRow:
         main = {"main_mem_read": self._bytes("gm"), "main_mem_write": self._bytes(None, "gm")}
         sizes = (
             {"l1_read": self._bytes("l1"), "l1_write": self._bytes(None, "l1")} | main,
             {"ub_to_gm": self._bytes("ub", "gm"), "gm_to_ub": self._bytes("gm", "ub")} | main,
         )
-        halves: list[Row] = [{f"{name}_bw(GB/s)": self._rate(size) for name, size in each.items()} for each in sizes]
+        halves: list[CsvRow] = [{f"{name}_bw(GB/s)": self._rate(size) for name, size in each.items()} for each in sizes]
         for half, pipes in zip(halves, ((Pipe.MTE1, Pipe.MTE2, Pipe.MTE3), (Pipe.MTE2, Pipe.MTE3))):
             for pipe in pipes:
                 half |= {f"{pipe.key}_instructions": self._through(pipe)[0], f"{pipe.key}_ratio": self._ratio(pipe)}
@@ -90,26 +90,26 @@ class _CoreRows:
             source, destination = map(Space, name.lower().split("_to_"))
             size, route = self._bytes(source, destination), self._chip.routes.get((source, destination))
             usage = 100 * size / route[1].bytes_per_cycle / self._run.end if route and size else 0.0
-            suffix = "(estimate)" * (name == "L1_to_GM")
+            suffix = "(estimate)" if name == "L1_to_GM" else ""
             row |= {f"{name}_datas(KB){suffix}": size / KB, f"{name}_bw_usage_rate(%){suffix}": usage}
         return row
 
-    def l2_cache(self) -> Row:
+    def l2_cache(self) -> CsvRow:
         """Hits are counted over the whole chip, so each core's lines are split at that one rate."""
         lines, rate = self._bytes("gm") / self._chip.l2_fill_bytes, self._result.l2_hit_rate
-        block: Row = {"write_cache_hit": None, "write_cache_miss_allocate": None}
+        block: CsvRow = {"write_cache_hit": None, "write_cache_miss_allocate": None}
         block |= {"r0_read_cache_hit": round(lines * rate), "r0_read_cache_miss_allocate": round(lines * (1 - rate))}
         block |= {"r1_read_cache_hit": 0, "r1_read_cache_miss_allocate": 0, "write_hit_rate(%)": None}
         block |= {"read_hit_rate(%)": 100 * rate if lines else None, "total_hit_rate(%)": None}
         return self._row(block, block)
 
 
-def _basic_info(result: Result) -> Row:
+def _basic_info(result: Result) -> CsvRow:
     cores, chip = timeline_of(result).runs, result.hardware
     vectors = sum(core.kind is CoreKind.VECTOR for core in cores)
     cubes = len(cores) - vectors
     kind = "AiCore" if chip.coupled else "mix" if cubes and vectors else "cube" if cubes else "vector"
-    row: Row = {"Op Name": result.name, "Op Type": kind, "Task Duration(us)": result.time_us}
+    row: CsvRow = {"Op Name": result.name, "Op Type": kind, "Task Duration(us)": result.time_us}
     row["Block Dim"] = cubes or vectors
     if not chip.coupled:
         row["Mix Block Dim"] = vectors if kind == "mix" else None
@@ -125,11 +125,11 @@ def _cell(value: str | float | None) -> str:
     if isinstance(value, str):
         # The format quotes nothing, and a spreadsheet must not take a name for a formula.
         text = re.sub(r'[,;"]', " ", printable(value)).strip()
-        return "'" * text.startswith(("=", "+", "-", "@")) + text
+        return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
     return "NA" if value is None else f"{value:.6f}" if isinstance(value, float) else str(value)
 
 
-def _csv(rows: list[Row]) -> str:
+def _csv(rows: list[CsvRow]) -> str:
     lines = [list(rows[0]), *([_cell(value) for value in row.values()] for row in rows)]
     return "".join(",".join(line) + ",\n" for line in lines)
 

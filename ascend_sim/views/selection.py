@@ -1,10 +1,12 @@
 """Which cores and which stretch of a run a view shows."""
 
 import re
+from collections.abc import Sequence
 from math import inf
 from typing import NamedTuple
 
 from ascend_sim.errors import SimError
+from ascend_sim.inputs.schema import Count, as_list, convert
 from ascend_sim.isa.program import Core
 from ascend_sim.runner.result import Result
 from ascend_sim.timing.timeline import Timeline
@@ -12,6 +14,9 @@ from ascend_sim.timing.timeline import Timeline
 MAX_DRAWN = 16
 """Results in one picture or page."""
 ALL_CORES = (range(2**31),)
+PICTURES = (".png", ".svg", ".pdf")
+CoreChoice = int | Sequence[int] | str | None
+WindowChoice = tuple[float, float] | None
 
 
 def parse_cores(text: str) -> tuple[range, ...]:
@@ -66,3 +71,12 @@ class Selection(NamedTuple):
 
 
 AUTOMATIC = Selection()
+
+
+def select(cores: CoreChoice, window: WindowChoice) -> Selection:
+    """From a Python call's arguments."""
+    if window is not None and not 0 <= (window := convert(window, tuple[float, float], "window"))[0] < window[1]:
+        raise SimError(f"window: {window} is not a rising pair of microseconds; write (100, 120)")
+    if isinstance(cores, str):
+        return Selection(parse_cores(cores), window)
+    return Selection(tuple(range(each, each + 1) for each in convert(as_list(cores), list[Count], "cores")), window)

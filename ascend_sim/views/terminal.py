@@ -8,7 +8,19 @@ from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.findings import Finding
 from ascend_sim.runner.breakdown import Breakdown, Buffer, Load, buffer_budget
 from ascend_sim.runner.result import Result
-from ascend_sim.views.text import SKIPPED, bar, counted, label, micro, percent, place, printable, size, table
+from ascend_sim.views.text import (
+    SKIPPED,
+    Section,
+    TextTable,
+    bar,
+    counted,
+    label,
+    micro,
+    percent,
+    place,
+    printable,
+    size,
+)
 
 _SWITCHES = ("unit_flag", "preload", "shuffle_k", "static_tiling", "mix_mode")
 _NEUTRAL = {
@@ -50,15 +62,21 @@ def tiling(schedule: dict[str, Any]) -> str:
         l0 = [schedule[f"db_l0{name}"] for name in "abc"]
     parts.append(f"L0 buffers {'/'.join(map(str, l0))}")
     parts += [f"{key} {schedule[key]}" for key, plain in _NEUTRAL.items() if schedule.get(key, plain) != plain]
-    parts += [f"reduce {schedule['reduce']}"] * (schedule["split_k"] > 1)
+    parts += [f"reduce {schedule['reduce']}"] if schedule["split_k"] > 1 else []
     return ", ".join(parts + [key for key in _SWITCHES if schedule.get(key)])
 
 
-def silicon(result: Result) -> tuple[str, float, float] | None:
-    """The key that is scored, the measured figure, and the estimate's relative error."""
+class AgainstSilicon(NamedTuple):
+    measured_us: float
+    error: float
+    of_core: bool
+    """It is the core time that was measured, not the task's."""
+
+
+def silicon(result: Result) -> AgainstSilicon | None:
     for key in ("time_us", "core_time_us"):
         if result.timeline and (measured := (result.measured or {}).get(key)):
-            return key, measured, getattr(result, key) / measured - 1
+            return AgainstSilicon(measured, getattr(result, key) / measured - 1, key == "core_time_us")
     return None
 
 
@@ -72,7 +90,7 @@ def _cores(load: Load) -> str:
     text = f"{load.cores_used} of {load.cores_available}"
     if load.blocks and load.waves:
         text += f"; {counted(load.blocks, 'block')} in {counted(load.waves, 'wave')}"
-        text += f", {load.last_wave_blocks} in the last" * (load.waves > 1)
+        text += f", {load.last_wave_blocks} in the last" if load.waves > 1 else ""
     if load.imbalance >= 0.005:
         text += f"; imbalance {load.imbalance:.0%}, the first ends {micro(load.tail_us)} us early"
     return text
@@ -92,7 +110,8 @@ def facts(result: Result) -> dict[str, str]:
     """What is said of a result besides its pipes, by heading."""
     said, parts = {}, result.breakdown
     if scored := silicon(result):
-        said["silicon"] = f"{micro(scored[1])} us{' core time' * (scored[0] != 'time_us')}; estimate {scored[2]:+.1%}"
+        what = " core time" if scored.of_core else ""
+        said["silicon"] = f"{micro(scored.measured_us)} us{what}; estimate {scored.error:+.1%}"
     if result.schedule:
         said["tiling"] = tiling(result.schedule) + (f" (library: {result.variant})" if result.variant else "")
     if parts:
@@ -120,7 +139,7 @@ def facts(result: Result) -> dict[str, str]:
 def pipe_names(parts: Breakdown) -> list[str]:
     """A name for each of `parts.pipes`. It says which core only where there are two kinds."""
     mixed = len({each.core for each in parts.pipes}) > 1
-    return [f"{each.core} " * mixed + label(each.pipe) for each in parts.pipes]
+    return [f"{each.core} {label(each.pipe)}" if mixed else label(each.pipe) for each in parts.pipes]
 
 
 def _pipe_bars(result: Result, parts: Breakdown) -> Iterator[str]:
@@ -144,7 +163,7 @@ def _core_bars(times: list[float]) -> Iterator[str]:
     yield "  load per core"
     for drawn, alike in groupby(range(len(times)), key=lambda core: bar(times[core] / max(times))):
         cores = list(alike)
-        span = f"{cores[0]}" + f"-{cores[-1]}" * (len(cores) > 1)
+        span = f"{cores[0]}-{cores[-1]}" if len(cores) > 1 else str(cores[0])
         yield f"  {span:>8} {drawn} {micro(max(times[core] for core in cores)):>14} us"
 
 
@@ -158,7 +177,7 @@ def result_lines(result: Result) -> Iterator[str]:
     yield from map(finding_line, result.findings)
 
 
-class Row(NamedTuple):
+class ResultRow(NamedTuple):
     """What a table keeps of a result, so that the result itself can be let go."""
 
     cells: dict[str, str]
@@ -182,11 +201,11 @@ _COLUMNS = (
 )
 
 
-def refused_row(name: str) -> Row:
-    return Row({"name": name, "limit": "refused"}, [])
+def refused_row(name: str) -> ResultRow:
+    return ResultRow({"name": name, "limit": "refused"}, [])
 
 
-def result_row(result: Result) -> Row:
+def result_row(result: Result) -> ResultRow:
     cells = {"name": result.name, "chip": result.chip.removeprefix("Ascend"), "limit": "stopped"}
     if parts := result.breakdown:
         cells["time us"], cells["limit"] = micro(result.time_us), label(result.bound)
@@ -194,8 +213,8 @@ def result_row(result: Result) -> Row:
         cells["of peak"] = percent(result.utilization)
         cells["cores"] = f"{parts.load.cores_used}/{parts.load.cores_available}"
     if scored := silicon(result):
-        cells["silicon us"] = "core " * (scored[0] != "time_us") + micro(scored[1])
-        cells["error"] = f"{scored[2]:+.1%}"
+        cells["silicon us"] = ("core " if scored.of_core else "") + micro(scored.measured_us)
+        cells["error"] = f"{scored.error:+.1%}"
     if result.schedule:
         cells["tile"] = f"{result.schedule['template']} {base_block(result.schedule)}"
     if result.check:
@@ -203,19 +222,19 @@ def result_row(result: Result) -> Row:
     notes = [finding_line(finding) for finding in result.findings]
     if result.skipped:
         notes.append(_skipped(result))
-    return Row(cells, notes, result.accuracy if parts else None)
+    return ResultRow(cells, notes, result.accuracy if parts else None)
 
 
-def grid(rows: Sequence[Row]) -> tuple[list[str], list[list[str]]]:
+def grid(rows: Sequence[ResultRow]) -> tuple[list[str], list[list[str]]]:
     """Headers and cells, without the columns that no row fills."""
     headers = [header for header in _COLUMNS if any(header.removeprefix(">") in row.cells for row in rows)]
     return headers, [[row.cells.get(header.removeprefix(">"), "") for header in headers] for row in rows]
 
 
-def table_lines(rows: Sequence[Row]) -> Iterator[str]:
-    yield from table(*grid(rows))
+def table_sections(rows: Sequence[ResultRow]) -> Iterator[Section]:
+    yield TextTable(*grid(rows))
     yield from (f"accuracy: {printable(text)}" for text in dict.fromkeys(row.accuracy for row in rows) if text)
     several_chips = len({row.cells["chip"] for row in rows if "chip" in row.cells}) > 1
     for row in rows:
-        name = printable(row.cells["name"] + f" on {row.cells.get('chip')}" * several_chips)
+        name = printable(row.cells["name"] + (f" on {row.cells.get('chip')}" if several_chips else ""))
         yield from (f"{name}: {note}" for note in row.notes)

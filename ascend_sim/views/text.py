@@ -1,6 +1,7 @@
 """Figures, names and tables as plain text."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.runner.breakdown import short_path
@@ -34,7 +35,7 @@ def size(size_bytes: float) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def skipped_lines(shares: Iterable[float]) -> list[str]:
@@ -53,8 +54,23 @@ def bar(share: float, width: int = 30) -> str:
     return "#" * filled + "." * (width - filled)
 
 
+class TextTable(NamedTuple):
+    """A header that starts with `>` aligns its column to the right."""
+
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+Section = str | TextTable
+"""A line or a table. A study's view yields these, so that it serves both the terminal and a notebook."""
+
+
+def as_text(sections: Iterable[Section]) -> str:
+    return "\n".join(each if isinstance(each, str) else "\n".join(table(*each)) for each in sections)
+
+
 def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
-    """Lines that are never cut or wrapped. A header that starts with `>` aligns its column to the right."""
+    """Lines that are never cut or wrapped."""
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text

@@ -23,7 +23,7 @@ def timeline_lines(result: Result, selection: Selection = AUTOMATIC) -> Iterator
     edges = np.linspace(start, end, COLUMNS + 1)
     names = [tracks.lane_name(track.core, pipe) for track, pipe in tracks.lanes]
     width = max(map(len, names), default=0)
-    core = f" of {tracks.tracks[0].core}" * (len(tracks.tracks) == 1)
+    core = f" of {tracks.tracks[0].core}" if len(tracks.tracks) == 1 else ""
     yield f"Timeline{core}, {(end - start) / COLUMNS:.3g} us a column (# busy, + about half, . a little)"
     for name, (track, pipe) in zip(names, tracks.lanes):
         yield f"  {name:{width}} |{''.join(map(_shade, track.busy_share(pipe, edges)))}|"

@@ -18,7 +18,7 @@ from ascend_sim.views.tracks import Lane, Slice, Tracks
 
 DEFAULT_SLICES = 100_000
 MAX_SLICES = 1_000_000
-Event = dict[str, Any]
+TraceEvent = dict[str, Any]
 _THREADS = {
     Pipe.SCALAR: ("SCALAR", 1, "startup"),
     Pipe.MTE1: ("MTE1", 3, "thread_state_running"),
@@ -35,13 +35,13 @@ def _process(core: Core) -> str:
     return f"core{core.group}." + (f"veccore{core.sub}" if core.kind is CoreKind.VECTOR else "cubecore0")
 
 
-def _on(core: Core, pipe: Pipe) -> Event:
+def _on(core: Core, pipe: Pipe) -> TraceEvent:
     return {"pid": _process(core), "tid": _THREADS[pipe][0]}
 
 
-def _metadata(lanes: list[Lane]) -> Iterator[Event]:
+def _metadata(lanes: list[Lane]) -> Iterator[TraceEvent]:
     for core in dict.fromkeys(core for core, _ in lanes):
-        index = 3 * core.group + 1 + (1 + core.sub) * (core.kind is CoreKind.VECTOR)
+        index = 3 * core.group + 1 + (1 + core.sub if core.kind is CoreKind.VECTOR else 0)
         process = {"ph": "M", "pid": _process(core), "tid": "NA"}
         yield process | {"name": "process_name", "args": {"name": _process(core)}}
         yield process | {"name": "process_sort_index", "args": {"sort_index": index}}
@@ -56,7 +56,7 @@ def _nanoseconds(each: Slice) -> tuple[int, int]:
     return round(each.start * 1000), round(each.end * 1000)
 
 
-def _events(tracks: Tracks, lanes: dict[Lane, list[Slice]]) -> Iterator[Event]:
+def _events(tracks: Tracks, lanes: dict[Lane, list[Slice]]) -> Iterator[TraceEvent]:
     flows, described = count(1), {}
     for (core, pipe), slices in lanes.items():
         lane = _on(core, pipe)

@@ -71,8 +71,7 @@ def test_every_command_that_times_is_tried():
 def test_the_mode_reaches_every_run(cli, spy, line, exact):
     status, out, err = cli(f"{line} --exact" if exact else line)
     assert (status, set(spy)) == (0, {exact}), err
-    if not line.startswith("calibrate"):
-        assert ("25% of the transfers were extrapolated" in out) != exact
+    assert ("25% of the transfers were extrapolated" in out) != exact
     if "--report" in line:
         assert ("--exact steps them all" in Path("report.html").read_text()) != exact
 

@@ -18,7 +18,7 @@ PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 @pytest.mark.parametrize("arguments", [["--help"], ["matmul", "64", "64", "64"]])
 def test_help_and_a_timing_run_load_nothing_heavy(arguments):
     imports = subprocess.run([sys.executable, "-X", "importtime", *COMMAND[1:], *arguments], check=True, **PIPES).stderr
-    assert "ascend_sim.timing" in imports
+    assert "ascend_sim.cli" in imports
     assert not {line.rpartition("|")[2].strip() for line in imports.splitlines()} & set(HEAVY)
 
 

@@ -5,7 +5,7 @@ from click.testing import CliRunner
 import ascend_sim as sim
 from ascend_sim.cli.card import card_option, show_card
 from ascend_sim.importers.card import read_card
-from ascend_sim.studies.compare.card_view import card_lines
+from ascend_sim.studies.card.view import card_lines
 
 FILE = """\
 block_id,sub_block_id,aic_time(us),aic_cube_time(us),aic_cube_ratio,aic_mte2_time(us),aic_mte3_time(us),\

@@ -1,7 +1,7 @@
 import pytest
 
 import ascend_sim as sim
-from ascend_sim.studies.compare.differences import compare
+from ascend_sim.studies.compare.differences import consecutive_differences as compare
 from ascend_sim.studies.compare.view import tie_rule
 
 

@@ -5,7 +5,6 @@ import pytest
 import ascend_sim as sim
 from ascend_sim.isa.findings import Finding
 from ascend_sim.studies.report.page import write_report
-from ascend_sim.views.notebook import display_results_richly
 
 NAME = "</script><script>window.ran = 1</script><a href='x'>=1+1</a>"
 QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
@@ -57,7 +56,6 @@ def test_in_a_browser_it_hovers_pans_and_asks_for_nothing(report):
 
 
 def test_a_notebook_shows_a_result():
-    display_results_richly()
     html = sim.run({"name": NAME, "m": 64, "n": 64, "k": 64})._repr_html_()
     assert "limited by" in html and "MTE2" in html
     assert "<script" not in html

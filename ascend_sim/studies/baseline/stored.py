@@ -23,19 +23,19 @@ _PACKAGE = Path(__file__).parents[2]
 _MODEL_PACKAGES = ("hardware", "isa", "timing", "lang", "matmul", "operators", "asc", "runner")
 _WITHOUT_EFFECT = ("name", "chip", "measured", "accuracy")
 
-Settings = dict[str, Any]
+DottedFields = dict[str, Any]
 """Nested fields by dotted name."""
-Status = Literal["same", "faster", "slower", "stopped", "missing", "new"]
+DriftStatus = Literal["same", "faster", "slower", "stopped", "missing", "new"]
 Cause = Literal["scenario", "kernel", "chip", "simulator"]
 
 
-class Entry(Struct, frozen=True, omit_defaults=True):
+class StoredResult(Struct, frozen=True, omit_defaults=True):
     name: str
     chip: str
     """A key of the baseline's `chips`."""
     time_us: Annotated[float, Meta(gt=0, le=1e15)]
     pipes_us: dict[str, float]
-    scenario: Settings | None = None
+    scenario: DottedFields | None = None
     kernel: str | None = None
     """For a launch that has no scenario: a digest of the files its instructions came from."""
 
@@ -43,15 +43,15 @@ class Entry(Struct, frozen=True, omit_defaults=True):
 class Baseline(Struct, frozen=True):
     format: Literal[1]
     simulator: str
-    chips: dict[str, Settings]
-    results: Annotated[list[Entry], Meta(min_length=1)]
+    chips: dict[str, DottedFields]
+    results: Annotated[list[StoredResult], Meta(min_length=1)]
 
 
 class Drift(Struct, frozen=True):
     """One result against its stored twin."""
 
     name: str
-    status: Status
+    status: DriftStatus
     before_us: float | None = None
     now_us: float | None = None
     changed: dict[Cause, list[str]] = {}
@@ -102,7 +102,7 @@ def _kernel_digest(result: Result) -> str:
 
 
 def _snapshot(results: Sequence[Result]) -> Baseline:
-    chips: dict[str, Settings] = {}
+    chips: dict[str, DottedFields] = {}
     entries = []
     for result in results:
         settings = dict(_leaves(result.hardware))
@@ -111,8 +111,13 @@ def _snapshot(results: Sequence[Result]) -> Baseline:
         pipes = {key: round(getattr(result, key), 6) for key in PIPE_KEYS}
         scenario = dict(_leaves(result.scenario)) if result.scenario else None
         kernel = None if scenario else _kernel_digest(result)
-        entries.append(Entry(result.name, chip, round(result.time_us, 6), pipes, scenario, kernel))
+        entries.append(StoredResult(result.name, chip, round(result.time_us, 6), pipes, scenario, kernel))
     return Baseline(1, simulator_stamp(), chips, entries)
+
+
+def replaceable(path: Path) -> bool:
+    """Whether it is absent, empty or a baseline, in UTF-8 or UTF-16."""
+    return not (path.is_file() and path.stat().st_size) or b'"simulator"' in path.read_bytes().replace(b"\0", b"")
 
 
 def save_baseline(results: Sequence[Result], path: Path) -> None:
@@ -145,7 +150,7 @@ def read_baseline(path: Path) -> Baseline:
     return baseline
 
 
-def _differences(before: Settings, now: Settings) -> list[str]:
+def _differences(before: DottedFields, now: DottedFields) -> list[str]:
     def shown(value: Any) -> str:
         return "unset" if value is None else "[...]" if len(str(value)) > 40 else str(value)
 
@@ -153,25 +158,25 @@ def _differences(before: Settings, now: Settings) -> list[str]:
     return [f"{key} {shown(before.get(key))} -> {shown(now.get(key))}" for key in keys]
 
 
-def _changes(old: Entry, stored: Baseline, new: Entry, current: Baseline) -> dict[Cause, list[str]]:
+def _changes(old: StoredResult, stored: Baseline, new: StoredResult, current: Baseline) -> dict[Cause, list[str]]:
     chips = stored.chips[old.chip], current.chips[new.chip]
     found: dict[Cause, list[str]] = {
         "scenario": _differences(old.scenario or {}, new.scenario or {}),
-        "kernel": ["its source"] * (old.kernel != new.kernel),
+        "kernel": ["its source"] if old.kernel != new.kernel else [],
         "chip": _differences(*({"soc": chip.get("soc")} for chip in chips)) or _differences(*chips),
-        "simulator": [f"{stored.simulator} -> {current.simulator}"] * (stored.simulator != current.simulator),
+        "simulator": [f"{stored.simulator} -> {current.simulator}"] if stored.simulator != current.simulator else [],
     }
     if new.kernel and old.time_us != new.time_us and not any(found.values()):
         found["kernel"] = ["its arguments"]
     return {cause: details for cause, details in found.items() if details}
 
 
-def _twins(stored: Baseline, current: Baseline) -> tuple[list[Entry | None], list[Entry]]:
+def _twins(stored: Baseline, current: Baseline) -> tuple[list[StoredResult | None], list[StoredResult]]:
     """The stored entry of each current one, and those left over. Of equal names, the most alike pair up first."""
-    waiting: dict[str, list[Entry]] = {}
+    waiting: dict[str, list[StoredResult]] = {}
     for entry in stored.results:
         waiting.setdefault(entry.name, []).append(entry)
-    twins: list[Entry | None] = [None] * len(current.results)
+    twins: list[StoredResult | None] = [None] * len(current.results)
     for same_soc, same_scenario in ((True, True), (True, False), (False, True), (False, False)):
         for index, new in enumerate(current.results):
             for old in [] if twins[index] else waiting.get(new.name, []):
@@ -197,7 +202,7 @@ def compare_to_baseline(
             drifts.append(Drift(new.name, "stopped", old.time_us, changed=_changes(old, stored, new, current)))
         else:
             percent = 100 * (new.time_us / old.time_us - 1)
-            status: Status = "same" if abs(percent) <= tolerance_percent else "slower" if percent > 0 else "faster"
+            status: DriftStatus = "same" if abs(percent) <= tolerance_percent else "slower" if percent > 0 else "faster"
             moves = [(key, time - old.pipes_us.get(key, time)) for key, time in new.pipes_us.items()]
             pipe = max(moves, key=lambda move: move[1] * percent)
             changed = _changes(old, stored, new, current)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy.optimize import least_squares
 
 from ascend_sim.errors import SimError
+from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.isa.program import Program
 from ascend_sim.operators.matmul.plan import make_plan
@@ -20,12 +21,12 @@ from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.runner.result import Result
 from ascend_sim.runner.run import collector_paused
 from ascend_sim.studies.calibrate.constants import FREE, Free, constants_used, value_of, with_values
-from ascend_sim.studies.pool import Workers
+from ascend_sim.studies.pool import OnProgress, Workers, unreported
 from ascend_sim.studies.validate.errors import Run, Times, estimated_times, measured_times, shape_of
 from ascend_sim.timing.costs import launch_cycles
 from ascend_sim.timing.engine import simulate
 
-Vector = NDArray[np.float64]
+Floats = NDArray[np.float64]
 Values = tuple[tuple[str, float], ...]
 FOLDS = 5
 PROBE = -0.15
@@ -72,7 +73,9 @@ def _slopes(values: Values, scenario: Scenario, exact: bool) -> dict[Free, list[
         moved = tuple((current | {key: current[key] * np.exp(PROBE).item() for key in free.keys}).items())
         if free.of_launch:
             longer = launch_cycles(program, with_values(chip, dict(moved))) - launch_cycles(program, chip)
-            after = {key: time + chip.microseconds(longer) * (key == "time_us") for key, time in before.items()}
+            after = {
+                key: time + chip.microseconds(longer) if key == "time_us" else time for key, time in before.items()
+            }
         else:
             after = _times(scenario, moved, exact)[0]
         changes = (after[key] / before[key] - 1 if before[key] else 0.0 for key in before)
@@ -129,19 +132,19 @@ class _Fit:
         # Hundreds of tilings of one shape say less than hundreds of shapes.
         self._weight = np.array([min(1, 10 / shapes[shape_of(scenarios[index])]) ** 0.5 for index, _ in rows])
 
-    def values(self, point: Vector) -> Values:
+    def values(self, point: Floats) -> Values:
         return tuple(
             (key, float(f"{value:.3g}"))
             for free, value in zip(self.free, self.start * np.exp(point))
             for key in free.keys
         )
 
-    def errors(self, times: list[Times]) -> Vector:
+    def errors(self, times: list[Times]) -> Floats:
         estimated = np.array([time for each in times for time in each.values()])
         return np.where(estimated > 0, np.log(np.maximum(estimated, 1e-9)) - self._measured, 0.0)
 
-    def _residuals(self, errors: Vector, point: Vector, used: NDArray[np.bool_]) -> Vector:
-        def softened(scaled: Vector, weight: Vector) -> Vector:
+    def _residuals(self, errors: Floats, point: Floats, used: NDArray[np.bool_]) -> Floats:
+        def softened(scaled: Floats, weight: Floats) -> Floats:
             return np.asarray(weight * np.sign(scaled) * np.sqrt(np.log1p(scaled**2)))
 
         rows = used[self._owner]
@@ -152,14 +155,14 @@ class _Fit:
         gains = softened((errors[totals] - means) / GAIN_NOISE, self._weight[totals] ** 0.5)
         return np.concatenate([levels, gains, point / self._doubt])
 
-    def loss(self, errors: Vector, point: Vector) -> float:
+    def loss(self, errors: Floats, point: Floats) -> float:
         return float((self._residuals(errors, point, np.ones(len(self.scenarios), bool)) ** 2).sum())
 
-    def solve(self, point: Vector, errors: Vector, slopes: Vector, reach: float, used: NDArray[np.bool_]) -> Vector:
+    def solve(self, point: Floats, errors: Floats, slopes: Floats, reach: float, used: NDArray[np.bool_]) -> Floats:
         """The best point within `reach`, if each time were linear in the costs and in the inverse rates."""
         costs, rates = np.maximum(slopes, 0), np.maximum(-slopes, 0)
 
-        def residuals(trial: Vector) -> Vector:
+        def residuals(trial: Floats) -> Floats:
             factors = 1 + costs @ np.expm1(trial - point) + rates @ np.expm1(point - trial)
             return self._residuals(errors + np.log(np.maximum(factors, 0.1)), trial, used)
 
@@ -168,11 +171,19 @@ class _Fit:
         return np.asarray(found.x)
 
 
+def on_chips_like(family: str, scenarios: Sequence[Scenario]) -> list[Scenario]:
+    """Those of that chip's architecture."""
+    arch = load_chip(family).arch
+    if not (kept := [each for each in scenarios if each.chip.arch == arch]):
+        raise SimError(f"--family: no run is on a chip like {family}; name the family of the runs")
+    return kept
+
+
 def calibrate(
     scenarios: Sequence[Scenario],
     pool: Workers,
     rounds: int = 3,
-    on_progress: Callable[[int, int], None] = lambda done, total: None,
+    on_progress: OnProgress = unreported,
     exact: bool = False,
 ) -> Calibration:
     """The scenarios must carry `measured` and be legal. Their chips may differ in SoC, but not in architecture."""

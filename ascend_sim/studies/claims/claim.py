@@ -14,7 +14,7 @@ from ascend_sim.errors import SimError, way_out
 from ascend_sim.hardware.catalog import ChipSpec, load_chip
 from ascend_sim.hardware.chip import Chip, PathName
 from ascend_sim.inputs.files import read_records
-from ascend_sim.inputs.schema import convert, fold, lookup
+from ascend_sim.inputs.schema import as_list, convert, fold, lookup
 from ascend_sim.runner.result import PIPE_KEYS
 from ascend_sim.studies.overrides import laid_over, nested
 
@@ -140,10 +140,6 @@ def _check(claim: Claim, where: str) -> None:
                 raise SimError(f"{where}.expect.{key}: {limit.min:g} to {limit.max:g} is empty; swap the two")
 
 
-def _as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
-
-
 def _cases(record: Any, file: Path, number: int) -> Iterator[Case]:
     if not isinstance(record, Mapping):
         raise SimError(f"{file}: claim {number} is not a mapping; write the keys name, baseline, variant and expect")
@@ -151,10 +147,13 @@ def _cases(record: Any, file: Path, number: int) -> Iterator[Case]:
     claim = convert(record, Claim, where)
     _check(claim, where)
     try:
-        chips = [None] if claim.chips is None else [load_chip(chip, file.parent) for chip in _as_list(claim.chips)]
+        chips = [None] if claim.chips is None else [load_chip(chip, file.parent) for chip in as_list(claim.chips)]
     except SimError as error:
         raise SimError(f"{where}: {error}") from None
-    grids = [{key: _as_list(values) for key, values in grid.items()} for grid in _as_list(claim.parameters)]
+    grids = [
+        {key: [None] if values is None else as_list(values) for key, values in grid.items()}
+        for grid in as_list(claim.parameters)
+    ]
     sizes = [len(chips) * prod(map(len, grid.values())) for grid in grids]
     if not sizes or not all(sizes):
         raise SimError(

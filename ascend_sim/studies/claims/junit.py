@@ -5,7 +5,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from ascend_sim.inputs.files import whole_file
-from ascend_sim.studies.claims.verdicts import Verdict
+from ascend_sim.studies.claims.judging import Verdict
 from ascend_sim.studies.claims.view import case_label, reasons
 from ascend_sim.views.text import printable
 
@@ -22,7 +22,7 @@ def write_junit(verdicts: Sequence[Verdict], path: Path) -> None:
         names = {"classname": verdict.file.stem, "name": f"{verdict.claim.name} [{label}]"}
         case = ElementTree.SubElement(suite, "testcase", {key: printable(name) for key, name in names.items()})
         if verdict.status in _TAGS:
-            excuse = [verdict.claim.known_miss or ""] * (verdict.status == "known_miss")
+            excuse = [verdict.claim.known_miss or ""] if verdict.status == "known_miss" else []
             message = printable("; ".join(excuse + reasons(verdict)))
             ElementTree.SubElement(case, _TAGS[verdict.status][0], message=message).text = message
         if verdict.speedup:

@@ -4,8 +4,7 @@ import inspect
 import runpy
 import sys
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,9 +12,9 @@ from msgspec import Struct
 
 from ascend_sim.errors import SimError, way_out
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.inputs.guard import script_inputs
 from ascend_sim.inputs.schema import convert
 from ascend_sim.runner.result import Result
+from ascend_sim.studies.script import started_from
 
 
 class KernelCall(NamedTuple):
@@ -29,21 +28,6 @@ class KernelCall(NamedTuple):
 
 class _ScriptKeys(Struct):
     args: list[str] = []
-
-
-@contextmanager
-def _started_from(file: Path, arguments: list[str]) -> Iterator[None]:
-    """As Python starts a script. Its neighbours are forgotten afterwards: the other side may have its own."""
-    folder, before, loaded = file.resolve().parent, (sys.argv, sys.path), set(sys.modules)
-    sys.argv, sys.path = [str(file), *arguments], [str(folder), *sys.path]
-    try:
-        yield
-    finally:
-        sys.argv, sys.path = before
-        for name in set(sys.modules) - loaded:
-            top = name.partition(".")[0]
-            if top not in loaded and ((folder / f"{top}.py").is_file() or (folder / top / "__init__.py").is_file()):
-                del sys.modules[name]
 
 
 def _call(call: KernelCall) -> Any:
@@ -72,8 +56,7 @@ def run_kernels(call: KernelCall, numerics: bool, exact: bool) -> tuple[list[Res
         simulate(call.chip, numerics=numerics, exact=exact, hazards=call.hazards) as simulation,
         bound_as_asc(),
         redirect_stdout(sys.stderr),
-        _started_from(call.file, arguments),
-        script_inputs(call.file, arguments),
+        started_from(call.file, arguments),
     ):
         try:
             output = _call(call)

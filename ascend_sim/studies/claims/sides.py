@@ -22,7 +22,7 @@ from ascend_sim.studies.running import run_one
 _OWN_KEYS = ("kernel", "scenario", "chip", "launches")
 
 
-class Outcome(NamedTuple):
+class SideRun(NamedTuple):
     chip: str
     figures: dict[str, float]
     """Summed over the side's launches. A path that moved nothing is left out."""
@@ -31,12 +31,12 @@ class Outcome(NamedTuple):
     skipped: float
 
 
-class Side(NamedTuple):
+class ClaimSide(NamedTuple):
     work: Scenario | KernelCall
     launches: int
 
 
-def read_side(keys: Mapping[str, Any], chip: Chip | None, folder: Path) -> Side:
+def read_side(keys: Mapping[str, Any], chip: Chip | None, folder: Path) -> ClaimSide:
     rest = {key: value for key, value in keys.items() if fold(key) not in _OWN_KEYS}
     kernel, scenario_file, own_chip = (lookup(keys, key) for key in _OWN_KEYS[:3])
     launches = convert(lookup(keys, "launches", 1), Positive, "launches")
@@ -53,7 +53,7 @@ def read_side(keys: Mapping[str, Any], chip: Chip | None, folder: Path) -> Side:
         own_chip = {"extends": chip, **own_chip}
     chip = load_chip(own_chip or chip, folder)
     if kernel is None:
-        return Side(parse_scenario(rest, folder, chip), launches)
+        return ClaimSide(parse_scenario(rest, folder, chip), launches)
     file, suffix, function = str(kernel).rpartition(".py")
     if not suffix or function[:1] not in ("", ":") or not (folder / f"{file}.py").is_file():
         raise SimError(
@@ -61,24 +61,25 @@ def read_side(keys: Mapping[str, Any], chip: Chip | None, folder: Path) -> Side:
         )
     hazards = convert(lookup(rest, "hazards", True), bool, "hazards")
     arguments = {key: value for key, value in rest.items() if fold(key) != "hazards"}
-    return Side(KernelCall((folder / f"{file}.py").resolve(), function[1:], arguments, chip, hazards), launches)
+    return ClaimSide(KernelCall((folder / f"{file}.py").resolve(), function[1:], arguments, chip, hazards), launches)
 
 
-def _outcome(results: list[Result], launches: int, output: Any = None) -> Outcome:
+def _outcome(results: list[Result], launches: int, output: Any = None) -> SideRun:
     figures: Counter[str] = Counter()
     for result in results:
         figures.update({key: getattr(result, key) for key in TIME_KEYS})
         if timeline := result.timeline:
             figures["dram_bytes"] += round(timeline.traffic.dram_read + timeline.traffic.dram_written)
         for ends, moved in result.moved.items():
-            for path in ["_to_".join(ends), *["gm"] * (Space.GM in ends)]:
+            route = "_to_".join(ends)
+            for path in (route, "gm") if Space.GM in ends else (route,):
                 figures.update({f"moved_bytes.{path}": moved.size_bytes, f"transfers.{path}": moved.transfers})
     errors = [finding for result in results for finding in result.findings if finding.severity == "error"]
     totals: dict[str, float] = {key: value * launches for key, value in figures.items()}
-    return Outcome(results[0].chip, totals, errors, output, max(result.skipped for result in results))
+    return SideRun(results[0].chip, totals, errors, output, max(result.skipped for result in results))
 
 
-def run_side(side: Side, numerics: bool, inputs: Mapping[str, Any] | None, exact: bool) -> Outcome:
+def run_side(side: ClaimSide, numerics: bool, inputs: Mapping[str, Any] | None, exact: bool) -> SideRun:
     """A kernel has an output with `numerics`, and a scenario with `inputs`."""
     if isinstance(side.work, KernelCall):
         # A script may check its own results, so it always gets them.

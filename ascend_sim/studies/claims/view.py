@@ -6,10 +6,10 @@ from itertools import groupby
 from math import isnan
 
 from ascend_sim.studies.claims.claim import Range
-from ascend_sim.studies.claims.verdicts import Check, Status, Verdict
-from ascend_sim.views.text import counted, printable, size, skipped_lines
+from ascend_sim.studies.claims.judging import ClaimCheck, ClaimStatus, Verdict
+from ascend_sim.views.text import Section, TextTable, counted, printable, size, skipped_lines
 
-_WORDS: dict[Status, str] = {"error": "ERROR", "fails": "FAILS", "known_miss": "known miss", "holds": "holds"}
+_WORDS: dict[ClaimStatus, str] = {"error": "ERROR", "fails": "FAILS", "known_miss": "known miss", "holds": "holds"}
 """The worst first."""
 _HEADER = ("claim", "chip", "ours", "silicon", "must be", "verdict")
 _REASONS_SHOWN = 3
@@ -29,7 +29,7 @@ def _span(values: Sequence[float], show: Callable[[float], str]) -> str:
     return " to ".join(dict.fromkeys(map(show, (min(values), max(values))))) if values else ""
 
 
-def _broken(check: Check) -> str:
+def _broken(check: ClaimCheck) -> str:
     value = "undefined" if isnan(check.value) else _number(check.value)
     return f"{check.figure} is {value}, and must be {_limits(check.limits, _number)}"
 
@@ -112,10 +112,19 @@ def _summary(verdicts: Sequence[Verdict]) -> Iterator[str]:
     )
 
 
+def _by_claim_and_chip(verdicts: Sequence[Verdict]) -> list[list[Verdict]]:
+    return [list(group) for _, group in groupby(verdicts, key=lambda each: (each.file, each.claim.name, each.chip))]
+
+
+def claim_sections(verdicts: Sequence[Verdict]) -> list[Section]:
+    """For a notebook, where a row's details fit beside it."""
+    rows = [(*_row(group), "; ".join(_details(group))) for group in _by_claim_and_chip(verdicts)]
+    return [TextTable((*_HEADER, "details"), rows), *map(printable, _summary(verdicts))]
+
+
 def claim_lines(verdicts: Sequence[Verdict], every_case: bool = False) -> Iterator[str]:
     """A row for each claim and chip, or for each case. Figures are speed-ups of the variant over the baseline."""
-    runs = groupby(verdicts, key=lambda each: (each.file, each.claim.name, each.chip))
-    groups = [[verdict] for verdict in verdicts] if every_case else [list(group) for _, group in runs]
+    groups = [[verdict] for verdict in verdicts] if every_case else _by_claim_and_chip(verdicts)
     rows = [tuple(printable(cell) for cell in _row(group)) for group in groups]
     widths = [max(map(len, column)) for column in zip(_HEADER, *rows)]
     for row, group in zip([_HEADER, *rows], [[], *groups]):

@@ -15,7 +15,7 @@ Changes = dict[str, tuple[Any, Any]]
 _APART = ("name", "chip", "schedule", "measured")
 
 
-class Step(Struct, frozen=True):
+class Difference(Struct, frozen=True):
     """From one run to the next."""
 
     before: str
@@ -83,14 +83,14 @@ def _pipe_moves(before: Result, after: Result, figure: Callable[[Result, Pipe], 
     return dict(sorted(moves.items(), key=lambda item: -abs(item[1])))
 
 
-def _step(before: Result, after: Result, names: tuple[str, str]) -> Step:
+def _difference(before: Result, after: Result, names: tuple[str, str]) -> Difference:
     speedup, tie_percent = before.time_us / after.time_us, gain_error_percent(before, after)
     apart_percent = 100 * (max(speedup, 1 / speedup) - 1)
     tie = apart_percent == 0 or apart_percent < (tie_percent or 0)
     measured = [(result.measured or {}).get("time_us", 0.0) for result in (before, after)]
     old, new = (result.breakdown.critical_path_us if result.breakdown else {} for result in (before, after))
     path = {limit: new.get(limit, 0.0) - old.get(limit, 0.0) for limit in old | new}
-    return Step(
+    return Difference(
         *names,
         speedup=speedup,
         measured_speedup=measured[0] / measured[1] if all(measured) else None,
@@ -112,7 +112,7 @@ def distinct_names(results: Sequence[Result]) -> list[str]:
     return [f"{each.name} ({number})" for number, each in enumerate(results, start=1)]
 
 
-def compare(results: Sequence[Result]) -> list[Step]:
+def consecutive_differences(results: Sequence[Result]) -> list[Difference]:
     """Each timed result against the one before it."""
     timed = [result for result in results if result.cycles]
-    return [_step(*pair, names) for pair, names in zip(pairwise(timed), pairwise(distinct_names(timed)))]
+    return [_difference(*pair, names) for pair, names in zip(pairwise(timed), pairwise(distinct_names(timed)))]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ascend_sim.studies.compare.differences import Changes, Step
+from ascend_sim.studies.compare.differences import Changes, Difference
 from ascend_sim.views.text import label, micro, printable
 
 
@@ -24,43 +24,45 @@ def gain(speedup: float) -> str:
     return f"{amount} {'faster' if speedup >= 1 else 'slower'}"
 
 
-def verdict(step: Step) -> str:
-    text = gain(step.speedup)
-    if step.verdict == "tie":
-        text = "a tie, the same time" if step.speedup == 1 else f"a tie ({text})"
-    return text + (f"; on silicon {gain(step.measured_speedup)}" if step.measured_speedup else "")
+def verdict(difference: Difference) -> str:
+    text = gain(difference.speedup)
+    if difference.verdict == "tie":
+        text = "a tie, the same time" if difference.speedup == 1 else f"a tie ({text})"
+    return text + (f"; on silicon {gain(difference.measured_speedup)}" if difference.measured_speedup else "")
 
 
 def _moves(moves: dict[str, float]) -> str:
     largest = max(map(abs, moves.values()), default=0.0)
     notable = [(limit, us) for limit, us in moves.items() if abs(us) >= max(0.005, 0.1 * largest)]
-    return ", ".join(f"{label(limit)} {'+' * (us > 0)}{micro(us)} us" for limit, us in notable[:4]) or "unchanged"
+    return (
+        ", ".join(f"{label(limit)} {'+' if us > 0 else ''}{micro(us)} us" for limit, us in notable[:4]) or "unchanged"
+    )
 
 
-def reasons(step: Step) -> dict[str, str]:
-    old, new = map(label, step.bounds)
+def reasons(difference: Difference) -> dict[str, str]:
+    old, new = map(label, difference.bounds)
     limit = f"; still limited by {new}" if old == new else f"; the limit moves from {old} to {new}"
     return {
-        "changed": change_list(step.changes),
-        "busy": _moves(step.pipes_us),
-        "stalled": _moves(step.stalled_us),
-        "path": _moves(step.critical_path_us) + limit,
+        "changed": change_list(difference.changes),
+        "busy": _moves(difference.pipes_us),
+        "stalled": _moves(difference.stalled_us),
+        "path": _moves(difference.critical_path_us) + limit,
     }
 
 
-def tie_rule(steps: Sequence[Step]) -> str:
-    errors = [step.tie_percent for step in steps if step.tie_percent is not None]
-    if len(errors) < len(steps):
+def tie_rule(differences: Sequence[Difference]) -> str:
+    errors = [difference.tie_percent for difference in differences if difference.tie_percent is not None]
+    if len(errors) < len(differences):
         return (
             "The model's error on gains has not been measured on every chip here, so a small difference may not hold."
         )
     return f"A difference under {max(errors):.1f}%, the model's median error on gains, is a tie."
 
 
-def comparison_lines(steps: Sequence[Step]) -> Iterator[str]:
-    for step in steps:
+def comparison_lines(differences: Sequence[Difference]) -> Iterator[str]:
+    for difference in differences:
         yield ""
-        yield f"{printable(step.before)} -> {printable(step.after)}: {verdict(step)}"
-        yield from (f"  {heading:8} {text}" for heading, text in reasons(step).items())
-    yield ""
-    yield tie_rule(steps)
+        yield f"{printable(difference.before)} -> {printable(difference.after)}: {verdict(difference)}"
+        yield from (f"  {heading:8} {text}" for heading, text in reasons(difference).items())
+    if differences:
+        yield from ("", tie_rule(differences))

@@ -11,8 +11,8 @@ from ascend_sim.errors import SimError
 from ascend_sim.inputs.files import read_records
 from ascend_sim.inputs.schema import convert
 
-Size = Annotated[int, Meta(ge=1, le=2**24)]
-Count = Annotated[int, Meta(ge=0, le=2**16)]
+ModelSize = Annotated[int, Meta(ge=1, le=2**24)]
+ModelCount = Annotated[int, Meta(ge=0, le=2**16)]
 _DENSE = ("llama", "mistral", "qwen2", "qwen3", "qwen2_vl", "qwen2_5_vl", "qwen3_vl")
 _SPARSE = ("mixtral", "qwen2_moe", "qwen3_moe", "qwen3_vl_moe")
 _LATENT = ("deepseek_v2", "deepseek_v3", "kimi_k2")
@@ -29,31 +29,31 @@ class ModelConfig(Struct, frozen=True, kw_only=True):
     """The fields keep their Hugging Face names."""
 
     model_type: str
-    hidden_size: Size
-    intermediate_size: Size | None = None
+    hidden_size: ModelSize
+    intermediate_size: ModelSize | None = None
     num_hidden_layers: Annotated[int, Meta(ge=1, le=2**16)]
-    num_attention_heads: Size
-    num_key_value_heads: Size | None = None
-    head_dim: Size | None = None
-    vocab_size: Size
+    num_attention_heads: ModelSize
+    num_key_value_heads: ModelSize | None = None
+    head_dim: ModelSize | None = None
+    vocab_size: ModelSize
     torch_dtype: str = "bfloat16"
     attention_bias: bool = False
     quantization_config: Any = None
 
-    num_experts: Count = 0
-    num_experts_per_tok: Count = 0
-    moe_intermediate_size: Size | None = None
+    num_experts: ModelCount = 0
+    num_experts_per_tok: ModelCount = 0
+    moe_intermediate_size: ModelSize | None = None
     shared_expert_intermediate_size: Annotated[int, Meta(ge=0, le=2**24)] = 0
-    n_shared_experts: Count = 0
-    first_k_dense_replace: Count = 0
-    decoder_sparse_step: Size = 1
+    n_shared_experts: ModelCount = 0
+    first_k_dense_replace: ModelCount = 0
+    decoder_sparse_step: ModelSize = 1
     mlp_only_layers: frozenset[int] = frozenset()
 
-    q_lora_rank: Size | None = None
-    kv_lora_rank: Size | None = None
-    qk_nope_head_dim: Size | None = None
-    qk_rope_head_dim: Size | None = None
-    v_head_dim: Size | None = None
+    q_lora_rank: ModelSize | None = None
+    kv_lora_rank: ModelSize | None = None
+    qk_nope_head_dim: ModelSize | None = None
+    qk_rope_head_dim: ModelSize | None = None
+    v_head_dim: ModelSize | None = None
 
     @property
     def latent_attention(self) -> bool:

@@ -1,6 +1,6 @@
 """Timing a model's matmuls on each chip and in each type."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
@@ -12,8 +12,8 @@ from ascend_sim.hardware.units import FRACTAL_ROWS, Pipe, round_up
 from ascend_sim.operators.matmul.run import run_scenario
 from ascend_sim.operators.matmul.scenario import Scenario, parse_scenario
 from ascend_sim.studies.model.config import ModelConfig
-from ascend_sim.studies.model.layers import Layout, Matmul, Step, matmuls
-from ascend_sim.studies.pool import Workers, workers
+from ascend_sim.studies.model.layers import LayerMatmul, ModelStep, Parallelism, matmuls
+from ascend_sim.studies.pool import OnProgress, Workers, reported, unreported, workers
 from ascend_sim.studies.tune.request import make_request
 from ascend_sim.studies.tune.search import search
 
@@ -28,7 +28,7 @@ class Target(NamedTuple):
     nz_weights: bool = False
 
 
-class Estimate(NamedTuple):
+class MatmulEstimate(NamedTuple):
     """One call of one matmul."""
 
     time_us: float
@@ -43,12 +43,12 @@ class Estimate(NamedTuple):
     """The tuned one."""
 
 
-class Report(NamedTuple):
+class StepEstimate(NamedTuple):
     """One step on one device. A matmul that the chip refuses has the message instead of an estimate."""
 
-    step: Step
+    step: ModelStep
     target: Target
-    rows: list[tuple[Matmul, Estimate | str]]
+    rows: list[tuple[LayerMatmul, MatmulEstimate | str]]
 
     def total_us(self, tuned: bool = False) -> float | None:
         """None if a matmul was refused, or not tuned."""
@@ -66,7 +66,7 @@ def native_dtype(config: ModelConfig, chip: Chip) -> DType:
     return FLOAT16 if stated is FLOAT16 or BFLOAT16.name not in chip.macs_per_cycle else BFLOAT16
 
 
-def scenario_of(matmul: Matmul, config: ModelConfig, target: Target) -> Scenario:
+def scenario_of(matmul: LayerMatmul, config: ModelConfig, target: Target) -> Scenario:
     """Activations come from the operator before, so they start in L2. Weights do not."""
     wide = target.dtype if target.dtype.bits >= 16 else native_dtype(config, target.chip)
     dtype = target.dtype if matmul.quantised else wide
@@ -89,14 +89,16 @@ def scenario_of(matmul: Matmul, config: ModelConfig, target: Target) -> Scenario
     return parse_scenario(mapping, chip=target.chip)
 
 
-def _estimate(scenario: Scenario, budget: int | None, exact: bool) -> Estimate | str:
+def _estimate(scenario: Scenario, budget: int | None, exact: bool) -> MatmulEstimate | str:
     try:
         result, chip = run_scenario(scenario, exact=exact), scenario.chip
         if not result.timeline or result.failed:
             return result.findings[0].message
         ends = [round(chip.microseconds(result.timeline.runs[core].end), 3) for core in result.cores_of(Pipe.CUBE)]
         ends += [0.0] * (chip.cube_cores - len(ends))
-        estimate = Estimate(result.time_us, result.bound, result.utilization, ends, result.accuracy, result.skipped)
+        estimate = MatmulEstimate(
+            result.time_us, result.bound, result.utilization, ends, result.accuracy, result.skipped
+        )
         if budget is None:
             return estimate
         with workers(jobs=1) as pool:
@@ -108,22 +110,19 @@ def _estimate(scenario: Scenario, budget: int | None, exact: bool) -> Estimate |
 
 def estimate_model(
     config: ModelConfig,
-    steps: Sequence[Step],
+    steps: Sequence[ModelStep],
     targets: Sequence[Target],
-    layout: Layout,
+    parallelism: Parallelism,
     pool: Workers,
     budget: int | None = None,
-    on_progress: Callable[[int, int], None] = lambda done, total: None,
+    on_progress: OnProgress = unreported,
     exact: bool = False,
-) -> list[Report]:
+) -> list[StepEstimate]:
     """A report for each step and target, targets varying fastest. With a `budget`, each matmul is tuned too."""
-    if layout.routing is not None and len(steps) != 1:
+    if parallelism.routing is not None and len(steps) != 1:
         raise SimError("routing: the counts are of one step; give one --prefill or one --decode")
-    cases = [(step, target, matmuls(config, step, layout)) for step, target in product(steps, targets)]
+    cases = [(step, target, matmuls(config, step, parallelism)) for step, target in product(steps, targets)]
     tasks = [scenario_of(each, config, target) for _, target, found in cases for each in found]
-    estimates = []
-    for estimate in pool.map(partial(_estimate, budget=budget, exact=exact), tasks):
-        estimates.append(estimate)
-        on_progress(len(estimates), len(tasks))
-    rest = iter(estimates)
-    return [Report(step, target, list(zip(found, rest))) for step, target, found in cases]
+    estimates = pool.map(partial(_estimate, budget=budget, exact=exact), tasks)
+    rest = iter(list(reported(estimates, len(tasks), on_progress)))
+    return [StepEstimate(step, target, list(zip(found, rest))) for step, target, found in cases]

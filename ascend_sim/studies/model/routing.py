@@ -62,7 +62,7 @@ def busiest_device(counts: list[int], experts: int, devices: int) -> list[int]:
     """`counts` are for one device's experts, or for all of them in order."""
     local = experts // devices
     if len(counts) not in (local, experts):
-        wanted = f"{experts} for all experts" + f" or {local} for one device's" * (devices > 1)
+        wanted = f"{experts} for all experts" + (f" or {local} for one device's" if devices > 1 else "")
         raise SimError(f"routing: it has {len(counts)} counts; give {wanted}")
     shares = [counts[first : first + local] for first in range(0, len(counts), local)]
     return max(shares, key=lambda rows: (sum(ceil_div(each, ROWS_PER_WEIGHT_READ) for each in rows), sum(rows)))

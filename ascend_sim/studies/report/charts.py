@@ -67,7 +67,7 @@ def whole_run_chart(runs: Sequence[Tracks], names: Sequence[str]) -> Chart:
                 | {"colorscale": [[0, "#fafafa"], [1, COLOURS[pipe]]]}
                 | {"hovertemplate": f"{pipe.label}: %{{z}}% busy at %{{x:,.2f}} us<extra></extra>"}
             )
-    titles = [name + f", {tracks.tracks[0].core}" * (len(tracks.tracks) == 1) for name, tracks in zip(names, runs)]
+    titles = [f"{name}, {run.tracks[0].core}" if len(run.tracks) == 1 else name for name, run in zip(names, runs)]
     return _lanes_chart(data, runs, titles, {"title": {"text": "us"}})
 
 
@@ -122,11 +122,11 @@ def instruction_chart(runs: Sequence[Tracks], names: Sequence[str]) -> Chart:
     apart = len({start for start, _ in windows}) > 1
     data: list[Chart] = []
     for tracks, rows, window in zip(runs, _rows(runs), windows):
-        data += _slice_traces(tracks, rows, window, window[0] * apart)
-    first, longest = windows[0][0] * (not apart), max(end - start for start, end in windows)
+        data += _slice_traces(tracks, rows, window, window[0] if apart else 0.0)
+    first, longest = 0.0 if apart else windows[0][0], max(end - start for start, end in windows)
     in_view = min(longest, median(tracks.readable_us(SLICES_IN_VIEW * len(tracks.tracks)) for tracks in runs))
     if len(runs) == 1:
-        first += 0.6 * (longest - in_view) * (first > 0)  # where a tile ends
+        first += 0.6 * (longest - in_view) if first > 0 else 0.0  # where a tile ends
     elif not apart and all(window == tracks.whole for window, tracks in zip(windows, runs)):
         in_view = longest
     titles = [f"{name[:50]}, {start:,.2f} to {end:,.2f} us" for name, (start, end) in zip(names, windows)]

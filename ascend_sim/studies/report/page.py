@@ -9,7 +9,7 @@ from plotly.offline import get_plotlyjs
 from ascend_sim.inputs.files import whole_file
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.compare import view as comparison
-from ascend_sim.studies.compare.differences import compare, distinct_names
+from ascend_sim.studies.compare.differences import consecutive_differences, distinct_names
 from ascend_sim.studies.explain import Explanation
 from ascend_sim.studies.explain.view import advice_grid, advice_remarks, waits_grid
 from ascend_sim.studies.report import charts
@@ -85,13 +85,13 @@ def _one(result: Result, selection: Selection, explanation: Explanation | None) 
 def _many(results: Sequence[Result], selection: Selection, explanations: Mapping[Result, Explanation]) -> Iterator[str]:
     timed = [result for result in results if result.cycles]
     fastest = min(timed, key=lambda result: result.time_us, default=results[0])
-    yield element("h1", f"Fastest of {len(results)}: " * bool(timed) + terminal.headline(fastest))
+    yield element("h1", (f"Fastest of {len(results)}: " if timed else "") + terminal.headline(fastest))
     yield grid_html(*terminal.grid([terminal.result_row(result) for result in results]))
-    if steps := compare(timed):
-        rows = [[step.after, comparison.verdict(step), *comparison.reasons(step).values()] for step in steps]
+    if differences := consecutive_differences(timed):
+        rows = [[each.after, comparison.verdict(each), *comparison.reasons(each).values()] for each in differences]
         yield element("h2", "Each against the one before")
-        yield grid_html(("name", "verdict", *comparison.reasons(steps[0])), rows)
-        yield element("p", comparison.tie_rule(steps), "hint")
+        yield grid_html(("name", "verdict", *comparison.reasons(differences[0])), rows)
+        yield element("p", comparison.tie_rule(differences), "hint")
     if timed:
         yield from _timelines(timed, selection)
     for number, result in enumerate(results):

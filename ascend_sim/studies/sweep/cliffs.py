@@ -4,7 +4,7 @@ from collections import deque
 
 from ascend_sim.runner.result import PIPE_KEYS
 from ascend_sim.studies.sweep.grid import Axis, stride_of
-from ascend_sim.studies.sweep.rows import Row
+from ascend_sim.studies.sweep.point import SweepRow
 
 SMALLEST_CLIFF = 0.03
 SMALLEST_NEW_WAVE = 0.005
@@ -17,7 +17,7 @@ def main_axis(axes: list[Axis]) -> Axis | None:
     return max(numeric, key=lambda axis: len(axis.values), default=None)
 
 
-def _causes(before: Row, after: Row, growth: float) -> list[str]:
+def _causes(before: SweepRow, after: SweepRow, growth: float) -> list[str]:
     def change(key: str) -> str:
         return f"{before.get(key, 'none')} -> {after.get(key, 'none')}"
 
@@ -44,7 +44,8 @@ def _causes(before: Row, after: Row, growth: float) -> list[str]:
             causes.append(f"{pipe.removesuffix('_us')} busy {before[pipe]:.1f} -> {after[pipe]:.1f} us")
         else:
             causes.append("the pipes wait more" if slower else "the pipes wait less")
-        causes += [f"limit {change('bound')}"] * (before["bound"] != after["bound"])
+        if before["bound"] != after["bound"]:
+            causes.append(f"limit {change('bound')}")
     return causes
 
 
@@ -59,10 +60,10 @@ class Cliffs:
     def __init__(self, axes: list[Axis]) -> None:
         self._axis = main_axis(axes)
         self._stride = stride_of(self._axis, axes) if self._axis else 1
-        self._recent: deque[Row] = deque(maxlen=self._stride)
+        self._recent: deque[SweepRow] = deque(maxlen=self._stride)
         self._count = 0
 
-    def check(self, row: Row) -> str | None:
+    def check(self, row: SweepRow) -> str | None:
         """The cliff that ends at this row, if there is one."""
         if not (axis := self._axis):
             return None

@@ -6,15 +6,17 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import product
 from math import prod
+from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
 from ascend_sim.errors import SimError, way_out
-from ascend_sim.hardware.catalog import load_chip
+from ascend_sim.hardware.catalog import ChipSpec, is_chip_file, load_chip
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.inputs.schema import convert, fold, lookup
+from ascend_sim.inputs.files import read_records
+from ascend_sim.inputs.schema import as_list, convert, fold, lookup
 from ascend_sim.matmul.schedule import Schedule
 from ascend_sim.operators.matmul.scenario import OperandFile, Scenario, ScenarioFile, parse_scenario
 from ascend_sim.studies.overrides import laid_over, nested, with_shares_of
@@ -43,16 +45,25 @@ def stride_of(axis: Axis, axes: list[Axis]) -> int:
     return prod(len(inner.values) for inner in axes[axes.index(axis) + 1 :])
 
 
+def _plain(value: Any) -> Any:
+    """What a file would hold in place of a Python caller's path or NumPy value."""
+    if isinstance(value, PathLike):
+        return str(Path(value).resolve())
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
 def expand(items: Any, where: str) -> list[Any]:
     """Values, with `1..8`, `128..1024:128` and `16..4096:x2` written out. A list with ranges is sorted."""
+    if isinstance(items, range) and items[MAX_POINTS:]:
+        raise SimError(f"{where}: {items} is past the limit of {MAX_POINTS:,} points; use a larger step")
     values: list[Any] = []
     ranged = False
-    for item in items if isinstance(items, list) else [items]:
+    for item in [None] if items is None else as_list(items):
         if not (isinstance(item, str) and (match := _RANGE.fullmatch(item.strip()))):
-            values.append(item)
+            values.append(_plain(item))
             continue
         first, last, step, ranged = int(match[1]), int(match[2]), int(match[4] or 1), True
-        if first > last or step < 1 + bool(match[3]) or (match[3] and not first):
+        if first > last or step < (2 if match[3] else 1) or (match[3] and not first):
             raise SimError(f"{where}: {item} does not count upwards; write it as 1..64, 16..256:16 or 16..4096:x2")
         if match[3]:
             values += [first * step**power for power in range(last.bit_length()) if first * step**power <= last]
@@ -69,6 +80,19 @@ def _known(key: str, kind: type[msgspec.Struct], where: str) -> str:
     if (name := next((name for name in kind.__struct_fields__ if fold(name) == fold(key)), None)) is None:
         raise SimError(f"{where}: unknown key {key[:60]!r}; {way_out(key, kind.__struct_fields__)}")
     return name
+
+
+def _encoded(value: Any) -> bytes:
+    try:
+        return msgspec.json.encode(value, enc_hook=_plain)
+    except (TypeError, RecursionError):
+        raise SimError(f"grid: {repr(value)[:60]} is not plain data; use numbers, text, lists and mappings") from None
+
+
+def _label(value: Any) -> Any:
+    if isinstance(value, Chip):
+        return value.soc
+    return value if type(value) in (int, float, str) else _encoded(value).decode()
 
 
 def _axis(name: str, written: Any) -> Axis:
@@ -88,8 +112,7 @@ def _axis(name: str, written: Any) -> Axis:
         raise SimError(f"{where}: {first} has no keys inside it; write {first} alone")
     path = (first, _known(rest[0], _NESTED[first], f"grid.{first}"), *rest[1:]) if rest else (first,)
     values = expand(written, where)
-    labels = [value if type(value) in (int, float, str) else msgspec.json.encode(value).decode() for value in values]
-    return Axis(".".join(path), path, values, labels)
+    return Axis(".".join(path), path, values, [_label(value) for value in values])
 
 
 class Sweep:
@@ -120,7 +143,7 @@ class Sweep:
         naming = [axis for axis in self.axes if axis.path in ((), ("chip",), ("chip", "extends"))]
         for keys in (self.base, *(nested(axis.path, value) for axis in naming for value in axis.values)):
             with suppress(SimError):  # the points that use it will say why
-                self._chip(msgspec.json.encode(lookup(keys, "chip") or "A2"))
+                self._chip(_encoded(lookup(keys, "chip") or "A2"))
 
     def points(self) -> Iterator[tuple[list[Any], Scenario | str]]:
         """Each point's labels, and its scenario or why it was refused."""
@@ -137,6 +160,21 @@ class Sweep:
         for axis, index in sorted(zip(self.axes, indices), key=lambda pair: len(pair[0].path)):
             changes = nested(axis.path, axis.values[index])
             if axis.path[1:] and axis.path[0] == "chip":
-                changes = {"chip": with_shares_of(self._chip(msgspec.json.encode(mapping["chip"])), changes["chip"])}
+                changes = {"chip": with_shares_of(self._chip(_encoded(mapping["chip"])), changes["chip"])}
             mapping = laid_over(mapping, changes)
-        return parse_scenario(mapping, self._folder, self._chip(msgspec.json.encode(mapping["chip"])))
+        return parse_scenario(mapping, self._folder, self._chip(_encoded(mapping["chip"])))
+
+
+def read_sweep(
+    scenario: Mapping[str, Any] | str | PathLike[str] | None, axes: Mapping[str, Any], chips: Sequence[ChipSpec]
+) -> Sweep:
+    """`axes` are added to the scenario's grid. `chips` are one more, whose paths count from the working folder."""
+    if chips:
+        files = (Path(chip).expanduser() if isinstance(chip, str) and is_chip_file(chip) else chip for chip in chips)
+        axes = {**axes, "chip": list(files)}
+    if not isinstance(scenario, str | PathLike):
+        return Sweep({} if scenario is None else scenario, Path(), axes)
+    record, *others = read_records(file := Path(scenario))
+    if others:
+        raise SimError(f"{file}: holds {1 + len(others)} scenarios, and a sweep takes one; make them cases of its grid")
+    return Sweep(record, file.parent, axes)

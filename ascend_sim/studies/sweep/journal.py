@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from ascend_sim.errors import SimError
 from ascend_sim.inputs.guard import check_output
-from ascend_sim.studies.sweep.rows import DEFAULT_MARK, EXACT_MARK, FIGURES, TEXTS, Row
+from ascend_sim.studies.sweep.point import DEFAULT_MARK, EXACT_MARK, FIGURES, TEXTS, SweepRow
 
 LONGEST_LINE_BYTES = 2**24
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -59,7 +59,7 @@ class Journal:
             f"{self._path}: {why}, so it is not this sweep's and was left as it is; name another file, or delete it"
         )
 
-    def _parse(self, line: bytes) -> Row:
+    def _parse(self, line: bytes) -> SweepRow:
         if not self._is_csv:
             return dict(json.loads(line))
         cells = dict(zip(self._columns, next(csv.reader([line.decode()]), []), strict=True))
@@ -75,7 +75,7 @@ class Journal:
                 return SimError(f"{self._path}: it was swept {how} --exact; resume it that way, or name another file")
         return self._foreign(f"line {number} is of another grid, scenario, chip or version")
 
-    def finished(self, ids: Iterator[str]) -> Iterator[Row]:
+    def finished(self, ids: Iterator[str]) -> Iterator[SweepRow]:
         """The rows that the file has, each checked against the next of `ids`. After the last, it is ready to append."""
         whole_bytes = 0
         with self._failing_clearly(), open(self._file.fileno(), "rb", closefd=False) as file:
@@ -110,6 +110,6 @@ class Journal:
             while data:
                 data = data[self._file.write(data) :]
 
-    def append(self, row: Row) -> None:
+    def append(self, row: SweepRow) -> None:
         line = _csv_line([row.get(key) for key in self._columns]) if self._is_csv else json.dumps(row) + "\n"
         self._write(line.encode())

@@ -11,10 +11,10 @@ from ascend_sim.studies.pool import Workers
 from ascend_sim.studies.sweep.cliffs import Cliffs
 from ascend_sim.studies.sweep.grid import Sweep
 from ascend_sim.studies.sweep.journal import Journal
-from ascend_sim.studies.sweep.rows import FIGURES, Row, measure, point_id
+from ascend_sim.studies.sweep.point import FIGURES, SweepRow, measure, point_id
 
 
-def run_sweep(sweep: Sweep, pool: Workers, out: Path | None = None, exact: bool = False) -> Iterator[Row]:
+def run_sweep(sweep: Sweep, pool: Workers, out: Path | None = None, exact: bool = False) -> Iterator[SweepRow]:
     """A row for every point. Those that `out` already holds are read from it, and the rest are added to it."""
     names = [axis.name for axis in sweep.axes]
     if clash := next((name for name in names if name in ("id", *FIGURES)), None):

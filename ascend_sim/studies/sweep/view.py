@@ -1,11 +1,12 @@
 """A sweep for the terminal: one table if it is small, then its cliffs, notes and refusals."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 from ascend_sim.studies.sweep.cliffs import main_axis
 from ascend_sim.studies.sweep.grid import Axis, stride_of
-from ascend_sim.studies.sweep.rows import Row
-from ascend_sim.views.text import printable, skipped_lines, table
+from ascend_sim.studies.sweep.point import SweepRow
+from ascend_sim.views.text import Section, TextTable, printable, skipped_lines
 
 MOST_POINTS, MOST_POINTS_ALONE = 64, 5000
 MOST_SIDE_BY_SIDE = 4
@@ -22,13 +23,13 @@ class SweepTable:
         abreast = [axis for axis in axes if not axis.numeric and 1 < len(axis.values) <= MOST_SIDE_BY_SIDE]
         self._across = abreast[-1] if abreast and len(axes) > 1 else None
         self._tabled = size <= (MOST_POINTS_ALONE if alone else MOST_POINTS)
-        self._rows: list[Row] = []
+        self._rows: list[SweepRow] = []
         self._cliffs: list[str] = []
         self._messages: Counter[str] = Counter()
         self.cliffs = self.refused = 0
         self._skipped: list[float] = []
 
-    def add(self, row: Row) -> None:
+    def add(self, row: SweepRow) -> None:
         if self._tabled:
             self._rows.append(row)
         self.refused += "error" in row
@@ -41,49 +42,45 @@ class SweepTable:
         if (message := _message(row)) and (message in self._messages or len(self._messages) < MOST_MESSAGES):
             self._messages[message] += 1
 
-    def _mark(self, row: Row) -> str:
+    def _mark(self, row: SweepRow) -> str:
         return f" [{list(self._messages).index(_message(row)) + 1}]" if _message(row) in self._messages else ""
 
-    def _cells(self, row: Row, first: Row) -> list[str]:
+    def _cells(self, row: SweepRow, first: SweepRow) -> list[str]:
         if "error" in row:
             return ["refused", "", "", self._mark(row).strip()]
         change = f"{row['time_us'] / first['time_us'] - 1:+.0%}" if row is not first and "time_us" in first else ""
         return [f"{row['time_us']:.2f}", change, f"{row['busy_cores']}/{row['cores']}", row["bound"] + self._mark(row)]
 
-    def _table(self) -> list[str]:
+    def _table(self) -> TextTable:
         down = [axis.name for axis in self._axes if axis is not self._across]
         count = len(self._across.values) if self._across else 1
         stride = stride_of(self._across, self._axes) if self._across else 1
-        lines: dict[tuple[int, int], list[Row]] = {}
+        lines: dict[tuple[int, int], list[SweepRow]] = {}
         for number, row in enumerate(self._rows):
             lines.setdefault((number // (stride * count), number % stride), []).append(row)
         titles = [f">{printable(label)} us" for label in self._across.labels] if self._across else [">us"]
         headers = [*map(printable, down), *(cell for title in titles for cell in (title, ">", ">cores", "limit"))]
-        return table(
-            headers,
-            (
-                [*(str(rows[0][name]) for name in down), *(cell for row in rows for cell in self._cells(row, rows[0]))]
-                for rows in lines.values()
-            ),
-        )
+        cells = [
+            [*(str(rows[0][name]) for name in down), *(cell for row in rows for cell in self._cells(row, rows[0]))]
+            for rows in lines.values()
+        ]
+        return TextTable(headers, cells)
 
-    def text(self) -> str:
-        parts = [self._table()] if self._tabled else []
+    def sections(self) -> Iterator[Section]:
+        if self._tabled:
+            yield from (self._table(), "")
         if self._cliffs and (axis := main_axis(self._axes)):
-            more = [f"  and {self.cliffs - len(self._cliffs)} more"] * (self.cliffs > len(self._cliffs))
-            parts.append([f"Cliffs along {axis.name}:", *(f"  {line}" for line in self._cliffs), *more])
-        if not self._tabled:
-            parts.append(
-                [f"{self._size:,} points are too many for a table; --out and --json give every row."] * self._alone
-            )
-        messages = enumerate(self._messages.items(), start=1)
-        parts.append(
-            [f"[{number}] {printable(message)} ({count} of the points)" for number, (message, count) in messages]
-        )
-        parts[-1] += skipped_lines(self._skipped)
-        parts[-1].append(f"Points: {self._size:,}; refused: {self.refused:,}; cliffs: {self.cliffs:,}.")
-        return "\n\n".join("\n".join(part) for part in parts if part)
+            yield from (f"Cliffs along {axis.name}:", *(f"  {line}" for line in self._cliffs))
+            if self.cliffs > len(self._cliffs):
+                yield f"  and {self.cliffs - len(self._cliffs)} more"
+            yield ""
+        if self._alone and not self._tabled:
+            yield from (f"{self._size:,} points are too many for a table; --out and --json give every row.", "")
+        for number, (message, count) in enumerate(self._messages.items(), start=1):
+            yield f"[{number}] {printable(message)} ({count} of the points)"
+        yield from skipped_lines(self._skipped)
+        yield f"Points: {self._size:,}; refused: {self.refused:,}; cliffs: {self.cliffs:,}."
 
 
-def _message(row: Row) -> str:
+def _message(row: SweepRow) -> str:
     return str(row.get("error") or row.get("notes") or "")

@@ -14,7 +14,7 @@ from ascend_sim.errors import SimError
 from ascend_sim.importers.sources import Refused
 from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.runner.result import PIPE_KEYS, Result
-from ascend_sim.studies.pool import Workers
+from ascend_sim.studies.pool import OnProgress, Workers, reported, unreported
 from ascend_sim.studies.running import run_one
 
 BUILT_IN_RUNS = Path(__file__).with_name("runs.yaml")
@@ -98,7 +98,7 @@ class Run(NamedTuple):
         return (source or "not stated").partition("@")[0]
 
 
-class Row(Struct, frozen=True):
+class GroupError(Struct, frozen=True):
     by: str
     name: str
     error: Spread
@@ -115,8 +115,8 @@ class Ranking(Struct, frozen=True):
     """How much slower on silicon our fastest is than the real fastest."""
 
 
-class Report(Struct, frozen=True):
-    rows: list[Row]
+class ErrorReport(Struct, frozen=True):
+    rows: list[GroupError]
     """All runs first, then by chip, operator, schedule and source."""
     pipes: dict[str, Spread]
     clear_pairs: int
@@ -146,7 +146,7 @@ def _ranking(runs: list[Run]) -> Ranking:
     return Ranking(f"{shape.m}x{shape.n}x{shape.k}", len(runs), spearman, 100 * (pick.measured_us / best - 1))
 
 
-def summarise(runs: Sequence[Run]) -> Report:
+def summarise(runs: Sequence[Run]) -> ErrorReport:
     keys: dict[str, Callable[[Run], Hashable]] = {
         "all": lambda run: "all",
         "chip": lambda run: run.scenario.chip.family,
@@ -155,7 +155,7 @@ def summarise(runs: Sequence[Run]) -> Report:
         "source": lambda run: run.source,
     }
     rows = [
-        Row(
+        GroupError(
             by,
             str(name),
             Spread.of(run.error for run in group),
@@ -175,7 +175,7 @@ def summarise(runs: Sequence[Run]) -> Report:
         for one, other in combinations(shape, 2)
     ]
     clear = [(real, ours) for real, ours in ratios if max(real, 1 / real) > 1 + CLEAR_GAP]
-    return Report(
+    return ErrorReport(
         rows,
         {pipe: Spread.of(errors) for pipe, errors in pipes.items()},
         len(clear),
@@ -227,13 +227,12 @@ def estimate(scenario: Scenario, exact: bool) -> Run | Refused:
 def estimate_all(
     scenarios: Sequence[Scenario],
     pool: Workers,
-    on_progress: Callable[[int, int], None] = lambda done, total: None,
+    on_progress: OnProgress = unreported,
     exact: bool = False,
 ) -> tuple[list[Run], list[Refused]]:
-    runs, refused = [], []
-    for done, outcome in enumerate(pool.map(partial(estimate, exact=exact), scenarios), start=1):
-        runs.append(outcome) if isinstance(outcome, Run) else refused.append(outcome)
-        on_progress(done, len(scenarios))
+    outcomes = list(reported(pool.map(partial(estimate, exact=exact), scenarios), len(scenarios), on_progress))
+    runs = [each for each in outcomes if isinstance(each, Run)]
+    refused = [each for each in outcomes if isinstance(each, Refused)]
     if not runs:
         raise SimError(f"no run can be scored; {refused[0].name}: {refused[0].error}")
     return runs, refused

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
-from ascend_sim.inputs.files import whole_file
-from ascend_sim.studies.validate.errors import CLEAR_GAP, Report, Run, Spread, grouped
+import msgspec
+
+from ascend_sim.runner.result import rounded
+from ascend_sim.studies.validate.errors import CLEAR_GAP, ErrorReport, Run, Spread, grouped
 from ascend_sim.views.text import counted, label, micro, printable, skipped_lines, table
 
 WORST_SHOWN = 5
@@ -15,7 +18,7 @@ def _percentages(spread: Spread) -> list[str]:
     return [f"{value:.1f}%" for value in (spread.median, spread.p90, spread.worst)]
 
 
-def report_lines(report: Report, runs: Sequence[Run]) -> Iterator[str]:
+def report_lines(report: ErrorReport, runs: Sequence[Run]) -> Iterator[str]:
     whole = report.rows[0]
     yield (
         f"{counted(whole.error.runs, 'run')}: median error {whole.error.median:.1f}%, p90 {whole.error.p90:.1f}%"
@@ -49,11 +52,18 @@ def report_lines(report: Report, runs: Sequence[Run]) -> Iterator[str]:
         yield f"  {printable(run.scenario.name)}: {figures}"
 
 
+def report_record(report: ErrorReport, runs: Sequence[Run]) -> Any:
+    """What `--json` prints."""
+    each = [{"name": run.scenario.name, "measured_us": run.measured_us, "error": run.error} for run in runs]
+    return rounded(msgspec.to_builtins(report) | {"runs": each})
+
+
 def draw_accuracy(runs: Sequence[Run], path: Path) -> None:
-    from matplotlib.figure import Figure
     from matplotlib.ticker import PercentFormatter
 
-    figure = Figure(figsize=(11, 4.8), layout="constrained")
+    from ascend_sim.views.pictures import Picture, save_picture
+
+    figure = Picture(figsize=(11, 4.8), layout="constrained")
     times, errors = figure.subplots(1, 2)
     groups = grouped(runs, lambda run: (run.scenario.chip.family, run.scenario.schedule == "library"))
     families = sorted({run.scenario.chip.family for run in runs})
@@ -72,5 +82,4 @@ def draw_accuracy(runs: Sequence[Run], path: Path) -> None:
     errors.axhline(0, color="black", linewidth=0.6)
     errors.set(xscale="log", xlabel="measured (µs)", ylabel=f"error (the band is ±{BAND:.0%})")
     errors.yaxis.set_major_formatter(PercentFormatter(1))
-    with whole_file(path) as scratch:
-        figure.savefig(scratch, dpi=110)
+    save_picture(figure, path)

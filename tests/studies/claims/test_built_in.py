@@ -12,7 +12,7 @@ from ascend_sim.studies.claims.claim import NOISE, Range, read_claims
 from ascend_sim.studies.claims.kernels.batching import multiply
 from ascend_sim.studies.claims.kernels.bias_table import bias_in_table, bias_on_vector
 from ascend_sim.studies.claims.kernels.l0c_accumulation import accumulate_in_l0c, accumulate_on_vector
-from ascend_sim.studies.claims.kernels.tile import Shape, operands
+from ascend_sim.studies.claims.kernels.tile import MatmulShape, operands
 from ascend_sim.studies.claims.sides import read_side
 from ascend_sim.studies.claims.verdicts import check_claims
 
@@ -83,7 +83,7 @@ def test_l0c_accumulation_stops_winning_when_the_cube_is_all_that_counts():
 
 @pytest.mark.parametrize("chip", ["A2", "A3", "350", "310P", "310B"])
 @pytest.mark.parametrize(
-    ("shape", "terms"), [(Shape(32, 32, 32), 2), (Shape(256, 48, 256), 3), (Shape(16, 256, 64), 4)]
+    ("shape", "terms"), [(MatmulShape(32, 32, 32), 2), (MatmulShape(256, 48, 256), 3), (MatmulShape(16, 256, 64), 4)]
 )
 def test_both_kernels_sum_distinct_products_and_l0c_leaves_once(chip, shape, terms):
     m, n, k = shape

@@ -8,19 +8,19 @@ from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.dtypes import dtype_named
 from ascend_sim.studies.model.config import parse_config, read_config
 from ascend_sim.studies.model.estimate import Target, estimate_model
-from ascend_sim.studies.model.layers import Layout, Step, matmuls
+from ascend_sim.studies.model.layers import ModelStep, Parallelism, matmuls
 from ascend_sim.studies.model.routing import busiest_device, read_routing
 from ascend_sim.studies.pool import workers
 
 MODELS = Path(__file__).parents[3] / "examples" / "models"
-DECODE = Step("decode", 8)
+DECODE = ModelStep("decode", 8)
 TINY = {"model_type": "qwen2_moe", "hidden_size": 128, "num_hidden_layers": 4, "num_attention_heads": 4}
 TINY |= {"vocab_size": 1000, "intermediate_size": 256, "num_experts": 4, "num_experts_per_tok": 2}
 TINY |= {"moe_intermediate_size": 64, "shared_expert_intermediate_size": 128, "decoder_sparse_step": 2}
 
 
 def shapes(name, step=DECODE, **layout):
-    return {each.name: each for each in matmuls(read_config(MODELS / f"{name}.json"), step, Layout(**layout))}
+    return {each.name: each for each in matmuls(read_config(MODELS / f"{name}.json"), step, Parallelism(**layout))}
 
 
 @pytest.mark.parametrize("phase", ["prefill", "decode"])
@@ -29,7 +29,7 @@ def shapes(name, step=DECODE, **layout):
     [("llama-3-8b", 8.03), ("llama-3-70b", 70.6), ("qwen3-32b", 32.8), ("qwen3-30b-a3b", 30.5), ("deepseek-v3", 671)],
 )
 def test_the_weights_add_up_to_the_published_parameter_count(name, published, phase):
-    found = shapes(name, Step(phase, 8))
+    found = shapes(name, ModelStep(phase, 8))
     weights = sum(each.times * each.n * each.k * (each.batch or len(each.groups) or 1) for each in found.values())
     embedding = found["lm_head"].n * found["lm_head"].k
     assert (weights + embedding) / 1e9 == pytest.approx(published, rel=0.002)
@@ -60,7 +60,7 @@ def test_a_config_as_hubs_have_it():
         "mlp_only_layers": [],
     }
     wrapped = {"model_type": "qwen3_vl_moe", "hidden_size": 1, "text_config": ragged, "vision_config": {"depth": 27}}
-    assert matmuls(parse_config(wrapped), DECODE, Layout()) == matmuls(parse_config(plain), DECODE, Layout())
+    assert matmuls(parse_config(wrapped), DECODE, Parallelism()) == matmuls(parse_config(plain), DECODE, Parallelism())
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_a_config_as_hubs_have_it():
 )
 def test_refusals(change, layout, message):
     with pytest.raises(SimError, match=message):
-        matmuls(parse_config(TINY | change), DECODE, Layout(**layout))
+        matmuls(parse_config(TINY | change), DECODE, Parallelism(**layout))
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_the_busiest_device_is_timed():
 def test_totals_tuning_and_a_type_that_one_chip_lacks():
     targets = [Target(load_chip(chip), dtype_named("bfloat16")) for chip in ("A2", "310P")]
     with workers(1) as pool:
-        good, refused = estimate_model(parse_config(TINY), [DECODE], targets, Layout(), pool, budget=3)
+        good, refused = estimate_model(parse_config(TINY), [DECODE], targets, Parallelism(), pool, budget=3)
     layers = {"qkv": 4, "o": 4, "lm_head": 1}
     assert good.total_us() == pytest.approx(sum(layers.get(each.name, 2) * got.time_us for each, got in good.rows))
     assert good.total_us(tuned=True) < good.total_us()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ascend_sim import asc
-from ascend_sim.studies.claims.kernels.tile import CubeTile, Shape, VectorRows, hand_over, operands
+from ascend_sim.studies.claims.kernels.tile import CubeTile, MatmulShape, VectorRows, hand_over, operands
 
 
 def _fetch(pipe: asc.TPipe, position: asc.TPosition, source: asc.GlobalAddress, count: int) -> Any:
@@ -21,7 +21,7 @@ def _fetch(pipe: asc.TPipe, position: asc.TPosition, source: asc.GlobalAddress, 
 
 @asc.jit(kernel_type=asc.KernelType.AIC_ONLY)
 def start_from_bias(
-    a: asc.GlobalAddress, b: asc.GlobalAddress, bias: asc.GlobalAddress, c: asc.GlobalAddress, shape: Shape
+    a: asc.GlobalAddress, b: asc.GlobalAddress, bias: asc.GlobalAddress, c: asc.GlobalAddress, shape: MatmulShape
 ) -> None:
     """The first Mmad starts from the bias row instead of from zero."""
     pipe = asc.TPipe()
@@ -40,7 +40,7 @@ def add_bias_afterwards(
     bias: asc.GlobalAddress,
     c: asc.GlobalAddress,
     workspace: asc.GlobalAddress,
-    shape: Shape,
+    shape: MatmulShape,
 ) -> None:
     """The product goes out to a workspace and comes back into UB, where the bias is added to each row."""
     pipe = asc.TPipe()
@@ -61,7 +61,7 @@ def add_bias_afterwards(
         vector.write_out(c, total)
 
 
-def _arrays(m: int, n: int, k: int) -> tuple[Shape, list[Any]]:
+def _arrays(m: int, n: int, k: int) -> tuple[MatmulShape, list[Any]]:
     shape, a, b = operands(m, n, k)
     return shape, [a, b, np.linspace(-4, 4, n, dtype=np.float32), np.zeros((m, n), np.float32)]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ascend_sim import asc
 from ascend_sim.errors import SimError
-from ascend_sim.studies.claims.kernels.tile import CubeTile, Shape, VectorRows, hand_over, operands
+from ascend_sim.studies.claims.kernels.tile import CubeTile, MatmulShape, VectorRows, hand_over, operands
 
 MAX_TERMS = 15
 """A cross-core flag counts no further, and the cube never waits for the vector cores."""
@@ -16,7 +16,7 @@ MAX_TERMS = 15
 
 @asc.jit(kernel_type=asc.KernelType.AIC_ONLY)
 def accumulate_in_l0c(
-    a: asc.GlobalAddress, b: asc.GlobalAddress, c: asc.GlobalAddress, shape: Shape, terms: int
+    a: asc.GlobalAddress, b: asc.GlobalAddress, c: asc.GlobalAddress, shape: MatmulShape, terms: int
 ) -> None:
     """Every product lands on the same L0C tile, which leaves the core once."""
     m, n, k = shape
@@ -33,7 +33,7 @@ def accumulate_on_vector(
     b: asc.GlobalAddress,
     c: asc.GlobalAddress,
     workspace: asc.GlobalAddress,
-    shape: Shape,
+    shape: MatmulShape,
     terms: int,
 ) -> None:
     """Every product goes out to a workspace, comes back into UB, and is added there."""
@@ -61,7 +61,7 @@ def accumulate_on_vector(
         vector.write_out(c, total)
 
 
-def _arrays(m: int, n: int, k: int, terms: int) -> tuple[Shape, Any, Any, Any]:
+def _arrays(m: int, n: int, k: int, terms: int) -> tuple[MatmulShape, Any, Any, Any]:
     """Each term has its own copy of one A and one B, so the sum is terms x A x B."""
     if terms not in range(2, MAX_TERMS + 1):
         raise SimError(f"terms: {terms!r} is out of range; use 2 to {MAX_TERMS}")

@@ -16,14 +16,14 @@ TILE_READY = 0
 """The cross-core flag's id."""
 
 
-class Shape(NamedTuple):
+class MatmulShape(NamedTuple):
     m: int
     n: int
     k: int
 
     @property
-    def tile(self) -> "Shape":
-        return Shape(*(min(size, TILE) for size in self))
+    def tile(self) -> "MatmulShape":
+        return MatmulShape(*(min(size, TILE) for size in self))
 
     @property
     def blocks(self) -> int:
@@ -35,20 +35,20 @@ class Shape(NamedTuple):
         return row * self.tile.m, column * self.tile.n
 
 
-def operands(m: int, n: int, k: int) -> tuple[Shape, Any, Any]:
+def operands(m: int, n: int, k: int) -> tuple[MatmulShape, Any, Any]:
     """A checked shape, and seeded float16 matrices A and B for it."""
     for name, size in zip("mnk", (m, n, k)):
         if not isinstance(size, int) or size < 16 or size % (16 if size < TILE else TILE):
             raise SimError(f"{name}: {size!r} needs a tail; use a multiple of 16 up to {TILE}, or of {TILE}")
     random = np.random.default_rng(0)
     a, b = (random.random(size, np.float32).astype(np.float16) - np.float16(0.5) for size in ((m, k), (k, n)))
-    return Shape(m, n, k), a, b
+    return MatmulShape(m, n, k), a, b
 
 
 class CubeTile:
     """GM to L1 to L0 to Mmad with double buffers, and from L0C out to GM."""
 
-    def __init__(self, pipe: asc.TPipe, shape: Shape) -> None:
+    def __init__(self, pipe: asc.TPipe, shape: MatmulShape) -> None:
         self.shape = shape
         self.row, self.column = shape.corner(asc.get_block_idx())
         m, n, k = shape.tile
@@ -133,7 +133,7 @@ def hand_over() -> None:
 class VectorRows:
     """A vector core's share of the rows of its cube core's tile."""
 
-    def __init__(self, pipe: asc.TPipe, shape: Shape) -> None:
+    def __init__(self, pipe: asc.TPipe, shape: MatmulShape) -> None:
         helpers = current_simulation().chip.vectors_per_cube
         row, self.column = shape.corner(asc.get_block_idx() // helpers)
         self.rows, self.cols = shape.tile.m // helpers, shape.tile.n

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ascend_sim.importers.card import AGREEMENT, Deviation, deviations
 from ascend_sim.runner.result import Result
+from ascend_sim.studies.card.deviations import AGREEMENT, Deviation, deviations
 
 _MEANINGS = {
     "cube_us": "check the shape, the types and the clock",
@@ -35,4 +35,4 @@ def card_lines(result: Result, card: dict[str, float]) -> Iterator[str]:
     else:
         yield f"every pipe agrees with the card to within {AGREEMENT:.0%} of its core time"
     yield f"{'pipe':8}{'card us':>12}{'simulated us':>14}{'card - sim':>12}"
-    yield from map(_row, pipes + [core] * ("core_time_us" in card))
+    yield from map(_row, [*pipes, core] if "core_time_us" in card else pipes)

@@ -16,7 +16,7 @@ from ascend_sim.studies.running import run_one
 from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES
 from ascend_sim.version import __version__
 
-Row = dict[str, Any]
+SweepRow = dict[str, Any]
 FIGURES = (
     "time_us", "bound", "tflops", "utilization", "soc", "tile", "variant", "blocks", "waves", "busy_cores", "cores",
     "row_alignment", "l2_hit_rate", "dram_mb", *PIPE_KEYS, "cycles", "skipped", "notes", "cliff", "error",
@@ -31,7 +31,7 @@ def point_id(labels: list[Any], scenario: Scenario | str, exact: bool) -> str:
     return (EXACT_MARK if exact else DEFAULT_MARK) + blake2b(encoded, digest_size=6).hexdigest()
 
 
-def _figures(result: Result) -> Row:
+def _figures(result: Result) -> SweepRow:
     scenario = result.scenario
     plan = make_plan(scenario)
     tiling, problem = plan.tiling, plan.problem
@@ -54,7 +54,7 @@ def _figures(result: Result) -> Row:
     }
 
 
-def measure(point: tuple[list[Any], Scenario | str], exact: bool) -> tuple[list[Any], str, Row]:
+def measure(point: tuple[list[Any], Scenario | str], exact: bool) -> tuple[list[Any], str, SweepRow]:
     """The point's labels, id and figures. A point that is refused has an `error` instead."""
     labels, scenario = point
     try:

@@ -8,7 +8,7 @@ import yaml
 
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import FLOAT16
-from ascend_sim.views.text import size, table
+from ascend_sim.views.text import Section, TextTable, size
 
 _SCORED = {"known_tilings": "known tilings", "library": "library operators", "gain": "gains between schedules"}
 _HEADERS = ("family", "SoC", ">cube", ">vector", ">MHz", ">fp16 TFLOPS", ">L1", ">L0C", ">UB", ">L2", ">DRAM GB/s")
@@ -44,8 +44,8 @@ def _calibration(chip: Chip) -> str:
     return ", ".join(errors) or "uncalibrated: no error has been measured"
 
 
-def chip_lines(chips: Sequence[Chip]) -> Iterator[str]:
-    yield from table(_HEADERS, map(_row, chips))
+def chip_sections(chips: Sequence[Chip]) -> Iterator[Section]:
+    yield TextTable(_HEADERS, [_row(chip) for chip in chips])
     yield ""
     yield "Error against silicon, median / p90:"
     for family, text in dict.fromkeys((chip.family, _calibration(chip)) for chip in chips):

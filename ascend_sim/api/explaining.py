@@ -1,0 +1,68 @@
+"""`sim.explain`."""
+
+from collections.abc import Iterator
+from copy import copy
+from typing import TYPE_CHECKING, Any
+
+from ascend_sim.api.scenarios import run
+from ascend_sim.errors import SimError
+from ascend_sim.hardware.catalog import ChipSpec
+from ascend_sim.runner.result import Result, rounded
+from ascend_sim.studies import explain as trials
+from ascend_sim.studies.compare.view import change_list
+from ascend_sim.studies.explain.view import advice_grid, advice_remarks, waits_grid
+from ascend_sim.studies.outcome import StudyOutcome
+from ascend_sim.studies.scenarios import ScenarioSpec
+from ascend_sim.views.terminal import headline
+from ascend_sim.views.text import Section, TextTable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class ExplainOutcome(StudyOutcome):
+    """`advice` has the changes that gain, `no_gain` the others, and `doubling` the run with twice of one resource."""
+
+    def __init__(self, result: Result, explanation: trials.Explanation) -> None:
+        self.result, self._explanation = result, explanation
+        self.advice, self.no_gain, self.doubling = explanation.advice, explanation.no_gain, explanation.doubling
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """Each piece of advice, then each doubling: its `kind`, `title`, `time_us`, `speedup` and `changes`."""
+        tried = [("advice", each.title, each.time_us, each.speedup, change_list(each.changes)) for each in self.advice]
+        tried += [("doubling", each.resource, each.time_us, each.speedup, "") for each in self.doubling]
+        return [rounded(dict(zip(("kind", "title", "time_us", "speedup", "changes"), each))) for each in tried]
+
+    def _sections(self) -> Iterator[Section]:
+        yield headline(self.result)
+        if parts := self.result.breakdown:
+            yield from ("", TextTable(*waits_grid(parts)), "")
+        if self.advice:
+            yield from (TextTable(*advice_grid(self._explanation)), "")
+        yield from advice_remarks(self.result, self._explanation)
+
+    def plot(self) -> "Figure":
+        """The microseconds of the run as it is, and after each change."""
+        from ascend_sim.views.pictures import bar_chart
+
+        times = {"as it is": self.result.time_us} | {each.title: each.time_us for each in self.advice}
+        times |= {f"twice the {each.resource}": each.time_us for each in self.doubling}
+        return bar_chart(f"{self.result.name} on {self.result.chip}", times)
+
+
+def explain(
+    result: Result | ScenarioSpec, *, chip: ChipSpec | None = None, exact: bool = False, jobs: int | None = None
+) -> ExplainOutcome:
+    """Say where each pipe waits, and simulate what would make a run faster. Times are in microseconds.
+
+    It takes a result, or a scenario to run on `chip`. The trials are stepped with `exact`, and if the result was.
+    `jobs` is the number of local processes, one per core by default.
+    """
+    if not isinstance(result, Result):
+        result = run(result, chip=chip, exact=exact)
+    elif chip is not None:
+        raise SimError(f"chip: {result.name} has already run on {result.chip}; pass its scenario, or leave chip out")
+    stepped = copy(result)
+    stepped.exact |= exact
+    return ExplainOutcome(result, trials.explain(stepped, jobs=jobs))

@@ -1,0 +1,96 @@
+"""`sim.tune`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ascend_sim.hardware.catalog import ChipSpec
+from ascend_sim.importers.sources import Refused
+from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.runner.result import rounded
+from ascend_sim.studies import tune as search
+from ascend_sim.studies.outcome import StudyOutcome
+from ascend_sim.studies.scenarios import OnNote, Overrides, ScenarioSpec, read_sources, scenarios_of
+from ascend_sim.studies.tune.request import split_lists
+from ascend_sim.studies.tune.search import DEFAULT_BUDGET
+from ascend_sim.studies.tune.view import tuning_record, tuning_text
+from ascend_sim.views.terminal import base_block, tiling
+from ascend_sim.views.text import Section, TextTable, label, micro
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+LISTED, PLOTTED = 5, 20
+
+
+class TuneOutcome(StudyOutcome, search.Tuning):
+    """What a search found. `result` is the winner's run."""
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """Each simulated candidate, the winner first: its `rank`, `time_us`, `bound`, `ties` and schedule keys."""
+        entries = tuning_record(self, len(self.trials))["top"]
+        return [
+            rounded({"rank": rank} | {key: each[key] for key in each if key != "schedule"} | each["schedule"])
+            for rank, each in enumerate(entries, start=1)
+        ]
+
+    def _sections(self) -> list[Section]:
+        heading, *_, tally = repr(self).splitlines()
+        rows = [
+            [rank, micro(trial.time_us), label(trial.bound), tiling(trial.schedule), ", ".join(trial.unproven)]
+            for rank, trial in self._listed(LISTED)
+        ]
+        return [heading, TextTable(("rank", ">us", "limit", "schedule", "little validated"), rows), tally]
+
+    def __repr__(self) -> str:
+        return tuning_text(self, LISTED)
+
+    def _listed(self, count: int) -> list[tuple[str, search.Trial]]:
+        ranked = [
+            (f"{rank}, a tie" if rank > 1 and self.ties(trial) else str(rank), trial)
+            for rank, trial in enumerate(self.trials[:count], start=1)
+        ]
+        return [*ranked, ("library", self.library)] if self.library else ranked
+
+    def plot(self) -> "Figure":
+        """The microseconds of the best candidates, and of the library's pick."""
+        from ascend_sim.views.pictures import bar_chart
+
+        times = {
+            f"{rank}: {trial.schedule['template']} {base_block(trial.schedule)}": trial.time_us
+            for rank, trial in self._listed(PLOTTED)
+        }
+        return bar_chart(f"{self.winner.scenario.name} on {self.winner.scenario.chip.soc}", times)
+
+
+def read_searches(
+    file: Path, chips: Sequence[ChipSpec], dtype: str | None, settings: Overrides, on_note: OnNote
+) -> Iterator[tuple[Scenario | Refused, dict[str, Any]]]:
+    """Each scenario, with the lists of allowed values that its schedule had."""
+    for source, chip in read_sources(file, chips, dtype, on_note):
+        records, lists = zip(*map(split_lists, source.records))
+        yield from zip(scenarios_of(source._replace(records=list(records)), chip, settings), lists)
+
+
+def tune(
+    scenario: ScenarioSpec,
+    *,
+    chip: ChipSpec | None = None,
+    allow: Mapping[str, Any] | None = None,
+    only: bool = False,
+    budget: int = DEFAULT_BUDGET,
+    exact: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> TuneOutcome:
+    """Search what a scenario's schedule leaves open, simulating at most `budget` candidates. Times are in microseconds.
+
+    `allow` maps schedule keys to the values they may take, as a list in the schedule does. With `only`, nothing
+    else is varied. `exact`, `jobs` and `scheduler` are as for `sweep`.
+    """
+    found = search.tune(
+        scenario, chip=chip, allow=allow, only=only, budget=budget, exact=exact, jobs=jobs, scheduler=scheduler
+    )
+    return TuneOutcome(**{field.name: getattr(found, field.name) for field in fields(found)})

@@ -1,0 +1,1 @@
+"""A simulated run beside the pipe times that a card measured."""

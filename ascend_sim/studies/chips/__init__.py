@@ -1,0 +1,1 @@
+"""The built-in chips, and how well each is calibrated."""

@@ -1,0 +1,150 @@
+"""Running both sides of a case, and judging it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from math import inf, isfinite, nan
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from msgspec import Struct
+
+from ascend_sim.errors import SimError
+from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.studies.claims.claim import Case, Claim, Range
+from ascend_sim.studies.claims.sides import ClaimSide, SideRun, read_side, run_side
+
+Returned = TypeVar("Returned")
+ClaimStatus = Literal["holds", "fails", "known_miss", "error"]
+_SIDES: tuple[Literal["baseline", "variant"], ...] = ("baseline", "variant")
+
+
+class ClaimCheck(NamedTuple):
+    figure: str
+    value: float
+    limits: Range
+
+    @property
+    def holds(self) -> bool:
+        return self.value in self.limits
+
+
+class Verdict(Struct, frozen=True):
+    """What became of one case."""
+
+    claim: Claim
+    file: Path
+    chip: str
+    parameters: dict[str, Any]
+    baseline: dict[str, float] = {}
+    variant: dict[str, float] = {}
+    checks: list[ClaimCheck] = []
+    faults: list[str] = []
+    """Errors that the runs found, such as a race. Marking a known miss does not excuse them."""
+    error: str | None = None
+    """Why it could not be run."""
+    skipped: float = 0.0
+    """The largest share of a run that was extrapolated."""
+
+    @property
+    def speedup(self) -> float | None:
+        key = self.claim.timed_by
+        return self.baseline[key] / self.variant[key] if self.checks and self.variant[key] else None
+
+    @property
+    def status(self) -> ClaimStatus:
+        if self.error is not None or self.faults:
+            return "fails" if self.faults else "error"
+        if all(check.holds for check in self.checks):
+            return "holds"
+        return "known_miss" if self.claim.known_miss else "fails"
+
+    def as_dict(self) -> dict[str, Any]:
+        """The verdict as `--json` prints it."""
+
+        def number(value: float | None) -> float | None:
+            return round(value, 6) if value is not None and isfinite(value) else None
+
+        checks = [
+            {"figure": figure, "value": number(value), "min": number(limits.min), "max": number(limits.max)}
+            | {"holds": value in limits}
+            for figure, value, limits in self.checks
+        ]
+        sides = {str(side): {key: number(value) for key, value in getattr(self, side).items()} for side in _SIDES}
+        values: dict[str, Any] = {
+            "name": self.claim.name,
+            "chip": self.chip,
+            "parameters": self.parameters,
+            "status": self.status,
+            "speedup": number(self.speedup),
+            "silicon_speedup": self.claim.silicon and number(self.claim.silicon.speedup),
+            "checks": checks,
+            **sides,
+            "faults": self.faults,
+            "known_miss": self.claim.known_miss,
+            "source": self.claim.source or None,
+            "error": self.error,
+            "skipped": number(self.skipped),
+        }
+        return {key: value for key, value in values.items() if value is not None}
+
+
+def _ratio(top: float, bottom: float) -> float:
+    """Nothing over nothing lies in no range, so a claim about a path that neither side uses fails."""
+    return top / bottom if bottom else inf if top else nan
+
+
+def _checks(claim: Claim, baseline: SideRun, variant: SideRun) -> Iterator[ClaimCheck]:
+    if claim.speedup:
+        yield ClaimCheck(
+            "speedup", _ratio(*(side.figures[claim.timed_by] for side in (baseline, variant))), claim.speedup
+        )
+    for figure, bound in claim.expect.bounds().items():
+        before, after = (side.figures.get(figure, 0) for side in (baseline, variant))
+        if (limits := Range(bound.min, bound.max)) != Range():
+            yield ClaimCheck(figure, after, limits)
+        if (limits := Range(bound.min_ratio, bound.max_ratio)) != Range():
+            yield ClaimCheck(f"{figure} ratio", _ratio(after, before), limits)
+    if claim.expect.equal_outputs:
+        from ascend_sim.studies.claims.equal_outputs import output_error
+
+        error, rounding = output_error(baseline.output, variant.output)
+        tolerance = claim.expect.output_tolerance
+        yield ClaimCheck("output difference", error, Range(max=rounding if tolerance is None else tolerance))
+
+
+def _inputs(sides: list[ClaimSide]) -> Sequence[dict[str, Any] | None]:
+    scenarios = [side.work for side in sides if isinstance(side.work, Scenario)]
+    if len(scenarios) == 1:
+        raise SimError("equal_outputs: a kernel makes its own inputs, so compare it with a kernel, not a scenario")
+    from ascend_sim.studies.claims.equal_outputs import shared_inputs
+
+    return shared_inputs(*scenarios) if scenarios else (None, None)
+
+
+def _under(key: str, work: Callable[..., Returned], *arguments: Any) -> Returned:
+    """Names the side in a refusal."""
+    try:
+        return work(*arguments)
+    except SimError as error:
+        raise SimError(f"{key}: {error}") from None
+
+
+def judge(case: Case, exact: bool) -> Verdict:
+    claim, numerics = case.claim, case.claim.expect.equal_outputs
+    try:
+        sides = [_under(name, read_side, case.side(name), case.chip, case.file.parent) for name in _SIDES]
+        inputs = _inputs(sides) if numerics else (None, None)
+        outcomes = [
+            _under(name, run_side, side, numerics, own, exact) for name, side, own in zip(_SIDES, sides, inputs)
+        ]
+        faults = [
+            f"{name}: {f'{each.file}:{each.line}: ' if each.file else ''}{each.code}: {each.message}"
+            for name, outcome in zip(_SIDES, outcomes)
+            for each in outcome.errors
+        ]
+        checks = [] if faults else list(_checks(claim, *outcomes))
+    except SimError as error:
+        return Verdict(claim, case.file, case.chip.soc if case.chip else "", case.parameters, error=str(error))
+    chip = " to ".join(dict.fromkeys(outcome.chip for outcome in outcomes))
+    before, after = (outcome.figures for outcome in outcomes)
+    skipped = max(outcome.skipped for outcome in outcomes)
+    return Verdict(claim, case.file, chip, case.parameters, before, after, checks, faults, skipped=skipped)

@@ -1,0 +1,84 @@
+"""`sim.compare`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+from warnings import warn
+
+from msgspec.structs import replace
+
+from ascend_sim.errors import SimError
+from ascend_sim.hardware.catalog import ChipSpec
+from ascend_sim.importers.sources import Refused
+from ascend_sim.inputs.schema import as_list
+from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.runner.result import Result, rounded
+from ascend_sim.studies.compare.differences import Difference, consecutive_differences
+from ascend_sim.studies.compare.view import change_list, comparison_lines
+from ascend_sim.studies.outcome import Results
+from ascend_sim.studies.scenarios import OnNote, Overrides, ScenarioSpec, dotted_overrides, read_scenarios, run_all
+from ascend_sim.views.text import Section
+
+
+class Comparison(Results):
+    """A list of results, each compared with the one before it."""
+
+    @property
+    def differences(self) -> dict[Result, Difference]:
+        """By the later result. One that was stopped is passed over."""
+        timed = [result for result in self if result.cycles]
+        return dict(zip(timed[1:], consecutive_differences(timed)))
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """Each result's row, with its `speedup`, `verdict` and `changes` against the one before. Times are in us."""
+        versus = {
+            result: {"speedup": rounded(each.speedup), "verdict": each.verdict, "changes": change_list(each.changes)}
+            for result, each in self.differences.items()
+        }
+        first = dict.fromkeys(("speedup", "verdict", "changes"))
+        return [row | versus.get(result, first) for result, row in zip(self, super().rows)]
+
+    def _sections(self) -> Iterator[Section]:
+        yield from super()._sections()
+        yield from comparison_lines(list(self.differences.values()))
+
+
+def runs_to_compare(
+    specs: Sequence[ScenarioSpec | Result],
+    chips: Sequence[ChipSpec],
+    settings: Overrides,
+    dtype: str | None = None,
+    on_note: OnNote = warn,
+) -> list[Scenario | Result | Refused]:
+    """One scenario with `settings` is compared with itself unchanged."""
+
+    def read(settings: Overrides) -> Iterator[Scenario | Result | Refused]:
+        for spec in specs:
+            if isinstance(spec, Result) and (chips or settings):
+                raise SimError(f"{spec.name}: a result is not run again on another chip or changed; pass its scenario")
+            yield from [spec] if isinstance(spec, Result) else read_scenarios([spec], chips, dtype, settings, on_note)
+
+    runs = list(read(settings))
+    if len(runs) == 1 and settings and not isinstance(only := runs[0], Result):
+        name = f"{only.name}, changed"
+        runs = [*read({}), only._replace(name=name) if isinstance(only, Refused) else replace(only, name=name)]
+    if len(runs) < 2:
+        raise SimError("compare: it takes two scenarios or more; add a scenario, a second chip or a key to change")
+    return runs
+
+
+def compare(
+    *runs: ScenarioSpec | Result | Sequence[ScenarioSpec | Result],
+    chip: ChipSpec | Sequence[ChipSpec] | None = None,
+    changes: Mapping[str, Any] | None = None,
+    check: bool = False,
+    exact: bool = False,
+) -> Comparison:
+    """Set runs side by side, and say why each differs from the one before. Times are in microseconds.
+
+    A run is a scenario, a file of them, a result, or a list of those. Each scenario runs on each `chip` given.
+    `changes` sets keys such as "schedule.base_k", as `--set` does; one scenario is then compared with itself unchanged.
+    `check` and `exact` are as for `run`.
+    """
+    specs, settings = [spec for each in runs for spec in as_list(each)], dotted_overrides((changes or {}).items())
+    return Comparison(run_all(runs_to_compare(specs, as_list(chip), settings), check, exact))

@@ -1,0 +1,131 @@
+"""From files and mappings to scenarios, on each chip asked for and with the keys that `--set` changes."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import reduce
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar
+from warnings import warn
+
+from msgspec.structs import replace
+
+from ascend_sim.errors import SimError
+from ascend_sim.hardware.catalog import ChipSpec, load_chip
+from ascend_sim.hardware.chip import Chip
+from ascend_sim.importers.sources import Refused, ScenarioSource, read_source
+from ascend_sim.inputs.schema import convert, fold, lookup, overlay
+from ascend_sim.operators.matmul.plan import make_plan
+from ascend_sim.operators.matmul.scenario import Scenario, parse_scenario
+from ascend_sim.runner.result import Result
+from ascend_sim.studies.overrides import laid_over, nested, with_shares_of
+from ascend_sim.studies.running import run_one
+
+ScenarioSpec = Scenario | Mapping[str, Any] | str | PathLike[str]
+Overrides = dict[Any, Any]
+"""Some keys of a scenario, nested as in its file."""
+Accepted = TypeVar("Accepted")
+OnNote = Callable[[str], None]
+_SIZE_PREFIXES = ("singlecore", "base", "depth", "step", "db", "l0", "l1tile", "l1a", "l1b", "splitk", "scalek")
+
+
+def _from_library(record: Overrides, changes: Mapping[Any, Any], folder: Path, chip: Any) -> Overrides:
+    """What the library would pick, to lay `changes` over. Setting one size leaves the other sizes open."""
+    schedule = make_plan(parse_scenario(record, folder, chip)).tiling.as_mapping()
+    if any(fold(key).startswith(_SIZE_PREFIXES) for key in changes):
+        return {key: value for key, value in schedule.items() if not fold(key).startswith(_SIZE_PREFIXES)}
+    return schedule
+
+
+def _changed(record: Mapping[Any, Any], folder: Path, chip: Any, settings: Overrides) -> Scenario:
+    if hardware := convert(laid_over({"chip": {}}, settings)["chip"] or {}, dict[str, Any], "--set chip"):
+        named = lookup(hardware, "extends") or chip
+        own = load_chip(named) if named else load_chip(lookup(record, "chip") or "A2", folder)
+        chip = load_chip(overlay(with_shares_of(own, hardware), {"extends": own}))
+    changes = lookup(settings, "schedule")
+    changed = laid_over(record, {key: value for key, value in settings.items() if fold(key) != "schedule"})
+    if isinstance(changes, Mapping) and fold(lookup(record, "schedule") or "library") == "library":
+        changes = overlay(_from_library(changed, changes, folder, chip), changes)
+    return parse_scenario(changed if changes is None else overlay(changed, {"schedule": changes}), folder, chip)
+
+
+def _on_its_own_chip(record: Any, folder: Path, scenario: Scenario) -> bool:
+    try:
+        return load_chip(lookup(record, "chip") or scenario.chip, folder).soc == scenario.chip.soc
+    except SimError:
+        return False
+
+
+def scenarios_of(source: ScenarioSource, chip: Any, settings: Overrides) -> list[Scenario | Refused]:
+    """A measurement holds only for the scenario as it was measured, so another SoC or a `--set` drops it."""
+    found = []
+    for record, scenario in zip(source.records, source.scenarios(chip)):
+        if isinstance(record, Mapping) and lookup(record, "grid"):
+            scenario = Refused(scenario.name, "grid: a scenario with a grid is a sweep; run it with `ascend-sim sweep`")
+        elif settings and isinstance(record, Mapping):
+            try:
+                scenario = _changed(record, source.folder, chip, settings)
+            except SimError as error:
+                scenario = Refused(scenario.name, str(error))
+        if isinstance(scenario, Scenario) and scenario.measured and not lookup(settings, "measured"):
+            holds = not settings and _on_its_own_chip(record, source.folder, scenario)
+            scenario = scenario if holds else replace(scenario, measured=None)
+        found.append(scenario)
+    return found
+
+
+def dotted_overrides(changes: Iterable[tuple[str, Any]]) -> Overrides:
+    """From keys such as `chip.dram_gbps`, and their values."""
+    return reduce(laid_over, (nested([name.strip() for name in key.split(".")], value) for key, value in changes), {})
+
+
+def read_sources(
+    spec: Any, chips: Sequence[ChipSpec], dtype: str | None, on_note: OnNote
+) -> list[tuple[ScenarioSource, Chip | None]]:
+    """One for each chip; None stands for a scenario's own. An unknown chip is refused once, not for every scenario."""
+    loaded: list[Chip | None] = [*map(load_chip, chips)] or [None]
+    if not isinstance(spec, str | PathLike):
+        return [(ScenarioSource([spec], Path(), []), chip) for chip in loaded]
+    sources = [(read_source(Path(spec), chip, dtype), chip) for chip in loaded]
+    for note in dict.fromkeys(note for source, _ in sources for note in source.notes):
+        on_note(note)
+    return sources
+
+
+def read_scenarios(
+    specs: Sequence[ScenarioSpec],
+    chips: Sequence[ChipSpec] = (),
+    dtype: str | None = None,
+    settings: Overrides | None = None,
+    on_note: OnNote = warn,
+) -> list[Scenario | Refused]:
+    """In order, each scenario on every chip before the next. `on_note` hears what an importer skipped or assumed."""
+    found: list[Scenario | Refused] = []
+    for spec in specs:
+        if isinstance(spec, Scenario):
+            if settings:
+                raise SimError("changes: a scenario that is already checked cannot be changed; pass its mapping")
+            found += [replace(spec, chip=load_chip(chip)) for chip in chips] or [spec]
+            continue
+        columns = [scenarios_of(*each, settings or {}) for each in read_sources(spec, chips, dtype, on_note)]
+        found += [column[row] for row in range(max(map(len, columns))) for column in columns if row < len(column)]
+    return found
+
+
+def run_or_refuse(run: Scenario | Result | Refused, check: bool, exact: bool) -> Result | Refused:
+    if not isinstance(run, Scenario):
+        return run
+    try:
+        return run_one(run, check=check, exact=exact)
+    except SimError as error:
+        return Refused(run.name, str(error))
+
+
+def run_all(runs: Sequence[Scenario | Result | Refused], check: bool, exact: bool) -> list[Result]:
+    """For Python calls, which raise at a refusal: before anything runs, if it was found in reading."""
+
+    def accepted(run: Accepted | Refused) -> Accepted:
+        if isinstance(run, Refused):
+            raise SimError(f"{run.name}: {run.error}")
+        return run
+
+    return [accepted(run_or_refuse(run, check, exact)) for run in [accepted(run) for run in runs]]

@@ -1,0 +1,76 @@
+"""`sim.sweep`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ascend_sim.errors import SimError
+from ascend_sim.hardware.catalog import ChipSpec
+from ascend_sim.inputs.guard import guarded_files, reserve_output
+from ascend_sim.inputs.schema import as_list
+from ascend_sim.studies.outcome import StudyOutcome
+from ascend_sim.studies.pool import workers
+from ascend_sim.studies.sweep.grid import Sweep, read_sweep
+from ascend_sim.studies.sweep.plot import SweepPlot
+from ascend_sim.studies.sweep.point import SweepRow
+from ascend_sim.studies.sweep.run import run_sweep
+from ascend_sim.studies.sweep.view import MOST_POINTS_ALONE, SweepTable
+from ascend_sim.views.text import Section
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class SweepOutcome(StudyOutcome):
+    """The points of a sweep, the last axis varying fastest."""
+
+    def __init__(self, grid: Sweep, rows: list[SweepRow]) -> None:
+        self._grid, self._rows = grid, rows
+
+    @property
+    def rows(self) -> list[SweepRow]:
+        """Each point's value on every axis, then `time_us` and its other figures, or its `error`."""
+        return self._rows
+
+    def _sections(self) -> Iterable[Section]:
+        table = SweepTable(self._grid.axes, self._grid.size, alone=self._grid.size <= MOST_POINTS_ALONE)
+        for row in self._rows:
+            table.add(row)
+        return table.sections()
+
+    def plot(self) -> "Figure":
+        """Microseconds along the numeric axis with the most values, with cliffs marked; with none, a bar a point."""
+        plot = SweepPlot(self._grid)
+        for row in self._rows:
+            plot.add(row)
+        return plot.figure()
+
+
+def sweep(
+    scenario: Mapping[str, Any] | str | PathLike[str] | None = None,
+    grid: Mapping[str, Any] | None = None,
+    *,
+    chip: ChipSpec | Sequence[ChipSpec] | None = None,
+    out: str | PathLike[str] | None = None,
+    exact: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    **axes: Any,
+) -> SweepOutcome:
+    """Time a scenario, a mapping or a path, at every combination of some of its keys. Times are in microseconds.
+
+    Each further keyword is an axis: a scenario key and its values, as in `m=[16, 32]` or `m="16..4096:x2"`. `grid`
+    holds axes whose keys have dots, as in {"chip.l2_bytes": ["100%", "50%"]}. `chip` is one chip or an axis of them.
+    `out` is a .csv or .jsonl file to write, or to resume. `exact` steps every run. `jobs` is the number of local
+    processes, one per core by default, and `scheduler` the address of a Dask cluster to use instead.
+    """
+    file = None if out is None else Path(out)
+    with guarded_files(), workers(jobs, scheduler) as pool:
+        if file:
+            reserve_output(file, "out")
+        points = read_sweep(scenario, {**(grid or {}), **axes}, as_list(chip))
+        rows = list(run_sweep(points, pool, file, exact))
+    if all("error" in row for row in rows):
+        raise SimError(f"sweep: every point was refused; the first: {rows[0]['error']}")
+    return SweepOutcome(points, rows)

@@ -1,0 +1,59 @@
+"""What every matplotlib picture shares: its style, its display in a notebook, and its file."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+from warnings import catch_warnings, filterwarnings
+
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from ascend_sim.inputs.files import whole_file
+from ascend_sim.views.text import micro, printable
+
+DOTS_PER_INCH = 110
+_STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "text.parse_math": False,
+    "svg.hashsalt": "ascend-sim",
+    "svg.fonttype": "none",
+}
+
+
+@contextmanager
+def picture_style() -> Iterator[None]:
+    """For both building and saving a picture, since matplotlib makes its ticks late."""
+    with rc_context(_STYLE), catch_warnings():
+        filterwarnings("ignore", "Glyph .* missing from")  # a name in a script that the font lacks
+        yield
+
+
+class Picture(Figure):
+    """A figure that a notebook shows whether or not pyplot has been imported."""
+
+    def _repr_png_(self) -> bytes:
+        with picture_style():
+            self.savefig(png := BytesIO(), format="png", dpi=DOTS_PER_INCH)
+        return png.getvalue()
+
+
+def save_picture(figure: Figure, path: Path) -> None:
+    """The suffix of `path` chooses PNG, SVG or PDF."""
+    undated = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}.get(path.suffix.lower())
+    with picture_style(), whole_file(path) as scratch:
+        figure.savefig(scratch, dpi=DOTS_PER_INCH, format=path.suffix[1:].lower(), metadata=undated)
+
+
+@picture_style()
+def bar_chart(title: str, times_us: Mapping[str, float | None]) -> Figure:
+    """A bar for each name, the first on top. None stands for a run that was refused."""
+    figure = Picture((11, 1.3 + 0.25 * len(times_us)), layout="constrained")
+    axes = figure.subplots()
+    bars = axes.barh(range(len(times_us)), [time or 0 for time in times_us.values()])
+    axes.bar_label(bars, ["refused" if time is None else micro(time) for time in times_us.values()], padding=3)
+    axes.set_yticks(range(len(times_us)), list(map(printable, times_us)))
+    axes.set(xlabel="time (us)", title=printable(title), ylim=(len(times_us) - 0.4, -0.6))
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure
