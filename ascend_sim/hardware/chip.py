@@ -26,6 +26,14 @@ Feature = Literal[
     "load_3d_narrow_transpose", "half_size_table_copies", "fixpipe_c310", "fixpipe_column_major",
     "fixpipe_scaled_floats",
 ]  # fmt: skip
+VectorCost = Literal[
+    "default", "abs", "add", "add_relu", "add_relu_cast", "adds", "axpy", "bitwise_and", "bitwise_not", "bitwise_or",
+    "brcb", "cast", "compare", "copy", "div", "duplicate", "exp", "fused_mul_add", "fused_mul_add_relu", "leaky_relu",
+    "ln", "max", "maxs", "min", "mins", "mul", "mul_add_dst", "mul_cast", "muls", "reciprocal", "reduce", "relu",
+    "round", "rsqrt", "select", "shift_left", "shift_right", "sqrt", "sub", "sub_relu", "sub_relu_cast", "transpose",
+    "gelu", "silu",
+]  # fmt: skip
+"""The cost classes that `vector_cycles_per_repeat` may price. Each vector instruction belongs to one."""
 Order = Literal["m_first", "n_first", "swizzle", "aswt", "diagonal", "grouped"]
 PowerOfTwoBytes = Literal[32, 64, 128, 256, 512]
 

@@ -1,21 +1,15 @@
 """What a chip must have beyond fields of the right types: complete tables, and values in the right units."""
 
-import re
 from typing import get_args
 
 from ascend_sim.errors import SimError, way_out
-from ascend_sim.hardware.chip import Chip, ScalarTask
+from ascend_sim.hardware.chip import Chip, ScalarTask, VectorCost
 from ascend_sim.hardware.dtypes import DTYPES
 
 SMALLEST_BUFFER_BYTES = 4096
 SLOWEST_CLOCK_MHZ = 10
 _BUFFERS = ("l1_bytes", "l0a_bytes", "l0b_bytes", "l0c_bytes", "ub_bytes")
-_VECTOR_COSTS = (
-    "default abs add add_relu add_relu_cast adds axpy bitwise_and bitwise_not bitwise_or brcb cast compare copy div"
-    " duplicate exp fused_mul_add fused_mul_add_relu gelu leaky_relu ln max maxs min mins mul mul_add_dst mul_cast"
-    " muls reciprocal reduce relu round rsqrt select shift_left shift_right silu sqrt sub sub_relu sub_relu_cast"
-    " transpose"
-)
+_VECTOR_COSTS = {cost + width for cost in get_args(VectorCost) for width in ("", "_8", "_16", "_32", "_64")}
 
 
 def _check_tables(chip: Chip) -> None:
@@ -27,7 +21,8 @@ def _check_tables(chip: Chip) -> None:
             if name not in DTYPES:
                 raise SimError(f"chip.{table}: unknown dtype {name[:60]!r}; {way_out(name, DTYPES)}")
     for name in chip.vector_cycles_per_repeat:
-        if re.sub(r"_(8|16|32|64)$", "", name) not in (known := _VECTOR_COSTS.split()):
+        if name not in _VECTOR_COSTS:
+            known = get_args(VectorCost)
             raise SimError(f"chip.vector_cycles_per_repeat: unknown operation {name[:60]!r}; {way_out(name, known)}")
     way_out_of_l0c = "l0c_to_ub" if chip.coupled and not chip.has_fixpipe else "l0c_to_gm"
     tasks = set(get_args(ScalarTask))

@@ -2,7 +2,7 @@
 
 from enum import Enum
 from numbers import Real
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import Struct
 
@@ -18,16 +18,35 @@ from ascend_sim.lang.recorder import active, fault, report, unsupported
 from ascend_sim.lang.sync import require
 from ascend_sim.lang.tensors import Tensor
 
+__all__ = [
+    "BlockMode", "DataCopyCO12DstParams", "DataCopyEnhancedParams", "DataCopyExtParams", "DataCopyPadExtParams",
+    "DataCopyPadParams", "DataCopyParams", "DeqScale", "Nd2NzParams", "Nz2NdParamsFull", "data_copy", "data_copy_pad",
+]  # fmt: skip
+
 _GM, _UB, _L1, _L0C = Space.GM, Space.UB, Space.L1, Space.L0C
 _FIELD = 65535
 
-BlockMode = Enum(
-    "BlockMode", "BLOCK_MODE_NORMAL BLOCK_MODE_MATRIX BLOCK_MODE_VECTOR BLOCK_MODE_SMALL_CHANNEL BLOCK_MODE_DEPTHWISE"
-)
-DeqScale = Enum("DeqScale", "DEQ_NONE DEQ VDEQ DEQ8 VDEQ8 DEQ16 VDEQ16")
+
+class BlockMode(Enum):
+    """The unit of a copy between L0C and UB. The first two, both 16 x 16 fractals here, are simulated."""
+
+    BLOCK_MODE_NORMAL, BLOCK_MODE_MATRIX, BLOCK_MODE_VECTOR = range(1, 4)
+    BLOCK_MODE_SMALL_CHANNEL, BLOCK_MODE_DEPTHWISE = range(4, 6)
+
+
+class DeqScale(Enum):
+    """Quantisation on the way from L0C to UB. DEQ8 and DEQ16, which take one quant word, are simulated."""
+
+    DEQ_NONE, DEQ, VDEQ, DEQ8, VDEQ8, DEQ16, VDEQ16 = range(1, 8)
 
 
 class DataCopyParams(Struct):
+    """`block_count` bursts of `block_len`. A stride is the gap from one burst's end to the next one's start.
+
+    In `data_copy` all three count 32-byte blocks; but 16 x 16 fractals in L0C, 64 bytes into the bias table and
+    128 into the Fixpipe buffer (half that with `half_size_table_copies`). In `data_copy_pad` see DataCopyExtParams.
+    """
+
     block_count: int = 1
     block_len: int = 0
     src_stride: int = 0
@@ -35,10 +54,14 @@ class DataCopyParams(Struct):
 
 
 class DataCopyExtParams(DataCopyParams):
+    """For `data_copy_pad`: `block_len` and the gap in global memory count bytes, and the gap in UB 32-byte blocks."""
+
     rsv: int = 0
 
 
 class DataCopyPadParams(Struct):
+    """Elements to add on each side of a burst, 32 bytes at most. With `is_pad` they hold `padding_value`."""
+
     is_pad: bool = False
     left_padding: int = 0
     right_padding: int = 0
@@ -46,6 +69,8 @@ class DataCopyPadParams(Struct):
 
 
 class DataCopyPadExtParams(Struct):
+    """DataCopyPadParams, led by the type of `padding_value`. Paddings count elements."""
+
     dtype: DType | None = None
     is_pad: bool = False
     left_padding: int = 0
@@ -54,6 +79,8 @@ class DataCopyPadExtParams(Struct):
 
 
 class DataCopyEnhancedParams(Struct):
+    """What a copy from L0C to UB does on the way: ReLU, and scaling by the 64-bit quant word `deq_value_in`."""
+
     block_mode: BlockMode = BlockMode.BLOCK_MODE_NORMAL
     deq_scale: DeqScale = DeqScale.DEQ_NONE
     deq_value_in: int = 0
@@ -64,6 +91,12 @@ class DataCopyEnhancedParams(Struct):
 
 
 class Nd2NzParams(Struct):
+    """`nd_num` row-major matrices of `n_value` rows by `d_value` elements, into fractals.
+
+    `src_d_value` (the row pitch) and both matrix strides count elements. `dst_nz_c0_stride`, between columns of
+    fractals, and `dst_nz_n_stride`, between rows, count 32-byte blocks. All run from start to start.
+    """
+
     nd_num: int = 1
     n_value: int = 0
     d_value: int = 0
@@ -75,6 +108,12 @@ class Nd2NzParams(Struct):
 
 
 class Nz2NdParamsFull(Struct):
+    """`nd_num` matrices in fractals, of `n_value` rows by `d_value` elements, into rows.
+
+    `src_nd_matrix_stride` counts 256 elements, and `src_n_stride` the rows from one column of fractals to the next.
+    `dst_d_stride` (the row pitch) and `dst_nd_matrix_stride` count elements.
+    """
+
     nd_num: int = 1
     n_value: int = 0
     d_value: int = 0
@@ -85,6 +124,8 @@ class Nz2NdParamsFull(Struct):
 
 
 class DataCopyCO12DstParams(Struct):
+    """A copy out of L0C, in the units of FixpipeParamsV220. `nz2nd_en` writes rows, and otherwise it writes NZ."""
+
     n_size: int = 0
     m_size: int = 0
     dst_stride: int = 0
@@ -93,6 +134,9 @@ class DataCopyCO12DstParams(Struct):
     relu_pre: int = 0
     channel_split: bool = False
     nz2nd_en: bool = False
+
+
+_CopyParams = DataCopyParams | Nd2NzParams | Nz2NdParamsFull | DataCopyCO12DstParams
 
 
 def _ends(call: str, dst: Tensor, src: Tensor, count: int = 0) -> Tensor:
@@ -207,13 +251,18 @@ def _copy_accumulators(dst: Tensor, src: Tensor, params: DataCopyCO12DstParams) 
 def data_copy(
     dst: Tensor,
     src: Tensor,
-    count: Any = None,
+    count: int | _CopyParams | None = None,
     enhanced_params: DataCopyEnhancedParams | None = None,
-    *slices: object,
-    repeat_params: Any = None,
-    intri_params: Any = None,
+    dim_value: int | None = None,
+    *,
+    repeat_params: DataCopyParams | None = None,
+    intri_params: _CopyParams | None = None,
 ) -> None:
-    """The third argument is a count of elements (rounded down to 32 bytes, as on the chip) or a form's parameters."""
+    """Copy `count` elements, rounded down to whole 32-byte blocks as on the chip, or as the parameters say.
+
+    The parameters of a form go third, or under pyasc's keyword for them. `dim_value` belongs to the form with
+    slices, which is not simulated.
+    """
     params = repeat_params or intri_params or count
     if type(params) is Nd2NzParams and src.space is _GM and not src.base:
         core = active()
@@ -223,7 +272,7 @@ def data_copy(
     elif type(params) is DataCopyParams:
         _copy_bursts(dst, src, params, enhanced_params)
     elif isinstance(params, (int, Real)):
-        _copy_count(dst, src, int(params))  # type: ignore[arg-type]
+        _copy_count(dst, src, int(params))
     elif type(params) is Nz2NdParamsFull:
         _copy_from_nz(dst, src, params)
     elif type(params) is DataCopyCO12DstParams:
@@ -247,7 +296,7 @@ def data_copy_pad(
     pad_params: DataCopyPadParams | DataCopyPadExtParams | None = None,
     nd2nz_params: Nd2NzParams | None = None,
 ) -> None:
-    """Bursts of any length. Each takes whole blocks in UB, and just its own bytes in global memory."""
+    """Copy bursts of any length in bytes. Each takes whole 32-byte blocks in UB, and just its own bytes in GM."""
     require("unaligned_nd_output", "data_copy_pad")
     params, dtype, loads = data_copy_params, src.dtype, src.space is _GM
     if nd2nz_params or {dst.space, src.space} != {_GM, _UB}:

@@ -11,8 +11,16 @@ from ascend_sim.lang.sync import require
 from ascend_sim.lang.tensors import LocalTensor, Tensor
 from ascend_sim.lang.unit_flags import check_unit_flag, fill_under_unit_flag
 
+__all__ = ["MmadParams", "mmad"]
+
 
 class MmadParams(Struct):
+    """A product of `m` x `k` by `k` x `n` elements, each at most 4,095.
+
+    With `cmatrix_init_val` it starts from zero. Otherwise it adds to L0C, or with `cmatrix_source` to the bias table.
+    `unit_flag` is 0 for off, 2 while more products follow, and 3 to hand the result to Fixpipe.
+    """
+
     m: int = 0
     n: int = 0
     k: int = 0
@@ -88,7 +96,10 @@ def _mmad(dst: Tensor, fm: Tensor, filter: Tensor, params: MmadParams, bias: Ten
 def mmad(
     dst: Tensor, fm: Tensor, filter: Tensor, bias: Tensor | MmadParams | None = None, params: MmadParams | None = None
 ) -> None:
-    """`mmad(dst, a, b, params)` or `mmad(dst, a, b, bias, params)`; a bias in CO1 means "accumulate"."""
+    """dst in L0C = fm in L0A x filter in L0B. Call it as `(dst, fm, filter, [bias,] params)`.
+
+    A bias is a row of `n` elements in the bias table. One in CO1 means "accumulate".
+    """
     if isinstance(bias, MmadParams):
         bias, params = None, bias
     if not isinstance(params, MmadParams):

@@ -21,6 +21,8 @@ from ascend_sim.lang.sync import require
 from ascend_sim.lang.tensors import LocalTensor, Tensor
 from ascend_sim.lang.unit_flags import check_unit_flag, draining
 
+__all__ = ["CO2Layout", "FixpipeConfig", "FixpipeParamsC310", "FixpipeParamsV220", "QuantModes", "fixpipe"]
+
 
 class _Mode(NamedTuple):
     source: str
@@ -31,6 +33,8 @@ class _Mode(NamedTuple):
 
 
 class QuantModes(Enum):
+    """The conversion on the way out of L0C. Those with a V take a quant word for each column, in L1."""
+
     NoQuant = _Mode("", "")
     F322F16 = _Mode("float32", "float16")
     F322BF16 = _Mode("float32", "bfloat16")
@@ -55,12 +59,16 @@ class QuantModes(Enum):
 
 
 class CO2Layout(IntEnum):
+    """How Fixpipe lays out its result."""
+
     NZ = 0
     ROW_MAJOR = 1
     COLUMN_MAJOR = 2
 
 
 class FixpipeConfig(Struct, frozen=True):
+    """The layout of Fixpipe's result: `cfg_row_major()`, `cfg_nz()`, or `FixpipeConfig(CO2Layout.COLUMN_MAJOR)`."""
+
     layout: CO2Layout
 
     @classmethod
@@ -72,7 +80,17 @@ class FixpipeConfig(Struct, frozen=True):
         return cls(CO2Layout.ROW_MAJOR)
 
 
+_Config = FixpipeConfig | Callable[[], FixpipeConfig]
+
+
 class FixpipeParamsV220(Struct):
+    """`nd_num` matrices of `m_size` rows by `n_size` elements.
+
+    `src_stride` counts the rows from one column of fractals to the next, and `src_nd_stride` 1,024 bytes.
+    `dst_stride` is the row pitch in elements, or for NZ the 32-byte blocks between columns of fractals.
+    `dst_nd_stride` counts elements. `deq_scalar` is a 64-bit quant word, and `unit_flag` is as in MmadParams.
+    """
+
     n_size: int = 0
     m_size: int = 0
     src_stride: int = 0
@@ -149,22 +167,33 @@ def _load_words(words: Tensor, count: int) -> View:
     return table
 
 
-def _shares(dst: Tensor, params: FixpipeParamsV220) -> list[tuple[int, int, int, int, int]]:
-    """Owner, first row, rows, first column and columns of each part of the tile."""
+class _Part(NamedTuple):
+    """Some of a tile, and whose buffer it goes to."""
+
+    owner: int
+    rows: int
+    cols: int
+    row: int = 0
+    col: int = 0
+
+
+def _parts(dst: Tensor, params: FixpipeParamsV220) -> list[_Part]:
     m, n = params.m_size, params.n_size
     if dst.space is not Space.UB or active().chip.coupled:
-        return [(dst.owner, 0, m, 0, n)]
+        return [_Part(dst.owner, m, n)]
     if not isinstance(params, FixpipeParamsC310) or not params.dual_dst_ctl:
-        return [(getattr(params, "sub_block_id", 0), 0, m, 0, n)]
+        return [_Part(getattr(params, "sub_block_id", 0), m, n)]
     by_rows = params.dual_dst_ctl == 1
     if params.relu_en or params.quant_pre is not QuantModes.NoQuant or (m % 2 if by_rows else n % 32):
         fault("out_of_range", "dual_dst_ctl needs no quant_pre or relu_en, and an even m (1) or n a multiple of 32 (2)")
-    return [(sub, sub * m // 2, m // 2, 0, n) if by_rows else (sub, 0, m, sub * n // 2, n // 2) for sub in (0, 1)]
+    if by_rows:
+        return [_Part(sub, m // 2, n, row=sub * m // 2) for sub in (0, 1)]
+    return [_Part(sub, m, n // 2, col=sub * n // 2) for sub in (0, 1)]
 
 
 def _drain(dst: Tensor, src: Tensor, words: Tensor | None, params: FixpipeParamsV220, layout: CO2Layout) -> None:
     word = params.deq_scalar if params.quant_pre.value.words == "one" else None
-    for owner, row, m, first, n in _shares(dst, params):
+    for owner, m, n, row, first in _parts(dst, params):
         step = active().chip.fb_bytes // UINT64.sizeof() if words else n  # as many words as its buffer holds
         for col in range(0, n, step):
             cols = min(step, n - col)
@@ -187,20 +216,19 @@ def _sources(src: Tensor, params: FixpipeParamsV220, layout: CO2Layout) -> list[
 def fixpipe(
     dst: Tensor,
     src: Tensor,
-    *rest: object,
-    cbuf_workspace: object = None,
-    params: object = None,
-    config: FixpipeConfig | Callable[[], FixpipeConfig] = FixpipeConfig.cfg_row_major,
+    cbuf_workspace: Tensor | FixpipeParamsV220 | None = None,
+    params: FixpipeParamsV220 | _Config | None = None,
+    config: _Config = FixpipeConfig.cfg_row_major,
 ) -> None:
-    """`fixpipe(dst, src, [cbuf_workspace,] params, config)`; the workspace holds a quant word per column, in L1."""
+    """Convert accumulators from L0C and store them. Call it as `(dst, src, [cbuf_workspace,] params, config)`.
+
+    The workspace is in L1, and holds a 64-bit quant word for each column.
+    """
     words = cbuf_workspace
-    for each in rest:
-        if isinstance(each, Tensor):
-            words = each
-        elif isinstance(each, FixpipeConfig) or callable(each):
-            config = each
-        else:
-            params = each
+    if isinstance(words, FixpipeParamsV220):  # with no workspace, the rest come one place earlier
+        if isinstance(params, FixpipeConfig) or callable(params):
+            config = params
+        words, params = None, words
     if not isinstance(params, FixpipeParamsV220):
         fault("out_of_range", "fixpipe needs its FixpipeParamsV220")
     layout = (config if isinstance(config, FixpipeConfig) else config()).layout

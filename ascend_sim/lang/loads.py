@@ -15,10 +15,20 @@ from ascend_sim.lang.recorder import active, fault, unsupported
 from ascend_sim.lang.sync import require
 from ascend_sim.lang.tensors import Tensor
 
+__all__ = [
+    "InitConstValueParams", "LoadData2DParams", "LoadData2DParamsV2", "LoadData2dTransposeParams",
+    "LoadData3DParamsV2", "init_const_value", "load_data", "load_data_with_transpose",
+]  # fmt: skip
+
 _GM = Space.GM
 
 
 class LoadData2DParams(Struct):
+    """`repeat_times` fractals of 512 bytes, from number `start_index`. `if_transpose` flips each, for 16-bit types.
+
+    `src_stride` counts fractals from start to start, and `dst_gap` those left out between two.
+    """
+
     start_index: int = 0
     repeat_times: int = 1
     src_stride: int = 0
@@ -29,6 +39,11 @@ class LoadData2DParams(Struct):
 
 
 class LoadData2DParamsV2(Struct):
+    """A rectangle of fractals. Positions and steps count 16 rows along M and 32 bytes along K.
+
+    The strides count 512-byte fractals from one column of them to the next.
+    """
+
     m_start_position: int = 0
     k_start_position: int = 0
     m_step: int = 0
@@ -40,6 +55,12 @@ class LoadData2DParamsV2(Struct):
 
 
 class LoadData2dTransposeParams(Struct):
+    """`repeat_times` squares, each of 32 bytes or 16 elements a side, whichever is more.
+
+    `start_index` and `src_stride` count squares. The gaps count 512-byte fractals: `dst_gap` after the first fractal
+    of one square until that of the next, and `dst_frac_gap` between the fractals of a square.
+    """
+
     start_index: int = 0
     repeat_times: int = 1
     src_stride: int = 0
@@ -49,7 +70,11 @@ class LoadData2dTransposeParams(Struct):
 
 
 class LoadData3DParamsV2(Struct):
-    """Only the use that Matmul makes of it: a window of a matrix, with a filter of one."""
+    """A window of a matrix in L1, in elements. Only Matmul's use of it is simulated: a filter of one, no padding.
+
+    The matrix has `l1_h` x `l1_w` rows of `channel_size`. The window is `m_extension` rows by `k_extension` columns,
+    from (`m_start_pt`, `k_start_pt`). Into L0B it is always transposed.
+    """
 
     pad_list: Sequence[int] = (0, 0, 0, 0)
     l1_h: int = 1
@@ -73,6 +98,8 @@ class LoadData3DParamsV2(Struct):
 
 
 class InitConstValueParams(Struct):
+    """`repeat_times` runs of `block_num` units, with gaps of `dst_gap`. A unit is 32 bytes in L1 and 512 in L0."""
+
     repeat_times: int = 0
     block_num: int = 0
     dst_gap: int = 0
@@ -168,6 +195,7 @@ _FORMS: dict[type, Callable[[Tensor, Tensor, Any], None]] = {
 
 
 def load_data(dst: Tensor, src: Tensor, params: LoadData2DParams | LoadData2DParamsV2 | LoadData3DParamsV2) -> None:
+    """Load 512-byte fractals into L0A, L0B or L1. The type of `params` chooses the form, and gives its units."""
     if (form := _FORMS.get(type(params))) is None:
         unsupported(f"load_data with {type(params).__name__}")
     if type(params) is LoadData3DParamsV2 and type(params.pad_list) is not tuple:
@@ -180,6 +208,7 @@ def load_data(dst: Tensor, src: Tensor, params: LoadData2DParams | LoadData2DPar
 
 
 def load_data_with_transpose(dst: Tensor, src: Tensor, params: LoadData2dTransposeParams) -> None:
+    """Load squares of fractals from L1 into L0A or L0B, and transpose each."""
     if type(params) is not LoadData2dTransposeParams:
         unsupported(f"load_data_with_transpose with {type(params).__name__}")
     core = active()
@@ -187,6 +216,7 @@ def load_data_with_transpose(dst: Tensor, src: Tensor, params: LoadData2dTranspo
 
 
 def init_const_value(dst: Tensor, init_const_value_params: InitConstValueParams) -> None:
+    """Fill part of L1, L0A or L0B with `init_value`."""
     params = init_const_value_params
     check_tensor("dst", dst)
     check_spaces("init_const_value", "dst", dst, Space.L1, Space.L0A, Space.L0B)

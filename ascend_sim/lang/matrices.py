@@ -2,7 +2,9 @@
 
 from typing import Literal
 
+from ascend_sim.errors import way_out
 from ascend_sim.hardware.catalog import families_where
+from ascend_sim.hardware.dtypes import DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, CoreKind, Pipe, Space
 from ascend_sim.isa.instructions import (
     Atomic,
@@ -16,8 +18,9 @@ from ascend_sim.isa.instructions import (
     Vector,
     WaitFlag,
 )
+from ascend_sim.isa.vector_ops import VECTOR_OPS, VectorOp
 from ascend_sim.isa.view import OWN_CORE, View
-from ascend_sim.lang.recorder import CoreRecorder, active, fault, where, wrong_core
+from ascend_sim.lang.recorder import CoreRecorder, active, fault, report, where, wrong_core
 from ascend_sim.lang.sync import require
 from ascend_sim.lang.tensors import Tensor
 
@@ -136,6 +139,14 @@ def needs_cube_barrier(m: int, n: int) -> bool:
     return (m // FRACTAL_ROWS) * (n // FRACTAL_ROWS) < 10
 
 
+def _check_type(row: VectorOp, dtype: DType) -> None:
+    if not any(dtype in types for types in row.types.by_feature.values()):
+        fault("dtype_mismatch", f"{row.name} does not take {dtype}; use cast or reinterpret_cast first")
+    if not row.types.allow(dtype, chip := active().chip):
+        hint = families_where(lambda other: row.types.allow(dtype, other))
+        report("unsupported", f"{chip.soc} has no {row.name} on {dtype}; cast to float32 first ({hint})")
+
+
 def compute(
     op: str,
     dst: View,
@@ -146,7 +157,13 @@ def compute(
     repeats: int = 0,
     source_mask: int | None = None,
 ) -> None:
-    """One vector instruction."""
+    """One vector instruction: `op` names its row in `VECTOR_OPS`, whose operands are the sources and the scalar."""
+    if (row := VECTOR_OPS.get(op)) is None:
+        fault("unsupported", f"there is no vector instruction {op!r}; {way_out(op, VECTOR_OPS)}")
+    if (given := len(sources) + (scalar is not None)) != len(row.operands):
+        fault("out_of_range", f"{op} takes {', '.join(row.operands)}, and is given {given} of them")
+    if (dtype := (sources[0] if sources else dst).dtype) not in row.types.everywhere:
+        _check_type(row, dtype)
     if dst.rows <= 0 or dst.cols <= 0:
         return
     core = active()

@@ -1,23 +1,32 @@
-"""The two ways a vector call names its elements: a count, or a mask with repeats and strides."""
+"""The two ways a vector call names its elements: a count, or a mask with repeats and strides.
+
+A *block* is 32 bytes, and a *repeat* eight blocks of the call's widest type. A *lane* is one element of a repeat.
+"""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from ascend_sim.hardware.units import REPEAT_BYTES
+from ascend_sim.isa.vector_ops import lanes_of
 from ascend_sim.isa.view import View
 from ascend_sim.lang.checks import check_range, check_tensor
 from ascend_sim.lang.recorder import active, fault
 from ascend_sim.lang.tensors import Tensor
 
-REPEAT_BITS = REPEAT_BYTES * 8
+__all__ = ["BinaryRepeatParams", "BrcbRepeatParams", "CopyRepeatParams", "UnaryRepeatParams"]
+
+MOST_REPEATS = 255
+MOST_ELEMENTS = 2**31 - 1
 _WORD = 2**64 - 1
 Mask = int | Sequence[int]
+"""The number of leading lanes, or `[low, high]` words with a bit for each lane."""
 
 
 class UnaryRepeatParams(Struct):
+    """Strides in 32-byte blocks, start to start: `blk` between the blocks of a repeat, `rep` between repeats."""
+
     dst_blk_stride: int = 1
     src_blk_stride: int = 1
     dst_rep_stride: int = 8
@@ -25,6 +34,8 @@ class UnaryRepeatParams(Struct):
 
 
 class BinaryRepeatParams(Struct):
+    """Strides in 32-byte blocks, start to start: `blk` between the blocks of a repeat, `rep` between repeats."""
+
     dst_blk_stride: int = 1
     src0_blk_stride: int = 1
     src1_blk_stride: int = 1
@@ -34,6 +45,8 @@ class BinaryRepeatParams(Struct):
 
 
 class CopyRepeatParams(Struct):
+    """Strides in 32-byte blocks, start to start: `stride` within a repeat, `repeat_size` between repeats."""
+
     dst_stride: int = 0
     src_stride: int = 0
     dst_repeat_size: int = 0
@@ -41,8 +54,24 @@ class CopyRepeatParams(Struct):
 
 
 class BrcbRepeatParams(Struct):
+    """Strides in 32-byte blocks, start to start: `blk` between the blocks of a repeat, `rep` between repeats."""
+
     dst_blk_stride: int = 1
     dst_rep_stride: int = 8
+
+
+RepeatParams = UnaryRepeatParams | BinaryRepeatParams | CopyRepeatParams
+
+
+class Extent(Struct, frozen=True):
+    """The last arguments of a call, as they were given. A mask passed by position arrives in `count`."""
+
+    count: Mask | None
+    repeat_times: int | None = None
+    repeat_params: RepeatParams | None = None
+    is_set_mask: bool = True
+    mask: Mask | None = None
+    repeat_time: int | None = None
 
 
 class Span(NamedTuple):
@@ -62,12 +91,10 @@ class Span(NamedTuple):
         return tensor[self.first * repeat_stride * c0 :].view(self.repeats, self.cols, repeat_stride * c0, *groups)
 
 
-def lanes_of(*tensors: Tensor) -> int:
-    """Elements in a repeat, which the widest type decides."""
-    return REPEAT_BITS // max(16, *(tensor.dtype.bits for tensor in tensors))
-
-
-def masked_spans(mask: Mask, repeats: int, lanes: int, is_set_mask: bool = True, most: int = 255) -> list[Span]:
+def masked_spans(
+    mask: Mask, repeats: int, lanes: int, is_set_mask: bool = True, most: int = MOST_REPEATS
+) -> list[Span]:
+    """No span if nothing is selected, and two in counter mode if the count ends in mid-repeat."""
     registers = active().registers
     if not is_set_mask:
         mask = lanes if registers.mask is None else registers.mask
@@ -84,31 +111,28 @@ def masked_spans(mask: Mask, repeats: int, lanes: int, is_set_mask: bool = True,
     return [span] if repeats > 0 and span.cols > 0 else []
 
 
-def layout(
-    tensors: Sequence[Tensor],
-    count: Any = None,
-    repeat_times: int | None = None,
-    repeat_params: Struct | None = None,
-    is_set_mask: bool = True,
-    *,
-    mask: Mask | None = None,
-    repeat_time: int | None = None,
-) -> list[tuple[Span, list[View]]]:
-    """The instructions that a call's last arguments ask for, each with its views of `tensors`."""
-    if repeat_params is None and (count is None or isinstance(count, Sequence) or type(repeat_times) is int):
-        fault("out_of_range", "a vector call ends in a count, or in mask, repeat_times and repeat_params")
+def _check_tensors(tensors: Sequence[Tensor], count: int) -> None:
     for index, tensor in enumerate(tensors):
-        check_tensor("a source" if index else "dst", tensor, count if repeat_params is None else 0)
-    if repeat_params is None:
-        check_range("count", count, 2**31 - 1)
+        check_tensor("a source" if index else "dst", tensor, count)
+
+
+def spans_of(tensors: Sequence[Tensor], extent: Extent) -> list[tuple[Span, list[View]]]:
+    """The instructions that a call's last arguments ask for, each with its views of `tensors`."""
+    count, repeat_times, params, is_set_mask, mask, repeat_time = astuple(extent)
+    if params is None and count is not None and not isinstance(count, Sequence) and type(repeat_times) is not int:
+        _check_tensors(tensors, count)
+        check_range("count", count, MOST_ELEMENTS)
         return [(Span(int(count)), [tensor.nd(1, int(count)) for tensor in tensors])]
-    strides = astuple(repeat_params)
+    mask = count if mask is None else mask
+    if params is None or (mask is None and is_set_mask):
+        fault("out_of_range", "a vector call ends in a count, or in mask, repeat_times and repeat_params")
+    _check_tensors(tensors, 0)
+    strides = astuple(params)
     half = len(strides) // 2
     if half < len(tensors):
-        fault("out_of_range", f"{type(repeat_params).__name__} has too few strides here; use BinaryRepeatParams")
-    spans = masked_spans(
-        count if mask is None else mask, repeat_times or repeat_time or 0, lanes_of(*tensors), is_set_mask
-    )
+        fault("out_of_range", f"{type(params).__name__} has too few strides here; use BinaryRepeatParams")
+    lanes = lanes_of(*(tensor.dtype for tensor in tensors))
     return [
-        (span, [span.of(tensor, *pair) for tensor, *pair in zip(tensors, strides, strides[half:])]) for span in spans
+        (span, [span.of(tensor, *pair) for tensor, *pair in zip(tensors, strides, strides[half:])])
+        for span in masked_spans(0 if mask is None else mask, repeat_times or repeat_time or 0, lanes, is_set_mask)
     ]

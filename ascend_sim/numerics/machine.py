@@ -5,18 +5,19 @@ from collections import Counter
 import numpy as np
 
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.hardware.dtypes import FLOAT16, INT32, MX_GROUP, DType
+from ascend_sim.hardware.dtypes import FLOAT16, INT32, INT64, MX_GROUP, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space
 from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.instructions import Instruction, Mmad, Move, Padding, ScalarWork, Vector, Where
 from ascend_sim.isa.program import Bases, Program, Stream
+from ascend_sim.isa.vector_ops import VECTOR_OPS, Rounding
 from ascend_sim.isa.view import OWN_CORE, View
 from ascend_sim.isa.walk import Walk
 from ascend_sim.numerics.formats import Array, decode, encode, round_as, round_fraction, saturate, storage
 from ascend_sim.numerics.lazy import Sum, Window
 from ascend_sim.numerics.memories import POISON, GlobalMemory, LocalBuffer, OutOfBounds
 from ascend_sim.numerics.quant import apply_words
-from ascend_sim.numerics.vector import EXACT, evaluate, in_turn, lanes
+from ascend_sim.numerics.vector import evaluate, in_turn, selected
 
 _GM = Space.GM
 _TOUCH_DATA = frozenset({Move, Mmad, Vector, ScalarWork})
@@ -182,13 +183,16 @@ class Machine:
     def _vector(self, stream: Stream, vector: Vector) -> None:
         dst = vector.dst
         values = evaluate(vector, [self._values(stream, view) for view in vector.sources])
-        if vector.op.endswith("cast"):
+        rounding = VECTOR_OPS[vector.op].rounding
+        if rounding is Rounding.TO_WHOLE:
+            codes = encode(round_as(values, INT64, vector.mode), dst.dtype)
+        elif rounding is Rounding.BY_MODE:
             codes = self._narrow(round_as(values, dst.dtype, vector.mode or "even"), dst.dtype, vector.where)
-        elif dst.dtype.bits == 16 and not dst.dtype.integer and vector.op not in EXACT:
+        elif rounding is Rounding.NEAREST and dst.dtype.bits == 16 and not dst.dtype.integer:
             codes = self._narrow(values, dst.dtype, vector.where)
         else:
             codes = encode(values, dst.dtype)
         values = decode(codes, dst.dtype)
         if vector.mask is not None:
-            values = np.where(lanes(vector.mask, dst.cols), values, self._values(stream, dst))
+            values = np.where(selected(vector.mask, dst.cols), values, self._values(stream, dst))
         self._buffer(stream, dst).put(dst, Window(values, 0, 0), dst.cols)

@@ -11,6 +11,7 @@ from ascend_sim.hardware.chip import Chip
 from ascend_sim.inputs.schema import overlay
 from ascend_sim.isa.instructions import CrossSet, Move, ScalarWork, Vector
 from ascend_sim.isa.program import Program
+from ascend_sim.isa.vector_ops import VECTOR_OPS
 from ascend_sim.studies.overrides import nested
 
 
@@ -98,7 +99,7 @@ def constants_used(program: Program) -> list[Free]:
             case ScalarWork():
                 present.add(f"scalar_cycles.{instruction.task}")
             case Vector():
-                present.add(f"vector_cycles_per_repeat.{instruction.op}")
+                present.add(f"vector_cycles_per_repeat.{VECTOR_OPS[instruction.op].cost}")
             case CrossSet():
                 present |= {"cross_core_cycles", "all_core_sync_cycles"}
 
