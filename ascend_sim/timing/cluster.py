@@ -1,93 +1,70 @@
-"""What the cores of one launch share: the clock, memory, cross-core flags and the order of requests."""
+"""What passes between cores: cross-core flags, and the order in which a cube core serves its vector cores."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from simpy import Environment, Event
-
-from ascend_sim.hardware.chip import Chip
-from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa import instructions as isa
-from ascend_sim.isa.program import TOP_LEVEL, Core, Program
-from ascend_sim.isa.program import Channel as ChannelName
-from ascend_sim.timing.lowering import Job, Lowering, Op, Request
-from ascend_sim.timing.memory import Memory
-from ascend_sim.timing.pipes import Channel
-from ascend_sim.timing.records import Stamp
+from ascend_sim.isa.program import Channel, Core
+from ascend_sim.timing.lowering import Job, Op
+from ascend_sim.timing.records import FOREVER, Stamp, time_of
+from ascend_sim.timing.workload import Workload
 
 
 class Stuck(Exception):
-    """SimPy ran out of events while a pipe still had work."""
+    """Nothing more can happen, yet a pipe still has work."""
 
 
-class Lowered:
-    """A program's jobs, by core and stream."""
+class Inbox(deque[Stamp]):
+    """The sets of one flag that have arrived, and that no wait has taken yet."""
 
-    def __init__(self, program: Program, chip: Chip) -> None:
-        self.program = program
-        self.chip = chip
-        lowering = Lowering(chip, cold=not any(tensor.warm for tensor in program.allocations))
-        self.requests: dict[Core, list[list[Request]]] = defaultdict(list)
-        for stream in program.streams:
-            self.requests[stream.core].append(lowering.requests(stream))
-        # Two clients' requests use the same L1 and L0, so the pipes drain between them.
-        self.handover: Job = lowering.routine([isa.Barrier(Pipe.SCALAR, (__file__, 0))]), TOP_LEVEL
+    watchers: tuple[Callable[[], object], ...] = ()
+    """Each is called once, when the next set arrives."""
 
-    def jobs(self) -> Iterator[Job]:
-        for streams in self.requests.values():
-            if len(streams) > 1:
-                yield self.handover
-            for requests in streams:
-                for _, jobs in requests:
-                    yield from jobs
+    def put(self, stamp: Stamp) -> None:
+        self.append(stamp)
+        if watchers := self.watchers:
+            self.watchers = ()
+            for wake in watchers:
+                wake()
 
 
 class Cluster:
-    def __init__(self, lowered: Lowered) -> None:
-        self.lowered = lowered
-        self.chip = lowered.chip
-        self.env = Environment()
-        self.memory = Memory(lowered.chip, lowered.program)
-        self._channels: dict[ChannelName, Channel] = defaultdict(Channel)
-        self._links: dict[tuple[Core, Op], list[Channel]] = {}
+    """A cross-core set must be put into its inboxes at the time that it arrives, and no sooner."""
 
-    def channels(self, core: Core, op: Op) -> list[Channel]:
+    def __init__(self, workload: Workload) -> None:
+        self._workload = workload
+        self._channels: dict[Channel, Inbox] = defaultdict(Inbox)
+        self._inboxes: dict[tuple[Core, Op], list[Inbox]] = {}
+
+    def inboxes(self, core: Core, op: Op) -> list[Inbox]:
         """Those that a cross-core set fills, or that a cross-core wait takes from."""
-        if (links := self._links.get((core, op))) is None:
+        if (inboxes := self._inboxes.get((core, op))) is None:
             instruction = op.instruction
             assert isinstance(instruction, isa.CrossSet | isa.CrossWait)
             flag, sends = instruction.flag, isinstance(instruction, isa.CrossSet)
-            links = self._links[core, op] = [
+            inboxes = self._inboxes[core, op] = [
                 self._channels[(core, other, flag.id) if sends else (other, core, flag.id)]
-                for other in self.lowered.program.partners(core, flag)
+                for other in self._workload.program.partners(core, flag)
             ]
-        return links
+        return inboxes
 
-    def signal(self, core: Core, op: Op, stamp: Stamp) -> None:
-        for channel in self.channels(core, op):
-            channel.put(stamp)
+    def turns(self, core: Core) -> Iterator[Job | list[Inbox]]:
+        """A core's jobs. With several streams it serves their requests in order of arrival.
 
-    def turns(self, core: Core) -> Iterator[Job | Event]:
-        """A core's jobs. With several streams it serves their requests in order of arrival."""
-        streams = [deque(requests) for requests in self.lowered.requests[core]]
+        While none has arrived it yields the inboxes to watch.
+        """
+        streams = [deque(requests) for requests in self._workload.streams[core]]
         served = None
         while streams := [stream for stream in streams if stream]:
             stream = streams[0]
             if len(streams) > 1:
-                arrivals = [self._arrival(core, each[0][0]) for each in streams]
-                first = min(arrivals)
-                if first > self.env.now:
-                    waits = [each[0][0] for each, arrival in zip(streams, arrivals) if arrival == float("inf")]
-                    events = [link.arrival(self.env) for op in waits if op for link in self.channels(core, op)]
-                    timeout = [self.env.timeout(first - self.env.now)] if len(waits) < len(streams) else []
-                    yield self.env.any_of([*events, *timeout])
+                awaited = [self.inboxes(core, each[0].opening) if each[0].opening else [] for each in streams]
+                arrivals = [max([time_of(box[0]) if box else FOREVER for box in each], default=0.0) for each in awaited]
+                if min(arrivals) == FOREVER:
+                    yield [box for boxes in awaited for box in boxes if not box]
                     continue
-                stream = streams[arrivals.index(first)]
+                stream = streams[arrivals.index(min(arrivals))]
             if served is not None and served is not stream:
-                yield self.lowered.handover
+                yield self._workload.change_of_client
             served = stream
-            yield from stream.popleft()[1]
-
-    def _arrival(self, core: Core, wait: Op | None) -> float:
-        links = self.channels(core, wait) if wait else []
-        return max((link[0][0] if link else float("inf") for link in links), default=0.0)
+            yield from stream.popleft().jobs

@@ -1,37 +1,55 @@
-"""Instructions as the pipes see them: costs and flags, with local addresses projected away."""
+"""From instructions to ops, and from a stream to its jobs."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.hardware.units import Pipe, Space
+from ascend_sim.hardware.units import Pipe, Space, ceil_div
 from ascend_sim.isa import instructions as isa
 from ascend_sim.isa.program import TOP_LEVEL, Bases, Body, Call, Node, Repeat, Stream
 from ascend_sim.timing import costs
 
 WORK, WAIT, SET, READ, WRITE, BARRIER, CROSS_SET, CROSS_WAIT, SET_AT_START, TRAIL_START, TRAIL_END = range(11)
 """Kinds of Op. The last three make up the unit flag: start once the other has, and do not end before it."""
+WAITS = WAIT, TRAIL_START, CROSS_WAIT
+OPS_PER_LOOP_JOB = 1000
+"""A top-level loop is cut into jobs of about this length."""
 
 
 class Op:
-    """Equal instructions of one source line share one Op, so sequences of them compare by identity."""
+    """Instructions of one source line that cost and show the same share one Op, so ops compare by identity."""
 
-    __slots__ = ("flag", "instruction", "kind", "latency", "occupancy", "pipe")
+    __slots__ = ("flag", "instruction", "kind", "latency", "occupancy", "pipe", "shape")
 
     def __init__(
-        self, kind: int, pipe: int, flag: int, occupancy: float, latency: float, instruction: isa.Instruction
+        self,
+        kind: int,
+        pipe: int,
+        instruction: isa.Instruction,
+        occupancy: float = 0,
+        latency: float = 0,
+        flag: int = 0,
+        shape: "PricedShape | None" = None,
     ) -> None:
         self.kind = kind
         self.pipe = int(pipe)
-        self.flag = flag
-        # Whole cycles keep sums exact, so that equal pipe states compare equal.
+        self.instruction = instruction
+        # Whole cycles add up to the same sum in any order, which the replay relies on.
         self.occupancy = round(float(occupancy), 0)
         self.latency = round(float(latency), 0)
-        self.instruction = instruction
+        self.flag = flag
+        self.shape = shape
+        """Of a transfer."""
+
+    @property
+    def waits(self) -> bool:
+        return self.kind in WAITS
 
 
-class Box:
-    """One transfer shape, with its cost at each alignment."""
+class PricedShape:
+    """A transfer's shape, with its cost at each alignment that the program uses."""
 
     __slots__ = ("_chip", "_costs", "_period", "shape")
 
@@ -47,169 +65,155 @@ class Box:
             cost = self._costs[phase] = costs.transfer_cost(self.shape, phase, self._chip)
         return cost
 
-
-Access = tuple[int, int, Box]
-"""Base number, offset from it, and shape."""
-
-
-class Piece(NamedTuple):
-    """The ops from one read of global memory, or one cross-core wait, up to the next."""
-
-    ops: tuple[Op, ...]
-    accesses: tuple[Access, ...]
-    """One for each READ and WRITE, in order."""
+    @property
+    def fewest_cycles(self) -> float:
+        """The least that any of these transfers holds its pipe."""
+        return min(cost.port for cost in self._costs.values())
 
 
 class Routine:
-    """A template or a stretch of top-level code, unrolled."""
+    __slots__ = ("addresses", "ops")
 
-    __slots__ = ("pieces", "reads")
+    def __init__(self, ops: tuple[Op, ...], addresses: tuple[tuple[Op, int, int], ...]) -> None:
+        self.ops = ops
+        self.addresses = addresses
+        """Each transfer, with the number of its base and its offset from there."""
 
-    def __init__(self, pieces: list[Piece]) -> None:
-        self.pieces = pieces
-        self.reads = sum(piece.ops[0].kind == READ for piece in pieces)
+
+class Job(NamedTuple):
+    routine: Routine
+    bases: Bases
 
 
-Job = tuple[Routine, Bases]
-Request = tuple[Op | None, list[Job]]
-"""Jobs that a core runs without turning to another stream, and the wait for the message that opens them."""
+class Request(NamedTuple):
+    """Jobs that a core runs without turning to another stream."""
+
+    opening: Op | None
+    """The wait for the message that asks for them."""
+    jobs: list[Job]
 
 
 class Lowering:
-    def __init__(self, chip: Chip, cold: bool) -> None:
-        self.chip = chip
-        self._cold = cold
-        self.flags: dict[Hashable, int] = {}
-        self._ops: dict[Hashable, tuple[Op, ...]] = {}
-        self._boxes: dict[costs.Shape, Box] = {}
-        self._routines: dict[Body, Routine] = {}
-        self._sequences: dict[tuple[Op, ...], tuple[Op, ...]] = {}
+    def __init__(self, chip: Chip, cold_start: bool) -> None:
+        self._chip = chip
+        self._cold_start = cold_start
+        self._flags: dict[Hashable, int] = {}
+        self._lowered: dict[isa.Instruction, tuple[Op, ...]] = {}
+        self._ops: dict[Hashable, Op] = {}
+        self._shapes: dict[costs.Shape, PricedShape] = {}
+        self._templates: dict[Body, Routine] = {}
+        self._loops: dict[Hashable, Routine] = {}
+        self._routines: dict[Hashable, Routine] = {}
 
     def requests(self, stream: Stream) -> list[Request]:
         jobs: list[Job] = []
-        requests: list[Request] = [(None, jobs)]
+        requests = [Request(None, jobs)]
         loose: list[Node] = []
 
         def close() -> None:
             if loose:
-                jobs.append((self.routine(loose), TOP_LEVEL))
+                jobs.append(Job(self.routine(loose), TOP_LEVEL))
                 loose.clear()
 
         for node in stream.nodes:
             if type(node) is Call:
                 close()
-                jobs.append((self._template(node.body), node.offsets))
-                continue
-            if type(node) is isa.CrossWait and node.opens_request:
+                jobs.append(Job(self._template(node.body), node.offsets))
+            elif type(node) is Repeat:
                 close()
-                jobs = []
-                requests.append((self._lower(node)[0], jobs))
-            loose.append(node)
+                jobs += self._loop_jobs(node)
+            else:
+                if type(node) is isa.CrossWait and node.opens_request:
+                    close()
+                    jobs = []
+                    requests.append(Request(self._lower(node)[0], jobs))
+                loose.append(node)
         close()
         return requests
 
+    def _loop_jobs(self, loop: Repeat) -> Iterator[Job]:
+        at_once = ceil_div(OPS_PER_LOOP_JOB, loop.body.length or 1)
+        own_bases, no_offsets = tuple(range(len(loop.strides))), (0,) * len(loop.strides)
+        for first in range(0, loop.count, at_once):
+            rounds = min(at_once, loop.count - first)
+            if (routine := self._loops.get(key := (loop.body, loop.strides, rounds))) is None:
+                part = replace(loop, parents=own_bases, offsets=no_offsets, count=rounds)
+                routine = self._loops[key] = self.routine([part])
+            yield Job(routine, tuple([start + first * stride for start, stride in zip(loop.offsets, loop.strides)]))
+
     def _template(self, body: Body) -> Routine:
-        if (routine := self._routines.get(body)) is None:
-            routine = self._routines[body] = self.routine(body.nodes)
+        if (routine := self._templates.get(body)) is None:
+            routine = self._templates[body] = self.routine(body.nodes)
         return routine
 
     def routine(self, nodes: list[Node]) -> Routine:
-        pieces: list[Piece] = []
         ops: list[Op] = []
-        accesses: list[Access] = []
-
-        def cut() -> None:
-            if ops:
-                sequence = tuple(ops)
-                pieces.append(Piece(self._sequences.setdefault(sequence, sequence), tuple(accesses)))
-                ops.clear()
-                accesses.clear()
-
+        addresses: list[tuple[Op, int, int]] = []
         for node in nodes:
-            if isinstance(node, (Call, Repeat)):
-                inner, parents = self._template(node.body).pieces, node.parents
-                for offsets in node.rounds((0,) * (max(parents) + 1)):
-                    for piece in inner:
-                        if piece.ops[0].kind in (READ, CROSS_WAIT):
-                            cut()
-                        ops += piece.ops
-                        accesses += [(parents[base], offsets[base] + at, box) for base, at, box in piece.accesses]
+            if type(node) is Call or type(node) is Repeat:
+                inner, parents = self._template(node.body), node.parents
+                ops += inner.ops * node.count
+                for offsets in node.rounds((0,) * (max(parents) + 1)) if inner.addresses else ():
+                    addresses += [(op, parents[base], offsets[base] + at) for op, base, at in inner.addresses]
             elif type(node) is isa.Move and Space.GM in (node.src.space, node.dst.space):
-                for op, access in self._transfers(node):
-                    if op.kind == READ:
-                        cut()
-                    ops.append(op)
-                    accesses.append(access)
+                remote, step = (node.dst, node.dst_step) if node.dst.space is Space.GM else (node.src, node.src_step)
+                for index in range(node.count):
+                    ops.append(self._transfer(node, instructions=0 if index else node.pieces))
+                    addresses.append((ops[-1], remote.base, remote.address + index * step))
             else:
-                if type(node) is isa.CrossWait:
-                    cut()
-                ops += self._lower(node)
-        cut()
-        return Routine(pieces)
+                ops += self._lowered.get(node) or self._lower(node)  # type: ignore[arg-type]
+        content = tuple(ops), tuple(addresses)
+        return self._routines.setdefault(content, Routine(*content))
 
-    def _transfers(self, move: isa.Move) -> list[tuple[Op, Access]]:
-        remote, step = (move.dst, move.dst_step) if move.dst.space is Space.GM else (move.src, move.src_step)
-        transfers = []
-        for index in range(move.count):
-            shape = costs.transfer_shape(move, self.chip, 0 if index else move.pieces)
-            if (box := self._boxes.get(shape)) is None:
-                box = self._boxes[shape] = Box(shape, self.chip)
-            if (ops := self._ops.get(key := (box, move.where))) is None:
-                ops = self._ops[key] = (Op(WRITE if shape.writes else READ, move.pipe, 0, 0, 0, move),)
-            transfers.append((ops[0], (remote.base, remote.address + index * step, box)))
-        return transfers
+    def _transfer(self, move: isa.Move, instructions: int) -> Op:
+        shape = costs.transfer_shape(move, self._chip, instructions)
+        if (priced := self._shapes.get(shape)) is None:
+            priced = self._shapes[shape] = PricedShape(shape, self._chip)
+        if (op := self._ops.get(key := (priced, move.pipe, move.where, isa.describe(move)))) is None:
+            kind = WRITE if shape.writes else READ
+            op = self._ops[key] = Op(kind, move.pipe, move, latency=shape.path.latency_cycles, shape=priced)
+        return op
 
     def _lower(self, instruction: isa.Instruction) -> tuple[Op, ...]:
-        key: Hashable = instruction
-        if type(instruction) is isa.Move:
-            dst, src = instruction.dst, instruction.src
-            key = (
-                instruction.where, src.space, src.shares_bank, dst.space, dst.dtype, dst.rows, dst.cols, dst.group,
-                instruction.transpose, instruction.count, instruction.pieces,
-            )  # fmt: skip
-        elif type(instruction) is isa.Mmad:
-            a = instruction.a
-            key = instruction.where, a.dtype, a.rows, a.cols, instruction.b.rows, instruction.hf32
-        elif type(instruction) is isa.Vector:
-            views = (instruction.dst, *instruction.sources)
-            key = (
-                instruction.where,
-                instruction.op,
-                instruction.repeats,
-                *((view.dtype, view.rows, view.cols) for view in views),
-            )
-        if (ops := self._ops.get(key)) is None:
-            ops = self._ops[key] = tuple(Op(*fields, instruction) for fields in self._fields(instruction))
+        if (ops := self._lowered.get(instruction)) is None:
+            ops = self._lowered[instruction] = self._ops_of(instruction)
         return ops
 
-    def _flag(self, *identity: Hashable) -> int:
-        return self.flags.setdefault(identity, len(self.flags))
+    def _work(self, instruction: isa.Instruction, occupancy: float, latency: float) -> tuple[Op, ...]:
+        key = instruction.pipe, occupancy, latency, instruction.where, isa.describe(instruction)
+        if (op := self._ops.get(key)) is None:
+            op = self._ops[key] = Op(WORK, instruction.pipe, instruction, occupancy, latency)
+        return (op,)
 
-    def _fields(self, instruction: isa.Instruction) -> list[tuple[int, int, int, float, float]]:
-        """Kind, pipe, flag, occupancy and latency of the ops that make up an instruction."""
-        chip, pipe = self.chip, instruction.pipe
+    def _flag(self, *identity: Hashable) -> int:
+        return self._flags.setdefault(identity, len(self._flags))
+
+    def _ops_of(self, instruction: isa.Instruction) -> tuple[Op, ...]:
+        chip, pipe = self._chip, instruction.pipe
         match instruction:
             case isa.Move():
-                return [(WORK, pipe, 0, *costs.local_move_cost(instruction, chip))]
+                return self._work(instruction, *costs.local_move_cost(instruction, chip))
             case isa.Mmad():
-                return [(WORK, pipe, 0, *costs.cube_cost(instruction, chip))]
+                return self._work(instruction, *costs.cube_cost(instruction, chip))
             case isa.Vector():
-                return [(WORK, pipe, 0, *costs.vector_cost(instruction, chip))]
+                return self._work(instruction, *costs.vector_cost(instruction, chip))
             case isa.ScalarWork():
-                return [(WORK, pipe, 0, costs.scalar_cycles(instruction, chip, self._cold), 0)]
+                return self._work(instruction, costs.scalar_cycles(instruction, chip, self._cold_start), 0)
             case isa.SetFlag(flag=flag) | isa.WaitFlag(flag=flag):
                 sets = isinstance(instruction, isa.SetFlag)
                 if flag.kind is not isa.FlagKind.UNIT:
-                    return [(SET if sets else WAIT, pipe, self._flag(flag), 0, chip.flag_cycles)]
-                first, second = (SET_AT_START, SET) if sets else (TRAIL_START, TRAIL_END)
-                return [(first, pipe, self._flag(flag, 0), 0, 0), (second, pipe, self._flag(flag, 1), 0, 0)]
+                    return (Op(SET if sets else WAIT, pipe, instruction, 0, chip.flag_cycles, self._flag(flag)),)
+                kinds = (SET_AT_START, SET) if sets else (TRAIL_START, TRAIL_END)
+                return tuple(Op(kind, pipe, instruction, flag=self._flag(flag, end)) for end, kind in enumerate(kinds))
             case isa.Barrier() if pipe is Pipe.SCALAR:
-                flags = [(other, self._flag(other)) for other in Pipe if other is not pipe]
-                sets_all = [(SET, int(other), flag, 0.0, chip.flag_cycles) for other, flag in flags]
-                return sets_all + [(WAIT, pipe, flag, 0, 0) for _, flag in flags]
+                others = [other for other in Pipe if other is not pipe]
+                return (
+                    *(Op(SET, other, instruction, 0, chip.flag_cycles, self._flag(other)) for other in others),
+                    *(Op(WAIT, pipe, instruction, flag=self._flag(other)) for other in others),
+                )
             case isa.Barrier():
-                return [(BARRIER, pipe, 0, 0, 0)]
+                return (Op(BARRIER, pipe, instruction),)
             case isa.CrossSet(flag=flag):
-                return [(CROSS_SET, pipe, 0, 0, costs.cross_flag_cycles(flag, chip))]
+                return (Op(CROSS_SET, pipe, instruction, latency=costs.cross_flag_cycles(flag, chip)),)
             case isa.CrossWait():
-                return [(CROSS_WAIT, pipe, 0, 0, 0)]
+                return (Op(CROSS_WAIT, pipe, instruction),)

@@ -1,17 +1,18 @@
 """One core as SimPy processes: Scalar issues, and each other pipe works through its own bounded queue.
 
-This is the only code that times instructions. A pipe keeps its own clock and runs ahead of SimPy's;
-it yields only when it must wait for another, or to reach shared memory in order of time.
+These are the rules of the model. A pipe keeps its own clock and runs ahead of SimPy's; it yields only when it must
+wait for another, or to reach shared memory in order of time.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Generator, Iterable, Iterator
-from typing import Any, Protocol
+from collections.abc import Generator, Iterable
+from typing import Any
 
 from simpy import Environment, Event
 
-from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Pipe
+from ascend_sim.isa.program import Core
+from ascend_sim.timing.cluster import Cluster, Inbox
 from ascend_sim.timing.lowering import (
     BARRIER,
     CROSS_SET,
@@ -26,46 +27,16 @@ from ascend_sim.timing.lowering import (
     WRITE,
     Op,
 )
-from ascend_sim.timing.records import FOREVER, SYNC, Record, Stamp
+from ascend_sim.timing.memory import Memory
+from ascend_sim.timing.records import FOREVER, SCALAR, SYNC, Record, Stamp, time_of
+from ascend_sim.timing.workload import Workload, port_of
 
 Process = Generator[Event, Any, None]
-Batch = tuple[Iterable[Op], Iterator[Any]]
-"""Ops to issue, and what `Surroundings.transfer` needs for each READ and WRITE among them."""
-SCALAR = int(Pipe.SCALAR)
+TURN = 2.0**-14
+"""Transfers that start in the same cycle are booked this fraction of it apart, in order of their ports' ranks."""
 
 
-class Channel(deque[Stamp]):
-    """The sets of one flag that no wait has taken yet."""
-
-    waiter: Event | None = None
-
-    def arrival(self, env: Environment) -> Event:
-        if self.waiter is None:
-            self.waiter = Event(env)
-        return self.waiter
-
-    def put(self, stamp: Stamp) -> None:
-        self.append(stamp)
-        if self.waiter is not None:
-            self.waiter.succeed()
-            self.waiter = None
-
-
-class Surroundings(Protocol):
-    """Memory and the other cores, as one core sees them."""
-
-    shared: bool
-    """Whether transfers must be made in order of time."""
-
-    def transfer(self, op: Op, target: Any, /, start: float) -> tuple[float, float, int]:
-        """When the pipe is free again, when the data is usable, and the limit to charge."""
-
-    def signal(self, op: Op, stamp: Stamp) -> None: ...
-
-    def incoming(self, op: Op) -> list[Channel]: ...
-
-
-class Lane:
+class PipeProcess:
     """One pipe other than Scalar."""
 
     def __init__(self, core: "CorePipes", pipe: int) -> None:
@@ -78,6 +49,7 @@ class Lane:
         self.free: Stamp = (0.0, None)
         """When the next instruction can start."""
         self.drained: Stamp = (0.0, None)
+        """When the results of all earlier ones are there."""
         self.busy = 0.0
         self.asleep: Event | None = None
         self.running = False
@@ -90,7 +62,7 @@ class Lane:
             self.running = True
             self.core.env.process(self._run())
 
-    def _yielding(self) -> None:
+    def _unblock_scalar(self) -> None:
         core = self.core
         if core.blocked_on is self and self.starts:
             core.blocked_on = None
@@ -98,13 +70,12 @@ class Lane:
 
     def _run(self) -> Process:
         core, pipe, queue, started = self.core, self.pipe, self.queue, self.starts.append
-        env, flags, world = core.env, core.flags, core.world
-        counts_trailing = pipe == Pipe.FIXPIPE  # as msprof does
+        env, flags, log, memory = core.env, core.flags, core.log.append, core.memory
+        (clock, cause), (drained, last) = self.free, self.drained
         began: Stamp = self.free
         not_before: Stamp | None = None
+        landed = {READ: 0.0, WRITE: 0.0}
         while True:
-            log = core.log.append
-            (clock, cause), (drained, last) = self.free, self.drained
             busy = 0.0
             while queue:
                 op, issued, issuer, target = queue.popleft()
@@ -112,18 +83,18 @@ class Lane:
                     clock, cause = issued, issuer
                 kind = op.kind
                 if kind == WAIT or kind == TRAIL_START or kind == CROSS_WAIT:
-                    for channel in world.incoming(op) if kind == CROSS_WAIT else (flags[op.flag],):
-                        while not channel:
-                            self._yielding()
-                            yield channel.arrival(env)
-                        time, setter = channel.popleft()
+                    idle = clock if clock > drained else drained
+                    for inbox in core.inboxes(op) if kind == CROSS_WAIT else (flags[op.flag],):
+                        while not inbox:
+                            self._unblock_scalar()
+                            yield core.next_set((inbox,))
+                        time, setter = inbox.popleft()
                         if time > clock:
-                            if time > drained:
-                                idle = clock if clock > drained else drained
-                                log((SYNC, idle, time, setter, op))
-                                if counts_trailing and kind == TRAIL_START:
-                                    core.trailing += time - idle
                             clock, cause = time, setter
+                    if clock > idle:
+                        log((SYNC, idle, clock, cause, op))
+                        if kind == TRAIL_START and pipe == Pipe.FIXPIPE:
+                            core.trailing += clock - idle
                     started((clock, cause))
                 elif kind == SET or kind == CROSS_SET:
                     started((clock, cause))
@@ -131,7 +102,7 @@ class Lane:
                     if kind == SET:
                         flags[op.flag].put(stamp)
                     else:
-                        world.signal(op, stamp)
+                        core.send(op, stamp)
                 elif kind == WORK or kind == READ or kind == WRITE:
                     started(began := (clock, cause))
                     if kind == WORK:
@@ -139,18 +110,21 @@ class Lane:
                         ready = free + op.latency
                         limit = pipe
                     else:
-                        if world.shared and clock > env.now:
-                            self._yielding()
-                            yield env.timeout(clock - env.now)
-                        free, ready, limit = world.transfer(op, target, clock)
+                        self._unblock_scalar()
+                        yield env.timeout(max(0.0, clock + (core.first_rank + port_of(op) + 1) * TURN - env.now))
+                        free, ready, limit = (memory.read if kind == READ else memory.write)(target, clock)
+                        ready = landed[kind] = max(ready, landed[kind])  # a port's transfers land in order
                     record: Record = (limit, clock, ready, cause, op)
-                    cause = record
                     if not_before is not None:
-                        if not_before[0] > ready:
-                            free += not_before[0] - ready
-                            ready, cause = not_before
-                            record = (limit, clock, ready, record[3], op)
-                        not_before = None
+                        time, setter = not_before
+                        not_before, free = None, max(free, time - op.latency)
+                        if time > ready:
+                            ready, record = time, (limit, clock, time, cause, op)
+                            cause = setter
+                        else:
+                            cause = record
+                    else:
+                        cause = record
                     log(record)
                     if ready > drained:
                         busy += ready - (clock if clock > drained else drained)
@@ -163,97 +137,110 @@ class Lane:
                         flags[op.flag].put(began)
                         began = (0.0, None)
                     elif kind == TRAIL_END:
-                        channel = flags[op.flag]
-                        while not channel:
-                            self._yielding()
-                            yield channel.arrival(env)
-                        not_before = channel.popleft()
+                        inbox = flags[op.flag]
+                        while not inbox:
+                            self._unblock_scalar()
+                            yield core.next_set((inbox,))
+                        not_before = inbox.popleft()
                     started((clock, cause))
             self.free, self.drained = (clock, cause), (drained, last)
             self.busy += busy
-            self._yielding()
+            self._unblock_scalar()
             self.asleep = Event(env)
             yield self.asleep
 
 
 class CorePipes:
-    def __init__(self, env: Environment, chip: Chip, world: Surroundings) -> None:
+    def __init__(self, env: Environment, workload: Workload, cluster: Cluster, memory: Memory, core: Core) -> None:
         self.env = env
-        self.world = world
-        self.queue_depth = chip.queue_depth
-        self.issue_cycles = round(float(chip.issue_cycles), 0)
-        self.lanes = [Lane(self, pipe) for pipe in range(len(Pipe))]
-        self.flags: defaultdict[int, Channel] = defaultdict(Channel)
+        self.memory = memory
+        self.first_rank = workload.first_rank[core]
+        self.queue_depth = workload.chip.queue_depth
+        self.pipes = [PipeProcess(self, pipe) for pipe in range(len(Pipe))]
+        self.flags: defaultdict[int, Inbox] = defaultdict(Inbox)
         self.log: list[Record] = []
-        self.clock: Stamp = (0.0, None)
-        """Scalar's."""
         self.trailing = 0.0
         """Cycles that Fixpipe spent waiting on the unit flag."""
-        self.blocked_on: Lane | None = None
+        self.blocked_on: PipeProcess | None = None
         self.unblocked = Event(env)
-        self.issuing = False
+        self._workload, self._cluster, self._core = workload, cluster, core
+        self._scalar = env.process(self._issue())
 
     @property
     def finished(self) -> bool:
-        return not self.issuing and all(lane.asleep is not None or not lane.running for lane in self.lanes)
+        return not self._scalar.is_alive and all(pipe.asleep is not None or not pipe.running for pipe in self.pipes)
 
     @property
     def end(self) -> Stamp:
-        stamps = [self.clock, *(stamp for lane in self.lanes for stamp in (lane.drained, lane.free))]
-        return max(stamps, key=lambda stamp: stamp[0])
+        return max((stamp for pipe in self.pipes for stamp in (pipe.drained, pipe.free)), key=time_of)
 
-    def _wake_lanes(self) -> None:
-        for lane in self.lanes:
-            if lane.queue:
-                lane.wake()
+    def inboxes(self, op: Op) -> list[Inbox]:
+        return self._cluster.inboxes(self._core, op)
 
-    def issue(self, batches: Iterable[Batch | Event]) -> Process:
-        """Scalar's process. An event among the batches is waited for."""
-        env, lanes, log, step = self.env, self.lanes, self.log.append, self.issue_cycles
-        clock = self.clock[0]
-        cause: Record = (SCALAR, clock, FOREVER, self.clock[1], None)
-        begun, stalled = clock, 0.0
-        self.issuing = True
-        for batch in batches:
-            if isinstance(batch, Event):
-                self._wake_lanes()
-                yield batch
+    def next_set(self, inboxes: Iterable[Inbox]) -> Event:
+        event = Event(self.env)
+        for inbox in inboxes:
+            inbox.watchers += (lambda: event.triggered or event.succeed(),)
+        return event
+
+    def send(self, op: Op, stamp: Stamp) -> None:
+        def deliver(_: Event) -> None:
+            for inbox in self.inboxes(op):
+                inbox.put(stamp)
+
+        self.env.timeout(max(0.0, time_of(stamp) - self.env.now)).callbacks.append(deliver)
+
+    def _wake_pipes(self) -> None:
+        for pipe in self.pipes:
+            if pipe.queue:
+                pipe.wake()
+
+    def _issue(self) -> Process:
+        """Scalar's process."""
+        pipes, log, step = self.pipes, self.log.append, self._workload.issue_cycles
+        clock = stalled = 0.0
+        cause: Record = (SCALAR, clock, FOREVER, None, None)
+        for turn in self._cluster.turns(self._core):
+            if isinstance(turn, list):
+                self._wake_pipes()
+                yield self.next_set(turn)
                 continue
-            ops, targets = batch
-            for op in ops:
+            routine, bases = turn
+            targets = {port: iter(use.targets(bases)) for port, use in self._workload.ports[routine].items()}
+            for op in routine.ops:
                 clock += step
                 if op.pipe:
-                    lane = lanes[op.pipe]
-                    if lane.room:
-                        lane.room -= 1
+                    pipe = pipes[op.pipe]
+                    if pipe.room:
+                        pipe.room -= 1
                     else:
-                        if not lane.starts:
-                            self._wake_lanes()
-                            self.blocked_on, self.unblocked = lane, Event(env)
+                        if not pipe.starts:
+                            self._wake_pipes()
+                            self.blocked_on, self.unblocked = pipe, Event(self.env)
                             yield self.unblocked
-                        time, setter = lane.starts.popleft()
+                        time, setter = pipe.starts.popleft()
                         if time > clock:
                             stalled += time - clock
                             clock, cause = time, (SCALAR, time, FOREVER, setter, None)
-                    lane.queue.append((op, clock, cause, next(targets) if READ <= op.kind <= WRITE else None))
+                    pipe.queue.append((op, clock, cause, op.shape and next(targets[port_of(op)])))
                 elif op.kind == WORK:
                     log((SCALAR, clock, clock + op.occupancy, cause, op))
                     clock += op.occupancy
                 elif op.kind == SET:
                     self.flags[op.flag].put((clock + op.latency, cause))
                 elif op.kind == CROSS_SET:
-                    self.world.signal(op, (clock + op.latency, cause))
+                    self.send(op, (clock + op.latency, cause))
                 else:
-                    for channel in self.world.incoming(op) if op.kind == CROSS_WAIT else (self.flags[op.flag],):
-                        while not channel:
-                            self._wake_lanes()
-                            yield channel.arrival(env)
-                        time, setter = channel.popleft()
+                    idle = clock
+                    for inbox in self.inboxes(op) if op.kind == CROSS_WAIT else (self.flags[op.flag],):
+                        while not inbox:
+                            self._wake_pipes()
+                            yield self.next_set((inbox,))
+                        time, setter = inbox.popleft()
                         if time > clock:
-                            log((SYNC, clock, time, setter, op))
-                            stalled += time - clock
                             clock, cause = time, (SCALAR, time, FOREVER, setter, None)
-        self.clock = clock, cause
-        lanes[SCALAR].busy += clock - begun - stalled
-        self.issuing = False
-        self._wake_lanes()
+                    if clock > idle:
+                        log((SYNC, idle, clock, cause, op))
+                        stalled += clock - idle
+        pipes[SCALAR].free, pipes[SCALAR].busy = (clock, cause), clock - stalled
+        self._wake_pipes()

@@ -1,30 +1,23 @@
 """A timed run: when each core ends, how busy its pipes were, and every interval on demand."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.instructions import Instruction
-from ascend_sim.isa.program import Core, Program
+from ascend_sim.isa.program import Core
 from ascend_sim.timing.costs import launch_cycles
+from ascend_sim.timing.lowering import Op
 from ascend_sim.timing.memory import Traffic
-from ascend_sim.timing.records import FOREVER, LAUNCH, LIMITS, SYNC, Record
+from ascend_sim.timing.records import FOREVER, LIMITS
+from ascend_sim.timing.workload import Workload
 
-
-class Tape:
-    """Records in the order written. A memoised step's tape is played many times, at different offsets."""
-
-    def __init__(self, records: list[Record]) -> None:
-        self.records = records
-
-    @cached_property
-    def span(self) -> tuple[float, float]:
-        starts, ends = (record[1] for record in self.records), (record[2] for record in self.records)
-        return min(starts, default=0.0), max(ends, default=0.0)
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 
 class Interval(NamedTuple):
@@ -40,60 +33,136 @@ class Interval(NamedTuple):
     """The pipe had drained and stood at this wait."""
 
 
-@dataclass
-class CoreRun:
+class Intervals(NamedTuple):
+    """Many intervals as arrays, each pipe's in order."""
+
+    ops: list[Op]
+    op: "NDArray[np.intp]"
+    """Positions in `ops`."""
+    start: "NDArray[np.float64]"
+    end: "NDArray[np.float64]"
+
+    def where(self, chosen: "NDArray[np.bool_]") -> "Intervals":
+        return Intervals(self.ops, self.op[chosen], self.start[chosen], self.end[chosen])
+
+
+class Extent(NamedTuple):
+    start: float
     end: float
-    busy: list[float]
-    """By pipe: the union of its start-to-result intervals."""
-    trailing: float
-    """Fixpipe's wait on the unit flag, which msprof counts as Fixpipe time."""
-    tapes: Callable[[], Iterable[tuple[Tape, float]]]
+    intervals: int
+
+
+class Tape(ABC):
+    """The intervals of a stretch of one core's run."""
+
+    @abstractmethod
+    def intervals(self) -> Intervals: ...
+
+    @cached_property
+    def extent(self) -> Extent:
+        _, _, start, end = self.intervals()
+        return Extent(float(start.min(initial=FOREVER)), float(end.max(initial=0.0)), len(start))
+
+    def work(self, pipe: Pipe) -> "tuple[NDArray[np.float64], NDArray[np.float64]]":
+        """Starts and ends of a pipe's instructions, without its waits."""
+        import numpy as np
+
+        ops, op, start, end = self.intervals()
+        chosen = np.array([each.pipe == pipe and not each.waits for each in ops], dtype=bool)[op]
+        return start[chosen], end[chosen]
+
+
+class Play(NamedTuple):
+    """A tape's place in the run. A stretch that was skipped plays the tape of one like it."""
+
+    tape: Tape
+    offset: float
+
+    def overlaps(self, start: float, end: float) -> bool:
+        return self.offset + self.tape.extent.end > start and self.offset + self.tape.extent.start < end
+
+    def count_within(self, start: float, end: float) -> int:
+        first, last, intervals = self.tape.extent
+        if start <= self.offset + first and self.offset + last <= end:
+            return intervals
+        return len(self.within(start, end).op) if self.overlaps(start, end) else 0
+
+    def within(self, start: float, end: float) -> Intervals:
+        """Those that overlap a window, at their times in the run."""
+        ops, op, starts, ends = self.tape.intervals()
+        starts, ends = starts + self.offset, ends + self.offset
+        return Intervals(ops, op, starts, ends).where((ends > start) & (starts < end))
+
+
+class CoreRun(ABC):
+    end: float
+
+    @property
+    @abstractmethod
+    def busy(self) -> list[float]:
+        """By pipe: the union of its start-to-result intervals."""
+
+    @property
+    @abstractmethod
+    def trailing(self) -> float:
+        """Fixpipe's wait on the unit flag."""
+
+    @property
+    @abstractmethod
+    def stalls(self) -> dict[Op, float]:
+        """Cycles that a drained pipe stood at each wait."""
+
+    @property
+    @abstractmethod
+    def plays(self) -> list[Play]:
+        """In order of time."""
 
     def profiled(self, pipe: Pipe) -> float:
-        """Busy cycles as msprof counts them."""
-        return self.busy[pipe] + self.trailing * (pipe is Pipe.FIXPIPE)
+        """Busy cycles as msprof counts them, which for Fixpipe includes `trailing`."""
+        return self.busy[pipe] + (self.trailing if pipe is Pipe.FIXPIPE else 0.0)
 
 
 class Timeline:
     def __init__(
         self,
-        program: Program,
-        chip: Chip,
+        workload: Workload,
         runs: dict[Core, CoreRun],
-        shares: list[float],
+        find_critical_path: Callable[[], list[float]],
         traffic: Traffic,
         exact: bool,
+        skipped: float = 0.0,
     ) -> None:
         self.runs = dict(sorted(runs.items(), key=lambda item: (item[0].group, item[0])))
         self.traffic = traffic
         self.exact = exact
         """Whether every instruction was stepped."""
-        self.skipped = 0.0
+        self.skipped = skipped
         """The share of the transfers whose time was extrapolated."""
-        self.launch_cycles = shares[LAUNCH] = launch_cycles(program, chip)
+        self.launch_cycles = launch_cycles(workload.program, workload.chip)
         self.end = max(run.end for run in runs.values())
-        self.critical_path = dict(zip(LIMITS, shares))
-        """Cycles of the longest chain of dependent work, by what held it."""
+        self._find_critical_path = find_critical_path
 
     @property
     def cycles(self) -> float:
         return self.launch_cycles + self.end
 
+    @cached_property
+    def critical_path(self) -> dict[str, float]:
+        """Cycles of the longest chain of dependent work, by what held it."""
+        return dict(zip(LIMITS, self._find_critical_path())) | {"launch": self.launch_cycles}
+
     def intervals(self, core: Core, start: float = 0.0, end: float = FOREVER) -> Iterator[Interval]:
         """Those that overlap a window, each pipe's in order."""
         pipes = list(Pipe)
-        for tape, offset in self.runs[core].tapes():
-            first, last = tape.span
-            if offset + last > start and offset + first < end:
-                for limit, begins, ends, _, op in tape.records:
-                    if op and offset + ends > start and offset + begins < end:
-                        yield Interval(pipes[op.pipe], offset + begins, offset + ends, op.instruction, limit == SYNC)
+        for play in self.runs[core].plays:
+            if play.overlaps(start, end):
+                ops, numbers, starts, ends = play.within(start, end)
+                for op, begins, finishes in zip(map(ops.__getitem__, numbers), starts.tolist(), ends.tolist()):
+                    yield Interval(pipes[op.pipe], begins, finishes, op.instruction, op.waits)
 
-    def stalls(self, core: Core) -> Counter[Instruction]:
+    def stalls(self, core: Core) -> dict[Instruction, float]:
         """Cycles that a drained pipe stood at each wait."""
-        stalls: Counter[Instruction] = Counter()
-        for tape, times in Counter(tape for tape, _ in self.runs[core].tapes()).items():
-            for limit, start, end, _, op in tape.records:
-                if op and limit == SYNC:
-                    stalls[op.instruction] += times * (end - start)  # type: ignore[assignment]
+        stalls: defaultdict[Instruction, float] = defaultdict(float)
+        for op, cycles in self.runs[core].stalls.items():
+            stalls[op.instruction] += cycles
         return stalls

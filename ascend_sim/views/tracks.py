@@ -1,7 +1,6 @@
 """A core's run, unrolled as far as a view needs: busy shares for all of it, and slices for a window."""
 
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,8 +15,6 @@ from ascend_sim.isa import instructions as isa
 from ascend_sim.isa.program import Core
 from ascend_sim.runner.result import Result
 from ascend_sim.timing.costs import cross_flag_cycles
-from ascend_sim.timing.records import SYNC
-from ascend_sim.timing.timeline import Tape
 from ascend_sim.views.selection import Selection, timeline_of
 
 Floats = NDArray[np.float64]
@@ -25,7 +22,6 @@ Window = tuple[float, float]
 """Microseconds from the start of the task, as all times here are."""
 Lane = tuple[Core, Pipe]
 COLOURS = dict(zip(Pipe, ("#8c8c8c", "#0072b2", "#56b4e9", "#d55e00", "#009e73", "#cc79a7", "#e69f00")))
-_TAPES_AT_ONCE = 20_000
 
 
 @dataclass(slots=True, eq=False)
@@ -51,34 +47,21 @@ class Track:
         self.core, self._clock = core, result.hardware.clock_mhz
         self._launch = timeline.launch_cycles
         self.pipes = [pipe for pipe in Pipe if timeline.runs[core].busy[pipe]]
-        numbers: defaultdict[Tape, int] = defaultdict(lambda: len(numbers))
-        plays = np.fromiter(
-            ((numbers[tape], offset) for tape, offset in timeline.runs[core].tapes()), [("tape", "i4"), ("at", "f8")]
-        )
-        self._tapes, self._played, self._offsets = list(numbers), plays["tape"], plays["at"] + self._launch
+        self._timeline, self._plays = timeline, timeline.runs[core].plays
 
-    def _plays_in(self, window: Window) -> NDArray[np.intp]:
-        first, last = np.array([tape.span for tape in self._tapes]).reshape(-1, 2).T
-        start, end = (us * self._clock for us in window)
-        return np.flatnonzero(
-            (self._offsets + last[self._played] > start) & (self._offsets + first[self._played] < end)
-        )
+    def _cycles(self, window: Window) -> tuple[float, float]:
+        return window[0] * self._clock - self._launch, window[1] * self._clock - self._launch
 
     def count(self, window: Window) -> int:
-        """About how many slices a window holds."""
-        plays = self._plays_in(window)
-        if len(plays) < 8:
-            return sum(1 for _ in self._records(window))
-        return int(np.array([len(tape.records) for tape in self._tapes])[self._played[plays]].sum())
+        """How many slices a window holds."""
+        start, end = self._cycles(window)
+        return sum(play.count_within(start, end) for play in self._plays)
 
     def _records(self, window: Window) -> Iterator[Slice]:
-        pipes = list(Pipe)
-        for play in self._plays_in(window):
-            offset = float(self._offsets[play])
-            for limit, begins, ends, _, op in self._tapes[self._played[play]].records:
-                start, end = (offset + begins) / self._clock, (offset + ends) / self._clock
-                if op and end > max(start, window[0]) and start < window[1]:
-                    yield Slice(self.core, pipes[op.pipe], start, end, end, op.instruction, limit == SYNC)
+        for each in self._timeline.intervals(self.core, *self._cycles(window)):
+            start, end = (self._launch + each.start) / self._clock, (self._launch + each.end) / self._clock
+            if end > start:
+                yield Slice(self.core, each.pipe, start, end, end, each.instruction, each.waiting)
 
     def slices(self, window: Window) -> dict[Lane, list[Slice]]:
         lanes: dict[Lane, list[Slice]] = {(self.core, pipe): [] for pipe in self.pipes}
@@ -93,20 +76,10 @@ class Track:
 
     def work(self, pipe: Pipe) -> Iterator[tuple[Floats, Floats]]:
         """Starts and ends of a pipe's instructions in order, a batch at a time."""
-        spans = [
-            [(start, end) for limit, start, end, _, op in tape.records if op and op.pipe == pipe and limit != SYNC]
-            for tape in self._tapes
-        ]
-        flat = np.array([span for each in spans for span in each]).reshape(-1, 2).T / self._clock
-        counts = np.array([len(each) for each in spans], dtype=int)
-        firsts = np.cumsum(counts) - counts
-        for at in range(0, len(self._played), _TAPES_AT_ONCE):
-            played = self._played[at : at + _TAPES_AT_ONCE]
-            each = counts[played]
-            if total := each.sum():
-                rows = np.repeat(firsts[played] - (np.cumsum(each) - each), each) + np.arange(total)
-                offsets = np.repeat(self._offsets[at : at + _TAPES_AT_ONCE] / self._clock, each)
-                yield flat[0][rows] + offsets, flat[1][rows] + offsets
+        for tape, offset in self._plays:
+            starts, ends = tape.work(pipe)
+            if len(starts):
+                yield (starts + offset + self._launch) / self._clock, (ends + offset + self._launch) / self._clock
 
     def busy_share(self, pipe: Pipe, edges: Floats) -> Floats:
         """The share of each bin in which the pipe had an instruction under way."""
@@ -200,7 +173,7 @@ class Tracks:
     def _releaser(self, stall: Slice, work: dict[Lane, list[Slice]]) -> Slice | None:
         """A set fires when its pipe has drained, so it follows the last work to finish before the wait is over.
 
-        Replayed steps do not link their records to one another, which is why this goes by time.
+        Intervals do not name their causes, which is why this goes by time.
         """
         wait, chip = stall.instruction, self.result.hardware
         trails = isinstance(wait, isa.WaitFlag) and wait.flag.kind is isa.FlagKind.UNIT

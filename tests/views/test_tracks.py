@@ -41,10 +41,12 @@ def test_a_wait_is_tied_to_the_record_that_the_engine_names(more):
     }
     matched = []
     for core, run in result.timeline.runs.items():
-        for tape, _ in run.tapes():
-            for limit, _, end, cause, op in tape.records:
-                if limit != SYNC or not cause or not cause[4]:
-                    continue
+        for limit, _, end, cause, op in run.log:
+            if limit != SYNC:
+                continue
+            # Scalar's record of a stall points to the set through a record of its own.
+            cause = cause[3] if op.pipe == Pipe.SCALAR else cause
+            if cause and cause[4]:
                 wait = waits[core, op.pipe, round(end, 2)]
                 if cause[4].pipe in [pipe for pipe, _ in tracks.sets_of(wait.instruction)]:
                     assert wait.released_by.start * clock - launch == pytest.approx(cause[1])

@@ -1,0 +1,79 @@
+"""Cutting tensors into groups of cache lines, so that L2 tracks a tile's panel and not each of its lines."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ascend_sim.isa.program import Allocation, Program
+
+ABSENT = -1.0
+Region = tuple[int, int, int, int]
+"""Address, runs, bytes in each, and pitch."""
+
+
+class LineGroup:
+    """Cache lines that the program only ever touches together."""
+
+    __slots__ = ("arrival", "dirty", "size")
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self.arrival = ABSENT
+        """When its data is in L2."""
+        self.dirty = False
+
+
+def _rectangles(offset: int, runs: int, length: int, pitch: int, width: int) -> Iterator[tuple[int, int, int, int]]:
+    """A region as (top, bottom, left, right) in a tensor that is `width` bytes wide."""
+    top, left = divmod(offset, width)
+    if runs > 1 and pitch == width and length <= width:
+        yield top, top + runs, left, min(left + length, width)
+        if left + length > width:
+            yield top + 1, top + runs + 1, 0, left + length - width
+    elif runs > 1:
+        for run in range(runs if pitch else 1):
+            yield from _rectangles(offset + run * pitch, 1, length, length, width)
+    else:
+        bottom, right = divmod(offset + length, width)
+        if top == bottom or left:
+            yield top, top + 1, left, right if top == bottom else width
+        if top + bool(left) < bottom:
+            yield top + bool(left), bottom, 0, width
+        if top < bottom and right:
+            yield bottom, bottom + 1, 0, right
+
+
+def _cut_tensor(tensor: Allocation, regions: dict[Region, list[LineGroup]], line: int) -> list[LineGroup]:
+    """Cut a tensor along the edges of all its regions, rounded out to lines, and give each its groups."""
+    pitches = Counter([pitch for _, runs, _, pitch in regions if runs > 1 and pitch])
+    width = max(pitches, key=pitches.__getitem__, default=1 << 62)
+    tops, bottoms, lefts, rights, owners = zip(
+        *[
+            (top, bottom, left // line * line, min(-(-right // line) * line, width), groups)
+            for (address, runs, length, pitch), groups in regions.items()
+            for top, bottom, left, right in _rectangles(address - tensor.address, runs, length, pitch, width)
+        ]
+    )
+    rows, cols = sorted({*tops, *bottoms}), sorted({*lefts, *rights})
+    row_at, col_at = ({edge: index for index, edge in enumerate(edges)} for edges in (rows, cols))
+    grid: dict[int, LineGroup] = {}
+    for top, bottom, left, right, groups in zip(tops, bottoms, lefts, rights, owners):
+        across = range(col_at[left], col_at[right])
+        for row in range(row_at[top], row_at[bottom]):
+            for col in across:
+                if (group := grid.get(cell := row * len(cols) + col)) is None:
+                    group = grid[cell] = LineGroup((rows[row + 1] - rows[row]) * (cols[col + 1] - cols[col]))
+                groups.append(group)
+    return [grid[cell] for cell in sorted(grid)] if tensor.warm else []
+
+
+def cut_into_groups(program: Program, regions: dict[Region, list[LineGroup]], line: int) -> list[LineGroup]:
+    """Fill each region's list. Return the groups of the tensors that start in L2, in order of address."""
+    by_tensor: dict[Allocation, dict[Region, list[LineGroup]]] = {}
+    start = end = 0
+    for region in sorted(regions):
+        if not start <= region[0] < end:
+            tensor = program.allocation_at(region[0])
+            start, end = tensor.address, tensor.address + tensor.size_bytes
+            within = by_tensor.setdefault(tensor, {})
+        within[region] = regions[region]
+    return [group for tensor, within in by_tensor.items() for group in _cut_tensor(tensor, within, line)]

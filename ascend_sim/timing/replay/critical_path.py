@@ -1,0 +1,53 @@
+"""The walk back from the end of a replayed run, through the term that decided each formula."""
+
+from collections.abc import Callable
+from functools import cache
+from itertools import groupby
+
+from ascend_sim.timing.lowering import CROSS_WAIT
+from ascend_sim.timing.records import LIMITS
+from ascend_sim.timing.replay.formulas import Variable, stretches
+from ascend_sim.timing.replay.slots import Slots
+
+
+def _route(variable: Variable, term: int) -> list[tuple[int, float]]:
+    """Backwards along one term: each limit, and how many cycles after the term's variable its stretch began."""
+    assert variable.formula
+    source, begins = variable.formula.terms[term]
+    begins += variable.formula.offset
+    route = []
+    for limit, parts in groupby(stretches(variable.formula, source), key=lambda stretch: stretch[0]):
+        begins -= sum(cycles for _, cycles in parts)
+        route.append((limit, begins))
+    return route
+
+
+def critical_path(cores: list[Slots], last: Slots, real_time: Callable[[float], float]) -> list[float]:
+    """Cycles by limit. `real_time` puts back the time of waves that were skipped."""
+    shares, route_of = [0.0] * len(LIMITS), cache(_route)
+    core, slot = last, len(last.values) - 1
+    time = real_time(core.values[slot])
+
+    def charge(limit: int, since: float) -> None:
+        nonlocal time
+        if (since := real_time(since)) < time:
+            shares[limit] += time - since
+            time = since
+
+    while slot:
+        definition, values = core.definitions[slot], core.values
+        op = definition.variable.op
+        if op and op.kind == CROSS_WAIT:
+            sender, slot = core.senders[slot]
+            core = cores[sender]
+        elif not definition.terms:  # a transfer has landed; the slot before says when it started
+            slot -= 1
+        else:
+            times = [values[slot + at] + cycles for at, cycles in definition.terms]
+            term = times.index(max(times))
+            if not definition.computed:
+                charge(core.limits[slot], times[term])
+            slot += definition.terms[term][0]
+            for limit, begins in route_of(definition.variable, term):
+                charge(limit, values[slot] + begins)
+    return shares

@@ -1,0 +1,167 @@
+"""The pipes' rules over formulas. They mirror `timing/pipes.py`, and a test holds the two equal."""
+
+from collections import defaultdict, deque
+from collections.abc import Hashable, Iterator
+from copy import copy
+
+from msgspec import Struct
+
+from ascend_sim.timing.lowering import (
+    BARRIER,
+    CROSS_SET,
+    CROSS_WAIT,
+    READ,
+    SET,
+    SET_AT_START,
+    TRAIL_END,
+    WAITS,
+    WORK,
+    WRITE,
+    Op,
+)
+from ascend_sim.timing.records import SCALAR, SYNC
+from ascend_sim.timing.replay.formulas import LONG_AGO, Formula, Variable, later, leads_of, plus, time_at
+from ascend_sim.timing.replay.states import CoreState, PipeState, settle
+from ascend_sim.timing.workload import Workload, port_of
+
+Chunk = tuple[Op, ...]
+SHORTEST_CHUNK, LONGEST_CHUNK = 48, 256
+_SETS, _OCCUPYING = (SET, CROSS_SET), (WORK, READ, WRITE)
+
+
+class NotReplayable(Exception):
+    """Only stepping can time this program, or it would do so sooner."""
+
+
+class Span(Struct):
+    """An op's interval on the timeline. A wait's starts once the pipe has also drained, and is often empty."""
+
+    op: Op
+    start: Formula
+    end: Formula
+    drained: Formula
+    """When the pipe's earlier results are there."""
+
+
+class Transition(Struct, eq=False):
+    before: CoreState
+    after: CoreState
+    new: list[Variable]
+    """In the order of the program. A transfer has two: when its pipe is free, and when it has landed."""
+    carried: list[Variable]
+    """What each of `after.variables` stands for here."""
+    spans: list[Span]
+    scalar_busy: float
+
+
+def chunks(ops: tuple[Op, ...]) -> Iterator[Chunk]:
+    """Cut before a read, or else before the op that the chunk began with, so that a loop's chunks recur."""
+    start = 0
+    while len(ops) - start >= 2 * SHORTEST_CHUNK:
+        ends = range(start + SHORTEST_CHUNK, min(start + LONGEST_CHUNK, len(ops)))
+        end = next((at for at in ends if ops[at].kind == READ), 0)
+        end = end or next((at for at in ends if ops[at] is ops[start]), ends.stop)
+        yield ops[start:end]
+        start = end
+    if start < len(ops):
+        yield ops[start:]
+
+
+class Transitions:
+    """Each is derived when it is first met, and then serves every core."""
+
+    def __init__(self, workload: Workload, most_ops: float) -> None:
+        self._issue_cycles, self._queue_depth = workload.issue_cycles, workload.chip.queue_depth
+        self._states: dict[Hashable, CoreState] = {}
+        self._known: dict[tuple[CoreState, Chunk], Transition] = {}
+        self._most_ops = most_ops
+        self.derived_ops = 0
+        zero = Variable({}, 0)
+        zero.leads[zero] = 0.0
+        self.first_state = CoreState(time_at(zero), {}, {}, {}, [zero])
+
+    def of(self, state: CoreState, chunk: Chunk) -> Transition:
+        if (transition := self._known.get((state, chunk))) is None:
+            self.derived_ops += len(chunk)
+            if self.derived_ops > self._most_ops:
+                raise NotReplayable
+            transition = self._known[state, chunk] = self._derive(state, chunk)
+        return transition
+
+    def _derive(self, before: CoreState, chunk: Chunk) -> Transition:
+        scalar, scalar_busy = before.scalar, self._issue_cycles * len(chunk)
+        pipes = defaultdict(PipeState, {number: copy(pipe) for number, pipe in before.pipes.items()})
+        queues = defaultdict(deque[Formula], {number: deque(pipe.starts) for number, pipe in pipes.items()})
+        flags = defaultdict(deque[Formula], {flag: deque(sets) for flag, sets in before.flags.items()})
+        variables, landed, spans = dict.fromkeys(before.variables), dict(before.landed), []
+
+        def new(op: Op, formula: Formula | None, leads: dict[Variable, float]) -> Variable:
+            variable = Variable(leads, before.chunks, formula, op)
+            leads[variable], variables[variable] = 0.0, None
+            return variable
+
+        def taken(op: Op) -> Formula:
+            if op.kind == CROSS_WAIT:
+                return time_at(new(op, None, {}))
+            if not flags[op.flag]:  # its set comes later in the program, if at all
+                raise NotReplayable
+            return flags[op.flag].popleft()
+
+        def fire(op: Op, time: Formula) -> None:
+            if op.kind == CROSS_SET:
+                new(op, plus(time, op.latency, SYNC), {})
+            else:
+                flags[op.flag].append(plus(time, op.latency, SYNC))
+
+        for op in chunk:
+            kind, scalar = op.kind, plus(scalar, self._issue_cycles, SCALAR)
+            if op.pipe == SCALAR:
+                issued = scalar
+                if kind in _SETS:
+                    fire(op, scalar)
+                    continue
+                scalar = plus(scalar, op.occupancy, SCALAR) if kind == WORK else later(scalar, taken(op))
+                scalar_busy += op.occupancy
+                spans.append(Span(op, issued, scalar, LONG_AGO))
+                continue
+            pipe, queue = pipes[op.pipe], queues[op.pipe]
+            if len(queue) == self._queue_depth:
+                scalar = later(scalar, queue.popleft())
+            clock = later(pipe.free, scalar)
+            if kind in WAITS:
+                reached, clock = clock, later(clock, taken(op))
+                spans.append(Span(op, reached, clock, pipe.drained))
+            elif kind in _SETS:
+                fire(op, later(pipe.drained, clock))
+            elif kind == BARRIER:
+                clock = later(pipe.drained, clock)
+            elif kind == SET_AT_START:
+                flags[op.flag].append(pipe.began)
+                pipe.began = LONG_AGO
+            elif kind == TRAIL_END:
+                pipe.not_before = taken(op)
+            queue.append(clock)
+            pipe.free = clock
+            if kind in _OCCUPYING:
+                if op.shape:
+                    free = time_at(new(op, clock, leads_of(clock, op.shape.fewest_cycles, variables)))
+                    leads = leads_of(free, op.latency, variables)
+                    if last := landed.get(port_of(op)):
+                        leads = leads_of(later(plus(free, op.latency, op.pipe), time_at(last)), 0.0, variables)
+                    landed[port_of(op)] = new(op, None, leads)
+                    ready = time_at(landed[port_of(op)])
+                else:
+                    free = plus(clock, op.occupancy, op.pipe)
+                    ready = plus(free, op.latency, op.pipe)
+                if pipe.not_before.terms:
+                    free, ready = later(free, plus(pipe.not_before, -op.latency, SYNC)), later(ready, pipe.not_before)
+                spans.append(Span(op, clock, ready, pipe.drained))
+                pipe.free, pipe.drained = free, later(ready, pipe.drained)
+                pipe.began, pipe.not_before = clock, LONG_AGO
+
+        for number, pipe in pipes.items():
+            pipe.starts = tuple(queues[number])
+        sets = {flag: tuple(each) for flag, each in flags.items()}
+        state, named, key = settle(CoreState(scalar, pipes, sets, landed, list(variables), before.chunks + 1), before)
+        made = [*list(variables)[len(before.variables) :], *named]
+        return Transition(before, self._states.setdefault(key, state), made, state.variables, spans, scalar_busy)

@@ -1,0 +1,83 @@
+"""Stepping every op of every core."""
+
+from collections import defaultdict
+from functools import cached_property
+
+from simpy import Environment
+
+from ascend_sim.isa.program import Core
+from ascend_sim.timing.cluster import Cluster, Stuck
+from ascend_sim.timing.lowering import Op
+from ascend_sim.timing.pipes import CorePipes
+from ascend_sim.timing.records import LIMITS, SYNC, Record, Stamp, time_of
+from ascend_sim.timing.timeline import CoreRun, Intervals, Play, Tape, Timeline
+from ascend_sim.timing.workload import Workload
+
+
+class _LoggedTape(Tape):
+    def __init__(self, log: list[Record]) -> None:
+        self._log = log
+
+    def intervals(self) -> Intervals:
+        return self._arrays
+
+    @cached_property
+    def _arrays(self) -> Intervals:
+        import numpy as np
+
+        numbers: dict[Op, int] = {}
+        rows = [(numbers.setdefault(op, len(numbers)), start, end) for _, start, end, _, op in self._log if op]
+        op, start, end = np.array(rows, dtype=float).reshape(-1, 3).T
+        return Intervals(list(numbers), op.astype(int), start, end)
+
+
+class _SteppedRun(CoreRun):
+    def __init__(self, core: CorePipes) -> None:
+        self.end = time_of(core.end)
+        self._busy, self._trailing, self.log = [pipe.busy for pipe in core.pipes], core.trailing, core.log
+
+    @property
+    def busy(self) -> list[float]:
+        return self._busy
+
+    @property
+    def trailing(self) -> float:
+        return self._trailing
+
+    @property
+    def stalls(self) -> dict[Op, float]:
+        stalls: dict[Op, float] = defaultdict(float)
+        for limit, start, end, _, op in self.log:
+            if op and limit == SYNC:
+                stalls[op] += end - start
+        return stalls
+
+    @cached_property
+    def plays(self) -> list[Play]:
+        return [Play(_LoggedTape(self.log), 0.0)]
+
+
+def _critical_path(end: Stamp) -> list[float]:
+    """Walk back from each record to the one that let it start."""
+    shares = [0.0] * len(LIMITS)
+    time, record = end
+    while record is not None:
+        limit, start, finish, record, _ = record
+        if time > finish:
+            shares[SYNC] += time - finish
+            time = finish
+        if time > start:
+            shares[limit] += time - start
+            time = start
+    return shares
+
+
+def step(workload: Workload) -> Timeline:
+    env, cluster, memory = Environment(), Cluster(workload), workload.new_memory()
+    cores = {core: CorePipes(env, workload, cluster, memory, core) for core in workload.streams}
+    env.run()
+    if not all(core.finished for core in cores.values()):
+        raise Stuck
+    shares = _critical_path(max((core.end for core in cores.values()), key=time_of))
+    runs: dict[Core, CoreRun] = {core: _SteppedRun(pipes) for core, pipes in cores.items()}
+    return Timeline(workload, runs, shares.copy, memory.traffic, exact=True)
