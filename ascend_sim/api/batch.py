@@ -1,9 +1,9 @@
 """`sim.batch_matmul`: IterateBatch's arguments, with the batch spread over the cores."""
 
 from math import prod
-from typing import Any
+from typing import Any, Unpack
 
-from ascend_sim.api.call import ArrayCall, as_array, sizes
+from ascend_sim.api.call import ArrayCall, ScenarioKeywords, as_array, sizes
 from ascend_sim.errors import SimError
 from ascend_sim.operators.matmul.scenario import ROW_AXIS
 from ascend_sim.runner.result import Result
@@ -44,20 +44,28 @@ def batch_matmul(
     dtype: Any = None,
     out_dtype: Any = None,
     initial_c: Any = None,
+    scale: Any = None,
+    offset: Any = None,
+    antiquant_scale: Any = None,
+    antiquant_offset: Any = None,
     exact: bool = False,
-    **keys: Any,
+    **keys: Unpack[ScenarioKeywords],
 ) -> Result:
     """One product for each matrix of the larger batch; consecutive products share a matrix of the smaller.
 
     `layout` names the axes of both arrays. C is then BNGS1S2 unless `layout_c` says otherwise.
-    `reduce_g` adds up the products along the last batch axis. Other scenario keys and inputs are keywords.
+    `reduce_g` adds up the products along the last batch axis. Matrix strides are in elements, and times in
+    microseconds. The other keywords are those of `matmul`.
     """
     for key, on in (("en_sequential_write", en_sequential_write), ("en_partial_sum", en_partial_sum)):
         if on:
             raise SimError(f"{key}: it needs C in UB or L0C, and here C is in GM; use asc.adv.Matmul in a kernel")
     if not isinstance(en_atomic, int | str) or en_atomic not in _ATOMICS:
         raise SimError(f"en_atomic: {en_atomic!r} is no mode; use 0 (none), 1 (add), 2 (max) or 3 (min)")
-    call, arrays = ArrayCall(keys), (as_array("a", a), as_array("b", b))
+    call = ArrayCall(
+        keys, scale=scale, offset=offset, antiquant_scale=antiquant_scale, antiquant_offset=antiquant_offset
+    )
+    arrays = as_array("a", a), as_array("b", b)
     common = {"dtype": dtype, "layout": layout}
     left = call.operand("a", arrays[0], transposed=transpose_a, matrix_stride=matrix_stride_a, **common)
     right = call.operand("b", arrays[1], transposed=transpose_b, matrix_stride=matrix_stride_b, **common)

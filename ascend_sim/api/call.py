@@ -1,10 +1,11 @@
 """A scenario and its inputs, gathered from the arrays and keywords of a call."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict
 
 from ascend_sim.api.scenarios import run
 from ascend_sim.errors import SimError
+from ascend_sim.hardware.catalog import ChipSpec
 from ascend_sim.hardware.dtypes import dtype_named
 from ascend_sim.inputs.schema import convert, fold, lookup, overlay
 from ascend_sim.operators.matmul.scenario import OperandFile
@@ -27,8 +28,32 @@ def first(arrays: Any) -> Any:
     return arrays[0] if isinstance(arrays, list) else arrays
 
 
+class ScenarioKeywords(TypedDict, total=False):
+    """What every call on arrays takes besides its own arguments. docs/scenarios.md describes the keys."""
+
+    name: str
+    chip: ChipSpec
+    schedule: str | Mapping[str, Any]
+    cache: str
+    overflow: str
+    measured: Mapping[str, Any]
+    a: Any
+    b: Any
+    c: Any
+    relu: bool
+    atomic: str
+    quant: str
+    antiquant: bool
+    epilogue: str | Sequence[str]
+    a_scale: Any
+    b_scale: Any
+    per_token_scale: Any
+    requant_scale: Any
+
+
 class ArrayCall:
-    def __init__(self, keys: dict[str, Any]) -> None:
+    def __init__(self, keywords: Mapping[str, Any], **inputs: Any) -> None:
+        keys = {**keywords, **inputs}
         self.inputs = {name: value for name in _INPUT_NAMES if (value := keys.pop(name, None)) is not None}
         self.keys = {fold(key): value for key, value in keys.items() if fold(key) in ("a", "b", "c")}
         self.keys |= {key: value for key, value in keys.items() if fold(key) not in self.keys}

@@ -46,8 +46,8 @@ class ExplainOutcome(StudyOutcome):
         """The microseconds of the run as it is, and after each change."""
         from ascend_sim.views.pictures import bar_chart
 
-        times = {"as it is": self.result.time_us} | {each.title: each.time_us for each in self.advice}
-        times |= {f"twice the {each.resource}": each.time_us for each in self.doubling}
+        times = [("as it is", self.result.time_us), *((each.title, each.time_us) for each in self.advice)]
+        times += [(f"twice the {each.resource}", each.time_us) for each in self.doubling]
         return bar_chart(f"{self.result.name} on {self.result.chip}", times)
 
 

@@ -2,9 +2,9 @@
 
 from itertools import accumulate, pairwise
 from math import prod
-from typing import Any
+from typing import Any, Unpack
 
-from ascend_sim.api.call import ArrayCall, as_array, sizes
+from ascend_sim.api.call import ArrayCall, ScenarioKeywords, as_array, sizes
 from ascend_sim.api.group_list import COUNTS_HINT, read_group_list
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.dtypes import dtype_named
@@ -139,17 +139,18 @@ def grouped_matmul(
     transpose_weight: bool = False,
     out_dtype: Any = None,
     exact: bool = False,
-    **keys: Any,
+    **keys: Unpack[ScenarioKeywords],
 ) -> Result:
     """y[i] = x[i] x weight[i] + bias[i]. Each tensor argument is a list of arrays, or one array for all groups.
 
     `group_list` holds running totals of rows, unless `group_list_type` is "counts" or "pairs".
     `result.output` is a list under `split_item` 0 or 1, and one array under 2 or 3; by default it is as x is.
-    A given `y` is written in place. Other scenario keys and inputs are keywords.
+    A given `y` is written in place. Times are in microseconds. The other keywords are those of `matmul`.
     """
     # The operator's own names for these end in Optional.
+    named: dict[str, Any] = dict(keys)
     bias, scale, offset, antiquant_scale, antiquant_offset, group_list = (
-        keys.pop(f"{name}_optional", value)
+        named.pop(f"{name}_optional", value)
         for name, value in zip(
             ("bias", "scale", "offset", "antiquant_scale", "antiquant_offset", "group_list"),
             (bias, scale, offset, antiquant_scale, antiquant_offset, group_list),
@@ -159,7 +160,7 @@ def grouped_matmul(
         raise SimError("offset: the operator takes none; pack it into the scale with sim.quant_words(scale, offset)")
     if split_item not in (None, 0, 1, 2, 3):
         raise SimError(f"split_item: {split_item!r} is no mode; use 0 or 1 for a y per group, 2 or 3 for a single y")
-    call = ArrayCall(keys | {"scale": scale, "antiquant_scale": antiquant_scale, "antiquant_offset": antiquant_offset})
+    call = ArrayCall(named, scale=scale, antiquant_scale=antiquant_scale, antiquant_offset=antiquant_offset)
     xs, weights = _tensor_list("x", x), _tensor_list("weight", weight, 3)
     ys = None if y is None else _tensor_list("y", y)
     if ys and not all(hasattr(each, "__array__") for each in (y if isinstance(y, list | tuple) else [y])):

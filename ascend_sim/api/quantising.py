@@ -87,19 +87,24 @@ def compare_mx(
     schedule: Any = "library",
     transpose_a: bool = False,
     transpose_b: bool = False,
+    bias: Any = None,
+    exact: bool = False,
     **keys: Any,
 ) -> MxComparison:
-    """Multiply float matrices once quantised to `dtype` and once as bfloat16. `schedule` is for the first only."""
+    """Multiply float matrices once quantised to `dtype` and once as bfloat16. `schedule` is for the first only.
+
+    Times are in microseconds, and errors are shares of 1. The other keywords are those of `matmul`.
+    """
     import numpy as np
 
     left, right = (as_array(name, each).astype(np.float64) for name, each in (("a", a), ("b", b)))
     a_data, a_scale = quantize_mx(left, dtype, -2 if transpose_a else -1)
     b_data, b_scale = quantize_mx(right, dtype, -1 if transpose_b else -2)
-    keys |= {"chip": chip, "transpose_a": transpose_a, "transpose_b": transpose_b}
+    keys |= {"chip": chip, "transpose_a": transpose_a, "transpose_b": transpose_b, "bias": bias, "exact": exact}
     scaled = matmul(a_data, b_data, dtype=dtype, a_scale=a_scale, b_scale=b_scale, schedule=schedule, **keys)
     plain = matmul(left, right, dtype="bfloat16", **keys)
     product = (left.T if transpose_a else left) @ (right.T if transpose_b else right)
-    product += np.asarray(0 if keys.get("bias") is None else keys["bias"], np.float64)
+    product += np.asarray(0 if bias is None else bias, np.float64)
     size = float(np.linalg.norm(product)) or 1.0
     errors = (float(np.linalg.norm(each.output.astype(np.float64) - product)) / size for each in (scaled, plain))
     return MxComparison(scaled, plain, *errors)

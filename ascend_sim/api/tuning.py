@@ -42,14 +42,14 @@ class TuneOutcome(StudyOutcome, search.Tuning):
             [rank, micro(trial.time_us), label(trial.bound), tiling(trial.schedule), ", ".join(trial.unproven)]
             for rank, trial in self._listed(LISTED)
         ]
-        return [heading, TextTable(("rank", ">us", "limit", "schedule", "little validated"), rows), tally]
+        return [heading, TextTable((">rank", ">us", "limit", "schedule", "little validated"), rows), tally]
 
     def __repr__(self) -> str:
         return tuning_text(self, LISTED)
 
     def _listed(self, count: int) -> list[tuple[str, search.Trial]]:
         ranked = [
-            (f"{rank}, a tie" if rank > 1 and self.ties(trial) else str(rank), trial)
+            (f"{rank} (tie)" if rank > 1 and self.ties(trial) else str(rank), trial)
             for rank, trial in enumerate(self.trials[:count], start=1)
         ]
         return [*ranked, ("library", self.library)] if self.library else ranked
@@ -58,10 +58,10 @@ class TuneOutcome(StudyOutcome, search.Tuning):
         """The microseconds of the best candidates, and of the library's pick."""
         from ascend_sim.views.pictures import bar_chart
 
-        times = {
-            f"{rank}: {trial.schedule['template']} {base_block(trial.schedule)}": trial.time_us
+        times = [
+            (f"{rank}: {trial.schedule['template']} {base_block(trial.schedule)}", trial.time_us)
             for rank, trial in self._listed(PLOTTED)
-        }
+        ]
         return bar_chart(f"{self.winner.scenario.name} on {self.winner.scenario.chip.soc}", times)
 
 

@@ -33,7 +33,7 @@ class Signature(NamedTuple):
     hf32: str
 
 
-class Tensor(NamedTuple):
+class ProfiledTensor(NamedTuple):
     shape: tuple[int, ...]
     """Of an NZ tensor: the matrix that it holds, padded to whole fractals."""
     dtype: DType
@@ -43,7 +43,7 @@ class Tensor(NamedTuple):
         return self.shape[axis] == round_up(size, self.fractal[axis] if self.fractal else 1)
 
 
-def _tensor(shape: str, dtype: str, layout: str) -> Tensor:
+def _tensor(shape: str, dtype: str, layout: str) -> ProfiledTensor:
     if not re.fullmatch(r"([1-9]\d{0,9}(,[1-9]\d{0,9})*)?", shape):
         raise Skipped("a shape is empty, dynamic or not a list of sizes")
     sizes = tuple(int(size) for size in shape.split(",") if size)
@@ -54,22 +54,22 @@ def _tensor(shape: str, dtype: str, layout: str) -> Tensor:
     if "FRACTAL" in layout.upper() and "NZ" not in layout.upper():
         raise Skipped(f"the format {layout[:30]!r} is not modelled")
     if "NZ" not in layout.upper():
-        return Tensor(sizes, kind, None)
+        return ProfiledTensor(sizes, kind, None)
     if len(sizes) < 4:
-        return Tensor(sizes, kind, (1, 1))
+        return ProfiledTensor(sizes, kind, (1, 1))
     *batch, column_blocks, row_blocks, rows, columns = sizes
-    return Tensor((*batch, row_blocks * rows, column_blocks * columns), kind, (rows, columns))
+    return ProfiledTensor((*batch, row_blocks * rows, column_blocks * columns), kind, (rows, columns))
 
 
-def _tensors(shapes: str, types: str, formats: str) -> list[Tensor]:
+def _tensors(shapes: str, types: str, formats: str) -> list[ProfiledTensor]:
     parts = (re.sub(r"[\s\"'“”]", "", cell).split(";") for cell in (shapes, types, formats))
     return [_tensor(*each) for each in zip_longest(*parts, fillvalue="") if fold(each[1]) not in _ABSENT_TYPES]
 
 
-def _readings(a: Tensor, b: Tensor, c: Tensor) -> list[tuple[bool, bool, int, int, int]]:
+def _readings(a: ProfiledTensor, b: ProfiledTensor, c: ProfiledTensor) -> list[tuple[bool, bool, int, int, int]]:
     """Each (A transposed, B transposed, m, n, k) that the three shapes allow, with NZ's padding."""
 
-    def size(*axes: tuple[Tensor, int]) -> int | None:
+    def size(*axes: tuple[ProfiledTensor, int]) -> int | None:
         smallest = min(tensor.shape[axis] for tensor, axis in axes)
         padded = max(tensor.shape[axis] for tensor, axis in axes)
         return padded if all(tensor.holds(axis, smallest) for tensor, axis in axes) else None
@@ -85,12 +85,12 @@ def _readings(a: Tensor, b: Tensor, c: Tensor) -> list[tuple[bool, bool, int, in
     return found
 
 
-def _operand(tensor: Tensor, transposed: bool = False) -> dict[str, Any]:
+def _operand(tensor: ProfiledTensor, transposed: bool = False) -> dict[str, Any]:
     stated = {"dtype": tensor.dtype.name, "format": tensor.fractal and "NZ", "transposed": transposed}
     return {key: value for key, value in stated.items() if value}
 
 
-def _add_quantisation(mapping: dict[str, Any], extras: list[Tensor], rows: tuple[int, int]) -> None:
+def _add_quantisation(mapping: dict[str, Any], extras: list[ProfiledTensor], rows: tuple[int, int]) -> None:
     """Versions of the operator order their scales and bias differently, so each is known by its type and size."""
     if any(extra.dtype is dtypes.E8M0 for extra in extras):
         for side in "ab":

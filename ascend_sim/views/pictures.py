@@ -1,6 +1,6 @@
 """What every matplotlib picture shares: its style, its display in a notebook, and its file."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
@@ -47,13 +47,13 @@ def save_picture(figure: Figure, path: Path) -> None:
 
 
 @picture_style()
-def bar_chart(title: str, times_us: Mapping[str, float | None]) -> Figure:
+def bar_chart(title: str, times_us: Sequence[tuple[str, float | None]]) -> Figure:
     """A bar for each name, the first on top. None stands for a run that was refused."""
     figure = Picture((11, 1.3 + 0.25 * len(times_us)), layout="constrained")
     axes = figure.subplots()
-    bars = axes.barh(range(len(times_us)), [time or 0 for time in times_us.values()])
-    axes.bar_label(bars, ["refused" if time is None else micro(time) for time in times_us.values()], padding=3)
-    axes.set_yticks(range(len(times_us)), list(map(printable, times_us)))
+    bars = axes.barh(range(len(times_us)), [time or 0 for _, time in times_us])
+    axes.bar_label(bars, ["refused" if time is None else micro(time) for _, time in times_us], padding=3)
+    axes.set_yticks(range(len(times_us)), [printable(name) for name, _ in times_us])
     axes.set(xlabel="time (us)", title=printable(title), ylim=(len(times_us) - 0.4, -0.6))
     axes.spines[["top", "right"]].set_visible(False)
     return figure

@@ -26,7 +26,7 @@ from ascend_sim.studies.validate.errors import Run, Times, estimated_times, meas
 from ascend_sim.timing.costs import launch_cycles
 from ascend_sim.timing.engine import simulate
 
-Floats = NDArray[np.float64]
+FloatArray = NDArray[np.float64]
 Values = tuple[tuple[str, float], ...]
 FOLDS = 5
 PROBE = -0.15
@@ -132,19 +132,19 @@ class _Fit:
         # Hundreds of tilings of one shape say less than hundreds of shapes.
         self._weight = np.array([min(1, 10 / shapes[shape_of(scenarios[index])]) ** 0.5 for index, _ in rows])
 
-    def values(self, point: Floats) -> Values:
+    def values(self, point: FloatArray) -> Values:
         return tuple(
             (key, float(f"{value:.3g}"))
             for free, value in zip(self.free, self.start * np.exp(point))
             for key in free.keys
         )
 
-    def errors(self, times: list[Times]) -> Floats:
+    def errors(self, times: list[Times]) -> FloatArray:
         estimated = np.array([time for each in times for time in each.values()])
         return np.where(estimated > 0, np.log(np.maximum(estimated, 1e-9)) - self._measured, 0.0)
 
-    def _residuals(self, errors: Floats, point: Floats, used: NDArray[np.bool_]) -> Floats:
-        def softened(scaled: Floats, weight: Floats) -> Floats:
+    def _residuals(self, errors: FloatArray, point: FloatArray, used: NDArray[np.bool_]) -> FloatArray:
+        def softened(scaled: FloatArray, weight: FloatArray) -> FloatArray:
             return np.asarray(weight * np.sign(scaled) * np.sqrt(np.log1p(scaled**2)))
 
         rows = used[self._owner]
@@ -155,14 +155,16 @@ class _Fit:
         gains = softened((errors[totals] - means) / GAIN_NOISE, self._weight[totals] ** 0.5)
         return np.concatenate([levels, gains, point / self._doubt])
 
-    def loss(self, errors: Floats, point: Floats) -> float:
+    def loss(self, errors: FloatArray, point: FloatArray) -> float:
         return float((self._residuals(errors, point, np.ones(len(self.scenarios), bool)) ** 2).sum())
 
-    def solve(self, point: Floats, errors: Floats, slopes: Floats, reach: float, used: NDArray[np.bool_]) -> Floats:
+    def solve(
+        self, point: FloatArray, errors: FloatArray, slopes: FloatArray, reach: float, used: NDArray[np.bool_]
+    ) -> FloatArray:
         """The best point within `reach`, if each time were linear in the costs and in the inverse rates."""
         costs, rates = np.maximum(slopes, 0), np.maximum(-slopes, 0)
 
-        def residuals(trial: Floats) -> Floats:
+        def residuals(trial: FloatArray) -> FloatArray:
             factors = 1 + costs @ np.expm1(trial - point) + rates @ np.expm1(point - trial)
             return self._residuals(errors + np.log(np.maximum(factors, 0.1)), trial, used)
 

@@ -59,7 +59,8 @@ class ModelOutcome(StudyOutcome):
         """A bar for each row: the microseconds that the matmul takes in all its layers."""
         from ascend_sim.views.pictures import bar_chart
 
-        return bar_chart(f"{self.config.model_type}: each matmul in all its layers", step_times_us(self.steps))
+        title = f"{self.config.model_type}: each matmul in all its layers"
+        return bar_chart(title, list(step_times_us(self.steps)))
 
 
 def model(

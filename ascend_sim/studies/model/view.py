@@ -116,13 +116,11 @@ def model_records(reports: list[StepEstimate]) -> Iterator[dict[str, Any]]:
             yield rounded({key: value for key, value in record.items() if value is not None})
 
 
-def step_times_us(reports: list[StepEstimate]) -> dict[str, float | None]:
+def step_times_us(reports: list[StepEstimate]) -> Iterator[tuple[str, float | None]]:
     """Each matmul's time in all its layers, with the targets side by side."""
-    times = {}
     for step, alike in groupby(reports, key=lambda report: report.step):
         columns = list(alike)
         for row in zip(*(report.rows for report in columns)):
             for report, (matmul, estimate) in zip(columns, row):
                 name = f"{step.phase} {step.tokens}, {matmul.name}, {_title(report.target)}"
-                times[name] = None if isinstance(estimate, str) else matmul.times * estimate.time_us
-    return times
+                yield name, None if isinstance(estimate, str) else matmul.times * estimate.time_us

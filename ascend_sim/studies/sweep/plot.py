@@ -76,8 +76,8 @@ class SweepPlot:
         from ascend_sim.views.pictures import Picture, bar_chart, picture_style
 
         if not self._x:
-            firsts = {name: times[0] for name, (_, times) in self._series.items()}
-            return bar_chart(self._title, {name: None if isnan(time) else time for name, time in firsts.items()})
+            bars = [(name, None if isnan(times[0]) else times[0]) for name, (_, times) in self._series.items()]
+            return bar_chart(self._title, bars)
         with picture_style():
             figure = Picture((11, 6.5), layout="constrained")
             plot = figure.subplots()
