@@ -20,10 +20,10 @@ from time import perf_counter
 import click
 
 from ascend_sim.errors import SimError
-from ascend_sim.operators.matmul.bounds import Bounds
-from ascend_sim.operators.matmul.plan import make_plan
 from ascend_sim.operators.matmul.run import run_scenario
 from ascend_sim.operators.matmul.scenario import parse_scenario
+from ascend_sim.operators.matmul.search.bounds import Bounds
+from ascend_sim.operators.matmul.search.candidate import Candidate
 from ascend_sim.operators.matmul.shares import Shares
 from ascend_sim.studies.pool import workers
 from ascend_sim.studies.tune import tune
@@ -64,10 +64,10 @@ def every_plan(scenario, lists):
     plans = {}
     for values in product(*lists.values()):
         try:
-            plan = make_plan(parse_scenario(scenario | {"schedule": dict(zip(lists, values))}))
+            candidate = Candidate.of(parse_scenario(scenario | {"schedule": dict(zip(lists, values))}))
         except SimError:
             continue
-        plans[plan.tiling] = plan
+        plans[candidate.tiling] = candidate
     return list(plans.values())
 
 
@@ -86,10 +86,10 @@ def quality(shapes, jobs):
     for scenario, lists in (SHAPES[int(index)] for index in shapes.split(",")):
         plans = every_plan(scenario, lists)
         with workers(jobs) as pool:
-            cycles = list(pool.map(cycles_of, [plan.scenario for plan in plans]))
+            cycles = list(pool.map(cycles_of, [each.scenario for each in plans]))
         parsed, best = parse_scenario(scenario), min(cycles)
-        bounds, shares = Bounds(parsed), Shares(parsed)
-        highest = max(bounds.cycles(plan.tiling, shares.of(plan)) / each for plan, each in zip(plans, cycles))
+        bounds, shares = Bounds(plans[0].plan.workload), Shares(plans[0].plan.workload)
+        highest = max(bounds.cycles(plan.tiling, shares.of(plan)) / each for (_, plan), each in zip(plans, cycles))
         listed, free = tune(scenario, allow=lists, only=True, jobs=jobs), tune(scenario, jobs=jobs)
         library = cycles_of(parsed)
         gaps = [each / best - 1 for each in (listed.winner.cycles, free.winner.cycles, library)]

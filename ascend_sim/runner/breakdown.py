@@ -1,14 +1,14 @@
 """Where a run's time went: its critical path, each pipe's waits, the cores' load, traffic and buffers."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.hardware.units import CoreKind, Pipe, Space, ceil_div
+from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.isa.instructions import CrossWait, Mmad, WaitFlag
 from ascend_sim.isa.program import Core, Program
 from ascend_sim.timing.costs import padded_macs
@@ -37,6 +37,22 @@ class PipeTime(Struct, frozen=True):
     idle_us: float
     """It had been given nothing: the launch, Scalar running behind, or its core's end."""
     stalls: list[Stall]
+
+
+class Waves(NamedTuple):
+    """How an operator's blocks fill the cores."""
+
+    blocks: int
+    waves: int
+    last_wave_blocks: int
+
+
+class CoreLoad(Struct, frozen=True):
+    core: int
+    mmads: int = 0
+    macs: int = 0
+    cube_us: float = 0.0
+    end_us: float = 0.0
 
 
 class Load(Struct, frozen=True, omit_defaults=True):
@@ -101,15 +117,23 @@ def _pipe_times(timeline: Timeline, chip: Chip, cores: list[Core]) -> list[PipeT
     return times
 
 
-def _waves(scenario: Any, schedule: dict[str, Any]) -> tuple[int, int, int]:
-    """Counted before `tail_split` cuts up the last wave."""
-    rows = sum(ceil_div(m, schedule["single_core_m"]) for m in scenario.groups or (scenario.m,))
-    blocks = scenario.batch * rows * ceil_div(scenario.n, schedule["single_core_n"]) * schedule["split_k"]
-    cores = schedule["used_core_num"]
-    return blocks, ceil_div(blocks, cores), blocks and (blocks - 1) % cores + 1
+def core_loads(program: Program, chip: Chip, timeline: Timeline | None) -> list[CoreLoad]:
+    runs = timeline.runs if timeline else {}
+    mmads: Counter[Core] = Counter()
+    macs: Counter[Core] = Counter()
+    for stream in program.streams:
+        for each, times in Program([stream]).census() if stream.core.kind is chip.cube_kind else ():
+            if isinstance(each, Mmad):
+                mmads[stream.core] += times
+                macs[stream.core] += times * each.a.rows * each.b.rows * each.a.cols
+    loads = [CoreLoad(index) for index in range(chip.cube_cores)]
+    for core in mmads.keys() & runs.keys():
+        spans = (round(chip.microseconds(cycles), 6) for cycles in (runs[core].busy[Pipe.CUBE], runs[core].end))
+        loads[core.group] = CoreLoad(core.group, mmads[core], macs[core], *spans)
+    return loads
 
 
-def _load(timeline: Timeline, chip: Chip, scenario: Any, schedule: dict[str, Any] | None) -> Load:
+def _load(timeline: Timeline, chip: Chip, waves: Waves | None) -> Load:
     cores = [core for core in timeline.runs if core.kind is not CoreKind.VECTOR] or list(timeline.runs)
     on_vector = cores[0].kind is CoreKind.VECTOR
     ends = [chip.microseconds(timeline.runs[core].end) for core in cores]
@@ -119,7 +143,7 @@ def _load(timeline: Timeline, chip: Chip, scenario: Any, schedule: dict[str, Any
         1 - fmean(ends) / max(ends) if max(ends) > min(ends) else 0.0,
         max(ends) - min(ends),
         ends,
-        *(_waves(scenario, schedule) if scenario and schedule and not scenario.group_shapes else ()),
+        *(waves or ()),
     )
 
 
@@ -143,9 +167,7 @@ def buffer_budget(program: Program, chip: Chip) -> list[Buffer]:
     return buffers
 
 
-def break_down(
-    program: Program, chip: Chip, timeline: Timeline, scenario: Any, schedule: dict[str, Any] | None
-) -> Breakdown:
+def break_down(program: Program, chip: Chip, timeline: Timeline, waves: Waves | None) -> Breakdown:
     kinds: dict[CoreKind, list[Core]] = {}
     for core in timeline.runs:
         kinds.setdefault(core.kind, []).append(core)
@@ -154,7 +176,7 @@ def break_down(
     return Breakdown(
         critical_path_us={limit: chip.microseconds(cycles) for limit, cycles in path if cycles > 0},
         pipes=[time for cores in kinds.values() for time in _pipe_times(timeline, chip, cores)],
-        load=_load(timeline, chip, scenario, schedule),
+        load=_load(timeline, chip, waves),
         padding_waste=_padding_waste(program),
         read_bytes=round(traffic.read),
         written_bytes=round(traffic.written),

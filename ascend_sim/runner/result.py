@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
 
 import msgspec
 
@@ -15,10 +15,14 @@ from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.instructions import Mmad, Move
 from ascend_sim.isa.program import Core, Program
-from ascend_sim.runner.breakdown import Breakdown, break_down
+from ascend_sim.runner.breakdown import Breakdown, CoreLoad, Waves, break_down, core_loads
 from ascend_sim.timing.timeline import Timeline
 from ascend_sim.version import __version__
 
+if TYPE_CHECKING:
+    from ascend_sim.numerics.formats import Array
+
+Output: TypeAlias = "Array | list[Array]"
 PIPE_KEYS = tuple(f"{name}_us" for name in ("cube", "mte1", "mte2", "mte3", "fixpipe", "vector", "scalar"))
 TIMING_KEYS = ("time_us", "cycles", "core_time_us", *PIPE_KEYS, "bound", "tflops", "utilization", "l2_hit_rate")
 
@@ -26,6 +30,18 @@ TIMING_KEYS = ("time_us", "cycles", "core_time_us", *PIPE_KEYS, "bound", "tflops
 class Check(msgspec.Struct, frozen=True):
     passed: bool
     max_abs_error: float
+
+
+class OperatorSummary(msgspec.Struct, frozen=True):
+    """What a built-in operator's result has beyond a kernel's."""
+
+    schedule: dict[str, Any] | None = None
+    """Fully resolved, as a scenario would state it."""
+    variant: str | None = None
+    workspace_size: int = 0
+    waves: Waves | None = None
+    grouped: bool = False
+    """Its cores work on groups of different sizes, so each core's load is worth showing."""
 
 
 class Moved(msgspec.Struct):
@@ -52,8 +68,8 @@ def _changed_since_measured(chip: Chip) -> bool:
     return chip != built_in and chip.accuracy == built_in.accuracy
 
 
-def _pipe_time(pipe: Pipe) -> Any:
-    return property(lambda result: result.pipe_us(pipe))
+def _pipe_time(pipe: Pipe) -> float:
+    return cast(float, property(lambda result: result.pipe_us(pipe)))
 
 
 def rounded(value: Any) -> Any:
@@ -74,9 +90,7 @@ class Result:
     program: Program
     timeline: Timeline | None
     findings: list[Finding] = field(default_factory=list)
-    schedule: dict[str, Any] | None = None
-    variant: str | None = None
-    """Which of the library's ways it took, under `schedule: library`."""
+    summary: OperatorSummary | None = None
     measured: dict[str, Any] | None = None
     scenario: Any = None
     check: Check | None = None
@@ -88,6 +102,25 @@ class Result:
     @property
     def chip(self) -> str:
         return self.hardware.soc
+
+    @property
+    def schedule(self) -> dict[str, Any] | None:
+        return self.summary.schedule if self.summary else None
+
+    @property
+    def variant(self) -> str | None:
+        """Which of the library's ways it took, under `schedule: library`."""
+        return self.summary.variant if self.summary else None
+
+    @property
+    def workspace_size(self) -> int:
+        """Bytes of global memory that an operator needs besides its inputs and output. A kernel brings its own."""
+        return self.summary.workspace_size if self.summary else 0
+
+    @cached_property
+    def core_load(self) -> list[CoreLoad]:
+        """One for each cube core of the chip, idle ones included."""
+        return core_loads(self.program, self.hardware, self.timeline)
 
     @property
     def failed(self) -> bool:
@@ -175,24 +208,26 @@ class Result:
         """Where the time went."""
         if not self.timeline:
             return None
-        return break_down(self.program, self.hardware, self.timeline, self.scenario, self.schedule)
+        return break_down(self.program, self.hardware, self.timeline, self.summary.waves if self.summary else None)
 
     @property
     def accuracy(self) -> str:
         """How far to trust the times."""
-        kind, what = ("library", "library operators") if self.variant else ("known_tilings", "known tilings")
-        if (error := self.hardware.accuracy.get(kind)) is None:  # type: ignore[call-overload]
-            return f"uncalibrated: no error has been measured for {what} on {self.hardware.family}"
-        return (
-            f"median error {error.median_percent:.1f}%, p90 {error.p90_percent:.1f}%"
-            f" on {error.runs} silicon runs of {what} ({self.hardware.family})"
-            + "; hand-written kernels have no figure of their own" * (self.scenario is None)
-            + "; measured before this chip's parameters were changed" * _changed_since_measured(self.hardware)
-        )
+        kind: Literal["library", "known_tilings"] = "library" if self.variant else "known_tilings"
+        what, family = "library operators" if self.variant else "known tilings", self.hardware.family
+        if (error := self.hardware.accuracy.get(kind)) is None:
+            return f"uncalibrated: no error has been measured for {what} on {family}"
+        text = f"median error {error.median_percent:.1f}%, p90 {error.p90_percent:.1f}%"
+        text += f" on {error.runs} silicon runs of {what} ({family})"
+        if self.summary is None:
+            text += "; hand-written kernels have no figure of their own"
+        if _changed_since_measured(self.hardware):
+            text += "; measured before this chip's parameters were changed"
+        return text
 
     def as_dict(self) -> dict[str, Any]:
         """The result as `--json` prints it."""
-        keys = (
+        keys = [
             "name",
             "chip",
             "version",
@@ -206,7 +241,9 @@ class Result:
             "check",
             "measured",
             "breakdown",
-        )
+        ]
+        if self.summary:
+            keys += ["workspace_size", "core_load"] if self.summary.grouped else ["workspace_size"]
         values = {key: getattr(self, key) for key in keys}
         stated = msgspec.to_builtins({key: value for key, value in values.items() if value is not None})
         # A checked error is kept whole: it is often far below a millionth.

@@ -12,7 +12,8 @@ from ascend_sim.hardware.chip import Chip
 from ascend_sim.inputs.files import parse_yaml, read_records
 from ascend_sim.matmul.schedule import Schedule
 from ascend_sim.operators.matmul.plan import make_plan
-from ascend_sim.operators.matmul.scenario import Measured, OperandFile, ScenarioFile, parse_scenario
+from ascend_sim.operators.matmul.scenario import OperandFile, ScenarioFile, parse_scenario
+from ascend_sim.operators.scenario import Measured
 from strategies import seeded
 
 

@@ -5,7 +5,8 @@ import pytest
 import ascend_sim as sim
 from ascend_sim.inputs.files import read_records
 from ascend_sim.inputs.schema import overlay
-from ascend_sim.operators.matmul.moves import MOVES
+from ascend_sim.operators.matmul.search import changes
+from ascend_sim.operators.matmul.search.changes import CHANGES
 from ascend_sim.runner.run import launch
 from ascend_sim.studies import explain as explaining
 from ascend_sim.studies.explain import explain
@@ -19,7 +20,7 @@ SINGLE = BLOCKS | {"l1a_stages": 1, "l1b_stages": 1, "l0a_stages": 1, "l0b_stage
 
 def advice_on(scenario, title, monkeypatch):
     """Only one rule runs, which is quick; rules do not see each other."""
-    monkeypatch.setattr(explaining, "MOVES", {title: MOVES[title]})
+    monkeypatch.setattr(changes, "CHANGES", {title: CHANGES[title]})
     monkeypatch.setattr(explaining, "_doubled_chips", lambda result: ())
     return explain(sim.run(scenario), jobs=1).advice
 
@@ -67,7 +68,7 @@ def test_doubling_finds_the_starved_resource():
 
 
 def test_doublings_time_the_runs_own_instructions(monkeypatch):
-    monkeypatch.setattr(explaining, "MOVES", {})
+    monkeypatch.setattr(changes, "CHANGES", {})
     result = sim.run({"m": 300, "n": 500, "k": 1000})
     same_program = {name: launch(result.program, chip, "").time_us for name, chip in explaining._doubled_chips(result)}
     assert {each.resource: each.time_us for each in explain(result, jobs=1).doubling} == same_program

@@ -12,9 +12,11 @@ from ascend_sim.isa.program import Program
 from ascend_sim.numerics.formats import CODED, Array, decode, encode, saturate, storage
 from ascend_sim.numerics.memories import GlobalMemory
 from ascend_sim.numerics.quant import quant_words, word_offsets, word_scales
-from ascend_sim.operators.matmul.plan import Plan
-from ascend_sim.operators.matmul.products import Stack, leading_axes
-from ascend_sim.operators.matmul.scenario import ROW_AXIS
+from ascend_sim.operators.matmul.plan import UNIT_SCALE_WORD, Plan
+from ascend_sim.operators.matmul.products import PlacedTensor
+from ascend_sim.operators.matmul.workload import TensorSpec, Workload
+from ascend_sim.operators.protocol import Inputs, Loaded
+from ascend_sim.runner.result import Output
 
 MAX_NUMERIC_BYTES = 16 * 2**30
 _REFERENCE_COPIES_OF_INPUTS, _REFERENCE_COPIES_OF_C = 2, 6
@@ -22,16 +24,12 @@ _MATRICES = ("a", "b", "c", "a_scale", "b_scale")
 _WORD_TYPES = ("uint64", "int64")
 
 
-def row_axis(plan: Plan, name: str) -> int:
-    return ROW_AXIS.get(getattr(plan.scenario, name).layout, -2) if name in ("a", "b", "c") else -2
-
-
 def check_memory(program: Program, with_reference: bool) -> None:
     """Tensors are held as bytes and once more as float32, and the reference keeps float64 copies."""
     needed = 0
     for each in program.allocations:
-        copies = with_reference * (_REFERENCE_COPIES_OF_C if each.name == "c" else _REFERENCE_COPIES_OF_INPUTS)
-        needed += each.size_bytes * (1 + (32 + 64 * copies) // each.dtype.bits)
+        copies = _REFERENCE_COPIES_OF_C if each.name == "c" else _REFERENCE_COPIES_OF_INPUTS
+        needed += each.size_bytes * (1 + (32 + (64 * copies if with_reference else 0)) // each.dtype.bits)
     if needed > MAX_NUMERIC_BYTES:
         raise SimError(
             f"computing the numbers needs about {needed / 2**30:.0f} GiB, past the limit of"
@@ -39,18 +37,17 @@ def check_memory(program: Program, with_reference: bool) -> None:
         )
 
 
-def stored_shape(plan: Plan, name: str, stack: Stack) -> tuple[int, ...]:
+def stored_shape(name: str, spec: TensorSpec) -> tuple[int, ...]:
     """The shape of the array that a caller gives or gets for a tensor."""
-    scenario, layout = plan.scenario, stack.first.layout
-    shape: tuple[int, ...] = layout.stored(stack.outer, stack.k) if name in _MATRICES else (stack.k,)
+    layout, leading = spec.layout, spec.leading
+    shape: tuple[int, ...] = layout.stored(spec.outer, spec.k) if name in _MATRICES else (spec.k,)
     if layout.scales:
         pairs = shape[1] // SCALE_PAIR
-        shape = (pairs, stack.outer, SCALE_PAIR) if layout.group else (stack.outer, pairs, SCALE_PAIR)
-    elif name in _MATRICES and getattr(scenario, name).format == "COLUMN_MAJOR":
+        shape = (pairs, spec.outer, SCALE_PAIR) if layout.group else (spec.outer, pairs, SCALE_PAIR)
+    elif spec.column_major:
         shape = shape[::-1]
-    leading = leading_axes(scenario, name)
-    if (axis := row_axis(plan, name)) >= 0:
-        return *leading[:axis], shape[0], *leading[axis:], shape[1]
+    if spec.row_axis >= 0:
+        return *leading[: spec.row_axis], shape[0], *leading[spec.row_axis :], shape[1]
     return *leading, *shape
 
 
@@ -105,13 +102,14 @@ def numeric(name: str, given: Any) -> Array:
     return array
 
 
-def _fitted(plan: Plan, name: str, array: Array, stack: Stack) -> Array:
-    """The codes of an input, as one rows x cols matrix for each of the stack's."""
-    shape, layout = stored_shape(plan, name, stack), stack.first.layout
-    if name == "scale" and (layout.dtype is dtypes.UINT64 or plan.problem.quant):
+def _fitted(workload: Workload, name: str, array: Array, tensor: PlacedTensor) -> Array:
+    """The codes of an input, as one rows x cols matrix for each of the tensor's."""
+    spec = tensor.spec
+    shape, layout = stored_shape(name, spec), spec.layout
+    if name == "scale" and (layout.dtype is dtypes.UINT64 or workload.problem.quant):
         # A quant word means the same whether Fixpipe or a vector core applies it.
         words = scale_words(array)
-        if layout.dtype is not dtypes.UINT64 and plan.scenario.c.dtype.integer and word_offsets(words).any():
+        if layout.dtype is not dtypes.UINT64 and workload.problem.c.dtype.integer and word_offsets(words).any():
             raise SimError("inputs.offset: only Fixpipe adds one; use a schedule with no handoff and no split of K")
         array = words if layout.dtype is dtypes.UINT64 else word_scales(words)
     elif name == "scale" and array.dtype.name in _WORD_TYPES:
@@ -122,7 +120,7 @@ def _fitted(plan: Plan, name: str, array: Array, stack: Stack) -> Array:
         (),
         (1,),
         shape[-1:],
-        (stack.matrices, shape[-1]),
+        (tensor.matrices, shape[-1]),
         (1, shape[-1]),
         (*shape[:-1], 1, shape[-1]),
     )
@@ -134,62 +132,87 @@ def _fitted(plan: Plan, name: str, array: Array, stack: Stack) -> Array:
     codes = as_codes(name, array, layout.dtype)
     if layout.scales and layout.group:
         codes = np.swapaxes(codes, -3, -2)
-    elif name in ("a", "b", "c") and getattr(plan.scenario, name).format == "COLUMN_MAJOR":
+    elif spec.column_major:
         codes = np.swapaxes(codes, -2, -1)
-    elif (axis := row_axis(plan, name)) >= 0:
-        codes = np.moveaxis(codes, axis, -2)
-    return codes.reshape(stack.matrices, *layout.stored(stack.outer, stack.k))
+    elif spec.row_axis >= 0:
+        codes = np.moveaxis(codes, spec.row_axis, -2)
+    return codes.reshape(tensor.matrices, *layout.stored(spec.outer, spec.k))
 
 
-def inputs_by_part(plan: Plan, inputs: Any) -> list[dict[str, Array]]:
+def inputs_by_part(workload: Workload, inputs: Any) -> list[dict[str, Array]]:
     """Groups that have tensors of their own take a list for each input."""
     if not isinstance(inputs, Mapping):
         raise SimError(f"inputs: a {type(inputs).__name__} is not a mapping; write {{'a': a, 'b': b}}")
     given = {str(name): value for name, value in inputs.items() if value is not None}
-    if not (shapes := plan.scenario.group_shapes):
+    if not (parts := workload.separate_groups):
         return [{name: numeric(name, value) for name, value in given.items()}]
     for name, value in given.items():
-        if not isinstance(value, list | tuple) or len(value) != len(shapes):
-            raise SimError(f"inputs.{name}: n or k is given by group; give a list of {len(shapes)} arrays")
-    return [{name: numeric(name, value[index]) for name, value in given.items()} for index in range(len(shapes))]
+        if not isinstance(value, list | tuple) or len(value) != len(parts):
+            raise SimError(f"inputs.{name}: n or k is given by group; give a list of {len(parts)} arrays")
+    return [{name: numeric(name, value[index]) for name, value in given.items()} for index in range(len(parts))]
 
 
-def load_inputs(plan: Plan, memory: GlobalMemory, stacks: dict[str, Stack], inputs: Mapping[str, Array]) -> None:
-    accepted = dict.fromkeys([*stacks, *(("scale", "offset") if plan.problem.quant else ())])
+def _fill(
+    workload: Workload, memory: GlobalMemory, tensors: dict[str, PlacedTensor], inputs: Mapping[str, Array]
+) -> None:
+    accepted = dict.fromkeys([*tensors, *(("scale", "offset") if workload.problem.quant else ())])
     for name in inputs:
         if name not in accepted:
             raise SimError(
                 f"inputs.{name}: this scenario has no such input; add it there, or {way_out(name, accepted)}"
             )
-    if "c" in inputs and not plan.scenario.atomic:
+    if "c" in inputs and not workload.atomic:
         raise SimError("inputs.c: with no atomic, the initial C is overwritten; add atomic: add, or leave it out")
-    if np.any(inputs.get("offset", 0)) and (c := plan.scenario.c.dtype) is not dtypes.INT8:
+    if np.any(inputs.get("offset", 0)) and (c := workload.problem.c.dtype) is not dtypes.INT8:
         raise SimError(f"inputs.offset: only an int8 C takes one, and C is {c}; leave it out, or use a bias")
     given: dict[str, Array] = {"requant_scale": np.ones(()), "antiquant_offset": np.zeros(()), **inputs}
-    if plan.problem.quant:
+    if workload.problem.quant:
         given["scale"] = scale_words(inputs.get("scale"), inputs.get("offset"))
-    if plan.scenario.atomic:
-        given.setdefault("c", np.zeros(stored_shape(plan, "c", stacks["c"]), np.float32))
-    for name, stack in stacks.items():
+    if workload.atomic:
+        given.setdefault("c", np.zeros(stored_shape("c", tensors["c"].spec), np.float32))
+    for name, tensor in tensors.items():
         if name not in given:
             if name == "c":
                 continue
-            raise SimError(f"inputs: {name} is missing; give an array of shape {stored_shape(plan, name, stack)}")
-        for index, codes in enumerate(_fitted(plan, name, given[name], stack)):
-            matrix = stack.matrix(index)
+            raise SimError(f"inputs: {name} is missing; give an array of shape {stored_shape(name, tensor.spec)}")
+        for index, codes in enumerate(_fitted(workload, name, given[name], tensor)):
+            matrix = tensor.matrix(index)
             if codes.size:
-                memory.fill(matrix.layout.view(matrix.tensor, stack.outer, stack.k), matrix.address, codes)
+                memory.fill(matrix.layout.view(matrix.tensor, tensor.spec.outer, tensor.spec.k), matrix.address, codes)
 
 
-def read_output(plan: Plan, memory: GlobalMemory, stack: Stack) -> Array:
+def read_output(memory: GlobalMemory, tensor: PlacedTensor) -> Array:
     """C in its own type; hifloat8, which NumPy lacks, as float32 values."""
-    layout, shape = stack.first.layout, stored_shape(plan, "c", stack)
-    if not stack.outer:
+    spec = tensor.spec
+    layout, shape = spec.layout, stored_shape("c", spec)
+    if not spec.outer:
         return np.empty(shape, storage(layout.dtype))
-    matrices = map(stack.matrix, range(stack.matrices))
-    parts = [memory.codes(layout.view(each.tensor, stack.outer, stack.k), each.address) for each in matrices]
+    matrices = map(tensor.matrix, range(tensor.matrices))
+    parts = [memory.codes(layout.view(each.tensor, spec.outer, spec.k), each.address) for each in matrices]
     codes = np.stack(parts) if len(parts) > 1 else parts[0]
-    if (axis := row_axis(plan, "c")) >= 0:
-        codes = np.moveaxis(codes.reshape(*plan.scenario.c.batch, stack.outer, stack.k), -2, axis)
+    if spec.row_axis >= 0:
+        codes = np.moveaxis(codes.reshape(*spec.leading, spec.outer, spec.k), -2, spec.row_axis)
     codes = (np.swapaxes(codes, -2, -1) if layout.k_rows else codes).reshape(shape)
     return decode(codes, layout.dtype) if layout.dtype in CODED else codes
+
+
+def load(plan: Plan, inputs: Inputs) -> Loaded:
+    workload, word = plan.workload, UNIT_SCALE_WORD
+    check_memory(plan.tensors_alone().program, with_reference=False)
+    given = inputs_by_part(workload, inputs)
+    if plan.problem.quant == "scalar":
+        words = np.unique([np.ravel(scale_words(each.get("scale"), each.get("offset"))) for each in given])
+        if words.size != 1:
+            raise SimError(f"inputs.scale: quant: scalar takes one scale, not {words.size}; use quant: per_column")
+        word = words.item()
+    program, placed = plan.record(word)
+    check_memory(program, with_reference=False)  # now with its workspace
+    memory = GlobalMemory(program)
+    for part, tensors, values in zip(workload.parts, placed, given):
+        _fill(part, memory, tensors, values)
+
+    def read() -> Output:
+        outputs = [read_output(memory, tensors["c"]) for tensors in placed]
+        return outputs if workload.separate_groups else outputs[0]
+
+    return Loaded(program, memory, read)

@@ -18,10 +18,16 @@ from ascend_sim.matmul.problem import Layout, Problem
 from ascend_sim.matmul.rules import granules
 from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.matmul.tiles import Tile
-from ascend_sim.operators.matmul.crew import Crew
+from ascend_sim.operators.matmul.cores import LaunchCores
 from ascend_sim.operators.matmul.passes import clearing, finishing, output_arguments, repacking
-from ascend_sim.operators.matmul.products import Matrix, Product, Stack, allocate_stack, allocate_workspace
-from ascend_sim.operators.matmul.route import Route
+from ascend_sim.operators.matmul.products import (
+    GlobalMatrix,
+    PlacedTensor,
+    Product,
+    allocate_matrices,
+    allocate_workspace,
+)
+from ascend_sim.operators.matmul.route import OutputRoute
 from ascend_sim.operators.matmul.slices import SliceRecorder
 from ascend_sim.operators.matmul.vector_unit import Source
 from ascend_sim.operators.matmul.weights import converting_all, strips, suits_strips
@@ -29,13 +35,13 @@ from ascend_sim.operators.matmul.weights import converting_all, strips, suits_st
 TILE_READY, SLOT_FREE = CrossFlag(0, Scope.GROUP), CrossFlag(1, Scope.GROUP)
 
 
-class Kernel:
+class MatmulKernel:
     def __init__(
         self,
         recorder: Recorder,
         problem: Problem,
         tiling: Tiling,
-        route: Route,
+        route: OutputRoute,
         products: list[Product],
         word: int | None,
     ) -> None:
@@ -44,22 +50,22 @@ class Kernel:
         self._route = route
         self._products = products
         self._word = word
-        self._dealt = deal([each[:3] for each in products], tiling, granules(problem, recorder.chip)[:2])
+        self._dealt = deal([each.shape for each in products], tiling, granules(problem, recorder.chip)[:2])
         self._converts = any(each.inputs[1].layout.dtype is not problem.b.dtype for each in products[:1])
         vectors_free = route.kind != "handoff" and not tiling.mix_mode and not recorder.chip.coupled
         self._by_strips = self._converts and vectors_free and suits_strips(products, self._dealt)
-        self._crew = Crew(recorder, tiling, route, self._converts)
-        self._sums: list[Stack] = []
+        self._cores = LaunchCores(recorder, tiling, route, self._converts)
+        self._sums: list[PlacedTensor] = []
         self._slices = SliceRecorder()
 
     def record(self) -> None:
-        crew, tiling, products = self._crew, self._tiling, self._products
-        per_cube = crew.recorder.chip.vectors_per_cube
+        cores, tiling, products = self._cores, self._tiling, self._products
+        per_cube = cores.recorder.chip.vectors_per_cube
         if self._route.kind == "workspace":
             copies, dtype = 1 if self._route.atomic else tiling.split_k, self._problem.accumulator
-            self._sums = [allocate_workspace(crew.recorder, dtype, copies, each.m, each.n) for each in products]
+            self._sums = [allocate_workspace(cores.recorder, dtype, copies, each.m, each.n) for each in products]
         for index in range(len(self._dealt) or 1):
-            crew.vector(*divmod(index, per_cube)) if tiling.mix_mode else crew.cube(index)
+            cores.vector(*divmod(index, per_cube)) if tiling.mix_mode else cores.cube(index)
         self._prepare()
         for index, blocks in enumerate(self._dealt):
             if not tiling.mix_mode:
@@ -69,23 +75,23 @@ class Kernel:
             elif index % per_cube == 0:
                 self._serve(index // per_cube, dict(enumerate(self._dealt[index : index + per_cube])))
         if self._sums:
-            tasks = finishing(crew, products, self._sums, tiling, "swiglu" in self._route.stages)
-            crew.spread(tasks, synchronise_first=True)
+            tasks = finishing(cores, products, self._sums, tiling, "swiglu" in self._route.stages)
+            cores.spread(tasks, synchronise_first=True)
 
     def _prepare(self) -> None:
-        crew, products = self._crew, self._products
+        cores, products = self._cores, self._products
         # Converted weights are written aligned, so they are never repacked.
         letters = "a" if self._converts else "ab"
         sides = [side for side, letter in enumerate(letters) if self._tiling.repack in (letter, "both")]
         tasks = [
-            *(clearing(crew, products, self._sums) if self._route.clears else ()),
-            *repacking(crew, products, sides, self._tiling),
+            *(clearing(cores, products, self._sums) if self._route.clears else ()),
+            *repacking(cores, products, sides, self._tiling),
         ]
         if self._converts and not self._by_strips:
-            tasks += converting_all(crew, products, self._problem.b.dtype)
+            tasks += converting_all(cores, products, self._problem.b.dtype)
         if tasks:
-            crew.spread(tasks)
-            crew.synchronise()
+            cores.spread(tasks)
+            cores.synchronise()
 
     def _tiles(self, loop: TileLoop, blocks: list[Block]) -> list[Tile]:
         operands = {index: self._products[index].operands for index in {block.product for block in blocks}}
@@ -95,7 +101,7 @@ class Kernel:
         """Each tile into its place in C, or in the workspace."""
         route, quant = self._route, self._problem.quant
         word = self._word if quant == "scalar" else None
-        stores: dict[tuple[int, int, bool], tuple[Store, Matrix]] = {}
+        stores: dict[tuple[int, int, bool], tuple[Store, GlobalMatrix]] = {}
         for tile, following in zip(tiles, [*tiles[1:], upcoming]):
             block = tile.block
             if (key := (block.product, block.way, block.continues)) not in stores:
@@ -107,10 +113,10 @@ class Kernel:
             loop.run(tile, store, whole.address + whole.layout.offset_bytes(tile.row, tile.col), following)
 
     def _multiply(self, group: int, blocks: list[Block]) -> None:
-        with self._crew.cube(group):
+        with self._cores.cube(group):
             loop = TileLoop(TPipe(), self._problem, self._tiling)
             if self._by_strips:
-                for block, operands in strips(self._crew, group, self._products, blocks, self._problem.b.dtype):
+                for block, operands in strips(self._cores, group, self._products, blocks, self._problem.b.dtype):
                     self._write(loop, list(loop.tiles(block, operands)))
             elif self._route.kind == "handoff":
                 self._hand_over(group, loop, self._tiles(loop, blocks))
@@ -121,33 +127,33 @@ class Kernel:
 
     def _serve(self, group: int, clients: dict[int, list[Block]]) -> None:
         """MIX mode: one synchronous IterateAll for each block. These vector cores take turns at one L1."""
-        with self._crew.cube(group, client=min(clients)) as server:
+        with self._cores.cube(group, client=min(clients)) as server:
             loop = TileLoop(TPipe(), self._problem, self._tiling)
         for blocks in zip_longest(*clients.values()):
             for sub, block in zip(clients, blocks):
                 if block:
-                    with self._crew.vector(group, sub):
+                    with self._cores.vector(group, sub):
                         with request(server):
                             self._write(loop, self._tiles(loop, [block]))
                         await_reply()
 
     def _hand_over(self, group: int, loop: TileLoop, tiles: list[Tile]) -> None:
         """Each tile goes to a slot, and the vector cores share its rows while the cube does the next."""
-        tiling, slots, recorder = self._tiling, self._tiling.workspace_slots, self._crew.recorder
-        vectors = [self._crew.vector(group, sub) for sub in range(tiling.vector_per_cube)]
+        tiling, slots, recorder = self._tiling, self._tiling.workspace_slots, self._cores.recorder
+        vectors = [self._cores.vector(group, sub) for sub in range(tiling.vector_per_cube)]
         layout = Layout(self._problem.accumulator, tiling.tile_n)
         into_ub = tiling.handoff == "ub"
-        ring = None if into_ub else allocate_stack(recorder, "slots", layout, slots, tiling.tile_m, tiling.tile_n)
+        ring = None if into_ub else allocate_matrices(recorder, "slots", layout, slots, tiling.tile_m, tiling.tile_n)
         for index, (tile, following) in enumerate(zip_longest(tiles, tiles[1:])):
             source = Source(layout, ready=TILE_READY, consumed=SLOT_FREE if index + slots < len(tiles) else None)
             product = self._products[tile.block.product]
             for core, (first, rows) in zip(vectors, row_shares(tile.form.m, len(vectors))):
                 with core:
-                    unit = self._crew.unit(core)
+                    unit = self._cores.unit(core)
                     origin: Tensor = (
                         ring.matrix(index).at(first).tensor
                         if ring
-                        else LocalTensor(layout.dtype, Space.UB, self._crew.ub_slots[index % slots])
+                        else LocalTensor(layout.dtype, Space.UB, self._cores.ub_slots[index % slots])
                     )
                     unit.finish(
                         rows, tile.form.n, origin, source, *output_arguments(product, tile.row + first, tile.col)
@@ -155,6 +161,6 @@ class Kernel:
             store = Store(layout, after=SLOT_FREE if index >= slots else None, announce=TILE_READY)
             if into_ub:
                 store = replace(
-                    store, ub_address=self._crew.ub_slots[index % slots], ub_owners=tuple(range(len(vectors)))
+                    store, ub_address=self._cores.ub_slots[index % slots], ub_owners=tuple(range(len(vectors)))
                 )
             loop.run(tile, store, ring.matrix(index).address if ring else 0, following)

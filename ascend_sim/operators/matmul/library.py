@@ -12,7 +12,7 @@ from ascend_sim.matmul.feeder import MAX_PITCH
 from ascend_sim.matmul.problem import Layout, Problem
 from ascend_sim.matmul.rules import granules
 from ascend_sim.matmul.schedule import Schedule
-from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.matmul.workload import Workload
 
 Keys = dict[str, Any]
 WIDE_BASE = 256
@@ -29,7 +29,9 @@ FEW_ROUNDS = 4
 WORTH_SHRINKING = 0.85
 
 
-class _Job(NamedTuple):
+class _Sizing(NamedTuple):
+    """What the library's rules look at."""
+
     chip: Chip
     problem: Problem
     batch: int
@@ -61,29 +63,29 @@ def _side_choices(size: int, most: int, layout: Layout, granule: int) -> list[in
     return sorted({min(whole, each) for each in range(unit, max(most, unit) + 1, unit)})
 
 
-def _small_base(job: _Job) -> tuple[int, int]:
+def _small_base(sizing: _Sizing) -> tuple[int, int]:
     """The base with the least load; among equals, the largest."""
-    problem, area = job.problem, job.full_base[0] * job.full_base[1]
-    units = granules(problem, job.chip)
+    problem, area = sizing.problem, sizing.full_base[0] * sizing.full_base[1]
+    units = granules(problem, sizing.chip)
     bases = [
         (rows, cols)
         for rows in _side_choices(problem.m, WIDE_BASE, problem.a, units[0])
         for cols in _side_choices(problem.n, WIDE_BASE, problem.b, units[1])
         if rows * cols <= area
     ]
-    return min(bases or [job.full_base], key=lambda base: (job.load(*base), -base[0] * base[1]))
+    return min(bases or [sizing.full_base], key=lambda base: (sizing.load(*base), -base[0] * base[1]))
 
 
-def _l2_windows(job: _Job, base: tuple[int, int]) -> Keys:
+def _l2_windows(sizing: _Sizing, base: tuple[int, int]) -> Keys:
     """Cut M and N until a window's share of A, B and C fits the part of L2 that the library counts on."""
-    problem, budget = job.problem, job.chip.l2_bytes * job.chip.library.l2_window_share
+    problem, budget = sizing.problem, sizing.chip.l2_bytes * sizing.chip.library.l2_window_share
     most = ceil_div(problem.m, base[0]), ceil_div(problem.n, base[1])
     parts = [1, 1]
     while budget:
         m, n = ceil_div(problem.m, parts[0]), ceil_div(problem.n, parts[1])
         sizes = problem.a.dtype.bytes_of(m * problem.k), problem.b.dtype.bytes_of(n * problem.k)
         tiles = ceil_div(most[0], parts[0]) * ceil_div(most[1], parts[1])
-        if sum(sizes) + problem.c.dtype.bytes_of(m * n) <= budget or tiles <= 2 * job.chip.cube_cores:
+        if sum(sizes) + problem.c.dtype.bytes_of(m * n) <= budget or tiles <= 2 * sizing.chip.cube_cores:
             break
         side = int(sizes[1] > sizes[0])
         parts[side if parts[side] < most[side] else 1 - side] += 1
@@ -101,57 +103,57 @@ def _repacked(problem: Problem) -> str | None:
     return "both" if a and b else "a" if a else "b" if b else None
 
 
-def _resident(job: _Job) -> Iterator[tuple[str, Keys]]:
-    problem, cores = job.problem, job.chip.cube_cores
+def _resident(sizing: _Sizing) -> Iterator[tuple[str, Keys]]:
+    problem, cores = sizing.problem, sizing.chip.cube_cores
     m, n, k = problem.m, problem.n, problem.k
     thin = m <= FRACTAL_ROWS < n <= FRACTAL_ROWS * cores and k >= 4096 and problem.a.dtype.bytes_of(k) % 512 == 0
-    if problem.a.dtype is FLOAT32 and job.only_b_transposed and thin:
+    if problem.a.dtype is FLOAT32 and sizing.only_b_transposed and thin:
         yield "A resident", {"base_m": 16, "base_n": 16, "base_k": 256, "resident": "a"}
     if k <= 256 and m > FRACTAL_ROWS * max(k, n) and n <= WIDE_BASE and n % 32 == 0:
         yield "B resident", {"base_n": n, "resident": "b", "order": "m_first"}
 
 
-def _split_k(job: _Job) -> Iterator[tuple[str, Keys]]:
-    problem, chip, cores = job.problem, job.chip, job.chip.cube_cores
+def _split_k(sizing: _Sizing) -> Iterator[tuple[str, Keys]]:
+    problem, chip, cores = sizing.problem, sizing.chip, sizing.chip.cube_cores
     m, n, k = problem.m, problem.n, problem.k
-    if chip.library.tail_split:
-        ways = cores // job.tiles(*job.full_base)
+    if chip.library.stream_k:
+        ways = cores // sizing.tiles(*sizing.full_base)
         if 2 <= ways <= 4 and problem.a.dtype.bytes_of(k) >= STREAM_K_FROM_BYTES:
             yield "stream-K", {"split_k": ways, "reduce": "workspace", "tail_split": "none"}
         return
-    tiles = job.tiles(SPLIT_K_BASE, SPLIT_K_BASE)
+    tiles = sizing.tiles(SPLIT_K_BASE, SPLIT_K_BASE)
     base = {
         "base_m": min(SPLIT_K_BASE, round_up(m, FRACTAL_ROWS)),
         "base_n": min(SPLIT_K_BASE, round_up(n, FRACTAL_ROWS)),
     }
-    few_tiles = k >= SPLIT_K_SLICE * cores and 2 * tiles < cores and not job.only_b_transposed
+    few_tiles = k >= SPLIT_K_SLICE * cores and 2 * tiles < cores and not sizing.only_b_transposed
     if few_tiles or (problem.a.dtype is FLOAT32 and max(m, n) <= 64 and k >= 6144):
         yield "multi-core split-K", base | {"split_k": cores // tiles, "reduce": "workspace"}
-    if chip.library.single_core_split_k and _splits_k_on_one_core(job):
-        yield from _single_core_split_k(job)
+    if chip.library.single_core_split_k and _splits_k_on_one_core(sizing):
+        yield from _single_core_split_k(sizing)
 
 
-def _splits_k_on_one_core(job: _Job) -> bool:
+def _splits_k_on_one_core(sizing: _Sizing) -> bool:
     """For a long K, and where rows of both inputs fall on the same banks, which makes reading less worth more."""
-    problem = job.problem
-    collides = job.only_b_transposed and problem.a.dtype.bits == 16 and problem.k % COLLIDING_K == 0
-    plain = not (problem.a.group or problem.b.group) and job.chip.cube_cores == COLLIDING_CORES
+    problem = sizing.problem
+    collides = sizing.only_b_transposed and problem.a.dtype.bits == 16 and problem.k % COLLIDING_K == 0
+    plain = not (problem.a.group or problem.b.group) and sizing.chip.cube_cores == COLLIDING_CORES
     sized = problem.m in COLLIDING_SIDES and problem.n in COLLIDING_SIDES
     return problem.k >= SINGLE_CORE_SPLIT_FROM_K or (collides and plain and sized)
 
 
-def _single_core_split_k(job: _Job) -> Iterator[tuple[str, Keys]]:
+def _single_core_split_k(sizing: _Sizing) -> Iterator[tuple[str, Keys]]:
     """Two rows of base blocks of A stay in L1 while a wide strip of B goes by, which halves what a core reads."""
-    m, n, cores = job.problem.m, job.problem.n, job.chip.cube_cores
+    m, n, cores = sizing.problem.m, sizing.problem.n, sizing.chip.cube_cores
     row_blocks = ceil_div(m, 2 * SPLIT_K_BASE)
     fewest = max(ceil_div(n, WIDEST_STRIP), cores // row_blocks)
     strips = next((count for count in range(fewest, cores) if cores % count == 0), round_up(fewest, cores))
     rows = round_up(ceil_div(m, round_up(row_blocks, max(1, cores // strips))), FRACTAL_ROWS)
     columns = round_up(ceil_div(n, strips), SPLIT_K_BASE)
-    balance = m * n / (round_up(job.tiles(rows, columns), cores) * rows * columns)
+    balance = m * n / (round_up(sizing.tiles(rows, columns), cores) * rows * columns)
     if columns < NARROWEST_STRIP or rows <= SPLIT_K_BASE or balance < LEAST_BALANCE:
         return  # A is loaded with the cube idle, which only pays if it is then used often
-    base_k = ROW_ALIGN_BYTES * 8 // job.problem.a.dtype.bits
+    base_k = ROW_ALIGN_BYTES * 8 // sizing.problem.a.dtype.bits
     keys = {"single_core_m": rows, "single_core_n": columns, "split_k": 1, "order": "m_first", "iterate_order": 1}
     keys |= {"base_m": SPLIT_K_BASE, "base_n": SPLIT_K_BASE, "base_k": base_k, "step_m": 2, "preload": True}
     # Every slice of K ends in a write of the tile, so Fixpipe needs a buffer of its own to keep up.
@@ -161,42 +163,42 @@ def _single_core_split_k(job: _Job) -> Iterator[tuple[str, Keys]]:
         yield "single-core split-K", keys | panels | {"single_core_k": steps * base_k}
 
 
-def _variants(scenario: Scenario, problem: Problem) -> Iterator[tuple[str, Keys]]:
-    job = _Job(scenario.chip, problem, scenario.batch)
-    base, cores = job.full_base, job.chip.cube_cores
-    if scenario.groups:
-        rows = min(job.chip.l0c_bytes // ACCUMULATOR_BYTES // WIDE_BASE, round_up(problem.m, FRACTAL_ROWS))
-        order = {} if job.chip.library.tail_split else {"order": "grouped"}
+def _variants(workload: Workload, problem: Problem) -> Iterator[tuple[str, Keys]]:
+    sizing = _Sizing(workload.chip, problem, workload.batch)
+    base, cores = sizing.full_base, sizing.chip.cube_cores
+    if workload.groups:
+        rows = min(sizing.chip.l0c_bytes // ACCUMULATOR_BYTES // WIDE_BASE, round_up(problem.m, FRACTAL_ROWS))
+        order = {"order": "grouped"} if sizing.chip.library.grouped_order else {}
         yield "grouped", {"base_m": rows, "base_n": min(WIDE_BASE, round_up(problem.n, problem.k_unit)), **order}
         return
-    if scenario.op == "matmul" and not problem.a.dtype.integer and not job.chip.coupled and not scenario.epilogue:
-        yield from _resident(job)
-        yield from _split_k(job)
-    small = problem.m < WIDE_BASE or problem.n < WIDE_BASE or job.tiles(*base) < cores
-    if not small and job.tiles(*base) < FEW_ROUNDS * cores:
-        small = job.load(*_small_base(job)) < WORTH_SHRINKING * job.load(*base)
-    base = _small_base(job) if small else base
-    windows = _l2_windows(job, base)
+    if workload.plain and not problem.a.dtype.integer and not sizing.chip.coupled and not workload.epilogue:
+        yield from _resident(sizing)
+        yield from _split_k(sizing)
+    small = problem.m < WIDE_BASE or problem.n < WIDE_BASE or sizing.tiles(*base) < cores
+    if not small and sizing.tiles(*base) < FEW_ROUNDS * cores:
+        small = sizing.load(*_small_base(sizing)) < WORTH_SHRINKING * sizing.load(*base)
+    base = _small_base(sizing) if small else base
+    windows = _l2_windows(sizing, base)
     name = "L2 windows" if max(windows.values()) > 1 else "small shape" if small else "basic"
     yield name, {"base_m": base[0], "base_n": base[1], **windows}
 
 
-def library_choices(scenario: Scenario, problem: Problem) -> Iterator[tuple[str, Schedule]]:
+def library_choices(workload: Workload, problem: Problem) -> Iterator[tuple[str, Schedule]]:
     """(variant, schedule) in the library's order of preference. The first legal one is taken."""
-    chip, habits = scenario.chip, scenario.chip.library
+    chip, habits = workload.chip, workload.chip.library
     common: Keys = {
         "template": habits.template,
         "order": habits.order,
         "static_tiling": habits.template != "block",
         "preload": habits.template == "block",
-        "unit_flag": "unit_flag" in chip.features and not scenario.epilogue,
+        "unit_flag": "unit_flag" in chip.features and not workload.epilogue,
         "tail_split": "auto" if habits.tail_split else "none",
     }
-    plain = scenario.op == "matmul" and problem.a.dtype.bits == 16
+    plain = workload.plain and problem.a.dtype.bits == 16
     if habits.repack_unaligned and plain:
         common["repack"] = _repacked(problem)
     suffix = ", inputs repacked" if common.get("repack") else ""
-    for name, keys in _variants(scenario, problem):
+    for name, keys in _variants(workload, problem):
         if problem.block_scaled:
             yield name + suffix, Schedule(**common | keys, scale_k=MX_SCALE_K)
         yield name + suffix, Schedule(**common | keys)

@@ -1,7 +1,7 @@
-"""From a scenario to its resolved schedule and recorded program."""
+"""From a scenario to its plan, and from a plan to its program. Nothing below this file sees a scenario."""
 
-import dataclasses
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -13,75 +13,82 @@ from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.resolve import resolve
 from ascend_sim.matmul.rules import IllegalSchedule, shape_violations
 from ascend_sim.matmul.schedule import Schedule, Tiling
-from ascend_sim.operators.matmul.kernel import Kernel
+from ascend_sim.operators.matmul.kernel import MatmulKernel
 from ascend_sim.operators.matmul.library import library_choices
 from ascend_sim.operators.matmul.limits import check_size
-from ascend_sim.operators.matmul.products import Stack, allocate_tensors, place
-from ascend_sim.operators.matmul.route import Route, choose_route
+from ascend_sim.operators.matmul.products import PlacedTensor, allocate_tensors, products_of
+from ascend_sim.operators.matmul.route import OutputRoute, choose_route
 from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.operators.matmul.support import problem_of
+from ascend_sim.operators.matmul.tensors import workload_of
+from ascend_sim.operators.matmul.workload import Workload
 
 UNIT_SCALE_WORD = 0x40003F800000
 
 
-@dataclasses.dataclass(frozen=True)
-class Plan:
-    scenario: Scenario
-    problem: Problem
+class PlacedProgram(NamedTuple):
+    program: Program
+    tensors: list[dict[str, PlacedTensor]]
+    """For each part of the workload, by input name."""
+
+
+class Plan(NamedTuple):
+    workload: Workload
     tiling: Tiling
-    route: Route
+    route: OutputRoute
     variant: str | None
     notes: tuple[Finding, ...]
 
+    @property
+    def problem(self) -> Problem:
+        return self.workload.problem
+
     def parts(self) -> list["Plan"]:
         """Itself, or one for each group that has tensors of its own."""
-        if not self.scenario.group_shapes:
-            return [self]
-        return [dataclasses.replace(self, scenario=part, problem=problem_of(part)) for part in self.scenario.parts()]
+        return [self._replace(workload=part) for part in self.workload.parts]
 
-    def tensors_alone(self) -> Program:
+    def _allocate(self, recorder: Recorder) -> PlacedProgram:
+        tensors = [allocate_tensors(recorder, part, self.route.stages) for part in self.workload.parts]
+        return PlacedProgram(recorder.program, tensors)
+
+    def tensors_alone(self) -> PlacedProgram:
         """A program that only allocates the inputs and C, which is quick whatever their size."""
-        recorder = Recorder(self.scenario.chip)
-        for part in self.parts():
-            allocate_tensors(recorder, part.scenario, part.problem, self.route.stages)
-        return recorder.program
+        return self._allocate(Recorder(self.workload.chip))
 
-    def record(self, word: int = UNIT_SCALE_WORD) -> tuple[Program, list[dict[str, Stack]]]:
-        """The program, and each part's tensors by input name. `word` is the quant word under `quant: scalar`."""
-        recorder = Recorder(self.scenario.chip)
-        placed = [place(recorder, part.scenario, part.problem, self.route.stages) for part in self.parts()]
-        stacks, products = [each for each, _ in placed], [product for _, some in placed for product in some]
-        Kernel(recorder, self.problem, self.tiling, self.route, products, word).record()
+    def record(self, word: int = UNIT_SCALE_WORD) -> PlacedProgram:
+        """`word` is the quant word under `quant: scalar`."""
+        recorder = Recorder(self.workload.chip)
+        recording = self._allocate(recorder)
+        products = [each for placed in zip(self.workload.parts, recording.tensors) for each in products_of(*placed)]
+        MatmulKernel(recorder, self.problem, self.tiling, self.route, products, word).record()
         recorder.program.findings += self.notes
-        return recorder.program, stacks
+        return recording
 
 
 def make_plan(scenario: Scenario) -> Plan:
     """Resolve a scenario's schedule. Nothing is recorded yet, so this is quick."""
-    problem, chip = problem_of(scenario), scenario.chip
+    workload, chip, given = workload_of(scenario), scenario.chip, scenario.schedule
     # One tiling serves all groups, and is made for the largest.
-    tiled = replace(problem, m=max(*scenario.groups, 1)) if scenario.groups else problem
-    for part in set(scenario.group_shapes or ()):
-        alone = problem_of(replace(scenario, n=part[0], k=part[1]))
-        if unmendable := list(shape_violations(replace(alone, m=tiled.m), chip)):
+    tiled = replace(workload.problem, m=max(*workload.groups, 1)) if workload.groups else workload.problem
+    for n, k in set(scenario.group_shapes or ()):
+        if unmendable := list(shape_violations(replace(problem_of(replace(scenario, n=n, k=k)), m=tiled.m), chip)):
             raise IllegalSchedule(unmendable, chip.soc)
-    if scenario.schedule == "best":
+    if given == "best":
         raise SimError("schedule: best needs a search; use sim.run, sim.tune or the tune command")
-    given = scenario.schedule
     choices: Iterable[tuple[str | None, Schedule]]
-    choices = [(None, given)] if isinstance(given, Schedule) else library_choices(scenario, tiled)
+    choices = [(None, given)] if isinstance(given, Schedule) else library_choices(workload, tiled)
     refusal: SimError | None = None
     for variant, schedule in choices:
         try:
             tiling, doubts = resolve(tiled, schedule, chip)
-            route = choose_route(scenario, problem, tiling)
-            check_size(scenario, tiling, route)
+            route = choose_route(workload, tiling)
+            check_size(workload, tiling, route, user_chose=variant is None)
         except SimError as error:
             refusal = error
             continue
-        if variant and tiling.split_k > 1 and problem.quant:
+        if variant and tiling.split_k > 1 and tiled.quant:
             continue  # a quant word's offset is only applied by Fixpipe
         notes = tuple(Finding(doubt.rule.lower(), "note", doubt.message) for doubt in doubts)
-        return Plan(scenario, problem, tiling, route, variant, notes)
+        return Plan(workload, tiling, route, variant, notes)
     assert refusal
     raise refusal

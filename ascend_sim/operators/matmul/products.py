@@ -3,66 +3,56 @@
 from math import prod
 from typing import NamedTuple
 
-from ascend_sim.hardware.dtypes import FLOAT32, UINT64, DType
+from ascend_sim.hardware.dtypes import FLOAT32, DType
 from ascend_sim.hardware.units import round_up
 from ascend_sim.lang.recorder import Recorder
 from ascend_sim.lang.tensors import GlobalTensor
-from ascend_sim.matmul.problem import Layout, Problem
+from ascend_sim.matmul.problem import Layout
 from ascend_sim.matmul.tiles import Operands
-from ascend_sim.operators.matmul.scenario import Operand, Scenario, Stage
-from ascend_sim.operators.matmul.support import interleaved, output_columns, stored_b
+from ascend_sim.operators.matmul.scenario import Stage
+from ascend_sim.operators.matmul.workload import TensorSpec, Workload
 
 
-class Matrix(NamedTuple):
+class GlobalMatrix(NamedTuple):
     address: int
     layout: Layout
 
-    def at(self, outer: int, k: int = 0) -> "Matrix":
+    def at(self, outer: int, k: int = 0) -> "GlobalMatrix":
         """The matrix from this corner on."""
-        return Matrix(self.address + self.layout.offset_bytes(outer, k), self.layout)
+        return GlobalMatrix(self.address + self.layout.offset_bytes(outer, k), self.layout)
 
     @property
     def tensor(self) -> GlobalTensor:
         return GlobalTensor(self.address, self.layout.dtype)
 
 
-class Stack(NamedTuple):
-    """One tensor: matrices one after another."""
+class PlacedTensor(NamedTuple):
+    """A tensor that has been given its address."""
 
-    first: Matrix
+    spec: TensorSpec
+    first: GlobalMatrix
     matrices: int
-    outer: int
-    k: int
-    abreast: int = 1
-    """So many lie side by side, sharing their stored rows."""
-    stride: int | None = None
-    """Elements from one matrix to the next, if there are gaps between them."""
 
-    def matrix(self, index: int) -> Matrix:
-        layout = self.first.layout
-        band, place = divmod(index % self.matrices, self.abreast)
-        step = layout.dtype.bytes_of(self.stride or layout.elements(self.outer, self.k))
-        beside = layout.dtype.bytes_of(place * layout.pitch // self.abreast)
-        return Matrix(self.first.address + band * step + beside, layout)
+    def matrix(self, index: int) -> GlobalMatrix:
+        spec, layout = self.spec, self.spec.layout
+        band, place = divmod(index % self.matrices, spec.abreast)
+        step = layout.dtype.bytes_of(spec.stride or layout.elements(spec.outer, spec.k))
+        beside = layout.dtype.bytes_of(place * layout.pitch // spec.abreast)
+        return GlobalMatrix(self.first.address + band * step + beside, layout)
 
 
-def allocate_stack(
-    recorder: Recorder,
-    name: str,
-    layout: Layout,
-    count: int,
-    outer: int,
-    k: int,
-    warm: bool = False,
-    operand: Operand | None = None,
-) -> Stack:
-    abreast, stride = (interleaved(operand), operand.matrix_stride) if operand else (1, None)
-    address = recorder.allocate(name, layout.dtype, count // abreast * (stride or layout.elements(outer, k)), warm)
-    return Stack(Matrix(address, layout), count, outer, k, abreast, stride)
+def _allocate(recorder: Recorder, name: str, spec: TensorSpec) -> PlacedTensor:
+    layout, count = spec.layout, prod(spec.leading)
+    elements = count // spec.abreast * (spec.stride or layout.elements(spec.outer, spec.k))
+    return PlacedTensor(spec, GlobalMatrix(recorder.allocate(name, layout.dtype, elements, spec.warm), layout), count)
 
 
-def allocate_workspace(recorder: Recorder, dtype: DType, count: int, rows: int, cols: int) -> Stack:
-    return allocate_stack(recorder, "workspace", Layout(dtype, round_up(cols, dtype.c0)), count, rows, cols)
+def allocate_matrices(recorder: Recorder, name: str, layout: Layout, count: int, outer: int, k: int) -> PlacedTensor:
+    return _allocate(recorder, name, TensorSpec(layout, outer, k, (count,)))
+
+
+def allocate_workspace(recorder: Recorder, dtype: DType, count: int, rows: int, cols: int) -> PlacedTensor:
+    return allocate_matrices(recorder, "workspace", Layout(dtype, round_up(cols, dtype.c0)), count, rows, cols)
 
 
 class Product(NamedTuple):
@@ -71,58 +61,33 @@ class Product(NamedTuple):
     m: int
     n: int
     k: int
-    inputs: tuple[Matrix, ...]
+    inputs: tuple[GlobalMatrix, ...]
     """As `Problem.inputs`."""
-    c: Matrix
+    c: GlobalMatrix
     vectors: dict[str, int]
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return self.m, self.n, self.k
 
     @property
     def operands(self) -> Operands:
         addresses, layouts = zip(*self.inputs)
         return Operands(layouts, addresses, self.vectors.get("bias"), self.vectors.get("scale", 0))
 
-    def reading(self, side: int, matrix: Matrix) -> "Product":
+    def reading(self, side: int, matrix: GlobalMatrix) -> "Product":
         """The product with its A (0) or B (1) taken from elsewhere."""
         return self._replace(inputs=(*self.inputs[:side], matrix, *self.inputs[side + 1 :]))
 
 
-def leading_axes(scenario: Scenario, name: str) -> tuple[int, ...]:
-    """How many matrices or rows of scales a tensor has, along each batch axis or over the groups."""
-    if scenario.groups:
-        return () if name in ("a", "c", "a_scale", "per_token_scale") else (len(scenario.groups),)
-    if name in ("a", "a_scale"):
-        return scenario.a.batch
-    return scenario.b.batch if name in ("b", "b_scale") or name.startswith("antiquant") else scenario.c.batch
-
-
-def allocate_tensors(
-    recorder: Recorder, scenario: Scenario, problem: Problem, stages: tuple[Stage, ...]
-) -> dict[str, Stack]:
-    m, n, k, columns = scenario.m, scenario.n, scenario.k, output_columns(scenario)
-    stacks = {}
-
-    def add(name: str, layout: Layout, outer: int, inner: int, warm: bool = False) -> None:
-        operand = {"a": scenario.a, "b": scenario.b, "c": scenario.c}.get(name)
-        count = prod(leading_axes(scenario, name))
-        stacks[name] = allocate_stack(recorder, name, layout, count, outer, inner, warm, operand)
-
-    sides = (m, k, scenario.cache != "cold"), (n, k, scenario.cache == "warm")
-    layouts = problem.a, stored_b(scenario), *problem.inputs[2:]
-    for name, layout, side in zip(("a", "b", "a_scale", "b_scale"), layouts, sides * 2):
-        add(name, layout, *side)
-    add("c", problem.c, m, columns)
-    vectors = {
-        "bias": (scenario.bias, n),
-        "scale": (FLOAT32 if "dequant" in stages else UINT64 if problem.quant == "per_column" else None, n),
-        "per_token_scale": (FLOAT32 if "per_token_scale" in stages else None, m),
-        "requant_scale": (FLOAT32 if "requant" in stages else None, columns),
-        "antiquant_scale": (scenario.a.dtype if scenario.antiquant else None, n),
-        "antiquant_offset": (scenario.a.dtype if scenario.antiquant else None, n),
-    }
-    for name, (dtype, length) in vectors.items():
-        if dtype:
-            add(name, Layout(dtype, length), 1, length)
-    return stacks
+def allocate_tensors(recorder: Recorder, workload: Workload, stages: tuple[Stage, ...]) -> dict[str, PlacedTensor]:
+    """By input name. `stages` are those that the vector cores will run."""
+    specs = dict(workload.tensors)
+    if "dequant" in stages:  # the vector cores take floats where Fixpipe takes quant words
+        specs["scale"] = specs["scale"]._replace(layout=Layout(FLOAT32, workload.problem.n))
+    elif workload.problem.quant == "scalar":  # the one word is part of the instruction
+        del specs["scale"]
+    return {name: _allocate(recorder, name, spec) for name, spec in specs.items()}
 
 
 def _shared(index: int, axes: tuple[int, ...], own: tuple[int, ...]) -> int:
@@ -135,20 +100,16 @@ def _shared(index: int, axes: tuple[int, ...], own: tuple[int, ...]) -> int:
     return found
 
 
-def place(
-    recorder: Recorder, scenario: Scenario, problem: Problem, stages: tuple[Stage, ...]
-) -> tuple[dict[str, Stack], list[Product]]:
-    """Allocate a scenario's tensors, by their input names. `stages` are those that the vector cores will run."""
-    stacks, groups = allocate_tensors(recorder, scenario, problem, stages), scenario.groups
-    axes = (len(groups),) if groups else scenario.batch_axes
-    leading = {name: leading_axes(scenario, name) for name in stacks}
+def products_of(workload: Workload, tensors: dict[str, PlacedTensor]) -> list[Product]:
+    problem, groups = workload.problem, workload.groups
+    axes = (len(groups),) if groups else workload.batch_axes
     products, row, biased = [], 0, set()
-    for index, rows in enumerate(groups or (scenario.m,) * scenario.batch):
+    for index, rows in enumerate(groups or (problem.m,) * workload.batch):
         if not rows:
             continue
         found = {
-            name: stack.matrix(index if leading[name] == axes else _shared(index, axes, leading[name]))
-            for name, stack in stacks.items()
+            name: tensor.matrix(index if tensor.spec.leading == axes else _shared(index, axes, tensor.spec.leading))
+            for name, tensor in tensors.items()
         }
         for name in found.keys() & ("a", "c", "a_scale", "per_token_scale") if row else ():
             found[name] = found[name].at(0, row) if name == "per_token_scale" else found[name].at(row)
@@ -158,6 +119,6 @@ def place(
             found.pop("bias", None)
         biased.add(c.address)
         vectors = {name: each.address for name, each in found.items()}
-        products.append(Product(rows, scenario.n, scenario.k, inputs, c, vectors))
-        row += rows * bool(groups)
-    return stacks, products
+        products.append(Product(rows, problem.n, problem.k, inputs, c, vectors))
+        row += rows if groups else 0
+    return products

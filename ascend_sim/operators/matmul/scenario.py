@@ -1,4 +1,4 @@
-"""The scenario format. docs/scenarios.md describes every key."""
+"""A matmul's scenario. docs/scenarios.md describes every key."""
 
 from collections.abc import Mapping, Sized
 from math import prod
@@ -9,14 +9,14 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
-from ascend_sim.hardware.catalog import load_chip
-from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.catalog import ChipSpec
 from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32, INT8, DType, dtype_named
 from ascend_sim.inputs.schema import Positive, convert, fold, lookup
 from ascend_sim.isa.instructions import Atomic
 from ascend_sim.matmul.batch import BatchLayout
 from ascend_sim.matmul.schedule import Schedule
 from ascend_sim.operators.matmul.vendor_keys import parse_schedule
+from ascend_sim.operators.scenario import BaseScenario, BaseScenarioFile, require_mapping
 
 MAX_DIMENSION = 2**31 - 1
 MAX_PRODUCTS = 1_000_000
@@ -25,13 +25,10 @@ Dimension = Annotated[int, Meta(ge=1, le=MAX_DIMENSION)]
 Rows = Annotated[int, Meta(ge=0, le=MAX_DIMENSION)]
 Format = Literal["ND", "NZ", "FRACTAL_NZ", "ND_ALIGN", "VECTOR", "COLUMN_MAJOR"]
 Stage = Literal["dequant", "per_token_scale", "relu", "gelu", "silu", "swiglu", "requant"]
-Cache = Literal["cold", "warm", "warm_a"]
 ROW_AXIS = {"BSNGD": 1, "SBNGD": 0}
 """Where a batch layout keeps the stored rows, if not next to the columns."""
 Matrices = Annotated[int, Meta(ge=1, le=MAX_PRODUCTS)]
 Batch = Matrices | Annotated[tuple[Matrices, ...], Meta(min_length=1, max_length=6)]
-Duration = Annotated[float, Meta(gt=0, le=1e18)]
-Reading = Annotated[float, Meta(ge=0, le=1e18)]
 
 
 class OperandFile(Struct, frozen=True):
@@ -45,33 +42,9 @@ class OperandFile(Struct, frozen=True):
     matrix_stride: Positive | None = None
 
 
-class Measured(Struct, frozen=True, omit_defaults=True):
-    time_us: Duration | None = None
-    core_time_us: Duration | None = None
-    cycles: Reading | None = None
-    cube_us: Reading | None = None
-    mte1_us: Reading | None = None
-    mte2_us: Reading | None = None
-    mte3_us: Reading | None = None
-    fixpipe_us: Reading | None = None
-    vector_us: Reading | None = None
-    scalar_us: Reading | None = None
-    tflops: Reading | None = None
-    utilization: Reading | None = None
-    l2_hit_rate: Reading | None = None
-    bound: str | None = None
-    tiling: str | None = None
-    source: str | None = None
-    note: str | None = None
-    fold: int | None = None
+class ScenarioFile(BaseScenarioFile, frozen=True, kw_only=True):
+    """A matmul's scenario as it is written."""
 
-
-class ScenarioFile(Struct, frozen=True, kw_only=True):
-    """A scenario as it is written."""
-
-    format: Literal[1] = 1
-    name: str | None = None
-    chip: Any = "A2"
     op: Literal["matmul", "batch_matmul", "grouped_matmul"] = "matmul"
     m: Dimension | None = None
     n: Dimension | tuple[Dimension, ...]
@@ -87,10 +60,6 @@ class ScenarioFile(Struct, frozen=True, kw_only=True):
     antiquant: bool = False
     atomic: Atomic | None = None
     epilogue: tuple[Stage, ...] = ()
-    overflow: Literal["saturate", "inf"] = "saturate"
-    cache: Cache = "cold"
-    schedule: Literal["library", "best"] | dict[str, Any] = "library"
-    measured: Measured | None = None
 
 
 class Operand(Struct, frozen=True):
@@ -105,14 +74,9 @@ class Operand(Struct, frozen=True):
     matrix_stride: int | None = None
 
 
-class Scenario(Struct, frozen=True, kw_only=True):
-    """A scenario with its chip loaded and its defaults filled in.
+class Scenario(BaseScenario, frozen=True, kw_only=True):
+    """For a grouped one, `m` is all the rows, and `n` and `k` are the largest of any group."""
 
-    For a grouped one, `m` is all the rows, and `n` and `k` are the largest of any group.
-    """
-
-    name: str
-    chip: Chip
     op: Literal["matmul", "batch_matmul", "grouped_matmul"]
     m: int
     n: int
@@ -125,10 +89,7 @@ class Scenario(Struct, frozen=True, kw_only=True):
     bias: DType | None
     quant: Literal["scalar", "per_column"] | None
     epilogue: tuple[Stage, ...]
-    overflow: Literal["saturate", "inf"]
-    cache: Cache
     schedule: Literal["library", "best"] | Schedule
-    measured: Measured | None
     relu: bool = False
     antiquant: bool = False
     atomic: Atomic | None = None
@@ -141,12 +102,6 @@ class Scenario(Struct, frozen=True, kw_only=True):
     def reduces(self) -> bool:
         """Several products add up to one matrix of C."""
         return self.c.batch != self.batch_axes
-
-    def parts(self) -> list["Scenario"]:
-        """Itself, or one plain matmul for each group that has tensors of its own."""
-        plain = replace(self, op="matmul", groups=None, group_shapes=None)
-        shapes = zip(self.groups or (), self.group_shapes or ())
-        return [replace(plain, m=m, n=n, k=k) for m, (n, k) in shapes] or [self]
 
 
 def _axes(batch: int | tuple[int, ...] | None) -> tuple[int, ...]:
@@ -201,10 +156,9 @@ def _rows(file: ScenarioFile) -> int:
     return file.m or sum(file.groups or ())
 
 
-def parse_scenario(mapping: Any, folder: Path = Path(), chip: Any = None) -> Scenario:
+def parse_scenario(mapping: Any, folder: Path = Path(), chip: ChipSpec | None = None) -> Scenario:
     """`chip` replaces the mapping's own. A chip file's path counts from `folder`."""
-    if not isinstance(mapping, Mapping):
-        raise SimError(f"scenario: {repr(mapping)[:60]} is not a mapping; write keys such as m, n and k")
+    require_mapping(mapping)
     if isinstance(stage := lookup(mapping, "epilogue"), str):
         mapping = {key: [stage] if fold(key) == "epilogue" else value for key, value in mapping.items()}
     _check_lengths(mapping)
@@ -229,9 +183,7 @@ def parse_scenario(mapping: Any, folder: Path = Path(), chip: Any = None) -> Sce
     )
     count = f"{batch}x" if axes else f"{len(file.groups)} groups " if file.groups else ""
     return Scenario(
-        name=file.name or f"{count}{m}x{n}x{k} {a.dtype}",
-        chip=load_chip(file.chip, folder) if chip is None else load_chip(chip),
-        op=file.op,
+        **file.common_fields(f"{count}{m}x{n}x{k} {a.dtype}", folder, chip),
         m=m,
         n=n,
         k=k,
@@ -243,10 +195,7 @@ def parse_scenario(mapping: Any, folder: Path = Path(), chip: Any = None) -> Sce
         bias=None if file.bias is None else _operand(file.bias, "bias", a.dtype.accumulator, axes).dtype,
         quant=file.quant,
         epilogue=file.epilogue,
-        overflow=file.overflow,
-        cache=file.cache,
         schedule=schedule,
-        measured=file.measured,
         relu=file.relu,
         antiquant=file.antiquant or bool(file.groups and b.dtype.integer and not a.dtype.integer),
         atomic=file.atomic,

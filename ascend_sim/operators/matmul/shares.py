@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
-from math import prod
 from typing import NamedTuple
 
 from ascend_sim.hardware.units import ceil_div
@@ -10,6 +9,8 @@ from ascend_sim.matmul.orders import deal
 from ascend_sim.matmul.rules import granules
 from ascend_sim.operators.matmul.plan import Plan
 from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.matmul.tensors import workload_of
+from ascend_sim.operators.matmul.workload import Workload
 
 MOST_BLOCKS_DEALT = 1200
 """Beyond this an even share is within a few percent of the busiest core's, and far quicker to find."""
@@ -41,35 +42,14 @@ def cuts(size: int, step: int) -> list[tuple[int, int]]:
     return [(length, count) for length, count in ((step, size // step), (size % step, 1)) if length and count]
 
 
-def product_shapes(scenario: Scenario) -> list[tuple[int, int, int]]:
-    return [(m, part.n, part.k) for part in scenario.parts() for m in part.groups or (part.m,) * part.batch if m]
-
-
-def input_bytes(scenario: Scenario) -> tuple[int, int]:
-    """Of A and of B, counting a matrix that a batch broadcasts once."""
-    shapes, a, b = product_shapes(scenario), scenario.a, scenario.b
-    elements = sum(m * k for m, _, k in shapes), sum(n * k for _, n, k in shapes)
-    return (
-        a.dtype.bytes_of(elements[0] * prod(a.batch) // scenario.batch),
-        b.dtype.bytes_of(elements[1] * prod(b.batch) // scenario.batch),
-    )
-
-
-def output_bytes(scenario: Scenario) -> int:
-    elements = sum(m * n for m, n, _ in product_shapes(scenario)) * prod(scenario.c.batch) // scenario.batch
-    return scenario.c.dtype.bytes_of(elements // 2 if "swiglu" in scenario.epilogue else elements)
-
-
 def count_blocks(scenario: Scenario, high: int, wide: int) -> int:
-    """Blocks of C of this size."""
-    sizes = [(m, part.n) for part in scenario.parts() for m in part.groups or (part.m,)]
-    return scenario.batch * sum(ceil_div(m, high) * ceil_div(n, wide) for m, n in sizes)
+    return workload_of(scenario).count_blocks(high, wide)
 
 
 class Shares:
-    def __init__(self, scenario: Scenario) -> None:
-        self._scenario = scenario
-        self._shapes = product_shapes(scenario)
+    def __init__(self, workload: Workload) -> None:
+        self._workload = workload
+        self._shapes = workload.shapes * workload.batch
         self._kinds = Counter(self._shapes)
         self._known: dict[Hashable, Dealt] = {}
 
@@ -77,17 +57,17 @@ class Shares:
         t = plan.tiling
         key = (
             t.single_core_m, t.single_core_n, t.single_core_k, t.split_k, t.used_core_num, t.tail_split,
-            t.order, t.order_window, t.order_direction, t.l2_split, t.l2_split_n, t.k_starts(self._scenario.k),
+            t.order, t.order_window, t.order_direction, t.l2_split, t.l2_split_n, t.k_starts(plan.problem.k),
         )  # fmt: skip
         if key not in self._known:
-            blocks = count_blocks(self._scenario, t.single_core_m, t.single_core_n)
-            few = blocks * ceil_div(self._scenario.k, t.single_core_k) <= MOST_BLOCKS_DEALT
+            blocks = self._workload.count_blocks(t.single_core_m, t.single_core_n)
+            few = blocks * ceil_div(plan.problem.k, t.single_core_k) <= MOST_BLOCKS_DEALT
             self._known[key] = self._dealt(plan) if few else self._even(plan)
         return self._known[key]
 
     def _dealt(self, plan: Plan) -> Dealt:
         row_period = ALIGNMENT_PERIOD if plan.problem.a.k_rows else 1
-        dealt = deal(self._shapes, plan.tiling, granules(plan.problem, self._scenario.chip)[:2])
+        dealt = deal(self._shapes, plan.tiling, granules(plan.problem, self._workload.chip)[:2])
         shares = [
             Counter(
                 BlockShape(each.m, each.n, each.k, each.row % row_period, each.col % ALIGNMENT_PERIOD) for each in core

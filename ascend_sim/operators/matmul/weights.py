@@ -10,8 +10,8 @@ from ascend_sim.lang.sync import await_signal, signal
 from ascend_sim.lang.tensors import GlobalTensor
 from ascend_sim.matmul.orders import Block
 from ascend_sim.matmul.tiles import Operands
-from ascend_sim.operators.matmul.crew import Crew, Task, patches, task
-from ascend_sim.operators.matmul.products import Matrix, Product, allocate_stack
+from ascend_sim.operators.matmul.cores import LaunchCores, VectorTask, patches, task
+from ascend_sim.operators.matmul.products import GlobalMatrix, Product, allocate_matrices
 from ascend_sim.operators.matmul.support import aligned_layout
 from ascend_sim.operators.matmul.vector_unit import WEIGHT_PIECE_ELEMENTS, VectorUnit
 
@@ -19,7 +19,7 @@ STRIP_READY, STRIP_FREE = CrossFlag(2, Scope.GROUP), CrossFlag(3, Scope.GROUP)
 STRIP_SLOTS = 2
 
 
-def _converting(product: Product, block: Block, target: Matrix, cores: int) -> Iterator[Task]:
+def _converting(product: Product, block: Block, target: GlobalMatrix, cores: int) -> Iterator[VectorTask]:
     """The weights under `block`, to `target`, whose corner is the block's."""
     source, dtype = product.inputs[1].at(block.col, block.depth), target.layout.dtype
     tables = [product.vectors[name] for name in ("antiquant_offset", "antiquant_scale") if name in product.vectors]
@@ -30,15 +30,15 @@ def _converting(product: Product, block: Block, target: Matrix, cores: int) -> I
         yield task(VectorUnit.antiquantise, *size, *ends, *starts)
 
 
-def converting_all(crew: Crew, products: list[Product], dtype: DType) -> Iterator[Task]:
+def converting_all(cores: LaunchCores, products: list[Product], dtype: DType) -> Iterator[VectorTask]:
     """Every weight that is used, once, shared among all vector cores. The products are pointed at the results."""
-    converted: dict[Matrix, Matrix] = {}
+    converted: dict[GlobalMatrix, GlobalMatrix] = {}
     for index, product in enumerate(products):
         if (weight := product.inputs[1]) not in converted:
             layout = aligned_layout(dtype, product.n, product.k, weight.layout.k_rows)
-            converted[weight] = allocate_stack(crew.recorder, "weights", layout, 1, product.n, product.k).first
+            converted[weight] = allocate_matrices(cores.recorder, "weights", layout, 1, product.n, product.k).first
             yield from _converting(
-                product, Block(index, 0, 0, 0, *product[:3]), converted[weight], len(crew.pass_cores)
+                product, Block(index, 0, 0, 0, *product.shape), converted[weight], len(cores.pass_cores)
             )
         products[index] = product.reading(1, converted[weight])
 
@@ -51,7 +51,7 @@ def suits_strips(products: list[Product], dealt: list[list[Block]]) -> bool:
 
 
 def strips(
-    crew: Crew, group: int, products: list[Product], blocks: list[Block], dtype: DType
+    cores: LaunchCores, group: int, products: list[Product], blocks: list[Block], dtype: DType
 ) -> Iterator[tuple[Block, Operands]]:
     """Each block of the cube core being recorded, once its own vector cores have converted its weights.
 
@@ -59,8 +59,8 @@ def strips(
     """
     wide, deep = max(block.n for block in blocks), max(block.k for block in blocks)
     layout = aligned_layout(dtype, wide, deep, products[0].inputs[1].layout.k_rows)
-    ring = allocate_stack(crew.recorder, "weights", layout, min(STRIP_SLOTS, len(blocks)), wide, deep)
-    vectors = [crew.vector(group, sub) for sub in crew.subs]
+    ring = allocate_matrices(cores.recorder, "weights", layout, min(STRIP_SLOTS, len(blocks)), wide, deep)
+    vectors = [cores.vector(group, sub) for sub in cores.subs]
     for index, block in enumerate(blocks):
         product, slot = products[block.product], ring.matrix(index)
         for core in vectors if index >= STRIP_SLOTS else ():
@@ -68,7 +68,7 @@ def strips(
                 await_signal(STRIP_FREE, Pipe.MTE3)
         for core, each in zip(cycle(vectors), _converting(product, block, slot, len(vectors))):
             with core:
-                each(crew.unit(core))
+                each(cores.unit(core))
         for core in vectors:
             with core:
                 signal(STRIP_READY, Pipe.MTE3)

@@ -3,27 +3,30 @@
 import dataclasses
 from collections.abc import Iterator
 from functools import partial
-from typing import cast
+from typing import NamedTuple, cast
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Pipe
-from ascend_sim.matmul.schedule import Schedule
-from ascend_sim.operators.matmul.moves import MOVES
-from ascend_sim.operators.matmul.plan import Plan, make_plan
+from ascend_sim.operators.registry import operator_named
+from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result
 from ascend_sim.runner.run import launch
 from ascend_sim.studies.compare.differences import Changes, changes_between, gain_error_percent
 from ascend_sim.studies.pool import workers
-from ascend_sim.studies.tune.search import Progress, Timed, pinned, time_scenario
+from ascend_sim.studies.tune.timing import Progress, Timed, time_scenario
 
 LEAST_SPEEDUP = 1.005
 _PORT_COSTS = ("request_cycles", "miss_cycles_per_kb", "misaligned_row_cycles", "bank_conflict_cycles_per_kb")
-_Trials = tuple[list[int], list[tuple[str, Plan, Timed]]]
+
+
+class _Tried(NamedTuple):
+    title: str
+    scenario: BaseScenario
+    timed: Timed
 
 
 class Advice(Struct, frozen=True):
@@ -80,44 +83,34 @@ def _doubled_chips(result: Result) -> Iterator[tuple[str, Chip]]:
     yield "L2 size", replace(chip, l2_bytes=2 * chip.l2_bytes)
 
 
-def _proposals(plan: Plan) -> Iterator[tuple[str, Plan]]:
-    """Those that are legal and new."""
-    seen = {(plan.problem, plan.tiling)}
-    for title, move in MOVES.items():
-        for scenario in move(plan):
-            try:
-                proposed = make_plan(scenario)
-            except SimError:
-                continue
-            if (key := (proposed.problem, proposed.tiling)) not in seen:
-                seen.add(key)
-                yield title, proposed
-
-
-def _advice(result: Result, before_us: float, title: str, plan: Plan, timed: Timed) -> Advice:
-    time_us = result.hardware.microseconds(timed.cycles)
-    changed = dataclasses.replace(result, scenario=plan.scenario, schedule=plan.tiling.as_mapping())
+def _advice(result: Result, before_us: float, tried: _Tried) -> Advice:
+    time_us = result.hardware.microseconds(tried.timed.cycles)
+    changed = dataclasses.replace(result, scenario=tried.scenario, summary=tried.timed.summary)
     tie = 100 * (before_us / time_us - 1) < (gain_error_percent(result) or 0.0)
-    return Advice(title, time_us, before_us / time_us, tie, timed.limit, changes_between(result, changed))
+    return Advice(tried.title, time_us, before_us / time_us, tie, tried.timed.limit, changes_between(result, changed))
 
 
-def _trials(result: Result, chips: list[Chip], on_progress: Progress, jobs: int | None) -> _Trials:
-    """The run's cycles on each chip, and every proposal that ran."""
-    if not (result.scenario and result.schedule and result.macs):
+def _trials(
+    result: Result, chips: list[Chip], on_progress: Progress, jobs: int | None
+) -> tuple[list[int], list[_Tried]]:
+    """The run's cycles on each chip, and every change that ran."""
+    scenario = result.scenario
+    space = operator_named(scenario.op).search_space if isinstance(scenario, BaseScenario) and result.macs else None
+    if space is None:
         cycles = []
         for done, chip in enumerate(chips):
             on_progress(done, len(chips))
             cycles.append(launch(result.program, chip, result.name, exact=result.exact).cycles)
         return cycles, []
-    plan = make_plan(replace(result.scenario, schedule=msgspec.convert(result.schedule, Schedule), measured=None))
-    proposals = list(_proposals(plan))
-    scenarios = [replace(pinned(plan), chip=chip) for chip in chips] + [each.scenario for _, each in proposals]
+    pinned = space.pinned(scenario)
+    changes = list(space.changes(pinned))
+    scenarios = [replace(pinned, chip=chip) for chip in chips] + [changed for _, changed in changes]
     timings = []
     with workers(jobs) as pool:
         for timed in pool.map(partial(time_scenario, exact=result.exact), scenarios):
             timings.append(timed)
             on_progress(len(timings), len(scenarios))
-    tried = [(*each, timed) for each, timed in zip(proposals, timings[len(chips) :]) if isinstance(timed, Timed)]
+    tried = [_Tried(*each, timed) for each, timed in zip(changes, timings[len(chips) :]) if isinstance(timed, Timed)]
     return [cast(Timed, timed).cycles for timed in timings[: len(chips)]], tried
 
 
@@ -129,9 +122,9 @@ def explain(result: Result, on_progress: Progress = lambda done, total: None, jo
     cycles, tried = _trials(result, [result.hardware, *doubled.values()], on_progress, jobs)
     before_us, *doubled_us = map(result.hardware.microseconds, cycles)
     best: dict[str, Advice] = {}
-    for title, plan, timed in sorted(tried, key=lambda trial: trial[2].cycles):
-        if title not in best:
-            best[title] = _advice(result, before_us, title, plan, timed)
+    for each in sorted(tried, key=lambda each: each.timed.cycles):
+        if each.title not in best:
+            best[each.title] = _advice(result, before_us, each)
     doubling = [Doubling(resource, us, before_us / us) for resource, us in zip(doubled, doubled_us)]
     return Explanation(
         advice=[advice for advice in best.values() if advice.speedup >= LEAST_SPEEDUP],

@@ -29,24 +29,32 @@ def waits_grid(parts: Breakdown) -> Grid:
 
 def advice_grid(explanation: Explanation) -> Grid:
     rows = [
-        [each.title, gain(each.speedup) + " (a tie)" * each.tie, micro(each.time_us), change_list(each.changes)]
+        [
+            each.title,
+            gain(each.speedup) + (" (a tie)" if each.tie else ""),
+            micro(each.time_us),
+            change_list(each.changes),
+        ]
         for each in explanation.advice
     ]
     return ["change", "gain", ">time us", "set"], rows
 
 
 def advice_remarks(result: Result, explanation: Explanation) -> list[str]:
-    remarks = [f"Tried, with no gain: {', '.join(explanation.no_gain)}."] * bool(explanation.no_gain)
-    if not result.schedule:
+    remarks = [f"Tried, with no gain: {', '.join(explanation.no_gain)}."] if explanation.no_gain else []
+    if result.summary is None:
         remarks.append("A hand-written kernel has no schedule to vary; start from its longest wait.")
-    elif not explanation.advice:
+    elif result.schedule and not explanation.advice:
         remarks.append("No single change gains; `ascend-sim tune` tries them together.")
     doubled = [
         f"{each.resource} {gain(each.speedup)}" for each in explanation.doubling if each.speedup >= LEAST_SPEEDUP
     ]
     useless = [each.resource for each in explanation.doubling if each.speedup < LEAST_SPEEDUP]
-    remarks += [f"Doubling one resource: {', '.join(doubled)}."] * bool(doubled)
-    return remarks + [f"Doubling buys nothing: {', '.join(useless)}."] * bool(useless)
+    if doubled:
+        remarks.append(f"Doubling one resource: {', '.join(doubled)}.")
+    if useless:
+        remarks.append(f"Doubling buys nothing: {', '.join(useless)}.")
+    return remarks
 
 
 def explanation_lines(result: Result, explanation: Explanation) -> Iterator[str]:

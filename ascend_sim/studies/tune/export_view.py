@@ -4,13 +4,17 @@ from typing import Any
 
 import msgspec
 import yaml
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
+from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import load_chip, soc_names
 from ascend_sim.hardware.chip import Chip
+from ascend_sim.matmul.schedule import Schedule
 from ascend_sim.operators.matmul.scenario import Operand, OperandFile, Scenario, ScenarioFile
-from ascend_sim.studies.tune.export import as_catlass, as_matmul_api
+from ascend_sim.operators.matmul.search.candidate import Candidate
+from ascend_sim.operators.matmul.search.export import as_catlass, as_matmul_api
 from ascend_sim.studies.tune.outcome import Trial
+from ascend_sim.studies.tune.timing import Timed, time_scenario
 from ascend_sim.views.text import printable
 
 _OUTSIDE_DEFAULTS = {
@@ -48,14 +52,28 @@ def scenario_yaml(winner: Trial) -> str:
     if scenario.group_shapes:
         fields["n"], fields["k"] = zip(*scenario.group_shapes)
     stated = _differences(fields, asdict(ScenarioFile(n=0, k=0)))
+    stated["schedule"] = stated.pop("schedule")  # the longest key reads best last
     plain = msgspec.to_builtins({key: value for key, value in stated.items() if value is not None})
     return yaml.safe_dump(plain, sort_keys=False, default_flow_style=None, allow_unicode=True, width=116)
+
+
+def _timed_as(winner: Trial, schedule: Schedule | None, target: str) -> Trial:
+    if schedule is None:
+        return winner
+    try:
+        port = Candidate.of(replace(winner.scenario, schedule=schedule))
+    except SimError as error:
+        raise SimError(f"the winner has no {target} form; search again with that template fixed ({error})") from None
+    timed = time_scenario(port.scenario, winner.exact)
+    if not isinstance(timed, Timed):
+        raise SimError(f"the winner's {target} form breaks {timed}; search again with that template fixed")
+    return Trial.of(port, timed)
 
 
 def _heading(winner: Trial, port: Trial) -> list[str]:
     scenario, tiling = port.scenario, port.tiling
     shape = f"{scenario.m}x{scenario.n}x{scenario.k} {scenario.a.dtype} on {printable(scenario.chip.soc)}"
-    other = f" in this form; the winner itself takes {winner.time_us:.2f} us" * (port.cycles != winner.cycles)
+    other = f" in this form; the winner itself takes {winner.time_us:.2f} us" if port.cycles != winner.cycles else ""
     assumed: dict[str, Any] = {"template": tiling.template, "unit_flag": tiling.unit_flag, "order": tiling.order}
     if tiling.order not in ("m_first", "n_first"):
         assumed |= {"order_window": tiling.order_window, "order_direction": tiling.order_direction}
@@ -70,7 +88,7 @@ def _heading(winner: Trial, port: Trial) -> list[str]:
 
 
 def tcube_tiling(winner: Trial) -> str:
-    port = as_matmul_api(winner)
+    port = _timed_as(winner, as_matmul_api(winner.tiling), "TCubeTiling")
     scenario, tiling = port.scenario, port.tiling
     a, b = scenario.a, scenario.b
     fields = {
@@ -93,7 +111,7 @@ def tcube_tiling(winner: Trial) -> str:
 
 
 def catlass_shapes(winner: Trial) -> str:
-    port = as_catlass(winner)
+    port = _timed_as(winner, as_catlass(winner.tiling), "CATLASS")
     tiling = port.tiling
     stages = zip(("L1A", "L1B", "L0A", "L0B", "L0C"), (*tiling.l1_stages, *tiling.l0_stages, tiling.l0c_stages))
     switches = {"UNIT_FLAG": tiling.unit_flag, "SHUFFLE_K": tiling.shuffle_k}

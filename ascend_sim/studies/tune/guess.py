@@ -22,7 +22,7 @@ _CHOICES = (
 )  # fmt: skip
 
 
-class Guesser:
+class Ranker:
     def __init__(self) -> None:
         self._sizes: list[list[float]] = []
         self._choices: list[list[int]] = []

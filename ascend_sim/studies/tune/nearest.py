@@ -51,7 +51,7 @@ def nearest_legal(request: Request) -> str | None:
     for _, _, key, other, values in sorted(changes, key=lambda change: change[:2]):
         if _completed(request, values | {key: other}):
             kept = ", ".join(f"{name} = {_shown(values[name])}" for name in request.allowed if name != key)
-            return f"{key} = {_shown(other)}" + f" (with {kept})" * bool(kept)
+            return f"{key} = {_shown(other)} (with {kept})" if kept else f"{key} = {_shown(other)}"
     values = starts[0]
     for count in range(1, min(len(values), MOST_KEYS_DROPPED) + 1):
         for keys in combinations(values, count):

@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 from ascend_sim.hardware.units import FRACTAL_ROWS, round_up
 from ascend_sim.matmul.schedule import Tiling
+from ascend_sim.operators.matmul.run import run_scenario
 from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.matmul.search.candidate import Candidate
 from ascend_sim.runner.result import Result
-from ascend_sim.studies.running import run_one
+from ascend_sim.studies.tune.timing import Timed
 
 MOST_GIVEN_UP = 0.004
 """The share of the fastest time that the winner may give up for being more like what silicon has validated."""
@@ -25,6 +27,10 @@ class Trial(NamedTuple):
     utilization: float
     exact: bool = False
     """Stepping was asked for."""
+
+    @classmethod
+    def of(cls, candidate: Candidate, timed: Timed) -> "Trial":
+        return cls(candidate.pinned, candidate.tiling, timed.cycles, timed.limit, timed.utilization, timed.exact)
 
     @property
     def time_us(self) -> float:
@@ -104,7 +110,7 @@ class Tuning:
     @cached_property
     def result(self) -> Result:
         """The winner's full result, with its timeline."""
-        return run_one(self.winner.scenario, exact=self.winner.exact)
+        return run_scenario(self.winner.scenario, exact=self.winner.exact)
 
     @property
     def tie_percent(self) -> float | None:

@@ -9,20 +9,18 @@ from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import ceil_div
-from ascend_sim.inputs.schema import convert
 from ascend_sim.matmul.schedule import Schedule
-from ascend_sim.operators.matmul.bounds import Bounds
-from ascend_sim.operators.matmul.estimates import Estimates
-from ascend_sim.operators.matmul.plan import Plan, make_plan
-from ascend_sim.operators.matmul.run import run_scenario
 from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.matmul.search.bounds import Bounds
+from ascend_sim.operators.matmul.search.candidate import Candidate
+from ascend_sim.operators.matmul.search.estimates import Estimates
 from ascend_sim.operators.matmul.shares import Shares
 from ascend_sim.studies.pool import Workers
-from ascend_sim.studies.tune.axes import outgrows_l2
 from ascend_sim.studies.tune.nearest import nothing_legal
 from ascend_sim.studies.tune.outcome import Counts, Trial, Tuning, rank
 from ascend_sim.studies.tune.request import BYPASS, Request, given_values
-from ascend_sim.studies.tune.space import MOST_ENUMERATED, Point, Space, scheduled
+from ascend_sim.studies.tune.space import MOST_ENUMERATED, Point, ScheduleGrid, scheduled
+from ascend_sim.studies.tune.timing import Progress, Timed, time_scenario
 
 DEFAULT_BUDGET = 96
 MAX_BUDGET = 100_000
@@ -33,81 +31,54 @@ DARING = 2.0
 _DEALING_DEFAULTS = {
     "order": "m_first", "order_window": 1, "order_direction": 0, "l2_split": 1, "l2_split_n": 1, "tail_split": "none",
 }  # fmt: skip
-Progress = Callable[[int, int], None]
 
 
-class Timed(NamedTuple):
-    cycles: int
-    limit: str
-    utilization: float
-    exact: bool
-
-
-class _Candidate(NamedTuple):
-    plan: Plan
+class _Entry(NamedTuple):
+    candidate: Candidate
     bound: float
     point: Point | None
 
 
-def time_scenario(scenario: Scenario, exact: bool) -> Timed | str:
-    """What a worker sends back: the figures, or the rule that stopped the run."""
-    try:
-        result = run_scenario(scenario, exact=exact)
-    except SimError:
-        return "LIMIT"
-    if result.failed:
-        return next(each.code.upper() for each in result.findings if each.severity == "error")
-    return Timed(result.cycles, result.bound, result.utilization, exact)
-
-
-def pinned(plan: Plan) -> Scenario:
-    """The plan's scenario with nothing left open, and without a measurement that was of another schedule."""
-    return replace(plan.scenario, schedule=convert(plan.tiling.as_mapping(), Schedule, "schedule"), measured=None)
-
-
-def _trial(plan: Plan, timed: Timed) -> Trial:
-    return Trial(pinned(plan), plan.tiling, *timed)
-
-
 class _Search:
     def __init__(self, request: Request, pool: Workers, exact: bool) -> None:
-        from ascend_sim.studies.tune.guess import Guesser
+        from ascend_sim.studies.tune.guess import Ranker
 
         self.request, self.pool = request, pool
         self.time = partial(time_scenario, exact=exact)
-        self.space = Space(request)
-        self.shares = Shares(request.scenario)
-        self.bounds = Bounds(request.scenario)
-        self.estimates = Estimates(request.scenario)
-        self.guesser = Guesser()
-        self.candidates: list[_Candidate] = []
+        self.space = ScheduleGrid(request)
+        self.shares = Shares(self.space.workload)
+        self.bounds = Bounds(self.space.workload)
+        self.estimates = Estimates(self.space.workload)
+        self.ranker = Ranker()
+        self.entries: list[_Entry] = []
         self.numbers: dict[Hashable, int] = {}
         self.visited: set[Point] = set()
         self.expanded: set[int] = set()
         self.timed: dict[int, Timed] = {}
         self.failed: dict[int, str] = {}
 
-    def add(self, plan: Plan, point: Point | None = None) -> int:
-        bypass = plan.scenario.a.bypass_l2, plan.scenario.b.bypass_l2
+    def add(self, candidate: Candidate, point: Point | None = None) -> int:
+        scenario, plan = candidate
+        bypass = scenario.a.bypass_l2, scenario.b.bypass_l2
         # Orders and tail splits that deal the blocks alike are one candidate.
         dealt = self.shares.of(plan)
         identity = replace(plan.tiling, **_DEALING_DEFAULTS), dealt.dealing, bypass
-        number = self.numbers.setdefault(identity, len(self.candidates))
-        if number == len(self.candidates):
-            self.candidates.append(_Candidate(plan, self.bounds.cycles(plan.tiling, dealt), point))
-            self.guesser.add(plan.tiling, bypass, self.estimates.cycles(plan, dealt))
-        elif self.candidates[number].point is None:
-            self.candidates[number] = self.candidates[number]._replace(point=point)
+        number = self.numbers.setdefault(identity, len(self.entries))
+        if number == len(self.entries):
+            self.entries.append(_Entry(candidate, self.bounds.cycles(plan.tiling, dealt), point))
+            self.ranker.add(plan.tiling, bypass, self.estimates.cycles(plan, dealt))
+        elif self.entries[number].point is None:
+            self.entries[number] = self.entries[number]._replace(point=point)
         return number
 
     def visit(self, points: Iterable[Point]) -> None:
         for point in points:
-            if not self.candidates and self.space.hopeless:
+            if not self.entries and self.space.hopeless:
                 return
             if point not in self.visited:
                 self.visited.add(point)
-                if plan := self.space.plan(self.space.values(point)):
-                    self.add(plan, point)
+                if candidate := self.space.candidate(self.space.values(point)):
+                    self.add(candidate, point)
 
     def begin(self) -> None:
         if self.space.size <= MOST_ENUMERATED:
@@ -115,7 +86,7 @@ class _Search:
             return
         for template in range(len(self.space.axes.get("template", [{}]))):
             self.visit(self.space.starts(template))
-            if self.candidates:
+            if self.entries:
                 return
 
     def fastest(self) -> list[int]:
@@ -127,8 +98,8 @@ class _Search:
         cutoff = self.timed[fastest[CONTENDERS - 1]].cycles if len(fastest) >= CONTENDERS else float("inf")
         return [
             number
-            for number, candidate in enumerate(self.candidates)
-            if candidate.bound < cutoff and number not in self.timed and number not in self.failed
+            for number, entry in enumerate(self.entries)
+            if entry.bound < cutoff and number not in self.timed and number not in self.failed
         ]
 
     def expand(self, count: int) -> None:
@@ -136,11 +107,11 @@ class _Search:
         fresh = [number for number in self.fastest()[:CONTENDERS] if number not in self.expanded]
         for number in fresh[:count]:
             self.expanded.add(number)
-            if (point := self.candidates[number].point) is not None:
+            if (point := self.entries[number].point) is not None:
                 self.visit(self.space.neighbours(point))
 
     def simulate(self, numbers: list[int], on_each: Callable[[], None]) -> None:
-        scenarios = [pinned(self.candidates[number].plan) for number in numbers]
+        scenarios = [self.entries[number].candidate.pinned for number in numbers]
         for number, timed in zip(numbers, self.pool.map(self.time, scenarios)):
             if isinstance(timed, str):
                 self.failed[number] = timed
@@ -171,27 +142,28 @@ class _Search:
                 turn = rounds_left == LAST_ROUNDS and len(self.timed) > size
                 if turn or rounds_left > LAST_ROUNDS:
                     waiting = [
-                        each for each in waiting if self.candidates[each].plan.tiling.shuffle_k == turn
+                        each for each in waiting if self.entries[each].candidate.tiling.shuffle_k == turn
                     ] or waiting
-            picked = self.guesser.pick(waiting, cycles, min(size, budget - self.spent), daring)
+            picked = self.ranker.pick(waiting, cycles, min(size, budget - self.spent), daring)
             self.simulate(picked, lambda: on_progress(self.spent, budget))
 
     def bypassing(self, winner: Trial) -> Trial | None:
         """The winner with an input kept out of L2, if that is faster. It is advice: `l2` belongs to the operand."""
         scenario = winner.scenario
-        if "l2_bypass" not in scenario.chip.features or BYPASS in self.request.allowed or not outgrows_l2(scenario):
+        asked = BYPASS in self.request.allowed
+        if asked or "l2_bypass" not in scenario.chip.features or not self.space.workload.outgrows_l2:
             return None
         assert isinstance(scenario.schedule, Schedule)
         values = given_values(scenario.schedule)
-        plans = [make_plan(scheduled(scenario, values | {BYPASS: side})) for side in ("a", "b", "both")]
-        timings = zip(plans, self.pool.map(self.time, [plan.scenario for plan in plans]))
-        trials = [_trial(plan, timed) for plan, timed in timings if isinstance(timed, Timed)]
+        others = [Candidate.of(scheduled(scenario, values | {BYPASS: side})) for side in ("a", "b", "both")]
+        timings = zip(others, self.pool.map(self.time, [each.scenario for each in others]))
+        trials = [Trial.of(each, timed) for each, timed in timings if isinstance(timed, Timed)]
         return min((each for each in trials if each.cycles < winner.cycles), key=lambda each: each.cycles, default=None)
 
 
-def _library_plan(scenario: Scenario) -> Plan | None:
+def _library_pick(scenario: Scenario) -> Candidate | None:
     try:
-        return make_plan(replace(scenario, schedule="library"))
+        return Candidate.of(replace(scenario, schedule="library"))
     except SimError:
         return None
 
@@ -208,16 +180,16 @@ def search(
         raise SimError(f"budget: {budget} is not allowed; use 1 to {MAX_BUDGET:,} candidates")
     state = _Search(request, pool, exact)
     state.begin()
-    library = _library_plan(request.scenario)
+    library = _library_pick(request.scenario)
     # The library's pick and the schedule as `run` would complete it go first, so the winner is no slower than they.
     first = []
     if admitted := library and not request.only and request.admits(library.tiling.as_mapping()):
         assert library
         first.append(state.add(library))
-    if (request.fixed or not state.candidates) and not request.only:
+    if (request.fixed or not state.entries) and not request.only:
         plain = request.fixed | {key: values[0] for key, values in request.allowed.items()}
-        if plan := Space(request).plan(plain):
-            first.append(state.add(plan))
+        if completed := ScheduleGrid(request).candidate(plain):
+            first.append(state.add(completed))
     state.run(list(dict.fromkeys(first)), budget, on_progress)
     broken = state.space.broken + Counter(state.failed.values())
     rejected = state.space.rejected + len(state.failed)
@@ -226,10 +198,10 @@ def search(
     baseline = None
     if library:
         timed = state.timed.get(first[0]) if admitted else state.time(library.scenario)
-        baseline = _trial(library, timed) if isinstance(timed, Timed) else None
-    trials = [_trial(state.candidates[number].plan, state.timed[number]) for number in state.fastest()]
+        baseline = Trial.of(library, timed) if isinstance(timed, Timed) else None
+    trials = [Trial.of(state.entries[number].candidate, state.timed[number]) for number in state.fastest()]
     trials = rank(trials, min((state.timed[number].cycles for number in first if number in state.timed), default=None))
     untried = len(state.waiting())
-    counts = Counts(len(state.timed), len(state.candidates) - state.spent - untried, untried, rejected)
+    counts = Counts(len(state.timed), len(state.entries) - state.spent - untried, untried, rejected)
     rules = dict(sorted(broken.items(), key=lambda item: (-item[1], item[0])))
     return Tuning(trials, baseline, counts, rules, state.bypassing(trials[0]))

@@ -13,11 +13,10 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.matmul.rules import IllegalSchedule
 from ascend_sim.matmul.schedule import Schedule
-from ascend_sim.operators.matmul.plan import Plan, make_plan
 from ascend_sim.operators.matmul.scenario import Scenario
-from ascend_sim.operators.matmul.shares import count_blocks
-from ascend_sim.operators.matmul.support import problem_of
-from ascend_sim.studies.tune.axes import L1_STAGES, PANEL_K, axes_of
+from ascend_sim.operators.matmul.search.axes import L1_STAGES, PANEL_K, open_axes
+from ascend_sim.operators.matmul.search.candidate import Candidate
+from ascend_sim.operators.matmul.tensors import workload_of
 from ascend_sim.studies.tune.request import BYPASS, Request
 
 Point = tuple[int, ...]
@@ -36,10 +35,12 @@ def scheduled(scenario: Scenario, values: dict[str, Any]) -> Scenario:
     return replace(scenario, schedule=Schedule(**values), **changes)
 
 
-class Space:
+class ScheduleGrid:
     def __init__(self, request: Request) -> None:
         self.request = request
-        self.axes = axes_of(request, problem_of(request.scenario))
+        self.workload = workload_of(request.scenario)
+        self.axes = {} if request.only else open_axes(self.workload, {*request.fixed, *request.allowed})
+        self.axes |= {f"allowed {key}": [{key: each} for each in values] for key, values in request.allowed.items()}
         self.size = prod(map(len, self.axes.values()))
         self.rejected = 0
         self.broken: Counter[str] = Counter()
@@ -61,7 +62,7 @@ class Space:
         ranges = [
             range(len(options))
             if name.startswith(("allowed", "base_m", "base_n"))
-            else [template * (name == "template")]
+            else [template if name == "template" else 0]
             for name, options in self.axes.items()
         ]
         points: Iterator[Point] = product(*ranges)
@@ -72,7 +73,7 @@ class Space:
             yield point
             values = self.values(point)
             if "split_k" in names and "base_m" in values and "base_n" in values:
-                blocks = count_blocks(self.request.scenario, max(1, values["base_m"]), max(1, values["base_n"]))
+                blocks = self.workload.count_blocks(max(1, values["base_m"]), max(1, values["base_n"]))
                 room = self.request.scenario.chip.cube_cores // max(1, blocks)
                 ways = [option.get("split_k", 1) for option in self.axes["split_k"]]
                 if filling := max((index for index, each in enumerate(ways) if each <= room), default=0):
@@ -88,7 +89,7 @@ class Space:
             values |= options[index]
         return values
 
-    def plan(self, values: dict[str, Any]) -> Plan | None:
+    def candidate(self, values: dict[str, Any]) -> Candidate | None:
         """None if it is illegal, which is counted."""
         try:
             return self._complete(values)
@@ -99,7 +100,7 @@ class Space:
             self.first_refusal = self.first_refusal or error
             return None
 
-    def _complete(self, values: dict[str, Any]) -> Plan:
+    def _complete(self, values: dict[str, Any]) -> Candidate:
         scenario, spoken = self.request.scenario, {*self.request.fixed, *self.request.allowed}
         panel_k, stages = values.pop(PANEL_K, None), values.pop(L1_STAGES, 2)
         # A choice that changes nothing keeps its default, so that it makes no second candidate.
@@ -111,14 +112,14 @@ class Space:
         open_sides = [side for side in "ab" if not any(key.format(side) in values for key in _L1_KEYS)]
         if panel_k is None:
             values |= {f"l1{side}_stages": stages for side in open_sides if stages != 2}
-            return make_plan(scheduled(scenario, values))
-        tiling = make_plan(scheduled(scenario, values)).tiling
+            return Candidate.of(scheduled(scenario, values))
+        tiling = Candidate.of(scheduled(scenario, values)).tiling
         step_k = ceil_div(min(panel_k, tiling.single_core_k), tiling.base_k)
         for side, step in zip("ab", (tiling.step_m, tiling.step_n)):
             if side in open_sides:
                 values |= {f"step_k{side}": step_k, f"depth_{side}1": step * step_k * stages}
         bases = {"base_m": tiling.base_m, "base_n": tiling.base_n, "base_k": tiling.base_k}
-        return make_plan(scheduled(scenario, values | bases))
+        return Candidate.of(scheduled(scenario, values | bases))
 
 
 def _moved(point: Point, axis: int, index: int) -> Point:

@@ -42,7 +42,7 @@ def _shape(tiling: Tiling) -> list[str]:
 
 def _table(tuning: Tuning, top: int) -> list[str]:
     listed = [
-        (f"{place}{'=' * (place > 1 and tuning.ties(trial))}", trial)
+        (f"{place}=" if place > 1 and tuning.ties(trial) else str(place), trial)
         for place, trial in enumerate(tuning.trials, start=1)
         if place <= top or trial is tuning.safest
     ]
@@ -50,9 +50,10 @@ def _table(tuning: Tuning, top: int) -> list[str]:
     headers, rows = ["", ">us", ">slower", "limit", "template", "base", "L1 A/B", "L0 A/B/C", "options"], []
     for label, trial in listed + ([("library", tuning.library)] if tuning.library else []):
         own = [text for text in _options(trial) if text not in shared or label == "library"]
-        slower = f"{trial.cycles / tuning.winner.cycles - 1:+z.1%}" * (label != "1")
+        slower = f"{trial.cycles / tuning.winner.cycles - 1:+z.1%}" if label != "1" else ""
         rows.append([label, f"{trial.time_us:.2f}", slower, trial.bound, *_shape(trial.tiling), " ".join(own)])
-    return table(headers, rows) + [f"Every numbered row also has: {' '.join(shared)}"] * bool(shared)
+    lines = table(headers, rows)
+    return [*lines, f"Every numbered row also has: {' '.join(shared)}"] if shared else lines
 
 
 def _trust(tuning: Tuning) -> list[str]:
@@ -86,8 +87,9 @@ def tuning_text(tuning: Tuning, top: int) -> str:
     rules = ", ".join(f"{rule} {count}" for rule, count in tuning.rejections.items())
     tally = (
         f"Simulated {counts.simulated}; pruned {counts.pruned} by lower bound; left {counts.untried} past the budget;"
-        f" rejected {counts.rejected}" + f" ({rules})" * bool(rules) + "."
+        f" rejected {counts.rejected}"
     )
+    tally += f" ({rules})." if rules else "."
     return "\n".join([heading, "", *_table(tuning, top), "", *_trust(tuning), tally])
 
 

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 
 from ascend_sim.errors import SimError
-from ascend_sim.operators.matmul.bounds import Bounds
-from ascend_sim.operators.matmul.estimates import Estimates
 from ascend_sim.operators.matmul.plan import make_plan
 from ascend_sim.operators.matmul.run import run_scenario
 from ascend_sim.operators.matmul.scenario import parse_scenario
+from ascend_sim.operators.matmul.search.bounds import Bounds
+from ascend_sim.operators.matmul.search.estimates import Estimates
 from ascend_sim.operators.matmul.shares import Shares
 from strategies import scenarios, seeded
 
@@ -33,8 +33,10 @@ def over_stepped(mapping):
     """The bound and the estimate, as shares of the stepped time."""
     scenario = parse_scenario(mapping)
     plan, cycles = make_plan(scenario), run_scenario(scenario, exact=True).cycles
-    dealt = Shares(scenario).of(plan)
-    return Bounds(scenario).cycles(plan.tiling, dealt) / cycles, Estimates(scenario).cycles(plan, dealt) / cycles
+    dealt = Shares(plan.workload).of(plan)
+    return Bounds(plan.workload).cycles(plan.tiling, dealt) / cycles, Estimates(plan.workload).cycles(
+        plan, dealt
+    ) / cycles
 
 
 @seeded(60)

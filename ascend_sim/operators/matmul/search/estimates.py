@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from functools import cache, partial
-from math import prod
 from typing import NamedTuple
 
 from ascend_sim.hardware.dtypes import DType
@@ -13,17 +12,17 @@ from ascend_sim.lang.tensors import GlobalTensor, LocalTensor
 from ascend_sim.matmul import budget
 from ascend_sim.matmul.loop import init_task, step_task
 from ascend_sim.matmul.problem import Layout
-from ascend_sim.operators.matmul.bounds import cube_groups, launch_cycles
 from ascend_sim.operators.matmul.passes import repacked_layout
 from ascend_sim.operators.matmul.plan import Plan
-from ascend_sim.operators.matmul.scenario import Scenario
-from ascend_sim.operators.matmul.shares import BlockShape, Dealt, cuts, input_bytes, product_shapes
+from ascend_sim.operators.matmul.search.bounds import cube_groups, launch_cycles
+from ascend_sim.operators.matmul.shares import BlockShape, Dealt, cuts
+from ascend_sim.operators.matmul.workload import Workload
 from ascend_sim.timing import costs
 
 _NOWHERE = ("", 0)
 
 
-class Work(NamedTuple):
+class _Busy(NamedTuple):
     """Cycles of each resource."""
 
     cube: float
@@ -37,7 +36,7 @@ class Work(NamedTuple):
 
 
 class _Priced(NamedTuple):
-    work: Work
+    work: _Busy
     head: float
     """Before the cube can start."""
     tail: float
@@ -45,16 +44,16 @@ class _Priced(NamedTuple):
 
 
 class Estimates:
-    """For the plans of one scenario. They share most of their parts, so those are remembered."""
+    """For the plans of one problem. They share most of their parts, so those are remembered."""
 
-    def __init__(self, scenario: Scenario) -> None:
-        self._scenario = scenario
-        self._chip = scenario.chip
+    def __init__(self, workload: Workload) -> None:
+        self._workload = workload
+        self._chip = workload.chip
         self._transfer = cache(self._price_transfer)
         self._steps = cache(self._price_steps)
-        self._launch = cache(partial(launch_cycles, scenario.chip))
-        self._input_bytes = input_bytes(scenario)
-        self._outputs = sum(m * n for m, n, _ in product_shapes(scenario)) * prod(scenario.c.batch) // scenario.batch
+        self._launch = cache(partial(launch_cycles, workload.chip))
+        self._input_bytes = workload.size_bytes("a"), workload.size_bytes("b")
+        self._outputs = workload.batch * sum(m * n for m, n, _ in workload.shapes)
 
     def cycles(self, plan: Plan, shares: Dealt) -> float:
         tiling, chip = plan.tiling, self._chip
@@ -71,8 +70,10 @@ class Estimates:
         for share in shares.distinct:
             work = _sum(priced, share.items())
             head, tail = min(priced[piece].head for piece in share), min(priced[piece].tail for piece in share)
-            computing = max(work.mte1 + one_l0 * work.cube + tail, work.drain + one_l0c * work.cube, work.cube + tail)
-            busiest = max(busiest, head + computing, work.mte2 + one_l1 * work.mte1 + tail, work.scalar)
+            loading = work.mte2 + work.mte1 if one_l1 else work.mte2
+            multiplying = work.mte1 + work.cube if one_l0 else max(work.mte1, work.cube)
+            draining = work.drain + work.cube if one_l0c else work.drain
+            busiest = max(busiest, head + max(multiplying + tail, draining), loading + tail, work.scalar)
         total = _sum(priced, shares.total.items())
         fetching, missing = self._first_reads(plan, feeds, layouts)
         tail = min(each.tail for each in priced.values())
@@ -137,29 +138,29 @@ class Estimates:
                     mte2, l2 = mte2 + times * read.port, l2 + times * read.l2_cycles
                     bypassing += times * read.bypassed_bytes * read.dram_cycles_per_byte
                     firsts.append(read.port)
-            head += min(firsts) * (feed.step == 1)
+            head += min(firsts) if feed.step == 1 else 0
         scalar = steps * self._chip.scalar_cycles[step_task(tiling)]
-        return _Priced(Work(cube, mte1, mte2, drain, scalar, l2, bypassing), head, min(tails, default=0.0))
+        return _Priced(_Busy(cube, mte1, mte2, drain, scalar, l2, bypassing), head, min(tails, default=0.0))
 
     def _first_reads(self, plan: Plan, feeds: list[budget.Feed], layouts: list[Layout]) -> tuple[float, float]:
         """What the inputs that start outside L2 cost DRAM, and what their misses cost the cores' ports."""
-        scenario, tiling = self._scenario, plan.tiling
+        problem, tiling = plan.problem, plan.tiling
         fetching = missing = 0.0
         for feed, layout in zip(feeds[:2], layouts):
             if layout.bypass_l2:
                 continue
             size = self._input_bytes[feed.side]
-            if scenario.cache == "warm" or (scenario.cache == "warm_a" and feed.side == 0):
+            if self._workload.tensors["ab"[feed.side]].warm:
                 size = max(0, size - self._chip.l2_bytes)
-            widest = min((tiling.tile_m, tiling.tile_n)[feed.side] * feed.step, (scenario.m, scenario.n)[feed.side])
-            read = self._transfer(layout, widest, min(feed.panel_k, scenario.k), 0, None)
+            widest = min((tiling.tile_m, tiling.tile_n)[feed.side] * feed.step, (problem.m, problem.n)[feed.side])
+            read = self._transfer(layout, widest, min(feed.panel_k, problem.k), 0, None)
             fetching += size * (1 / self._chip.dram_bytes_per_cycle if tiling.repack else read.dram_cycles_per_byte)
             missing += 0 if tiling.repack else size * read.miss_cycles_per_byte
         return fetching, missing
 
     def _price_steps(self, m: int, n: int, k: int, base_k: int) -> tuple[float, float, int]:
         """The cube's and MTE1's cycles for one base block of C, and its number of Mmads."""
-        a, b = self._scenario.a.dtype, self._scenario.b.dtype
+        a, b = self._workload.problem.a.dtype, self._workload.problem.b.dtype
         cube = mte1 = 0.0
         for length, count in cuts(k, base_k):
             cube += count * costs.mmad_cost(m, n, length, a, self._chip).occupancy
@@ -181,5 +182,5 @@ class Estimates:
         return costs.transfer_cost(costs.transfer_shape(move, self._chip, 1), address, self._chip)
 
 
-def _sum(priced: dict[BlockShape, _Priced], counts: Iterable[tuple[BlockShape, float]]) -> Work:
-    return Work(*map(sum, zip(*([count * cycles for cycles in priced[piece].work] for piece, count in counts))))
+def _sum(priced: dict[BlockShape, _Priced], counts: Iterable[tuple[BlockShape, float]]) -> _Busy:
+    return _Busy(*map(sum, zip(*([count * cycles for cycles in priced[piece].work] for piece, count in counts))))

@@ -7,8 +7,8 @@ from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Space, ceil_div
 from ascend_sim.isa.program import Core, Program, Stream
 from ascend_sim.matmul.schedule import Tiling
-from ascend_sim.operators.matmul.scenario import Scenario
-from ascend_sim.operators.matmul.shares import Dealt, cuts, input_bytes, output_bytes
+from ascend_sim.operators.matmul.shares import Dealt, cuts
+from ascend_sim.operators.matmul.workload import Workload
 from ascend_sim.timing import costs
 
 
@@ -23,23 +23,23 @@ def cube_groups(dealt: Dealt, tiling: Tiling, chip: Chip) -> int:
     return ceil_div(dealt.cores, chip.vectors_per_cube) if tiling.mix_mode else dealt.cores
 
 
-def _dram_cycles(scenario: Scenario) -> float:
+def _dram_cycles(workload: Workload) -> float:
     """Every input byte that starts outside L2 is read once, and what L2 cannot hold of C is written back."""
-    chip, (a, b) = scenario.chip, input_bytes(scenario)
-    warm = {"cold": 0, "warm_a": a, "warm": a + b}[scenario.cache]
+    chip, inputs = workload.chip, workload.size_bytes("a") + workload.size_bytes("b")
+    warm = sum(workload.size_bytes(name) for name in "ab" if workload.tensors[name].warm)
     whole_page = costs.Shape(1, chip.dram_page_bytes, chip.dram_page_bytes, chip.routes[Space.GM, Space.L1][1], False)
-    reading = (a + b - min(warm, chip.l2_bytes)) * costs.transfer_cost(whole_page, 0, chip).dram_cycles_per_byte
-    return reading + max(0, output_bytes(scenario) - chip.l2_bytes) / chip.dram_bytes_per_cycle
+    reading = (inputs - min(warm, chip.l2_bytes)) * costs.transfer_cost(whole_page, 0, chip).dram_cycles_per_byte
+    return reading + max(0, workload.size_bytes("c") - chip.l2_bytes) / chip.dram_bytes_per_cycle
 
 
 class Bounds:
-    """Lower bounds for the schedules of one scenario. Only these may rule a candidate out."""
+    """Lower bounds for the schedules of one workload. Only these may rule a candidate out."""
 
-    def __init__(self, scenario: Scenario) -> None:
-        self._chip, self._dtype = scenario.chip, scenario.a.dtype
-        self._dram_cycles = _dram_cycles(scenario)
+    def __init__(self, workload: Workload) -> None:
+        self._chip, self._dtype = workload.chip, workload.problem.a.dtype
+        self._dram_cycles = _dram_cycles(workload)
         self._cube_cycles = cache(self._price_mmads)
-        self._launch_cycles = cache(lambda groups: launch_cycles(scenario.chip, groups))
+        self._launch_cycles = cache(lambda groups: launch_cycles(workload.chip, groups))
 
     def cycles(self, tiling: Tiling, dealt: Dealt) -> float:
         if not dealt.total:

@@ -10,16 +10,16 @@ from ascend_sim.lang.queues import TPipe
 from ascend_sim.lang.recorder import CoreRecorder, Recorder
 from ascend_sim.lang.sync import sync_all
 from ascend_sim.matmul.schedule import Tiling
-from ascend_sim.operators.matmul.route import Route
+from ascend_sim.operators.matmul.route import OutputRoute
 from ascend_sim.operators.matmul.vector_unit import MOST_ROWS, PIECE_ELEMENTS, WEIGHT_PIECE_ELEMENTS, VectorUnit
 
 MOST_PATCHES_PER_CORE = 16
 PASS_COLUMNS = 1024
 PIECES_PER_PATCH = 16
-Task = Callable[[VectorUnit], None]
+VectorTask = Callable[[VectorUnit], None]
 
 
-def task(method: Callable[..., None], *arguments: object) -> Task:
+def task(method: Callable[..., None], *arguments: object) -> VectorTask:
     return lambda unit: method(unit, *arguments)
 
 
@@ -36,10 +36,10 @@ def patches(
             yield row, col, min(high, rows - row), min(wide, cols - col)
 
 
-class Crew:
+class LaunchCores:
     """A core is started when it is first asked for."""
 
-    def __init__(self, recorder: Recorder, tiling: Tiling, route: Route, converts_weights: bool) -> None:
+    def __init__(self, recorder: Recorder, tiling: Tiling, route: OutputRoute, converts_weights: bool) -> None:
         self.recorder = recorder
         self.ub_slots: list[int] = []
         """Where the cube puts tiles under `handoff: ub`."""
@@ -47,7 +47,7 @@ class Crew:
         self._tiling = tiling
         self._route = route
         self._converts_weights = converts_weights
-        self._cores: dict[tuple[Core, int], CoreRecorder] = {}
+        self._started: dict[tuple[Core, int], CoreRecorder] = {}
         self._units: dict[Core, VectorUnit] = {}
         self.subs = range(min(chip.vectors_per_cube, tiling.vector_per_cube))
         groups = range(tiling.used_core_num)
@@ -59,9 +59,9 @@ class Crew:
 
     def _core(self, kind: CoreKind, group: int, sub: int = 0, client: int = 0) -> CoreRecorder:
         key = Core(kind, group, sub), client
-        if key not in self._cores:
-            self._cores[key] = self.recorder.start(*key)
-        return self._cores[key]
+        if key not in self._started:
+            self._started[key] = self.recorder.start(*key)
+        return self._started[key]
 
     def cube(self, group: int, client: int = 0) -> CoreRecorder:
         return self._core(self._chip.cube_kind, group, client=client)
@@ -80,21 +80,21 @@ class Crew:
             loads = not into_ub or bool(tiling.repack) or self._converts_weights
             stages, converts = self._route.stages, self._converts_weights
             # Larger pieces where UB has room for them: 24 x 256, as in the vendor's fused samples.
-            crowded = into_ub or converts or "swiglu" in stages or not self._chip.has_fixpipe
-            piece = PIECE_ELEMENTS if crowded else 3 * PIECE_ELEMENTS // 2
+            ub_is_tight = into_ub or converts or "swiglu" in stages or not self._chip.has_fixpipe
+            piece = PIECE_ELEMENTS if ub_is_tight else 3 * PIECE_ELEMENTS // 2
             weight_piece = PIECE_ELEMENTS if into_ub or stages else WEIGHT_PIECE_ELEMENTS
-            self._units[core.core] = VectorUnit(pipe, stages, loads, piece, weight_piece * converts)
+            self._units[core.core] = VectorUnit(pipe, stages, loads, piece, weight_piece if converts else 0)
         return self._units[core.core]
 
     def synchronise(self) -> None:
         """In MIX mode the messages already order each cube core with its vector cores."""
         mix = self._tiling.mix_mode
-        for core in self._cores.values():
+        for core in self._started.values():
             if not mix or core.core.kind is CoreKind.VECTOR:
                 with core:
                     sync_all(is_aiv_only=mix)
 
-    def spread(self, tasks: Iterable[Task], synchronise_first: bool = False) -> None:
+    def spread(self, tasks: Iterable[VectorTask], synchronise_first: bool = False) -> None:
         cores = [self.vector(*place) for place in self.pass_cores]
         if synchronise_first:
             self.synchronise()

@@ -1,19 +1,17 @@
 """The choices that a search makes. An axis is a list of options, the likeliest first; an option sets some keys."""
 
+from collections.abc import Iterable
 from math import lcm
 from typing import Any
 
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space, ceil_div, round_up
-from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.rules import granules
-from ascend_sim.operators.matmul.scenario import Scenario
-from ascend_sim.operators.matmul.shares import input_bytes, output_bytes
-from ascend_sim.studies.tune.request import Request
+from ascend_sim.operators.matmul.workload import Workload
 from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES
 
 Option = dict[str, Any]
 PANEL_K, L1_STAGES = "panel_k", "l1_stages"
-"""Not schedule keys: `Space` turns them into steps and depths once the base block is known."""
+"""Not schedule keys: the search turns them into steps and depths once the base block is known."""
 _SIDES = (*range(16, 257, 16), 320, 384, 512)
 _SETTLED_BY = {
     "base_m": ("l0_tile", "l1_tile"),
@@ -38,15 +36,11 @@ def _sides(extent: int, granule: int) -> list[int]:
     return sorted(even | {side for side in sides if side.bit_count() == 1}, reverse=True)
 
 
-def _each(key: str, values: Any) -> list[Option]:
+def _each(key: str, values: Iterable[object]) -> list[Option]:
     return [{} if value is None else {key: value} for value in values]
 
 
-def outgrows_l2(scenario: Scenario) -> bool:
-    return sum(input_bytes(scenario)) + output_bytes(scenario) > scenario.chip.l2_bytes
-
-
-def _orders(scenario: Scenario) -> list[Option]:
+def _orders(workload: Workload) -> list[Option]:
     windows = [("swizzle", 3), ("swizzle", 8), ("aswt", 4), ("diagonal", 4)]
     return [
         *(
@@ -54,17 +48,17 @@ def _orders(scenario: Scenario) -> list[Option]:
             for order, window in windows
             for way in (0, 1)
         ),
-        *_each("order", ["m_first", "n_first", *["grouped"] * bool(scenario.groups)]),
+        *_each("order", ["m_first", "n_first", "grouped"] if workload.groups else ["m_first", "n_first"]),
     ]
 
 
-def _open_axes(scenario: Scenario, problem: Problem) -> dict[str, list[Option]]:
-    chip, k = scenario.chip, scenario.k
+def _open_axes(workload: Workload) -> dict[str, list[Option]]:
+    chip, problem, k = workload.chip, workload.problem, workload.problem.k
     units = granules(problem, chip)
     k_unit = lcm(problem.k_unit, FRACTAL_ROWS, units[2])
     lengths = [k_unit << shift for shift in range(9)]
     lengths = list(dict.fromkeys(min(length, round_up(k, k_unit)) for length in lengths))
-    unit_flag = [{"unit_flag": True, "db_l0c": 1}] * ("unit_flag" in chip.features)
+    unit_flag = [{"unit_flag": True, "db_l0c": 1}] if "unit_flag" in chip.features else []
     splits = sorted({2, 3, 4, 5, 6, 8, 10, 12, 16, chip.cube_cores})
     ragged = [
         letter
@@ -77,8 +71,8 @@ def _open_axes(scenario: Scenario, problem: Problem) -> dict[str, list[Option]]:
         handoffs += [{"handoff": "ub", "workspace_slots": slots} for slots in (1, 2)]
     passes = [{key: count} for key in ("l2_split", "l2_split_n") for count in (2, 4, 8)]
     return {
-        "base_m": _each("base_m", _sides(max(*(scenario.groups or (scenario.m,)), 1), units[0])),
-        "base_n": _each("base_n", _sides(scenario.n, units[1])),
+        "base_m": _each("base_m", _sides(max(*(workload.groups or (problem.m,)), 1), units[0])),
+        "base_n": _each("base_n", _sides(problem.n, units[1])),
         "split_k": _each("split_k", [None, *(ways for ways in splits if ways <= min(chip.cube_cores, k // k_unit))]),
         "template": _each("template", ["block", "mdl", "norm"]),
         "base_k": _each("base_k", [None, *lengths[:6]]),
@@ -86,7 +80,7 @@ def _open_axes(scenario: Scenario, problem: Problem) -> dict[str, list[Option]]:
         L1_STAGES: _each(L1_STAGES, [2, 1, 3, 4]),
         "db_l0": [{}, {"db_l0a": 1, "db_l0b": 1}, {"db_l0a": 2, "db_l0b": 2}],
         "db_l0c": [*unit_flag, {"unit_flag": False, "db_l0c": 1}, {"unit_flag": False, "db_l0c": 2}],
-        "order": _orders(scenario),
+        "order": _orders(workload),
         "tail_split": _each("tail_split", [None, "auto", (1, 2), (2, 1), (2, 2), (1, 4)]),
         "reduce": _each("reduce", ["workspace", "atomic"] if problem.c.dtype is problem.accumulator else ["workspace"]),
         "resident": _each("resident", [None, "a", "b"]),
@@ -94,24 +88,20 @@ def _open_axes(scenario: Scenario, problem: Problem) -> dict[str, list[Option]]:
         "shuffle_k": _each("shuffle_k", [False, True]),
         "static_tiling": _each("static_tiling", [False, True]),
         "used_core_num": _each("used_core_num", [None, *cores]),
-        "l2_split": [{}, *passes * outgrows_l2(scenario)],
-        "repack": _each("repack", [None, *ragged, *["both"] * (len(ragged) == 2)]),
+        "l2_split": [{}, *passes] if workload.outgrows_l2 else [{}],
+        "repack": _each("repack", [None, *ragged, "both"] if len(ragged) == 2 else [None, *ragged]),
         "scale_k": _each("scale_k", [None, *[length for length in lengths[3:] if problem.block_scaled]]),
-        "handoff": handoffs if scenario.epilogue else [{}],
+        "handoff": handoffs if workload.epilogue else [{}],
     }
 
 
-def axes_of(request: Request, problem: Problem) -> dict[str, list[Option]]:
-    """The user's lists, and whatever else is open. No option sets a key that the user has spoken for."""
-    listed = {f"allowed {key}": _each(key, values) for key, values in request.allowed.items()}
-    if request.only:
-        return listed
-    taken = {*request.fixed, *request.allowed}
+def open_axes(workload: Workload, taken: set[str]) -> dict[str, list[Option]]:
+    """No option sets a key that is `taken`, or one that such a key settles."""
     axes = {}
-    for name, options in _open_axes(request.scenario, problem).items():
+    for name, options in _open_axes(workload).items():
         free = [
             {key: value for key, value in option.items() if taken.isdisjoint((key, *_SETTLED_BY.get(key, ())))}
             for option in options
         ]
         axes[name] = [option for index, option in enumerate(free) if option not in free[:index]]
-    return axes | listed
+    return axes

@@ -1,0 +1,73 @@
+"""The scenario keys that every operator has. docs/scenarios.md describes them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from ascend_sim.errors import SimError
+from ascend_sim.hardware.catalog import ChipSpec, load_chip
+from ascend_sim.hardware.chip import Chip
+
+Cache = Literal["cold", "warm", "warm_a"]
+Overflow = Literal["saturate", "inf"]
+Duration = Annotated[float, Meta(gt=0, le=1e18)]
+Reading = Annotated[float, Meta(ge=0, le=1e18)]
+
+
+class Measured(Struct, frozen=True, omit_defaults=True):
+    time_us: Duration | None = None
+    core_time_us: Duration | None = None
+    cycles: Reading | None = None
+    cube_us: Reading | None = None
+    mte1_us: Reading | None = None
+    mte2_us: Reading | None = None
+    mte3_us: Reading | None = None
+    fixpipe_us: Reading | None = None
+    vector_us: Reading | None = None
+    scalar_us: Reading | None = None
+    tflops: Reading | None = None
+    utilization: Reading | None = None
+    l2_hit_rate: Reading | None = None
+    bound: str | None = None
+    tiling: str | None = None
+    source: str | None = None
+    note: str | None = None
+    fold: int | None = None
+
+
+class BaseScenarioFile(Struct, frozen=True, kw_only=True):
+    """A scenario as it is written. An operator adds its own keys, and narrows `op` to the names that it answers to."""
+
+    format: Literal[1] = 1
+    name: str | None = None
+    chip: Any = "A2"
+    op: str
+    overflow: Overflow = "saturate"
+    cache: Cache = "cold"
+    schedule: Literal["library", "best"] | dict[str, Any] = "library"
+    measured: Measured | None = None
+
+    def common_fields(self, default_name: str, folder: Path, chip: ChipSpec | None) -> dict[str, Any]:
+        """All of `BaseScenario` but the schedule. `chip` replaces the file's, whose path counts from `folder`."""
+        loaded = load_chip(self.chip, folder) if chip is None else load_chip(chip)
+        stated = {key: getattr(self, key) for key in ("op", "overflow", "cache", "measured")}
+        return {"name": self.name or default_name, "chip": loaded, **stated}
+
+
+class BaseScenario(Struct, frozen=True, kw_only=True):
+    """A scenario with its chip loaded and its defaults filled in."""
+
+    name: str
+    chip: Chip
+    op: str
+    overflow: Overflow
+    cache: Cache
+    schedule: Literal["library", "best"] | Struct
+    measured: Measured | None
+
+
+def require_mapping(written: object) -> None:
+    if not isinstance(written, Mapping):
+        raise SimError(f"scenario: {repr(written)[:60]} is not a mapping; write keys such as m, n and k")
