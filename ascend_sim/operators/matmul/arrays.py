@@ -14,7 +14,7 @@ from ascend_sim.numerics.memories import GlobalMemory
 from ascend_sim.numerics.quant import quant_words, word_offsets, word_scales
 from ascend_sim.operators.matmul.plan import UNIT_SCALE_WORD, Plan
 from ascend_sim.operators.matmul.products import PlacedTensor
-from ascend_sim.operators.matmul.workload import TensorSpec, Workload
+from ascend_sim.operators.matmul.workload import MatmulWorkload, TensorSpec
 from ascend_sim.operators.protocol import Inputs, Loaded
 from ascend_sim.runner.result import Output
 
@@ -102,7 +102,7 @@ def numeric(name: str, given: Any) -> Array:
     return array
 
 
-def _fitted(workload: Workload, name: str, array: Array, tensor: PlacedTensor) -> Array:
+def _fitted(workload: MatmulWorkload, name: str, array: Array, tensor: PlacedTensor) -> Array:
     """The codes of an input, as one rows x cols matrix for each of the tensor's."""
     spec = tensor.spec
     shape, layout = stored_shape(name, spec), spec.layout
@@ -139,7 +139,7 @@ def _fitted(workload: Workload, name: str, array: Array, tensor: PlacedTensor) -
     return codes.reshape(tensor.matrices, *layout.stored(spec.outer, spec.k))
 
 
-def inputs_by_part(workload: Workload, inputs: Any) -> list[dict[str, Array]]:
+def inputs_by_part(workload: MatmulWorkload, inputs: Any) -> list[dict[str, Array]]:
     """Groups that have tensors of their own take a list for each input."""
     if not isinstance(inputs, Mapping):
         raise SimError(f"inputs: a {type(inputs).__name__} is not a mapping; write {{'a': a, 'b': b}}")
@@ -153,7 +153,7 @@ def inputs_by_part(workload: Workload, inputs: Any) -> list[dict[str, Array]]:
 
 
 def _fill(
-    workload: Workload, memory: GlobalMemory, tensors: dict[str, PlacedTensor], inputs: Mapping[str, Array]
+    workload: MatmulWorkload, memory: GlobalMemory, tensors: dict[str, PlacedTensor], inputs: Mapping[str, Array]
 ) -> None:
     accepted = dict.fromkeys([*tensors, *(("scale", "offset") if workload.problem.quant else ())])
     for name in inputs:

@@ -11,7 +11,7 @@ from ascend_sim.numerics.formats import CODED, Array, decode, encode, largest, r
 from ascend_sim.operators.matmul.arrays import check_memory, inputs_by_part, stored_shape
 from ascend_sim.operators.matmul.plan import Plan
 from ascend_sim.operators.matmul.products import PlacedTensor
-from ascend_sim.operators.matmul.workload import Workload
+from ascend_sim.operators.matmul.workload import MatmulWorkload
 from ascend_sim.operators.protocol import Inputs
 from ascend_sim.runner.result import Check, Output
 
@@ -65,12 +65,12 @@ def all_seeded_inputs(plan: Plan) -> Inputs:
     return {name: [each[name] for each in parts] for name in parts[0]} if plan.workload.separate_groups else parts[0]
 
 
-def _matrices(workload: Workload, name: str, array: Array) -> Array:
+def _matrices(workload: MatmulWorkload, name: str, array: Array) -> Array:
     """A tensor's values, with each matrix on the last two axes."""
     return np.moveaxis(array.astype(np.float64), workload.tensors[name].row_axis, -2)
 
 
-def _real(workload: Workload, inputs: dict[str, Array], name: str) -> Array:
+def _real(workload: MatmulWorkload, inputs: dict[str, Array], name: str) -> Array:
     """An operand's values with K as the last axis, scaled, and repeated for the products that share them."""
     spec = workload.tensors[name]
     k, dtype, k_rows = spec.k, spec.layout.dtype, spec.transposed == (name == "a")
@@ -90,7 +90,7 @@ def _real(workload: Workload, inputs: dict[str, Array], name: str) -> Array:
     return values
 
 
-def reference(workload: Workload, inputs: dict[str, Array]) -> tuple[Array, float]:
+def reference(workload: MatmulWorkload, inputs: dict[str, Array]) -> tuple[Array, float]:
     """C before it is rounded to its type, and how far summing in float32 may move it."""
     problem = workload.problem
     a, b = _real(workload, inputs, "a"), _real(workload, inputs, "b")

@@ -12,7 +12,7 @@ from ascend_sim.matmul.feeder import MAX_PITCH
 from ascend_sim.matmul.problem import Layout, Problem
 from ascend_sim.matmul.rules import granules
 from ascend_sim.matmul.schedule import Schedule
-from ascend_sim.operators.matmul.workload import Workload
+from ascend_sim.operators.matmul.workload import MatmulWorkload
 
 Keys = dict[str, Any]
 WIDE_BASE = 256
@@ -163,7 +163,7 @@ def _single_core_split_k(sizing: _Sizing) -> Iterator[tuple[str, Keys]]:
         yield "single-core split-K", keys | panels | {"single_core_k": steps * base_k}
 
 
-def _variants(workload: Workload, problem: Problem) -> Iterator[tuple[str, Keys]]:
+def _variants(workload: MatmulWorkload, problem: Problem) -> Iterator[tuple[str, Keys]]:
     sizing = _Sizing(workload.chip, problem, workload.batch)
     base, cores = sizing.full_base, sizing.chip.cube_cores
     if workload.groups:
@@ -183,7 +183,7 @@ def _variants(workload: Workload, problem: Problem) -> Iterator[tuple[str, Keys]
     yield name, {"base_m": base[0], "base_n": base[1], **windows}
 
 
-def library_choices(workload: Workload, problem: Problem) -> Iterator[tuple[str, Schedule]]:
+def library_choices(workload: MatmulWorkload, problem: Problem) -> Iterator[tuple[str, Schedule]]:
     """(variant, schedule) in the library's order of preference. The first legal one is taken."""
     chip, habits = workload.chip, workload.chip.library
     common: Keys = {

@@ -4,7 +4,7 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.operators.matmul.route import OutputRoute
-from ascend_sim.operators.matmul.workload import Workload
+from ascend_sim.operators.matmul.workload import MatmulWorkload
 
 MAX_TILES = 1_000_000
 MAX_STEPS_PER_TILE = 200_000
@@ -16,7 +16,7 @@ MAX_SUMMED_ELEMENTS = 2**32
 SLICES_RECORDED_IN_FULL = 6
 
 
-def _pieces(workload: Workload, tiling: Tiling, high: int, wide: int) -> int:
+def _pieces(workload: MatmulWorkload, tiling: Tiling, high: int, wide: int) -> int:
     """Of C, when every block is cut into pieces of this size."""
 
     def count(size: int, single: int, piece: int) -> int:
@@ -27,16 +27,16 @@ def _pieces(workload: Workload, tiling: Tiling, high: int, wide: int) -> int:
     )
 
 
-def _steps(workload: Workload, tiling: Tiling) -> int:
+def _steps(workload: MatmulWorkload, tiling: Tiling) -> int:
     return ceil_div(min(workload.problem.k, tiling.single_core_k), tiling.base_k)
 
 
-def _mmads(workload: Workload, tiling: Tiling) -> int:
+def _mmads(workload: MatmulWorkload, tiling: Tiling) -> int:
     tiles = _pieces(workload, tiling, tiling.base_m, tiling.base_n)
     return tiles * len(tiling.k_starts(workload.problem.k)) * _steps(workload, tiling)
 
 
-def _recorded_tiles(workload: Workload, tiling: Tiling) -> int:
+def _recorded_tiles(workload: MatmulWorkload, tiling: Tiling) -> int:
     """After the first few, a core's slices of K are recorded as one call a block."""
     slices = len(tiling.k_starts(workload.problem.k))
     folds = not (tiling.mix_mode or workload.antiquant)
@@ -45,7 +45,7 @@ def _recorded_tiles(workload: Workload, tiling: Tiling) -> int:
     return _pieces(workload, tiling, tiling.base_m, tiling.base_n) * in_full + blocks * (slices - in_full)
 
 
-def _refuse_past(workload: Workload, what: str, value: int, limit: int, way: str) -> None:
+def _refuse_past(workload: MatmulWorkload, what: str, value: int, limit: int, way: str) -> None:
     if value > limit:
         problem = workload.problem
         raise SimError(
@@ -53,7 +53,7 @@ def _refuse_past(workload: Workload, what: str, value: int, limit: int, way: str
         )
 
 
-def check_size(workload: Workload, tiling: Tiling, route: OutputRoute, user_chose: bool) -> None:
+def check_size(workload: MatmulWorkload, tiling: Tiling, route: OutputRoute, user_chose: bool) -> None:
     """Only a user who chose the schedule is advised to change it."""
     converted = workload.elements("b") if workload.antiquant else 0
     repacked = sum(workload.elements(side) for side in "ab" if tiling.repack in (side, "both"))
@@ -73,7 +73,7 @@ def check_size(workload: Workload, tiling: Tiling, route: OutputRoute, user_chos
         _refuse_past(workload, *limit)
 
 
-def check_stepped_size(workload: Workload, tiling: Tiling) -> None:
+def check_stepped_size(workload: MatmulWorkload, tiling: Tiling) -> None:
     """For a run that goes through every instruction."""
     way = "use a smaller shape, or time it without exact, check and inputs"
     _refuse_past(workload, "Mmads to step", _mmads(workload, tiling), MAX_STEPPED_MMADS, way)

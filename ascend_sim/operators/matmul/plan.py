@@ -21,7 +21,7 @@ from ascend_sim.operators.matmul.route import OutputRoute, choose_route
 from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.operators.matmul.support import problem_of
 from ascend_sim.operators.matmul.tensors import workload_of
-from ascend_sim.operators.matmul.workload import Workload
+from ascend_sim.operators.matmul.workload import MatmulWorkload
 
 UNIT_SCALE_WORD = 0x40003F800000
 
@@ -33,7 +33,7 @@ class PlacedProgram(NamedTuple):
 
 
 class Plan(NamedTuple):
-    workload: Workload
+    workload: MatmulWorkload
     tiling: Tiling
     route: OutputRoute
     variant: str | None

@@ -10,7 +10,7 @@ from ascend_sim.lang.tensors import GlobalTensor
 from ascend_sim.matmul.problem import Layout
 from ascend_sim.matmul.tiles import Operands
 from ascend_sim.operators.matmul.scenario import Stage
-from ascend_sim.operators.matmul.workload import TensorSpec, Workload
+from ascend_sim.operators.matmul.workload import MatmulWorkload, TensorSpec
 
 
 class GlobalMatrix(NamedTuple):
@@ -80,7 +80,9 @@ class Product(NamedTuple):
         return self._replace(inputs=(*self.inputs[:side], matrix, *self.inputs[side + 1 :]))
 
 
-def allocate_tensors(recorder: Recorder, workload: Workload, stages: tuple[Stage, ...]) -> dict[str, PlacedTensor]:
+def allocate_tensors(
+    recorder: Recorder, workload: MatmulWorkload, stages: tuple[Stage, ...]
+) -> dict[str, PlacedTensor]:
     """By input name. `stages` are those that the vector cores will run."""
     specs = dict(workload.tensors)
     if "dequant" in stages:  # the vector cores take floats where Fixpipe takes quant words
@@ -100,7 +102,7 @@ def _shared(index: int, axes: tuple[int, ...], own: tuple[int, ...]) -> int:
     return found
 
 
-def products_of(workload: Workload, tensors: dict[str, PlacedTensor]) -> list[Product]:
+def products_of(workload: MatmulWorkload, tensors: dict[str, PlacedTensor]) -> list[Product]:
     problem, groups = workload.problem, workload.groups
     axes = (len(groups),) if groups else workload.batch_axes
     products, row, biased = [], 0, set()

@@ -6,7 +6,7 @@ from ascend_sim.errors import SimError
 from ascend_sim.isa.instructions import Atomic
 from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.operators.matmul.scenario import Stage
-from ascend_sim.operators.matmul.workload import Workload
+from ascend_sim.operators.matmul.workload import MatmulWorkload
 
 
 class OutputRoute(NamedTuple):
@@ -22,7 +22,7 @@ class OutputRoute(NamedTuple):
     """What the cubes write to is zeroed first."""
 
 
-def _kind(workload: Workload, tiling: Tiling) -> Literal["direct", "handoff", "workspace"]:
+def _kind(workload: MatmulWorkload, tiling: Tiling) -> Literal["direct", "handoff", "workspace"]:
     chip, problem, epilogue = workload.chip, workload.problem, workload.epilogue
     narrows = problem.c.dtype is not problem.accumulator
     # Atomics add in C's own type, which is only asked for by sharing K between cores with `reduce: atomic`.
@@ -35,7 +35,7 @@ def _kind(workload: Workload, tiling: Tiling) -> Literal["direct", "handoff", "w
     return "workspace" if chip.coupled or tiling.mix_mode or "swiglu" in epilogue else "handoff"
 
 
-def choose_route(workload: Workload, tiling: Tiling) -> OutputRoute:
+def choose_route(workload: MatmulWorkload, tiling: Tiling) -> OutputRoute:
     kind = _kind(workload, tiling)
     adds_up = workload.reduces or (tiling.split_k > 1 and tiling.reduce == "atomic")
     atomic = workload.atomic or ("add" if adds_up else None)

@@ -10,7 +10,7 @@ from ascend_sim.matmul.rules import granules
 from ascend_sim.operators.matmul.plan import Plan
 from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.operators.matmul.tensors import workload_of
-from ascend_sim.operators.matmul.workload import Workload
+from ascend_sim.operators.matmul.workload import MatmulWorkload
 
 MOST_BLOCKS_DEALT = 1200
 """Beyond this an even share is within a few percent of the busiest core's, and far quicker to find."""
@@ -47,7 +47,7 @@ def count_blocks(scenario: Scenario, high: int, wide: int) -> int:
 
 
 class Shares:
-    def __init__(self, workload: Workload) -> None:
+    def __init__(self, workload: MatmulWorkload) -> None:
         self._workload = workload
         self._shapes = workload.shapes * workload.batch
         self._kinds = Counter(self._shapes)

@@ -8,7 +8,7 @@ from ascend_sim.hardware.dtypes import FLOAT32, UINT64
 from ascend_sim.matmul.problem import Layout, Problem
 from ascend_sim.operators.matmul.scenario import ROW_AXIS, Operand, Scenario
 from ascend_sim.operators.matmul.support import interleaved, output_columns, problem_of, stored_b
-from ascend_sim.operators.matmul.workload import TensorSpec, Workload
+from ascend_sim.operators.matmul.workload import MatmulWorkload, TensorSpec
 
 
 def _matrices(operand: Operand, spec: TensorSpec) -> TensorSpec:
@@ -46,16 +46,16 @@ def _tensors(scenario: Scenario, problem: Problem) -> dict[str, TensorSpec]:
     return tensors
 
 
-def workload_of(scenario: Scenario) -> Workload:
+def workload_of(scenario: Scenario) -> MatmulWorkload:
     """Raises SimError if the chip lacks its types or formats."""
     problem = problem_of(scenario)
 
     @cache
-    def alone(m: int, n: int, k: int) -> Workload:
+    def alone(m: int, n: int, k: int) -> MatmulWorkload:
         return workload_of(replace(scenario, op="matmul", groups=None, group_shapes=None, m=m, n=n, k=k))
 
     groups = scenario.groups or ()
-    return Workload(
+    return MatmulWorkload(
         scenario.chip,
         problem,
         _tensors(scenario, problem),

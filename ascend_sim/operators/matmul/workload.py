@@ -31,7 +31,7 @@ class TensorSpec(NamedTuple):
     column_major: bool = False
 
 
-class Workload(Struct, frozen=True):
+class MatmulWorkload(Struct, frozen=True):
     chip: Chip
     problem: Problem
     """Of a batch, one product. Of groups, all the rows with the largest N and K."""
@@ -42,11 +42,11 @@ class Workload(Struct, frozen=True):
     epilogue: tuple[Stage, ...]
     relu: bool
     atomic: Atomic | None
-    separate_groups: tuple["Workload", ...] = ()
+    separate_groups: tuple["MatmulWorkload", ...] = ()
     """A plain matmul for each group, if each has tensors of its own."""
 
     @property
-    def parts(self) -> tuple["Workload", ...]:
+    def parts(self) -> tuple["MatmulWorkload", ...]:
         return self.separate_groups or (self,)
 
     @property

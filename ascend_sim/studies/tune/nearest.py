@@ -9,7 +9,7 @@ from typing import Any
 from ascend_sim.errors import SimError
 from ascend_sim.matmul.rules import IllegalSchedule
 from ascend_sim.operators.matmul.plan import make_plan
-from ascend_sim.studies.tune.request import Request
+from ascend_sim.studies.tune.request import SearchRequest
 from ascend_sim.studies.tune.space import scheduled
 
 MOST_COMBINATIONS = 8
@@ -17,7 +17,7 @@ MOST_KEYS_DROPPED = 3
 _SIZES = sorted({*range(1, 17), *range(32, 513, 16), *(2**power for power in range(10, 17))})
 
 
-def _completed(request: Request, values: dict[str, Any]) -> dict[str, Any] | None:
+def _completed(request: SearchRequest, values: dict[str, Any]) -> dict[str, Any] | None:
     try:
         return make_plan(scheduled(request.scenario, values)).tiling.as_mapping()
     except SimError:
@@ -37,7 +37,7 @@ def _shown(value: Any) -> str:
     return str(list(value) if isinstance(value, tuple) else value).lower()
 
 
-def nearest_legal(request: Request) -> str | None:
+def nearest_legal(request: SearchRequest) -> str | None:
     """One size changed by as little as possible, in a list rather than a fixed value; or else a few keys left out."""
     lists = islice(product(*request.allowed.values()), MOST_COMBINATIONS)
     starts = [request.fixed | dict(zip(request.allowed, values)) for values in lists]
@@ -60,7 +60,7 @@ def nearest_legal(request: Request) -> str | None:
     return None
 
 
-def nothing_legal(request: Request, rejected: int, broken: Counter[str], example: SimError | None) -> SimError:
+def nothing_legal(request: SearchRequest, rejected: int, broken: Counter[str], example: SimError | None) -> SimError:
     counts = ", ".join(f"{count} break {rule}" for rule, count in broken.most_common())
     lines = [f"schedule: none of {rejected} candidates is legal on {request.scenario.chip.soc}: {counts}"]
     if isinstance(example, IllegalSchedule):

@@ -18,7 +18,7 @@ MAX_ALLOWED_VALUES = 4096
 _TUPLE_KEYS = ("l1tile", "l0tile", "tailsplit")
 
 
-class Request(NamedTuple):
+class SearchRequest(NamedTuple):
     scenario: Scenario
     fixed: dict[str, Any]
     allowed: dict[str, list[Any]]
@@ -70,7 +70,7 @@ def _checked(key: str, values: Any) -> tuple[str, list[Any]]:
     return pairs[0][0], list(dict.fromkeys(value for _, value in pairs))
 
 
-def make_request(scenario: Scenario, *lists: Mapping[str, Any], only: bool = False) -> Request:
+def make_request(scenario: Scenario, *lists: Mapping[str, Any], only: bool = False) -> SearchRequest:
     """A key's list in a later mapping replaces that in an earlier one."""
     fixed = given_values(scenario.schedule) if isinstance(scenario.schedule, Schedule) else {}
     allowed = dict(_checked(key, values) for mapping in lists for key, values in mapping.items())
@@ -79,9 +79,9 @@ def make_request(scenario: Scenario, *lists: Mapping[str, Any], only: bool = Fal
             raise SimError(f"schedule.{key}: it is fixed at {fixed[key]} and also has a list of values; keep one")
     if only and not allowed:
         raise SimError("only: there is no list of allowed values to vary; add one, such as base_n: [128, 256]")
-    return Request(scenario, fixed, allowed, only)
+    return SearchRequest(scenario, fixed, allowed, only)
 
 
-def parse_request(record: Any, folder: Path, chip: Any, allow: Mapping[str, Any], only: bool) -> Request:
+def parse_request(record: Any, folder: Path, chip: Any, allow: Mapping[str, Any], only: bool) -> SearchRequest:
     mapping, lists = split_lists(record)
     return make_request(parse_scenario(mapping, folder, chip), lists, allow, only=only)

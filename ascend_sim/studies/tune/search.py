@@ -18,7 +18,7 @@ from ascend_sim.operators.matmul.shares import Shares
 from ascend_sim.studies.pool import Workers
 from ascend_sim.studies.tune.nearest import nothing_legal
 from ascend_sim.studies.tune.outcome import Counts, Trial, Tuning, rank
-from ascend_sim.studies.tune.request import BYPASS, Request, given_values
+from ascend_sim.studies.tune.request import BYPASS, SearchRequest, given_values
 from ascend_sim.studies.tune.space import MOST_ENUMERATED, Point, ScheduleGrid, scheduled
 from ascend_sim.studies.tune.timing import Progress, Timed, time_scenario
 
@@ -40,7 +40,7 @@ class _Entry(NamedTuple):
 
 
 class _Search:
-    def __init__(self, request: Request, pool: Workers, exact: bool) -> None:
+    def __init__(self, request: SearchRequest, pool: Workers, exact: bool) -> None:
         from ascend_sim.studies.tune.guess import Ranker
 
         self.request, self.pool = request, pool
@@ -169,7 +169,7 @@ def _library_pick(scenario: Scenario) -> Candidate | None:
 
 
 def search(
-    request: Request,
+    request: SearchRequest,
     pool: Workers,
     budget: int = DEFAULT_BUDGET,
     on_progress: Progress = lambda done, total: None,

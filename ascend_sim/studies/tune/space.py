@@ -17,7 +17,7 @@ from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.operators.matmul.search.axes import L1_STAGES, PANEL_K, open_axes
 from ascend_sim.operators.matmul.search.candidate import Candidate
 from ascend_sim.operators.matmul.tensors import workload_of
-from ascend_sim.studies.tune.request import BYPASS, Request
+from ascend_sim.studies.tune.request import BYPASS, SearchRequest
 
 Point = tuple[int, ...]
 """The number of the option taken on each axis."""
@@ -36,7 +36,7 @@ def scheduled(scenario: Scenario, values: dict[str, Any]) -> Scenario:
 
 
 class ScheduleGrid:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: SearchRequest) -> None:
         self.request = request
         self.workload = workload_of(request.scenario)
         self.axes = {} if request.only else open_axes(self.workload, {*request.fixed, *request.allowed})

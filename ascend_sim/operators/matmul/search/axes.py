@@ -6,7 +6,7 @@ from typing import Any
 
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space, ceil_div, round_up
 from ascend_sim.matmul.rules import granules
-from ascend_sim.operators.matmul.workload import Workload
+from ascend_sim.operators.matmul.workload import MatmulWorkload
 from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES
 
 Option = dict[str, Any]
@@ -40,7 +40,7 @@ def _each(key: str, values: Iterable[object]) -> list[Option]:
     return [{} if value is None else {key: value} for value in values]
 
 
-def _orders(workload: Workload) -> list[Option]:
+def _orders(workload: MatmulWorkload) -> list[Option]:
     windows = [("swizzle", 3), ("swizzle", 8), ("aswt", 4), ("diagonal", 4)]
     return [
         *(
@@ -52,7 +52,7 @@ def _orders(workload: Workload) -> list[Option]:
     ]
 
 
-def _open_axes(workload: Workload) -> dict[str, list[Option]]:
+def _open_axes(workload: MatmulWorkload) -> dict[str, list[Option]]:
     chip, problem, k = workload.chip, workload.problem, workload.problem.k
     units = granules(problem, chip)
     k_unit = lcm(problem.k_unit, FRACTAL_ROWS, units[2])
@@ -95,7 +95,7 @@ def _open_axes(workload: Workload) -> dict[str, list[Option]]:
     }
 
 
-def open_axes(workload: Workload, taken: set[str]) -> dict[str, list[Option]]:
+def open_axes(workload: MatmulWorkload, taken: set[str]) -> dict[str, list[Option]]:
     """No option sets a key that is `taken`, or one that such a key settles."""
     axes = {}
     for name, options in _open_axes(workload).items():

@@ -8,7 +8,7 @@ from ascend_sim.hardware.units import Space, ceil_div
 from ascend_sim.isa.program import Core, Program, Stream
 from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.operators.matmul.shares import Dealt, cuts
-from ascend_sim.operators.matmul.workload import Workload
+from ascend_sim.operators.matmul.workload import MatmulWorkload
 from ascend_sim.timing import costs
 
 
@@ -23,7 +23,7 @@ def cube_groups(dealt: Dealt, tiling: Tiling, chip: Chip) -> int:
     return ceil_div(dealt.cores, chip.vectors_per_cube) if tiling.mix_mode else dealt.cores
 
 
-def _dram_cycles(workload: Workload) -> float:
+def _dram_cycles(workload: MatmulWorkload) -> float:
     """Every input byte that starts outside L2 is read once, and what L2 cannot hold of C is written back."""
     chip, inputs = workload.chip, workload.size_bytes("a") + workload.size_bytes("b")
     warm = sum(workload.size_bytes(name) for name in "ab" if workload.tensors[name].warm)
@@ -35,7 +35,7 @@ def _dram_cycles(workload: Workload) -> float:
 class Bounds:
     """Lower bounds for the schedules of one workload. Only these may rule a candidate out."""
 
-    def __init__(self, workload: Workload) -> None:
+    def __init__(self, workload: MatmulWorkload) -> None:
         self._chip, self._dtype = workload.chip, workload.problem.a.dtype
         self._dram_cycles = _dram_cycles(workload)
         self._cube_cycles = cache(self._price_mmads)

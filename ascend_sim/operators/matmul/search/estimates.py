@@ -16,7 +16,7 @@ from ascend_sim.operators.matmul.passes import repacked_layout
 from ascend_sim.operators.matmul.plan import Plan
 from ascend_sim.operators.matmul.search.bounds import cube_groups, launch_cycles
 from ascend_sim.operators.matmul.shares import BlockShape, Dealt, cuts
-from ascend_sim.operators.matmul.workload import Workload
+from ascend_sim.operators.matmul.workload import MatmulWorkload
 from ascend_sim.timing import costs
 
 _NOWHERE = ("", 0)
@@ -35,6 +35,14 @@ class _Busy(NamedTuple):
     """DRAM's, for reads that never hit."""
 
 
+class _BaseBlock(NamedTuple):
+    """Cycles for one base block of C over all of K, and its number of Mmads."""
+
+    cube: float
+    mte1: float
+    steps: int
+
+
 class _Priced(NamedTuple):
     work: _Busy
     head: float
@@ -46,7 +54,7 @@ class _Priced(NamedTuple):
 class Estimates:
     """For the plans of one problem. They share most of their parts, so those are remembered."""
 
-    def __init__(self, workload: Workload) -> None:
+    def __init__(self, workload: MatmulWorkload) -> None:
         self._workload = workload
         self._chip = workload.chip
         self._transfer = cache(self._price_transfer)
@@ -116,12 +124,12 @@ class Estimates:
             for n, across in cols:
                 each = self._steps(m, n, piece.k, tiling.base_k)
                 count = down * across
-                cube, mte1, steps = cube + count * each[0], mte1 + count * each[1], steps + count * each[2]
+                cube, mte1, steps = cube + count * each.cube, mte1 + count * each.mte1, steps + count * each.steps
                 if self._chip.has_fixpipe and tiling.handoff != "ub":
                     corner = piece.col if direct and piece.n <= tiling.base_n and not out.k_rows else 0
                     write = self._transfer(out, m, n, out.offset_bytes(0, corner), problem.accumulator)
                     drain, l2 = drain + count * write.port, l2 + count * write.l2_cycles
-                    tails.append(max(0.0, write.port - each[0] / each[2] * 2))
+                    tails.append(max(0.0, write.port - each.cube / each.steps * 2))
         extents, tiles = (piece.m, piece.n), (tiling.tile_m, tiling.tile_n)
         for feed, layout in zip(feeds, layouts):
             extent, tile = extents[feed.side], tiles[feed.side]
@@ -158,8 +166,7 @@ class Estimates:
             missing += 0 if tiling.repack else size * read.miss_cycles_per_byte
         return fetching, missing
 
-    def _price_steps(self, m: int, n: int, k: int, base_k: int) -> tuple[float, float, int]:
-        """The cube's and MTE1's cycles for one base block of C, and its number of Mmads."""
+    def _price_steps(self, m: int, n: int, k: int, base_k: int) -> _BaseBlock:
         a, b = self._workload.problem.a.dtype, self._workload.problem.b.dtype
         cube = mte1 = 0.0
         for length, count in cuts(k, base_k):
@@ -167,7 +174,7 @@ class Estimates:
             for dtype, space, outer in ((a, Space.L0A, m), (b, Space.L0B, n)):
                 target, source = (LocalTensor(dtype, each).nz(outer, length) for each in (space, Space.L1))
                 mte1 += count * costs.local_move_cost(Move(Pipe.MTE1, target, source, _NOWHERE), self._chip).occupancy
-        return cube, mte1, ceil_div(k, base_k)
+        return _BaseBlock(cube, mte1, ceil_div(k, base_k))
 
     def _price_transfer(
         self, layout: Layout, outer: int, k: int, address: int, accumulator: DType | None
