@@ -1,7 +1,8 @@
 """The `ascend` fixture. pytest loads this in every project, so it imports the simulator only on use."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from typing import TYPE_CHECKING
 
 import pytest
@@ -38,20 +39,22 @@ def ascend(request: pytest.FixtureRequest) -> Iterator["Simulation"]:
         yield simulation
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+@pytest.hookimpl(tryfirst=True)  # not a wrapper, which pluggy 1.0 has no way to fail a test from
+def pytest_runtest_call(item: pytest.Item) -> None:
     """Under --ascend-sim, a test that does not look at its own findings fails on an error among them."""
-    if not item.config.getoption("ascend_sim") or "ascend" in getattr(item, "fixturenames", ()):
-        return (yield)
+    if item.config.getoption("ascend_sim") and "ascend" not in getattr(item, "fixturenames", ()):
+        item.runtest = partial(_run_checked, item.runtest, item.config.getoption("ascend_chip"))  # type: ignore[method-assign]
+
+
+def _run_checked(test: Callable[[], None], chip: str | None) -> None:
     from ascend_sim.asc.session import current_simulation, simulate
     from ascend_sim.isa.findings import KernelFault
 
-    chip = item.config.getoption("ascend_chip")
     outer = current_simulation().chip  # as a set-up function's set_platform left it
     with simulate(chip) as simulation:
         simulation.prefer(outer)
         try:
-            return (yield)
+            test()
         finally:
             if errors := [each for each in simulation.findings if each.severity == "error"]:
                 pytest.fail(str(KernelFault(*errors)), pytrace=False)

@@ -7,7 +7,6 @@ from enum import Enum
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import byte_bounds
 
 from ascend_sim.asc.types import DataType, Integer
 from ascend_sim.errors import SimError
@@ -58,15 +57,14 @@ class Arguments:
             holder, (whole, whole_dtype) = max(
                 holders, key=lambda each: each[1][0].nbytes, default=(name, (array, dtype))
             )
-            address = self._place(holder, whole, whole_dtype) + byte_bounds(array)[0] - byte_bounds(whole)[0]
+            address = self._place(holder, whole, whole_dtype) + _bounds(array)[0] - _bounds(whole)[0]
             self._values[name] = GlobalAddress(address, dtype, array.nbytes)
 
     def _place(self, name: str, array: Array, dtype: DType) -> int:
-        start, end = byte_bounds(array)
         if not _is_direct(array):
             self._copies.append((name, array, array.copy(order="C"), array.tobytes()))
             array = self._copies[-1][2]
-            start, end = byte_bounds(array)
+        start, end = _bounds(array)
         for other, other_start, other_end, address in self._placed:
             if other == name:
                 return address
@@ -78,6 +76,7 @@ class Arguments:
         return address
 
     def for_block(self) -> dict[str, Any]:
+        """The arguments by name, with numbers and structs of the block's own."""
         return {name: _own_copy(value) for name, value in self._values.items()}
 
     def write_back(self) -> None:
@@ -90,13 +89,18 @@ class Arguments:
             array[...] = contiguous
 
 
+def _bounds(array: Array) -> tuple[int, int]:
+    """The host addresses at which a contiguous array starts and ends."""
+    return array.ctypes.data, array.ctypes.data + array.nbytes
+
+
 def _is_direct(array: Array) -> bool:
     return array.flags.c_contiguous and array.flags.writeable
 
 
 def _holds(whole: Array, part: Array) -> bool:
     """Arguments that share memory on the host share it in the kernel."""
-    (start, end), (part_start, part_end) = byte_bounds(whole), byte_bounds(part)
+    (start, end), (part_start, part_end) = _bounds(whole), _bounds(part)
     return _is_direct(whole) and _is_direct(part) and start <= part_start < part_end <= end
 
 
