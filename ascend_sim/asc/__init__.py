@@ -1,6 +1,12 @@
-"""The kernel language under pyasc's names."""
+"""The kernel language under pyasc's names, with its syntax and its arguments. The meaning of each call is in `lang`.
+
+kernel      A function under `jit`. `kernel[blocks](...)` launches it.
+simulation  The chip and the checks of the launches under `simulate`, and their results.
+"""
 
 from importlib import import_module as _import
+from inspect import isfunction as _isfunction
+from typing import TYPE_CHECKING as _TYPE_CHECKING
 from typing import Any as _Any
 
 from ascend_sim.asc import missing as _missing
@@ -44,8 +50,12 @@ from ascend_sim.asc.types import (
 )
 from ascend_sim.errors import way_out as _way_out
 from ascend_sim.hardware import dtypes as _dtypes
+from ascend_sim.lang import copies as _copies
+from ascend_sim.lang import reductions as _reductions
+from ascend_sim.lang import vector as _vector
 from ascend_sim.lang.automatic import Hardware, LocalMemAllocator
 from ascend_sim.lang.blocks import ascend_is_aic, ascend_is_aiv, get_sub_block_idx, get_task_ratio
+from ascend_sim.lang.call_cache import cached as _cached
 from ascend_sim.lang.copies import (
     BlockMode,
     DataCopyCO12DstParams,
@@ -57,8 +67,6 @@ from ascend_sim.lang.copies import (
     DeqScale,
     Nd2NzParams,
     Nz2NdParamsFull,
-    data_copy,
-    data_copy_pad,
 )
 from ascend_sim.lang.cube import MmadParams, mmad
 from ascend_sim.lang.fixpipe import CO2Layout, FixpipeConfig, FixpipeParamsC310, FixpipeParamsV220, QuantModes, fixpipe
@@ -90,20 +98,6 @@ from ascend_sim.lang.modes import (
     set_vector_mask,
 )
 from ascend_sim.lang.queues import TBuf, TBufPool, TPipe, TQue, TQueBind, get_tpipe_ptr
-from ascend_sim.lang.reductions import (
-    ReduceOrder,
-    block_reduce_max,
-    block_reduce_min,
-    block_reduce_sum,
-    pair_reduce_sum,
-    reduce_max,
-    reduce_min,
-    reduce_sum,
-    repeat_reduce_sum,
-    whole_reduce_max,
-    whole_reduce_min,
-    whole_reduce_sum,
-)
 from ascend_sim.lang.repeats import BinaryRepeatParams, BrcbRepeatParams, CopyRepeatParams, UnaryRepeatParams
 from ascend_sim.lang.sync import (
     HardEvent,
@@ -115,51 +109,17 @@ from ascend_sim.lang.sync import (
     wait_flag,
 )
 from ascend_sim.lang.tensors import CacheMode, CacheRwMode, GlobalAddress, GlobalTensor, LocalTensor, TPosition
-from ascend_sim.lang.vector import (
-    CMPMODE,
-    RoundMode,
-    SelMode,
-    abs,
-    add,
-    add_relu,
-    add_relu_cast,
-    adds,
-    axpy,
-    bitwise_and,
-    bitwise_not,
-    bitwise_or,
-    brcb,
-    cast,
-    compare,
-    compare_scalar,
-    copy,
-    div,
-    duplicate,
-    exp,
-    fused_mul_add,
-    fused_mul_add_relu,
-    leaky_relu,
-    ln,
-    max,
-    maxs,
-    min,
-    mins,
-    mul,
-    mul_add_dst,
-    mul_cast,
-    muls,
-    reciprocal,
-    relu,
-    rsqrt,
-    select,
-    shift_left,
-    shift_right,
-    sqrt,
-    sub,
-    sub_relu,
-    sub_relu_cast,
-    transpose,
-)
+
+if _TYPE_CHECKING:
+    from ascend_sim.lang.reductions import *
+    from ascend_sim.lang.vector import *
+
+# Every public name that these modules define is one of pyasc's.
+for _module in (_reductions, _vector):
+    for _name, _value in vars(_module).items():
+        if not _name.startswith("_") and getattr(_value, "__module__", None) == _module.__name__:
+            globals()[_name] = _cached(_value) if _isfunction(_value) else _value
+data_copy, data_copy_pad = _cached(_copies.data_copy), _cached(_copies.data_copy_pad)
 
 float16 = half = _dtypes.FLOAT16
 float32 = float_ = _dtypes.FLOAT32

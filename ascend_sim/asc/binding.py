@@ -31,6 +31,7 @@ def _aliases() -> dict[str, ModuleType]:
 
 @contextmanager
 def bound_as_asc() -> Iterator[None]:
+    """Under it, `import asc` gives the simulator."""
     aliases, hidden = _aliases(), _take_out()
     sys.modules.update(aliases)
     try:

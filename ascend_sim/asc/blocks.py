@@ -2,7 +2,6 @@
 
 from ascend_sim.asc.types import Integer
 from ascend_sim.lang import blocks
-from ascend_sim.lang.blocks import current_block as current_block
 
 
 def get_block_idx() -> int:

@@ -122,7 +122,7 @@ def as_pyasc_reads(function: Callable[..., Any]) -> Callable[..., Any]:
     except OSError:  # typed at a prompt, where it stays plain Python
         return function
     indented = lines[0][0].isspace()
-    tree = ast.parse("if 1:\n" * indented + "".join(lines))
+    tree = ast.parse("".join(["if 1:\n", *lines] if indented else lines))
     definition = next(node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
     ast.increment_lineno(definition, first - 1 - indented)
     rewriter = _Rewriter(definition)

@@ -39,23 +39,27 @@ def sync_all(
 
 
 def data_sync_barrier(arg0: MemDsbT) -> None:
+    """Drains every pipe, whichever memory `arg0` names."""
     sync.pipe_barrier(sync.PipeID.PIPE_ALL)
 
 
-def cache_hint(*_: object, **__: object) -> None:
+def cache_hint(*operands: object, **named: object) -> None:
     """Scalar's caches are taken as coherent, so keeping them so costs one access and changes no value."""
     scalar_work("access")
 
 
 def get_data_block_size_in_bytes() -> int:
+    """The size of a block, the unit of copies and vector strides."""
     return BLOCK_BYTES
 
 
 def set_sys_workspace(workspace: GlobalAddress) -> None:
+    """Name the global memory that `get_sys_workspace` gives this block."""
     active().state(_Workspace).address = workspace
 
 
 def get_sys_workspace() -> GlobalAddress:
+    """The system workspace: what `set_sys_workspace` named, or else 16 MiB that all blocks share."""
     core = active()
     workspace = core.state(_Workspace)
     if workspace.address is None:
@@ -66,10 +70,12 @@ def get_sys_workspace() -> GlobalAddress:
 
 
 def trap() -> None:
+    """Stop the kernel with an error finding."""
     fault("trap", f"{active().core} called trap")
 
 
 def printf(desc: str, *params: Any) -> None:
+    """Print as C does, once the launch has been recorded. It costs no cycles."""
     pattern = re.sub(r"%([-+ #0-9.]*)(?:ll|l|hh|h)?([a-zA-Z%])", r"%\1\2", desc).replace("%p", "%#x")
     values = tuple(getattr(each, "address", each) for each in params)
     active().launch.printed.append((pattern % values if values else desc).replace("\\n", "\n"))

@@ -40,6 +40,7 @@ class ConstExpr:
 
 
 def ceildiv(x: int, y: int) -> int:
+    """`x / y`, rounded up."""
     return ceil_div(x, y)
 
 
@@ -60,11 +61,13 @@ def number(value: float, dtype: DType) -> float:
 
 
 def array(dtype: DType, length_or_values: int | Iterable[float], fill_value: float | None = None) -> list[float]:
+    """A list of values as `dtype` holds them, or of so many times `fill_value`."""
     values = length_or_values if isinstance(length_or_values, Iterable) else [fill_value or 0] * length_or_values
     return [number(value, dtype) for value in values]
 
 
 def static_assert(test: bool, message: str = "") -> None:
+    """Stop the kernel with an error finding if `test` is false."""
     if not test:
         fault("assertion", message or "static_assert failed")
 
@@ -74,6 +77,7 @@ TOTAL_L1_SIZE, TOTAL_L0C_SIZE = attrgetter("l1_bytes"), attrgetter("l0c_bytes")
 
 
 def property(prop: Any) -> int:
+    """A size of the current chip in bytes, such as `property(TOTAL_L1_SIZE)`."""
     return int(prop(current_simulation().chip))
 
 
@@ -94,11 +98,15 @@ class LocalTensorAuto(LocalTensor):
 
 
 class Field:
+    """A number in a Struct. With no `default` it has to be given."""
+
     def __init__(self, dtype: DType, default: Any = None, name: str | None = None, enum: str | None = None) -> None:
         self.default = default
 
 
 class StructField(Field):
+    """A Struct inside a Struct."""
+
     def __init__(self, struct_cls: type["Struct"], default: Any = None, name: str | None = None) -> None:
         self.default = default or struct_cls()
 

@@ -1,1 +1,7 @@
-"""Races, unwritten reads and flag faults, judged by ordering and never by simulated time."""
+"""Finding races, hangs, misused flags and reads of unwritten memory, by ordering and not by time.
+
+lane       One pipe of one stream. A tick is the number of an instruction in it.
+clock      For each lane, the last tick that is known to have finished.
+footprint  The bytes that a view touches, wherever it is placed. A region is one at an address.
+round      How often a pipe ran a line before, from the same callers.
+"""

@@ -43,9 +43,11 @@ class LocalMemAllocator:
         self._address = 0
 
     def get_cur_addr(self) -> int:
+        """Where the next tensor will start, in bytes."""
         return self._address
 
     def alloc(self, pos: TPosition, data_type: DType, tile_size: int) -> LocalTensor:
+        """The next `tile_size` elements."""
         tensor = LocalTensor(data_type, pos, self._address, tile_size)
         self._address += round_up(tensor.size_bytes, START_ALIGN_BYTES.get(tensor.space, BLOCK_BYTES))
         return tensor

@@ -12,6 +12,7 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.isa.findings import KernelFault
+from ascend_sim.isa.fold import fold
 from ascend_sim.isa.program import Core
 from ascend_sim.lang.automatic import with_sync
 from ascend_sim.lang.blocks import KernelBlock, Mode, NeedsCube, current_block
@@ -100,13 +101,13 @@ def record(
 
 
 def run(name: str, recording: Recording, settings: LaunchSettings) -> Result:
-    """Time a recorded launch, check it, and with numerics on write its outputs to its memory."""
+    """Fold the loops of a recorded launch, time it, check it, and with numerics on write its outputs to its memory."""
     recorder = recording.recorder
     memory = recording.memory if settings.numerics else None
     if memory is None and recorder.preview and recorder.preview.needs_confirming():
         memory = recording.memory.fork()
     return launch(
-        recorder.program,
+        fold(recorder.program),
         settings.chip,
         name,
         exact=settings.exact,

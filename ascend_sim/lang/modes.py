@@ -27,7 +27,7 @@ class MaskMode(IntEnum):
 
 def _set(**registers: object) -> None:
     core = active()
-    core.set_registers(replace(core.registers, **registers))
+    core.registers = replace(core.registers, **registers)
 
 
 def _set_atomic(kind: Atomic | None, dtype: DType | None) -> None:

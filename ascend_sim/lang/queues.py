@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, UINT8, DType
 from ascend_sim.hardware.units import FRACTAL_BYTES, L0C_FRACTAL_BYTES, Pipe, Space, round_up
 from ascend_sim.isa.instructions import Barrier, Flag, FlagKind, SetFlag, WaitFlag
+from ascend_sim.isa.location import Where
 from ascend_sim.lang.recorder import CoreRecorder, Holder, active, fault, lacking, report, unsupported, where
 from ascend_sim.lang.sync import HardEvent
 from ascend_sim.lang.tensors import LocalTensor, Origin, TPosition
@@ -46,6 +47,25 @@ def _pipes_between(src: TPosition, dst: TPosition) -> tuple[TPosition, Pipe, Pip
     return home, producer, consumer
 
 
+class _ByLine(dict[Where, SetFlag | WaitFlag]):
+    """The sets, or the waits, of one flag. Each line's is made once, which makes recording and folding quick."""
+
+    def __init__(self, kind: type[SetFlag | WaitFlag], flag: Flag) -> None:
+        self._kind, self._flag = kind, flag
+
+    def __missing__(self, line: Where) -> SetFlag | WaitFlag:
+        flag = self._flag
+        instruction = self[line] = self._kind(flag.source if self._kind is SetFlag else flag.target, flag, line)
+        return instruction
+
+
+class _QueueFlags(dict[Flag, tuple[_ByLine, _ByLine]]):
+    """A launch's sets and waits, which its cores share."""
+
+    def __missing__(self, flag: Flag) -> tuple[_ByLine, _ByLine]:
+        return self.setdefault(flag, (_ByLine(SetFlag, flag), _ByLine(WaitFlag, flag)))
+
+
 class TBuf:
     """Scratch memory with no synchronisation."""
 
@@ -55,9 +75,11 @@ class TBuf:
         self.buffers: list[LocalTensor] = []
 
     def get(self, dtype: DType, len: int | None = None, shape: Sequence[int] | None = None) -> LocalTensor:
+        """The buffer as a tensor of `len` elements, or of `shape`, or else of all that fit."""
         return self.get_with_offset(len or (prod(shape) if shape else None), 0, dtype)
 
     def get_with_offset(self, size: int | None, buf_offset: int, dtype: DType) -> LocalTensor:
+        """A tensor of `size` elements that starts `buf_offset` bytes into the buffer."""
         if not self.buffers:
             fault("queue_misuse", f"{self.name} has no memory; call pipe.init_buffer on it first")
         tensor = self.buffers[0].shifted(buf_offset)
@@ -68,7 +90,10 @@ class TBuf:
 
 
 class TQue:
-    """Buffers handed from the pipe that fills them to the pipe that empties them, and back."""
+    """Buffers handed from the pipe that fills them to the pipe that empties them, and back.
+
+    `pos` decides the local buffer and the two pipes, and `depth` is how many buffers may be queued at once.
+    """
 
     def __init__(
         self,
@@ -90,7 +115,10 @@ class TQue:
         number = core.client * _QUEUES_PER_CLIENT + core.queues
         core.queues += 1
         self._filled = Flag(self.producer, self.consumer, number, FlagKind.QUEUE, f"data in {self.name}")
-        self._freed = Flag(self.consumer, self.producer, number, FlagKind.QUEUE, f"free buffer of {self.name}")
+        freed = Flag(self.consumer, self.producer, number, FlagKind.QUEUE, f"free buffer of {self.name}")
+        self._flags = core.launch.state(_QueueFlags)
+        self._set_filled, self._wait_filled = self._flags[self._filled]
+        self._set_freed, self._wait_freed = self._flags[freed]
         self.buffers: list[LocalTensor] = []
         self._index: dict[int, int] = {}
         self._free: deque[int] = deque()
@@ -111,6 +139,7 @@ class TQue:
         self._queued = deque(queued)
 
     def attach(self, buffers: list[LocalTensor]) -> None:
+        """Take over the buffers that `TPipe.place` has made."""
         core, event = self._core, (self.consumer, self.producer)
         held = core.event_ids[event] = core.event_ids.get(event, 0) + (len(buffers) if self._own_event_ids else 0)
         if held > core.chip.event_ids:
@@ -126,12 +155,16 @@ class TQue:
         for index, buffer in enumerate(buffers):
             buffer.origin = Origin(self.position, self.name, buffer.address + buffer.size_bytes, index, self._free)
         # Every buffer starts free, so a loop's first round is like its others.
-        core.nodes += [SetFlag(self.consumer, self._freed, where())] * len(buffers)
+        core.nodes += [self._set_freed[where()]] * len(buffers)
 
     def tensor(self, index: int, dtype: DType) -> LocalTensor:
-        return self.buffers[index].reinterpret_cast(dtype)
+        """Buffer number `index`, whoever holds it."""
+        tensor = self.buffers[index].shifted(0)
+        tensor.dtype = dtype
+        return tensor
 
     def index_of(self, tensor: LocalTensor) -> int:
+        """The number of the buffer that `tensor` starts. It must not be free."""
         index = self._index.get(tensor.address)
         if index is None or tensor.space is not self.buffers[0].space:
             fault("queue_misuse", f"this tensor is not a buffer of {self.name}; use the queue it came from")
@@ -139,22 +172,19 @@ class TQue:
             fault("use_after_free", f"this buffer of {self.name} has been freed; allocate it again first")
         return index
 
-    def _hand_out(self, index: int, wanted: DType | LocalTensor | None) -> LocalTensor:
-        """A new tensor of a dtype, or in the in-place form the caller's own tensor."""
-        if type(wanted) is DType:
-            tensor = self.buffers[index].shifted(0)
-            tensor.dtype = wanted
-            return tensor
-        if not isinstance(wanted, LocalTensor):
+    def _point_at(self, index: int, own: object) -> LocalTensor:
+        """The in-place form, where the caller's own tensor becomes the buffer."""
+        if not isinstance(own, LocalTensor):
             fault("queue_misuse", f"{self.name} needs the dtype of the tensor to hand out")
-        wanted.become(self.tensor(index, wanted.dtype))
-        return wanted
+        own.become(self.tensor(index, own.dtype))
+        return own
 
-    def _between(self, src: TPosition, dst: TPosition) -> Flag:
+    def _between(self, src: TPosition, dst: TPosition) -> tuple[_ByLine, _ByLine]:
         _, producer, consumer = _pipes_between(src, dst)
-        return replace(self._filled, source=producer, target=consumer)
+        return self._flags[replace(self._filled, source=producer, target=consumer)]
 
     def alloc_tensor(self, dtype: DType | LocalTensor | None = None, tensor: LocalTensor | None = None) -> LocalTensor:
+        """A free buffer, once the pipe that empties it is done. Given a `tensor` in place of a dtype, it fills that."""
         if not self.buffers:
             fault("queue_misuse", f"{self.name} has no memory; call pipe.init_buffer on it first")
         if not self._free:
@@ -164,18 +194,20 @@ class TQue:
                 f" buffers of {self.name} is free; call free_tensor first, or give init_buffer more buffers",
             )
         core = self._core
-        core.nodes.append(WaitFlag(self.producer, self._freed, core.line()))
-        return self._hand_out(self._free.popleft(), dtype or tensor)
+        core.nodes.append(self._wait_freed[core.line()])
+        index = self._free.popleft()
+        return self.tensor(index, dtype) if type(dtype) is DType else self._point_at(index, dtype or tensor)
 
     def enque(
         self, tensor: LocalTensor, src_user_pos: TPosition | None = None, dst_user_pos: TPosition | None = None
     ) -> None:
+        """Hand a filled buffer on. The two positions name other pipes than the queue's own."""
         if 0 < self.depth <= len(self._queued):
             report("queue_misuse", f"{self.name} already holds its depth of {self.depth}; deque first or raise it")
         self._queued.append(self.index_of(tensor))
         core = self._core
-        flag = self._between(src_user_pos, dst_user_pos) if src_user_pos and dst_user_pos else self._filled
-        core.nodes.append(SetFlag(flag.source, flag, core.line()))
+        sets = self._between(src_user_pos, dst_user_pos)[0] if src_user_pos and dst_user_pos else self._set_filled
+        core.nodes.append(sets[core.line()])
 
     def deque(
         self,
@@ -184,38 +216,45 @@ class TQue:
         dst_user_pos: TPosition | None = None,
         tensor: LocalTensor | None = None,
     ) -> LocalTensor:
+        """The oldest queued buffer, once the pipe that fills it is done. It takes a dtype as `alloc_tensor` does."""
         if not self._queued:
             fault("queue_misuse", f"deque from {self.name}, which is empty; enque a tensor first")
         core = self._core
-        flag = self._between(src_user_pos, dst_user_pos) if src_user_pos and dst_user_pos else self._filled
-        core.nodes.append(WaitFlag(flag.target, flag, core.line()))
-        return self._hand_out(self._queued.popleft(), dtype or tensor)
+        waits = self._between(src_user_pos, dst_user_pos)[1] if src_user_pos and dst_user_pos else self._wait_filled
+        core.nodes.append(waits[core.line()])
+        index = self._queued.popleft()
+        return self.tensor(index, dtype) if type(dtype) is DType else self._point_at(index, dtype or tensor)
 
     def free_tensor(self, tensor: LocalTensor) -> None:
+        """Give a buffer back, to be filled again once the work issued on it so far is done."""
         self._free.append(self.index_of(tensor))
         core = self._core
-        core.nodes.append(SetFlag(self.consumer, self._freed, core.line()))
+        core.nodes.append(self._set_freed[core.line()])
 
     def free_all_event(self) -> None:
         """Wait for the buffers that were freed, and give their event ids back."""
         core, event, line = self._core, (self.consumer, self.producer), where()
-        core.nodes += [WaitFlag(self.producer, self._freed, line)] * len(self._free)
-        core.nodes += [SetFlag(self.consumer, self._freed, line)] * len(self._free)
+        core.nodes += [self._wait_freed[line]] * len(self._free)
+        core.nodes += [self._set_freed[line]] * len(self._free)
         core.event_ids[event] = core.event_ids.get(event, 0) - (len(self.buffers) if self._own_event_ids else 0)
         self._own_event_ids = False
         if max(core.event_ids.values()) <= core.chip.event_ids:
             core.launch.withdraw("too_many_events")
 
     def get_tensor_count_in_que(self) -> int:
+        """How many buffers have been queued and not yet taken out."""
         return len(self._queued)
 
     def has_tensor_in_que(self) -> bool:
+        """Whether `deque` has a buffer to give."""
         return bool(self._queued)
 
     def has_idle_buffer(self) -> bool:
+        """Whether `alloc_tensor` has a buffer to give."""
         return bool(self._free)
 
     def vacant_in_que(self) -> bool:
+        """Whether the queue holds fewer buffers than its depth."""
         return len(self._queued) < self.depth
 
     init_buf_handle = lacking("init_buf_handle")
@@ -248,10 +287,11 @@ class TPipe:
         first.pipe = first.pipe or self
 
     def used_bytes(self, space: Space) -> int:
+        """How much of a local buffer has been reserved."""
         return sum(each.count * each.size_bytes for each in self._core.holders if each.space is space)
 
     def reserve(self, space: Space, holder: str, count: int, size_bytes: int) -> list[int]:
-        """The addresses of `count` new buffers."""
+        """The addresses, in bytes, of `count` new buffers."""
         core = self._core
         size = round_up(size_bytes, START_ALIGN_BYTES.get(space, BLOCK_BYTES))
         start, capacity = self.used_bytes(space), core.chip.capacity(space)
@@ -284,6 +324,7 @@ class TPipe:
             report("out_of_range", f"{buffers} buffers in one kernel, which may have {MAX_BUFFERS}; merge some")
 
     def init_buf_pool(self, buf_pool: "TBufPool", len: int = 0, share_buf: "TBufPool | None" = None) -> None:
+        """Give a pool `len` bytes: new ones, or the start of those of `share_buf`."""
         if share_buf and len > share_buf.size_bytes:
             fault("overflow", f"a pool of {len:,} B cannot share one of {share_buf.size_bytes:,} B; make it smaller")
         buf_pool.start = share_buf.start if share_buf else self.reserve(buf_pool.position.space, "TBufPool", 1, len)[0]
@@ -298,11 +339,13 @@ class TPipe:
         return min(set(range(core.chip.event_ids)) - taken)
 
     def alloc_event_id(self, event: HardEvent = HardEvent["V_S"]) -> int:
+        """The lowest id that is not allocated. It is taken until `release_event_id`."""
         number = self.fetch_event_id(event)
         self._core.allocated_events |= {(event.value, number)}
         return number
 
     def release_event_id(self, id: int, event: HardEvent = HardEvent["V_S"]) -> None:
+        """Give back an id from `alloc_event_id`."""
         self._core.allocated_events -= {(event.value, id)}
 
     def reset(self) -> None:
@@ -354,6 +397,7 @@ class TBufPool(TPipe):
             self._queues.append(target)
 
     def reset(self) -> None:
+        """Drain the pipes, and take back the pool's memory and its queues' event ids."""
         while self._queues:
             self._queues.pop().free_all_event()
         self._core.nodes.append(Barrier(Pipe.SCALAR, where()))
@@ -361,4 +405,5 @@ class TBufPool(TPipe):
 
 
 def get_tpipe_ptr() -> TPipe:
+    """The TPipe that this block made first, or else a new one."""
     return active().state(_FirstPipe).pipe or TPipe()

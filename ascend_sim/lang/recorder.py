@@ -1,10 +1,10 @@
 """The launch being recorded, and the core that kernel calls currently go to."""
 
-import sys
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar, Token
 from functools import reduce
+from sys import _getframe
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, NoReturn, Protocol, TypeVar, cast
 
 from msgspec import Struct
@@ -112,9 +112,10 @@ class Recorder(_Extensible):
         self.stack = PythonStack()
         self.bodies: dict[Hashable, Template[Any]] = {}
         """By the key of `call_template`. All cores share them, so that each is recorded once."""
-        self.templates: dict[Hashable, Any] = {}  # use `state`
         self.checked: dict[Hashable, Instruction] = {}
         """Calls already found in order, with the instruction that they gave. Inner loops repeat a few of them."""
+        self.cached_calls: dict[Hashable, list[Node]] = {}
+        """As `checked`, for the calls that go through `call_cache`."""
         self.preview: Preview | None = None
         """Supplies the values that a kernel reads while it is recorded."""
         self.in_waves = False
@@ -196,7 +197,6 @@ class CoreRecorder(_Extensible):
         """The calls of the templates that are being recorded, outwards."""
         self.atomic: Atomic | None = None
         self.registers = Registers()
-        self.settings: dict[str, Any] = {}  # use `registers`
         self.unit_flags: dict[int, bool] = {}
         """By L0C address: whether the next Mmad has a Fixpipe to trail."""
         self.unit_areas: dict[int, tuple[int, int]] = {}
@@ -210,7 +210,6 @@ class CoreRecorder(_Extensible):
         self.user_tags: dict[tuple[Space, int], int] = {}
         """By a local tensor's buffer and address."""
         self.queues = 0
-        self.kept: dict[Hashable, Any] = {}  # use `state`
         self._stack = launch.stack
         self._tokens: list[Token[CoreRecorder]] = []
 
@@ -226,7 +225,7 @@ class CoreRecorder(_Extensible):
 
     def line(self) -> Where:
         """`where()`, but quicker for a call that a kernel makes directly and often."""
-        frame, stack = sys._getframe(2), self._stack
+        frame, stack = _getframe(2), self._stack
         return self.location or (frame is stack.frame and stack.lines.get(frame.f_lasti)) or stack.where(frame)
 
     def save(self) -> CoreState:
@@ -244,17 +243,11 @@ class CoreRecorder(_Extensible):
 
     def restore(self, state: CoreState) -> None:
         """Take up a state that `save` gave, on this core or on one with the same queues."""
-        self.atomic, self.allocated_events = state.atomic, state.allocated_events
-        self.set_registers(state.registers)
+        self.atomic, self.registers, self.allocated_events = state.atomic, state.registers, state.allocated_events
         self.unit_flags, self.unit_areas = dict(state.unit_flags), dict(state.unit_areas)
         self.event_ids, self.user_tags = dict(state.event_ids), dict(state.user_tags)
         for each, saved in zip(self.stateful, state.queues):
             each.restore(saved)
-
-    def set_registers(self, registers: Registers) -> None:
-        self.registers, at_launch = registers, Registers()
-        values = {name: getattr(registers, name) for name in registers.__struct_fields__}
-        self.settings = {name: value for name, value in values.items() if value != getattr(at_launch, name)}
 
     @contextmanager
     def body(self) -> Iterator[list[Node]]:
@@ -278,8 +271,8 @@ def active() -> CoreRecorder:
 def where() -> Where:
     """The calls that led into the language, from the top of the kernel or of the template being recorded."""
     if (core := _active.get(None)) is None:
-        return PythonStack().where(sys._getframe(1))
-    return core.location or core._stack.where(sys._getframe(1))
+        return PythonStack().where(_getframe(1))
+    return core.location or core._stack.where(_getframe(1))
 
 
 def _whole_chain() -> Where:

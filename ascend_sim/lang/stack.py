@@ -20,17 +20,35 @@ def _classify(frame: FrameType) -> bool:
     return _is_language[file]
 
 
+class _Function:
+    """A function, as reached through one chain of calls."""
+
+    __slots__ = ("callees", "code", "lines", "stays")
+
+    def __init__(self, code: CodeType) -> None:
+        self.code = code  # holding it keeps its id its own
+        self.stays = not code.co_flags & CO_GENERATOR
+        """Its frame keeps one caller, where a generator's has a new one each time that it is resumed."""
+        self.lines: dict[int, Where] = {}
+        """By place in its bytecode."""
+        self.callees: dict[tuple[int, int], _Function] = {}
+        """By that place, and the id of the callee's code."""
+
+
 class PythonStack:
-    """Gives each chain of calls one `Where`. Outside `call`, a chain is its innermost line alone."""
+    """Gives each chain of calls one `Where`. Outside `call`, a chain is its innermost line alone.
+
+    While a frame runs its callers stand still, so the frame that asked last and its caller are remembered.
+    """
 
     def __init__(self) -> None:
         self.frame: FrameType | None = None
-        """The frame that asked last. While it runs its callers stand still, so `lines` holds."""
         self.lines: dict[int, Where] = {}
-        """By place in that frame's bytecode."""
+        """Those of `frame`."""
         self._root: FrameType | None = None
-        self._chains: dict[tuple[int, ...], dict[int, Where]] = {}
-        self._functions: list[CodeType] = []  # holding them keeps their ids their own
+        self._top = _Function(PythonStack.call.__code__)
+        self._caller_frame: FrameType | None = None
+        self._caller = self._top
 
     def call(self, function: Callable[..., object], *arguments: object) -> None:
         """Call a kernel or a template. The chains of the calls that it makes end at it."""
@@ -38,33 +56,35 @@ class PythonStack:
         try:
             function(*arguments)
         finally:
-            self._root, self.frame = outer, None
+            self._root, self.frame, self._caller_frame = outer, None, None
 
     def where(self, frame: FrameType) -> Where:
         """The chain from the first frame outside the language, starting at `frame`."""
         while frame is not self.frame:
-            code = frame.f_code
-            if (skipped := _is_language.get(code.co_filename)) is None:
+            if (skipped := _is_language.get(frame.f_code.co_filename)) is None:
                 skipped = _classify(frame)
-            outer, root = frame.f_back, self._root
-            if skipped and outer is not None:
-                frame = outer
-                continue
-            key = [id(code)]
-            while root and outer and outer is not root:
-                key += id(outer.f_code), outer.f_lasti
-                outer = outer.f_back
-            self.lines = self._chains.setdefault(tuple(key), {})
-            # A generator has a new caller each time that it is resumed.
-            self.frame = frame if root and not code.co_flags & CO_GENERATOR else None
-            break
+            if not skipped or (outer := frame.f_back) is None:
+                function = self._caller if frame is self._caller_frame else self._function(frame)
+                self.lines = function.lines
+                self.frame = frame if function.stays and self._root else None
+                break
+            frame = outer
         return self.lines.get(frame.f_lasti) or self._add(frame)
+
+    def _function(self, frame: FrameType) -> _Function:
+        if self._root is None or (outer := frame.f_back) is self._root or outer is None:
+            caller, key = self._top, (0, id(frame.f_code))
+        else:
+            caller = self._caller if outer is self._caller_frame else self._function(outer)
+            key = outer.f_lasti, id(frame.f_code)
+            if caller.stays:
+                self._caller_frame, self._caller = outer, caller
+        return caller.callees.get(key) or caller.callees.setdefault(key, _Function(frame.f_code))
 
     def _add(self, frame: FrameType) -> Where:
         frames = [frame]
         while self._root and (outer := frames[-1].f_back) and outer is not self._root:
             frames.append(outer)
-        self._functions += [each.f_code for each in frames]
         shown = [frame, *(each for each in frames[1:] if not _classify(each))]
         chain = [SourceLine(each.f_code.co_filename, each.f_lineno) for each in shown]
         where = self.lines[frame.f_lasti] = call_chain(chain, _is_users.__getitem__)

@@ -14,6 +14,8 @@ _MODES = {0: Scope.SAME_KIND, 1: Scope.SIBLINGS, 2: Scope.GROUP, 4: Scope.ONE}
 
 
 class PipeID(Enum):
+    """A pipe under the vendor's name, or all of them."""
+
     PIPE_S = Pipe.SCALAR
     PIPE_MTE2 = Pipe.MTE2
     PIPE_MTE1 = Pipe.MTE1
@@ -64,6 +66,7 @@ def _event_flag(core: CoreRecorder, event: HardEvent, event_id: int) -> Flag:
 
 
 def set_flag(event: HardEvent, event_id: int = 0) -> None:
+    """Set a flag once the event's first pipe has finished its earlier work."""
     core = active()
     line = core.line()
     key = SetFlag, event._name_, event_id, line, core.core.kind
@@ -74,6 +77,7 @@ def set_flag(event: HardEvent, event_id: int = 0) -> None:
 
 
 def wait_flag(event: HardEvent, event_id: int = 0) -> None:
+    """Hold the event's second pipe until the flag is set, and clear it."""
     core = active()
     line = core.line()
     key = WaitFlag, event._name_, event_id, line, core.core.kind
@@ -91,6 +95,7 @@ def order(source: Pipe, target: Pipe) -> None:
 
 
 def pipe_barrier(pipe: PipeID) -> None:
+    """The pipe's later instructions wait for its earlier ones. PIPE_ALL drains every pipe."""
     if pipe is PipeID.PIPE_S:
         fault("out_of_range", "pipe_barrier(PIPE_S) is not allowed; Scalar is always in order")
     active().nodes.append(Barrier(pipe.value or Pipe.SCALAR, where()))
@@ -132,12 +137,18 @@ def _cross_flag(flag_id: int, mode_id: int) -> CrossFlag:
 
 
 def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
+    """Report to other cores once `pipe` has finished its earlier work.
+
+    Mode 0 joins all cores of this kind, 1 the two vector cores of a cube core, 2 a cube core and both its vector
+    cores, and 4 a cube core and one of them (ids from 16 on mean the second).
+    """
     if not pipe.value:
         fault("out_of_range", f"cross_core_set_flag from {pipe.name}; name the pipe whose work it reports")
     signal(_cross_flag(flag_id, mode_id), pipe.value)
 
 
 def cross_core_wait_flag(flag_id: int, mode_id: int = 2, pipe: PipeID = PipeID.PIPE_S) -> None:
+    """Wait for a set from each partner of this mode. Only some chips hold `pipe` alone; the others hold Scalar."""
     await_signal(_cross_flag(flag_id, mode_id), pipe.value or Pipe.SCALAR)
 
 

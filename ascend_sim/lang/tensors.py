@@ -13,8 +13,12 @@ from ascend_sim.lang.recorder import active, fault, lacking, report, unsupported
 from ascend_sim.lang.sync import require
 from ascend_sim.lang.values import read_values, write_value
 
+_new = object.__new__
+
 
 class TPosition(Enum):
+    """What a tensor is for, which decides the buffer that it lies in."""
+
     GM = "GM"
     A1 = "A1"
     A2 = "A2"
@@ -48,6 +52,8 @@ _SPACES_WITHOUT_FIXPIPE = {"C1": Space.UB, "C2": Space.L0C, "CO2": Space.UB}
 
 
 class CacheMode(IntEnum):
+    """How global memory is reached: through L2, or with DISABLE past it."""
+
     CACHE_MODE_NORMAL = 0
     CACHE_MODE_DISABLE = 1
     CACHE_MODE_LAST = 2
@@ -55,6 +61,8 @@ class CacheMode(IntEnum):
 
 
 class CacheRwMode(IntEnum):
+    """Which transfers a cache hint is for."""
+
     READ = 1
     WRITE = 2
     RW = 3
@@ -73,6 +81,8 @@ class Origin(Struct, frozen=True):
 
 
 class Tensor:
+    """A pointer with a type. `address` counts bytes, and a `size_bytes` of 0 means unknown. It adds in elements."""
+
     __slots__ = (
         "address", "base", "bypass_l2", "dtype", "origin", "owner", "scope", "shares_bank", "size_bytes", "space",
     )  # fmt: skip
@@ -90,7 +100,8 @@ class Tensor:
         self.origin: Origin | None = None
 
     def shifted(self, offset_bytes: int) -> Self:
-        other = object.__new__(type(self))
+        """A copy that starts `offset_bytes` further on."""
+        other = _new(type(self))
         other.space = self.space
         other.address = self.address + offset_bytes
         other.dtype = self.dtype
@@ -108,8 +119,8 @@ class Tensor:
 
     def __getitem__(self, start: slice | int) -> Self:
         """`t[i:]`, or C++'s `t[i]`: the tensor from element i on."""
-        elements = (start.start or 0) if isinstance(start, slice) else start
-        return self.shifted(int(elements) * self.dtype.bits // 8)
+        elements: Any = (start.start or 0) if type(start) is slice else start
+        return self.shifted((elements if type(elements) is int else int(elements)) * self.dtype.bits // 8)
 
     __radd__ = __add__
 
@@ -125,17 +136,20 @@ class Tensor:
     __call__ = get_value
 
     def set_value(self, index: int = 0, value: float = 0, offset: int = 0) -> None:
+        """Have Scalar store one element. Its number is `index` or `offset`, as for `get_value`."""
         write_value(self[index + offset].nd(1, 1), value)
 
     get_shape_info = lacking("get_shape_info")
     set_shape_info = lacking("set_shape_info")
 
     def reinterpret_cast(self, dtype: DType) -> Self:
+        """The same bytes as another type."""
         other = self.shifted(0)
         other.dtype = dtype
         return other
 
     def get_size(self) -> int:
+        """Its length in elements."""
         return self.size_bytes * 8 // self.dtype.bits
 
     def view(
@@ -148,6 +162,7 @@ class Tensor:
         band_stride: int = 0,
         first_col: int = 0,
     ) -> View:
+        """The matrix that starts here. `View` defines the arguments, all in elements."""
         if self.base and self.scope is not active().scope:
             fault("invalid_loop", "this tensor belongs to another repeat or template; pass it in to this one")
         return View(
@@ -182,9 +197,12 @@ class GlobalAddress(Tensor):
 
 
 class GlobalTensor(GlobalAddress):
+    """A tensor in global memory. It points nowhere until `set_global_buffer`."""
+
     __slots__ = ()
 
     def get_phy_addr(self, offset: int = 0) -> GlobalAddress:
+        """A pointer to element `offset`."""
         return self[offset]
 
     def set_l2_cache_hint(
@@ -197,12 +215,15 @@ class GlobalTensor(GlobalAddress):
         self.bypass_l2 = mode == CacheMode.CACHE_MODE_DISABLE
 
     def set_global_buffer(self, buffer: GlobalAddress | None = None, buffer_size: int | None = None) -> None:
+        """Point at `buffer`, and take its type. `buffer_size` is in elements."""
         buffer = buffer or GlobalAddress()  # a null pointer, which is fine until it is used
         self.address, self.dtype, self.base, self.scope = buffer.address, buffer.dtype, buffer.base, buffer.scope
         self.size_bytes = buffer.size_bytes if buffer_size is None else self.dtype.bytes_of(buffer_size)
 
 
 class LocalTensor(Tensor):
+    """A tensor in a local buffer. Made directly, it has `tile_size` elements at byte `addr` of the buffer of `pos`."""
+
     __slots__ = ()
 
     def __init__(
@@ -220,30 +241,39 @@ class LocalTensor(Tensor):
 
     @property
     def shape(self) -> tuple[int]:
+        """Its length in elements, as a tuple of one."""
         return (self.get_size(),)
 
     def get_length(self) -> int:
+        """Its length in bytes."""
         return self.size_bytes
 
     def get_phy_addr(self, offset: int = 0) -> int:
+        """The address of element `offset`, in bytes from the start of the local buffer."""
         return self[offset].address
 
     def get_position(self) -> TPosition | None:
+        """The position that it was made at, or that of its queue."""
         return self.origin.position if self.origin else None
 
     def set_size(self, size: int = 0) -> None:
+        """Set its length in elements."""
         self.size_bytes = self.dtype.bytes_of(size)
 
     def set_buffer_len(self, data_len: int) -> None:
+        """Set its length in bytes."""
         self.size_bytes = data_len
 
     def set_addr_with_offset(self, src: "LocalTensor", offset: int) -> None:
+        """Point at `src` from element `offset` on."""
         self.become(src[offset])
 
     def set_user_tag(self, tag: int = 0) -> None:
+        """Keep a number with the tensor's address, so that it travels through a queue."""
         active().user_tags[self.space, self.address] = int(tag)
 
     def get_user_tag(self) -> int:
+        """The number that `set_user_tag` gave this address, or 0."""
         return active().user_tags.get((self.space, self.address), 0)
 
     print = lacking("LocalTensor.print")

@@ -11,6 +11,7 @@ from ascend_sim.lang.recorder import active, fault, report
 
 
 def check_unit_flag(value: int) -> None:
+    """Stop the kernel at a value that the field does not have."""
     if value not in (0, UNIT_FLAG_KEEP, UNIT_FLAG_FLIP):
         fault("out_of_range", f"unit_flag is {value}; use 0 (off), 2 (check) or 3 (check and flip)")
 

@@ -3,6 +3,7 @@
 import random
 from collections import Counter, defaultdict, deque
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from ascend_sim.hardware.units import Pipe
 from ascend_sim.hazards.check import find_hazards
 from ascend_sim.isa.instructions import Barrier, CrossSet, CrossWait, SetFlag, WaitFlag
 from ascend_sim.isa.program import TOP_LEVEL
+from ascend_sim.lang import launch
 from ascend_sim.numerics.machine import Machine
 from ascend_sim.numerics.memories import GlobalMemory
 from hazards.kernels import cube_then_vector, double_buffered, integers, run
@@ -115,7 +117,8 @@ def fused():
 def test_a_removal_is_reported_just_when_some_interleaving_goes_wrong(case):
     kernel, arrays, numbers = case()
     filled = [array.copy() for array in arrays]
-    result = run(kernel, *filled, *numbers)
+    with patch.object(launch, "fold", lambda program: program):  # a mutant lacks a flag in one round alone
+        result = run(kernel, *filled, *numbers)
     program, chip, rng = result.program, result.hardware, random.Random(0)
     assert result.findings == []
     assert all(np.array_equal(output(program, chip, arrays, rng), filled[-1]) for _ in range(INTERLEAVINGS))

@@ -134,7 +134,7 @@ def test_rolled_equals_unrolled(style):
         rolled, unrolled = (asc.jit(kernel)[3](dst, src, each) for dst, each in zip(outputs, (style, "")))
     assert (outputs == 2 * src).all()
     assert rolled.as_dict() == unrolled.as_dict()
-    assert len(rolled.program.streams[0].nodes) < len(unrolled.program.streams[0].nodes) / 4
+    assert sum(1 for _ in rolled.program.census()) < rolled.program.length / 4
 
 
 @pytest.mark.parametrize(("mode", "blocks"), [(0, 6), (1, 2)])

@@ -11,6 +11,8 @@ DeviceInfoType = Enum("DeviceInfoType", "INFO_TYPE_CORE_NUM")
 
 
 class Stream:
+    """Launches take one, and it has no effect."""
+
     pass
 
 
@@ -18,41 +20,50 @@ _STREAM = Stream()
 
 
 def current_stream(device_id: int | None = None) -> Stream:
+    """The device's stream."""
     return _STREAM
 
 
 def create_stream(priority: int = 0) -> Stream:
+    """Another stream. Launches still run one after another."""
     return Stream()
 
 
 def current_platform() -> str:
+    """The SoC name of the chip that launches go to."""
     return current_simulation().chip.soc
 
 
 def get_soc_version() -> Platform:
+    """That chip as a member of Platform."""
     if (soc := current_platform()) not in (known := [each.value for each in Platform]):
         raise SimError(f"get_soc_version: {soc} is not one of Platform's members; {way_out(soc, known)}")
     return Platform(soc)
 
 
 def device_info(module_type: DeviceModuleType, info_type: DeviceInfoType, device_id: int | None = None) -> int:
+    """The number of cube cores, or of vector cores."""
     chip = current_simulation().chip
     return chip.cube_cores if module_type is DeviceModuleType.RT_MODULE_TYPE_AICORE else chip.vector_cores
 
 
 def set_soc_version(soc_version: object) -> None:
+    """Choose the chip of later launches, as `set_platform` does."""
     current_simulation().prefer(getattr(soc_version, "value", soc_version))
 
 
 def current_device() -> int:
+    """Always 0."""
     return 0
 
 
 def device_count() -> int:
+    """Always 1."""
     return 1
 
 
 def is_available() -> bool:
+    """Always true."""
     return True
 
 

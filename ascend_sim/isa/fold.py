@@ -1,0 +1,120 @@
+"""Finding the loops of a program that was recorded unrolled.
+
+Each stream is cut into stretches at its transfers to and from global memory. Stretches that differ only in their
+global addresses, on one core or on several, become Calls of one Body, which has a base for each of its transfers.
+"""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import replace as replace_field
+from itertools import compress, count, repeat
+from operator import not_
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ascend_sim.hardware.units import Space
+from ascend_sim.isa.instructions import CrossSet, CrossWait, Move, Vector
+from ascend_sim.isa.program import Body, Call, Node, Program, Repeat, Stream
+
+CUT_AT_STORE = 64
+"""A store ends a stretch this many instructions after the last store that did, so each tile starts a new one."""
+CUT_AT_LOAD = 256
+"""A load ends a stretch of this length, so that the rounds of a long inner loop share bodies too."""
+_STAY_ON_TOP = frozenset({Call, Repeat, CrossSet, CrossWait})
+"""So a folded body is straight code that involves no other core."""
+_GM = Space.GM
+
+
+class _Stretch(NamedTuple):
+    nodes: list[Node]
+    kind: int
+    """Equal for stretches that differ only in `addresses`. 0 for one that has to stay as it is."""
+    addresses: tuple[int, ...] = ()
+
+
+def fold(program: Program) -> Program:
+    """A program that unrolls to the same instructions, with a Call for each stretch that occurs more than once."""
+    cutter = _Cutter()
+    cut = [list(cutter.stretches(stream.nodes)) for stream in program.streams]
+    uses = Counter(stretch.kind for stretches in cut for stretch in stretches)
+    bodies: dict[int, Body] = {}
+    streams = []
+    for stream, stretches in zip(program.streams, cut):
+        nodes: list[Node] = []
+        for stretch, kind, addresses in stretches:
+            if not kind or not stretch or uses[kind] == 1:
+                nodes += stretch
+                continue
+            if (body := bodies.get(kind)) is None:
+                body = bodies[kind] = _body(stretch)
+            nodes.append(Call(body, (0,) * (len(addresses) + 1), (0, *addresses), stretch[0].where, folded=True))
+        streams.append(Stream(stream.core, nodes, stream.client))
+    return replace_field(program, streams=streams)
+
+
+def with_global_address(move: Move, address: int, base: int = 0) -> Move:
+    """A load or a store, with its end in global memory somewhere else."""
+    if move.dst.space is _GM:
+        return replace(move, dst=replace(move.dst, address=address, base=base))
+    return replace(move, src=replace(move.src, address=address, base=base))
+
+
+def _body(nodes: list[Node]) -> Body:
+    bases = count(1)
+    return Body(
+        [
+            with_global_address(node, 0, next(bases))
+            if type(node) is Move and _GM in (node.dst.space, node.src.space)
+            else node
+            for node in nodes
+        ]
+    )
+
+
+class _Cutter:
+    """Gives each distinct instruction, less its global address, a symbol: a number from 1 up."""
+
+    def __init__(self) -> None:
+        self._symbols: dict[Hashable, int] = {}
+        self._kinds: dict[tuple[int, ...], int] = {}
+        self._by_id: dict[int, int] = {}
+        """Most of a stream is a few objects over and over, and looking those up takes no Python loop."""
+
+    def stretches(self, nodes: list[Node]) -> Iterator[_Stretch]:
+        symbols = list(map(self._by_id.get, map(id, nodes), repeat(0)))
+        start = last_store = 0
+        addresses: list[int] = []
+
+        def stretch(end: int) -> _Stretch:
+            kind = self._kinds.setdefault(tuple(symbols[start:end]), len(self._kinds) + 1)
+            return _Stretch(nodes[start:end], kind, tuple(addresses))
+
+        for index in compress(count(), map(not_, symbols)):
+            node = nodes[index]
+            if type(node) is Move and ((stores := node.dst.space is _GM) or node.src.space is _GM):
+                symbols[index] = self._symbol(with_global_address(node, 0))
+                addresses.append(node.dst.address if stores else node.src.address)
+                if stores and index - last_store >= CUT_AT_STORE:
+                    last_store = index
+                elif index - start < CUT_AT_LOAD:
+                    continue
+                yield stretch(index + 1)
+            elif type(node) in _STAY_ON_TOP:
+                yield stretch(index)
+                yield _Stretch([node], 0)
+                last_store = index
+            else:
+                symbols[index] = self._by_id[id(node)] = self._by_id.get(id(node)) or self._symbol(node)
+                continue
+            start, addresses = index + 1, []
+        yield stretch(len(nodes))
+
+    def _symbol(self, instruction: Node) -> int:
+        key: Hashable = instruction
+        # 0.0 equals -0.0, and they give different numbers.
+        if type(instruction) is Vector:
+            key = instruction, repr(instruction.scalar)
+        elif type(instruction) is Move and instruction.padding:
+            key = instruction, repr(instruction.padding.fill)
+        return self._symbols.setdefault(key, len(self._symbols) + 1)
