@@ -66,9 +66,15 @@ def _tidy_struct(value: Mapping[Any, Any], kind: types.StructType, where: str) -
     return {name: item for name, item in tidy.items() if item is not None}
 
 
+def without_numpy(value: Any) -> Any:
+    """A NumPy scalar or array as plain values, and a type such as `np.float16` as its name."""
+    if not hasattr(value, "tolist"):
+        return value
+    return value.__name__ if isinstance(value, type) else value.tolist()
+
+
 def _tidy(value: Any, kind: types.Type, where: str) -> Any:
-    if hasattr(value, "tolist"):  # NumPy scalars and arrays
-        value = value.tolist()
+    value = without_numpy(value)
     match kind, value:
         case types.Metadata(), _:
             return _tidy(value, kind.type, where)
@@ -120,5 +126,5 @@ def convert(value: Any, kind: type[Converted], where: str) -> Converted:
 
 def as_list(given: Any) -> list[Any]:
     """One value or several, as a list. A tuple, a range and an array are several; None is none."""
-    given = given.tolist() if hasattr(given, "tolist") else given
+    given = without_numpy(given)
     return list(given) if isinstance(given, list | tuple | range) else [] if given is None else [given]

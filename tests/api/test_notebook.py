@@ -111,6 +111,12 @@ def test_rows_hold_the_times_of_single_runs():
     assert doubled["time_us"] == pytest.approx(sim.run(same_schedule, chip=wider).time_us, abs=1e-6)
 
 
+def test_a_numpy_type_stands_for_its_name():
+    assert sim.sweep(SMALL, a=[np.int8]).rows == sim.sweep(SMALL, a="int8").rows
+    assert sim.run(SMALL | {"a": np.int8}).cycles == sim.run(SMALL | {"a": "int8"}).cycles
+    assert {row["dtype"] for row in sim.model(MODEL, decode=1, dtype=np.int8).rows} == {"int8"}
+
+
 def test_a_sweep_takes_chips_in_every_form():
     Path("mine.yaml").write_text("extends: 910B4")
     chips = ["910B4", "mine.yaml", Path("mine.yaml"), {"extends": "910B4"}, *sim.chips("910B4")]

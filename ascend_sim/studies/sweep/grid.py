@@ -16,7 +16,7 @@ from ascend_sim.errors import SimError, way_out
 from ascend_sim.hardware.catalog import ChipSpec, is_chip_file, load_chip
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.inputs.files import read_records
-from ascend_sim.inputs.schema import as_list, convert, fold, lookup
+from ascend_sim.inputs.schema import as_list, convert, fold, lookup, without_numpy
 from ascend_sim.matmul.schedule import Schedule
 from ascend_sim.operators.matmul.scenario import OperandFile, Scenario, ScenarioFile, parse_scenario
 from ascend_sim.studies.overrides import laid_over, nested, with_shares_of
@@ -47,9 +47,7 @@ def stride_of(axis: Axis, axes: list[Axis]) -> int:
 
 def _plain(value: Any) -> Any:
     """What a file would hold in place of a Python caller's path or NumPy value."""
-    if isinstance(value, PathLike):
-        return str(Path(value).resolve())
-    return value.tolist() if hasattr(value, "tolist") else value
+    return str(Path(value).resolve()) if isinstance(value, PathLike) else without_numpy(value)
 
 
 def expand(items: Any, where: str) -> list[Any]:
