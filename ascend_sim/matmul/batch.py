@@ -1,7 +1,7 @@
 """IterateBatch: where each matrix lies, which ones meet, and how they share L1. The tile loop does the products."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Chip
@@ -131,29 +131,30 @@ class BatchArea:
     def run(self, job: BatchJob, parts: Round, multiply: Callable[[int, BatchJob], None]) -> None:
         """Load a round, and call `multiply` with each of its products and the batch as L1 now holds it."""
         area = self._queue.alloc_tensor(UINT8)
-        stacks = job.a, job.b, job.bias if active().chip.has_fixpipe else None
-        held: dict[str, Any] = {}
+        operands = job.a, job.b, job.bias if active().chip.has_fixpipe else None
+        held: dict[int, BatchOperand] = {}
         loads: list[list[tuple[BatchOperand, BatchOperand, range]]] = [[] for _ in parts]
         address = area.address
-        for side, (name, stack) in enumerate(zip(BatchJob._fields, stacks)):
+        for side, operand in enumerate(operands):
             wanted = [[index for each in part if (index := job.members[each][side]) is not None] for part in parts]
-            if not stack or stack.layout.placed or not any(wanted):
+            if not operand or operand.layout.placed or not any(wanted):
                 continue
             first = end = min(min(indices) for indices in wanted if indices)
-            size, layout = stack.l1_bytes, stack.layout.placed_in_l1(stack.outer, stack.k)
-            held[name] = stack._replace(layout=layout, address=address - first * size, stride_bytes=size)
+            size, layout = operand.l1_bytes, operand.layout.placed_in_l1(operand.outer, operand.k)
+            held[side] = operand._replace(layout=layout, address=address - first * size, stride_bytes=size)
             for copies, indices in zip(loads, wanted):
                 if indices and max(indices) >= end:
-                    copies.append((held[name], stack, range(end, end := max(indices) + 1)))
+                    copies.append((held[side], operand, range(end, end := max(indices) + 1)))
             address += (end - first) * size
         for copies in loads:
             for target, source, matrices in copies:
                 _load(target, source, matrices)
             self._queue.enque(area)
+        loaded = job._replace(a=held.get(0, job.a), b=held.get(1, job.b), bias=held.get(2, job.bias))
         for part in parts:
             self._queue.deque(UINT8)
             for product in part:
-                multiply(product, job._replace(**held))
+                multiply(product, loaded)
         self._queue.free_tensor(area)
 
 

@@ -21,6 +21,8 @@ CACHING_TEMPLATES = ("norm", "ib_share", "basic_block")
 
 
 class Schedule(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """docs/scenarios.md describes every key."""
+
     template: TemplateName | None = None
     used_core_num: Number | None = None
 
@@ -89,33 +91,33 @@ class Tiling(Struct, frozen=True, kw_only=True, cache_hash=True):
     step_m: int
     step_n: int
     panel_k: tuple[int, int]
-    depth: tuple[int, int]
+    depth: tuple[int, int] = 1, 1
     """L1 capacity in base blocks."""
-    l1_stages: tuple[int, int]
+    l1_stages: tuple[int, int] = 1, 1
     l0_stages: tuple[int, int]
     l0c_stages: int
-    iterate_order: int
+    iterate_order: int = 0
     catlass_spelling: bool
 
     order: Order
     order_window: int
-    order_direction: int
-    l2_split: int
-    l2_split_n: int
-    tail_split: Literal["auto", "none"] | tuple[int, int]
+    order_direction: int = 0
+    l2_split: int = 1
+    l2_split_n: int = 1
+    tail_split: Literal["auto", "none"] | tuple[int, int] = "none"
     split_k: int
-    reduce: Literal["atomic", "workspace"]
+    reduce: Literal["atomic", "workspace"] = "atomic"
     unit_flag: bool
-    preload: bool
-    shuffle_k: bool
-    static_tiling: bool
+    preload: bool = False
+    shuffle_k: bool = False
+    static_tiling: bool = False
     mix_mode: bool
-    resident: OperandLetter | None
+    resident: OperandLetter | None = None
     ib_share: OperandLetters | None
-    repack: OperandLetters | None
-    l1_layout: Literal["by_operand", "by_stage"]
-    scale_k: int | tuple[int, int] | None
-    handoff: Literal["gm", "ub"] | None
+    repack: OperandLetters | None = None
+    l1_layout: Literal["by_operand", "by_stage"] = "by_operand"
+    scale_k: int | tuple[int, int] | None = None
+    handoff: Literal["gm", "ub"] | None = None
     vector_per_cube: int
     workspace_slots: int
 
