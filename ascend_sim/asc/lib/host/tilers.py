@@ -5,11 +5,12 @@ from enum import Enum
 from ascend_sim.asc.lib.host.platform import PlatformAscendC, get_ascendc_platform
 from ascend_sim.matmul.api.host import BatchTiler, HostTiler, MultiCoreTiler
 
-_DATA_TYPES = (
-    "FLOAT FLOAT16 BF16 BFLOAT16 INT4 INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 UINT64 BOOL DOUBLE UNDEFINED"
-    " HIFLOAT8 FLOAT8_E4M3FN FLOAT8_E5M2 FLOAT8_E8M0 FLOAT4_E2M1 FLOAT4_E1M2"
+DataType = Enum(
+    "DataType",
+    "DT_FLOAT DT_FLOAT16 DT_BF16 DT_BFLOAT16 DT_INT4 DT_INT8 DT_INT16 DT_INT32 DT_INT64 DT_UINT8 DT_UINT16 DT_UINT32"
+    " DT_UINT64 DT_BOOL DT_DOUBLE DT_UNDEFINED DT_HIFLOAT8 DT_FLOAT8_E4M3FN DT_FLOAT8_E5M2 DT_FLOAT8_E8M0"
+    " DT_FLOAT4_E2M1 DT_FLOAT4_E1M2",
 )
-DataType = Enum("DataType", [f"DT_{name}" for name in _DATA_TYPES.split()])  # type: ignore[misc]  # mypy wants a literal
 
 
 class MatmulApiTilingBase(HostTiler):
