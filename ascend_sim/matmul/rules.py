@@ -152,7 +152,9 @@ def storage_violations(
             yield Violation("LAYOUT", f"{stated} is ND only; use NORMAL or BNGS1S2 for {form}")
     if a.batch_layout != b.batch_layout:
         stated = words.of("b", "layout", b.batch_layout)
-        yield Violation("LAYOUT", f"{stated} differs from {words.name('a')}'s {a.batch_layout}; give both one layout")
+        yield Violation(
+            "LAYOUT", f"{stated} differs from {words.name('a')}'s {a.batch_layout}; use one layout for both"
+        )
 
 
 def shape_violations(problem: Problem, chip: Chip) -> Iterator[Violation]:
