@@ -6,7 +6,6 @@ simulation  The chip and the checks of the launches under `simulate`, and their 
 
 from importlib import import_module as _import
 from inspect import isfunction as _isfunction
-from typing import TYPE_CHECKING as _TYPE_CHECKING
 from typing import Any as _Any
 
 from ascend_sim.asc import missing as _missing
@@ -50,36 +49,15 @@ from ascend_sim.asc.types import (
 )
 from ascend_sim.errors import way_out as _way_out
 from ascend_sim.hardware import dtypes as _dtypes
-from ascend_sim.lang import copies as _copies
 from ascend_sim.lang import reductions as _reductions
 from ascend_sim.lang import vector as _vector
 from ascend_sim.lang.automatic import Hardware, LocalMemAllocator
 from ascend_sim.lang.blocks import ascend_is_aic, ascend_is_aiv, get_sub_block_idx, get_task_ratio
 from ascend_sim.lang.call_cache import cached as _cached
-from ascend_sim.lang.copies import (
-    BlockMode,
-    DataCopyCO12DstParams,
-    DataCopyEnhancedParams,
-    DataCopyExtParams,
-    DataCopyPadExtParams,
-    DataCopyPadParams,
-    DataCopyParams,
-    DeqScale,
-    Nd2NzParams,
-    Nz2NdParamsFull,
-)
-from ascend_sim.lang.cube import MmadParams, mmad
-from ascend_sim.lang.fixpipe import CO2Layout, FixpipeConfig, FixpipeParamsC310, FixpipeParamsV220, QuantModes, fixpipe
-from ascend_sim.lang.loads import (
-    InitConstValueParams,
-    LoadData2DParams,
-    LoadData2DParamsV2,
-    LoadData2dTransposeParams,
-    LoadData3DParamsV2,
-    init_const_value,
-    load_data,
-    load_data_with_transpose,
-)
+from ascend_sim.lang.copies import *
+from ascend_sim.lang.cube import *
+from ascend_sim.lang.fixpipe import *
+from ascend_sim.lang.loads import *
 from ascend_sim.lang.loops import repeat, template
 from ascend_sim.lang.modes import (
     MaskMode,
@@ -98,7 +76,8 @@ from ascend_sim.lang.modes import (
     set_vector_mask,
 )
 from ascend_sim.lang.queues import TBuf, TBufPool, TPipe, TQue, TQueBind, get_tpipe_ptr
-from ascend_sim.lang.repeats import BinaryRepeatParams, BrcbRepeatParams, CopyRepeatParams, UnaryRepeatParams
+from ascend_sim.lang.reductions import *
+from ascend_sim.lang.repeats import *
 from ascend_sim.lang.sync import (
     HardEvent,
     PipeID,
@@ -109,17 +88,11 @@ from ascend_sim.lang.sync import (
     wait_flag,
 )
 from ascend_sim.lang.tensors import CacheMode, CacheRwMode, GlobalAddress, GlobalTensor, LocalTensor, TPosition
+from ascend_sim.lang.vector import *
 
-if _TYPE_CHECKING:
-    from ascend_sim.lang.reductions import *
-    from ascend_sim.lang.vector import *
-
-# Every public name that these modules define is one of pyasc's.
-for _module in (_reductions, _vector):
-    for _name, _value in vars(_module).items():
-        if not _name.startswith("_") and getattr(_value, "__module__", None) == _module.__name__:
-            globals()[_name] = _cached(_value) if _isfunction(_value) else _value
-data_copy, data_copy_pad = _cached(_copies.data_copy), _cached(_copies.data_copy_pad)
+for _name in (*_vector.__all__, *_reductions.__all__, "data_copy", "data_copy_pad", "fixpipe"):
+    if _isfunction(globals()[_name]):
+        globals()[_name] = _cached(globals()[_name])
 
 float16 = half = _dtypes.FLOAT16
 float32 = float_ = _dtypes.FLOAT32

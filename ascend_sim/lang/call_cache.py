@@ -12,7 +12,7 @@ from msgspec.structs import astuple
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, DType
 from ascend_sim.hardware.units import Space
 from ascend_sim.isa.fold import with_global_address
-from ascend_sim.isa.instructions import Move
+from ascend_sim.isa.instructions import Barrier, Move, Vector
 from ascend_sim.lang.recorder import CoreRecorder, active
 from ascend_sim.lang.tensors import Tensor
 
@@ -22,7 +22,7 @@ _GM = Space.GM
 
 
 def cached(function: Callable[..., Any]) -> Callable[..., Any]:
-    """`function`, skipped when a line repeats a call that gave instructions and nothing else.
+    """`function`, skipped when a line repeats a call that gave copies or vector instructions and nothing else.
 
     Those must follow from its arguments, the registers and the kind of core alone. A call with a global tensor is
     repeated at any address, if it gave one load or store.
@@ -80,6 +80,7 @@ def _first_call(core: CoreRecorder, key: Hashable, remote: Tensor | None, call: 
     nodes = core.nodes[start:]
     # A pad register of 0.0 would match one of -0.0.
     repeatable = result is None and effects() == before and core.registers.pad_value != 0
+    repeatable &= all(type(node) in (Move, Vector, Barrier) for node in nodes)  # flags come with state
     if remote is not None:
         move = nodes[0] if len(nodes) == 1 else None
         repeatable &= type(move) is Move and with_global_address(move, remote.address) == move
