@@ -82,8 +82,7 @@ class TBuf:
         """A tensor of `size` elements that starts `buf_offset` bytes into the buffer."""
         if not self.buffers:
             fault("queue_misuse", f"{self.name} has no memory; call pipe.init_buffer on it first")
-        tensor = self.buffers[0].shifted(buf_offset)
-        tensor.dtype = dtype
+        tensor = self.buffers[0].shifted(buf_offset, dtype)
         if size is not None:
             tensor.size_bytes = dtype.bytes_of(size)
         return tensor
@@ -159,9 +158,7 @@ class TQue:
 
     def tensor(self, index: int, dtype: DType) -> LocalTensor:
         """Buffer number `index`, whoever holds it."""
-        tensor = self.buffers[index].shifted(0)
-        tensor.dtype = dtype
-        return tensor
+        return self.buffers[index].shifted(0, dtype)
 
     def index_of(self, tensor: LocalTensor) -> int:
         """The number of the buffer that `tensor` starts. It must not be free."""
@@ -196,7 +193,7 @@ class TQue:
         core = self._core
         core.nodes.append(self._wait_freed[core.line()])
         index = self._free.popleft()
-        return self.tensor(index, dtype) if type(dtype) is DType else self._point_at(index, dtype or tensor)
+        return self.buffers[index].shifted(0, dtype) if type(dtype) is DType else self._point_at(index, dtype or tensor)
 
     def enque(
         self, tensor: LocalTensor, src_user_pos: TPosition | None = None, dst_user_pos: TPosition | None = None
@@ -223,7 +220,7 @@ class TQue:
         waits = self._between(src_user_pos, dst_user_pos)[1] if src_user_pos and dst_user_pos else self._wait_filled
         core.nodes.append(waits[core.line()])
         index = self._queued.popleft()
-        return self.tensor(index, dtype) if type(dtype) is DType else self._point_at(index, dtype or tensor)
+        return self.buffers[index].shifted(0, dtype) if type(dtype) is DType else self._point_at(index, dtype or tensor)
 
     def free_tensor(self, tensor: LocalTensor) -> None:
         """Give a buffer back, to be filled again once the work issued on it so far is done."""

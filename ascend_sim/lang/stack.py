@@ -60,6 +60,12 @@ class PythonStack:
 
     def where(self, frame: FrameType) -> Where:
         """The chain from the first frame outside the language, starting at `frame`."""
+        outer = frame.f_back
+        if outer is self._caller_frame and outer:  # the usual case: one helper after another
+            function = self._caller.callees.get((outer.f_lasti, id(frame.f_code)))
+            if function and function.stays and (known := function.lines.get(frame.f_lasti)):
+                self.frame, self.lines = frame, function.lines
+                return known
         while frame is not self.frame:
             if (skipped := _is_language.get(frame.f_code.co_filename)) is None:
                 skipped = _classify(frame)

@@ -99,12 +99,12 @@ class Tensor:
         self.owner = OWN_CORE
         self.origin: Origin | None = None
 
-    def shifted(self, offset_bytes: int) -> Self:
-        """A copy that starts `offset_bytes` further on."""
+    def shifted(self, offset_bytes: int, dtype: DType | None = None) -> Self:
+        """A copy that starts `offset_bytes` further on, and has another `dtype` if one is given."""
         other = _new(type(self))
         other.space = self.space
         other.address = self.address + offset_bytes
-        other.dtype = self.dtype
+        other.dtype = dtype or self.dtype
         other.size_bytes = self.size_bytes and self.size_bytes - offset_bytes
         other.base = self.base
         other.scope = self.scope
@@ -144,9 +144,7 @@ class Tensor:
 
     def reinterpret_cast(self, dtype: DType) -> Self:
         """The same bytes as another type."""
-        other = self.shifted(0)
-        other.dtype = dtype
-        return other
+        return self.shifted(0, dtype)
 
     def get_size(self) -> int:
         """Its length in elements."""
