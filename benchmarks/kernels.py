@@ -57,6 +57,39 @@ def by_fractal_rows(a, b, c, m, n, k, stages):
         asc.wait_flag(*flag)
 
 
+@asc.jit
+def scaled_sum(x, y, z, tiles, count):
+    """z = relu((x + y) / 2), through double-buffered queues."""
+    pipe, queues = asc.TPipe(), [asc.TQue(position, 2) for position in (POS.VECIN, POS.VECIN, POS.VECOUT)]
+    for queue in queues:
+        pipe.init_buffer(queue, 2, count * x.dtype.sizeof())
+    xs, ys, zs = queues
+    for tile in range(tiles):
+        at = (asc.get_block_idx() * tiles + tile) * count
+        left, right = xs.alloc_tensor(x.dtype), ys.alloc_tensor(x.dtype)
+        asc.data_copy(left, x[at:], count)
+        asc.data_copy(right, y[at:], count)
+        xs.enque(left)
+        ys.enque(right)
+        left, right, total = xs.deque(x.dtype), ys.deque(x.dtype), zs.alloc_tensor(x.dtype)
+        asc.add(total, left, right, count)
+        asc.muls(total, total, 0.5, count)
+        asc.relu(total, total, count)
+        zs.enque(total)
+        xs.free_tensor(left)
+        ys.free_tensor(right)
+        total = zs.deque(x.dtype)
+        asc.data_copy(z[at:], total, count)
+        zs.free_tensor(total)
+
+
+def vector_timing_alone(blocks=48, tiles=200, count=2048):
+    arrays = [np.empty(blocks * tiles * count, np.float32) for _ in range(3)]
+    with asc.simulate(numerics=False, hazards=False):
+        seconds, _ = cpu_seconds(lambda: scaled_sum[blocks](*arrays, tiles, count))
+    print(f"vector, {blocks} cores x {tiles} tiles: timing alone {seconds:.2f} s")
+
+
 def kernels():
     with bound_as_asc():
         example = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "double_buffered_matmul.py"))
@@ -116,9 +149,12 @@ def main():
         work = sum(times for each, times in result.program.census() if isinstance(each, Move | Mmad))
         print(f"{name}: timing alone {work / seconds:,.0f} loads, Mmads and stores a second (target 100,000),"
               f" {result.program.length / seconds:,.0f} instructions with the flags")  # fmt: skip
+        larger, _ = cpu_seconds(timing_alone(kernel, 4096, 4096), tries=2)
+        print(f"{name}: timing alone {seconds:.2f} s for 2048^3, and {larger:.2f} s for 4096^3")
         print(f"{name}: 2048^3 with numerics and hazards {with_everything(kernel):.1f} s (target 10 s)")
     one, ten = (peak_megabytes(timing_alone(kernel, m)) for m in (2048, 20480))
     print(f"{name}: timing alone peaks at {one:.1f} MB for 2048^3, and {ten:.1f} MB for ten times that")
+    vector_timing_alone()
     built_in_numerics("float16")
     built_in_numerics("float32")
 

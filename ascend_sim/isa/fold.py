@@ -7,8 +7,7 @@ global addresses, on one core or on several, become Calls of one Body, which has
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import replace as replace_field
-from itertools import compress, count, repeat
-from operator import not_
+from itertools import count, repeat
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -78,22 +77,22 @@ class _Cutter:
     def __init__(self) -> None:
         self._symbols: dict[Hashable, int] = {}
         self._kinds: dict[tuple[int, ...], int] = {}
-        self._by_id: dict[int, int] = {}
-        """Most of a stream is a few objects over and over, and looking those up takes no Python loop."""
 
     def stretches(self, nodes: list[Node]) -> Iterator[_Stretch]:
-        symbols = list(map(self._by_id.get, map(id, nodes), repeat(0)))
+        # Most of a stream is a few instructions over and over, and looking those up takes no Python loop.
+        symbols = [*map(self._symbols.get, nodes, repeat(0)), 0]
         start = last_store = 0
+        index = -1
         addresses: list[int] = []
 
         def stretch(end: int) -> _Stretch:
             kind = self._kinds.setdefault(tuple(symbols[start:end]), len(self._kinds) + 1)
             return _Stretch(nodes[start:end], kind, tuple(addresses))
 
-        for index in compress(count(), map(not_, symbols)):
+        while (index := symbols.index(0, index + 1)) < len(nodes):
             node = nodes[index]
             if type(node) is Move and ((stores := node.dst.space is _GM) or node.src.space is _GM):
-                symbols[index] = self._symbol(with_global_address(node, 0))
+                symbols[index] = self._symbol(with_global_address(node, 0), anywhere=True)
                 addresses.append(node.dst.address if stores else node.src.address)
                 if stores and index - last_store >= CUT_AT_STORE:
                     last_store = index
@@ -105,16 +104,17 @@ class _Cutter:
                 yield _Stretch([node], 0)
                 last_store = index
             else:
-                symbols[index] = self._by_id[id(node)] = self._by_id.get(id(node)) or self._symbol(node)
+                symbols[index] = self._symbol(node)
                 continue
             start, addresses = index + 1, []
         yield stretch(len(nodes))
 
-    def _symbol(self, instruction: Node) -> int:
-        key: Hashable = instruction
-        # 0.0 equals -0.0, and they give different numbers.
-        if type(instruction) is Vector:
-            key = instruction, repr(instruction.scalar)
-        elif type(instruction) is Move and instruction.padding:
-            key = instruction, repr(instruction.padding.fill)
+    def _symbol(self, node: Node, anywhere: bool = False) -> int:
+        """A key that is more than the node keeps the node out of the quick look-up."""
+        key: Hashable = (node,) if anywhere else node
+        # Equal values can give different numbers, as 0.0 and -0.0 do.
+        if type(node) is Vector and node.scalar is not None:
+            key = node, repr(node.scalar)
+        elif type(node) is Move and node.padding:
+            key = node, repr(node.padding.fill)
         return self._symbols.setdefault(key, len(self._symbols) + 1)

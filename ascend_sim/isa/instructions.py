@@ -34,7 +34,7 @@ class Padding(Struct, frozen=True, gc=False):
     """A value, each row's first element, or nothing in particular."""
 
 
-class Move(Struct, frozen=True, gc=False):
+class Move(Struct, frozen=True, gc=False, cache_hash=True):
     """Any copy: `dst` gets the values of `src`, in its own layout and dtype.
 
     Columns of `dst` beyond those of `src` are filled with zeros, or as `padding` says.
@@ -65,7 +65,7 @@ class Move(Struct, frozen=True, gc=False):
             )
 
 
-class Mmad(Struct, frozen=True, gc=False):
+class Mmad(Struct, frozen=True, gc=False, cache_hash=True):
     """dst (m x n) = start + a (m x k) times the transpose of b (n x k)."""
 
     pipe: Pipe
@@ -86,7 +86,7 @@ class Mmad(Struct, frozen=True, gc=False):
         return HF32 if self.hf32 else self.a.dtype
 
 
-class Vector(Struct, frozen=True, gc=False):
+class Vector(Struct, frozen=True, gc=False, cache_hash=True):
     pipe: Pipe
     op: str
     dst: View
@@ -137,19 +137,19 @@ class Flag(Struct, frozen=True, gc=False, cache_hash=True):
         return f"{self.label} ({event})" if self.label else f"{event} id {self.id}"
 
 
-class SetFlag(Struct, frozen=True, gc=False):
+class SetFlag(Struct, frozen=True, gc=False, cache_hash=True):
     pipe: Pipe
     flag: Flag
     where: Where
 
 
-class WaitFlag(Struct, frozen=True, gc=False):
+class WaitFlag(Struct, frozen=True, gc=False, cache_hash=True):
     pipe: Pipe
     flag: Flag
     where: Where
 
 
-class Barrier(Struct, frozen=True, gc=False):
+class Barrier(Struct, frozen=True, gc=False, cache_hash=True):
     """Later instructions of `pipe` wait for its earlier ones. On Scalar it drains every pipe."""
 
     pipe: Pipe
