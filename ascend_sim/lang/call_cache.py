@@ -49,7 +49,7 @@ def cached(function: Callable[..., Any]) -> Callable[..., Any]:
         try:
             known = core.launch.cached_calls.get(whole := tuple(key))
         except TypeError:  # an argument that may change before the next call
-            return function(*arguments, **keywords)
+            return function(*map(_frozen, arguments), **{name: _frozen(each) for name, each in keywords.items()})
         if known is None:
             return _first_call(core, whole, remote, lambda: function(*arguments, **keywords))
         if remote is None:
@@ -59,6 +59,11 @@ def cached(function: Callable[..., Any]) -> Callable[..., Any]:
         return None
 
     return call
+
+
+def _frozen(value: Any) -> Any:
+    """An array with no dimensions as its number, since an instruction has to be hashable."""
+    return value.item() if getattr(value, "shape", None) == () else value
 
 
 def _value_key(value: object) -> object:

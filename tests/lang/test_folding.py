@@ -15,7 +15,7 @@ from ascend_sim.isa import fold
 from ascend_sim.isa.program import Call, straight_runs
 from ascend_sim.isa.view import View
 from ascend_sim.lang import call_cache, launch
-from lang.harness import POS, drain, noise
+from lang.harness import POS, drain, in_ub, noise
 from strategies import seeded
 
 EVENT = asc.HardEvent
@@ -244,3 +244,14 @@ def test_more_cores_and_tiles_add_no_bodies():
 
     assert distinct_instructions(2, 2, 100) == distinct_instructions(7, 5, 100)
     assert distinct_instructions(2, 2, 1000) < 8 * fold.CUT_AT_LOAD
+
+
+def test_a_scalar_that_changes_in_place_is_read_at_each_call():
+    def kernel(tensor):
+        factor = np.array(1.0)
+        for _ in range(3):
+            factor += 1
+            asc.muls(tensor, tensor, factor, 8)
+
+    in_ub(kernel, values := np.ones(8, np.float32))
+    assert (values == 2 * 3 * 4).all()
