@@ -92,7 +92,8 @@ from ascend_sim.lang.vector import *
 
 for _name in (*_vector.__all__, *_reductions.__all__, "data_copy", "data_copy_pad", "fixpipe"):
     if _isfunction(globals()[_name]):
-        globals()[_name] = _cached(globals()[_name])
+        globals()[_name] = _call = _cached(globals()[_name])
+        setattr(_import(_call.__module__), _name, _call)  # one object under both names
 
 float16 = half = _dtypes.FLOAT16
 float32 = float_ = _dtypes.FLOAT32
