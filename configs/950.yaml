@@ -128,8 +128,11 @@ vector_cycles_per_repeat:
   div: 4  # documented
   div_16: 8  # documented
   reduce: 7  # guessed
-  gelu: 5.72  # fitted
-  silu: 5  # guessed
+# The same for the steps of a sequence that stays in registers, two of which issue in a cycle.
+register_cycles_per_repeat:
+  default: 0.5  # documented
+  exp: 2  # guessed: half of the figure above
+  div: 2  # guessed: half of the figure above
 vector_setup_cycles: 12  # documented
 vector_latency_cycles: 23  # documented
 

@@ -112,8 +112,6 @@ vector_cycles_per_repeat:
   sqrt: 2  # guessed
   div: 4  # documented
   reduce: 7  # documented
-  gelu: 14.5  # fitted
-  silu: 8  # guessed
 vector_setup_cycles: 2  # documented
 vector_latency_cycles: 23  # documented
 
@@ -154,7 +152,7 @@ scalar_cycles:
   tile_static: 300  # fitted
   copy_call: 20  # guessed
   message: 600  # guessed
-  scaling: 61.3  # fitted
+  scaling: 74  # fitted
   access: 20  # guessed
 cold_start_cycles: 3170  # fitted
 launch_us: 1.12  # fitted

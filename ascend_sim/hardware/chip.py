@@ -31,7 +31,6 @@ VectorCost = Literal[
     "brcb", "cast", "compare", "copy", "div", "duplicate", "exp", "fused_mul_add", "fused_mul_add_relu", "leaky_relu",
     "ln", "max", "maxs", "min", "mins", "mul", "mul_add_dst", "mul_cast", "muls", "reciprocal", "reduce", "relu",
     "round", "rsqrt", "select", "shift_left", "shift_right", "sqrt", "sub", "sub_relu", "sub_relu_cast", "transpose",
-    "gelu", "silu",
 ]  # fmt: skip
 """The cost classes that `vector_cycles_per_repeat` may price. Each vector instruction belongs to one."""
 Order = Literal["m_first", "n_first", "swizzle", "aswt", "diagonal", "grouped"]
@@ -117,6 +116,7 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
     mmad_setup_cycles: Cost
     mmad_latency_cycles: Cost
     vector_cycles_per_repeat: dict[str, Cost]
+    register_cycles_per_repeat: dict[str, Cost] = {}
     vector_setup_cycles: Cost
     vector_latency_cycles: Cost
 

@@ -20,10 +20,10 @@ def _check_tables(chip: Chip) -> None:
         for name in names:
             if name not in DTYPES:
                 raise SimError(f"chip.{table}: unknown dtype {name[:60]!r}; {way_out(name, DTYPES)}")
-    for name in chip.vector_cycles_per_repeat:
-        if name not in _VECTOR_COSTS:
-            known = get_args(VectorCost)
-            raise SimError(f"chip.vector_cycles_per_repeat: unknown operation {name[:60]!r}; {way_out(name, known)}")
+    for table in ("vector_cycles_per_repeat", "register_cycles_per_repeat"):
+        for name in getattr(chip, table):
+            if name not in _VECTOR_COSTS:
+                raise SimError(f"chip.{table}: unknown operation {name[:60]!r}; {way_out(name, get_args(VectorCost))}")
     way_out_of_l0c = "l0c_to_ub" if chip.coupled and not chip.has_fixpipe else "l0c_to_gm"
     tasks = set(get_args(ScalarTask))
     needed = [
@@ -31,6 +31,7 @@ def _check_tables(chip: Chip) -> None:
         ("macs_per_cycle", {name for row in chip.matmul_types for name in row.a}),
         ("scalar_cycles", tasks - {"message"} if chip.coupled else tasks),
         ("vector_cycles_per_repeat", {"default"}),
+        ("register_cycles_per_repeat", {"default"} if chip.register_cycles_per_repeat else set()),
     ]
     for table, keys in needed:
         if missing := sorted(keys - set(getattr(chip, table))):

@@ -1,15 +1,17 @@
 """Chip files of format 1, read as format 2.
 
 Format 1 had no names for what the 950 added. It took those features from `l0a_layout: nz`, and the library's
-stream-K and its order for groups from `library.tail_split`.
+stream-K and its order for groups from `library.tail_split`. It priced GELU and SiLU as one instruction each.
 """
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from ascend_sim.hardware.chip import Feature
 from ascend_sim.inputs.schema import fold, lookup, overlay
 
+_GELU_STEPS = 8
 _NAMED_IN_FORMAT_2: tuple[Feature, ...] = (
     "bfloat16_vector", "load_2d_v2", "load_2d_ignores_dst_gap", "load_3d_narrow_transpose", "half_size_table_copies",
     "fixpipe_c310", "fixpipe_column_major", "fixpipe_scaled_floats",
@@ -40,14 +42,27 @@ def _library(own: Mapping[Any, Any]) -> dict[str, Any]:
     return {"library": overlay({"stream_k": splits, "grouped_order": not splits}, library)}
 
 
+def _activations(own: Mapping[Any, Any]) -> dict[Any, Any]:
+    """The cost of `gelu` is shared evenly among its steps, so that it takes as long as it did."""
+    costs = lookup(own, "vector_cycles_per_repeat")
+    if not isinstance(costs, Mapping):
+        return dict(own)
+    kept = {name: cost for name, cost in costs.items() if not re.fullmatch(r"(gelu|silu)(_(8|16|32|64))?", str(name))}
+    changed = {key: kept if value is costs else value for key, value in own.items()}
+    if not isinstance(gelu := costs.get("gelu_32", costs.get("gelu")), int | float):
+        return changed
+    steps = dict.fromkeys(("default", "exp", "div"), gelu / _GELU_STEPS)
+    return overlay({"register_cycles_per_repeat": steps}, changed)
+
+
 def upgraded(own: Mapping[Any, Any], inherited: Mapping[Any, Any]) -> Mapping[Any, Any]:
     """The keys of one file or mapping in format 2. `inherited` are those of the chip that it extends, if any.
 
-    Changes to another chip that state no format are read as format 2, but for their list of features.
+    Changes to another chip that state no format are read as format 2, but for their features and activations.
     What is malformed is passed on, to be refused with the rest.
     """
     version = lookup(own, "format")
     if str(version) not in ("None", "1"):
         return own
     old = version is not None or not inherited
-    return overlay(own, {"format": 2} | _features(own, inherited, old) | (_library(own) if old else {}))
+    return overlay(_activations(own), {"format": 2} | _features(own, inherited, old) | (_library(own) if old else {}))

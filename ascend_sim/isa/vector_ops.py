@@ -15,6 +15,8 @@ from ascend_sim.hardware.units import REPEAT_BYTES
 from ascend_sim.isa.view import View
 
 Operand = Literal["src", "src0", "src1", "sel_mask", "dst", "scalar"]
+IN_REGISTERS = "in_registers"
+"""The mode of an instruction that is one step of a loop over registers, on chips that have such loops."""
 
 
 class Types(NamedTuple):
@@ -142,8 +144,6 @@ _ROWS = (
     VectorOp("rsqrt", _ONE, FLOATS, "rsqrt", lambda at, x: 1 / at.np.sqrt(x), "1 / sqrt(src)"),
     VectorOp("reciprocal", _ONE, FLOATS, "reciprocal", lambda at, x: 1 / x, "1 / src"),
     VectorOp("bitwise_not", _ONE, INTEGERS, "bitwise_not", lambda at, x: ~x, "~src"),
-    VectorOp("gelu", _ONE, FLOATS, "gelu", lambda at, x: x * (1 / (1 + at.np.exp(-1.5957691216057308 * (x + 0.044715 * x**3)))), "gelu(src)"),  # noqa: E501
-    VectorOp("silu", _ONE, FLOATS, "silu", lambda at, x: x * (1 / (1 + at.np.exp(-x))), "silu(src)"),
 
     VectorOp("add", _TWO, NUMBERS, "add", lambda at, x, y: x + y, "src0 + src1"),
     VectorOp("sub", _TWO, NUMBERS, "sub", lambda at, x, y: x - y, "src0 - src1"),

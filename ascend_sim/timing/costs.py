@@ -9,7 +9,7 @@ from ascend_sim.hardware.dtypes import BLOCK_BYTES, MX_GROUP, SCALE_PAIR, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, REPEAT_BYTES, CoreKind, Space, ceil_div, round_up
 from ascend_sim.isa.instructions import CrossFlag, Mmad, Move, ScalarWork, Scope, Vector
 from ascend_sim.isa.program import Program
-from ascend_sim.isa.vector_ops import VECTOR_OPS
+from ascend_sim.isa.vector_ops import IN_REGISTERS, VECTOR_OPS
 from ascend_sim.isa.view import View
 
 LARGEST_REQUEST_BYTES = 512
@@ -44,9 +44,11 @@ def vector_cost(vector: Vector, chip: Chip) -> Cost:
     repeats = vector.repeats or max(
         ceil_div(view.rows * round_up(view.cols * bits // 8 or 1, BLOCK_BYTES), REPEAT_BYTES) for view in views
     )
-    table, cost = chip.vector_cycles_per_repeat, VECTOR_OPS[vector.op].cost
+    table, setup, cost = chip.vector_cycles_per_repeat, chip.vector_setup_cycles, VECTOR_OPS[vector.op].cost
+    if vector.mode == IN_REGISTERS and chip.register_cycles_per_repeat:
+        table, setup = chip.register_cycles_per_repeat, 0
     each = table.get(f"{cost}_{bits}", table.get(cost, table["default"]))
-    return Cost(repeats * each + chip.vector_setup_cycles, chip.vector_latency_cycles)
+    return Cost(repeats * each + setup, chip.vector_latency_cycles)
 
 
 def scalar_cycles(work: ScalarWork, chip: Chip, cold: bool) -> float:

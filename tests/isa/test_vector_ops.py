@@ -31,8 +31,6 @@ ELEMENTWISE = {
     "sqrt": math.sqrt,
     "rsqrt": lambda x: x**-0.5,
     "reciprocal": lambda x: x**-1,
-    "gelu": lambda x: x / 2 * (1 + math.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))),
-    "silu": lambda x: x / (1 + math.exp(-x)),
     "bitwise_not": lambda x: -1 - x,
     "bitwise_and": operator.and_,
     "bitwise_or": operator.or_,

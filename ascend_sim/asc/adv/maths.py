@@ -5,12 +5,17 @@ from math import factorial, pi
 
 from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32
 from ascend_sim.hardware.units import Space
-from ascend_sim.lang import vector
+from ascend_sim.lang import sequences, vector
 from ascend_sim.lang.checks import check_same_dtype, check_spaces, check_tensor
 from ascend_sim.lang.queues import get_tpipe_ptr
 from ascend_sim.lang.recorder import active, fault
 from ascend_sim.lang.tensors import LocalTensor, Tensor
 from ascend_sim.lang.vector import RoundMode
+
+__all__ = [
+    "axpy", "ceil", "cos", "cosh", "erf", "exp", "floor", "frac", "gelu", "log", "round", "sign", "silu", "sin",
+    "sinh", "tanh", "trunc",
+]  # fmt: skip
 
 Recipe = Callable[[Tensor, Tensor, Tensor, int], None]
 """Replaces the first tensor's elements by their results. The other two are scratch."""
@@ -56,6 +61,11 @@ def _elementwise(name: str, recipe: Recipe) -> Callable[..., None]:
             recipe(x, t, u, n)
             vector.cast(dst[start:], x, RoundMode.CAST_NONE, n)
 
+    call.__name__ = call.__qualname__ = name
+    call.__doc__ = f"""dst = {name}(src) for `count` elements of float16 or float32, by default all of `src`.
+
+    Scratch is 12 bytes for each element taken at a time: in `temp_buffer`, or else in up to 24 KB at the top of UB.
+    """
     return call
 
 
@@ -116,7 +126,7 @@ def _circular(odd: bool) -> Recipe:
         for part in _TURN:
             vector.axpy(x, t, -part, n)
         vector.mul(t, x, x, n)
-        _polynomial(u if odd else x, t, [(-1) ** i / factorial(2 * i + odd) for i in range(9)], n)
+        _polynomial(u if odd else x, t, [(-1) ** i / factorial(2 * i + 1 if odd else 2 * i) for i in range(9)], n)
         if odd:
             vector.mul(x, x, u, n)
 
@@ -146,7 +156,7 @@ def exp(
     temp_buffer: Tensor | None = None,
     is_reuse_source: bool = False,
 ) -> None:
-    """The result is exact at any level, and takes the time of level 0."""
+    """dst = exp(src) for `count` elements. The result is exact at any level, and takes the time of level 0."""
     _elementwise("exp", lambda x, t, u, n: vector.exp(x, x, n))(dst, src, count, temp_buffer)
 
 
@@ -158,6 +168,7 @@ def axpy(
     temp_buffer: Tensor | None = None,
     is_reuse_source: bool = False,
 ) -> None:
+    """dst += src * scalar for `count` elements, by default all of `src`. It needs no scratch."""
     vector.axpy(dst, src, scalar, src.get_size() if count is None else count)
 
 
@@ -174,3 +185,5 @@ tanh = _elementwise("tanh", _tanh)
 sin = _elementwise("sin", _circular(odd=True))
 cos = _elementwise("cos", _circular(odd=False))
 erf = _elementwise("erf", _erf)
+gelu = _elementwise("gelu", lambda x, t, u, n: sequences.gelu(x.nd(1, n), t.nd(1, n)))
+silu = _elementwise("silu", lambda x, t, u, n: sequences.silu(x.nd(1, n), t.nd(1, n)))

@@ -11,6 +11,7 @@ from ascend_sim.lang.loops import template
 from ascend_sim.lang.matrices import compute, move
 from ascend_sim.lang.queues import TBuf, TPipe, TQue
 from ascend_sim.lang.recorder import scalar_work
+from ascend_sim.lang.sequences import apply_by_column, apply_by_row, gelu, silu
 from ascend_sim.lang.sync import await_signal, signal
 from ascend_sim.lang.tensors import LocalTensor, Tensor, TPosition
 from ascend_sim.matmul.problem import Layout
@@ -22,8 +23,11 @@ WEIGHT_PIECE_ELEMENTS = 16384
 """The same for weights, where nothing else needs UB."""
 MOST_ROWS = 1024
 SCALED_AT_ONCE = 256
-"""Elements that one call applies a scale to; Scalar sets up each call."""
+"""Elements in one `scaling` task, which stands for the barriers and the Scalar work around the calls that scale."""
 PIECE_BYTES = FLOAT32.bytes_of(PIECE_ELEMENTS)
+_ACTIVATIONS = {"gelu": gelu, "silu": silu}
+_Tables = dict[tuple[Stage, int], LocalTensor]
+"""The scales of a tile in UB, by stage and by half of SwiGLU's input."""
 
 
 class Source(NamedTuple):
@@ -56,7 +60,7 @@ class VectorUnit:
         size = FLOAT32.bytes_of(piece)
         self._in, self._out = TQue(TPosition.VECIN, name="C in"), TQue(TPosition.VECOUT, name="C out")
         self._tables = TQue(TPosition.VECIN, name="scales")
-        self._work = [TBuf() for _ in range(1 + ("swiglu" in stages))]
+        self._work = [TBuf() for _ in range(2 if "swiglu" in stages else 1)]
         if loads:
             pipe.init_buffer(self._in, 2, max(size, weight_piece))
         pipe.init_buffer(self._out, 2, max(size, FLOAT16.bytes_of(weight_piece)))
@@ -107,14 +111,16 @@ class VectorUnit:
             corner, size = layout.stored(row, 0), layout.stored(height, cols)
             piece = self._load(layout.view(origin.shifted(layout.offset_bytes(*corner)), *size))
             output = self._out.alloc_tensor(wide.dtype)
-            value = _in_ub(output if dtype is wide.dtype else self._work[0].get(dtype), height, cols)
+            work = self._work[0].get(dtype)
+            holder, scratch = (output, work) if dtype is wide.dtype else (work, output)
+            value = _in_ub(holder, height, cols)
             compute("cast", value, _in_ub(piece, height, cols))
             self._in.free_tensor(piece)
             for operation, table in zip(("add", "mul"), tables):
-                spread = (
-                    table.nd(height, cols, pitch=0) if layout.k_rows else table[row:].view(height, cols, 1, group=1)
-                )
-                compute(operation, value, value, spread)
+                if layout.k_rows:
+                    apply_by_column(operation, value, table)
+                else:
+                    apply_by_row(operation, value, table, row, scratch)
             if dtype is not wide.dtype:
                 compute("cast", _in_ub(output, height, cols), value)
             self._store(output, wide.view(target.shifted(wide.offset_bytes(*corner)), *size))
@@ -136,8 +142,6 @@ class VectorUnit:
             if plain:
                 move(stored, source.layout.view(start, height, cols), transpose=layout.k_rows)
                 continue
-            if tables:
-                scalar_work("scaling", ceil_div(height * cols, SCALED_AT_ONCE))
             dtype = FLOAT32 if self._stages else source.layout.dtype
             values = [
                 self._gather(start + half * source.second_half, source, work, dtype, height, cols)
@@ -146,8 +150,10 @@ class VectorUnit:
             if consumed and row + height == rows:  # the slot is free once its last piece has been read
                 signal(consumed, last if local else Pipe.MTE2)
                 consumed = None
-            result = self._evaluate(values, tables, row)
-            output = self._out.alloc_tensor(layout.dtype)
+            if tables:
+                scalar_work("scaling", ceil_div(height * cols, SCALED_AT_ONCE))
+            output = self._out.alloc_tensor(layout.dtype)  # it is the stages' scratch until it takes their result
+            result = self._evaluate(values, tables, row, output.reinterpret_cast(FLOAT32))
             compute("cast", _in_ub(output, height, cols), result)
             self._store(output, stored, layout.k_rows)
         if tables:
@@ -170,8 +176,7 @@ class VectorUnit:
 
     def _load_tables(
         self, rows: int, cols: int, source: Source, scale: Tensor, per_token: Tensor, requant: Tensor
-    ) -> dict[tuple[Stage, int], LocalTensor]:
-        """The scales of this tile in UB, by stage and half."""
+    ) -> _Tables:
         halves = range(len(self._work))
         wanted: list[tuple[Stage, int, Tensor, int]] = [
             *(("dequant", half, scale + half * source.second_half, cols) for half in halves),
@@ -207,20 +212,23 @@ class VectorUnit:
             compute("cast", result, total)
         return result
 
-    def _evaluate(self, values: list[View], tables: dict[tuple[Stage, int], LocalTensor], row: int) -> View:
-        rows, cols = values[0].rows, values[0].cols
+    def _evaluate(self, values: list[View], tables: _Tables, row: int, scratch: Tensor) -> View:
+        """Run the stages in place. Until SwiGLU joins them, `values` are its gate and its value."""
+        spare = _in_ub(scratch, values[0].rows, values[0].cols)
         for stage in self._stages:
             if stage == "swiglu":
                 gate, value = values
-                compute("silu", gate, gate)
+                silu(gate, spare)
                 compute("mul", gate, gate, value)
                 values = [gate]
                 continue
             for half, value in enumerate(values):
                 if stage == "per_token_scale":
-                    compute("mul", value, value, tables[stage, 0][row:].view(rows, cols, 1, group=1))
+                    apply_by_row("mul", value, tables[stage, 0], row, scratch)
                 elif stage in self._columns:
-                    compute("mul", value, value, tables[stage, half].nd(rows, cols, pitch=0))
+                    apply_by_column("mul", value, tables[stage, half])
+                elif stage == "relu":
+                    compute("relu", value, value)
                 else:
-                    compute(stage, value, value)
+                    _ACTIVATIONS[stage](value, spare)
         return values[0]

@@ -9,9 +9,8 @@ import msgspec
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.inputs.schema import overlay
-from ascend_sim.isa.instructions import CrossSet, Move, ScalarWork, Vector
+from ascend_sim.isa.instructions import CrossSet, Move, ScalarWork
 from ascend_sim.isa.program import Program
-from ascend_sim.isa.vector_ops import VECTOR_OPS
 from ascend_sim.studies.overrides import nested
 
 
@@ -47,7 +46,6 @@ FREE = (
     _free("paths.ub_to_gm.misaligned_row_cycles", 1, 120, 1),
     _free("paths.l1_to_l0a.bank_conflict_cycles_per_kb paths.l1_to_l0b.bank_conflict_cycles_per_kb", 0.1, 4, 0.3),
     _free("mmad_setup_cycles", 1, 30),
-    _free("vector_cycles_per_repeat.gelu", 2, 30, 0.1),
     _free("l2_bytes_per_cycle", 5, 256, 0.2),
     _free("l2_write_slowdown", 0.02, 1.5, 0.7),
     _free("conflict_slowdown", 0.01, 4, 1),
@@ -90,7 +88,7 @@ def with_values(chip: Chip, values: Mapping[str, float]) -> Chip:
 
 
 def constants_used(program: Program) -> list[Free]:
-    """Those that can change the program's time: it has the path, the task or the operation."""
+    """Those that can change the program's time: it has the path, the task or the flag."""
     present = set()
     for instruction, _ in program.census():
         match instruction:
@@ -98,8 +96,6 @@ def constants_used(program: Program) -> list[Free]:
                 present.add(f"paths.{instruction.src.space}_to_{instruction.dst.space}")
             case ScalarWork():
                 present.add(f"scalar_cycles.{instruction.task}")
-            case Vector():
-                present.add(f"vector_cycles_per_repeat.{VECTOR_OPS[instruction.op].cost}")
             case CrossSet():
                 present |= {"cross_core_cycles", "all_core_sync_cycles"}
 

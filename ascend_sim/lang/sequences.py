@@ -1,0 +1,65 @@
+"""Vector work that takes several instructions, written once for the built-in operators and for `asc.adv`."""
+
+from msgspec.structs import replace
+
+from ascend_sim.hardware.units import ceil_div
+from ascend_sim.isa.vector_ops import IN_REGISTERS, lanes_of
+from ascend_sim.isa.view import View
+from ascend_sim.lang.matrices import compute
+from ascend_sim.lang.repeats import MOST_REPEATS
+from ascend_sim.lang.tensors import Tensor
+
+_GELU_CUBIC, _GELU_SLOPE = 0.044715, 1.5957691216057308  # the second is 2 sqrt(2 / pi)
+_MOST_STRIDE_BLOCKS = 255
+
+
+def _times_sigmoid(x: View, argument: View, slope: float, scratch: View) -> None:
+    """x = x * sigmoid(slope * argument)."""
+    compute("muls", scratch, argument, scalar=-slope, mode=IN_REGISTERS)
+    compute("exp", scratch, scratch, mode=IN_REGISTERS)
+    compute("adds", scratch, scratch, scalar=1, mode=IN_REGISTERS)
+    compute("div", x, x, scratch, mode=IN_REGISTERS)
+
+
+def silu(x: View, scratch: View) -> None:
+    """In place, in the four steps of the vendor's Silu. `scratch` has the shape of `x`."""
+    _times_sigmoid(x, x, 1, scratch)
+
+
+def gelu(x: View, scratch: View) -> None:
+    """The tanh form, in place, in the eight steps of the vendor's sample matmul_gelu_high_performance."""
+    compute("mul", scratch, x, x, mode=IN_REGISTERS)
+    compute("mul", scratch, scratch, x, mode=IN_REGISTERS)
+    compute("muls", scratch, scratch, scalar=_GELU_CUBIC, mode=IN_REGISTERS)
+    compute("add", scratch, x, scratch, mode=IN_REGISTERS)
+    _times_sigmoid(x, scratch, _GELU_SLOPE, scratch)
+
+
+def _part(view: View, row: int, col: int, rows: int, cols: int) -> View:
+    address = view.address + view.dtype.bytes_of(view.offset(row, col))
+    return replace(view, address=address, rows=min(rows, view.rows - row), cols=min(cols, view.cols - col))
+
+
+def _with_strides(op: str, x: View, operand: View) -> None:
+    """A repeat's operand has one stride, so it takes a call for each row or for each repeat's width of columns."""
+    lanes = lanes_of(x.dtype)
+    by_rows = x.rows <= ceil_div(x.cols, lanes) or x.row_stride > _MOST_STRIDE_BLOCKS * x.dtype.c0
+    rows, cols = (1, x.cols) if by_rows else (MOST_REPEATS, lanes)
+    for row in range(0, x.rows, rows):
+        for col in range(0, x.cols, cols):
+            part = _part(x, row, col, rows, cols)
+            compute(op, part, part, _part(operand, row, col, rows, cols), repeats=0 if by_rows else part.rows)
+
+
+def apply_by_column(op: str, x: View, values: Tensor) -> None:
+    """x[r, c] = op(x[r, c], values[c])."""
+    _with_strides(op, x, values.nd(x.rows, x.cols, pitch=0))
+
+
+def apply_by_row(op: str, x: View, values: Tensor, first: int, scratch: Tensor) -> None:
+    """x[r, c] = op(x[r, c], values[first + r]). Brcb first fills a block of `scratch` with each value."""
+    c0 = x.dtype.c0
+    skipped = first % c0  # a source starts on a block
+    blocks, count = scratch.reinterpret_cast(x.dtype), skipped + x.rows
+    compute("brcb", blocks.nd(count, c0), values[first - skipped :].nd(count, 1))
+    _with_strides(op, x, blocks[skipped * c0 :].view(x.rows, x.cols, c0, group=c0))
