@@ -37,7 +37,7 @@ Order = Literal["m_first", "n_first", "swizzle", "aswt", "diagonal", "grouped"]
 PowerOfTwoBytes = Literal[32, 64, 128, 256, 512]
 
 
-class Path(Struct, frozen=True, omit_defaults=True):
+class DataPath(Struct, frozen=True, omit_defaults=True):
     """One data path. The last five fields apply where one end is global memory."""
 
     pipe: Literal["mte1", "mte2", "mte3", "fixpipe", "vector"]
@@ -109,7 +109,7 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
     fb_bytes: Count
     mx_scale_bytes: Count
     l0a_layout: Literal["zz", "nz"]
-    paths: dict[PathName, Path]
+    paths: dict[PathName, DataPath]
 
     macs_per_cycle: dict[str, Rate]
     hf32_fraction_bits: Annotated[int, Meta(ge=1, le=22)]
@@ -163,7 +163,7 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
         return CoreKind.COUPLED if self.coupled else CoreKind.VECTOR
 
     @cached_property
-    def routes(self) -> dict[tuple[Space, Space], tuple[Pipe, Path]]:
+    def routes(self) -> dict[tuple[Space, Space], tuple[Pipe, DataPath]]:
         """Each path and its pipe, by source and destination."""
         routes = {}
         for name, path in self.paths.items():

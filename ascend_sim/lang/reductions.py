@@ -10,7 +10,7 @@ from ascend_sim.isa.vector_ops import VECTOR_OPS, Rounding, lanes_of
 from ascend_sim.lang.checks import check_same_dtype, check_tensor
 from ascend_sim.lang.matrices import compute
 from ascend_sim.lang.recorder import fault, unsupported
-from ascend_sim.lang.repeats import MOST_ELEMENTS, Mask, Span, masked_spans
+from ascend_sim.lang.repeats import MOST_ELEMENTS, Mask, RepeatSpan, masked_spans
 from ascend_sim.lang.tensors import Tensor
 
 __all__ = [
@@ -37,7 +37,7 @@ def _check(name: str, dst: Tensor, src: Tensor, count: int = 0) -> None:
 
 
 def _each_repeat(
-    name: str, dst: Tensor, src: Tensor, spans: list[Span], dst_rep_stride: int, src_blk_stride: int,
+    name: str, dst: Tensor, src: Tensor, spans: list[RepeatSpan], dst_rep_stride: int, src_blk_stride: int,
     src_rep_stride: int, order: ReduceOrder = ReduceOrder.ORDER_ONLY_VALUE,
 ) -> None:  # fmt: skip
     _check(name, dst, src)
@@ -117,7 +117,7 @@ def _of_all(name: str) -> Callable[..., None]:
         elif count is None:
             fault("out_of_range", f"{name} ends in a count, or in mask, repeat_time and src_rep_stride")
         else:
-            spans, cal_index = [Span(count)] if count > 0 else [], cal_index or bool(repeat_time)
+            spans, cal_index = [RepeatSpan(count)] if count > 0 else [], cal_index or bool(repeat_time)
         _check(name, dst, src, count if src_rep_stride is None else 0)
         if len(spans) > 1:
             unsupported(f"{name} with a mask in counter mode")

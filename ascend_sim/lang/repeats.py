@@ -63,7 +63,7 @@ class BrcbRepeatParams(Struct):
 RepeatParams = UnaryRepeatParams | BinaryRepeatParams | CopyRepeatParams
 
 
-class Extent(Struct, frozen=True):
+class LastArguments(Struct, frozen=True):
     """The last arguments of a call, as they were given. A mask passed by position arrives in `count`."""
 
     count: Mask | None
@@ -74,7 +74,7 @@ class Extent(Struct, frozen=True):
     repeat_time: int | None = None
 
 
-class Span(NamedTuple):
+class RepeatSpan(NamedTuple):
     """The elements of one instruction: `repeats` rows of `cols`, or with no repeats one run of `cols`."""
 
     cols: int
@@ -93,21 +93,25 @@ class Span(NamedTuple):
 
 def masked_spans(
     mask: Mask, repeats: int, lanes: int, is_set_mask: bool = True, most: int = MOST_REPEATS
-) -> list[Span]:
+) -> list[RepeatSpan]:
     """No span if nothing is selected, and two in counter mode if the count ends in mid-repeat."""
     registers = active().registers
     if not is_set_mask:
         mask = lanes if registers.mask is None else registers.mask
     if not isinstance(mask, Sequence) and registers.mask_counts:
         whole, rest = divmod(mask, lanes)
-        return [span for span in (Span(lanes, whole), Span(rest, 1, first=whole)) if span.cols and span.repeats > 0]
+        return [
+            span
+            for span in (RepeatSpan(lanes, whole), RepeatSpan(rest, 1, first=whole))
+            if span.cols and span.repeats > 0
+        ]
     check_range("repeat_times", repeats, most)
     if isinstance(mask, Sequence):
         bits = sum((int(word) & _WORD) << 64 * index for index, word in enumerate(mask)) & (1 << lanes) - 1
-        span = Span(bits.bit_length(), repeats, bits if bits & bits + 1 else None)
+        span = RepeatSpan(bits.bit_length(), repeats, bits if bits & bits + 1 else None)
     else:
         check_range("mask", mask, lanes)
-        span = Span(min(int(mask), lanes), repeats)
+        span = RepeatSpan(min(int(mask), lanes), repeats)
     return [span] if repeats > 0 and span.cols > 0 else []
 
 
@@ -116,13 +120,13 @@ def _check_tensors(tensors: Sequence[Tensor], count: int) -> None:
         check_tensor("a source" if index else "dst", tensor, count)
 
 
-def spans_of(tensors: Sequence[Tensor], extent: Extent) -> list[tuple[Span, list[View]]]:
+def spans_of(tensors: Sequence[Tensor], last: LastArguments) -> list[tuple[RepeatSpan, list[View]]]:
     """The instructions that a call's last arguments ask for, each with its views of `tensors`."""
-    count, repeat_times, params, is_set_mask, mask, repeat_time = astuple(extent)
+    count, repeat_times, params, is_set_mask, mask, repeat_time = astuple(last)
     if params is None and count is not None and not isinstance(count, Sequence) and type(repeat_times) is not int:
         _check_tensors(tensors, count)
         check_range("count", count, MOST_ELEMENTS)
-        return [(Span(int(count)), [tensor.nd(1, int(count)) for tensor in tensors])]
+        return [(RepeatSpan(int(count)), [tensor.nd(1, int(count)) for tensor in tensors])]
     mask = count if mask is None else mask
     if params is None or (mask is None and is_set_mask):
         fault("out_of_range", "a vector call ends in a count, or in mask, repeat_times and repeat_params")

@@ -13,10 +13,10 @@ from ascend_sim.lang.recorder import unsupported
 from ascend_sim.lang.repeats import (
     MOST_REPEATS,
     BrcbRepeatParams,
-    Extent,
+    LastArguments,
     Mask,
     RepeatParams,
-    Span,
+    RepeatSpan,
     UnaryRepeatParams,
     spans_of,
 )
@@ -30,7 +30,7 @@ __all__ = [
     "sub_relu", "sub_relu_cast", "transpose",
 ]  # fmt: skip
 
-_EXTENT_DOC = """End the call in `count` elements, or in `mask, repeat_times, repeat_params`. A repeat is 256 bytes
+_LAST_DOC = """End the call in `count` elements, or in `mask, repeat_times, repeat_params`. A repeat is 256 bytes
 of the widest type. A mask is the number of its leading elements, or `[low, high]` words with a bit for each.
 With `is_set_mask=False` the mask is that of `set_vector_mask`."""
 
@@ -61,9 +61,11 @@ class SelMode(Enum):
     VSEL_TENSOR_TENSOR_MODE = auto()
 
 
-def _record(name: str, tensors: Sequence[Tensor], extent: Extent, scalar: float | None = None, mode: str = "") -> None:
+def _record(
+    name: str, tensors: Sequence[Tensor], last: LastArguments, scalar: float | None = None, mode: str = ""
+) -> None:
     """`tensors` are `dst` and the sources."""
-    op, spans = VECTOR_OPS[name], spans_of(tensors, extent)
+    op, spans = VECTOR_OPS[name], spans_of(tensors, last)
     check_same_dtype(name, *(tensors[1:] if op.converts else tensors))
     for span, views in spans:
         if "dst" in op.operands:
@@ -79,21 +81,23 @@ def _elementwise(name: str) -> Callable[..., None]:
         repeat_params: RepeatParams | None = None, is_set_mask: bool = True,
         *, mask: Mask | None = None, repeat_time: int | None = None,
     ) -> None:  # fmt: skip
-        _record(name, (dst, src), Extent(count, repeat_times, repeat_params, is_set_mask, mask, repeat_time))
+        _record(name, (dst, src), LastArguments(count, repeat_times, repeat_params, is_set_mask, mask, repeat_time))
 
     def binary(
         dst: Tensor, src0: Tensor, src1: Tensor, count: Mask | None = None, repeat_times: int | None = None,
         repeat_params: RepeatParams | None = None, is_set_mask: bool = True,
         *, mask: Mask | None = None, repeat_time: int | None = None,
     ) -> None:  # fmt: skip
-        _record(name, (dst, src0, src1), Extent(count, repeat_times, repeat_params, is_set_mask, mask, repeat_time))
+        last = LastArguments(count, repeat_times, repeat_params, is_set_mask, mask, repeat_time)
+        _record(name, (dst, src0, src1), last)
 
     def with_scalar(
         dst: Tensor, src: Tensor, scalar: float, count: Mask | None = None, repeat_times: int | None = None,
         repeat_params: RepeatParams | None = None, is_set_mask: bool = True,
         *, mask: Mask | None = None, repeat_time: int | None = None,
     ) -> None:  # fmt: skip
-        _record(name, (dst, src), Extent(count, repeat_times, repeat_params, is_set_mask, mask, repeat_time), scalar)
+        last = LastArguments(count, repeat_times, repeat_params, is_set_mask, mask, repeat_time)
+        _record(name, (dst, src), last, scalar)
 
     forms: dict[tuple[str, ...], Callable[..., None]] = {
         ("src",): unary, ("src0", "src1"): binary, ("src", "scalar"): with_scalar,
@@ -101,7 +105,7 @@ def _elementwise(name: str) -> Callable[..., None]:
     op = VECTOR_OPS[name]
     call = forms[tuple(operand for operand in op.operands if operand != "dst")]
     call.__name__ = call.__qualname__ = name
-    call.__doc__ = f"dst = {op.meaning}, element by element, in UB.\n\n{_EXTENT_DOC}"
+    call.__doc__ = f"dst = {op.meaning}, element by element, in UB.\n\n{_LAST_DOC}"
     return call
 
 
@@ -111,7 +115,7 @@ def duplicate(
 ) -> None:  # fmt: skip
     """Fill `count` elements, or those of `mask, repeat_times`, with `scalar`. Strides count 32-byte blocks."""
     strides = None if repeat_times is None else UnaryRepeatParams(dst_block_stride, 1, dst_repeat_stride)
-    _record("duplicate", (dst,), Extent(count, repeat_times, strides, is_set_mask, mask), scalar)
+    _record("duplicate", (dst,), LastArguments(count, repeat_times, strides, is_set_mask, mask), scalar)
 
 
 def cast(
@@ -121,8 +125,8 @@ def cast(
 ) -> None:  # fmt: skip
     """Convert `count` elements, or repeats as in `add`. From float32 to float32 it rounds to whole numbers."""
     whole = dst.dtype is src.dtype is FLOAT32 and round_mode is not RoundMode.CAST_NONE
-    extent = Extent(count, repeat_times, repeat_params, is_set_mask, mask, repeat_time)
-    _record("round" if whole else "cast", (dst, src), extent, mode=round_mode.value)
+    last = LastArguments(count, repeat_times, repeat_params, is_set_mask, mask, repeat_time)
+    _record("round" if whole else "cast", (dst, src), last, mode=round_mode.value)
 
 
 def brcb(dst: Tensor, src0: Tensor, repeat_times: int, repeat_params: BrcbRepeatParams) -> None:
@@ -132,7 +136,7 @@ def brcb(dst: Tensor, src0: Tensor, repeat_times: int, repeat_params: BrcbRepeat
     check_same_dtype("brcb", dst, src0)
     check_range("repeat_times", repeat_times, MOST_REPEATS)
     if repeat_times > 0:
-        span = Span(8 * dst.dtype.c0, repeat_times)
+        span = RepeatSpan(8 * dst.dtype.c0, repeat_times)
         blocks = span.of(dst, repeat_params.dst_blk_stride, repeat_params.dst_rep_stride)
         compute("brcb", blocks, src0.nd(repeat_times, 8), repeats=repeat_times)
 
@@ -147,7 +151,7 @@ def transpose(dst: Tensor, src: Tensor, shared_tmp_buffer: object = None, params
     compute("transpose", dst.nd(FRACTAL_ROWS, FRACTAL_ROWS), src.nd(FRACTAL_ROWS, FRACTAL_ROWS))
 
 
-def _bits(tensor: Tensor, span: Span, lanes: int) -> View:
+def _bits(tensor: Tensor, span: RepeatSpan, lanes: int) -> View:
     """One bit for each element of `span`, with no gap between repeats."""
     start = tensor.reinterpret_cast(UINT8)[span.first * lanes // 8 :]
     return start.nd(span.repeats or 1, ceil_div(span.cols, 8), lanes // 8)
@@ -164,8 +168,8 @@ def compare(
     sources, scalar = ((src0, src1), None) if isinstance(src1, Tensor) else ((src0,), src1)
     check_tensor("dst", dst)
     check_same_dtype("compare", *sources)
-    extent = Extent(count, repeat_times, repeat_params, is_set_mask, mask, repeat_time)
-    for span, views in spans_of((src0, *sources), extent):  # the first strides are those of dst, and unused
+    last = LastArguments(count, repeat_times, repeat_params, is_set_mask, mask, repeat_time)
+    for span, views in spans_of((src0, *sources), last):  # the first strides are those of dst, and unused
         bits = _bits(dst, span, lanes_of(src0.dtype))
         compute("compare", bits, *views[1:], scalar=scalar, mode=cmp_mode.name.lower(), repeats=span.repeats)
 
@@ -191,8 +195,9 @@ def select(
     tensors, scalar = ((dst, src0, src1), None) if isinstance(src1, Tensor) else ((dst, src0), src1)
     check_tensor("sel_mask", sel_mask)
     check_same_dtype("select", *tensors)
-    lanes, extent = lanes_of(dst.dtype), Extent(count, repeat_times, repeat_params, is_set_mask, mask, repeat_time)
-    for span, (target, first, *second) in spans_of(tensors, extent):
+    lanes = lanes_of(dst.dtype)
+    last = LastArguments(count, repeat_times, repeat_params, is_set_mask, mask, repeat_time)
+    for span, (target, first, *second) in spans_of(tensors, last):
         if sel_mode is SelMode.VSEL_CMPMASK_SPR:
             bits = _bits(sel_mask, span._replace(cols=span.cols if span.cols < lanes else lanes), 0)
         else:

@@ -4,7 +4,7 @@ from functools import lru_cache
 from math import gcd
 from typing import NamedTuple
 
-from ascend_sim.hardware.chip import Chip, Path
+from ascend_sim.hardware.chip import Chip, DataPath
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, MX_GROUP, SCALE_PAIR, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, REPEAT_BYTES, CoreKind, Space, ceil_div, round_up
 from ascend_sim.isa.instructions import CrossFlag, Mmad, Move, ScalarWork, Scope, Vector
@@ -17,7 +17,7 @@ LARGEST_REQUEST_BYTES = 512
 KB = 1024
 
 
-class Cost(NamedTuple):
+class PipeCost(NamedTuple):
     occupancy: float
     """Cycles until the pipe can start its next instruction."""
     latency: float
@@ -29,16 +29,16 @@ def padded_macs(m: int, n: int, k: int, dtype: DType) -> int:
     return round_up(m, FRACTAL_ROWS) * round_up(n, FRACTAL_ROWS) * round_up(k, k_step)
 
 
-def mmad_cost(m: int, n: int, k: int, dtype: DType, chip: Chip) -> Cost:
+def mmad_cost(m: int, n: int, k: int, dtype: DType, chip: Chip) -> PipeCost:
     macs = padded_macs(m, n, k, dtype)
-    return Cost(macs / chip.macs_per_cycle[dtype.name] + chip.mmad_setup_cycles, chip.mmad_latency_cycles)
+    return PipeCost(macs / chip.macs_per_cycle[dtype.name] + chip.mmad_setup_cycles, chip.mmad_latency_cycles)
 
 
-def cube_cost(mmad: Mmad, chip: Chip) -> Cost:
+def cube_cost(mmad: Mmad, chip: Chip) -> PipeCost:
     return mmad_cost(mmad.a.rows, mmad.b.rows, mmad.a.cols, mmad.dtype, chip)
 
 
-def vector_cost(vector: Vector, chip: Chip) -> Cost:
+def vector_cost(vector: Vector, chip: Chip) -> PipeCost:
     views = (vector.dst, *vector.sources)
     bits = max(view.dtype.bits for view in views)
     repeats = vector.repeats or max(
@@ -48,12 +48,13 @@ def vector_cost(vector: Vector, chip: Chip) -> Cost:
     if vector.mode == IN_REGISTERS and chip.register_cycles_per_repeat:
         table, setup = chip.register_cycles_per_repeat, 0
     each = table.get(f"{cost}_{bits}", table.get(cost, table["default"]))
-    return Cost(repeats * each + setup, chip.vector_latency_cycles)
+    return PipeCost(repeats * each + setup, chip.vector_latency_cycles)
 
 
 def scalar_cycles(work: ScalarWork, chip: Chip, cold: bool) -> float:
     """With nothing in L2, a kernel's first instructions and arguments have to come from DRAM."""
-    return chip.scalar_cycles[work.task] * work.times + chip.cold_start_cycles * (cold and work.task == "kernel_start")
+    cold_start = chip.cold_start_cycles if cold and work.task == "kernel_start" else 0
+    return chip.scalar_cycles[work.task] * work.times + cold_start
 
 
 def cross_flag_cycles(flag: CrossFlag, chip: Chip) -> float:
@@ -67,7 +68,7 @@ def padded_bytes(view: View) -> int:
     return view.rows * round_up(view.dtype.bytes_of(view.cols), BLOCK_BYTES)
 
 
-def local_move_cost(move: Move, chip: Chip) -> Cost:
+def local_move_cost(move: Move, chip: Chip) -> PipeCost:
     path = chip.routes[move.src.space, move.dst.space][1]
     size = padded_bytes(move.dst) * move.count
     cycles = size / path.bytes_per_cycle
@@ -75,7 +76,7 @@ def local_move_cost(move: Move, chip: Chip) -> Cost:
         cycles *= 1 + path.transpose_4bit_slowdown
     if move.src.shares_bank:
         cycles += size / KB * path.bank_conflict_cycles_per_kb
-    return Cost(cycles + path.setup_cycles * move.pieces, path.latency_cycles)
+    return PipeCost(cycles + path.setup_cycles * move.pieces, path.latency_cycles)
 
 
 class Shape(NamedTuple):
@@ -84,7 +85,7 @@ class Shape(NamedTuple):
     runs: int
     length: int
     pitch: int
-    path: Path
+    path: DataPath
     writes: bool
     bypass: bool = False
     fractal: bool = False
