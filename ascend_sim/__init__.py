@@ -3,7 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ascend_sim.views.notebook import display_results_richly
+from ascend_sim.runner.result import Result
+from ascend_sim.views import notebook as _notebook
 
 if TYPE_CHECKING:
     from ascend_sim.api import (
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from ascend_sim.api.files import draw_timeline, write_trace
     from ascend_sim.api.tuning import tune
     from ascend_sim.errors import SimError
-    from ascend_sim.runner.result import Result
     from ascend_sim.studies.chips.outcome import chips
     from ascend_sim.studies.claims.verdicts import check_claims
     from ascend_sim.studies.compare.outcome import compare
@@ -60,7 +60,6 @@ _NAMES_BY_MODULE = {
     "api.explaining": "explain",
     "api.tuning": "tune",
     "errors": "SimError",
-    "runner.result": "Result",
     "studies.chips.outcome": "chips",
     "studies.claims.verdicts": "check_claims",
     "studies.compare.outcome": "compare",
@@ -75,7 +74,7 @@ _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name 
 # Python binds a subpackage to its name here when it is first imported, which would hide the function `matmul`.
 import_module(f"{__name__}.matmul")
 del globals()["matmul"]
-display_results_richly()
+Result.views = _notebook
 
 if not TYPE_CHECKING:  # or a type checker would accept any name
 

@@ -74,7 +74,7 @@ class MxComparison:
 
     def __repr__(self) -> str:
         rows = (self.mx, self.mx_error), (self.bfloat16, self.bfloat16_error)
-        lines = [f"{each.scenario.a.dtype.name:<11}{each.time_us:10.2f} us   error {error:.2%}" for each, error in rows]
+        lines = [f"{next(iter(each.macs)):<11}{each.time_us:10.2f} us   error {error:.2%}" for each, error in rows]
         return "\n".join([*lines, f"{self.speedup:.2f}x the speed of bfloat16 on {self.mx.chip}"])
 
 

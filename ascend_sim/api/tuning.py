@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ascend_sim.hardware.catalog import ChipSpec
 from ascend_sim.importers.sources import Refused
-from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import rounded
 from ascend_sim.studies import tune as search
 from ascend_sim.studies.outcome import StudyOutcome
@@ -67,7 +67,7 @@ class TuneOutcome(StudyOutcome, search.Tuning):
 
 def read_searches(
     file: Path, chips: Sequence[ChipSpec], dtype: str | None, settings: Overrides, on_note: OnNote
-) -> Iterator[tuple[Scenario | Refused, dict[str, Any]]]:
+) -> Iterator[tuple[BaseScenario | Refused, dict[str, Any]]]:
     """Each scenario, with the lists of allowed values that its schedule had."""
     for source, chip in read_sources(file, chips, dtype, on_note):
         records, lists = zip(*map(split_lists, source.records))

@@ -16,7 +16,7 @@ from ascend_sim.cli.progress import progress
 from ascend_sim.errors import SimError
 from ascend_sim.importers.sources import Refused
 from ascend_sim.inputs.guard import reserve_output
-from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result, rounded
 from ascend_sim.views import msprof, terminal
 from ascend_sim.views.selection import MAX_DRAWN, PICTURES, Selection, parse_cores, parse_window
@@ -53,7 +53,7 @@ class Outputs:
         numbered = [self.trace.with_stem(f"{self.trace.stem}-{number}") for number in range(1, count + 1)]
         return [self.trace] if count == 1 else numbered
 
-    def reserve(self, runs: Sequence[Scenario | Result | Refused]) -> None:
+    def reserve(self, runs: Sequence[BaseScenario | Result | Refused]) -> None:
         """Reserve the files whose names follow from the runs, and refuse more runs than can be drawn."""
         names = [run.name for run in runs if not isinstance(run, Refused)]
         if (self.timeline or self.report) and len(names) > MAX_DRAWN:

@@ -14,7 +14,7 @@ from ascend_sim.cli.options import together
 from ascend_sim.cli.outputs import Outputs, output_options, present
 from ascend_sim.cli.scenarios import dtype_option, run_each, scenario_options, show_note
 from ascend_sim.importers.sources import Refused
-from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.scenarios import Overrides, read_scenarios
 
@@ -23,7 +23,7 @@ run_options = together(scenario_options, output_options, baseline_options, card_
 
 
 def run_and_present(
-    scenarios: Sequence[Scenario | Refused],
+    scenarios: Sequence[BaseScenario | Refused],
     *,
     outputs: Outputs,
     check: bool,

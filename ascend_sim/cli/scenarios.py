@@ -9,7 +9,7 @@ from ascend_sim.cli.options import together
 from ascend_sim.cli.progress import progress
 from ascend_sim.importers.sources import Refused
 from ascend_sim.inputs.files import parse_yaml
-from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.scenarios import Overrides, dotted_overrides, run_or_refuse
 from ascend_sim.views.text import printable
@@ -50,7 +50,7 @@ def show_note(note: str) -> None:
     click.echo(f"note: {printable(note)}", err=True)
 
 
-def run_each(runs: Sequence[Scenario | Result | Refused], check: bool, exact: bool) -> Iterator[Result | Refused]:
+def run_each(runs: Sequence[BaseScenario | Result | Refused], check: bool, exact: bool) -> Iterator[Result | Refused]:
     for number, run in enumerate(runs, start=1):
         with progress(f"simulating {number} of {len(runs)}" if len(runs) > 1 else "simulating"):
             outcome = run_or_refuse(run, check, exact)

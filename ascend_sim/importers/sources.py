@@ -10,7 +10,8 @@ from ascend_sim.importers.launches import read_launches
 from ascend_sim.importers.tiling_log import read_tilings
 from ascend_sim.inputs.files import read_records
 from ascend_sim.inputs.schema import lookup
-from ascend_sim.operators.matmul.scenario import Scenario, parse_scenario
+from ascend_sim.operators.registry import parse_scenario
+from ascend_sim.operators.scenario import BaseScenario
 
 _PROFILE_SUFFIXES = (".csv", ".tsv")
 _LOG_SUFFIXES = (".log", ".txt")
@@ -25,16 +26,16 @@ class Refused(NamedTuple):
 
 class ScenarioSource(NamedTuple):
     records: list[Any]
-    """Scenario mappings, not yet checked."""
+    """BaseScenario mappings, not yet checked."""
     folder: Path
     notes: list[str]
     """What was skipped or assumed in reading, for the user to see."""
     calls: tuple[int, ...] = ()
     """From a profile: how often each record's matmul ran."""
 
-    def scenarios(self, chip: Any = None) -> list[Scenario | Refused]:
+    def scenarios(self, chip: Any = None) -> list[BaseScenario | Refused]:
         """`chip` replaces each scenario's own."""
-        found: list[Scenario | Refused] = []
+        found: list[BaseScenario | Refused] = []
         for number, record in enumerate(self.records, start=1):
             try:
                 found.append(parse_scenario(record, self.folder, chip))

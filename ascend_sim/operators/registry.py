@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args, get_type_hints
 
 from ascend_sim.hardware.catalog import ChipSpec
 from ascend_sim.inputs.schema import convert, lookup
+from ascend_sim.isa.program import Program
 from ascend_sim.operators.matmul.operator import MatmulOperator
 from ascend_sim.operators.protocol import Operator
 from ascend_sim.operators.scenario import BaseScenario, BaseScenarioFile, require_mapping
@@ -32,3 +33,9 @@ def parse_scenario(mapping: Any, folder: Path = Path(), chip: ChipSpec | None = 
     op = lookup(mapping, "op")
     scenario: BaseScenario = operator_named(DEFAULT_OP if op is None else op).parse(mapping, folder, chip)
     return scenario
+
+
+def resolved_schedule(scenario: BaseScenario) -> dict[str, Any]:
+    """With nothing left open. It is empty for an operator that has only one."""
+    operator = operator_named(scenario.op)
+    return operator.summary(operator.resolve(scenario, stepped=False), Program()).schedule or {}

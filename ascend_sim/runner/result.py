@@ -1,10 +1,11 @@
 """What a run yields. Every view is made from this."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, TypeAlias, cast
 
 import msgspec
 
@@ -20,6 +21,8 @@ from ascend_sim.timing.timeline import Timeline
 from ascend_sim.version import __version__
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from ascend_sim.numerics.formats import Array
 
 Output: TypeAlias = "Array | list[Array]"
@@ -81,9 +84,21 @@ def rounded(value: Any) -> Any:
     return round(value, 6) if isinstance(value, float) else value
 
 
+class ResultViews(Protocol):
+    """The views import `Result`, so it cannot import them. The package's top level names them."""
+
+    def result_html(self, result: "Result") -> str: ...
+
+    def result_figure(
+        self, result: "Result", cores: int | Sequence[int] | str | None, window: tuple[float, float] | None
+    ) -> "Figure": ...
+
+
 @dataclass(eq=False, repr=False)
 class Result:
     """The result keys are attributes. A kernel that was stopped has no timeline, and its times read 0."""
+
+    views: ClassVar[ResultViews]
 
     name: str
     hardware: Chip
@@ -92,9 +107,11 @@ class Result:
     findings: list[Finding] = field(default_factory=list)
     summary: OperatorSummary | None = None
     measured: dict[str, Any] | None = None
-    scenario: Any = None
+    scenario: msgspec.Struct | None = None
+    """What it was run from. Only an operator reads its fields."""
     check: Check | None = None
     output: Any = None
+    """An array if the numbers were computed, or a list of them for groups that have tensors of their own."""
     version: str = __version__
     exact: bool = False
     """Stepping was asked for."""
@@ -248,6 +265,15 @@ class Result:
         stated = msgspec.to_builtins({key: value for key, value in values.items() if value is not None})
         # A checked error is kept whole: it is often far below a millionth.
         return {key: value if key == "check" else rounded(value) for key, value in stated.items()}
+
+    def plot(
+        self, cores: int | Sequence[int] | str | None = None, window: tuple[float, float] | None = None
+    ) -> "Figure":
+        """The timeline of the cube cores numbered in `cores`, within `window`, a pair of microseconds."""
+        return self.views.result_figure(self, cores, window)
+
+    def _repr_html_(self) -> str:
+        return self.views.result_html(self)
 
     def __repr__(self) -> str:
         return f"<Result {self.name}: {self.time_us:.2f} us on {self.chip}, limited by {self.bound}>"

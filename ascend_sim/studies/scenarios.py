@@ -14,13 +14,13 @@ from ascend_sim.hardware.catalog import ChipSpec, load_chip
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.importers.sources import Refused, ScenarioSource, read_source
 from ascend_sim.inputs.schema import convert, fold, lookup, overlay
-from ascend_sim.operators.matmul.plan import make_plan
-from ascend_sim.operators.matmul.scenario import Scenario, parse_scenario
+from ascend_sim.operators.registry import parse_scenario, resolved_schedule
+from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.overrides import laid_over, nested, with_shares_of
 from ascend_sim.studies.running import run_one
 
-ScenarioSpec = Scenario | Mapping[str, Any] | str | PathLike[str]
+ScenarioSpec = BaseScenario | Mapping[str, Any] | str | PathLike[str]
 Overrides = dict[Any, Any]
 """Some keys of a scenario, nested as in its file."""
 Accepted = TypeVar("Accepted")
@@ -30,13 +30,13 @@ _SIZE_PREFIXES = ("singlecore", "base", "depth", "step", "db", "l0", "l1tile", "
 
 def _from_library(record: Overrides, changes: Mapping[Any, Any], folder: Path, chip: Any) -> Overrides:
     """What the library would pick, to lay `changes` over. Setting one size leaves the other sizes open."""
-    schedule = make_plan(parse_scenario(record, folder, chip)).tiling.as_mapping()
+    schedule = resolved_schedule(parse_scenario(record, folder, chip))
     if any(fold(key).startswith(_SIZE_PREFIXES) for key in changes):
         return {key: value for key, value in schedule.items() if not fold(key).startswith(_SIZE_PREFIXES)}
     return schedule
 
 
-def _changed(record: Mapping[Any, Any], folder: Path, chip: Any, settings: Overrides) -> Scenario:
+def _changed(record: Mapping[Any, Any], folder: Path, chip: Any, settings: Overrides) -> BaseScenario:
     if hardware := convert(laid_over({"chip": {}}, settings)["chip"] or {}, dict[str, Any], "--set chip"):
         named = lookup(hardware, "extends") or chip
         own = load_chip(named) if named else load_chip(lookup(record, "chip") or "A2", folder)
@@ -48,14 +48,14 @@ def _changed(record: Mapping[Any, Any], folder: Path, chip: Any, settings: Overr
     return parse_scenario(changed if changes is None else overlay(changed, {"schedule": changes}), folder, chip)
 
 
-def _on_its_own_chip(record: Any, folder: Path, scenario: Scenario) -> bool:
+def _on_its_own_chip(record: Any, folder: Path, scenario: BaseScenario) -> bool:
     try:
         return load_chip(lookup(record, "chip") or scenario.chip, folder).soc == scenario.chip.soc
     except SimError:
         return False
 
 
-def scenarios_of(source: ScenarioSource, chip: Any, settings: Overrides) -> list[Scenario | Refused]:
+def scenarios_of(source: ScenarioSource, chip: Any, settings: Overrides) -> list[BaseScenario | Refused]:
     """A measurement holds only for the scenario as it was measured, so another SoC or a `--set` drops it."""
     found = []
     for record, scenario in zip(source.records, source.scenarios(chip)):
@@ -66,7 +66,7 @@ def scenarios_of(source: ScenarioSource, chip: Any, settings: Overrides) -> list
                 scenario = _changed(record, source.folder, chip, settings)
             except SimError as error:
                 scenario = Refused(scenario.name, str(error))
-        if isinstance(scenario, Scenario) and scenario.measured and not lookup(settings, "measured"):
+        if isinstance(scenario, BaseScenario) and scenario.measured and not lookup(settings, "measured"):
             holds = not settings and _on_its_own_chip(record, source.folder, scenario)
             scenario = scenario if holds else replace(scenario, measured=None)
         found.append(scenario)
@@ -97,11 +97,11 @@ def read_scenarios(
     dtype: str | None = None,
     settings: Overrides | None = None,
     on_note: OnNote = warn,
-) -> list[Scenario | Refused]:
+) -> list[BaseScenario | Refused]:
     """In order, each scenario on every chip before the next. `on_note` hears what an importer skipped or assumed."""
-    found: list[Scenario | Refused] = []
+    found: list[BaseScenario | Refused] = []
     for spec in specs:
-        if isinstance(spec, Scenario):
+        if isinstance(spec, BaseScenario):
             if settings:
                 raise SimError("changes: a scenario that is already checked cannot be changed; pass its mapping")
             found += [replace(spec, chip=load_chip(chip)) for chip in chips] or [spec]
@@ -111,8 +111,8 @@ def read_scenarios(
     return found
 
 
-def run_or_refuse(run: Scenario | Result | Refused, check: bool, exact: bool) -> Result | Refused:
-    if not isinstance(run, Scenario):
+def run_or_refuse(run: BaseScenario | Result | Refused, check: bool, exact: bool) -> Result | Refused:
+    if not isinstance(run, BaseScenario):
         return run
     try:
         return run_one(run, check=check, exact=exact)
@@ -120,7 +120,7 @@ def run_or_refuse(run: Scenario | Result | Refused, check: bool, exact: bool) ->
         return Refused(run.name, str(error))
 
 
-def run_all(runs: Sequence[Scenario | Result | Refused], check: bool, exact: bool) -> list[Result]:
+def run_all(runs: Sequence[BaseScenario | Result | Refused], check: bool, exact: bool) -> list[Result]:
     """For Python calls, which raise at a refusal: before anything runs, if it was found in reading."""
 
     def accepted(run: Accepted | Refused) -> Accepted:

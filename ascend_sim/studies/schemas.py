@@ -6,18 +6,21 @@ import msgspec
 
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.matmul.schedule import Schedule
+from ascend_sim.operators import registry
 from ascend_sim.operators.matmul.scenario import ScenarioFile
 from ascend_sim.studies.claims.claim import Claim
-
-_RECORDS = {"scenario": ScenarioFile, "chip": Chip, "claim": Claim}
 
 
 def json_schema(kind: str) -> dict[str, Any]:
     """It gives keys and values their usual spelling, although the readers also take others."""
-    (record, schedule), definitions = msgspec.json.schema_components([_RECORDS[kind], Schedule])
-    own = definitions[_RECORDS[kind].__name__]
+    operators: list[type] = [operator.keys for operator in registry.OPERATORS]
+    kinds = operators if kind == "scenario" else [Chip if kind == "chip" else Claim]
+    (*records, schedule), definitions = msgspec.json.schema_components([*kinds, Schedule])
+    record = records[0] if len(records) == 1 else {"anyOf": records}
+    own = definitions[kinds[0].__name__]
     if kind == "scenario":
-        own["properties"]["schedule"] = {"anyOf": [{"enum": ["library", "best"]}, schedule], "default": "library"}
+        matmul = definitions[ScenarioFile.__name__]["properties"]
+        matmul["schedule"] = {"anyOf": [{"enum": ["library", "best"]}, schedule], "default": "library"}
     else:
         del definitions[Schedule.__name__]
     if kind == "chip":

@@ -24,9 +24,3 @@ def result_figure(result: Result, cores: CoreChoice = None, window: WindowChoice
     from ascend_sim.views.gantt import timeline_figure
 
     return timeline_figure([result], select(cores, window))
-
-
-def display_results_richly() -> None:
-    """A result cannot import its views, so the package's top level hands it these."""
-    Result._repr_html_ = result_html  # type: ignore[attr-defined]
-    Result.plot = result_figure  # type: ignore[attr-defined]

@@ -172,7 +172,7 @@ def result_lines(result: Result) -> Iterator[str]:
     if (parts := result.breakdown) and result.cycles:
         yield from _pipe_bars(result, parts)
     yield from (f"  {heading:8} {text}" for heading, text in facts(result).items())
-    if parts and result.scenario and result.scenario.groups and any(parts.load.core_us):
+    if parts and result.summary and result.summary.grouped and any(parts.load.core_us):
         yield from _core_bars(parts.load.core_us)
     yield from map(finding_line, result.findings)
 

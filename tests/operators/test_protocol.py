@@ -1,10 +1,14 @@
 """A second operator, added as the recipe says: one file of its own, and one entry in the registry."""
 
+import json
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
+import ascend_sim as sim
+from ascend_sim.cli import command
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import FLOAT32
@@ -16,13 +20,14 @@ from ascend_sim.lang.recorder import Recorder
 from ascend_sim.lang.tensors import GlobalTensor, TPosition
 from ascend_sim.numerics.memories import GlobalMemory
 from ascend_sim.operators import registry
-from ascend_sim.operators.matmul.run import run_scenario
 from ascend_sim.operators.protocol import Loaded
 from ascend_sim.operators.registry import parse_scenario
+from ascend_sim.operators.run import run_scenario
 from ascend_sim.operators.scenario import BaseScenario, BaseScenarioFile
 from ascend_sim.runner.result import Check, OperatorSummary
 from ascend_sim.studies.explain import explain
-from ascend_sim.views.terminal import facts, headline
+from ascend_sim.studies.schemas import json_schema
+from ascend_sim.views.terminal import result_lines
 
 
 class AddFile(BaseScenarioFile, frozen=True, kw_only=True):
@@ -52,7 +57,7 @@ class AddOperator:
     def parse(self, mapping, folder, chip):
         file = convert(mapping, AddFile, "scenario")
         common = file.common_fields(f"add {file.rows}x{file.columns}", folder, chip)
-        return AddScenario(**common, schedule="library", rows=file.rows, columns=file.columns)
+        return AddScenario(**common, schedule=file.schedule, rows=file.rows, columns=file.columns)
 
     def resolve(self, scenario, stepped):
         return AddPlan(scenario.chip, (scenario.rows, scenario.columns), min(scenario.rows, scenario.chip.vector_cores))
@@ -111,13 +116,25 @@ def test_a_new_operator_is_timed_checked_and_printed():
     assert checked.check.passed and checked.cycles == timed.cycles
     assert timed.breakdown.read_bytes == 2 * timed.breakdown.written_bytes == 2 * 100 * 512 * 4
     assert timed.as_dict()["measured"] == {"time_us": 5} and timed.as_dict()["workspace_size"] == 0
-    printed = "\n".join([headline(checked), *facts(checked).values()])
+    printed = "\n".join(result_lines(checked))
     assert printed.startswith("add 100x512") and f"{timed.time_us:.2f} us" in printed and "passed" in printed
 
 
 def test_a_new_operator_computes_a_callers_inputs():
     x = np.arange(100 * 512, dtype=np.float32).reshape(100, 512)
     np.testing.assert_array_equal(run_scenario(parse_scenario(ADD), {"x": x, "y": x}).output, 2 * x)
+
+
+def test_a_new_operator_reaches_the_public_calls_and_the_schema(tmp_path):
+    path = tmp_path / "add.json"
+    path.write_text(json.dumps(ADD))
+    printed = CliRunner().invoke(command, ["run", str(path), "--check", "--json", "--set", "rows=50"])
+    assert printed.exit_code == 0, printed.output
+    assert json.loads(printed.stdout)["cycles"] == sim.run(ADD | {"rows": 50}).cycles
+    assert "add 100x512" in sim.run(path)._repr_html_()
+    assert "rows" in json_schema("scenario")["$defs"]["AddFile"]["required"]
+    with pytest.raises(SimError, match="row_add has no schedules to search"):
+        sim.run(ADD | {"schedule": "best"})
 
 
 def test_a_wrong_operator_fails_its_check(monkeypatch):

@@ -1,6 +1,6 @@
 """From a scenario to its plan, and from a plan to its program. Nothing below this file sees a scenario."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -9,6 +9,7 @@ from ascend_sim.errors import SimError
 from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.program import Program
 from ascend_sim.lang.recorder import Recorder
+from ascend_sim.matmul.feeder import MAX_PITCH, copies_needed
 from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.resolve import resolve
 from ascend_sim.matmul.rules import IllegalSchedule, shape_violations
@@ -65,6 +66,18 @@ class Plan(NamedTuple):
         return recording
 
 
+def _long_pitches(workload: MatmulWorkload, tiling: Tiling) -> Iterator[Finding]:
+    """Built-in schedules work around a pitch that one copy cannot state. The user's own kernel will have to as well."""
+    problem = workload.problem
+    for name, layout, outer in (("a", problem.a, problem.m), ("b", problem.b, problem.n)):
+        rows, _ = layout.stored(outer, problem.k)
+        if copies_needed(layout, min(rows, 2), workload.chip) > 1:
+            cost = "it is repacked first" if tiling.repack in (name, "both") else "each row is a copy of its own"
+            way_out = "use NORMAL" if workload.tensors[name].row_axis >= 0 else "transpose it or store it NZ"
+            message = f"{name}: the ND pitch {layout.pitch:,} is above {MAX_PITCH:,}, so {cost}; {way_out}"
+            yield Finding("long_pitch", "note", message)
+
+
 def make_plan(scenario: Scenario) -> Plan:
     """Resolve a scenario's schedule. Nothing is recorded yet, so this is quick."""
     workload, chip, given = workload_of(scenario), scenario.chip, scenario.schedule
@@ -89,6 +102,6 @@ def make_plan(scenario: Scenario) -> Plan:
         if variant and tiling.split_k > 1 and tiled.quant:
             continue  # a quant word's offset is only applied by Fixpipe
         notes = tuple(Finding(doubt.rule.lower(), "note", doubt.message) for doubt in doubts)
-        return Plan(workload, tiling, route, variant, notes)
+        return Plan(workload, tiling, route, variant, (*notes, *_long_pitches(workload, tiling)))
     assert refusal
     raise refusal

@@ -8,8 +8,6 @@ from ascend_sim.hardware.units import ceil_div
 from ascend_sim.matmul.orders import deal
 from ascend_sim.matmul.rules import granules
 from ascend_sim.operators.matmul.plan import Plan
-from ascend_sim.operators.matmul.scenario import Scenario
-from ascend_sim.operators.matmul.tensors import workload_of
 from ascend_sim.operators.matmul.workload import MatmulWorkload
 
 MOST_BLOCKS_DEALT = 1200
@@ -40,10 +38,6 @@ class Dealt(NamedTuple):
 def cuts(size: int, step: int) -> list[tuple[int, int]]:
     """(length, how many) of the pieces of `size`."""
     return [(length, count) for length, count in ((step, size // step), (size % step, 1)) if length and count]
-
-
-def count_blocks(scenario: Scenario, high: int, wide: int) -> int:
-    return workload_of(scenario).count_blocks(high, wide)
 
 
 class Shares:

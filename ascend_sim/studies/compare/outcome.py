@@ -10,7 +10,7 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import ChipSpec
 from ascend_sim.importers.sources import Refused
 from ascend_sim.inputs.schema import as_list
-from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result, rounded
 from ascend_sim.studies.compare.differences import Difference, consecutive_differences
 from ascend_sim.studies.compare.view import change_list, comparison_lines
@@ -49,10 +49,10 @@ def runs_to_compare(
     settings: Overrides,
     dtype: str | None = None,
     on_note: OnNote = warn,
-) -> list[Scenario | Result | Refused]:
+) -> list[BaseScenario | Result | Refused]:
     """One scenario with `settings` is compared with itself unchanged."""
 
-    def read(settings: Overrides) -> Iterator[Scenario | Result | Refused]:
+    def read(settings: Overrides) -> Iterator[BaseScenario | Result | Refused]:
         for spec in specs:
             if isinstance(spec, Result) and (chips or settings):
                 raise SimError(f"{spec.name}: a result is not run again on another chip or changed; pass its scenario")

@@ -9,8 +9,8 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import BFLOAT16, FLOAT16, DType, dtype_named
 from ascend_sim.hardware.units import FRACTAL_ROWS, Pipe, round_up
-from ascend_sim.operators.matmul.run import run_scenario
 from ascend_sim.operators.matmul.scenario import Scenario, parse_scenario
+from ascend_sim.operators.run import run_scenario
 from ascend_sim.studies.model.config import ModelConfig
 from ascend_sim.studies.model.layers import LayerMatmul, ModelStep, Parallelism, matmuls
 from ascend_sim.studies.pool import OnProgress, Workers, reported, unreported, workers

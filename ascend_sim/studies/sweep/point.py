@@ -10,7 +10,6 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.operators.matmul.plan import make_plan
 from ascend_sim.operators.matmul.scenario import Scenario
-from ascend_sim.operators.matmul.shares import count_blocks
 from ascend_sim.runner.result import PIPE_KEYS, TIMING_KEYS, Result, rounded
 from ascend_sim.studies.running import run_one
 from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES
@@ -33,9 +32,10 @@ def point_id(labels: list[Any], scenario: Scenario | str, exact: bool) -> str:
 
 def _figures(result: Result) -> SweepRow:
     scenario = result.scenario
+    assert isinstance(scenario, Scenario)
     plan = make_plan(scenario)
     tiling, problem = plan.tiling, plan.problem
-    blocks = count_blocks(scenario, tiling.single_core_m, tiling.single_core_n) * tiling.split_k
+    blocks = plan.workload.count_blocks(tiling.single_core_m, tiling.single_core_n) * tiling.split_k
     pitches = [each.dtype.bytes_of(each.pitch) for each in (problem.a, problem.b, problem.c) if not each.group]
     assert result.timeline
     traffic = result.timeline.traffic

@@ -12,7 +12,7 @@ from typing import Any
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import ChipSpec
 from ascend_sim.importers.sources import read_source
-from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.studies.pool import workers
 from ascend_sim.studies.tune.outcome import Trial, Tuning
 from ascend_sim.studies.tune.request import make_request, parse_request
@@ -22,7 +22,7 @@ __all__ = ["Trial", "Tuning", "tune"]
 
 
 def tune(
-    scenario: Scenario | Mapping[str, Any] | str | PathLike[str],
+    scenario: BaseScenario | Mapping[str, Any] | str | PathLike[str],
     *,
     chip: ChipSpec | None = None,
     allow: Mapping[str, Any] | None = None,
@@ -37,7 +37,7 @@ def tune(
     `allow` maps schedule keys to the values they may take, as a list in the schedule does. With `only`, nothing
     else is varied. With `exact`, every candidate is stepped.
     """
-    if isinstance(scenario, Scenario):
+    if isinstance(scenario, BaseScenario):
         request = make_request(scenario, allow or {}, only=only)
     elif isinstance(scenario, str | PathLike):
         source = read_source(Path(scenario), chip)

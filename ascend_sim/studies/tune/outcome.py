@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from ascend_sim.hardware.units import FRACTAL_ROWS, round_up
 from ascend_sim.matmul.schedule import Tiling
-from ascend_sim.operators.matmul.run import run_scenario
 from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.operators.matmul.search.candidate import Candidate
+from ascend_sim.operators.run import run_scenario
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.tune.timing import Timed
 

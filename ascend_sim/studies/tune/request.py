@@ -9,7 +9,9 @@ from msgspec.structs import asdict
 from ascend_sim.errors import SimError
 from ascend_sim.inputs.schema import convert, fold, lookup
 from ascend_sim.matmul.schedule import Schedule
-from ascend_sim.operators.matmul.scenario import Scenario, parse_scenario
+from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.registry import parse_scenario
+from ascend_sim.operators.scenario import BaseScenario
 
 BYPASS = "l2_bypass"
 """Not a schedule key: it sets `l2: bypass` on these operands."""
@@ -70,8 +72,10 @@ def _checked(key: str, values: Any) -> tuple[str, list[Any]]:
     return pairs[0][0], list(dict.fromkeys(value for _, value in pairs))
 
 
-def make_request(scenario: Scenario, *lists: Mapping[str, Any], only: bool = False) -> SearchRequest:
+def make_request(scenario: BaseScenario, *lists: Mapping[str, Any], only: bool = False) -> SearchRequest:
     """A key's list in a later mapping replaces that in an earlier one."""
+    if not isinstance(scenario, Scenario):
+        raise SimError(f"op: {scenario.op} has no schedules to search; tune takes the three matmuls")
     fixed = given_values(scenario.schedule) if isinstance(scenario.schedule, Schedule) else {}
     allowed = dict(_checked(key, values) for mapping in lists for key, values in mapping.items())
     for key in allowed:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ascend_sim.errors import SimError
-from ascend_sim.operators.matmul.run import run_scenario
+from ascend_sim.operators.run import run_scenario
 from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import OperatorSummary
 

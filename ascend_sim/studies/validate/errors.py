@@ -13,6 +13,7 @@ from msgspec import Struct
 from ascend_sim.errors import SimError
 from ascend_sim.importers.sources import Refused
 from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import PIPE_KEYS, Result
 from ascend_sim.studies.pool import OnProgress, Workers, reported, unreported
 from ascend_sim.studies.running import run_one
@@ -201,12 +202,14 @@ def accuracy_of(runs: Sequence[Run]) -> dict[str, dict[str, float]]:
     }
 
 
-def with_measurements(scenarios: Sequence[Scenario | Refused]) -> tuple[list[Scenario], list[Refused]]:
+def with_measurements(scenarios: Sequence[BaseScenario | Refused]) -> tuple[list[Scenario], list[Refused]]:
     """Those that can be scored, and the others with the reason."""
     usable, skipped = [], []
     for each in scenarios:
         if isinstance(each, Refused):
             skipped.append(each)
+        elif not isinstance(each, Scenario):
+            skipped.append(Refused(each.name, f"op: {each.op} is not scored; only the matmuls have a roofline"))
         elif scored_key(each):
             usable.append(each)
         else:
