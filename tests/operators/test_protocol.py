@@ -163,3 +163,15 @@ def test_each_operator_has_its_own_keys(changes, message):
 
 def test_a_scenario_without_an_op_is_a_matmul():
     assert run_scenario(parse_scenario({"m": 16, "n": 32, "k": 48, "op": None})).macs.total() == 16 * 32 * 48
+
+
+def test_a_new_operator_is_swept_compared_and_held_to_a_claim(tmp_path):
+    rows = sim.sweep(ADD, rows=[40, 41], jobs=1).rows
+    assert [row["cycles"] for row in rows] == [sim.run(ADD | {"rows": count}).cycles for count in (40, 41)]
+    assert [(row["busy_cores"], row["cores"]) for row in rows] == [(40, 40)] * 2
+    assert sim.compare(ADD, changes={"rows": 50}).rows[1]["changes"] == "rows 100 -> 50"
+    both = {key: ADD[key] for key in ("op", "rows", "columns")}
+    expect = {"speedup": {"min": 1.01}, "equal_outputs": True}
+    claim = {"name": "clock", "both": both, "variant": {"chip": {"clock_mhz": 3000}}, "expect": expect}
+    (tmp_path / "claim.json").write_text(json.dumps(claim))
+    assert [(row["status"], row["why"]) for row in sim.check_claims(tmp_path / "claim.json").rows] == [("holds", "")]

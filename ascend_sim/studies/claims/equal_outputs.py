@@ -7,28 +7,33 @@ import numpy as np
 from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
-from ascend_sim.operators.matmul.check import seeded_inputs
-from ascend_sim.operators.matmul.plan import make_plan
 from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.registry import operator_named
+from ascend_sim.operators.scenario import BaseScenario
 
 REORDERED_SUM_ERROR = 1e-5
 """What summing float32 products in another order may change, as a share of the largest element."""
 
 
-def _seeded(scenario: Scenario) -> dict[str, Any]:
-    if scenario.group_shapes:
+def _seeded(scenario: BaseScenario) -> dict[str, Any]:
+    if isinstance(scenario, Scenario) and scenario.group_shapes:
         raise SimError("equal_outputs: groups with shapes of their own have no one output; leave it out")
-    plan = make_plan(replace(scenario, schedule="library") if scenario.schedule == "best" else scenario)
-    return seeded_inputs(plan, plan.record()[1][0])
+    operator = operator_named(scenario.op)
+    settled = replace(scenario, schedule="library") if scenario.schedule == "best" else scenario
+    return dict(operator.seeded_inputs(operator.resolve(settled, stepped=True)))
 
 
-def shared_inputs(baseline: Scenario, variant: Scenario) -> tuple[dict[str, Any], dict[str, Any]]:
+def _transposed(scenario: BaseScenario, operand: str) -> bool:
+    return isinstance(scenario, Scenario) and operand in ("a", "b") and getattr(scenario, operand).transposed
+
+
+def shared_inputs(baseline: BaseScenario, variant: BaseScenario) -> tuple[dict[str, Any], dict[str, Any]]:
     """The same matrices, stored as each side stores them."""
     ours, theirs = _seeded(baseline), _seeded(variant)
     for name in ours.keys() & theirs.keys():
         array = ours[name]
         operand = name.removesuffix("_scale")
-        if operand in ("a", "b") and getattr(baseline, operand).transposed != getattr(variant, operand).transposed:
+        if _transposed(baseline, operand) != _transposed(variant, operand):
             array = np.swapaxes(array, -2, -1 if name == operand else -3)
         if array.shape != theirs[name].shape:
             raise SimError(

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from msgspec import Struct
 
 from ascend_sim.errors import SimError
-from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.studies.claims.claim import Case, Claim, Range
 from ascend_sim.studies.claims.sides import ClaimSide, SideRun, read_side, run_side
 
@@ -112,7 +112,7 @@ def _checks(claim: Claim, baseline: SideRun, variant: SideRun) -> Iterator[Claim
 
 
 def _inputs(sides: list[ClaimSide]) -> Sequence[dict[str, Any] | None]:
-    scenarios = [side.work for side in sides if isinstance(side.work, Scenario)]
+    scenarios = [side.work for side in sides if isinstance(side.work, BaseScenario)]
     if len(scenarios) == 1:
         raise SimError("equal_outputs: a kernel makes its own inputs, so compare it with a kernel, not a scenario")
     from ascend_sim.studies.claims.equal_outputs import shared_inputs

@@ -12,7 +12,8 @@ from ascend_sim.hardware.units import Space
 from ascend_sim.inputs.files import read_records
 from ascend_sim.inputs.schema import Positive, convert, fold, lookup
 from ascend_sim.isa.findings import Finding
-from ascend_sim.operators.matmul.scenario import Scenario, parse_scenario
+from ascend_sim.operators.registry import parse_scenario
+from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.claims.claim import TIME_KEYS
 from ascend_sim.studies.claims.scripts import KernelCall, run_kernels
@@ -32,7 +33,7 @@ class SideRun(NamedTuple):
 
 
 class ClaimSide(NamedTuple):
-    work: Scenario | KernelCall
+    work: BaseScenario | KernelCall
     launches: int
 
 

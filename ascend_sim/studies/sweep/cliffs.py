@@ -17,21 +17,25 @@ def main_axis(axes: list[Axis]) -> Axis | None:
     return max(numeric, key=lambda axis: len(axis.values), default=None)
 
 
+def _rise(before: SweepRow, after: SweepRow, key: str) -> int:
+    """0 for a figure that the operator does not have."""
+    return int(after[key] - before[key]) if key in before and key in after else 0
+
+
 def _causes(before: SweepRow, after: SweepRow, growth: float) -> list[str]:
     def change(key: str) -> str:
         return f"{before.get(key, 'none')} -> {after.get(key, 'none')}"
 
     slower = after["time_us"] > before["time_us"]
     causes = []
-    if before["waves"] != after["waves"] and (after["waves"] > before["waves"]) == slower:
+    if (more_waves := _rise(before, after, "waves")) and (more_waves > 0) == slower:
         causes.append(f"waves {change('waves')} ({change('blocks')} blocks on {after['busy_cores']} cores)")
     elif before["busy_cores"] != after["busy_cores"]:
         causes.append(f"busy cores {change('busy_cores')}")
-    elif before["blocks"] != after["blocks"]:
+    elif _rise(before, after, "blocks"):
         causes.append(f"blocks {change('blocks')}, dealt differently over {after['waves']} waves")
     causes += [f"{key} {change(key)}" for key in ("variant", "tile") if before.get(key) != after.get(key)]
-    alignments = before["row_alignment"], after["row_alignment"]
-    if alignments[0] != alignments[1] and (alignments[1] < alignments[0]) == slower:
+    if (wider := _rise(before, after, "row_alignment")) and (wider < 0) == slower:
         causes.append(f"row alignment {change('row_alignment')} B")
     low, high = sorted((before["dram_mb"], after["dram_mb"]))
     if high > low * growth * 1.1 and (after["dram_mb"] == high) == slower:
@@ -77,7 +81,7 @@ class Cliffs:
         stretch, growth = values[1] / values[0], max(values) / min(values)
         low, high = sorted((1, stretch)) if axis.name in _SIZES else (1 / growth, growth)
         ratio = row["time_us"] / before["time_us"]
-        margin = SMALLEST_NEW_WAVE if row["waves"] > before["waves"] and ratio > 1 else SMALLEST_CLIFF
+        margin = SMALLEST_NEW_WAVE if _rise(before, row, "waves") > 0 and ratio > 1 else SMALLEST_CLIFF
         if low * (1 - margin) <= ratio <= high * (1 + margin):
             return None
         return f"time {ratio - 1:+.0%}: " + "; ".join(_causes(before, row, growth))

@@ -18,7 +18,9 @@ from ascend_sim.hardware.chip import Chip
 from ascend_sim.inputs.files import read_records
 from ascend_sim.inputs.schema import as_list, convert, fold, lookup, without_numpy
 from ascend_sim.matmul.schedule import Schedule
-from ascend_sim.operators.matmul.scenario import OperandFile, Scenario, ScenarioFile, parse_scenario
+from ascend_sim.operators import registry
+from ascend_sim.operators.matmul.scenario import OperandFile
+from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.studies.overrides import laid_over, nested, with_shares_of
 
 MAX_POINTS = 1_000_000
@@ -74,9 +76,14 @@ def expand(items: Any, where: str) -> list[Any]:
     return sorted(set(values)) if ranged and all(type(value) in (int, float) for value in values) else values
 
 
-def _known(key: str, kind: type[msgspec.Struct], where: str) -> str:
-    if (name := next((name for name in kind.__struct_fields__ if fold(name) == fold(key)), None)) is None:
-        raise SimError(f"{where}: unknown key {key[:60]!r}; {way_out(key, kind.__struct_fields__)}")
+def _scenario_keys() -> list[str]:
+    """Of every operator, since `op` can be an axis too."""
+    return [key for operator in registry.OPERATORS for key in operator.keys.__struct_fields__]
+
+
+def _known(key: str, names: Sequence[str], where: str) -> str:
+    if (name := next((name for name in names if fold(name) == fold(key)), None)) is None:
+        raise SimError(f"{where}: unknown key {key[:60]!r}; {way_out(key, names)}")
     return name
 
 
@@ -100,15 +107,15 @@ def _axis(name: str, written: Any) -> Axis:
             if not isinstance(case, Mapping):
                 raise SimError(f"{where}.{label}: a named case is some scenario keys; for values write a list or 1..64")
             for key in case:
-                _known(str(key), ScenarioFile, f"{where}.{label}")
+                _known(str(key), _scenario_keys(), f"{where}.{label}")
         if not written:
             raise SimError(f"{where}: it has no values; list some")
         return Axis(name, (), list(written.values()), [str(label) for label in written])
     first, *rest = name.split(".")
-    first = _known(first, ScenarioFile, "grid")
+    first = _known(first, _scenario_keys(), "grid")
     if rest and first not in _NESTED:
         raise SimError(f"{where}: {first} has no keys inside it; write {first} alone")
-    path = (first, _known(rest[0], _NESTED[first], f"grid.{first}"), *rest[1:]) if rest else (first,)
+    path = (first, _known(rest[0], _NESTED[first].__struct_fields__, f"grid.{first}"), *rest[1:]) if rest else (first,)
     values = expand(written, where)
     return Axis(".".join(path), path, values, [_label(value) for value in values])
 
@@ -133,7 +140,9 @@ class Sweep:
         if self.size > MAX_POINTS:
             raise SimError(f"grid: {self.size:,} points is past the limit of {MAX_POINTS:,}; use fewer values")
         self.base = {
-            _known(str(key), ScenarioFile, "scenario"): value for key, value in record.items() if fold(key) != "grid"
+            _known(str(key), _scenario_keys(), "scenario"): value
+            for key, value in record.items()
+            if fold(key) != "grid"
         }
         self._folder = folder
         self._chip = lru_cache(maxsize=64)(lambda spec: load_chip(msgspec.json.decode(spec), folder))
@@ -143,7 +152,7 @@ class Sweep:
             with suppress(SimError):  # the points that use it will say why
                 self._chip(_encoded(lookup(keys, "chip") or "A2"))
 
-    def points(self) -> Iterator[tuple[list[Any], Scenario | str]]:
+    def points(self) -> Iterator[tuple[list[Any], BaseScenario | str]]:
         """Each point's labels, and its scenario or why it was refused."""
         for indices in product(*(range(len(axis.values)) for axis in self.axes)):
             labels = [axis.labels[index] for axis, index in zip(self.axes, indices)]
@@ -152,7 +161,7 @@ class Sweep:
             except SimError as error:
                 yield labels, str(error)
 
-    def _scenario(self, indices: tuple[int, ...]) -> Scenario:
+    def _scenario(self, indices: tuple[int, ...]) -> BaseScenario:
         mapping = laid_over({"chip": "A2"}, self.base)
         # Whole keys go first, so that `chip.l2_bytes: 50%` halves whichever chip the point has.
         for axis, index in sorted(zip(self.axes, indices), key=lambda pair: len(pair[0].path)):
@@ -160,7 +169,7 @@ class Sweep:
             if axis.path[1:] and axis.path[0] == "chip":
                 changes = {"chip": with_shares_of(self._chip(_encoded(mapping["chip"])), changes["chip"])}
             mapping = laid_over(mapping, changes)
-        return parse_scenario(mapping, self._folder, self._chip(_encoded(mapping["chip"])))
+        return registry.parse_scenario(mapping, self._folder, self._chip(_encoded(mapping["chip"])))
 
 
 def read_sweep(

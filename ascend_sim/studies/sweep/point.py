@@ -10,10 +10,12 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.operators.matmul.plan import make_plan
 from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import PIPE_KEYS, TIMING_KEYS, Result, rounded
 from ascend_sim.studies.running import run_one
 from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES
 from ascend_sim.version import __version__
+from ascend_sim.views.selection import timeline_of
 
 SweepRow = dict[str, Any]
 FIGURES = (
@@ -24,37 +26,40 @@ DEFAULT_MARK, EXACT_MARK = "p", "x"
 TEXTS = ("bound", "soc", "tile", "variant", "notes", "cliff", "error", "id")
 
 
-def point_id(labels: list[Any], scenario: Scenario | str, exact: bool) -> str:
+def point_id(labels: list[Any], scenario: BaseScenario | str, exact: bool) -> str:
     """Differs if anything that the row depends on does, the chip's constants included. Its letter tells the mode."""
     encoded = msgspec.json.encode([__version__, labels, scenario], order="deterministic")
     return (EXACT_MARK if exact else DEFAULT_MARK) + blake2b(encoded, digest_size=6).hexdigest()
 
 
-def _figures(result: Result) -> SweepRow:
-    scenario = result.scenario
-    assert isinstance(scenario, Scenario)
+def _matmul_figures(scenario: Scenario) -> SweepRow:
     plan = make_plan(scenario)
     tiling, problem = plan.tiling, plan.problem
     blocks = plan.workload.count_blocks(tiling.single_core_m, tiling.single_core_n) * tiling.split_k
     pitches = [each.dtype.bytes_of(each.pitch) for each in (problem.a, problem.b, problem.c) if not each.group]
-    assert result.timeline
-    traffic = result.timeline.traffic
-    return {key: rounded(getattr(result, key)) for key in TIMING_KEYS if key in FIGURES} | {
-        "variant": result.variant or "",
-        "soc": result.chip,
-        "skipped": rounded(result.skipped),
+    return {
         "tile": f"{tiling.base_m}x{tiling.base_n}x{tiling.base_k}",
         "blocks": blocks,
         "waves": ceil_div(blocks, tiling.used_core_num),
-        "busy_cores": sum(core.kind is scenario.chip.cube_kind for core in result.timeline.runs),
-        "cores": scenario.chip.cube_cores,
         "row_alignment": gcd(LARGEST_REQUEST_BYTES, *pitches),
-        "dram_mb": round((traffic.dram_read + traffic.dram_written) / 1e6, 3),
-        "notes": "; ".join(each.message for each in result.findings),
     }
 
 
-def measure(point: tuple[list[Any], Scenario | str], exact: bool) -> tuple[list[Any], str, SweepRow]:
+def _figures(result: Result) -> SweepRow:
+    timeline, chip = timeline_of(result), result.hardware
+    cubes = sum(core.kind is chip.cube_kind for core in timeline.runs)
+    figures = {key: rounded(getattr(result, key)) for key in (*TIMING_KEYS, "skipped") if key in FIGURES} | {
+        "variant": result.variant or "",
+        "soc": result.chip,
+        "busy_cores": cubes or len(timeline.runs),
+        "cores": chip.vector_cores if timeline.runs and not cubes else chip.cube_cores,
+        "dram_mb": round((timeline.traffic.dram_read + timeline.traffic.dram_written) / 1e6, 3),
+        "notes": "; ".join(each.message for each in result.findings),
+    }
+    return figures | _matmul_figures(result.scenario) if isinstance(result.scenario, Scenario) else figures
+
+
+def measure(point: tuple[list[Any], BaseScenario | str], exact: bool) -> tuple[list[Any], str, SweepRow]:
     """The point's labels, id and figures. A point that is refused has an `error` instead."""
     labels, scenario = point
     try:
