@@ -3,9 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ascend_sim.runner.result import Result
-from ascend_sim.views import notebook as _notebook
-
 if TYPE_CHECKING:
     from ascend_sim.api import (
         MxComparison,
@@ -22,6 +19,7 @@ if TYPE_CHECKING:
     from ascend_sim.api.files import draw_timeline, write_trace
     from ascend_sim.api.tuning import tune
     from ascend_sim.errors import SimError
+    from ascend_sim.runner.result import Result
     from ascend_sim.studies.chips.outcome import chips
     from ascend_sim.studies.claims.verdicts import check_claims
     from ascend_sim.studies.compare.outcome import compare
@@ -60,6 +58,7 @@ _NAMES_BY_MODULE = {
     "api.explaining": "explain",
     "api.tuning": "tune",
     "errors": "SimError",
+    "runner.result": "Result",
     "studies.chips.outcome": "chips",
     "studies.claims.verdicts": "check_claims",
     "studies.compare.outcome": "compare",
@@ -74,7 +73,6 @@ _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name 
 # Python binds a subpackage to its name here when it is first imported, which would hide the function `matmul`.
 import_module(f"{__name__}.matmul")
 del globals()["matmul"]
-Result.views = _notebook
 
 if not TYPE_CHECKING:  # or a type checker would accept any name
 

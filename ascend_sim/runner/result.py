@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pkgutil import resolve_name
 from statistics import fmean
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
 
 import msgspec
 
@@ -84,21 +85,14 @@ def rounded(value: Any) -> Any:
     return round(value, 6) if isinstance(value, float) else value
 
 
-class ResultViews(Protocol):
-    """The views import `Result`, so it cannot import them. The package's top level names them."""
-
-    def result_html(self, result: "Result") -> str: ...
-
-    def result_figure(
-        self, result: "Result", cores: int | Sequence[int] | str | None, window: tuple[float, float] | None
-    ) -> "Figure": ...
+def _view(name: str) -> Any:
+    """The views are a layer above. A result finds them by name when it is shown, as pandas finds its plotting."""
+    return resolve_name(f"ascend_sim.views.notebook:{name}")
 
 
 @dataclass(eq=False, repr=False)
 class Result:
     """The result keys are attributes. A kernel that was stopped has no timeline, and its times read 0."""
-
-    views: ClassVar[ResultViews]
 
     name: str
     hardware: Chip
@@ -270,10 +264,10 @@ class Result:
         self, cores: int | Sequence[int] | str | None = None, window: tuple[float, float] | None = None
     ) -> "Figure":
         """The timeline of the cube cores numbered in `cores`, within `window`, a pair of microseconds."""
-        return self.views.result_figure(self, cores, window)
+        return cast("Figure", _view("result_figure")(self, cores, window))
 
     def _repr_html_(self) -> str:
-        return self.views.result_html(self)
+        return str(_view("result_html")(self))
 
     def __repr__(self) -> str:
         return f"<Result {self.name}: {self.time_us:.2f} us on {self.chip}, limited by {self.bound}>"
