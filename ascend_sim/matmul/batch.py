@@ -11,7 +11,7 @@ from ascend_sim.lang.matrices import move
 from ascend_sim.lang.queues import TPipe, TQue
 from ascend_sim.lang.recorder import active, scalar_work
 from ascend_sim.lang.tensors import GlobalTensor, LocalTensor, TPosition
-from ascend_sim.matmul.feeder import copies_needed
+from ascend_sim.matmul.l1_loader import copies_needed
 from ascend_sim.matmul.problem import Layout, Problem
 from ascend_sim.matmul.tiles import Operands
 

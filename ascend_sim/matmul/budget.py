@@ -12,7 +12,7 @@ ACCUMULATOR_BYTES = 4
 STAGING_BYTES = 16384
 
 
-class Feed(Struct, frozen=True):
+class L1Policy(Struct, frozen=True):
     """One input's L1 policy: a ring of buffers that panels stream through, and slots where the first ones stay."""
 
     name: str
@@ -43,45 +43,45 @@ def _pinned_and_ring(depth: int, need: int, k_blocks: int) -> tuple[int, int]:
     return (0, 2) if depth == 2 and k_blocks == 1 else (depth, 0)
 
 
-def _data_feed(side: int, layout: Layout, tiling: Tiling) -> Feed:
+def _data_policy(side: int, layout: Layout, tiling: Tiling) -> L1Policy:
     name, letter = "AB"[side], "ab"[side]
     outer, step = ((tiling.tile_m, tiling.step_m), (tiling.tile_n, tiling.step_n))[side]
     panel_k, stages, k = tiling.panel_k[side], tiling.l1_stages[side], tiling.single_core_k
     if layout.placed:
-        return Feed(
+        return L1Policy(
             name, side, max(k, tiling.base_k), 0, 0, 1 if (tiling.template, side) == ("special_mdl", 1) else step
         )
     if tiling.ib_share in (letter, "both") and tiling.template in CACHING_TEMPLATES:
         step = ceil_div((tiling.single_core_m, tiling.single_core_n)[side], outer)
         slots, size = step * ceil_div(k, tiling.base_k), layout.l1_bytes(outer, tiling.base_k)
-        return Feed(name, side, tiling.base_k, 0, 0, step, False, slots, size, slots * size, lasting=True)
+        return L1Policy(name, side, tiling.base_k, 0, 0, step, False, slots, size, slots * size, lasting=True)
     if tiling.resident == letter:
         slots, size = ceil_div(k, panel_k), layout.l1_bytes(outer, min(panel_k, k))
         total = (slots - 1) * size + layout.l1_bytes(outer, k - (slots - 1) * panel_k)
-        return Feed(name, side, panel_k, 0, 0, pinned=slots, slot_bytes=size, pinned_bytes=total, lasting=True)
+        return L1Policy(name, side, panel_k, 0, 0, pinned=slots, slot_bytes=size, pinned_bytes=total, lasting=True)
     if tiling.template == "nbuffer33" and side == 0:
         size = layout.l1_bytes(outer, panel_k)
-        return Feed(name, side, panel_k, 0, 0, step, pinned=step, slot_bytes=size, pinned_bytes=step * size)
+        return L1Policy(name, side, panel_k, 0, 0, step, pinned=step, slot_bytes=size, pinned_bytes=step * size)
     if tiling.template in CACHING_TEMPLATES:
         k_blocks, size = ceil_div(k, tiling.base_k), layout.l1_bytes(outer, tiling.base_k)
         pinned, ring = _pinned_and_ring(tiling.depth[side], k_blocks * step, k_blocks)
-        return Feed(name, side, tiling.base_k, ring, size, step, False, pinned, size, pinned * size)
+        return L1Policy(name, side, tiling.base_k, ring, size, step, False, pinned, size, pinned * size)
     if tiling.template == "special_mdl" and side == 1:
         step = 1  # its group of columns is one tile
     if tiling.catlass_spelling:
         size = step * layout.l1_bytes(outer, panel_k)
     else:
         size = step * tiling.step_k[side] * layout.l1_bytes(outer, tiling.base_k)
-    return Feed(name, side, panel_k, stages, size, step, holds=panel_k >= k)
+    return L1Policy(name, side, panel_k, stages, size, step, holds=panel_k >= k)
 
 
-def feeds(problem: Problem, tiling: Tiling) -> list[Feed]:
+def l1_policies(problem: Problem, tiling: Tiling) -> list[L1Policy]:
     """One for each of `problem.inputs`."""
-    found = [_data_feed(side, layout, tiling) for side, layout in enumerate(problem.inputs[:2])]
+    found = [_data_policy(side, layout, tiling) for side, layout in enumerate(problem.inputs[:2])]
     for side, layout in enumerate(problem.inputs[2:]):
         scale_k = tiling.scale_panel_k[side]
         size = layout.l1_bytes((tiling.tile_m, tiling.tile_n)[side], scale_k)
-        found.append(Feed(f"{'AB'[side]} scales", side, scale_k, min(2, tiling.l1_stages[side]), size))
+        found.append(L1Policy(f"{'AB'[side]} scales", side, scale_k, min(2, tiling.l1_stages[side]), size))
     return found
 
 
@@ -105,7 +105,7 @@ def ub_bytes(problem: Problem, tiling: Tiling, chip: Chip) -> int:
 
 
 def l1_holders(problem: Problem, tiling: Tiling, chip: Chip) -> dict[str, int]:
-    holders = {feed.name: feed.l1_bytes for feed in feeds(problem, tiling)}
+    holders = {policy.name: policy.l1_bytes for policy in l1_policies(problem, tiling)}
     if chip.has_fixpipe:  # otherwise these go through UB
         holders |= {"bias": bias_bytes(problem, tiling), "quant words": word_bytes(problem, tiling)}
     return {name: size for name, size in holders.items() if size}

@@ -10,36 +10,36 @@ from ascend_sim.lang.sync import order
 from ascend_sim.lang.tensors import LocalTensor, Tensor, TPosition
 from ascend_sim.matmul import budget
 from ascend_sim.matmul.drain import BaseBlock
-from ascend_sim.matmul.feeder import L1Loader
+from ascend_sim.matmul.l1_loader import L1Loader
 from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.schedule import Tiling
 
 
 def make_loaders(pipe: TPipe, problem: Problem, tiling: Tiling) -> list[L1Loader]:
-    core, feeds = active(), budget.feeds(problem, tiling)
-    addresses: list[list[int]] = [[] for _ in feeds]
+    core, policies = active(), budget.l1_policies(problem, tiling)
+    addresses: list[list[int]] = [[] for _ in policies]
     if tiling.l1_layout == "by_operand":
-        addresses = [pipe.reserve(Space.L1, feed.name, feed.stages, feed.buffer_bytes) for feed in feeds]
+        addresses = [pipe.reserve(Space.L1, policy.name, policy.stages, policy.buffer_bytes) for policy in policies]
     else:
-        for stage in range(max(feed.stages for feed in feeds)):
-            for feed, stages in zip(feeds, addresses):
-                if stage < feed.stages:
-                    stages += pipe.reserve(Space.L1, f"{feed.name}, stage {stage}", 1, feed.buffer_bytes)
+        for stage in range(max(policy.stages for policy in policies)):
+            for policy, stages in zip(policies, addresses):
+                if stage < policy.stages:
+                    stages += pipe.reserve(Space.L1, f"{policy.name}, stage {stage}", 1, policy.buffer_bytes)
     loaders = []
-    for feed, layout, stages in zip(feeds, problem.inputs, addresses):
-        position = (TPosition.A1, TPosition.B1)[feed.side]
+    for policy, layout, stages in zip(policies, problem.inputs, addresses):
+        position = (TPosition.A1, TPosition.B1)[policy.side]
         ring = area = None
         # Scales ride on the event ids of their data.
         own_ids = not layout.scales
-        if feed.stages:
-            ring = TQue(position, 2, name=f"L1 {feed.name}", own_event_ids=own_ids)
-            pipe.place(ring, stages, feed.buffer_bytes)
+        if policy.stages:
+            ring = TQue(position, 2, name=f"L1 {policy.name}", own_event_ids=own_ids)
+            pipe.place(ring, stages, policy.buffer_bytes)
             for buffer in ring.buffers if tiling.l1_layout == "by_stage" else ():
-                buffer.shares_bank = feed.stages > core.chip.l1_banks
-        if feed.pinned:
-            area = TQue(position, name=f"L1 {feed.name}, pinned")
-            pipe.init_buffer(area, 1, feed.pinned_bytes)
-        loaders.append(L1Loader(feed, layout, ring, area))
+                buffer.shares_bank = policy.stages > core.chip.l1_banks
+        if policy.pinned:
+            area = TQue(position, name=f"L1 {policy.name}, pinned")
+            pipe.init_buffer(area, 1, policy.pinned_bytes)
+        loaders.append(L1Loader(policy, layout, ring, area))
     return loaders
 
 

@@ -25,7 +25,7 @@ from ascend_sim.lang.sync import PipeID, pipe_barrier
 from ascend_sim.lang.tensors import GlobalTensor, LocalTensor
 from ascend_sim.matmul.buffers import BiasPath, L0Slots, make_loaders
 from ascend_sim.matmul.drain import Accumulators, BaseBlock, Store
-from ascend_sim.matmul.feeder import TileInput
+from ascend_sim.matmul.l1_loader import TileInput
 from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.schedule import CACHING_TEMPLATES, Tiling
 from ascend_sim.matmul.tiles import Tile, TileForm, TileWalker
@@ -90,9 +90,9 @@ class TileLoop:
         self._l0 = L0Slots(pipe, problem, tiling)
         self._l0c = Accumulators(pipe, problem, tiling)
         self._bias = BiasPath(pipe, problem, tiling, problem.bias) if problem.bias else None
-        walker = TileWalker(problem, tiling, [loader.feed for loader in self._loaders])
+        walker = TileWalker(problem, tiling, [loader.policy for loader in self._loaders])
         self.tiles, self.spans, self.forget = walker.tiles, walker.spans, walker.forget
-        self._panels = [loader.feed.panel_k for loader in self._loaders]
+        self._panels = [loader.policy.panel_k for loader in self._loaders]
         # Nothing else touches this state, so it is only brought up to date when a new body is recorded.
         self._stateful = [*core.stateful[first_queue:], *self._loaders]
         self._states = core.launch.state(_LoopStates).setdefault(
@@ -166,13 +166,13 @@ class TileLoop:
     def _sweep(self, at: int, end: int) -> None:
         """The chunks of a range of K, with the steady middle rolled up."""
         k, sources = self._call.form.k, self._inputs
-        cycling = [(loader, source) for loader, source in zip(self._loaders, sources) if loader.feed.panel_k < k]
-        chunk = gcd(*(loader.feed.panel_k for loader, _ in cycling)) or k
-        if not all(loader.feed.stages for loader, _ in cycling):
+        cycling = [(loader, source) for loader, source in zip(self._loaders, sources) if loader.policy.panel_k < k]
+        chunk = gcd(*(loader.policy.panel_k for loader, _ in cycling)) or k
+        if not all(loader.policy.stages for loader, _ in cycling):
             steady = last = period = end  # every panel has a slot of its own, so nothing repeats
         else:
-            period = lcm(*(loader.feed.panel_k * loader.feed.stages for loader, _ in cycling))
-            longest = max((loader.feed.panel_k for loader, _ in cycling), default=k)
+            period = lcm(*(loader.policy.panel_k * loader.policy.stages for loader, _ in cycling))
+            longest = max((loader.policy.panel_k for loader, _ in cycling), default=k)
             pinned = max((loader.pinned_k(source.use, k) for loader, source in cycling), default=0)
             steady = max(at, pinned) + chunk
             last = min(end - 1, end // longest * longest - (longest if self._prefetches else 0))
@@ -210,13 +210,13 @@ class TileLoop:
         due = [
             (index, loader, source)
             for index, (loader, source) in enumerate(zip(self._loaders, self._inputs))
-            if first or (at % loader.feed.panel_k == 0 and loader.feed.panel_k < source.k)
+            if first or (at % loader.policy.panel_k == 0 and loader.policy.panel_k < source.k)
         ]
         # Every buffer is handed back before MTE1 waits for any, or one operand would hold up the other.
         for _, loader, source in due:
             loader.release(source, first)
         for _, loader, source in due:
-            if loader.request(source, at - at % loader.feed.panel_k) and self._task == "mdl_step":
+            if loader.request(source, at - at % loader.policy.panel_k) and self._task == "mdl_step":
                 scalar_work("mdl_panel")
         for _, loader, _ in due:
             loader.receive()
@@ -226,7 +226,7 @@ class TileLoop:
             if self._bias and call.form.biased and not call.accumulate:
                 starts = self._bias.load(self._bias_origin, call.form.n, self._parts)
         if self._prefetches:
-            for index, _, _ in sorted(due, key=lambda each: each[1].feed.panel_k):
+            for index, _, _ in sorted(due, key=lambda each: each[1].policy.panel_k):
                 self._prefetch(index, at)
         closing = at + length == (call.first_k or call.form.k)
         for number, part in enumerate(self._parts):
@@ -242,7 +242,7 @@ class TileLoop:
     def _prefetch(self, index: int, at: int) -> None:
         """Request the panel after this one: this tile's, or under preload the next tile's first."""
         loader, source, first_k = self._loaders[index], self._inputs[index], self._call.first_k
-        panel_k = loader.feed.panel_k
+        panel_k = loader.policy.panel_k
         upcoming = at - at % panel_k + panel_k
         upcoming = upcoming if upcoming < source.k else 0
         if upcoming == first_k - first_k % panel_k:
@@ -250,7 +250,7 @@ class TileLoop:
                 return
             source = self._next_inputs[index]
             upcoming = self._call.following_first_k // panel_k * panel_k
-        if loader.feed.stages > 1 and loader.streams(source.use, source.k, upcoming):
+        if loader.policy.stages > 1 and loader.streams(source.use, source.k, upcoming):
             loader.prefetch(source, upcoming)
 
     def _step(self, part: BaseBlock, at: int, k: int, accumulate: bool, bias: View | None, last: bool) -> None:
@@ -262,7 +262,7 @@ class TileLoop:
         spans = (part.row, part.m), (part.col, part.n)
         scales = []
         for loader, (use, _, _) in zip(self._loaders, self._inputs):
-            side = loader.feed.side
+            side = loader.policy.side
             block = loader.block(use.start + spans[side][0], spans[side][1], at, k)
             if use.layout.scales:
                 table = LocalTensor(E8M0, (Space.L0A_MX, Space.L0B_MX)[side], slots[side].address // MX_ADDRESS_RATIO)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ascend_sim.hardware.units import ceil_div
-from ascend_sim.matmul.budget import Feed
-from ascend_sim.matmul.feeder import L1Use
+from ascend_sim.matmul.budget import L1Policy
+from ascend_sim.matmul.l1_loader import L1Use
 from ascend_sim.matmul.orders import Block, tile_order
 from ascend_sim.matmul.problem import QUANT_WORD_BYTES, Layout, Problem
 from ascend_sim.matmul.schedule import Tiling
@@ -59,24 +59,24 @@ class Tile(Struct, frozen=True, gc=False):
 class TileWalker:
     """One core's tiles, in order. It remembers what the last one left in L1."""
 
-    def __init__(self, problem: Problem, tiling: Tiling, feeds: list[Feed]) -> None:
+    def __init__(self, problem: Problem, tiling: Tiling, policies: list[L1Policy]) -> None:
         self._tile_size = tiling.tile_m, tiling.tile_n
         self._spans: dict[tuple[int, int], list[TileSpan]] = {}
-        self._feeds = feeds
+        self._policies = policies
         self._bias_bytes = problem.bias.sizeof() if problem.bias else 0
-        self._kept: list[Hashable] = [None] * len(feeds)
-        self._loaded: list[set[int]] = [set() for _ in feeds]
+        self._kept: list[Hashable] = [None] * len(policies)
+        self._loaded: list[set[int]] = [set() for _ in policies]
         self._blocks = 0
         self._order = 1 if tiling.template == "nbuffer33" else tiling.iterate_order
 
     def forget(self) -> None:
         """Something else has used L1, or has rewritten the inputs."""
-        self._kept = [None] * len(self._feeds)
+        self._kept = [None] * len(self._policies)
 
     def spans(self, m: int, n: int) -> list[TileSpan]:
         """The tiles of an m x n block, in order."""
         if (m, n) not in self._spans:
-            (high, wide), (a, b) = self._tile_size, self._feeds[:2]
+            (high, wide), (a, b) = self._tile_size, self._policies[:2]
             cells = tile_order(ceil_div(m, high), ceil_div(n, wide), self._order, a.step, b.step)
             corners = ((row * high, col * wide) for row, col in cells)
             self._spans[m, n] = [TileSpan(row, col, min(high, m - row), min(wide, n - col)) for row, col in corners]
@@ -93,10 +93,10 @@ class TileWalker:
             row, col, m, n = span
             corner, sizes = (top + row, left + col), (m, n)
             uses, inputs = [], []
-            for index, feed in enumerate(self._feeds):
-                layout, side = layouts[index], feed.side
+            for index, policy in enumerate(self._policies):
+                layout, side = layouts[index], policy.side
                 address = addresses[index] + layout.offset_bytes(corner[side], depth)
-                if feed.holds or feed.pinned:
+                if policy.holds or policy.pinned:
                     use = self._reuse(index, layout, address, block, number, span)
                     address -= layout.offset_bytes(use.start, 0)
                 elif layout.placed:
@@ -110,27 +110,27 @@ class TileWalker:
             yield Tile(form, block, *corner, tuple(inputs), bias_address, words + corner[1] * QUANT_WORD_BYTES)
 
     def _reuse(self, index: int, layout: Layout, address: int, block: Block, number: int, span: TileSpan) -> L1Use:
-        feed = self._feeds[index]
-        side, cell = feed.side, (span.row // self._tile_size[0], span.col // self._tile_size[1])
-        group, place = divmod(cell[side], feed.step)
-        if not (feed.holds or feed.lasting or side != self._order):
+        policy = self._policies[index]
+        side, cell = policy.side, (span.row // self._tile_size[0], span.col // self._tile_size[1])
+        group, place = divmod(cell[side], policy.step)
+        if not (policy.holds or policy.lasting or side != self._order):
             # The streaming operand's pinned blocks last for one pass over the other's group.
             group, place = cell[side], 0
-            epoch = cell[1 - side] // self._feeds[1 - side].step
+            epoch = cell[1 - side] // self._policies[1 - side].step
         else:
             epoch = 0
         tile = self._tile_size[side]
-        extent = min(feed.step * tile, (block.m, block.n)[side] - (cell[side] - place) * tile)
-        if feed.lasting:
+        extent = min(policy.step * tile, (block.m, block.n)[side] - (cell[side] - place) * tile)
+        if policy.lasting:
             key: Hashable = address - layout.offset_bytes(place * tile, 0), layout, extent, block.k
         else:
             key = number, group, epoch
         fresh, self._kept[index] = key != self._kept[index], key
-        if feed.holds:
+        if policy.holds:
             return L1Use(layout, extent, place * tile, fresh)
         loaded = self._loaded[index]
         if fresh:
             loaded.clear()
         load = place not in loaded
         loaded.add(place)
-        return L1Use(layout, (span.m, span.n)[side], 0, fresh, load, place * ceil_div(block.k, feed.panel_k))
+        return L1Use(layout, (span.m, span.n)[side], 0, fresh, load, place * ceil_div(block.k, policy.panel_k))

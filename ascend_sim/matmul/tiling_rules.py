@@ -84,7 +84,7 @@ def _l1(problem: Problem, tiling: Tiling, chip: Chip) -> Iterator[Violation]:
         parts = " + ".join(f"{name} {size:,}" for name, size in holders.items())
         yield Violation("L1", f"needs {needed:,} B ({parts}) of {chip.l1_bytes:,}; fits with {way}")
     extra = 1 if chip.has_fixpipe and problem.bias else 0
-    buffers = sum(feed.stages + bool(feed.pinned) for feed in budget.feeds(problem, tiling)[:2]) + extra
+    buffers = sum(policy.stages + bool(policy.pinned) for policy in budget.l1_policies(problem, tiling)[:2]) + extra
     for level, count in (("L1", buffers), ("L0", sum(budget.l0_buffers(tiling)) + extra), ("L0C", tiling.l0c_stages)):
         if count > chip.event_ids:
             yield Violation("STAGES", f"{count} {level} buffers need an event id each; use at most {chip.event_ids}")

@@ -22,11 +22,6 @@ def test_help_and_a_timing_run_load_nothing_heavy(arguments):
     assert not {line.rpartition("|")[2].strip() for line in imports.splitlines()} & set(HEAVY)
 
 
-def test_help_loads_none_of_the_simulator():
-    imports = subprocess.run([sys.executable, "-X", "importtime", *COMMAND[1:], "--help"], check=True, **PIPES).stderr
-    assert "ascend_sim.cli" in imports and "ascend_sim.hardware" not in imports
-
-
 def test_bad_input_is_one_line_and_status_two():
     process = subprocess.run([*COMMAND, "run", "absent.yaml"], **PIPES)
     assert (process.returncode, process.stdout, process.stderr.count("\n")) == (2, "", 1)

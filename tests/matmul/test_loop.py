@@ -119,7 +119,7 @@ def record_every_time(key, addresses, record, *arguments):
 
 
 def sweep_every_chunk(self, at, end):
-    panels = [loader.feed.panel_k for loader in self._loaders if loader.feed.panel_k < self._call.form.k]
+    panels = [loader.policy.panel_k for loader in self._loaders if loader.policy.panel_k < self._call.form.k]
     chunk = gcd(*panels) or self._call.form.k
     for start in range(at, end, chunk):
         self._chunk(start, min(chunk, end - start))

@@ -15,7 +15,7 @@ from ascend_sim.matmul.api.settings import MATRICES, MatmulSettings
 from ascend_sim.matmul.api.setup import prepare
 from ascend_sim.matmul.api.staging import address_for_cube
 from ascend_sim.matmul.batch import BatchAxes, BatchJob, BatchLayout, BatchOperand, Round
-from ascend_sim.matmul.feeder import MAX_PITCH, pitch_too_long
+from ascend_sim.matmul.l1_loader import MAX_PITCH, pitch_too_long
 from ascend_sim.matmul.problem import Layout
 
 _INTERLEAVED: dict[int, BatchLayout] = {LayoutMode.BSNGD: "BSNGD", LayoutMode.SBNGD: "SBNGD"}

@@ -8,7 +8,7 @@ from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, FLOAT32
 from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div, round_up
 from ascend_sim.matmul.budget import ACCUMULATOR_BYTES
-from ascend_sim.matmul.feeder import MAX_PITCH
+from ascend_sim.matmul.l1_loader import MAX_PITCH
 from ascend_sim.matmul.problem import Layout, Problem
 from ascend_sim.matmul.rules import granules
 from ascend_sim.matmul.schedule import Schedule

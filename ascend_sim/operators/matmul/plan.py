@@ -9,7 +9,7 @@ from ascend_sim.errors import SimError
 from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.program import Program
 from ascend_sim.lang.recorder import Recorder
-from ascend_sim.matmul.feeder import MAX_PITCH, copies_needed
+from ascend_sim.matmul.l1_loader import MAX_PITCH, copies_needed
 from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.resolve import resolve
 from ascend_sim.matmul.rules import IllegalSchedule, shape_violations

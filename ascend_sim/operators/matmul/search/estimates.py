@@ -67,13 +67,15 @@ class Estimates:
         tiling, chip = plan.tiling, self._chip
         if not shares.total:
             return 1.0
-        feeds = budget.feeds(plan.problem, tiling)
+        policies = budget.l1_policies(plan.problem, tiling)
         layouts = [self._as_read(layout, side, plan) for side, layout in enumerate(plan.problem.inputs)]
-        priced = {piece: self._price(plan, feeds, layouts, piece) for piece in shares.total}
+        priced = {piece: self._price(plan, policies, layouts, piece) for piece in shares.total}
         # Two pipes that share a single buffer take turns, so their times add.
         one_l0 = max(budget.l0_buffers(tiling)) == 1
         one_l0c = not tiling.unit_flag and budget.l0c_buffers(tiling) == 1
-        one_l1 = all(feed.stages == 1 and not feed.pinned and feed.panel_k == feeds[0].panel_k for feed in feeds)
+        one_l1 = all(
+            policy.stages == 1 and not policy.pinned and policy.panel_k == policies[0].panel_k for policy in policies
+        )
         busiest = 0.0
         for share in shares.distinct:
             work = _sum(priced, share.items())
@@ -83,7 +85,7 @@ class Estimates:
             draining = work.drain + work.cube if one_l0c else work.drain
             busiest = max(busiest, head + max(multiplying + tail, draining), loading + tail, work.scalar)
         total = _sum(priced, shares.total.items())
-        fetching, missing = self._first_reads(plan, feeds, layouts)
+        fetching, missing = self._first_reads(plan, policies, layouts)
         tail = min(each.tail for each in priced.values())
         memory = max(total.l2, fetching + total.bypassing + tail, (total.mte2 + missing) / shares.cores + tail)
         passes = (tiling.split_k > 1 and tiling.reduce == "atomic") or tiling.repack or plan.route.kind == "workspace"
@@ -113,7 +115,7 @@ class Estimates:
             return layout
         return repacked_layout(layout, (problem.m, problem.n)[side], problem.k, tiling)
 
-    def _price(self, plan: Plan, feeds: list[budget.Feed], layouts: list[Layout], piece: BlockShape) -> _Priced:
+    def _price(self, plan: Plan, policies: list[budget.L1Policy], layouts: list[Layout], piece: BlockShape) -> _Priced:
         tiling, problem = plan.tiling, plan.problem
         cube = mte1 = mte2 = drain = steps = l2 = bypassing = head = 0.0
         rows, cols = cuts(piece.m, tiling.base_m), cuts(piece.n, tiling.base_n)
@@ -131,37 +133,37 @@ class Estimates:
                     drain, l2 = drain + count * write.port, l2 + count * write.l2_cycles
                     tails.append(max(0.0, write.port - each.cube / each.steps * 2))
         extents, tiles = (piece.m, piece.n), (tiling.tile_m, tiling.tile_n)
-        for feed, layout in zip(feeds, layouts):
-            extent, tile = extents[feed.side], tiles[feed.side]
-            corner = (piece.row, piece.col)[feed.side] if layout.k_rows and extent <= tile else 0
+        for policy, layout in zip(policies, layouts):
+            extent, tile = extents[policy.side], tiles[policy.side]
+            corner = (piece.row, piece.col)[policy.side] if layout.k_rows and extent <= tile else 0
             address = layout.offset_bytes(corner, 0)
-            if feed.lasting:
+            if policy.lasting:
                 continue
-            kept = feed.holds or feed.pinned
-            again = 1 if kept else ceil_div(extents[1 - feed.side], tiles[1 - feed.side])
+            kept = policy.holds or policy.pinned
+            again = 1 if kept else ceil_div(extents[1 - policy.side], tiles[1 - policy.side])
             firsts = []
-            for size, count in cuts(extent, tile * feed.step):
-                for k, panels in cuts(piece.k, feed.panel_k):
+            for size, count in cuts(extent, tile * policy.step):
+                for k, panels in cuts(piece.k, policy.panel_k):
                     read, times = self._transfer(layout, size, k, address, None), again * count * panels
                     mte2, l2 = mte2 + times * read.port, l2 + times * read.l2_cycles
                     bypassing += times * read.bypassed_bytes * read.dram_cycles_per_byte
                     firsts.append(read.port)
-            head += min(firsts) if feed.step == 1 else 0
+            head += min(firsts) if policy.step == 1 else 0
         scalar = steps * self._chip.scalar_cycles[step_task(tiling)]
         return _Priced(_Busy(cube, mte1, mte2, drain, scalar, l2, bypassing), head, min(tails, default=0.0))
 
-    def _first_reads(self, plan: Plan, feeds: list[budget.Feed], layouts: list[Layout]) -> tuple[float, float]:
+    def _first_reads(self, plan: Plan, policies: list[budget.L1Policy], layouts: list[Layout]) -> tuple[float, float]:
         """What the inputs that start outside L2 cost DRAM, and what their misses cost the cores' ports."""
         problem, tiling = plan.problem, plan.tiling
         fetching = missing = 0.0
-        for feed, layout in zip(feeds[:2], layouts):
+        for policy, layout in zip(policies[:2], layouts):
             if layout.bypass_l2:
                 continue
-            size = self._input_bytes[feed.side]
-            if self._workload.tensors["ab"[feed.side]].warm:
+            size = self._input_bytes[policy.side]
+            if self._workload.tensors["ab"[policy.side]].warm:
                 size = max(0, size - self._chip.l2_bytes)
-            widest = min((tiling.tile_m, tiling.tile_n)[feed.side] * feed.step, (problem.m, problem.n)[feed.side])
-            read = self._transfer(layout, widest, min(feed.panel_k, problem.k), 0, None)
+            widest = min((tiling.tile_m, tiling.tile_n)[policy.side] * policy.step, (problem.m, problem.n)[policy.side])
+            read = self._transfer(layout, widest, min(policy.panel_k, problem.k), 0, None)
             fetching += size * (1 / self._chip.dram_bytes_per_cycle if tiling.repack else read.dram_cycles_per_byte)
             missing += 0 if tiling.repack else size * read.miss_cycles_per_byte
         return fetching, missing

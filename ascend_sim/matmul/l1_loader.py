@@ -1,4 +1,4 @@
-"""Bringing one input from global memory into L1, panel by panel, under its `Feed` policy."""
+"""Bringing one input from global memory into L1, panel by panel, under its `L1Policy`."""
 
 from collections.abc import Hashable
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from ascend_sim.lang.matrices import move
 from ascend_sim.lang.queues import TQue
 from ascend_sim.lang.recorder import active, scalar_work
 from ascend_sim.lang.tensors import LocalTensor, Tensor
-from ascend_sim.matmul.budget import Feed
+from ascend_sim.matmul.budget import L1Policy
 from ascend_sim.matmul.problem import Layout
 
 MAX_PITCH = 65535
@@ -54,8 +54,8 @@ class TileInput(NamedTuple):
 
 
 class L1Loader:
-    def __init__(self, feed: Feed, layout: Layout, ring: TQue | None, area: TQue | None) -> None:
-        self.feed = feed
+    def __init__(self, policy: L1Policy, layout: Layout, ring: TQue | None, area: TQue | None) -> None:
+        self.policy = policy
         self._dtype = layout.dtype
         self._ring, self._area = ring, area
         self._held: int | None = None
@@ -74,15 +74,15 @@ class L1Loader:
 
     def pinned_k(self, use: L1Use, k: int) -> int:
         """How much of K, from the start, lies in pinned slots."""
-        return min(k, max(0, self.feed.pinned - use.first_slot) * self.feed.panel_k)
+        return min(k, max(0, self.policy.pinned - use.first_slot) * self.policy.panel_k)
 
     def streams(self, use: L1Use, k: int, at: int) -> bool:
         """Whether the panel at `at` has to come through the ring."""
-        return at >= self.pinned_k(use, k) and (use.fresh or not self.feed.holds)
+        return at >= self.pinned_k(use, k) and (use.fresh or not self.policy.holds)
 
     def release(self, source: TileInput, first: bool) -> None:
         """Hand back what the next panel, or with `first` the next tile, makes useless."""
-        if self._ring and self._held is not None and (source.use.fresh or not self.feed.holds):
+        if self._ring and self._held is not None and (source.use.fresh or not self.policy.holds):
             self._ring.free_tensor(self._ring.tensor(self._held, self._dtype))
             self._held = None
         if self._area and first and source.use.fresh:
@@ -93,15 +93,15 @@ class L1Loader:
 
     def request(self, source: TileInput, at: int) -> bool:
         """Start the copy of the panel at `at`, unless it is here or coming. Return whether one was started."""
-        use, feed = source.use, self.feed
+        use, policy = source.use, self.policy
         self._arrival = None
         if use.layout.placed:
             self._panel = LocalTensor(self._dtype, Space.L1, use.l1_address), use.layout
             return False
-        layout = use.layout.in_l1(use.extent, min(feed.panel_k, source.k - at))
+        layout = use.layout.in_l1(use.extent, min(policy.panel_k, source.k - at))
         if self._area and at < self.pinned_k(use, source.k):
             area = self._area.tensor(0, self._dtype)
-            self._panel = area.shifted((use.first_slot + at // feed.panel_k) * feed.slot_bytes), layout
+            self._panel = area.shifted((use.first_slot + at // policy.panel_k) * policy.slot_bytes), layout
             if use.load:
                 self._copy(self._panel[0], source, at)
                 self._area.enque(area)
@@ -136,14 +136,14 @@ class L1Loader:
     def block(self, start: int, extent: int, at: int, length: int) -> View:
         """The part of the current panel that one Mmad reads."""
         buffer, layout = self._panel
-        row, col = layout.stored(start, at % self.feed.panel_k)
+        row, col = layout.stored(start, at % self.policy.panel_k)
         if layout.flat:
             return buffer[col:].nd(1, length)
         return buffer.nz(*layout.stored(extent, length), layout.pitch, layout.group, row, col)
 
     def _copy(self, buffer: LocalTensor, source: TileInput, at: int) -> None:
         layout, extent = source.use.layout, source.use.extent
-        length = min(self.feed.panel_k, source.k - at)
+        length = min(self.policy.panel_k, source.k - at)
         panel = layout.view(source.origin.shifted(layout.offset_bytes(0, at)), extent, length)
         pieces = copies_needed(layout, panel.rows, active().chip)
         if pieces > 1:
