@@ -9,6 +9,7 @@ import click
 from ascend_sim.cli import BAD_INPUT
 from ascend_sim.cli.options import OutputPath, exact_option, value_lists, worker_options
 from ascend_sim.cli.progress import progress
+from ascend_sim.cli.scenarios import show_note
 from ascend_sim.studies.pool import workers
 from ascend_sim.studies.sweep.grid import read_sweep
 from ascend_sim.studies.sweep.plot import SweepPlot
@@ -44,7 +45,7 @@ def command(
     picture = SweepPlot(sweep) if plot else None
     try:
         with workers(jobs, scheduler) as pool, progress("sweeping") as report:
-            for done, row in enumerate(run_sweep(sweep, pool, out, exact), start=1):
+            for done, row in enumerate(run_sweep(sweep, pool, out, exact, show_note), start=1):
                 table.add(row)
                 if picture:
                     picture.add(row)

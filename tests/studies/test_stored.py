@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import pytest
 from click.testing import CliRunner
 from msgspec.structs import replace
 
@@ -57,3 +58,33 @@ def test_a_stored_sweep_has_its_points():
 
 def test_a_stored_claim_holds():
     assert len(printed("claims", "claim_format_1.yaml")) == 1
+
+
+@pytest.mark.parametrize("name", ["rows_format_1.csv", "rows_format_1.jsonl"])
+@pytest.mark.parametrize("cut", [None, 1000])
+def test_a_stored_sweep_resumes_with_its_rows_kept_apart_from_the_new_ones(name, cut, tmp_path):
+    stored, out, sweep = (STORED / name).read_bytes()[:cut], tmp_path / name, STORED / "sweep_format_1.yaml"
+    out.write_bytes(stored)
+    with pytest.warns(UserWarning, match="an earlier model timed"):
+        rows = sim.sweep(sweep, out=out, jobs=1).rows
+    assert out.with_stem("rows_format_1.earlier").read_bytes() == stored
+    assert rows == sim.sweep(sweep, out=(fresh := out.with_stem("fresh")), jobs=1).rows
+    assert printed("sweep", sweep, "--out", str(out)) == rows
+    assert out.read_bytes() == fresh.read_bytes()
+    assert out.with_stem("rows_format_1.earlier").read_bytes() == stored
+
+
+@pytest.mark.parametrize("name", ["rows_format_1.csv", "rows_format_1.jsonl"])
+@pytest.mark.parametrize(("axes", "said"), [({"m": [16, 48, 64]}, "left as it is"), ({}, "is taken")])
+def test_a_stored_sweep_of_another_grid_or_with_nowhere_to_go_is_left_alone(name, axes, said, tmp_path):
+    (out := tmp_path / name).write_bytes((STORED / name).read_bytes())
+    (taken := out.with_stem("rows_format_1.earlier")).write_text("notes")
+    with pytest.raises(sim.SimError, match=said):
+        sim.sweep(STORED / "sweep_format_1.yaml", out=out, jobs=1, **axes)
+    assert (out.read_bytes(), taken.read_text()) == ((STORED / name).read_bytes(), "notes")
+
+
+def test_a_stored_winner_and_a_stored_fitted_chip_run():
+    (stored,) = read_records(STORED / "winner_format_1.yaml")
+    (result,) = printed("run", "winner_format_1.yaml", "--check", "--chip", str(STORED / "fitted_format_1.yaml"))
+    assert result["check"]["passed"] and result["schedule"].items() >= stored["schedule"].items()

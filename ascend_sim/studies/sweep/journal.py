@@ -1,14 +1,17 @@
 """A sweep's CSV or JSON-lines file: one line a point, added as it comes, so that a cut loses at most half a line."""
 
 import csv
+import filecmp
 import io
 import json
+import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
 from ascend_sim.errors import SimError
+from ascend_sim.inputs.files import whole_file
 from ascend_sim.inputs.guard import check_output
 from ascend_sim.studies.sweep.point import DEFAULT_MARK, EXACT_MARK, FIGURES, TEXTS, SweepRow
 
@@ -36,6 +39,7 @@ class Journal:
             raise SimError(f"{path}: not a regular file; name a file to write")
         self._path = path
         self._is_csv = path.suffix.lower() == ".csv"
+        self._axes = axes
         self._columns = ["id", *axes, *FIGURES]
         self._header = _csv_line(self._columns).encode() if self._is_csv else b""
 
@@ -75,12 +79,42 @@ class Journal:
                 return SimError(f"{self._path}: it was swept {how} --exact; resume it that way, or name another file")
         return self._foreign(f"line {number} is of another grid, scenario, chip or version")
 
+    def _lines(self) -> Iterator[bytes]:
+        with open(self._file.fileno(), "rb", closefd=False) as file:
+            file.seek(0)
+            yield from iter(lambda: file.readline(LONGEST_LINE_BYTES), b"")
+
+    def _is_format_1(self, points: Iterator[list[Any]]) -> bool:
+        """Whether it has these points from before the column `skipped`. Its ids hash a chip that is gone."""
+        lines = (line.decode(errors="replace") for line in self._lines() if line.endswith(b"\n"))
+        earlier = self._is_csv and next(lines, "") == _csv_line([key for key in self._columns if key != "skipped"])
+        for line in lines:
+            if (labels := next(points, None)) is None or '"skipped": ' in line:
+                return False
+            cells = _csv_line(labels)[:-1] if self._is_csv else " " + json.dumps(dict(zip(self._axes, labels)))[1:-1]
+            if not line.partition(",")[2].startswith(f"{cells},") or (self._is_csv and not earlier):
+                return False
+            earlier = earlier or '"time_us": ' in line
+        return earlier
+
+    def migrate(self, points: Iterator[list[Any]]) -> Path | None:
+        """Move the rows of a format 1 file to one beside it, which is returned. An earlier model timed them."""
+        kept = self._path.with_stem(f"{self._path.stem}.earlier")
+        with self._failing_clearly():
+            if not self._is_format_1(points):
+                return None
+            if kept.exists() and not filecmp.cmp(self._path, kept, shallow=False):
+                raise SimError(f"{self._path}: an earlier model timed its rows, and {kept} is taken; rename that file")
+            with whole_file(kept) as scratch:
+                shutil.copyfile(self._path, scratch)
+            self._file.truncate(0)
+        return kept
+
     def finished(self, ids: Iterator[str]) -> Iterator[SweepRow]:
         """The rows that the file has, each checked against the next of `ids`. After the last, it is ready to append."""
         whole_bytes = 0
-        with self._failing_clearly(), open(self._file.fileno(), "rb", closefd=False) as file:
-            file.seek(0)
-            for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE_BYTES), b""), start=1):
+        with self._failing_clearly():
+            for number, line in enumerate(self._lines(), start=1):
                 heading = self._is_csv and number == 1
                 if not heading and (point := next(ids, None)) is None:
                     raise self._foreign("it has more rows than the grid has points")
