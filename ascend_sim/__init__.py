@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from ascend_sim.studies.compare.outcome import compare
     from ascend_sim.studies.model.outcome import model
     from ascend_sim.studies.sweep.outcome import sweep
-    from ascend_sim.studies.tune import Tuning
+    from ascend_sim.studies.tune.outcome import Tuning
 
 __all__ = [
     "MxComparison",
@@ -54,7 +54,7 @@ __all__ = [
     "write_trace",
 ]
 _MODULES = {
-    "Tuning": "studies.tune",
+    "Tuning": "studies.tune.outcome",
     "check_claims": "studies.claims.verdicts",
     "chips": "studies.chips.outcome",
     "compare": "studies.compare.outcome",

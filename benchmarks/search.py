@@ -19,6 +19,7 @@ from time import perf_counter
 
 import click
 
+from ascend_sim import tune
 from ascend_sim.errors import SimError
 from ascend_sim.operators.matmul.scenario import parse_scenario
 from ascend_sim.operators.matmul.search.bounds import Bounds
@@ -26,7 +27,6 @@ from ascend_sim.operators.matmul.search.candidate import Candidate
 from ascend_sim.operators.matmul.shares import Shares
 from ascend_sim.operators.run import run_scenario
 from ascend_sim.studies.pool import workers
-from ascend_sim.studies.tune import tune
 from ascend_sim.studies.tune.outcome import MOST_GIVEN_UP
 from ascend_sim.studies.tune.search import CONTENDERS
 

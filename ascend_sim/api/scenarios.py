@@ -5,11 +5,10 @@ from typing import Any, overload
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import ChipSpec
-from ascend_sim.importers.sources import Refused
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.outcome import Results
-from ascend_sim.studies.running import run_one
-from ascend_sim.studies.scenarios import ScenarioSpec, read_scenarios, run_all
+from ascend_sim.studies.running import run_all, run_one, the_only
+from ascend_sim.studies.scenarios import ScenarioSpec, read_scenarios
 
 
 @overload
@@ -43,10 +42,6 @@ def run(
     if isinstance(scenario, list | tuple):
         if inputs is not None:
             raise SimError("inputs: they are for one scenario, and this is a list; run each with its own")
-        return Results(run_all(read_scenarios(scenario, chips), check, exact))
-    only, *others = read_scenarios([scenario], chips)
-    if others:
-        raise SimError(f"{scenario}: holds {1 + len(others)} scenarios; to run them all, pass it in a list")
-    if isinstance(only, Refused):
-        raise SimError(only.error)
-    return run_one(only, inputs, check=check, exact=exact)
+        return Results(run_all(read_scenarios(scenario, chips, keep_measured=True), check, exact))
+    found = read_scenarios([scenario], chips, keep_measured=True)
+    return run_one(the_only(found, scenario, "to run them all, pass it in a list"), inputs, check=check, exact=exact)

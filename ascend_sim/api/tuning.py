@@ -1,19 +1,18 @@
 """`sim.tune`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import fields
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ascend_sim.hardware.catalog import ChipSpec
-from ascend_sim.importers.sources import Refused
-from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import rounded
-from ascend_sim.studies import tune as search
 from ascend_sim.studies.outcome import StudyOutcome
-from ascend_sim.studies.scenarios import OnNote, Overrides, ScenarioSpec, read_sources, scenarios_of
-from ascend_sim.studies.tune.request import split_lists
-from ascend_sim.studies.tune.search import DEFAULT_BUDGET
+from ascend_sim.studies.pool import workers
+from ascend_sim.studies.running import the_only
+from ascend_sim.studies.scenarios import ScenarioSpec
+from ascend_sim.studies.tune.outcome import Trial, Tuning
+from ascend_sim.studies.tune.request import read_requests
+from ascend_sim.studies.tune.search import DEFAULT_BUDGET, search
 from ascend_sim.studies.tune.view import tuning_record, tuning_text
 from ascend_sim.views.terminal import base_block, tiling
 from ascend_sim.views.text import Section, TextTable, label, micro
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
 LISTED, PLOTTED = 5, 20
 
 
-class TuneOutcome(StudyOutcome, search.Tuning):
+class TuneOutcome(StudyOutcome, Tuning):
     """What a search found. `result` is the winner's run."""
 
     @property
@@ -47,7 +46,7 @@ class TuneOutcome(StudyOutcome, search.Tuning):
     def __repr__(self) -> str:
         return tuning_text(self, LISTED)
 
-    def _listed(self, count: int) -> list[tuple[str, search.Trial]]:
+    def _listed(self, count: int) -> list[tuple[str, Trial]]:
         ranked = [
             (f"{rank} (tie)" if rank > 1 and self.ties(trial) else str(rank), trial)
             for rank, trial in enumerate(self.trials[:count], start=1)
@@ -63,15 +62,6 @@ class TuneOutcome(StudyOutcome, search.Tuning):
             for rank, trial in self._listed(PLOTTED)
         ]
         return bar_chart(f"{self.winner.scenario.name} on {self.winner.scenario.chip.soc}", times)
-
-
-def read_searches(
-    file: Path, chips: Sequence[ChipSpec], dtype: str | None, settings: Overrides, on_note: OnNote
-) -> Iterator[tuple[BaseScenario | Refused, dict[str, Any]]]:
-    """Each scenario, with the lists of allowed values that its schedule had."""
-    for source, chip in read_sources(file, chips, dtype, on_note):
-        records, lists = zip(*map(split_lists, source.records))
-        yield from zip(scenarios_of(source._replace(records=list(records)), chip, settings), lists)
 
 
 def tune(
@@ -90,7 +80,7 @@ def tune(
     `allow` maps schedule keys to the values they may take, as a list in the schedule does. With `only`, nothing
     else is varied. `exact`, `jobs` and `scheduler` are as for `sweep`.
     """
-    found = search.tune(
-        scenario, chip=chip, allow=allow, only=only, budget=budget, exact=exact, jobs=jobs, scheduler=scheduler
-    )
+    requests = list(read_requests(scenario, [] if chip is None else [chip], allow or {}, only))
+    with workers(jobs, scheduler) as pool:
+        found = search(the_only(requests, scenario, "pass a mapping"), pool, budget, exact=exact)
     return TuneOutcome(**{field.name: getattr(found, field.name) for field in fields(found)})

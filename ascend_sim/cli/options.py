@@ -42,7 +42,9 @@ class OutputPath(click.Path):
         return path
 
 
-exact_option = click.option("--exact", is_flag=True, help="Step every instruction of every run; replay none.")
+exact_option = click.option(
+    "--exact", is_flag=True, help="Step every instruction, and skip no wave of a very long run."
+)
 worker_options = together(
     click.option("--jobs", "-j", type=int, metavar="N", help="Local processes.  [default: one per core]"),
     click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead."),

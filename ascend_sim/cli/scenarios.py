@@ -11,7 +11,8 @@ from ascend_sim.importers.sources import Refused
 from ascend_sim.inputs.files import parse_yaml
 from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result
-from ascend_sim.studies.scenarios import Overrides, dotted_overrides, run_or_refuse
+from ascend_sim.studies.running import run_or_refuse
+from ascend_sim.studies.scenarios import Overrides, dotted_overrides
 from ascend_sim.views.text import printable
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import click
 
-from ascend_sim.api.tuning import read_searches
 from ascend_sim.cli.options import OutputPath, value_lists, worker_options
 from ascend_sim.cli.outputs import Outputs, output_options, present
 from ascend_sim.cli.progress import progress
@@ -20,7 +19,7 @@ from ascend_sim.studies.running import run_one
 from ascend_sim.studies.scenarios import Overrides
 from ascend_sim.studies.tune import export_view as exports
 from ascend_sim.studies.tune.outcome import Tuning
-from ascend_sim.studies.tune.request import make_request
+from ascend_sim.studies.tune.request import read_requests
 from ascend_sim.studies.tune.search import DEFAULT_BUDGET, MAX_BUDGET, search
 from ascend_sim.studies.tune.view import tuning_record, tuning_text
 
@@ -61,20 +60,18 @@ def command(
 
     FILE is YAML, JSON or JSON lines, a profiler CSV (with --chip) or a CANN log (with --chip and --dtype).
     """
-    allowed, work = value_lists(allow, "--allow"), list(read_searches(file, chips, dtype, settings, show_note))
-    outputs.reserve([scenario for scenario, _ in work])
+    requests = list(read_requests(file, chips, value_lists(allow, "--allow"), only, dtype, settings, show_note))
+    outputs.reserve([each.scenario for each in requests if not isinstance(each, Refused)])
     found: list[Tuning] = []
 
     def results() -> Iterator[Result | Refused]:
-        for scenario, lists in work:
-            if isinstance(scenario, Refused):
-                yield scenario
+        for request in requests:
+            if isinstance(request, Refused):
+                yield request
                 continue
             try:
                 with progress("searching") as report:
-                    found.append(
-                        search(make_request(scenario, lists, allowed, only=only), pool, budget, report, outputs.exact)
-                    )
+                    found.append(search(request, pool, budget, report, outputs.exact))
                 winner = found[-1].winner
                 texts = [] if outputs.json else [tuning_text(found[-1], top) + "\n"]
                 texts += [_PORTS.get(form, exports.scenario_yaml)(winner) for form in export]
@@ -82,7 +79,7 @@ def command(
                     click.echo(text, err=outputs.json)
                 yield run_one(winner.scenario, check=check, exact=outputs.exact)
             except SimError as error:
-                yield Refused(scenario.name, str(error))
+                yield Refused(request.scenario.name, str(error))
 
     with workers(jobs, scheduler) as pool:
         status = present(results(), outputs, extra=lambda result: {"search": tuning_record(found[-1], top)})

@@ -37,7 +37,7 @@ class Profile(NamedTuple):
 
 
 @dataclass
-class _Matmul:
+class _ProfiledMatmul:
     op_type: str
     mapping: dict[str, Any]
     assumed: list[str]
@@ -77,7 +77,7 @@ def _signature_columns(table: Table) -> list[Column | None]:
     return columns
 
 
-def _gather(table: Table) -> tuple[list[_Matmul], Counter[str]]:
+def _gather(table: Table) -> tuple[list[_ProfiledMatmul], Counter[str]]:
     cells = _signature_columns(table)
     numbers = {
         "time_us": table.column(*DURATION_COLUMNS),
@@ -87,14 +87,14 @@ def _gather(table: Table) -> tuple[list[_Matmul], Counter[str]]:
     read = {key: column for key, column in numbers.items() if column}
     width = 1 + max(column.place for column in (*cells, *read.values()) if column)
     type_place = next(column.place for column in cells if column)
-    matmuls: dict[str, _Matmul] = {}
+    matmuls: dict[str, _ProfiledMatmul] = {}
     skipped: Counter[str] = Counter()
     why_not = cache(_why_not)
 
     @cache
-    def matmul_of(signature: Signature) -> _Matmul | str:
+    def matmul_of(signature: Signature) -> _ProfiledMatmul | str:
         try:
-            matmul = _Matmul(signature.op_type.strip(), *scenario_of(signature))
+            matmul = _ProfiledMatmul(signature.op_type.strip(), *scenario_of(signature))
         except Skipped as reason:
             return str(reason)
         return matmuls.setdefault(f"{fold(matmul.op_type)} {matmul.mapping}", matmul)

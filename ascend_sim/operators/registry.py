@@ -4,7 +4,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal, get_args, get_type_hints
 
-from ascend_sim.hardware.catalog import ChipSpec
+from msgspec.structs import replace
+
+from ascend_sim.hardware.catalog import ChipSpec, load_chip
 from ascend_sim.inputs.schema import convert, lookup
 from ascend_sim.isa.program import Program
 from ascend_sim.operators.matmul.operator import MatmulOperator
@@ -29,6 +31,8 @@ def operator_named(op: object) -> Operator[Any, Any]:
 
 def parse_scenario(mapping: Any, folder: Path = Path(), chip: ChipSpec | None = None) -> BaseScenario:
     """`chip` replaces the mapping's own. A chip file's path counts from `folder`."""
+    if isinstance(mapping, BaseScenario):
+        return mapping if chip is None else replace(mapping, chip=load_chip(chip))
     require_mapping(mapping)
     op = lookup(mapping, "op")
     scenario: BaseScenario = operator_named(DEFAULT_OP if op is None else op).parse(mapping, folder, chip)

@@ -1,6 +1,7 @@
 """Two cores that store to the same place race, unless the numbers show that they store the same bytes."""
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from ascend_sim.hardware.chip import Chip
@@ -71,5 +72,5 @@ class StoreComparer(Machine):
                     " The result is right, but the work is done more than once; launch fewer blocks, or let the spare"
                     " ones return early"
                 )
-                notes[race] = Finding("wasted_work", "note", message, race.file, race.line)
+                notes[race] = replace(race, code="wasted_work", severity="note", message=message)
         return [notes.get(each, each) for each in findings]

@@ -46,7 +46,7 @@ def _end_quietly_on_interrupt() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
-class _Local:
+class _LocalWorkers:
     def __init__(self, jobs: int | None, cleanup: ExitStack) -> None:
         self._jobs = jobs
         self._cleanup = cleanup
@@ -86,7 +86,7 @@ class _Local:
             raise SimError("jobs: a worker process was killed, perhaps for lack of memory; use fewer --jobs") from error
 
 
-class _Cluster:
+class _DaskWorkers:
     def __init__(self, address: str, cleanup: ExitStack) -> None:
         if not find_spec("distributed"):
             raise SimError("scheduler: Dask is not installed; run pip install 'ascend-sim[cluster]'")
@@ -139,7 +139,7 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[W
     if jobs is not None and scheduler:
         raise SimError("jobs: a cluster has its own number of workers; give jobs or scheduler, not both")
     with ExitStack() as cleanup:
-        yield _Cluster(scheduler, cleanup) if scheduler else _Local(jobs, cleanup)
+        yield _DaskWorkers(scheduler, cleanup) if scheduler else _LocalWorkers(jobs, cleanup)
 
 
 def unreported(done: int, total: int) -> None:

@@ -1,13 +1,17 @@
-"""Running one scenario, whatever its schedule."""
+"""Running scenarios, whatever their schedule."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
+from ascend_sim.errors import SimError
+from ascend_sim.importers.sources import Refused
 from ascend_sim.operators.run import run_scenario
 from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result
+
+Accepted = TypeVar("Accepted")
 
 
 def run_one(
@@ -20,7 +24,40 @@ def run_one(
 ) -> Result:
     """`jobs` is for the search behind `schedule: best`. A caller that is itself a worker gives 1."""
     if scenario.schedule == "best":
-        from ascend_sim.studies.tune import tune
+        from ascend_sim.studies.pool import workers
+        from ascend_sim.studies.tune.request import make_request
+        from ascend_sim.studies.tune.search import search
 
-        scenario = replace(scenario, schedule=tune(scenario, exact=exact, jobs=jobs).winner.scenario.schedule)
+        with workers(jobs) as pool:
+            winner = search(make_request(scenario), pool, exact=exact).winner
+        scenario = replace(scenario, schedule=winner.scenario.schedule)
     return run_scenario(scenario, inputs, check=check, exact=exact)
+
+
+def run_or_refuse(run: BaseScenario | Result | Refused, check: bool, exact: bool) -> Result | Refused:
+    if not isinstance(run, BaseScenario):
+        return run
+    try:
+        return run_one(run, check=check, exact=exact)
+    except SimError as error:
+        return Refused(run.name, str(error))
+
+
+def run_all(runs: Sequence[BaseScenario | Result | Refused], check: bool, exact: bool) -> list[Result]:
+    """For Python calls, which raise at a refusal: before anything runs, if it was found in reading."""
+
+    def accepted(run: Accepted | Refused) -> Accepted:
+        if isinstance(run, Refused):
+            raise SimError(f"{run.name}: {run.error}")
+        return run
+
+    return [accepted(run_or_refuse(run, check, exact)) for run in [accepted(run) for run in runs]]
+
+
+def the_only(found: Sequence[Accepted | Refused], spec: object, way_out: str) -> Accepted:
+    """For a Python call that takes one scenario."""
+    if len(found) > 1:
+        raise SimError(f"{spec}: holds {len(found)} scenarios, and this call takes one; {way_out}")
+    if isinstance(only := found[0], Refused):
+        raise SimError(only.error)
+    return only

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from warnings import warn
 
 from msgspec.structs import replace
@@ -16,14 +16,11 @@ from ascend_sim.importers.sources import Refused, ScenarioSource, read_source
 from ascend_sim.inputs.schema import convert, fold, lookup, overlay
 from ascend_sim.operators.registry import parse_scenario, resolved_schedule
 from ascend_sim.operators.scenario import BaseScenario
-from ascend_sim.runner.result import Result
 from ascend_sim.studies.overrides import laid_over, nested, with_shares_of
-from ascend_sim.studies.running import run_one
 
 ScenarioSpec = BaseScenario | Mapping[str, Any] | str | PathLike[str]
 Overrides = dict[Any, Any]
 """Some keys of a scenario, nested as in its file."""
-Accepted = TypeVar("Accepted")
 OnNote = Callable[[str], None]
 _SIZE_PREFIXES = ("singlecore", "base", "depth", "step", "db", "l0", "l1tile", "l1a", "l1b", "splitk", "scalek")
 
@@ -50,15 +47,20 @@ def _changed(record: Mapping[Any, Any], folder: Path, chip: Any, settings: Overr
 
 def _on_its_own_chip(record: Any, folder: Path, scenario: BaseScenario) -> bool:
     try:
-        return load_chip(lookup(record, "chip") or scenario.chip, folder).soc == scenario.chip.soc
+        own = record.chip if isinstance(record, BaseScenario) else lookup(record, "chip")
+        return load_chip(own or scenario.chip, folder).soc == scenario.chip.soc
     except SimError:
         return False
 
 
-def scenarios_of(source: ScenarioSource, chip: Any, settings: Overrides) -> list[BaseScenario | Refused]:
+def scenarios_of(
+    source: ScenarioSource, chip: Any, settings: Overrides, keep_measured: bool = False
+) -> list[BaseScenario | Refused]:
     """A measurement holds only for the scenario as it was measured, so another SoC or a `--set` drops it."""
     found = []
     for record, scenario in zip(source.records, source.scenarios(chip)):
+        if settings and isinstance(record, BaseScenario):
+            raise SimError("changes: a scenario that is already checked cannot be changed; pass its mapping")
         if isinstance(record, Mapping) and lookup(record, "grid"):
             scenario = Refused(scenario.name, "grid: a scenario with a grid is a sweep; run it with `ascend-sim sweep`")
         elif settings and isinstance(record, Mapping):
@@ -67,7 +69,7 @@ def scenarios_of(source: ScenarioSource, chip: Any, settings: Overrides) -> list
             except SimError as error:
                 scenario = Refused(scenario.name, str(error))
         if isinstance(scenario, BaseScenario) and scenario.measured and not lookup(settings, "measured"):
-            holds = not settings and _on_its_own_chip(record, source.folder, scenario)
+            holds = keep_measured or (not settings and _on_its_own_chip(record, source.folder, scenario))
             scenario = scenario if holds else replace(scenario, measured=None)
         found.append(scenario)
     return found
@@ -97,35 +99,13 @@ def read_scenarios(
     dtype: str | None = None,
     settings: Overrides | None = None,
     on_note: OnNote = warn,
+    keep_measured: bool = False,
 ) -> list[BaseScenario | Refused]:
     """In order, each scenario on every chip before the next. `on_note` hears what an importer skipped or assumed."""
     found: list[BaseScenario | Refused] = []
     for spec in specs:
-        if isinstance(spec, BaseScenario):
-            if settings:
-                raise SimError("changes: a scenario that is already checked cannot be changed; pass its mapping")
-            found += [replace(spec, chip=load_chip(chip)) for chip in chips] or [spec]
-            continue
-        columns = [scenarios_of(*each, settings or {}) for each in read_sources(spec, chips, dtype, on_note)]
+        columns = [
+            scenarios_of(*each, settings or {}, keep_measured) for each in read_sources(spec, chips, dtype, on_note)
+        ]
         found += [column[row] for row in range(max(map(len, columns))) for column in columns if row < len(column)]
     return found
-
-
-def run_or_refuse(run: BaseScenario | Result | Refused, check: bool, exact: bool) -> Result | Refused:
-    if not isinstance(run, BaseScenario):
-        return run
-    try:
-        return run_one(run, check=check, exact=exact)
-    except SimError as error:
-        return Refused(run.name, str(error))
-
-
-def run_all(runs: Sequence[BaseScenario | Result | Refused], check: bool, exact: bool) -> list[Result]:
-    """For Python calls, which raise at a refusal: before anything runs, if it was found in reading."""
-
-    def accepted(run: Accepted | Refused) -> Accepted:
-        if isinstance(run, Refused):
-            raise SimError(f"{run.name}: {run.error}")
-        return run
-
-    return [accepted(run_or_refuse(run, check, exact)) for run in [accepted(run) for run in runs]]

@@ -22,6 +22,7 @@ from ascend_sim.views.text import (
     size,
 )
 
+_CALLERS_SHOWN = 3
 _SWITCHES = ("unit_flag", "preload", "shuffle_k", "static_tiling", "mix_mode")
 _NEUTRAL = {
     "order": "m_first", "l2_split": 1, "l2_split_n": 1, "split_k": 1, "tail_split": "none", "resident": None,
@@ -83,6 +84,9 @@ def silicon(result: Result) -> AgainstSilicon | None:
 def finding_line(finding: Finding) -> str:
     at = f"{place(finding.file, finding.line)}: " if finding.file else ""
     message = "\n    ".join(map(printable, finding.message.splitlines()))
+    if callers := [place(each.file, each.line) for each in finding.callers]:
+        more = f", and {len(callers) - _CALLERS_SHOWN} more" if len(callers) > _CALLERS_SHOWN else ""
+        message += f"\n    called from {', '.join(callers[:_CALLERS_SHOWN])}{more}"
     return f"{at}{finding.severity}: {finding.code}: {message}"
 
 

@@ -184,3 +184,10 @@ def test_docs_and_examples_import_only_top_level_names():
 @pytest.mark.parametrize("name", COMMANDS)
 def test_the_line_of_help_is_how_the_commands_own_help_starts(name):
     assert COMMANDS[name].rstrip(".") in " ".join(printed(f"{name} --help").split())
+
+
+def test_run_keeps_a_measurement_as_given_and_compare_only_on_its_own_chip():
+    scenario = SMALL | {"chip": "910B3", "measured": {"time_us": 7}}
+    assert sim.run(scenario, chip="350").measured == sim.run([scenario], chip="350")[0].measured == {"time_us": 7}
+    for given in (scenario, sim.run(scenario).scenario):
+        assert [row["measured_us"] for row in sim.compare(given, chip=["910B3", "350"]).rows] == [7, None]

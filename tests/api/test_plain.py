@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from ascend_sim import SimError, api
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.dtypes import dtype_named
-from ascend_sim.operators.matmul.support import check_types
+from ascend_sim.matmul.rules import check_types
 from strategies import FAMILIES, seeded, sizes, up
 
 HALF, FLOAT, BF16 = "float16", "float32", "bfloat16"

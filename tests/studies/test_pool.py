@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from ascend_sim import tune
 from ascend_sim.errors import SimError
 from ascend_sim.studies import pool as pool_module
 from ascend_sim.studies.pool import workers
 from ascend_sim.studies.sweep.grid import Sweep
 from ascend_sim.studies.sweep.run import run_sweep
-from ascend_sim.studies.tune import tune
 
 SMALL = {"m": 48, "n": 200, "k": 256}
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}

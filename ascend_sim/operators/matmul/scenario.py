@@ -28,7 +28,7 @@ Stage = Literal["dequant", "per_token_scale", "relu", "gelu", "silu", "swiglu", 
 ROW_AXIS = {"BSNGD": 1, "SBNGD": 0}
 """Where a batch layout keeps the stored rows, if not next to the columns."""
 Matrices = Annotated[int, Meta(ge=1, le=MAX_PRODUCTS)]
-Batch = Matrices | Annotated[tuple[Matrices, ...], Meta(min_length=1, max_length=6)]
+BatchAxes = Matrices | Annotated[tuple[Matrices, ...], Meta(min_length=1, max_length=6)]
 
 
 class OperandFile(Struct, frozen=True):
@@ -37,7 +37,7 @@ class OperandFile(Struct, frozen=True):
     transposed: bool = False
     pitch: Dimension | None = None
     l2: Literal["normal", "bypass"] = "normal"
-    batch: Batch | None = None
+    batch: BatchAxes | None = None
     layout: BatchLayout = "NORMAL"
     matrix_stride: Positive | None = None
 
@@ -49,7 +49,7 @@ class ScenarioFile(BaseScenarioFile, frozen=True, kw_only=True):
     m: Dimension | None = None
     n: Dimension | tuple[Dimension, ...]
     k: Dimension | tuple[Dimension, ...]
-    batch: Batch | None = None
+    batch: BatchAxes | None = None
     groups: Annotated[tuple[Rows, ...], Meta(min_length=1, max_length=MAX_GROUPS)] | None = None
     a: str | OperandFile = OperandFile()
     b: str | OperandFile = OperandFile()
@@ -62,7 +62,7 @@ class ScenarioFile(BaseScenarioFile, frozen=True, kw_only=True):
     epilogue: tuple[Stage, ...] = ()
 
 
-class Operand(Struct, frozen=True):
+class StoredMatrix(Struct, frozen=True):
     dtype: DType
     format: Format = "ND"
     transposed: bool = False
@@ -83,9 +83,9 @@ class Scenario(BaseScenario, frozen=True, kw_only=True):
     k: int
     batch: int
     groups: tuple[int, ...] | None
-    a: Operand
-    b: Operand
-    c: Operand
+    a: StoredMatrix
+    b: StoredMatrix
+    c: StoredMatrix
     bias: DType | None
     quant: Literal["scalar", "per_column"] | None
     epilogue: tuple[Stage, ...]
@@ -108,7 +108,7 @@ def _axes(batch: int | tuple[int, ...] | None) -> tuple[int, ...]:
     return (batch,) if isinstance(batch, int) else batch or ()
 
 
-def _operand(written: str | OperandFile, name: str, default: DType, axes: tuple[int, ...]) -> Operand:
+def _operand(written: str | OperandFile, name: str, default: DType, axes: tuple[int, ...]) -> StoredMatrix:
     spec = OperandFile(written) if isinstance(written, str) else written
     dtype = default if spec.dtype is None else dtype_named(spec.dtype, f"{name}.dtype")
     if name == "bias" and replace(spec, dtype=None) != OperandFile():
@@ -120,7 +120,7 @@ def _operand(written: str | OperandFile, name: str, default: DType, axes: tuple[
     if len(own) != len(axes) or any(whole % part for whole, part in zip(axes, own)):
         raise SimError(f"{name}.batch: {list(own)} must divide batch {list(axes)} axis by axis; use 1 to broadcast")
     layout: Format = "NZ" if spec.format == "FRACTAL_NZ" else spec.format
-    return Operand(
+    return StoredMatrix(
         dtype, layout, spec.transposed, spec.pitch, spec.l2 == "bypass", own, spec.layout, spec.matrix_stride
     )
 

@@ -20,7 +20,7 @@ from ascend_sim.matmul.rules import (
     refuse,
     storage_violations,
 )
-from ascend_sim.operators.matmul.scenario import Operand, Scenario
+from ascend_sim.operators.matmul.scenario import Scenario, StoredMatrix
 
 ALIGNED_PITCH_BYTES = 512
 _HALVES = (dtypes.FLOAT16, dtypes.BFLOAT16)
@@ -92,7 +92,7 @@ def _operand_violations(scenario: Scenario) -> Iterator[Violation]:
             yield from missing_feature(scenario.chip, "l2_bypass", f"{name}.l2: bypass", "leave it out")
 
 
-def interleaved(operand: Operand) -> int:
+def interleaved(operand: StoredMatrix) -> int:
     """How many of an operand's matrices lie side by side in one stored row."""
     return prod({"BSNGD": operand.batch[1:], "SBNGD": operand.batch}.get(operand.layout, ()))
 
@@ -102,7 +102,7 @@ def aligned_layout(dtype: DType, outer: int, k: int, k_rows: bool) -> Layout:
     return Layout(dtype, round_up(outer if k_rows else k, ALIGNED_PITCH_BYTES * 8 // dtype.bits), k_rows)
 
 
-def _layout(name: str, operand: Operand, outer: int, k: int, k_rows: bool) -> Layout:
+def _layout(name: str, operand: StoredMatrix, outer: int, k: int, k_rows: bool) -> Layout:
     layout = formatted(operand.format, operand.dtype, outer, k, k_rows, FRACTAL_ROWS if name == "c" else 0)
     if operand.pitch and layout.group:
         raise SimError(f"{name}.pitch: an NZ matrix has no row pitch; leave it out")

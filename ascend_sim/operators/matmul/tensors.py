@@ -6,12 +6,12 @@ from msgspec.structs import replace
 
 from ascend_sim.hardware.dtypes import FLOAT32, UINT64
 from ascend_sim.matmul.problem import Layout, Problem
-from ascend_sim.operators.matmul.scenario import ROW_AXIS, Operand, Scenario
+from ascend_sim.operators.matmul.scenario import ROW_AXIS, Scenario, StoredMatrix
 from ascend_sim.operators.matmul.support import interleaved, output_columns, problem_of, stored_b
 from ascend_sim.operators.matmul.workload import MatmulWorkload, TensorSpec
 
 
-def _matrices(operand: Operand, spec: TensorSpec) -> TensorSpec:
+def _matrices(operand: StoredMatrix, spec: TensorSpec) -> TensorSpec:
     return spec._replace(
         abreast=interleaved(operand),
         stride=operand.matrix_stride,

@@ -15,7 +15,7 @@ from ascend_sim.studies.pool import OnProgress, reported, unreported
 from ascend_sim.views.text import Section, as_text
 
 
-class Verdicts(StudyOutcome, list[Verdict]):
+class ClaimVerdicts(StudyOutcome, list[Verdict]):
     """A list with a verdict for each case."""
 
     @property
@@ -42,11 +42,11 @@ def check_claims(
     only: Sequence[str] | str = (),
     exact: bool = False,
     on_progress: OnProgress = unreported,
-) -> Verdicts:
+) -> ClaimVerdicts:
     """A verdict for each chip and parameter value of the claims in `files`, or of the built-in ones.
 
     `chip` keeps the claims stated for it or for the chip it extends, and runs them on it. `only` keeps those whose
     name contains it. `exact` steps every run. A speed-up is the baseline's time over the variant's.
     """
     cases = read_claims([Path(file) for file in files], chip=chip, only=as_list(only))
-    return Verdicts(reported((judge(case, exact) for case in cases), len(cases), on_progress))
+    return ClaimVerdicts(reported((judge(case, exact) for case in cases), len(cases), on_progress))

@@ -15,7 +15,8 @@ from ascend_sim.runner.result import Result, rounded
 from ascend_sim.studies.compare.differences import Difference, consecutive_differences
 from ascend_sim.studies.compare.view import change_list, comparison_lines
 from ascend_sim.studies.outcome import Results
-from ascend_sim.studies.scenarios import OnNote, Overrides, ScenarioSpec, dotted_overrides, read_scenarios, run_all
+from ascend_sim.studies.running import run_all
+from ascend_sim.studies.scenarios import OnNote, Overrides, ScenarioSpec, dotted_overrides, read_scenarios
 from ascend_sim.views.text import Section
 
 

@@ -20,7 +20,7 @@ from ascend_sim.studies.tune.search import search
 TUNING_BUDGET = 24
 
 
-class Target(NamedTuple):
+class Deployment(NamedTuple):
     """One column of the comparison."""
 
     chip: Chip
@@ -47,7 +47,7 @@ class StepEstimate(NamedTuple):
     """One step on one device. A matmul that the chip refuses has the message instead of an estimate."""
 
     step: ModelStep
-    target: Target
+    deployment: Deployment
     rows: list[tuple[LayerMatmul, MatmulEstimate | str]]
 
     def total_us(self, tuned: bool = False) -> float | None:
@@ -66,11 +66,11 @@ def native_dtype(config: ModelConfig, chip: Chip) -> DType:
     return FLOAT16 if stated is FLOAT16 or BFLOAT16.name not in chip.macs_per_cycle else BFLOAT16
 
 
-def scenario_of(matmul: LayerMatmul, config: ModelConfig, target: Target) -> Scenario:
+def scenario_of(matmul: LayerMatmul, config: ModelConfig, deployment: Deployment) -> Scenario:
     """Activations come from the operator before, so they start in L2. Weights do not."""
-    wide = target.dtype if target.dtype.bits >= 16 else native_dtype(config, target.chip)
-    dtype = target.dtype if matmul.quantised else wide
-    nz = target.nz_weights and matmul.quantised
+    wide = deployment.dtype if deployment.dtype.bits >= 16 else native_dtype(config, deployment.chip)
+    dtype = deployment.dtype if matmul.quantised else wide
+    nz = deployment.nz_weights and matmul.quantised
     # Linear layers store N x K, and stacked weights K x N. NZ pads them to whole fractals.
     stacked = bool(matmul.groups or matmul.batch)
     unit = max(FRACTAL_ROWS, dtype.c0) if nz else 1
@@ -78,7 +78,7 @@ def scenario_of(matmul: LayerMatmul, config: ModelConfig, target: Target) -> Sce
     mapping["a"], mapping["cache"] = dtype.name, "warm_a"
     mapping["b"] = {"dtype": dtype.name, "transposed": not stacked, "format": "NZ" if nz else "ND"}
     mapping["c"] = {"dtype": "float16" if dtype.integer else "float32" if wide.bits == 32 else wide.name}
-    if "unaligned_nd_output" not in target.chip.features:
+    if "unaligned_nd_output" not in deployment.chip.features:
         mapping["n"] = round_up(mapping["n"], FRACTAL_ROWS)
     if matmul.bias:
         mapping["bias"] = dtype.accumulator.name
@@ -86,7 +86,7 @@ def scenario_of(matmul: LayerMatmul, config: ModelConfig, target: Target) -> Sce
         mapping |= {"op": "grouped_matmul", "groups": matmul.groups}
     else:
         mapping |= {"m": matmul.m} | ({"op": "batch_matmul", "batch": matmul.batch} if matmul.batch else {})
-    return parse_scenario(mapping, chip=target.chip)
+    return parse_scenario(mapping, chip=deployment.chip)
 
 
 def _estimate(scenario: Scenario, budget: int | None, exact: bool) -> MatmulEstimate | str:
@@ -111,18 +111,18 @@ def _estimate(scenario: Scenario, budget: int | None, exact: bool) -> MatmulEsti
 def estimate_model(
     config: ModelConfig,
     steps: Sequence[ModelStep],
-    targets: Sequence[Target],
+    deployments: Sequence[Deployment],
     parallelism: Parallelism,
     pool: Workers,
     budget: int | None = None,
     on_progress: OnProgress = unreported,
     exact: bool = False,
 ) -> list[StepEstimate]:
-    """A report for each step and target, targets varying fastest. With a `budget`, each matmul is tuned too."""
+    """A report for each step and deployment, deployments varying fastest. With a `budget`, each matmul is tuned too."""
     if parallelism.routing is not None and len(steps) != 1:
         raise SimError("routing: the counts are of one step; give one --prefill or one --decode")
-    cases = [(step, target, matmuls(config, step, parallelism)) for step, target in product(steps, targets)]
-    tasks = [scenario_of(each, config, target) for _, target, found in cases for each in found]
+    cases = [(step, deployment, matmuls(config, step, parallelism)) for step, deployment in product(steps, deployments)]
+    tasks = [scenario_of(each, config, deployment) for _, deployment, found in cases for each in found]
     estimates = pool.map(partial(_estimate, budget=budget, exact=exact), tasks)
     rest = iter(list(reported(estimates, len(tasks), on_progress)))
-    return [StepEstimate(step, target, list(zip(found, rest))) for step, target, found in cases]
+    return [StepEstimate(step, deployment, list(zip(found, rest))) for step, deployment, found in cases]

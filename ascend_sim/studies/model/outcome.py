@@ -12,7 +12,7 @@ from ascend_sim.hardware.catalog import ChipSpec, load_chip
 from ascend_sim.hardware.dtypes import dtype_named
 from ascend_sim.inputs.schema import Count, as_list, convert
 from ascend_sim.studies.model.config import ModelConfig, parse_config, read_config
-from ascend_sim.studies.model.estimate import TUNING_BUDGET, StepEstimate, Target, estimate_model, native_dtype
+from ascend_sim.studies.model.estimate import TUNING_BUDGET, Deployment, StepEstimate, estimate_model, native_dtype
 from ascend_sim.studies.model.layers import ModelStep, Parallelism
 from ascend_sim.studies.model.routing import read_routing
 from ascend_sim.studies.model.view import model_records, model_sections, step_times_us
@@ -98,12 +98,12 @@ def model(
         list(dict.fromkeys(asked)) or DEFAULT_STEPS,
         Parallelism(options.tp, options.ep, options.routing),
     )
-    targets = [
-        Target(loaded, kind, options.weights == "NZ")
+    deployments = [
+        Deployment(loaded, kind, options.weights == "NZ")
         for loaded in map(load_chip, as_list(chip) or ["A2"])
         for kind in [dtype_named(name) for name in as_list(dtype)] or [native_dtype(found, loaded)]
     ]
     with workers(jobs, scheduler) as pool:
         candidates = options.budget if tune else None
-        estimates = estimate_model(found, steps, targets, parallelism, pool, candidates, on_progress, exact)
+        estimates = estimate_model(found, steps, deployments, parallelism, pool, candidates, on_progress, exact)
     return ModelOutcome(found, parallelism, estimates, tune)

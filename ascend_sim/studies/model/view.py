@@ -7,7 +7,7 @@ from typing import Any
 
 from ascend_sim.runner.result import rounded
 from ascend_sim.studies.model.config import ModelConfig
-from ascend_sim.studies.model.estimate import MatmulEstimate, StepEstimate, Target
+from ascend_sim.studies.model.estimate import Deployment, MatmulEstimate, StepEstimate
 from ascend_sim.studies.model.layers import LayerMatmul, Parallelism
 from ascend_sim.version import __version__
 from ascend_sim.views.text import Section, TextTable, printable, skipped_lines
@@ -15,8 +15,8 @@ from ascend_sim.views.text import Section, TextTable, printable, skipped_lines
 SCOPE = "Only matmuls with weights are counted: no attention scores, norms, activations, routing or communication."
 
 
-def _title(target: Target) -> str:
-    return f"{printable(target.chip.soc).removeprefix('Ascend')} {target.dtype}"
+def _title(deployment: Deployment) -> str:
+    return f"{printable(deployment.chip.soc).removeprefix('Ascend')} {deployment.dtype}"
 
 
 def _shape(matmul: LayerMatmul) -> str:
@@ -42,22 +42,24 @@ def _totals(report: StepEstimate, tuned: bool) -> list[str]:
     return [f"{total:.1f}" if total else "none", "", *([gain] if tuned else []), ""]
 
 
-def _load(matmul: LayerMatmul, estimate: MatmulEstimate, target: Target) -> str:
+def _load(matmul: LayerMatmul, estimate: MatmulEstimate, deployment: Deployment) -> str:
     ends = estimate.core_us
     digits = "".join(str(int(9 * end / max(ends) + 0.5)) if end else "." for end in ends)
     spread = f"{min(ends):.0f} / {fmean(ends):.0f} / {max(ends):.0f} us"
-    return f"  {matmul.name:15}  {digits}  {spread}  {_title(target)}"
+    return f"  {matmul.name:15}  {digits}  {spread}  {_title(deployment)}"
 
 
 def _step(reports: list[StepEstimate], tuned: bool) -> list[Section]:
-    heads = [[f">{_title(report.target)} us", ">share", *([">tuned"] if tuned else []), "limit"] for report in reports]
+    heads = [
+        [f">{_title(report.deployment)} us", ">share", *([">tuned"] if tuned else []), "limit"] for report in reports
+    ]
     headers, rows = ["matmul", "MxNxK", ">layers", *(cell for head in heads for cell in head)], []
     for index, (matmul, _) in enumerate(reports[0].rows):
         cells = [cell for report in reports for cell in _cells(report, index, tuned)]
         rows.append([matmul.name, _shape(matmul), str(matmul.times), *cells])
     rows.append(["whole step", "", "", *(cell for report in reports for cell in _totals(report, tuned))])
     loads = [
-        _load(matmul, estimate, report.target)
+        _load(matmul, estimate, report.deployment)
         for report in reports
         for matmul, estimate in report.rows
         if matmul.groups and matmul.m and isinstance(estimate, MatmulEstimate)
@@ -84,13 +86,13 @@ def model_sections(
             notes.append("Tokens are spread evenly over the experts; --routing takes real counts.")
         elif parallelism.ep > 1 and len(parallelism.routing) == config.num_experts:
             notes.append("The experts are those of the device that the routing loads most.")
-    if config.quantization_config and all(report.target.dtype.bits >= 16 for report in reports):
+    if config.quantization_config and all(report.deployment.dtype.bits >= 16 for report in reports):
         notes.append("The config's quantization_config is not applied; choose the type with --dtype.")
     notes += skipped_lines(
         each.skipped for report in reports for _, each in report.rows if isinstance(each, MatmulEstimate)
     )
     trust = {
-        printable(report.target.chip.soc): estimate.accuracy
+        printable(report.deployment.chip.soc): estimate.accuracy
         for report in reports
         for _, estimate in report.rows[:1]
         if isinstance(estimate, MatmulEstimate)
@@ -101,12 +103,12 @@ def model_sections(
 
 
 def model_records(reports: list[StepEstimate]) -> Iterator[dict[str, Any]]:
-    """One for each step, target and matmul."""
+    """One for each step, deployment and matmul."""
     for report in reports:
         total = report.total_us()
         for matmul, estimate in report.rows:
-            record: dict[str, Any] = {"name": matmul.name, "chip": report.target.chip.soc, "version": __version__}
-            record |= {**report.step._asdict(), "dtype": report.target.dtype.name, "layers": matmul.times}
+            record: dict[str, Any] = {"name": matmul.name, "chip": report.deployment.chip.soc, "version": __version__}
+            record |= {**report.step._asdict(), "dtype": report.deployment.dtype.name, "layers": matmul.times}
             record |= {"m": matmul.m, "n": matmul.n, "k": matmul.k}
             record |= {"batch": matmul.batch or None, "groups": matmul.groups or None}
             if isinstance(estimate, str):
@@ -117,10 +119,10 @@ def model_records(reports: list[StepEstimate]) -> Iterator[dict[str, Any]]:
 
 
 def step_times_us(reports: list[StepEstimate]) -> Iterator[tuple[str, float | None]]:
-    """Each matmul's time in all its layers, with the targets side by side."""
+    """Each matmul's time in all its layers, with the deployments side by side."""
     for step, alike in groupby(reports, key=lambda report: report.step):
         columns = list(alike)
         for row in zip(*(report.rows for report in columns)):
             for report, (matmul, estimate) in zip(columns, row):
-                name = f"{step.phase} {step.tokens}, {matmul.name}, {_title(report.target)}"
+                name = f"{step.phase} {step.tokens}, {matmul.name}, {_title(report.deployment)}"
                 yield name, None if isinstance(estimate, str) else matmul.times * estimate.time_us

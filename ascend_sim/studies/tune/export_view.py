@@ -10,7 +10,7 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import load_chip, soc_names
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.matmul.schedule import Schedule
-from ascend_sim.operators.matmul.scenario import Operand, OperandFile, Scenario, ScenarioFile
+from ascend_sim.operators.matmul.scenario import OperandFile, Scenario, ScenarioFile, StoredMatrix
 from ascend_sim.operators.matmul.search.candidate import Candidate
 from ascend_sim.operators.matmul.search.export import as_catlass, as_matmul_api
 from ascend_sim.studies.tune.outcome import Trial
@@ -36,7 +36,7 @@ def _chip(chip: Chip) -> Any:
     return {"extends": chip.soc, **changes} if changes else chip.soc
 
 
-def _operand(operand: Operand, scenario: Scenario) -> dict[str, Any]:
+def _operand(operand: StoredMatrix, scenario: Scenario) -> dict[str, Any]:
     fields = {key: getattr(operand, key, None) for key in OperandFile.__struct_fields__}
     fields |= {"dtype": operand.dtype.name, "l2": "bypass" if operand.bypass_l2 else "normal"}
     fields["batch"] = list(operand.batch) if operand.batch != scenario.batch_axes else None

@@ -1,17 +1,19 @@
 """What is to be searched: a scenario, the values its schedule fixes, and the lists it allows."""
 
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
+from warnings import warn
 
 from msgspec.structs import asdict
 
 from ascend_sim.errors import SimError
+from ascend_sim.hardware.catalog import ChipSpec
+from ascend_sim.importers.sources import Refused
 from ascend_sim.inputs.schema import convert, fold, lookup
 from ascend_sim.matmul.schedule import Schedule
 from ascend_sim.operators.matmul.scenario import Scenario
-from ascend_sim.operators.registry import parse_scenario
 from ascend_sim.operators.scenario import BaseScenario
+from ascend_sim.studies.scenarios import OnNote, Overrides, ScenarioSpec, read_sources, scenarios_of
 
 BYPASS = "l2_bypass"
 """Not a schedule key: it sets `l2: bypass` on these operands."""
@@ -45,7 +47,7 @@ def _is_list(key: object, value: object) -> bool:
     return fold(key) not in _TUPLE_KEYS or any(isinstance(each, list | tuple | str) for each in value)
 
 
-def split_lists(record: Any) -> tuple[Any, dict[str, Any]]:
+def _split_lists(record: Any) -> tuple[Any, dict[str, Any]]:
     """A scenario mapping without the lists of allowed values in its schedule, and those lists.
 
     A schedule that fixes nothing becomes `best`, so that a key set later is not laid over the library's pick.
@@ -86,6 +88,20 @@ def make_request(scenario: BaseScenario, *lists: Mapping[str, Any], only: bool =
     return SearchRequest(scenario, fixed, allowed, only)
 
 
-def parse_request(record: Any, folder: Path, chip: Any, allow: Mapping[str, Any], only: bool) -> SearchRequest:
-    mapping, lists = split_lists(record)
-    return make_request(parse_scenario(mapping, folder, chip), lists, allow, only=only)
+def read_requests(
+    spec: ScenarioSpec,
+    chips: Sequence[ChipSpec],
+    allow: Mapping[str, Any],
+    only: bool,
+    dtype: str | None = None,
+    settings: Overrides | None = None,
+    on_note: OnNote = warn,
+) -> Iterator[SearchRequest | Refused]:
+    """One for each chip and scenario. `allow` replaces the lists of the same keys in a scenario's schedule."""
+    for source, chip in read_sources(spec, chips, dtype, on_note):
+        records, lists = zip(*map(_split_lists, source.records))
+        for scenario, own in zip(scenarios_of(source._replace(records=list(records)), chip, settings or {}), lists):
+            try:
+                yield scenario if isinstance(scenario, Refused) else make_request(scenario, own, allow, only=only)
+            except SimError as error:
+                yield Refused(scenario.name, str(error))

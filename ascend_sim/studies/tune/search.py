@@ -33,7 +33,7 @@ _DEALING_DEFAULTS = {
 }  # fmt: skip
 
 
-class _Entry(NamedTuple):
+class _Bounded(NamedTuple):
     candidate: Candidate
     bound: float
     point: Point | None
@@ -50,7 +50,7 @@ class _Search:
         self.bounds = Bounds(self.space.workload)
         self.estimates = Estimates(self.space.workload)
         self.ranker = Ranker()
-        self.entries: list[_Entry] = []
+        self.entries: list[_Bounded] = []
         self.numbers: dict[Hashable, int] = {}
         self.visited: set[Point] = set()
         self.expanded: set[int] = set()
@@ -65,7 +65,7 @@ class _Search:
         identity = replace(plan.tiling, **_DEALING_DEFAULTS), dealt.dealing, bypass
         number = self.numbers.setdefault(identity, len(self.entries))
         if number == len(self.entries):
-            self.entries.append(_Entry(candidate, self.bounds.cycles(plan.tiling, dealt), point))
+            self.entries.append(_Bounded(candidate, self.bounds.cycles(plan.tiling, dealt), point))
             self.ranker.add(plan.tiling, bypass, self.estimates.cycles(plan, dealt))
         elif self.entries[number].point is None:
             self.entries[number] = self.entries[number]._replace(point=point)

@@ -7,7 +7,7 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.dtypes import dtype_named
 from ascend_sim.studies.model.config import parse_config, read_config
-from ascend_sim.studies.model.estimate import Target, estimate_model
+from ascend_sim.studies.model.estimate import Deployment, estimate_model
 from ascend_sim.studies.model.layers import ModelStep, Parallelism, matmuls
 from ascend_sim.studies.model.routing import busiest_device, read_routing
 from ascend_sim.studies.pool import workers
@@ -106,7 +106,7 @@ def test_the_busiest_device_is_timed():
 
 
 def test_totals_tuning_and_a_type_that_one_chip_lacks():
-    targets = [Target(load_chip(chip), dtype_named("bfloat16")) for chip in ("A2", "310P")]
+    targets = [Deployment(load_chip(chip), dtype_named("bfloat16")) for chip in ("A2", "310P")]
     with workers(1) as pool:
         good, refused = estimate_model(parse_config(TINY), [DECODE], targets, Parallelism(), pool, budget=3)
     layers = {"qkv": 4, "o": 4, "lm_head": 1}

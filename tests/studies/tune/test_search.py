@@ -6,10 +6,10 @@ import yaml
 from msgspec.structs import replace
 
 import ascend_sim as sim
+from ascend_sim import tune as tune_anywhere
 from ascend_sim.errors import SimError
 from ascend_sim.operators.matmul.scenario import parse_scenario
 from ascend_sim.studies.tune import export_view as exports
-from ascend_sim.studies.tune import tune as tune_anywhere
 from ascend_sim.studies.tune.outcome import rank
 from ascend_sim.studies.tune.view import tuning_text
 

@@ -35,7 +35,7 @@ class _Busy(NamedTuple):
     """DRAM's, for reads that never hit."""
 
 
-class _BaseBlock(NamedTuple):
+class _BlockCycles(NamedTuple):
     """Cycles for one base block of C over all of K, and its number of Mmads."""
 
     cube: float
@@ -168,7 +168,7 @@ class Estimates:
             missing += 0 if tiling.repack else size * read.miss_cycles_per_byte
         return fetching, missing
 
-    def _price_steps(self, m: int, n: int, k: int, base_k: int) -> _BaseBlock:
+    def _price_steps(self, m: int, n: int, k: int, base_k: int) -> _BlockCycles:
         a, b = self._workload.problem.a.dtype, self._workload.problem.b.dtype
         cube = mte1 = 0.0
         for length, count in cuts(k, base_k):
@@ -176,7 +176,7 @@ class Estimates:
             for dtype, space, outer in ((a, Space.L0A, m), (b, Space.L0B, n)):
                 target, source = (LocalTensor(dtype, each).nz(outer, length) for each in (space, Space.L1))
                 mte1 += count * costs.local_move_cost(Move(Pipe.MTE1, target, source, _NOWHERE), self._chip).occupancy
-        return _BaseBlock(cube, mte1, ceil_div(k, base_k))
+        return _BlockCycles(cube, mte1, ceil_div(k, base_k))
 
     def _price_transfer(
         self, layout: Layout, outer: int, k: int, address: int, accumulator: DType | None
