@@ -8,7 +8,7 @@ from ascend_sim.hazards.clocks import Clocks
 from ascend_sim.hazards.flags import Counters, check_pairing
 from ascend_sim.hazards.gemv import GemvOperands, is_gemv
 from ascend_sim.hazards.races import Races, RivalStores
-from ascend_sim.hazards.regions import Access, Memories, Region
+from ascend_sim.hazards.regions import Access, ByteRegion, RegionFinder
 from ascend_sim.hazards.report import Tally, byte_range, site
 from ascend_sim.hazards.unwritten import Unwritten
 from ascend_sim.isa.findings import Finding, KernelFault
@@ -43,7 +43,7 @@ class _Checker:
         self._program = program
         self._queue_depth = chip.queue_depth
         self._tally = tally = Tally()
-        self._memories = Memories(program, chip)
+        self._memories = RegionFinder(program, chip)
         self._races = Races(program, tally)
         self._unwritten = Unwritten(tally)
         self._counters = Counters(tally)
@@ -102,7 +102,7 @@ class _Checker:
         if self._gemv:
             self._gemv.check(access, reads, writes)
 
-    def _out_of_bounds(self, access: Access, region: Region, verb: str) -> None:
+    def _out_of_bounds(self, access: Access, region: ByteRegion, verb: str) -> None:
         lane, memory = access.lane, region.memory
 
         def explain() -> tuple[Where, str]:

@@ -35,7 +35,7 @@ class Clock(Struct, frozen=True, gc=False):
         return Clock(tuple(own), self.others)
 
 
-class Lane:
+class PipeLane:
     """One pipe of one stream. It starts its instructions in order, but one may start before the last has ended."""
 
     __slots__ = ("clock", "held", "issuer", "number", "pipe", "stream", "tick")
@@ -52,7 +52,7 @@ class Lane:
         self.held: deque[Clock] = deque()
         """Scalar's clock when it issued each instruction that the walk has not reached yet."""
 
-    def follows(self, other: "Lane", tick: int) -> bool:
+    def follows(self, other: "PipeLane", tick: int) -> bool:
         """Whether instruction `tick` of `other` has finished before the current one starts, however long each takes."""
         if other.stream is self.stream:
             return tick <= self.clock.own[other.pipe]
@@ -69,7 +69,7 @@ class Clocks:
     def __init__(self, program: Program) -> None:
         start = Clock()
         self.lanes = {
-            stream: [Lane(stream, pipe, index * _PIPES + pipe, start) for pipe in Pipe]
+            stream: [PipeLane(stream, pipe, index * _PIPES + pipe, start) for pipe in Pipe]
             for index, stream in enumerate(program.streams)
         }
         self._partners = cache(program.partners)
@@ -82,7 +82,7 @@ class Clocks:
         lanes = self.lanes[stream]
         lanes[pipe].held.append(lanes[_SCALAR].clock)
 
-    def advance(self, stream: Stream, pipe: Pipe) -> Lane:
+    def advance(self, stream: Stream, pipe: Pipe) -> PipeLane:
         """Move a pipe on to its next instruction."""
         lanes = self.lanes[stream]
         lane = lanes[pipe]
@@ -93,17 +93,17 @@ class Clocks:
             lane.clock = lane.clock.joined(issuer)
         return lane
 
-    def set_flag(self, lane: Lane, instruction: SetFlag) -> None:
+    def set_flag(self, lane: PipeLane, instruction: SetFlag) -> None:
         self._flags[lane.stream][instruction.flag].append(lane.drained())
 
-    def wait_flag(self, lane: Lane, instruction: WaitFlag) -> None:
+    def wait_flag(self, lane: PipeLane, instruction: WaitFlag) -> None:
         lane.clock = lane.clock.joined(self._flags[lane.stream][instruction.flag].popleft())
 
-    def barrier(self, lane: Lane) -> None:
+    def barrier(self, lane: PipeLane) -> None:
         drained = self.lanes[lane.stream] if lane.pipe is _SCALAR else [lane]
         lane.clock = reduce(Clock.joined, [each.drained() for each in drained if each.tick])
 
-    def send(self, lane: Lane, instruction: CrossSet) -> list[Channel]:
+    def send(self, lane: PipeLane, instruction: CrossSet) -> list[Channel]:
         clock, first, core = lane.drained(), lane.number - lane.pipe, lane.stream.core
         message = np.zeros(len(self.lanes) * _PIPES, np.int64) if clock.others is None else clock.others.copy()
         message[first : first + _PIPES] = clock.own
@@ -113,7 +113,7 @@ class Clocks:
             self._messages[channel].append(message)
         return channels
 
-    def receive(self, lane: Lane, instruction: CrossWait) -> list[Channel]:
+    def receive(self, lane: PipeLane, instruction: CrossWait) -> list[Channel]:
         first, core = lane.number - lane.pipe, lane.stream.core
         channels = [(other, core, instruction.flag.id) for other in self._partners(core, instruction.flag)]
         messages = [self._messages[channel].popleft() for channel in channels]

@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 
 from ascend_sim.hardware.units import Pipe
-from ascend_sim.hazards.clocks import Lane
+from ascend_sim.hazards.clocks import PipeLane
 from ascend_sim.hazards.report import Tally, site
 from ascend_sim.isa.instructions import CrossSet, Flag, FlagKind, SetFlag, WaitFlag
 from ascend_sim.isa.location import Where, place, without_callers
@@ -72,14 +72,14 @@ class Counters:
     def __init__(self, tally: Tally) -> None:
         self._tally = tally
         self._highest: dict[Channel, int] = defaultdict(int)
-        self._waits: dict[Channel, deque[tuple[Lane, int]]] = defaultdict(deque)
+        self._waits: dict[Channel, deque[tuple[PipeLane, int]]] = defaultdict(deque)
 
-    def waited(self, lane: Lane, channels: list[Channel]) -> None:
+    def waited(self, lane: PipeLane, channels: list[Channel]) -> None:
         wait = lane, lane.tick
         for channel in channels:
             self._waits[channel].append(wait)
 
-    def sent(self, lane: Lane, instruction: CrossSet, channels: list[Channel]) -> None:
+    def sent(self, lane: PipeLane, instruction: CrossSet, channels: list[Channel]) -> None:
         full = None
         for channel in channels:
             waits = self._waits[channel]

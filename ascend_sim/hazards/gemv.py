@@ -1,7 +1,7 @@
 """An Mmad with m = 1 reads A as one flat row. Given fractals, it multiplies the wrong elements and says nothing."""
 
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space, round_up
-from ascend_sim.hazards.regions import Access, Region
+from ascend_sim.hazards.regions import Access, ByteRegion
 from ascend_sim.hazards.report import Tally
 from ascend_sim.isa.instructions import Instruction, Mmad, Move
 from ascend_sim.isa.location import place, without_callers
@@ -14,7 +14,7 @@ def is_gemv(instruction: Instruction) -> bool:
     return type(instruction) is Mmad and instruction.a.rows == 1 and not instruction.a.group
 
 
-def _last_written(region: Region) -> tuple[Region, Instruction] | None:
+def _last_written(region: ByteRegion) -> tuple[ByteRegion, Instruction] | None:
     """The region that the latest write to the start of `region` named, and that write."""
     covering = (other for other in region.neighbours if other.start <= region.start)
     writes = [(each, other) for other in covering for each in other.writes.values()]
@@ -30,10 +30,10 @@ def _spreads_rows(view: View) -> bool:
 class GemvOperands:
     def __init__(self, tally: Tally) -> None:
         self._tally = tally
-        self._staged: dict[Region, Instruction | None] = {}
+        self._staged: dict[ByteRegion, Instruction | None] = {}
         """For each region of L0A, the copy that had filled the part of L1 it was loaded from."""
 
-    def check(self, access: Access, reads: list[Region], writes: list[Region]) -> None:
+    def check(self, access: Access, reads: list[ByteRegion], writes: list[ByteRegion]) -> None:
         instruction = access.instruction
         if type(instruction) is Move and instruction.dst.space is Space.L0A:
             for source, target in zip(reads, writes):
@@ -42,7 +42,7 @@ class GemvOperands:
         elif type(instruction) is Mmad and is_gemv(instruction) and reads[0].written:  # or it is `uninitialized`
             self._check_row(access, instruction.a, reads[0])
 
-    def _check_row(self, access: Access, row: View, region: Region) -> None:
+    def _check_row(self, access: Access, row: View, region: ByteRegion) -> None:
         target = (_last_written(region) or (region,))[0]
         if type(copy := self._staged.get(target)) is not Move or row.cols <= row.dtype.c0:
             return

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from ascend_sim.hardware.units import FRACTAL_ROWS, Pipe, Space, ceil_div
-from ascend_sim.hazards.clocks import Clock, Lane
+from ascend_sim.hazards.clocks import Clock, PipeLane
 from ascend_sim.hazards.footprints import overlap
-from ascend_sim.hazards.regions import Access, Region
+from ascend_sim.hazards.regions import Access, ByteRegion
 from ascend_sim.hazards.report import Tally, byte_range, site
 from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.instructions import Mmad, Move
@@ -20,7 +20,7 @@ _MOST_NEIGHBOURS = 64
 
 class Side(NamedTuple):
     access: Access
-    region: Region
+    region: ByteRegion
     writes: bool
 
 
@@ -46,10 +46,10 @@ class Races:
     def __init__(self, program: Program, tally: Tally) -> None:
         self._program = program
         self._tally = tally
-        self._last_mmad: dict[Lane, Access] = {}
+        self._last_mmad: dict[PipeLane, Access] = {}
         self._rivals: dict[tuple[object, ...], frozenset[Where]] = {}
 
-    def check(self, access: Access, reads: list[Region], writes: list[Region]) -> None:
+    def check(self, access: Access, reads: list[ByteRegion], writes: list[ByteRegion]) -> None:
         """Report what one instruction races with, and remember it."""
         lane, atomic = access.lane, _is_atomic(access)
         for region in reads:
@@ -70,7 +70,7 @@ class Races:
     def rival_stores(self) -> list[RivalStores]:
         return [RivalStores(self._tally.finding("race", key), lines) for key, lines in self._rivals.items()]
 
-    def _check(self, access: Access, region: Region, writes: bool, atomic: bool) -> None:
+    def _check(self, access: Access, region: ByteRegion, writes: bool, atomic: bool) -> None:
         lane = access.lane
         unordered = []
         for other in region.neighbours:
@@ -141,7 +141,7 @@ class Races:
             f" wait for the {verbs[1]} by {other} at {there}; {_remedy(earlier, later)}"
         )
 
-    def _holder_of(self, region: Region, address: int) -> str:
+    def _holder_of(self, region: ByteRegion, address: int) -> str:
         """The queue or TBuf that was given this part of a local buffer."""
         memory = region.memory
         for space, holder, size in self._program.buffer_use.get(memory.holder.core.kind, ()) if memory.holder else ():

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Space
-from ascend_sim.hazards.clocks import Clock, Lane
+from ascend_sim.hazards.clocks import Clock, PipeLane
 from ascend_sim.hazards.footprints import Footprint, contiguous, footprint, layout_of, overlap
 from ascend_sim.isa.instructions import Instruction
 from ascend_sim.isa.program import Allocation, Bases, Program, Stream
@@ -17,7 +17,7 @@ _SMALLEST_BUCKET_BITS = 6
 
 
 class Access(Struct, gc=False):
-    lane: Lane
+    lane: PipeLane
     tick: int
     instruction: Instruction
     order: int = 0
@@ -25,7 +25,7 @@ class Access(Struct, gc=False):
     clock: Clock = Clock()
 
 
-class Region:
+class ByteRegion:
     """Only each pipe's latest access is kept: whatever races with an earlier one races with that one too."""
 
     __slots__ = (
@@ -33,7 +33,7 @@ class Region:
         "writes", "written",
     )  # fmt: skip
 
-    def __init__(self, memory: "Memory", key: Hashable, address: int, shape: Footprint) -> None:
+    def __init__(self, memory: "TrackedMemory", key: Hashable, address: int, shape: Footprint) -> None:
         self.memory = memory
         self.key = key
         self.address = address
@@ -41,33 +41,33 @@ class Region:
         self.footprint = shape
         self.start, self.end = address + shape.start, address + shape.end
         self.inside = self.start >= 0 and self.end <= memory.size_bytes
-        self.neighbours: list[Region] = []
+        self.neighbours: list[ByteRegion] = []
         """The regions that share a byte with it, itself included."""
-        self.reads: dict[Lane, Access] = {}
-        self.writes: dict[Lane, Access] = {}
-        self.atomics: dict[Lane, Access] = {}
+        self.reads: dict[PipeLane, Access] = {}
+        self.writes: dict[PipeLane, Access] = {}
+        self.atomics: dict[PipeLane, Access] = {}
         self.written = memory.space is _GM
         """Every byte is known to hold a value. False says nothing."""
 
 
-class Memory:
+class TrackedMemory:
     """One core's local buffer, or one tensor in global memory."""
 
     def __init__(
-        self, name: str, space: Space, size_bytes: int, holder: Stream | None, regions: dict[Hashable, Region]
+        self, name: str, space: Space, size_bytes: int, holder: Stream | None, regions: dict[Hashable, ByteRegion]
     ) -> None:
         self.name = name
         self.space = space
         self.size_bytes = size_bytes
         self.holder = holder
         self.regions = regions
-        self.unlinked: list[Region] | None = []
+        self.unlinked: list[ByteRegion] | None = []
         """Its regions until its first write. An input that is only ever read needs no links."""
-        self._buckets: dict[int, dict[int, list[Region]]] = {}
+        self._buckets: dict[int, dict[int, list[ByteRegion]]] = {}
         """By the power of two that a region's span fits in, then by its start in those units."""
 
-    def add(self, key: Hashable, address: int, shape: Footprint) -> Region:
-        region = self.regions[key] = Region(self, key, address, shape)
+    def add(self, key: Hashable, address: int, shape: Footprint) -> ByteRegion:
+        region = self.regions[key] = ByteRegion(self, key, address, shape)
         if region.inside and shape.starts:
             self._link(region) if self.unlinked is None else self.unlinked.append(region)
         return region
@@ -77,7 +77,7 @@ class Memory:
         for region in waiting or ():
             self._link(region)
 
-    def prune_under(self, write: Region, kept: set[Region]) -> None:
+    def prune_under(self, write: ByteRegion, kept: set[ByteRegion]) -> None:
         """Drop the earlier accesses to the bytes of a contiguous write, which stands for them from now on."""
         gone = [
             other
@@ -91,25 +91,25 @@ class Memory:
                     rest = self.add(object(), start, contiguous(end - start))
                     rest.reads, rest.writes = dict(other.reads), dict(other.writes)
 
-    def _forget(self, regions: set[Region]) -> None:
+    def _forget(self, regions: set[ByteRegion]) -> None:
         for other in {other for region in regions for other in region.neighbours} - regions:
             other.neighbours = [each for each in other.neighbours if each not in regions]
         for region in regions:
             del self.regions[region.key]
             self._bucket(region).remove(region)
 
-    def _bucket(self, region: Region) -> list[Region]:
+    def _bucket(self, region: ByteRegion) -> list[ByteRegion]:
         bits = max(_SMALLEST_BUCKET_BITS, (region.end - region.start - 1).bit_length())
         return self._buckets.setdefault(bits, {}).setdefault(region.start >> bits, [])
 
-    def _near(self, region: Region) -> Iterator[list[Region]]:
+    def _near(self, region: ByteRegion) -> Iterator[list[ByteRegion]]:
         for bits, buckets in self._buckets.items():
             wanted = range((region.start >> bits) - 1, (region.end - 1 >> bits) + 1)
             for number in wanted if len(wanted) < len(buckets) else buckets:
                 if number in wanted and number in buckets:
                     yield buckets[number]
 
-    def _link(self, region: Region) -> None:
+    def _link(self, region: ByteRegion) -> None:
         start, end, shape = region.start, region.end, region.footprint
         for bucket in self._near(region):
             for other in bucket:
@@ -124,17 +124,17 @@ class Memory:
         self._bucket(region).append(region)
 
 
-class Memories:
+class RegionFinder:
     """Finds the region that a view names."""
 
     def __init__(self, program: Program, chip: Chip) -> None:
         self._program = program
         self._chip = chip
-        self._local: dict[tuple[Stream, Space], Memory] = {}
-        self._tensors: dict[Allocation | None, Memory] = {}
-        self._global: dict[Hashable, Region] = {}
+        self._local: dict[tuple[Stream, Space], TrackedMemory] = {}
+        self._tensors: dict[Allocation | None, TrackedMemory] = {}
+        self._global: dict[Hashable, ByteRegion] = {}
 
-    def region(self, stream: Stream, view: View, bases: Bases, mask: int | None = None) -> Region:
+    def region(self, stream: Stream, view: View, bases: Bases, mask: int | None = None) -> ByteRegion:
         layout, space = layout_of(view), view.space
         if space is _GM:
             address = bases[view.base] + view.address
@@ -143,15 +143,17 @@ class Memories:
         if view.owner != OWN_CORE:
             stream = self._program.holder(stream, view.owner)
         if (memory := self._local.get((stream, space))) is None:
-            memory = self._local[stream, space] = Memory(space.upper(), space, self._chip.capacity(space), stream, {})
+            memory = self._local[stream, space] = TrackedMemory(
+                space.upper(), space, self._chip.capacity(space), stream, {}
+            )
         key = view.address, layout, mask
         return memory.regions.get(key) or memory.add(key, view.address, footprint(layout, mask))
 
-    def _add_global(self, key: Hashable, address: int, shape: Footprint) -> Region:
+    def _add_global(self, key: Hashable, address: int, shape: Footprint) -> ByteRegion:
         tensor = self._nearest_tensor(address)
         if tensor not in self._tensors:
             name, size = (tensor.name, tensor.size_bytes) if tensor else ("GM", 0)
-            self._tensors[tensor] = Memory(name, _GM, size, None, self._global)
+            self._tensors[tensor] = TrackedMemory(name, _GM, size, None, self._global)
         return self._tensors[tensor].add(key, address - (tensor.address if tensor else 0), shape)
 
     def _nearest_tensor(self, address: int) -> Allocation | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import reduce
 from typing import Literal, NamedTuple
 
-from ascend_sim.hazards.clocks import Lane
+from ascend_sim.hazards.clocks import PipeLane
 from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.instructions import Instruction
 from ascend_sim.isa.location import Where, as_chain, called_from
@@ -43,7 +43,7 @@ def _with_calls(nodes: list[Node], calls: tuple[Where, ...]) -> Iterator[tuple[I
             yield node, calls
 
 
-def site(lane: Lane, tick: int) -> Site:
+def site(lane: PipeLane, tick: int) -> Site:
     """Reads the stream again, so that a clean run pays nothing for keeping track."""
     rounds: Counter[tuple[Where, type]] = Counter()
     for instruction, calls in _with_calls(lane.stream.nodes, ()):

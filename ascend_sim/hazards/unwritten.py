@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from ascend_sim.hardware.units import Space
 from ascend_sim.hazards import gemv
-from ascend_sim.hazards.regions import Access, Memory, Region
+from ascend_sim.hazards.regions import Access, ByteRegion, TrackedMemory
 from ascend_sim.hazards.report import Tally, byte_range, site
 from ascend_sim.isa.instructions import Mmad, Move
 from ascend_sim.isa.location import Where, place, without_callers
@@ -17,10 +17,10 @@ _UNTOUCHED, _WRITTEN = 0, 255
 class Unwritten:
     def __init__(self, tally: Tally) -> None:
         self._tally = tally
-        self._states: dict[Memory, NDArray[np.uint8]] = {}
+        self._states: dict[TrackedMemory, NDArray[np.uint8]] = {}
         self._carriers: dict[tuple[Where, str], int] = {}
 
-    def check(self, access: Access, reads: list[Region], writes: list[Region]) -> None:
+    def check(self, access: Access, reads: list[ByteRegion], writes: list[ByteRegion]) -> None:
         instruction = access.instruction
         if type(instruction) is Move and instruction.dst.space is not Space.GM:
             for source, target in zip(reads, writes):
@@ -38,19 +38,19 @@ class Unwritten:
             if not region.written:
                 self._fill(region)
 
-    def _bytes(self, memory: Memory) -> NDArray[np.uint8]:
+    def _bytes(self, memory: TrackedMemory) -> NDArray[np.uint8]:
         if memory not in self._states:
             self._states[memory] = np.zeros(memory.size_bytes, np.uint8)
         return self._states[memory]
 
-    def _is_written(self, region: Region) -> bool:
+    def _is_written(self, region: ByteRegion) -> bool:
         """A region out of bounds is reported as that alone."""
         region.written = not region.inside or not region.footprint.starts
         if not region.written:
             region.written = self._bytes(region.memory)[region.start :][region.footprint.index].min() == _WRITTEN
         return region.written
 
-    def _fill(self, region: Region) -> None:
+    def _fill(self, region: ByteRegion) -> None:
         states = self._bytes(region.memory)
         if not region.inside:
             states[max(0, region.start) : max(0, region.end)] = _WRITTEN
@@ -58,12 +58,12 @@ class Unwritten:
             states[region.start :][region.footprint.index] = _WRITTEN
         region.written = True
 
-    def _carry(self, move: Move, source: Region, target: Region) -> None:
+    def _carry(self, move: Move, source: ByteRegion, target: ByteRegion) -> None:
         states = self._bytes(source.memory)[source.address + source.footprint.elements]
         states[states == _UNTOUCHED] = self._origin(f"came unwritten from {source.memory.name} with", move)
         self._put(move, target, states.T if move.transpose else states)
 
-    def _pad(self, move: Move, left: int, target: Region) -> None:
+    def _pad(self, move: Move, left: int, target: ByteRegion) -> None:
         states = np.full(
             (move.dst.rows, move.dst.cols), self._origin("are padding, with no is_pad, of", move), np.uint8
         )
@@ -75,7 +75,7 @@ class Unwritten:
             self._carriers.setdefault((move.where, story), len(self._carriers) + 1)
         return self._carriers.get((move.where, story), _UNTOUCHED)
 
-    def _put(self, move: Move, target: Region, states: NDArray[np.uint8]) -> None:
+    def _put(self, move: Move, target: ByteRegion, states: NDArray[np.uint8]) -> None:
         self._fill(target)  # the columns beyond the source's are zeros
         places = target.address + target.footprint.elements[: states.shape[0], : states.shape[1]]
         for byte in range(move.dst.dtype.sizeof()):
@@ -83,12 +83,12 @@ class Unwritten:
         for region in target.neighbours:
             region.written = False
 
-    def _report(self, access: Access, region: Region) -> None:
+    def _report(self, access: Access, region: ByteRegion) -> None:
         lane = access.lane
         key = without_callers(access.instruction.where), region.memory.space
         self._tally.add("uninitialized", key, lane.stream.core, lambda: self._explain(access, region))
 
-    def _explain(self, access: Access, region: Region) -> tuple[Where, str]:
+    def _explain(self, access: Access, region: ByteRegion) -> tuple[Where, str]:
         lane, instruction = access.lane, access.instruction
         states = self._bytes(region.memory)
         touched = np.arange(region.start, region.end)[region.footprint.index]
@@ -105,7 +105,7 @@ class Unwritten:
         return here.where, f"{message}; {_remedy(access, region)}"
 
 
-def _remedy(access: Access, region: Region) -> str:
+def _remedy(access: Access, region: ByteRegion) -> str:
     mmad, space = access.instruction, region.memory.space
     if type(mmad) is not Mmad:
         return "write them first, or check the counts and strides on the way here"

@@ -14,12 +14,12 @@ from ascend_sim.hardware.dtypes import BFLOAT16, DTYPES, DType
 from ascend_sim.hardware.units import REPEAT_BYTES
 from ascend_sim.isa.view import View
 
-Operand = Literal["src", "src0", "src1", "sel_mask", "dst", "scalar"]
+OperandName = Literal["src", "src0", "src1", "sel_mask", "dst", "scalar"]
 IN_REGISTERS = "in_registers"
 """The mode of an instruction that is one step of a loop over registers, on chips that have such loops."""
 
 
-class Types(NamedTuple):
+class AllowedTypes(NamedTuple):
     """The types that an instruction's first operand may have."""
 
     everywhere: frozenset[DType]
@@ -30,12 +30,12 @@ class Types(NamedTuple):
         return dtype in self.everywhere or any(dtype in types for types in added)
 
 
-def _types(dtypes: Iterable[DType]) -> Types:
+def _types(dtypes: Iterable[DType]) -> AllowedTypes:
     wanted, gated = frozenset(dtypes), frozenset({BFLOAT16})
-    return Types(wanted - gated, {"bfloat16_vector": wanted & gated})
+    return AllowedTypes(wanted - gated, {"bfloat16_vector": wanted & gated})
 
 
-ANY = Types(frozenset(DTYPES.values()), {})
+ANY = AllowedTypes(frozenset(DTYPES.values()), {})
 NUMBERS = _types(DTYPES.values())
 FLOATS = _types(dtype for dtype in DTYPES.values() if not dtype.integer)
 INTEGERS = _types(dtype for dtype in DTYPES.values() if dtype.integer)
@@ -76,8 +76,8 @@ class Context(NamedTuple):
 
 class VectorOp(NamedTuple):
     name: str
-    operands: tuple[Operand, ...]
-    types: Types
+    operands: tuple[OperandName, ...]
+    types: AllowedTypes
     cost: VectorCost
     """Its entry in the chip's `vector_cycles_per_repeat`."""
     formula: Callable[..., Any]
@@ -120,9 +120,9 @@ def _select(at: Context, x: Any, sel_mask: Any, y: Any) -> Any:
     return at.np.where(bits[:, at.np.arange(at.dst.cols) % bits.shape[1]], x, y)
 
 
-_ONE: tuple[Operand, ...] = ("src",)
-_TWO: tuple[Operand, ...] = ("src0", "src1")
-_SCALED: tuple[Operand, ...] = ("src", "scalar")
+_ONE: tuple[OperandName, ...] = ("src",)
+_TWO: tuple[OperandName, ...] = ("src0", "src1")
+_SCALED: tuple[OperandName, ...] = ("src", "scalar")
 _MOVES, _CASTS = Rounding.NONE, Rounding.BY_MODE
 _SUM = VectorOp("", _ONE, ANY, "reduce", lambda at, groups: groups.sum(axis=-1), "the sum")
 _MAX = VectorOp("", _ONE, ANY, "reduce", lambda at, groups: groups.max(axis=-1), "the largest", _MOVES)

@@ -17,7 +17,7 @@ from ascend_sim.isa.instructions import (
 )
 from ascend_sim.isa.program import Bases, Channel, Program, Stream, straight_runs
 
-Step = tuple[Stream, Instruction, Bases]
+WalkStep = tuple[Stream, Instruction, Bases]
 _SYNC = frozenset({SetFlag, WaitFlag, CrossSet, CrossWait, Barrier})
 
 
@@ -44,7 +44,7 @@ class Walk:
         self._sent: Counter[Channel] = Counter()
         self._received: Counter[Channel] = Counter()
 
-    def __iter__(self) -> Iterator[Step]:
+    def __iter__(self) -> Iterator[WalkStep]:
         running = deque(self._run(cursor) for cursor in self._cursors)
         stuck, take_turns = 0, self._take_turns
         while running:
@@ -64,7 +64,7 @@ class Walk:
             if stuck > len(running):
                 raise KernelFault(*Hang(self._program, self._cursors, self._sent, self._received).findings())
 
-    def _run(self, cursor: Cursor) -> Iterator[Step | None]:
+    def _run(self, cursor: Cursor) -> Iterator[WalkStep | None]:
         """The stream's steps, with None wherever it cannot go on."""
         stream, held, passes = cursor.stream, cursor.held, self._passes
         for run, bases in straight_runs(stream.nodes):
@@ -83,7 +83,7 @@ class Walk:
             yield None
             yield from self._release(cursor)
 
-    def _release(self, cursor: Cursor) -> Iterator[Step]:
+    def _release(self, cursor: Cursor) -> Iterator[WalkStep]:
         moved = True
         while moved:
             moved = False

@@ -9,7 +9,7 @@ from ascend_sim import asc
 from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32, INT8
 from ascend_sim.hardware.units import Space
 from ascend_sim.hazards.footprints import footprint, layout_of
-from ascend_sim.hazards.regions import Memory
+from ascend_sim.hazards.regions import TrackedMemory
 from ascend_sim.isa.view import View
 from hazards.kernels import (
     Event,
@@ -43,7 +43,7 @@ def bytes_of(view):
 @seeded(40)
 @given(st.lists(views, min_size=8, max_size=16))
 def test_regions_are_linked_just_when_they_share_a_byte(some):
-    memory = Memory("UB", Space.UB, 1 << 20, None, {})
+    memory = TrackedMemory("UB", Space.UB, 1 << 20, None, {})
     regions = {}
     for index, view in enumerate(some):
         regions[memory.add(index, view.address, footprint(layout_of(view)))] = bytes_of(view)
