@@ -112,7 +112,7 @@ def round_fraction(values: Array, kept_bits: int, ties: str = "even") -> Array:
     """float32 values with fewer fraction bits, as hf32 keeps them."""
     dropped = 23 - kept_bits
     bits = np.ascontiguousarray(values, np.float32).view(np.uint32)
-    nudge = (1 << dropped - 1) - (1 - (bits >> dropped & 1)) * (ties == "even")
+    nudge = (1 << dropped - 1) - (1 - (bits >> dropped & 1) if ties == "even" else 0)
     rounded = ((bits + nudge).astype(np.uint32) >> dropped << dropped).view(np.float32)
     return np.where(np.isfinite(values), rounded, values)
 
@@ -135,6 +135,6 @@ def round_as(values: Array, dtype: DType, mode: str) -> Array:
         "floor": lambda: np.floor(steps),
         "ceil": lambda: np.ceil(steps),
         "trunc": lambda: whole,
-        "odd": lambda: whole + np.sign(steps) * ((whole != steps) & (whole % 2 == 0)),
+        "odd": lambda: np.where((whole != steps) & (whole % 2 == 0), whole + np.sign(steps), whole),
     }[mode]()
     return np.asarray(rounded * spacing)

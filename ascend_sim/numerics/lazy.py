@@ -11,7 +11,7 @@ EXACT_INT8_K = 1024
 """float32 sums this many int8 products without rounding."""
 
 
-class Window(Struct, frozen=True, gc=False):
+class ArrayWindow(Struct, frozen=True, gc=False):
     """Part of an array of values that never changes, so a copy of it costs nothing."""
 
     array: Array
@@ -19,19 +19,19 @@ class Window(Struct, frozen=True, gc=False):
     col: int
     transposed: bool = False
 
-    def moved(self, rows: int, cols: int) -> "Window":
+    def moved(self, rows: int, cols: int) -> "ArrayWindow":
         if self.transposed:
-            return Window(self.array, self.row + cols, self.col + rows, True)
-        return Window(self.array, self.row + rows, self.col + cols)
+            return ArrayWindow(self.array, self.row + cols, self.col + rows, True)
+        return ArrayWindow(self.array, self.row + rows, self.col + cols)
 
-    def follows(self, other: "Window", cols: int) -> bool:
+    def follows(self, other: "ArrayWindow", cols: int) -> bool:
         """Whether it starts where `cols` columns of `other` end."""
         step = self.row - other.row, self.col - other.col
         alike = self.array is other.array and self.transposed == other.transposed
         return alike and step == ((cols, 0) if self.transposed else (0, cols))
 
-    def flipped(self) -> "Window":
-        return Window(self.array, self.row, self.col, not self.transposed)
+    def flipped(self) -> "ArrayWindow":
+        return ArrayWindow(self.array, self.row, self.col, not self.transposed)
 
     def values(self, rows: int, cols: int) -> Array:
         if self.transposed:
@@ -43,15 +43,15 @@ class Sum:
     """An accumulator, and the products not yet added to it. Those that continue along K become one BLAS call."""
 
     __slots__ = ("_a", "_b", "_k", "_total", "integer", "m", "n")
-    _a: Window
-    _b: Window
+    _a: ArrayWindow
+    _b: ArrayWindow
 
     def __init__(self, m: int, n: int, integer: bool, start: Array | None) -> None:
         self.m, self.n, self.integer = m, n, integer
         self._total = start
         self._k = 0
 
-    def add(self, a: Window, b: Window, k: int) -> None:
+    def add(self, a: ArrayWindow, b: ArrayWindow, k: int) -> None:
         """Add a (m x k) times the transpose of b (n x k)."""
         if self._k:
             if a.follows(self._a, self._k) and b.follows(self._b, self._k):

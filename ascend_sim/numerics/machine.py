@@ -1,20 +1,19 @@
 """Running a program for its values."""
 
-from collections import Counter
-
 import numpy as np
 
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import FLOAT16, INT32, INT64, MX_GROUP, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space
 from ascend_sim.isa.findings import Finding, KernelFault
-from ascend_sim.isa.instructions import Instruction, Mmad, Move, Padding, ScalarWork, Vector, Where
+from ascend_sim.isa.instructions import Instruction, Mmad, Move, Padding, ScalarWork, Vector
+from ascend_sim.isa.location import Where, without_callers
 from ascend_sim.isa.program import Bases, Program, Stream
 from ascend_sim.isa.vector_ops import VECTOR_OPS, Rounding
 from ascend_sim.isa.view import OWN_CORE, View
 from ascend_sim.isa.walk import Walk
 from ascend_sim.numerics.formats import Array, decode, encode, round_as, round_fraction, saturate, storage
-from ascend_sim.numerics.lazy import Sum, Window
+from ascend_sim.numerics.lazy import ArrayWindow, Sum
 from ascend_sim.numerics.memories import POISON, GlobalMemory, LocalBuffer, OutOfBounds
 from ascend_sim.numerics.quant import apply_words
 from ascend_sim.numerics.vector import evaluate, in_turn, selected
@@ -42,7 +41,8 @@ class Machine:
         self._exact = exact
         self._saturating = saturating
         self._buffers: dict[tuple[Stream, Space], LocalBuffer] = {}
-        self._saturated: Counter[tuple[Where, DType]] = Counter()
+        self._saturated: dict[tuple[Where, DType], tuple[Where, int]] = {}
+        """By line and type: the first chain of calls that saturated there, and the elements so far."""
 
     def run(self) -> list[Finding]:
         """Change global memory as the program does. Raises KernelFault for a hang or an access out of bounds."""
@@ -51,8 +51,8 @@ class Machine:
                 if type(instruction) in _TOUCH_DATA:
                     self.execute(stream, instruction, bases)
         return [
-            Finding("saturated", "note", f"{count:,} elements were out of the range of {dtype} and saturated", *where)
-            for (where, dtype), count in self._saturated.items()
+            Finding.at(where, "saturated", "note", f"{count:,} elements were out of the range of {dtype} and saturated")
+            for (_, dtype), (where, count) in self._saturated.items()
         ]
 
     def execute(self, stream: Stream, instruction: Instruction, bases: Bases) -> None:
@@ -71,8 +71,7 @@ class Machine:
             elif type(instruction) is ScalarWork and instruction.data:
                 self._scalar(stream, instruction, bases)
         except OutOfBounds as error:
-            message = f"{instruction.pipe.label} of {stream.core} touches {error}"
-            raise KernelFault(Finding("out_of_bounds", "error", message, *instruction.where)) from None
+            raise error.as_fault(stream, instruction) from None
 
     def codes(self, stream: Stream, view: View, bases: Bases) -> Array:
         """What Scalar finds in memory now."""
@@ -92,7 +91,7 @@ class Machine:
                 f"get_value or dump_tensor on {stream.core} reads what another core computed, which is not simulated;"
                 " use the value through vector calls, or read it in the next launch"
             )
-            raise KernelFault(Finding("unsupported", "error", message, *access.where))
+            raise KernelFault(Finding.at(access.where, "unsupported", "error", message))
 
     def _buffer(self, stream: Stream, view: View) -> LocalBuffer:
         if view.owner != OWN_CORE:
@@ -112,7 +111,8 @@ class Machine:
         if clamp or dtype.integer or self._saturating:
             values, count = saturate(values, dtype)
             if count:
-                self._saturated[where, dtype] += count
+                first, earlier = self._saturated.get(key := (without_callers(where), dtype), (where, 0))
+                self._saturated[key] = first, earlier + count
         return encode(values, dtype)
 
     def _move(self, stream: Stream, move: Move, dst: View, src: View, bases: Bases) -> None:
@@ -136,7 +136,7 @@ class Machine:
         codes = self._convert(stream, move, values) if converts else encode(values, dst.dtype)
         codes = codes.T if move.transpose else codes
         if dst.space is not _GM:
-            self._buffer(stream, dst).put(dst, Window(decode(codes, dst.dtype), 0, 0), codes.shape[1])
+            self._buffer(stream, dst).put(dst, ArrayWindow(decode(codes, dst.dtype), 0, 0), codes.shape[1])
             return
         address = bases[dst.base] + dst.address
         if move.atomic:
@@ -157,14 +157,14 @@ class Machine:
         # Dequantising to float16 clamps in either overflow mode.
         return self._narrow(values, dtype, move.where, clamp=move.src.dtype is INT32 and dtype is FLOAT16)
 
-    def _operand(self, stream: Stream, view: View, scale: View | None, mmad: Mmad) -> Window:
+    def _operand(self, stream: Stream, view: View, scale: View | None, mmad: Mmad) -> ArrayWindow:
         window = self._buffer(stream, view).read(view)
         if scale is not None:
             scales = np.repeat(self._values(stream, scale), MX_GROUP, axis=1)[:, : view.cols]
-            return Window(window.values(view.rows, view.cols) * scales, 0, 0)
+            return ArrayWindow(window.values(view.rows, view.cols) * scales, 0, 0)
         if mmad.hf32:
             kept = self._chip.hf32_fraction_bits
-            return Window(round_fraction(window.values(view.rows, view.cols), kept, mmad.hf32), 0, 0)
+            return ArrayWindow(round_fraction(window.values(view.rows, view.cols), kept, mmad.hf32), 0, 0)
         return window
 
     def _mmad(self, stream: Stream, mmad: Mmad) -> None:
@@ -195,4 +195,4 @@ class Machine:
         values = decode(codes, dst.dtype)
         if vector.mask is not None:
             values = np.where(selected(vector.mask, dst.cols), values, self._values(stream, dst))
-        self._buffer(stream, dst).put(dst, Window(values, 0, 0), dst.cols)
+        self._buffer(stream, dst).put(dst, ArrayWindow(values, 0, 0), dst.cols)

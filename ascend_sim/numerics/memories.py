@@ -7,17 +7,21 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div
-from ascend_sim.isa.program import Allocation, Program
+from ascend_sim.isa.findings import Finding, KernelFault
+from ascend_sim.isa.instructions import Instruction
+from ascend_sim.isa.program import Allocation, Program, Stream
 from ascend_sim.isa.view import View
 from ascend_sim.numerics.formats import Array, decode, encode
-from ascend_sim.numerics.lazy import Sum, Window
+from ascend_sim.numerics.lazy import ArrayWindow, Sum
 from ascend_sim.numerics.strided import read_codes, write_codes
 
 POISON = 0xFF
 
 
 class OutOfBounds(Exception):
-    pass
+    def as_fault(self, stream: Stream, instruction: Instruction) -> KernelFault:
+        message = f"{instruction.pipe.label} of {stream.core} touches {self}"
+        return KernelFault(Finding.at(instruction.where, "out_of_bounds", "error", message))
 
 
 @lru_cache(maxsize=8192)
@@ -77,12 +81,12 @@ class GlobalMemory:
             self._bytes[tensor.address] = memory.copy()
         self.fill(view, address, codes)
 
-    def read(self, view: View, address: int) -> Window:
+    def read(self, view: View, address: int) -> ArrayWindow:
         """A window into the whole tensor, decoded once, if the view lies in it as a plain rectangle."""
         tensor, memory = self._find(view, address)
         stride = view.group_stride if view.group else view.row_stride
         regular = not view.band_stride and not view.first_col and view.group in (0, view.row_stride)
-        if regular and stride >= view.cols * (not view.group) and stride > 0 and tensor.address not in self._written:
+        if regular and stride > 0 and (view.group or stride >= view.cols) and tensor.address not in self._written:
             offset, odd = divmod((address - tensor.address) * 8, view.dtype.bits)
             major, minor = divmod(offset, stride)
             if view.group:
@@ -94,8 +98,8 @@ class GlobalMemory:
                 whole = self._decoded[key] = self._decode(memory, view, stride)
             fits = whole is not None and row + view.rows <= whole.shape[0] and col + view.cols <= whole.shape[1]
             if whole is not None and fits and not odd and not inside:
-                return Window(whole, row, col)
-        return Window(decode(read_codes(memory, address - tensor.address, view), view.dtype), 0, 0)
+                return ArrayWindow(whole, row, col)
+        return ArrayWindow(decode(read_codes(memory, address - tensor.address, view), view.dtype), 0, 0)
 
     def _decode(self, memory: Array, view: View, stride: int) -> Array:
         count = len(memory) * 8 // view.dtype.bits // stride
@@ -109,7 +113,7 @@ class GlobalMemory:
 class _Extent(Struct, frozen=True, gc=False):
     view: View
     end: int
-    content: Window | Sum
+    content: ArrayWindow | Sum
     cols: int
     """Columns that `content` covers; the view's others are zero."""
 
@@ -163,7 +167,7 @@ class LocalBuffer:
         self._ends[view] = end
         return end
 
-    def put(self, view: View, content: Window | Sum, cols: int) -> None:
+    def put(self, view: View, content: ArrayWindow | Sum, cols: int) -> None:
         self._extents.pop(view, None)
         self._newest = self._extents[view] = _Extent(view, self._ends.get(view) or self._end(view), content, cols)
 
@@ -178,17 +182,17 @@ class LocalBuffer:
         extent = self._newest if self._newest and self._newest.view == view else self._latest(view)
         return extent.content if extent and type(extent.content) is Sum and extent.view == view else None
 
-    def read(self, view: View) -> Window:
+    def read(self, view: View) -> ArrayWindow:
         extent = self._newest
         if extent is None or (corner := _position(view, extent.view)) is None:
             extent = self._latest(view)
             corner = _position(view, extent.view) if extent else None
         if extent and corner and corner[1] + view.cols <= extent.cols:
             content, (row, col) = extent.content, corner
-            if type(content) is Window:
+            if type(content) is ArrayWindow:
                 return content.moved(row, col) if row or col else content
-            return Window(content.settle(), row, col)  # type: ignore[union-attr]
-        return Window(decode(read_codes(self._packed(), view.address, view), view.dtype), 0, 0)
+            return ArrayWindow(content.settle(), row, col)  # type: ignore[union-attr]
+        return ArrayWindow(decode(read_codes(self._packed(), view.address, view), view.dtype), 0, 0)
 
     def codes(self, view: View) -> Array:
         self._end(view)

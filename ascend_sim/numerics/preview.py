@@ -7,7 +7,6 @@ import numpy as np
 
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Space
-from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.instructions import ScalarWork, accesses
 from ascend_sim.isa.program import TOP_LEVEL, Allocation, Node, Program, Stream, straight_runs
 from ascend_sim.numerics.formats import Array
@@ -69,8 +68,7 @@ class Preview:
         try:
             return shadow.machine.codes(stream, view, TOP_LEVEL)
         except OutOfBounds as error:
-            message = f"Scalar of {stream.core} touches {error}"
-            raise KernelFault(Finding("out_of_bounds", "error", message, *access.where)) from None
+            raise error.as_fault(stream, access) from None
 
     def needs_confirming(self) -> bool:
         """Whether it gave out anything but inputs that nobody writes."""
