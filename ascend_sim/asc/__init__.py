@@ -5,7 +5,6 @@ simulation  The chip and the checks of the launches under `simulate`, and their 
 """
 
 from importlib import import_module as _import
-from inspect import isfunction as _isfunction
 from typing import Any as _Any
 
 from ascend_sim.asc import missing as _missing
@@ -49,11 +48,8 @@ from ascend_sim.asc.types import (
 )
 from ascend_sim.errors import way_out as _way_out
 from ascend_sim.hardware import dtypes as _dtypes
-from ascend_sim.lang import reductions as _reductions
-from ascend_sim.lang import vector as _vector
 from ascend_sim.lang.automatic import Hardware, LocalMemAllocator
 from ascend_sim.lang.blocks import ascend_is_aic, ascend_is_aiv, get_sub_block_idx, get_task_ratio
-from ascend_sim.lang.call_cache import cached as _cached
 from ascend_sim.lang.copies import *
 from ascend_sim.lang.cube import *
 from ascend_sim.lang.fixpipe import *
@@ -89,11 +85,6 @@ from ascend_sim.lang.sync import (
 )
 from ascend_sim.lang.tensors import CacheMode, CacheRwMode, GlobalAddress, GlobalTensor, LocalTensor, TPosition
 from ascend_sim.lang.vector import *
-
-for _name in (*_vector.__all__, *_reductions.__all__, "data_copy", "data_copy_pad", "fixpipe"):
-    if _isfunction(globals()[_name]):
-        globals()[_name] = _call = _cached(globals()[_name])
-        setattr(_import(_call.__module__), _name, _call)  # one object under both names
 
 float16 = half = _dtypes.FLOAT16
 float32 = float_ = _dtypes.FLOAT32

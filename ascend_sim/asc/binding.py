@@ -8,12 +8,14 @@ from pkgutil import walk_packages
 from types import ModuleType
 
 _PACKAGE = "ascend_sim.asc"
-_DEEP_PATHS = (
+_CORE_PATHS = (
     "language", "language.basic", "language.core", "language.core.constexpr", "language.core.dtype",
     "language.core.enums", "language.core.ir_value", "language.core.struct", "language.core.tensor",
     "language.core.types", "language.core.utils", "language.fwk", "language.fwk.tpipe", "runtime.jit",
 )  # fmt: skip
 """pyasc's inner modules that programs import from. Each offers all the top-level names."""
+_ADV_PATHS = ("", ".math", ".matmul", ".tiling", ".types", ".utils")
+"""The same under `asc.language.adv`, with the names of `asc.adv`."""
 
 
 def _take_out() -> dict[str, ModuleType]:
@@ -25,8 +27,8 @@ def _aliases() -> dict[str, ModuleType]:
     modules = {"asc": package}
     for found in walk_packages(package.__path__, f"{_PACKAGE}."):
         modules[found.name.removeprefix("ascend_sim.")] = import_module(found.name)
-    modules |= {name.replace("asc.", "asc.language.", 1): each for name, each in modules.items() if ".adv" in name}
-    return modules | {f"asc.{path}": package for path in _DEEP_PATHS}
+    modules |= {f"asc.language.adv{path}": modules["asc.adv"] for path in _ADV_PATHS}
+    return modules | {f"asc.{path}": package for path in _CORE_PATHS}
 
 
 @contextmanager

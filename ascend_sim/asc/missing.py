@@ -2,15 +2,10 @@
 
 from typing import NoReturn
 
+from ascend_sim.lang import vector
 from ascend_sim.lang.recorder import unsupported
 
-NOT_SIMULATED = {
-    "Sorting": "get_mrg_sort_result get_sort_len get_sort_offset mrg_sort mrg_sort4 proposal_concat proposal_extract"
-    " rp_sort16 sort sort32 MrgSort4Info MrgSortSrcList",
-    "Gather and scatter": "gather gatherb gather_mask get_gather_mask_remain_count scatter GatherMaskMode"
-    " GatherMaskParams GatherRepeatParams",
-    "Other vector calls": "add_deq_relu cast_deq set_deq_scale VdeqInfo bilinear_interpolation get_cmp_mask"
-    " set_cmp_mask trans_data_to_5hd TransDataTo5HDParams TransposeParamsExt TransposeType",
+NOT_SIMULATED = vector.NOT_SIMULATED | {
     "Images and convolution": "load_image_to_local LoadImageToLocalParams set_aipp_functions AippInputFormat"
     " AippParams AippPaddingParams AippSwapParams AippSingleLineParams AippDataTypeConvParams"
     " AippChannelPaddingParams AippColorSpaceConvParams LoadData3DParamsV1 LoadData3DParamsV2Pro"

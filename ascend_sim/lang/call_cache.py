@@ -1,94 +1,99 @@
 """A Python kernel's inner loops make the same few calls over and over. Each is checked and built only once."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from enum import Enum
-from functools import wraps
+from functools import cache, wraps
 from numbers import Number
-from typing import Any
+from types import NoneType
+from typing import Any, ParamSpec
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from ascend_sim.hardware.dtypes import BLOCK_BYTES, DType
+from ascend_sim.hardware.dtypes import DType
 from ascend_sim.hardware.units import Space
 from ascend_sim.isa.fold import with_global_address
-from ascend_sim.isa.instructions import Barrier, Move, Vector
+from ascend_sim.isa.instructions import Barrier, Mmad, Move, Vector
+from ascend_sim.isa.program import Node
 from ascend_sim.lang.recorder import CoreRecorder, active
-from ascend_sim.lang.tensors import Tensor
+from ascend_sim.lang.tensors import LocalTensor, Tensor
 
 MOST_CALLS = 50_000
 """A kernel with more distinct calls than this is not repeating them."""
 _GM = Space.GM
+_Parameters = ParamSpec("_Parameters")
 
 
-def cached(function: Callable[..., Any]) -> Callable[..., Any]:
-    """`function`, skipped when a line repeats a call that gave copies or vector instructions and nothing else.
+def cached(function: Callable[_Parameters, None]) -> Callable[_Parameters, None]:
+    """`function`, skipped when a line repeats a call that gave no flag and no finding.
 
-    Those must follow from its arguments, the registers and the kind of core alone. A call with a global tensor is
-    repeated at any address, if it gave one load or store.
+    Its instructions must follow from its arguments (but not a tensor's length), the registers and the kind of core,
+    and it must change nothing else. With a global tensor it is repeated at any address, if it gave one load or store.
     """
 
     @wraps(function)
-    def call(*arguments: Any, **keywords: Any) -> Any:
+    def call(*arguments: Any, **keywords: Any) -> None:
         core, remote = active(), None
-        key: list[object] = [function, core.line(), core.core.kind, core.registers, core.atomic, *keywords]
-        for each in (*arguments, *keywords.values()) if keywords else arguments:
-            if type(each) is int or each is None:
-                key.append(each)
-            elif not isinstance(each, Tensor):
-                key.append(_value_key(each))
+        key: tuple[object, ...] = function, core.line(), core.core.kind, core.registers, core.atomic
+        values = arguments
+        if keywords:
+            key, values = (*key, *keywords), (*arguments, *keywords.values())
+        for each in values:
+            kind: Any = type(each)
+            if kind is not LocalTensor and (key_of := _key_function(kind)):
+                key += kind, key_of(each)
             elif each.space is not _GM:
-                key += each.space, each.address, each.dtype, each.size_bytes, each.shares_bank, each.owner
-                if origin := each.origin:
+                key += each.space, each.address, each.dtype, each.shares_bank
+                if (origin := each.origin) and origin.end:
                     key += origin.end, origin.buffer in origin.free
             elif remote is None and not each.base:
                 remote = each
-                key += _GM, each.address % BLOCK_BYTES, each.dtype, each.bypass_l2
+                key += _GM, each.dtype, each.bypass_l2
             else:
                 return function(*arguments, **keywords)
         try:
-            known = core.launch.cached_calls.get(whole := tuple(key))
+            known = core.launch.cached_calls.get(key)
         except TypeError:  # an argument that may change before the next call
-            return function(*map(_frozen, arguments), **{name: _frozen(each) for name, each in keywords.items()})
+            known, key = None, ()
         if known is None:
-            return _first_call(core, whole, remote, lambda: function(*arguments, **keywords))
-        if remote is None:
+            start, reports = len(core.nodes), core.launch.reports
+            function(*arguments, **keywords)
+            if key and core.launch.reports == reports and _is_worth_keeping(core, core.nodes[start:], remote):
+                core.launch.cached_calls[key] = core.nodes[start:]
+        elif remote is None:
             core.nodes += known
         else:
             core.nodes.append(with_global_address(known[0], remote.address))  # type: ignore[arg-type]
-        return None
 
     return call
 
 
-def _frozen(value: Any) -> Any:
-    """An array with no dimensions as its number, since an instruction has to be hashable."""
-    return value.item() if getattr(value, "shape", None) == () else value
+@cache
+def _key_function(kind: type) -> Callable[[Any], object] | None:
+    """What stands for an argument in a key; None for a tensor. Floats go by their text, since 0.0 equals -0.0.
+
+    A struct that has a float or a list among its fields gives its own `cache_key`.
+    """
+    if issubclass(kind, Tensor):
+        return None
+    if issubclass(kind, Struct):
+        return getattr(kind, "cache_key", astuple)
+    if issubclass(kind, int):
+        return int
+    if issubclass(kind, Enum | DType | NoneType):
+        return id
+    if issubclass(kind, list | tuple):
+        return lambda words: tuple(map(repr, words))
+    return repr if issubclass(kind, Number) else lambda value: []  # no key, as it cannot be hashed
 
 
-def _value_key(value: object) -> object:
-    """Tells apart values that are equal but behave differently, such as 0.0 and -0.0. Unhashable if it cannot."""
-    if isinstance(value, Struct):
-        fields = astuple(value)
-        return type(value), repr(fields) if float in map(type, fields) else fields
-    if isinstance(value, (float, int, Enum, DType, Number)) or value is None:
-        return type(value), value or repr(value)
-    return tuple(map(_value_key, value)) if isinstance(value, list | tuple) else []
-
-
-def _first_call(core: CoreRecorder, key: Hashable, remote: Tensor | None, call: Callable[[], Any]) -> Any:
-    def effects() -> object:
-        return launch.reports, core.registers, core.atomic, len(core.holders)
-
-    launch, start = core.launch, len(core.nodes)
-    before, result = effects(), call()
-    nodes = core.nodes[start:]
+def _is_worth_keeping(core: CoreRecorder, nodes: list[Node], remote: Tensor | None) -> bool:
+    """Whether any later call with the same key gives these instructions, and there is room for them."""
     # A pad register of 0.0 would match one of -0.0.
-    repeatable = result is None and effects() == before and core.registers.pad_value != 0
-    repeatable &= all(type(node) in (Move, Vector, Barrier) for node in nodes)  # flags come with state
-    if remote is not None:
-        move = nodes[0] if len(nodes) == 1 else None
-        repeatable &= type(move) is Move and with_global_address(move, remote.address) == move
-    if repeatable and len(launch.cached_calls) < MOST_CALLS:
-        launch.cached_calls[key] = nodes
-    return result
+    if core.registers.pad_value == 0 or len(core.launch.cached_calls) >= MOST_CALLS:
+        return False
+    if remote is None:
+        # Flags come with state, and so does an Mmad under the unit flag.
+        stateless = (Move, Vector, Barrier) if core.unit_flags else (Move, Vector, Barrier, Mmad)
+        return all(type(node) in stateless for node in nodes)
+    return len(nodes) == 1 and type(move := nodes[0]) is Move and with_global_address(move, remote.address) == move

@@ -1,17 +1,10 @@
 """What the vendor's calls demand of their tensors and fields."""
 
-from collections.abc import Callable
-from typing import Any
-
-from msgspec.structs import astuple, replace
-
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
 from ascend_sim.hardware.units import FRACTAL_BYTES, Space
-from ascend_sim.isa.instructions import Move, Where
-from ascend_sim.lang.recorder import CoreRecorder, fault, report
+from ascend_sim.lang.recorder import fault, report
 from ascend_sim.lang.tensors import Tensor
 
-_GM = Space.GM
 _ALIGN_BYTES = {
     Space.GM: 1, Space.L0A: FRACTAL_BYTES, Space.L0B: FRACTAL_BYTES, Space.L0C: 64, Space.BT: 64, Space.FB: 128,
 }  # fmt: skip
@@ -55,39 +48,12 @@ def check_same_dtype(call: str, *tensors: Tensor) -> None:
             )
 
 
-def check_range(name: str, value: int, most: int, least: int = 0) -> None:
-    if not least <= value <= most:
-        report("out_of_range", f"{name} is {value:,}; the field holds {least} to {most:,}, so split the call")
+def check_range(name: str, value: int, most: int) -> None:
+    if not 0 <= value <= most:
+        report("out_of_range", f"{name} is {value:,}; the field holds 0 to {most:,}, so split the call")
 
 
 def check_fields(params: object, **limits: int) -> None:
     for name, most in limits.items():
         if not 0 <= (value := getattr(params, name)) <= most:
             check_range(f"{type(params).__name__}.{name}", value, most)
-
-
-def record_once(core: CoreRecorder, line: Where, record: Callable[..., None], params: Any, *tensors: Tensor) -> None:
-    """`record(*tensors, params)`; or, if this line made the same call before, the instruction that it gave."""
-    key = [record, line, core.core.kind, astuple(params), core.registers]
-    for tensor in tensors:
-        origin = tensor.origin
-        key += tensor.space, tensor.address, tensor.dtype, tensor.shares_bank, origin and origin.buffer in origin.free
-    launch, nodes = core.launch, core.nodes
-    if (known := launch.checked.get(call := tuple(key))) is not None:
-        nodes.append(known)
-        return
-    before = len(nodes), launch.reports
-    record(*tensors, params)
-    if (len(nodes) - 1, launch.reports) == before:
-        launch.checked[call] = nodes[-1]  # type: ignore[assignment]
-
-
-def load_once(
-    core: CoreRecorder, line: Where, record: Callable[..., None], params: Any, dst: Tensor, src: Tensor
-) -> None:
-    """As `record_once`, for a load from global memory, which differs from the last only in its address."""
-    nodes = core.nodes
-    before = len(nodes)
-    record_once(core, line, record, params, dst, Tensor(_GM, 0, src.dtype))
-    if len(nodes) > before and type(load := nodes[-1]) is Move:
-        nodes[-1] = replace(load, src=replace(load.src, address=src.address, bypass_l2=src.bypass_l2))

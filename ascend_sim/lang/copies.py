@@ -10,10 +10,11 @@ from ascend_sim.hardware.dtypes import BLOCK_BYTES, FLOAT32, INT8, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space, round_up
 from ascend_sim.isa.instructions import Padding, Quant
 from ascend_sim.isa.view import CUBE_CORE
-from ascend_sim.lang.checks import check_fields, check_same_dtype, check_spaces, check_tensor, load_once
+from ascend_sim.lang.call_cache import cached
+from ascend_sim.lang.checks import check_fields, check_same_dtype, check_spaces, check_tensor
 from ascend_sim.lang.fixpipe import FixpipeConfig, FixpipeParamsV220, QuantModes, fixpipe
 from ascend_sim.lang.matrices import move
-from ascend_sim.lang.modes import check_atomic_store
+from ascend_sim.lang.modes import as_number, check_atomic_store
 from ascend_sim.lang.recorder import active, fault, report, unsupported
 from ascend_sim.lang.sync import require
 from ascend_sim.lang.tensors import Tensor
@@ -67,6 +68,8 @@ class DataCopyPadParams(Struct):
     right_padding: int = 0
     padding_value: float = 0
 
+    cache_key = repr
+
 
 class DataCopyPadExtParams(Struct):
     """DataCopyPadParams, led by the type of `padding_value`. Paddings count elements."""
@@ -76,6 +79,8 @@ class DataCopyPadExtParams(Struct):
     left_padding: int = 0
     right_padding: int = 0
     padding_value: float = 0
+
+    cache_key = repr
 
 
 class DataCopyEnhancedParams(Struct):
@@ -248,6 +253,7 @@ def _copy_accumulators(dst: Tensor, src: Tensor, params: DataCopyCO12DstParams) 
     fixpipe(dst, src, drain, FixpipeConfig.cfg_row_major() if params.nz2nd_en else FixpipeConfig.cfg_nz())
 
 
+@cached
 def data_copy(
     dst: Tensor,
     src: Tensor,
@@ -264,10 +270,7 @@ def data_copy(
     slices, which is not simulated.
     """
     params = repeat_params or intri_params or count
-    if type(params) is Nd2NzParams and src.space is _GM and not src.base:
-        core = active()
-        load_once(core, core.line(), _copy_to_nz, params, dst, src)
-    elif type(params) is Nd2NzParams:
+    if type(params) is Nd2NzParams:
         _copy_to_nz(dst, src, params)
     elif type(params) is DataCopyParams:
         _copy_bursts(dst, src, params, enhanced_params)
@@ -285,10 +288,11 @@ def _padding(pad: DataCopyPadParams | DataCopyPadExtParams, dtype: DType) -> Pad
     check_fields(pad, left_padding=dtype.c0, right_padding=dtype.c0)
     fill: float | Literal["first", "garbage"] = "first"
     if pad.left_padding or pad.right_padding:
-        fill = pad.padding_value if pad.is_pad else active().registers.pad_value
+        fill = as_number(pad.padding_value) if pad.is_pad else active().registers.pad_value
     return Padding(pad.left_padding, fill)
 
 
+@cached
 def data_copy_pad(
     dst: Tensor,
     src: Tensor,

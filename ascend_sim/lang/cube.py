@@ -4,7 +4,8 @@ from msgspec import Struct
 
 from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32
 from ascend_sim.hardware.units import FRACTAL_ROWS, L0C_FRACTAL_BYTES, Space, round_up
-from ascend_sim.lang.checks import check_fields, check_spaces, check_tensor, record_once
+from ascend_sim.lang.call_cache import cached
+from ascend_sim.lang.checks import check_fields, check_spaces, check_tensor
 from ascend_sim.lang.matrices import left_operand, multiply
 from ascend_sim.lang.recorder import active, fault, unsupported
 from ascend_sim.lang.sync import require
@@ -60,7 +61,18 @@ def _check(dst: Tensor, fm: Tensor, filter: Tensor, params: MmadParams) -> None:
         fault("dtype_mismatch", f"mmad of {fm.dtype} accumulates in {fm.dtype.accumulator}, and dst is {dst.dtype}")
 
 
-def _mmad(dst: Tensor, fm: Tensor, filter: Tensor, params: MmadParams, bias: Tensor | None = None) -> None:
+@cached
+def mmad(
+    dst: Tensor, fm: Tensor, filter: Tensor, bias: Tensor | MmadParams | None = None, params: MmadParams | None = None
+) -> None:
+    """dst in L0C = fm in L0A x filter in L0B. Call it as `(dst, fm, filter, [bias,] params)`.
+
+    A bias is a row of `n` elements in the bias table. One in CO1 means "accumulate".
+    """
+    if isinstance(bias, MmadParams):
+        bias, params = None, bias
+    if not isinstance(params, MmadParams):
+        fault("out_of_range", "the last argument of mmad is its MmadParams")
     _check(dst, fm, filter, params)
     m, n, k, core = params.m, params.n, params.k, active()
     if min(m, n, k) <= 0:
@@ -91,21 +103,3 @@ def _mmad(dst: Tensor, fm: Tensor, filter: Tensor, params: MmadParams, bias: Ten
         unit_flag=params.unit_flag,
         hf32=core.registers.hf32_ties if rounds else None,
     )
-
-
-def mmad(
-    dst: Tensor, fm: Tensor, filter: Tensor, bias: Tensor | MmadParams | None = None, params: MmadParams | None = None
-) -> None:
-    """dst in L0C = fm in L0A x filter in L0B. Call it as `(dst, fm, filter, [bias,] params)`.
-
-    A bias is a row of `n` elements in the bias table. One in CO1 means "accumulate".
-    """
-    if isinstance(bias, MmadParams):
-        bias, params = None, bias
-    if not isinstance(params, MmadParams):
-        fault("out_of_range", "the last argument of mmad is its MmadParams")
-    if bias is None and not params.unit_flag:
-        core = active()
-        record_once(core, core.line(), _mmad, params, dst, fm, filter)
-    else:
-        _mmad(dst, fm, filter, params, bias)

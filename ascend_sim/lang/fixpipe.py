@@ -13,6 +13,7 @@ from ascend_sim.hardware.dtypes import FLOAT32, UINT64
 from ascend_sim.hardware.units import FRACTAL_ROWS, L0C_FRACTAL_BYTES, Pipe, Space
 from ascend_sim.isa.instructions import Barrier, Quant
 from ascend_sim.isa.view import View
+from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_fields, check_spaces, check_tensor
 from ascend_sim.lang.matrices import move
 from ascend_sim.lang.modes import check_atomic_store
@@ -213,6 +214,7 @@ def _sources(src: Tensor, params: FixpipeParamsV220, layout: CO2Layout) -> list[
     return [src.shifted(index * step).nz(params.m_size, params.n_size, params.src_stride) for index in range(count)]
 
 
+@cached
 def fixpipe(
     dst: Tensor,
     src: Tensor,

@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple
 
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
 from ascend_sim.hardware.units import FRACTAL_BYTES, FRACTAL_ROWS, Space, round_up
 from ascend_sim.isa.view import View
-from ascend_sim.lang.checks import check_fields, check_same_dtype, check_spaces, check_tensor, record_once
+from ascend_sim.lang.call_cache import cached
+from ascend_sim.lang.checks import check_fields, check_same_dtype, check_spaces, check_tensor
 from ascend_sim.lang.matrices import fill, left_operand, move
 from ascend_sim.lang.recorder import active, fault, unsupported
 from ascend_sim.lang.sync import require
@@ -96,6 +97,9 @@ class LoadData3DParamsV2(Struct):
     filter_size_h: bool = False
     f_matrix_ctrl: bool = False
 
+    def cache_key(self) -> object:
+        return astuple(self) if type(self.pad_list) is tuple else repr(self)
+
 
 class InitConstValueParams(Struct):
     """`repeat_times` runs of `block_num` units, with gaps of `dst_gap`. A unit is 32 bytes in L1 and 512 in L0."""
@@ -170,7 +174,26 @@ def _load_window(dst: Tensor, src: Tensor, params: LoadData3DParamsV2) -> None:
     move(dst.zz(cols, rows, round_up(rows, FRACTAL_ROWS)) if zz else dst.nz(cols, rows), window, transpose=True)
 
 
-def _load_squares(dst: Tensor, src: Tensor, params: LoadData2dTransposeParams) -> None:
+_FORMS: dict[type, Callable[[Tensor, Tensor, Any], None]] = {
+    LoadData2DParams: _load_2d,
+    LoadData2DParamsV2: _load_rectangle,
+    LoadData3DParamsV2: _load_window,
+}
+
+
+@cached
+def load_data(dst: Tensor, src: Tensor, params: LoadData2DParams | LoadData2DParamsV2 | LoadData3DParamsV2) -> None:
+    """Load 512-byte fractals into L0A, L0B or L1. The type of `params` chooses the form, and gives its units."""
+    if (form := _FORMS.get(type(params))) is None:
+        unsupported(f"load_data with {type(params).__name__}")
+    form(dst, src, params)
+
+
+@cached
+def load_data_with_transpose(dst: Tensor, src: Tensor, params: LoadData2dTransposeParams) -> None:
+    """Load squares of fractals from L1 into L0A or L0B, and transpose each."""
+    if type(params) is not LoadData2dTransposeParams:
+        unsupported(f"load_data_with_transpose with {type(params).__name__}")
     _check_ends("load_data_with_transpose", dst, src, params)
     check_spaces("load_data_with_transpose", "src", src, Space.L1)
     check_fields(params, repeat_times=255, start_index=65535, src_stride=65535, dst_gap=65535, dst_frac_gap=65535)
@@ -185,34 +208,6 @@ def _load_squares(dst: Tensor, src: Tensor, params: LoadData2dTransposeParams) -
         dst_step=(1 + params.dst_gap) * FRACTAL_BYTES,
         src_step=params.src_stride * square_bytes,
     )
-
-
-_FORMS: dict[type, Callable[[Tensor, Tensor, Any], None]] = {
-    LoadData2DParams: _load_2d,
-    LoadData2DParamsV2: _load_rectangle,
-    LoadData3DParamsV2: _load_window,
-}
-
-
-def load_data(dst: Tensor, src: Tensor, params: LoadData2DParams | LoadData2DParamsV2 | LoadData3DParamsV2) -> None:
-    """Load 512-byte fractals into L0A, L0B or L1. The type of `params` chooses the form, and gives its units."""
-    if (form := _FORMS.get(type(params))) is None:
-        unsupported(f"load_data with {type(params).__name__}")
-    if type(params) is LoadData3DParamsV2 and type(params.pad_list) is not tuple:
-        params = replace(params, pad_list=tuple(params.pad_list))
-    if src.space is _GM:
-        form(dst, src, params)
-    else:
-        core = active()
-        record_once(core, core.line(), form, params, dst, src)
-
-
-def load_data_with_transpose(dst: Tensor, src: Tensor, params: LoadData2dTransposeParams) -> None:
-    """Load squares of fractals from L1 into L0A or L0B, and transpose each."""
-    if type(params) is not LoadData2dTransposeParams:
-        unsupported(f"load_data_with_transpose with {type(params).__name__}")
-    core = active()
-    record_once(core, core.line(), _load_squares, params, dst, src)
 
 
 def init_const_value(dst: Tensor, init_const_value_params: InitConstValueParams) -> None:

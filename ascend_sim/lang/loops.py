@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import wraps
+from numbers import Number
 from typing import Any, TypeVar
 
 from ascend_sim.hardware.units import Space
@@ -10,7 +11,7 @@ from ascend_sim.lang.recorder import CoreState, Template, active, fault, where
 from ascend_sim.lang.tensors import GlobalTensor, Tensor
 
 Pointer = TypeVar("Pointer", bound=Tensor)
-Value = TypeVar("Value")
+Returned = TypeVar("Returned")
 
 
 def rebased(tensor: Pointer, base: int) -> Pointer:
@@ -45,7 +46,9 @@ def repeat(count: int, *moving: tuple[Pointer, int]) -> Iterator[list[Pointer]]:
     core.nodes.append(Repeat(Body(nodes), parents, offsets, strides, count, line))
 
 
-def call_template(key: Hashable, addresses: tuple[int, ...], record: Callable[..., Value], *arguments: Any) -> Value:
+def call_template(
+    key: Hashable, addresses: tuple[int, ...], record: Callable[..., Returned], *arguments: Any
+) -> Returned:
     """Run the template `key` at absolute `addresses`, which become its bases from number 1 on.
 
     The first time, `record(bases, *arguments)` records it. Its value is kept and returned every time.
@@ -56,7 +59,7 @@ def call_template(key: Hashable, addresses: tuple[int, ...], record: Callable[..
             value = record([rebased(GlobalTensor(), base + 1) for base in range(len(addresses))], *arguments)
         found = core.launch.bodies[key] = Template(Body(nodes), value)
     core.nodes.append(Call(found.body, (0,) * (len(addresses) + 1), (0, *addresses), where()))
-    kept: Value = found.value
+    kept: Returned = found.value
     return kept
 
 
@@ -86,8 +89,11 @@ def template(function: Callable[..., None]) -> Callable[..., None]:
 
     def identity(argument: Any) -> Any:
         if isinstance(argument, Tensor):
-            address = 0 if argument.space is Space.GM else argument.address
-            return argument.space, address, argument.dtype, argument.bypass_l2
+            if argument.space is Space.GM:
+                return argument.space, argument.dtype, argument.bypass_l2
+            return argument.space, argument.address, argument.dtype, argument.size_bytes, argument.shares_bank
+        if isinstance(argument, Number):  # 0.0 equals -0.0, and 1 equals 1.0
+            return repr(argument), argument
         # Each core makes its own queues; those that hold the same memory record the same instructions.
         return getattr(argument, "template_key", argument)
 

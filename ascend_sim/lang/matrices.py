@@ -20,6 +20,7 @@ from ascend_sim.isa.instructions import (
 )
 from ascend_sim.isa.vector_ops import VECTOR_OPS, VectorOp
 from ascend_sim.isa.view import OWN_CORE, View
+from ascend_sim.lang.modes import as_number
 from ascend_sim.lang.recorder import CoreRecorder, active, fault, report, where, wrong_core
 from ascend_sim.lang.sync import require
 from ascend_sim.lang.tensors import Tensor
@@ -171,6 +172,7 @@ def compute(
         if view.space is not _UB:
             fault("no_path", f"{op} works in UB, and one of its tensors is in {view.space.upper()}")
     _check_reach(core, dst)
+    scalar = None if scalar is None else as_number(scalar)
     core.nodes.append(Vector(Pipe.VECTOR, op, dst, sources, where(), scalar, mode, mask, repeats, source_mask))
 
 

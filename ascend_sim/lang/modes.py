@@ -1,8 +1,8 @@
 """Control registers: each holds for a core's later instructions until it is changed."""
 
 from enum import IntEnum
-from numbers import Integral
-from typing import overload
+from numbers import Integral, Number
+from typing import Any, overload
 
 from msgspec.structs import replace
 
@@ -23,6 +23,11 @@ class MaskMode(IntEnum):
 
     NORMAL = 0
     COUNTER = 1
+
+
+def as_number(value: Any) -> Any:
+    """An array with no dimensions as the number that it holds now, since instructions and registers are hashed."""
+    return value if isinstance(value, Number) or not hasattr(value, "item") else value.item()
 
 
 def _set(**registers: object) -> None:
@@ -91,7 +96,7 @@ def set_fix_pipe_pre_quant_flag(config: int) -> None:
 
 def set_pad_value(padding_value: float, pos: object = None) -> None:
     """What `data_copy_pad` pads with when `is_pad` is false. `pos` has no effect."""
-    _set(pad_value=padding_value)
+    _set(pad_value=as_number(padding_value))
 
 
 def set_mask_count() -> None:

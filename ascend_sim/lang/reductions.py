@@ -7,6 +7,7 @@ from typing import Any
 from ascend_sim.hardware.dtypes import UINT32
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.isa.vector_ops import VECTOR_OPS, Rounding, lanes_of
+from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_same_dtype, check_tensor
 from ascend_sim.lang.matrices import compute
 from ascend_sim.lang.recorder import fault, unsupported
@@ -55,7 +56,7 @@ def _each_repeat(
 def _named(call: Callable[..., None], name: str, doc: str) -> Callable[..., None]:
     call.__name__ = call.__qualname__ = name
     call.__doc__ = f"dst = {VECTOR_OPS[name].meaning} {doc}"
-    return call
+    return cached(call)
 
 
 def _of_blocks(name: str) -> Callable[..., None]:
@@ -79,6 +80,7 @@ def _of_repeats(name: str) -> Callable[..., None]:
     return _named(call, name, f"of each 256-byte repeat, and its index as `order` says.\n\n{_STRIDES_DOC}")
 
 
+@cached
 def whole_reduce_sum(
     dst: Tensor, src: Tensor, mask: Mask, repeat_time: int, dst_rep_stride: int, src_blk_stride: int,
     src_rep_stride: int, is_set_mask: bool = True,
@@ -88,6 +90,7 @@ def whole_reduce_sum(
     _each_repeat("whole_reduce_sum", dst, src, spans, dst_rep_stride, src_blk_stride, src_rep_stride)
 
 
+@cached
 def repeat_reduce_sum(
     dst: Tensor, src: Tensor, repeat_time: int, mask: Mask, dst_blk_stride: int, src_blk_stride: int,
     dst_rep_stride: int, src_rep_stride: int, is_set_mask: bool = True,
@@ -96,6 +99,7 @@ def repeat_reduce_sum(
     whole_reduce_sum(dst, src, mask, repeat_time, dst_rep_stride, src_blk_stride, src_rep_stride, is_set_mask)
 
 
+@cached
 def pair_reduce_sum(
     dst: Tensor, src: Tensor, repeat_time: int, mask: Mask, dst_rep_stride: int, src_blk_stride: int,
     src_rep_stride: int, is_set_mask: bool = True,

@@ -6,6 +6,7 @@ from ascend_sim.hardware.catalog import families_where
 from ascend_sim.hardware.chip import Feature
 from ascend_sim.hardware.units import CoreKind, Pipe
 from ascend_sim.isa.instructions import Barrier, CrossFlag, CrossSet, CrossWait, Flag, Scope, SetFlag, WaitFlag
+from ascend_sim.isa.program import Node
 from ascend_sim.lang.recorder import CoreRecorder, active, fault, where, wrong_core
 
 CROSS_CORE_IDS = 16
@@ -53,7 +54,7 @@ def require(feature: Feature, what: str) -> None:
         fault("unsupported", f"{chip.soc} has no {what}; {families_where(lambda each: feature in each.features)}")
 
 
-def _event_flag(core: CoreRecorder, event: HardEvent, event_id: int) -> Flag:
+def _flag_call(core: CoreRecorder, kind: type[SetFlag | WaitFlag], event: HardEvent, event_id: int) -> list[Node]:
     chip = core.chip
     if not 0 <= event_id < chip.event_ids:
         fault("out_of_range", f"event id {event_id}; ids run from 0 to {chip.event_ids - 1}")
@@ -62,29 +63,23 @@ def _event_flag(core: CoreRecorder, event: HardEvent, event_id: int) -> Flag:
             wrong_core(f"event {event.name}")
         fault("no_path", f"{chip.soc} has no event {event.name}; go through a third pipe, or use PIPE_ALL")
     source, target = event.value
-    return Flag(source, target, int(event_id))
+    return [kind(source if kind is SetFlag else target, Flag(source, target, int(event_id)), where())]
 
 
 def set_flag(event: HardEvent, event_id: int = 0) -> None:
     """Set a flag once the event's first pipe has finished its earlier work."""
     core = active()
-    line = core.line()
-    key = SetFlag, event._name_, event_id, line, core.core.kind
-    if (known := core.launch.checked.get(key)) is None:
-        flag = _event_flag(core, event, event_id)
-        known = core.launch.checked[key] = SetFlag(flag.source, flag, line)
-    core.nodes.append(known)
+    key = SetFlag, event._name_, event_id, core.line(), core.core.kind  # quicker to build than that of `cached`
+    known = core.launch.cached_calls
+    core.nodes += known.get(key) or known.setdefault(key, _flag_call(core, SetFlag, event, event_id))
 
 
 def wait_flag(event: HardEvent, event_id: int = 0) -> None:
     """Hold the event's second pipe until the flag is set, and clear it."""
     core = active()
-    line = core.line()
-    key = WaitFlag, event._name_, event_id, line, core.core.kind
-    if (known := core.launch.checked.get(key)) is None:
-        flag = _event_flag(core, event, event_id)
-        known = core.launch.checked[key] = WaitFlag(flag.target, flag, line)
-    core.nodes.append(known)
+    key = WaitFlag, event._name_, event_id, core.line(), core.core.kind
+    known = core.launch.cached_calls
+    core.nodes += known.get(key) or known.setdefault(key, _flag_call(core, WaitFlag, event, event_id))
 
 
 def order(source: Pipe, target: Pipe) -> None:
@@ -131,7 +126,7 @@ def _cross_flag(flag_id: int, mode_id: int) -> CrossFlag:
     if mode_id == 4:
         require("pipe_level_cross_wait", "cross-core mode 4")
     sub, number = divmod(flag_id, CROSS_CORE_IDS)
-    if not 0 <= sub <= (mode_id == 4):
+    if not 0 <= sub <= (1 if mode_id == 4 else 0):
         fault("out_of_range", f"cross-core flag id {flag_id}; ids run from 0 to {CROSS_CORE_IDS - 1}")
     return CrossFlag(number, _MODES[mode_id], sub)
 
@@ -155,7 +150,7 @@ def cross_core_wait_flag(flag_id: int, mode_id: int = 2, pipe: PipeID = PipeID.P
 def sync_all(is_aiv_only: bool = True) -> None:
     """A barrier over all cores of this kind, or over all cores."""
     _need_all_at_once()
-    flag = CrossFlag(SYNC_ALL_ID + is_aiv_only, Scope.SAME_KIND if is_aiv_only else Scope.EVERY)
+    flag = CrossFlag(SYNC_ALL_ID + 1, Scope.SAME_KIND) if is_aiv_only else CrossFlag(SYNC_ALL_ID, Scope.EVERY)
     pipe_barrier(PipeID.PIPE_ALL)
     signal(flag, Pipe.SCALAR)
     await_signal(flag)

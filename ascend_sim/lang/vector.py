@@ -7,6 +7,7 @@ from ascend_sim.hardware.dtypes import FLOAT32, UINT8
 from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div
 from ascend_sim.isa.vector_ops import VECTOR_OPS, lanes_of
 from ascend_sim.isa.view import View
+from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_range, check_same_dtype, check_tensor
 from ascend_sim.lang.matrices import compute
 from ascend_sim.lang.recorder import unsupported
@@ -29,6 +30,15 @@ __all__ = [
     "mul_cast", "muls", "reciprocal", "relu", "rsqrt", "select", "shift_left", "shift_right", "sqrt", "sub",
     "sub_relu", "sub_relu_cast", "transpose",
 ]  # fmt: skip
+NOT_SIMULATED = {
+    "Sorting": "get_mrg_sort_result get_sort_len get_sort_offset mrg_sort mrg_sort4 proposal_concat proposal_extract"
+    " rp_sort16 sort sort32 MrgSort4Info MrgSortSrcList",
+    "Gather and scatter": "gather gatherb gather_mask get_gather_mask_remain_count scatter GatherMaskMode"
+    " GatherMaskParams GatherRepeatParams",
+    "Other vector calls": "add_deq_relu cast_deq set_deq_scale VdeqInfo bilinear_interpolation get_cmp_mask"
+    " set_cmp_mask trans_data_to_5hd TransDataTo5HDParams TransposeParamsExt TransposeType",
+}
+"""pyasc's other vector calls and their types, which stop a kernel at the line that uses them."""
 
 _LAST_DOC = """End the call in `count` elements, or in `mask, repeat_times, repeat_params`. A repeat is 256 bytes
 of the widest type. A mask is the number of its leading elements, or `[low, high]` words with a bit for each.
@@ -106,9 +116,10 @@ def _elementwise(name: str) -> Callable[..., None]:
     call = forms[tuple(operand for operand in op.operands if operand != "dst")]
     call.__name__ = call.__qualname__ = name
     call.__doc__ = f"dst = {op.meaning}, element by element, in UB.\n\n{_LAST_DOC}"
-    return call
+    return cached(call)
 
 
+@cached
 def duplicate(
     dst: Tensor, scalar: float, count: Mask | None = None, repeat_times: int | None = None, dst_block_stride: int = 1,
     dst_repeat_stride: int = 8, is_set_mask: bool = True, mask: Mask | None = None,
@@ -118,6 +129,7 @@ def duplicate(
     _record("duplicate", (dst,), LastArguments(count, repeat_times, strides, is_set_mask, mask), scalar)
 
 
+@cached
 def cast(
     dst: Tensor, src: Tensor, round_mode: RoundMode, count: Mask | None = None, repeat_times: int | None = None,
     repeat_params: RepeatParams | None = None, is_set_mask: bool = True,
@@ -129,6 +141,7 @@ def cast(
     _record("round" if whole else "cast", (dst, src), last, mode=round_mode.value)
 
 
+@cached
 def brcb(dst: Tensor, src0: Tensor, repeat_times: int, repeat_params: BrcbRepeatParams) -> None:
     """Each repeat takes eight elements of `src0`, and fills a 32-byte block of `dst` with each."""
     check_tensor("dst", dst)
@@ -141,6 +154,7 @@ def brcb(dst: Tensor, src0: Tensor, repeat_times: int, repeat_params: BrcbRepeat
         compute("brcb", blocks, src0.nd(repeat_times, 8), repeats=repeat_times)
 
 
+@cached
 def transpose(dst: Tensor, src: Tensor, shared_tmp_buffer: object = None, params: object = None) -> None:
     """Transpose one matrix of 16 x 16 elements of a 16-bit type."""
     if params is not None or src.dtype.bits != 16:
@@ -157,6 +171,7 @@ def _bits(tensor: Tensor, span: RepeatSpan, lanes: int) -> View:
     return start.nd(span.repeats or 1, ceil_div(span.cols, 8), lanes // 8)
 
 
+@cached
 def compare(
     dst: Tensor, src0: Tensor, src1: Tensor | float, cmp_mode: CMPMODE, count: Mask | None = None,
     repeat_times: int | None = None, repeat_params: RepeatParams | None = None, is_set_mask: bool = True,
@@ -174,6 +189,7 @@ def compare(
         compute("compare", bits, *views[1:], scalar=scalar, mode=cmp_mode.name.lower(), repeats=span.repeats)
 
 
+@cached
 def compare_scalar(
     dst: Tensor, src0: Tensor, src1_scalar: float, cmp_mode: CMPMODE, count: Mask | None = None,
     repeat_times: int | None = None, repeat_params: RepeatParams | None = None, is_set_mask: bool = True,
@@ -184,6 +200,7 @@ def compare_scalar(
     compare(dst, src0, src1_scalar, cmp_mode, *last, mask=mask, repeat_time=repeat_time)
 
 
+@cached
 def select(
     dst: Tensor, sel_mask: Tensor, src0: Tensor, src1: Tensor | float, sel_mode: SelMode, count: Mask | None = None,
     repeat_times: int | None = None, repeat_params: RepeatParams | None = None, is_set_mask: bool = True,

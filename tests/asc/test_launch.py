@@ -1,9 +1,12 @@
+from importlib import import_module
+
 import ml_dtypes
 import numpy as np
 import pytest
 
 from ascend_sim import SimError, asc
 from ascend_sim.asc import missing
+from ascend_sim.asc.binding import bound_as_asc
 from ascend_sim.asc.runtime import config
 from lang.harness import POS, attempt, codes, noise, run
 
@@ -156,3 +159,15 @@ def test_printf_prints_once_for_each_core(capsys):
 def test_refusals(launch, words):
     with pytest.raises(SimError, match=words):
         launch(np.zeros(128, np.float32))
+
+
+@pytest.mark.parametrize(
+    ("path", "name"),
+    [
+        ("", "Matmul"), (".math", "tanh"), (".matmul", "register_matmul"), (".tiling", "TCubeTiling"),
+        (".types", "MatmulConfig"), (".utils", "get_normal_config"),
+    ],
+)  # fmt: skip
+def test_pyascs_inner_paths_give_the_same_names(path, name):
+    with bound_as_asc():
+        assert getattr(import_module(f"asc.language.adv{path}"), name) is getattr(asc.adv, name)

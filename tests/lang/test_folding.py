@@ -15,7 +15,7 @@ from ascend_sim.isa import fold
 from ascend_sim.isa.program import Call, straight_runs
 from ascend_sim.isa.view import View
 from ascend_sim.lang import call_cache, launch
-from lang.harness import POS, drain, in_ub, noise
+from lang.harness import POS, codes, drain, in_ub, noise
 from strategies import seeded
 
 EVENT = asc.HardEvent
@@ -255,3 +255,57 @@ def test_a_scalar_that_changes_in_place_is_read_at_each_call():
 
     in_ub(kernel, values := np.ones(8, np.float32))
     assert (values == 2 * 3 * 4).all()
+
+
+def from_one_line(call, values):
+    """Run `call(tensor, source, value)` for each value."""
+
+    def kernel(source):
+        for value in values:
+            call(asc.LocalTensor(source.dtype, POS.VECIN, 0, 64), source, value)
+
+    return assert_equal_to_the_plain_run(asc.jit(kernel)[1], noise(64, np.float32))
+
+
+def pad_by_field(tensor, source, value):
+    asc.data_copy_pad(tensor, source, asc.DataCopyParams(1, 8), asc.DataCopyPadParams(True, 0, 2, value))
+
+
+def pad_by_register(tensor, source, value):
+    asc.set_pad_value(value)
+    asc.data_copy_pad(tensor, source, asc.DataCopyParams(1, 8), asc.DataCopyPadParams(False, 0, 2))
+
+
+def fill(tensor, source, value):
+    asc.duplicate(tensor, value, 8)
+
+
+@pytest.mark.parametrize("kind", [float, np.float32, np.float64, np.array])
+@pytest.mark.parametrize("call", [pad_by_field, pad_by_register, fill, asc.template(fill)])
+def test_minus_zero_is_not_taken_for_zero(call, kind):
+    if kind is np.array and hasattr(call, "__wrapped__"):
+        kind = np.float16  # a template's arguments have to be hashable
+    result = from_one_line(call, [kind(value) for value in (0.0, -0.0, 0.0, -0.0)])
+    assert ["-0.0" in text for *_, text in unrolled(result.program)[1:]] == [False, True, False, True]
+
+
+def test_a_template_is_recorded_again_for_a_tensor_of_another_length():
+    fill_all = asc.template(lambda tensor: asc.duplicate(tensor, tensor.get_size(), tensor.get_size()))
+
+    def kernel(tensor):
+        for size in (16, 8):
+            tensor.set_size(size)
+            fill_all(tensor)
+
+    in_ub(kernel, values := np.zeros(16, np.float32))
+    assert values.tolist() == [8] * 8 + [16] * 8
+
+
+@pytest.mark.parametrize("kind", [tuple, list])
+def test_a_load_is_checked_again_when_its_pad_list_changes(kind):
+    def kernel():
+        a1, a2 = asc.LocalTensor(asc.half, POS.A1), asc.LocalTensor(asc.half, POS.A2)
+        for pad in (0, 0, 1):
+            asc.load_data(a2, a1, asc.LoadData3DParamsV2(kind([0, 0, 0, pad]), 1, 16, 16, 16, 16))
+
+    assert codes(kernel, kernel_type="AIC_ONLY") == ["unsupported"]

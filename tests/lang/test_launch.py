@@ -145,3 +145,18 @@ def test_event_ids_and_tags_are_part_of_a_templates_state():
 
     run(kernel, blocks=2)
     assert codes(leaking) == ["invalid_loop"]
+
+
+def test_what_numerics_find_names_the_callers_and_is_one_finding_a_line():
+    def overflow(tensor):
+        asc.muls(tensor, tensor, 60000, 16)
+
+    def kernel():
+        tensor = asc.LocalTensor(asc.half, POS.VECIN, 0, 16)
+        asc.duplicate(tensor, 2, 16)
+        overflow(tensor)  # first
+        overflow(tensor)
+
+    (note,) = attempt(kernel).findings
+    assert note.message.startswith("32 elements") and "muls" in linecache.getline(note.file, note.line)
+    assert [linecache.getline(each.file, each.line).split("# ")[-1] for each in note.callers] == ["first\n"]

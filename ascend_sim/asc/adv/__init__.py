@@ -1,37 +1,8 @@
 """The high-level Matmul API and maths, under pyasc's names."""
 
-from ascend_sim.asc.adv.config import (
-    MatmulBatchParams,
-    MatmulFuncParams,
-    MatmulQuantParams,
-    MatmulShapeParams,
-    get_basic_config,
-    get_ib_share_norm_config,
-    get_mdl_config,
-    get_mm_config,
-    get_normal_config,
-    get_special_basic_config,
-    get_special_mdl_config,
-)
-from ascend_sim.asc.adv.maths import (
-    axpy,
-    ceil,
-    cos,
-    cosh,
-    erf,
-    exp,
-    floor,
-    frac,
-    log,
-    round,
-    sign,
-    sin,
-    sinh,
-    tanh,
-    trunc,
-)
+from ascend_sim.asc.adv.config import *
+from ascend_sim.asc.adv.maths import *
 from ascend_sim.asc.adv.matmul import Matmul, register_matmul
-from ascend_sim.asc.adv.tiling import get_matmul_api_tiling
 from ascend_sim.asc.missing import Missing as _Missing
 from ascend_sim.errors import way_out as _way_out
 from ascend_sim.matmul.api.config import MatmulApiStaticTiling, MatmulConfig, MatmulType

@@ -1,11 +1,19 @@
-"""pyasc's ways to build a MatmulConfig. Sizes are in elements, and steps in base blocks."""
+"""pyasc's ways to build a MatmulConfig or a static tiling. Sizes are in elements, and steps in base blocks."""
 
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ascend_sim.asc.session import current_simulation
 from ascend_sim.errors import SimError
-from ascend_sim.matmul.api.config import MatmulConfig
+from ascend_sim.matmul.api.config import MatmulApiStaticTiling, MatmulConfig, MatmulType
 from ascend_sim.matmul.api.enums import BatchMode, IterateOrder, MatmulConfigMode, ScheduleType
+from ascend_sim.matmul.api.tiler import static_tiling
+
+__all__ = [
+    "MatmulBatchParams", "MatmulFuncParams", "MatmulQuantParams", "MatmulShapeParams", "get_basic_config",
+    "get_ib_share_norm_config", "get_matmul_api_tiling", "get_mdl_config", "get_mm_config", "get_normal_config",
+    "get_special_basic_config", "get_special_mdl_config",
+]  # fmt: skip
 
 _FIELD_OF_ARGUMENT = {
     "batch_loop": "is_n_batch", "is_b_batch": "is_n_batch", "bmm_mode": "batch_mode", "is_msg_reuse": "enable_reuse",
@@ -173,3 +181,17 @@ def get_mm_config(*parts: MatmulConfigMode | _Params, **named: MatmulConfigMode 
         else:
             raise SimError(f"get_mm_config: {part!r} is neither a MatmulConfigMode nor one of the Matmul...Params")
     return _with(template, arguments)
+
+
+def get_matmul_api_tiling(
+    mm_cfg: MatmulConfig,
+    a_type: MatmulType | int | None = None,
+    b_type: MatmulType | None = None,
+    c_type: MatmulType | None = None,
+    bias_type: MatmulType | None = None,
+    l1_size: MatmulType | int | None = None,
+) -> MatmulApiStaticTiling:
+    """The tiling for a config's shapes, in `l1_size` bytes of L1. That size may also come before the types."""
+    given, chip = (a_type, b_type, c_type, bias_type, l1_size), current_simulation().chip
+    l1_bytes = next((each for each in given if isinstance(each, int) and each > 0), chip.l1_bytes)
+    return static_tiling(chip, mm_cfg, [each for each in given if isinstance(each, MatmulType)], l1_bytes)

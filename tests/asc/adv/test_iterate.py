@@ -1,10 +1,12 @@
+import linecache
+
 import numpy as np
 import pytest
 
 from ascend_sim import asc
 from ascend_sim.asc import adv
 from ascend_sim.hardware.units import CoreKind, Pipe
-from ascend_sim.isa.instructions import CrossSet
+from ascend_sim.isa.instructions import CrossSet, Mmad
 from matmul_kernels import (
     P,
     clean,
@@ -350,3 +352,16 @@ def test_the_other_ways_to_get_a_tile(chip, how):
 
     clean(launch(body, a, b, c, np.zeros_like(c), chip=chip, mode="one"))
     np.testing.assert_array_equal(c, product(a, b))
+
+
+@pytest.mark.parametrize("mode", ["cube", "one"])
+def test_the_instructions_of_a_matmul_object_belong_to_the_users_line_alone(mode):
+    def body(a, b, c):
+        mm = matmul(tiling(32, 32, 32))
+        mm.set_tensor_a(a)
+        mm.set_tensor_b(b)
+        mm.iterate_all(c)
+
+    result = clean(launch(body, small(32, 32), small(32, 32), np.zeros((32, 32), np.float32), mode=mode))
+    (chain,) = {each.where for each, _ in result.program.census() if isinstance(each, Mmad)}
+    assert "mm.iterate_all(c)" in linecache.getline(*chain) and chain.inside == ()

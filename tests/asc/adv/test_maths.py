@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from ascend_sim import asc
+from ascend_sim.asc.adv import maths
 from lang.harness import POS, codes, in_ub
 
 ORACLES = {
@@ -45,3 +46,8 @@ def test_maths_refuse_integers_and_too_little_scratch(dtype, scratch, code):
         asc.adv.tanh(x, x, temp_buffer=asc.LocalTensor(asc.uint8, POS.VECCALC, 512, scratch))
 
     assert codes(body) == [code]
+
+
+def test_every_call_is_in_adv():
+    assert all(getattr(asc.adv, name) is getattr(maths, name) for name in maths.__all__)
+    assert {"gelu", "silu", *ORACLES} < set(maths.__all__)
