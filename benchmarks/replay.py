@@ -1,61 +1,76 @@
-"""How far the default is from `--exact` on long random runs, many of them short of L2 or DRAM bandwidth.
+"""The default against `--exact` on long random runs of every operator and kind of kernel, on every chip.
 
-python benchmarks/replay.py [--seed N]
+    python benchmarks/replay.py [--seed N] [--runs N] [SCENARIO_FILE...]
+
+It exits 1 unless every run is above its floors and equals stepping, or is within 2% where it skipped waves.
 """
 
+import sys
+from functools import partial
+from pathlib import Path
 from random import Random
+from statistics import median
+from time import process_time
 
 import click
 
 import ascend_sim as sim
-from ascend_sim.studies.validate.errors import Spread
+from ascend_sim.inputs.files import read_records
+from ascend_sim.studies.pool import workers
+from ascend_sim.views.text import table
 
-CHIPS = ["A2", "A2", "910B3", "910B4", "950", "350", "310P"]
-CHIPS += [{"extends": "A2", "l2_bytes": 24 << 20}, {"extends": "A2", "dram_gbps": 600}]
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from long_runs import KINDS, floors, long_run
+
+LONGEST_MMADS = 300_000
+"""One run in five is this long, so that it may skip."""
 
 
-def draw(rng):
-    def pick(*choices):
-        return rng.choice(choices)
-
-    scenario = {
-        "chip": rng.choice(CHIPS),
-        "m": pick(rng.randint(1, 200), rng.randint(500, 5000), 2048, 4096),
-        "n": rng.randint(30, 200) * 32,
-        "k": pick(rng.randint(500, 9000), 4096, 1024, 7168),
-        "b": {"transposed": pick(True, False)},
-        "c": "float16",
-        "cache": pick("cold", "warm_a"),
-        "schedule": pick(
-            {"template": "mdl", "order": "diagonal"},
-            {
-                "order": "swizzle",
-                "l1_tile": [128, 256, 256],
-                "preload": pick(True, False),
-                "shuffle_k": pick(True, False),
-            },
-            {"template": "norm", "depth_a1": 2, "depth_b1": 2},
-            {"template": "mdl", "base_m": 128, "base_n": 128, "step_ka": 2, "step_kb": 2},
-            {"template": "block", "order": "aswt"},
-        ),
+def compare(case):
+    if isinstance(case, dict):
+        kind, run = "from files", partial(sim.run, case)
+    else:
+        seed, number = case
+        rng, kind = Random(f"{seed} {number}"), KINDS[number % len(KINDS)]
+        run, _ = long_run(rng, kind, LONGEST_MMADS if number % 5 == 0 else rng.uniform(8_000, 50_000))
+    began = process_time()
+    default = run(exact=False)
+    between = process_time()
+    stepped = run(exact=True)
+    error = default.cycles / stepped.cycles - 1
+    close = abs(error) <= 0.02 if default.skipped else error == 0
+    return {
+        "kind": kind,
+        "replayed": default.replayed,
+        "skipped": default.skipped > 0,
+        "error": abs(error),
+        "other limit": default.bound != stepped.bound,
+        "speed-up": (process_time() - between) / (between - began),
+        "fault": None if close and default.timeline.end >= max(floors(default)) else f"{error:+.2%}: {run}",
     }
-    if rng.random() < 0.2 and scenario["chip"] != "310P":
-        scenario["epilogue"] = ["gelu"]
-    return scenario
+
+
+def row(kind, runs):
+    skipped = [run["error"] for run in runs if run["skipped"]]
+    counts = len(runs), sum(run["replayed"] for run in runs), sum(run["error"] == 0 for run in runs), len(skipped)
+    worst, faster = f"{max(skipped):.2%}" if skipped else "", f"{median(run['speed-up'] for run in runs):.1f}x"
+    return [kind, *map(str, counts), worst, str(sum(run["other limit"] for run in runs)), faster]
 
 
 @click.command(help=__doc__)
+@click.argument("files", nargs=-1, type=Path)
 @click.option("--seed", default=1)
-def main(seed):
-    rng, errors, other_limit = Random(seed), [], 0
-    for scenario in (draw(rng) for _ in range(48)):
-        if not (replayed := sim.run(scenario)).timeline.exact:
-            stepped = sim.run(scenario, exact=True)
-            errors.append(replayed.cycles / stepped.cycles - 1)
-            other_limit += replayed.bound != stepped.bound
-    spread = Spread.of(errors)
-    print(f"{spread.runs} replayed runs: median {spread.median:.2f}%, p90 {spread.p90:.1f}%, worst {spread.worst:.1f}%")
-    print(f"{other_limit} name another limit")
+@click.option("--runs", default=260)
+def main(files, seed, runs):
+    cases = [(seed, number) for number in range(runs)] + [each for file in files for each in read_records(file)]
+    with workers() as pool:
+        outcomes = list(pool.map(compare, cases))
+    kinds = {kind: [each for each in outcomes if each["kind"] == kind] for kind in (*KINDS, "from files")}
+    rows = [row(kind, some) for kind, some in (kinds | {"all": outcomes}).items() if some]
+    header = "", ">runs", ">replayed", ">equal", ">skipped", ">worst skip", ">other limit", ">faster"
+    faults = [each["fault"] for each in outcomes if each["fault"]]
+    print("\n".join([*table(header, rows), *faults]))
+    sys.exit(bool(faults))
 
 
 if __name__ == "__main__":

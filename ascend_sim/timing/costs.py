@@ -121,14 +121,6 @@ class Transfer(NamedTuple):
     bypassed_bytes: int
 
 
-def read_latency(cost: Transfer, slowed: float, chip: Chip) -> float:
-    """Cycles from a read's end until its data is usable, if memory held its port `slowed` cycles longer."""
-    all_missed = cost.line_bytes * cost.miss_cycles_per_byte
-    return cost.latency + round(
-        chip.miss_latency_cycles * (slowed / all_missed if slowed < all_missed else slowed > 0), 0
-    )
-
-
 class _RowMeans(NamedTuple):
     requests: float
     misaligned: float

@@ -5,27 +5,37 @@ from contextlib import suppress
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.isa.program import Program
-from ascend_sim.timing.cluster import Stuck
 from ascend_sim.timing.replay.run import replay
-from ascend_sim.timing.replay.transitions import NotReplayable
+from ascend_sim.timing.replay.transitions import NotReplayable, distinct_ops
 from ascend_sim.timing.stepping import step
 from ascend_sim.timing.timeline import Timeline
 from ascend_sim.timing.workload import Workload
 
 MAX_STEPPED_INSTRUCTIONS = 50_000_000
-STEP_BELOW_OPS = 20_000
-STEPS_PER_DERIVED_OP = 12
+STEP_BELOW_OPS = 30_000
+LEAST_REUSE = 24
+"""Deriving an op's formulas costs as much as stepping it eight times, and most ops are derived from three states."""
+DERIVED_SHARE, MOST_DERIVED_OPS = 0.25, 1_000_000
+"""States that do not recur end the replay once it has derived this much."""
+SKIP_FROM_TRANSFERS = 100_000
+
+
+def _check_stepped(program: Program, way_out: str) -> None:
+    if program.length > MAX_STEPPED_INSTRUCTIONS:
+        raise SimError(
+            f"stepping {program.length:,} instructions is past the limit of {MAX_STEPPED_INSTRUCTIONS:,}; {way_out}"
+        )
 
 
 def simulate(program: Program, chip: Chip, exact: bool = False) -> Timeline:
     """Raises Stuck if the program hangs."""
+    if exact:
+        _check_stepped(program, "leave out --exact, or use a smaller shape or larger tiles")
     workload = Workload(program, chip)
-    if not exact and workload.ops >= STEP_BELOW_OPS:
-        with suppress(NotReplayable, Stuck):
-            return replay(workload, workload.ops / STEPS_PER_DERIVED_OP)
-    if program.length > MAX_STEPPED_INSTRUCTIONS:
-        raise SimError(
-            f"stepping {program.length:,} instructions is past the limit of {MAX_STEPPED_INSTRUCTIONS:,};"
-            " leave out --exact, or use a smaller shape or larger tiles"
-        )
+    if not exact and workload.ops >= STEP_BELOW_OPS and workload.ops >= LEAST_REUSE * distinct_ops(workload):
+        most_derived_ops = min(DERIVED_SHARE * workload.ops, MOST_DERIVED_OPS)
+        with suppress(NotReplayable):
+            return replay(workload, most_derived_ops, may_skip=workload.transfers >= SKIP_FROM_TRANSFERS)
+    if not exact:
+        _check_stepped(program, "this program cannot be replayed, so use a smaller shape or larger tiles")
     return step(workload)

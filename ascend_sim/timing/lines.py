@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from msgspec import Struct
+
 from ascend_sim.isa.program import Allocation, Program
 
 ABSENT = -1.0
@@ -10,16 +12,16 @@ Region = tuple[int, int, int, int]
 """Address, runs, bytes in each, and pitch."""
 
 
-class LineGroup:
+class LineGroup(Struct, eq=False, gc=False):
     """Cache lines that the program only ever touches together."""
 
-    __slots__ = ("arrival", "dirty", "size")
+    size: int
+    arrival: float = ABSENT
+    """When its data is in L2."""
+    dirty: bool = False
 
-    def __init__(self, size: int) -> None:
-        self.size = size
-        self.arrival = ABSENT
-        """When its data is in L2."""
-        self.dirty = False
+
+Regions = dict[Region, list[LineGroup]]
 
 
 def _rectangles(offset: int, runs: int, length: int, pitch: int, width: int) -> Iterator[tuple[int, int, int, int]]:
@@ -42,7 +44,7 @@ def _rectangles(offset: int, runs: int, length: int, pitch: int, width: int) -> 
             yield bottom, bottom + 1, 0, right
 
 
-def _cut_tensor(tensor: Allocation, regions: dict[Region, list[LineGroup]], line: int) -> list[LineGroup]:
+def _cut_tensor(tensor: Allocation, regions: Regions, line: int) -> list[LineGroup]:
     """Cut a tensor along the edges of all its regions, rounded out to lines, and give each its groups."""
     pitches = Counter([pitch for _, runs, _, pitch in regions if runs > 1 and pitch])
     width = max(pitches, key=pitches.__getitem__, default=1 << 62)
@@ -66,9 +68,9 @@ def _cut_tensor(tensor: Allocation, regions: dict[Region, list[LineGroup]], line
     return [grid[cell] for cell in sorted(grid)] if tensor.warm else []
 
 
-def cut_into_groups(program: Program, regions: dict[Region, list[LineGroup]], line: int) -> list[LineGroup]:
+def cut_into_groups(program: Program, regions: Regions, line: int) -> list[LineGroup]:
     """Fill each region's list. Return the groups of the tensors that start in L2, in order of address."""
-    by_tensor: dict[Allocation, dict[Region, list[LineGroup]]] = {}
+    by_tensor: dict[Allocation, Regions] = {}
     start = end = 0
     for region in sorted(regions):
         if not start <= region[0] < end:

@@ -47,6 +47,10 @@ class Op:
     def waits(self) -> bool:
         return self.kind in WAITS
 
+    @property
+    def uses_flag(self) -> bool:
+        return self.kind not in (WORK, READ, WRITE, BARRIER)
+
 
 class PricedShape:
     """A transfer's shape, with its cost at each alignment that the program uses."""
@@ -72,12 +76,14 @@ class PricedShape:
 
 
 class Routine:
-    __slots__ = ("addresses", "ops")
+    __slots__ = ("addresses", "chunks", "ops")
 
     def __init__(self, ops: tuple[Op, ...], addresses: tuple[tuple[Op, int, int], ...]) -> None:
         self.ops = ops
         self.addresses = addresses
         """Each transfer, with the number of its base and its offset from there."""
+        self.chunks: list[tuple[Op, ...]] | None = None
+        """`ops` as the replay cuts them, once it has."""
 
 
 class Job(NamedTuple):

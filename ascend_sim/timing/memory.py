@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from math import ceil
 
 from msgspec import Struct
 
@@ -12,7 +13,7 @@ from ascend_sim.timing.lines import ABSENT, LineGroup
 from ascend_sim.timing.records import DRAM, L2
 
 
-class Target(Struct, eq=False, gc=False):
+class TransferTarget(Struct, eq=False, gc=False):
     """One transfer at one address. The fields that every booking needs are copied out of `cost`, for speed."""
 
     lines: list[LineGroup]
@@ -20,7 +21,6 @@ class Target(Struct, eq=False, gc=False):
     port: float
     latency: float
     l2_cycles: float
-    size_bytes: int
     bypassed_bytes: int
     cost: Transfer
 
@@ -34,6 +34,24 @@ class Traffic:
     dram_read: int = 0
     dram_written: int = 0
 
+    def count(self, size_bytes: int, writes: bool) -> None:
+        if writes:
+            self.written += size_bytes
+        else:
+            self.read += size_bytes
+
+    def __add__(self, other: "Traffic") -> "Traffic":
+        return Traffic(
+            self.read + other.read,
+            self.written + other.written,
+            self.dram_read + other.dram_read,
+            self.dram_written + other.dram_written,
+        )
+
+    @property
+    def dram_bytes(self) -> int:
+        return self.dram_read + self.dram_written
+
     @property
     def l2_hit_rate(self) -> float:
         return max(0.0, 1 - self.dram_read / self.read) if self.read else 0.0
@@ -43,6 +61,7 @@ class Memory:
     """`read` and `write` book a transfer, and must be called in order of `start`.
 
     Each returns when the pipe is free again, when the data is usable, and the limit to charge.
+    They count DRAM's traffic. The rest is known beforehand.
     """
 
     def __init__(self, chip: Chip, cores: int, warm: Iterable[LineGroup]) -> None:
@@ -56,37 +75,36 @@ class Memory:
         self._ports = 2.0 * cores
         for group in warm:
             if group.size <= self._room:
-                self.touch((group,), dirty=False)
+                self._room -= self._touch((group,), dirty=False)
 
-    def clear(self) -> None:
-        """Leave the line groups as another run expects to find them."""
-        for group in self._resident:
-            group.arrival, group.dirty = ABSENT, False
+    @property
+    def done(self) -> float:
+        """When DRAM has done all its work. That is after the last transfer's end if short ones have passed it."""
+        return float(ceil(self._dram_free))
 
-    def read(self, target: Target, start: float) -> tuple[float, float, int]:
-        resident = self._resident
+    def read(self, target: TransferTarget, start: float) -> tuple[float, float, int]:
         fetched = None
         in_flight = 0.0
         for group in target.lines:
             if (arrival := group.arrival) >= 0.0:
-                resident.move_to_end(group)
+                self._resident.move_to_end(group)
                 if arrival > in_flight:
                     in_flight = arrival
             else:
                 group.arrival = 0.0
-                resident[group] = None
+                self._resident[group] = None
                 if fetched is None:
                     fetched = []
                 fetched.append(group)
-        self.traffic.read += target.size_bytes
-        served = self._l2_free = (start if start > self._l2_free else self._l2_free) + target.l2_cycles
+        queue = self._l2_free
+        served = self._l2_free = (start if start > queue else queue) + target.l2_cycles
         free = start + target.port
         if fetched is None and served <= free and in_flight <= free and not target.bypassed_bytes:
             return free, free + target.latency, target.pipe
         return self._slowed_read(target, start, fetched or [], in_flight)
 
     def _slowed_read(
-        self, target: Target, start: float, fetched: list[LineGroup], in_flight: float
+        self, target: TransferTarget, start: float, fetched: list[LineGroup], in_flight: float
     ) -> tuple[float, float, int]:
         cost = target.cost
         free = unhindered = start + target.port
@@ -113,11 +131,11 @@ class Memory:
         share = slowed / all_missed if slowed < all_missed else slowed > 0
         return free, free + target.latency + (self._miss_latency * share + 0.5) // 1, limit
 
-    def write(self, target: Target, start: float) -> tuple[float, float, int]:
+    def write(self, target: TransferTarget, start: float) -> tuple[float, float, int]:
         """A write allocates without fetching."""
-        self.traffic.written += target.size_bytes
         self.traffic.dram_written += target.bypassed_bytes
-        work = self.touch(target.lines, dirty=True) + target.bypassed_bytes * target.cost.dram_cycles_per_byte
+        work = self._make_room(self._touch(target.lines, dirty=True))
+        work += target.bypassed_bytes * target.cost.dram_cycles_per_byte
         self._l2_free = (start if start > self._l2_free else self._l2_free) + target.l2_cycles
         free, limit = start + target.port, target.pipe
         if self._l2_free > free and (served := self._l2_served(target, start)) > free:
@@ -127,8 +145,27 @@ class Memory:
         free = (free + 0.5) // 1
         return free, free + target.latency, limit
 
-    def touch(self, lines: Iterable[LineGroup], dirty: bool) -> float:
-        """Make lines the most recently used, taking no time. Return the DRAM cycles of what that evicts."""
+    def hold(self, lines: list[LineGroup], dirty: bool) -> int:
+        """Bring lines into L2, taking no time. Return the bytes that were not there."""
+        self._make_room(allocated := self._touch(lines, dirty))
+        return allocated
+
+    def lend(self, lines: list[LineGroup]) -> list[LineGroup]:
+        """Put the absent ones in L2, beyond its capacity, and return them."""
+        absent = [group for group in dict.fromkeys(lines) if group.arrival == ABSENT]
+        self._touch(absent, dirty=False)
+        return absent
+
+    def take_back(self, lent: list[LineGroup]) -> None:
+        for group in lent:
+            if group.arrival == ABSENT:  # its eviction made room that it never took
+                self._room -= group.size
+            else:
+                del self._resident[group]
+                group.arrival, group.dirty = ABSENT, False
+
+    def _touch(self, lines: Iterable[LineGroup], dirty: bool) -> int:
+        """Make lines the most recently used. Return the bytes that were not in L2."""
         resident, allocated = self._resident, 0
         for group in lines:
             if group.arrival >= 0.0:
@@ -139,9 +176,9 @@ class Memory:
                 allocated += group.size
             if dirty:
                 group.dirty = True
-        return self._make_room(allocated)
+        return allocated
 
-    def _l2_served(self, target: Target, start: float) -> float:
+    def _l2_served(self, target: TransferTarget, start: float) -> float:
         in_turns = start + self._ports * target.l2_cycles
         return in_turns if in_turns < self._l2_free else self._l2_free
 

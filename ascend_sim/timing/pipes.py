@@ -227,9 +227,9 @@ class CorePipes:
                     log((SCALAR, clock, clock + op.occupancy, cause, op))
                     clock += op.occupancy
                 elif op.kind == SET:
-                    self.flags[op.flag].put((clock + op.latency, cause))
+                    self.flags[op.flag].put((clock + op.latency, (SCALAR, clock, clock, cause, None)))
                 elif op.kind == CROSS_SET:
-                    self.send(op, (clock + op.latency, cause))
+                    self.send(op, (clock + op.latency, (SCALAR, clock, clock, cause, None)))
                 else:
                     idle = clock
                     for inbox in self.inboxes(op) if op.kind == CROSS_WAIT else (self.flags[op.flag],):

@@ -73,11 +73,11 @@ def _critical_path(end: Stamp) -> list[float]:
 
 
 def step(workload: Workload) -> Timeline:
-    env, cluster, memory = Environment(), Cluster(workload), workload.new_memory()
+    env, cluster, memory = Environment(), Cluster(workload), workload.place({})
     cores = {core: CorePipes(env, workload, cluster, memory, core) for core in workload.streams}
     env.run()
     if not all(core.finished for core in cores.values()):
         raise Stuck
     shares = _critical_path(max((core.end for core in cores.values()), key=time_of))
     runs: dict[Core, CoreRun] = {core: _SteppedRun(pipes) for core, pipes in cores.items()}
-    return Timeline(workload, runs, shares.copy, memory.traffic, exact=True)
+    return Timeline(workload, runs, shares.copy, memory.traffic, memory.done, exact=True)

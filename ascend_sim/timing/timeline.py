@@ -12,7 +12,7 @@ from ascend_sim.isa.program import Core
 from ascend_sim.timing.costs import launch_cycles
 from ascend_sim.timing.lowering import Op
 from ascend_sim.timing.memory import Traffic
-from ascend_sim.timing.records import FOREVER, LIMITS
+from ascend_sim.timing.records import DRAM, FOREVER, LAUNCH, LIMITS
 from ascend_sim.timing.workload import Workload
 
 if TYPE_CHECKING:
@@ -129,6 +129,7 @@ class Timeline:
         runs: dict[Core, CoreRun],
         find_critical_path: Callable[[], list[float]],
         traffic: Traffic,
+        dram_done: float,
         exact: bool,
         skipped: float = 0.0,
     ) -> None:
@@ -139,7 +140,8 @@ class Timeline:
         self.skipped = skipped
         """The share of the transfers whose time was extrapolated."""
         self.launch_cycles = launch_cycles(workload.program, workload.chip)
-        self.end = max(run.end for run in runs.values())
+        self._cores_done = max(run.end for run in runs.values())
+        self.end = max(self._cores_done, dram_done)
         self._find_critical_path = find_critical_path
 
     @property
@@ -149,7 +151,10 @@ class Timeline:
     @cached_property
     def critical_path(self) -> dict[str, float]:
         """Cycles of the longest chain of dependent work, by what held it."""
-        return dict(zip(LIMITS, self._find_critical_path())) | {"launch": self.launch_cycles}
+        shares = self._find_critical_path()
+        shares[DRAM] += self.end - self._cores_done
+        shares[LAUNCH] = self.launch_cycles
+        return dict(zip(LIMITS, shares))
 
     def intervals(self, core: Core, start: float = 0.0, end: float = FOREVER) -> Iterator[Interval]:
         """Those that overlap a window, each pipe's in order."""

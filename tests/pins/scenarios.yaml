@@ -33,7 +33,7 @@ library L2 windows: {chips: [A2], changes: {cube_cores: 2, l2_bytes: 2097152}, m
 library A resident: {chips: [A2], m: 8, n: 64, k: 4096, a: float32, b: {transposed: true}}
 library B resident: {chips: [A2], m: 2304, n: 64, k: 64}
 library multi-core split-K: {chips: [A2], changes: {cube_cores: 4}, m: 64, n: 64, k: 2048}
-library single-core split-K: {chips: [A2], changes: {cube_cores: 1}, m: 384, n: 384, k: 27392, timed_only: true}
+library single-core split-K: {chips: [A2], changes: {cube_cores: 1}, m: 256, n: 512, k: 27392, timed_only: true}
 library stream-K: {chips: ["950"], changes: {cube_cores: 4}, m: 128, n: 128, k: 4096}
 library repacks: {chips: [A2], changes: {cube_cores: 4}, m: 256, n: 515, k: 77}
 library tail split: {chips: ["950"], changes: {cube_cores: 4}, m: 2304, n: 512, k: 128, timed_only: true}

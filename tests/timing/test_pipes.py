@@ -5,13 +5,15 @@ import pytest
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
+from ascend_sim.isa.instructions import Vector
 from ascend_sim.isa.program import Core
 from ascend_sim.lang import sync
 from ascend_sim.lang.matrices import leave_accumulator, move, multiply, trail_mmad
-from ascend_sim.lang.recorder import Recorder, scalar_work
+from ascend_sim.lang.recorder import Recorder, active, scalar_work
 from ascend_sim.lang.sync import HardEvent, PipeID
 from ascend_sim.lang.tensors import GlobalTensor, LocalTensor
 from ascend_sim.runner.run import launch
+from ascend_sim.timing import costs
 
 IDEAL = {"setup_cycles": 0, "latency_cycles": 0, "request_cycles": 0, "miss_cycles_per_kb": 0}
 ROUND = {
@@ -183,3 +185,40 @@ def test_dirty_lines_reach_dram_only_when_evicted():
 def test_a_pipe_is_busy_for_the_union_of_its_intervals():
     (core,) = run(lambda _: (mmad(), mmad())).timeline.runs.values()
     assert core.busy[Pipe.CUBE] == 2 * MMAD + 50
+
+
+def test_equal_fills_from_one_line_are_timed_on_their_own_pipes():
+    def fill(space, pipe):
+        view = local(space).nd(1, 4096)
+        return Vector(pipe, "duplicate", view, (), ("kernel.py", 1), scalar=0)
+
+    (core,) = run(
+        lambda _: active().nodes.extend([fill(Space.L1, Pipe.MTE2), fill(Space.L0A, Pipe.MTE1)])
+    ).timeline.runs.values()
+    assert core.busy[Pipe.MTE1] == core.busy[Pipe.MTE2] > 0
+
+
+def test_a_cost_that_depends_on_strides_is_not_shared_by_one_line(monkeypatch):
+    monkeypatch.setattr(costs, "vector_cost", lambda vector, _: costs.PipeCost(vector.dst.row_stride, 0))
+    views = [local(Space.UB).nd(4, 16, pitch) for pitch in (16, 256)]
+    fills = [Vector(Pipe.VECTOR, "duplicate", view, (), ("kernel.py", 1), scalar=0) for view in views]
+    assert end(lambda _: active().nodes.extend(fills)) == 16 + 256
+
+
+def test_cross_core_sets_count_in_the_order_in_which_they_arrive():
+    def cube(_):
+        mmad()
+        sync.cross_core_set_flag(0, 2, PipeID.PIPE_M)
+        sync.cross_core_set_flag(0, 2, PipeID.PIPE_MTE1)
+
+    def vector(_):
+        sync.cross_core_wait_flag(0, 2, PipeID.PIPE_S)
+        scalar_work("access", 100)
+
+    assert end(cube, vector, kinds=[CoreKind.CUBE, CoreKind.VECTOR]) == 200 + 1000
+
+
+def test_a_short_read_that_passes_a_long_one_still_costs_dram_its_time():
+    timeline = run(read, lambda memory: read(memory + 32768, 1024), dram_gbps=64).timeline
+    assert [core.end for core in timeline.runs.values()] == [131072 / 64, 4 * 4096 / 64]
+    assert timeline.end == timeline.critical_path["dram"] == (131072 + 4096) / 64

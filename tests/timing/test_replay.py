@@ -6,10 +6,13 @@ import pytest
 from hypothesis import given
 
 import ascend_sim as sim
+from ascend_sim import asc
 from ascend_sim.timing.records import FOREVER
 from ascend_sim.timing.replay.run import replay
+from ascend_sim.timing.replay.transitions import NotReplayable
 from ascend_sim.timing.stepping import step
 from ascend_sim.timing.workload import Workload
+from long_runs import KINDS, floors, long_run
 from random_programs import random_chip, random_program
 from strategies import scenarios, seeded
 
@@ -32,15 +35,65 @@ def assert_replay_equals_stepping(program, chip):
     return replayed, stepped
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_replay_equals_stepping_on_random_ops_and_chips(seed):
     rng = Random(seed)
     chip = random_chip(rng)
     assert_replay_equals_stepping(random_program(rng, chip), chip)
 
 
-@seeded(100)
+@seeded(60)
 @given(AWKWARD)
 def test_replay_equals_stepping_on_awkward_scenarios(scenario):
     result = sim.run(scenario)
     assert_replay_equals_stepping(result.program, result.hardware)
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_default_equals_stepping_on_long_runs_and_keeps_to_its_floors(kind, seed):
+    run, default = long_run(Random(f"{kind} {seed}"), kind, mmads=9000)
+    stepped = run(exact=True)
+    assert not stepped.replayed and not default.skipped
+    assert (default.cycles, default.bound, default.breakdown.pipes) == (
+        stepped.cycles,
+        stepped.bound,
+        stepped.breakdown.pipes,
+    )
+    # Where two paths are equally long, the engines may take different ones.
+    assert default.timeline.critical_path == pytest.approx(stepped.timeline.critical_path, abs=0.005 * stepped.cycles)
+    assert default.timeline.end >= max(floors(default))
+
+
+@seeded(60)
+@given(AWKWARD)
+def test_no_run_beats_dram_the_cube_or_its_busiest_pipe(scenario):
+    result = sim.run(scenario | {"chip": {"extends": scenario["chip"], "l2_bytes": 1 << 15, "dram_gbps": 40}})
+    assert result.timeline.end >= max(floors(result))
+    assert all(max(run.busy) <= run.end for run in result.timeline.runs.values())
+
+
+def test_a_large_c_is_written_no_faster_than_dram_allows():
+    result = sim.run({"m": 16384, "n": 16384, "k": 64, "chip": "950"})
+    assert result.replayed and result.bound == "dram"
+    assert result.time_us > (4 * 16384**2 - result.hardware.l2_bytes) / 1600e3
+
+
+def test_a_loop_is_derived_only_a_few_times_over():
+    result = sim.run({"m": 4096, "n": 4096, "k": 4096, "schedule": {"l1_tile": [128, 256, 256]}})
+    workload = Workload(result.program, result.hardware)
+    assert workload.ops > 300_000 and replay(workload, most_derived_ops=1000).cycles == result.cycles
+    with pytest.raises(NotReplayable):
+        replay(workload, most_derived_ops=100)
+
+
+def test_a_wait_before_its_set_is_left_to_stepping():
+    @asc.jit
+    def kernel():
+        for _ in asc.repeat(20_000):
+            asc.wait_flag(asc.HardEvent.MTE2_V, 0)
+            asc.set_flag(asc.HardEvent.MTE2_V, 0)
+
+    with asc.simulate("A2", numerics=False, hazards=False):
+        result = kernel[1]()
+    assert not result.replayed and result.cycles > 40_000

@@ -1,13 +1,14 @@
 """The walk back from the end of a replayed run, through the term that decided each formula."""
 
+from bisect import bisect_right
 from collections.abc import Callable
 from functools import cache
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from ascend_sim.timing.lowering import CROSS_WAIT
 from ascend_sim.timing.records import LIMITS
 from ascend_sim.timing.replay.formulas import Variable, stretches
-from ascend_sim.timing.replay.slots import Slots
+from ascend_sim.timing.replay.slots import Booked
 
 
 def _route(variable: Variable, term: int) -> list[tuple[int, float]]:
@@ -22,8 +23,24 @@ def _route(variable: Variable, term: int) -> list[tuple[int, float]]:
     return route
 
 
-def critical_path(cores: list[Slots], last: Slots, real_time: Callable[[float], float]) -> list[float]:
-    """Cycles by limit. `real_time` puts back the time of waves that were skipped."""
+def _real_time(repeated: list[tuple[float, float, int]]) -> Callable[[float], float]:
+    """Maps a booked time to one that also counts the repeats of each wave before it."""
+    starts = [start for start, _, _ in repeated]
+    added = list(accumulate([(end - start) * (times - 1) for start, end, times in repeated], initial=0.0))
+
+    def real_time(time: float) -> float:
+        if (wave := bisect_right(starts, time) - 1) < 0:
+            return time
+        start, end, times = repeated[wave]
+        return time + added[wave] + (min(time, end) - start) * (times - 1)
+
+    return real_time
+
+
+def critical_path(booked: Booked) -> list[float]:
+    """Cycles by limit."""
+    cores, real_time = booked.cores, _real_time(booked.repeated) if booked.repeated else float
+    last = max(cores, key=lambda core: core.values[-1])
     shares, route_of = [0.0] * len(LIMITS), cache(_route)
     core, slot = last, len(last.values) - 1
     time = real_time(core.values[slot])
@@ -40,7 +57,7 @@ def critical_path(cores: list[Slots], last: Slots, real_time: Callable[[float], 
         if op and op.kind == CROSS_WAIT:
             sender, slot = core.senders[slot]
             core = cores[sender]
-        elif not definition.terms:  # a transfer has landed; the slot before says when it started
+        elif definition.variable.is_landing:
             slot -= 1
         else:
             times = [values[slot + at] + cycles for at, cycles in definition.terms]

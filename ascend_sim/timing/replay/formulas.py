@@ -20,6 +20,11 @@ class Variable(Struct, eq=False):
     op: Op | None = None
     """The transfer that it ends, or the cross-core set or wait whose flag arrives then."""
 
+    @property
+    def is_landing(self) -> bool:
+        """It says when a transfer's data is there. The variable before it says when the transfer's pipe is free."""
+        return self.formula is None and self.op is not None and self.op.shape is not None
+
 
 Terms = tuple[tuple[Variable, float], ...]
 

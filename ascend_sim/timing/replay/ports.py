@@ -1,20 +1,21 @@
 """Carrying out the scripts. Each port of each core is a process, and the one with the earliest start goes next."""
 
-from collections import defaultdict
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
 from heapq import heappop, heappush, heappushpop
 from typing import Any
 
+from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.program import Core
 from ascend_sim.timing.cluster import Cluster, Inbox, Stuck
 from ascend_sim.timing.memory import Memory
 from ascend_sim.timing.records import SCALAR, time_of
-from ascend_sim.timing.replay.scripts import Script, Scripts, Step
+from ascend_sim.timing.replay.scripts import Script, Scripts, ScriptStep
 from ascend_sim.timing.replay.slots import UNKNOWN, Slots, Visit
-from ascend_sim.timing.replay.transitions import NotReplayable
+from ascend_sim.timing.replay.transitions import NotReplayable, Transitions
 from ascend_sim.timing.workload import Workload
 
+MAX_BOOKED_TRANSFERS = 50_000_000
 COMPACT_FROM_TRANSFERS = 400_000
 SETS_RANK, WAITS_RANK = -2 << 20, -1 << 20
 """Within a cycle, flags arrive first, then are waited for, and then transfers are booked."""
@@ -22,7 +23,7 @@ Turn = tuple[float, int, Callable[[], Any]]
 """When a process is to go on, its rank within that cycle, and what resumes it."""
 Turns = Generator[Turn | None, None, None]
 """A process yields None to sleep until it is woken."""
-Hooks = dict[tuple[int, int], Callable[[], None]]
+Hooks = dict[tuple[int, int], list[Callable[[], None]]]
 """What to call when a port has booked the transfers of a job, by the job's number on its core and the port."""
 
 
@@ -81,7 +82,7 @@ class _CoreReplay:
         self.slots = Slots(compact=workload.transfers > COMPACT_FROM_TRANSFERS)
         self._workload, self._core, self._number, self._hooks = workload, core, number, hooks
         self._scheduler, self._cluster, self._memory = scheduler, cluster, memory
-        self._sleepers: defaultdict[int, list[_Process]] = defaultdict(list)
+        self._sleepers: dict[int, list[_Process]] = {}
         """By the slot that they need."""
         self._idle: list[_Process] = []
         """They have done every job so far."""
@@ -119,7 +120,7 @@ class _CoreReplay:
                 self._running.add((body.__name__, key))
                 _Process(self._scheduler, rank, body, key)
 
-        for port in script.transfers:
+        for port in script.assignments:
             start(self._workload.first_rank[self._core] + port, self._transfer, port)
         for key in script.sets:
             start(SETS_RANK + self._scheduler.started, self._set, key)
@@ -154,14 +155,13 @@ class _CoreReplay:
             time, missing = self.slots.work_out(slot)
             if time != UNKNOWN:
                 return time
-            self._sleepers[missing].append(process)
+            self._sleepers.setdefault(missing, []).append(process)
             yield process.sleep()  # type: ignore[func-returns-value]
 
-    def _supplied(self, now: float, *slots: int) -> None:
+    def _supplied(self, now: float, slot: int) -> None:
         self._scheduler.now = now
-        for slot in slots:
-            for process in self._sleepers.pop(slot, ()):
-                process.wake()
+        for process in self._sleepers.pop(slot, ()):
+            process.wake()
 
     def _transfer(self, process: _Process, port: int) -> Turns:
         """This loop is most of the replay's time, which is why it works out formulas in place."""
@@ -173,34 +173,29 @@ class _CoreReplay:
                 yield None
                 continue
             number += 1
-            script, first, bases = visit
-            if (steps := script.transfers.get(port)) is None:
+            if (assignments := visit.script.assignments.get(port)) is None:
                 continue
-            for (slot, terms, then, _), target in zip(steps, script.ports[port].targets(bases)):
-                slot += first
-                start = 0.0
-                for at, cycles in terms:
-                    time = values[slot + at] + cycles
-                    if time > start:
-                        start = time
-                if start == UNKNOWN:
-                    start = yield from self._when_known(process, slot)
-                yield start, rank, resume
-                values[slot], ready, limits[slot] = book(target, start)
+            first, targets = visit.first_slot, iter(visit.script.ports[port].targets(visit.bases))
+            for each in assignments:
+                time = values[first + each.source] + each.cycles
+                if each.more:
+                    for source, cycles in each.more:
+                        if (other := values[first + source] + cycles) > time:
+                            time = other
+                slot = first + each.slot
+                if not each.is_transfer:
+                    values[slot] = time
+                    continue
+                if time == UNKNOWN:
+                    time = yield from self._when_known(process, slot)
+                yield time, rank, resume
+                values[slot], ready, limits[slot] = book(next(targets), time)
                 if ready > landed:
                     landed = ready
                 values[slot + 1] = landed
-                if slot in sleepers or slot + 1 in sleepers:
-                    self._supplied(start, slot, slot + 1)
-                for slot, terms in then:
-                    slot += first
-                    latest = 0.0
-                    for at, cycles in terms:
-                        time = values[slot + at] + cycles
-                        if time > latest:
-                            latest = time
-                    values[slot] = latest
-            if self._hooks and (hook := self._hooks.get((number, port))):
+                if slot in sleepers:
+                    self._supplied(time, slot)
+            for hook in self._hooks.get((number, port), ()) if self._hooks else ():
                 hook()
 
     def _set(self, process: _Process, key: tuple[int, float]) -> Turns:
@@ -223,7 +218,7 @@ class _CoreReplay:
             else:
                 yield from self._take_sets(process, visit.first_slot, visit.script.waits.get(pipe, ()))
 
-    def _take_sets(self, process: _Process, first_slot: int, steps: Iterable[Step]) -> Turns:
+    def _take_sets(self, process: _Process, first_slot: int, steps: Iterable[ScriptStep]) -> Turns:
         for step in steps:
             slot, inboxes = first_slot + step.slot, self._cluster.inboxes(self._core, step.op)
             for inbox in inboxes:
@@ -239,9 +234,18 @@ class _CoreReplay:
         yield process.sleep()  # type: ignore[func-returns-value]
 
 
-def run_ports(workload: Workload, scripts: Scripts, memory: Memory, hooks: dict[Core, Hooks]) -> list[Slots]:
+def check_booked(workload: Workload) -> None:
+    if workload.transfers > MAX_BOOKED_TRANSFERS:
+        raise SimError(
+            f"timing {workload.transfers:,} transfers of global memory one by one is past the limit of"
+            f" {MAX_BOOKED_TRANSFERS:,}; use a smaller shape or larger tiles"
+        )
+
+
+def run_ports(workload: Workload, most_derived_ops: float, memory: Memory, hooks: dict[Core, Hooks]) -> list[Slots]:
     """Each core's slots, in the order of `workload.streams`. The last slot holds the core's end."""
     scheduler, cluster = _Scheduler(), Cluster(workload)
+    scripts = Scripts(workload, Transitions(workload, most_derived_ops))
     cores = [
         _CoreReplay(workload, core, number, scheduler, cluster, memory, scripts, hooks.get(core, {})).slots
         for number, core in enumerate(workload.streams)

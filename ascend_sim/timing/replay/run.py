@@ -1,16 +1,15 @@
 """Replaying a workload, and reading the outcome as a timeline."""
 
-from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.program import Core
 from ascend_sim.timing.lowering import TRAIL_START, Op
 from ascend_sim.timing.replay.critical_path import critical_path
-from ascend_sim.timing.replay.ports import run_ports
-from ascend_sim.timing.replay.scripts import Scripts
-from ascend_sim.timing.replay.slots import Slots
-from ascend_sim.timing.replay.transitions import Transitions
+from ascend_sim.timing.replay.ports import check_booked, run_ports
+from ascend_sim.timing.replay.skip import run_skipping
+from ascend_sim.timing.replay.slots import Booked, Slots, Stretch
 from ascend_sim.timing.timeline import CoreRun, Play, Timeline
 from ascend_sim.timing.workload import Workload
 
@@ -18,13 +17,6 @@ if TYPE_CHECKING:
     from ascend_sim.timing.replay.tapes import Evaluator
 
 SLOTS_PER_TAPE = 20_000
-
-
-class Stretch(NamedTuple):
-    """Consecutive visits of one core, and how much later than in the booked run they stand in the whole one."""
-
-    visits: range
-    offset: float
 
 
 class _Details:
@@ -62,11 +54,14 @@ class _ReplayedRun(CoreRun):
     @property
     def busy(self) -> list[float]:
         busy, _ = self._details.totals[self._number]
-        return busy
+        return [min(cycles, self.end) for cycles in busy]  # under a skip, a stand-in may be a little longer
 
     @property
     def stalls(self) -> dict[Op, float]:
         _, stalls = self._details.totals[self._number]
+        if waited := sum(stretch.waits_after for stretch in self._details.stretches[self._number]):
+            barrier = max(stalls, key=stalls.__getitem__)
+            return stalls | {barrier: stalls[barrier] + waited}
         return stalls
 
     @property
@@ -90,14 +85,20 @@ class _ReplayedRun(CoreRun):
         return plays
 
 
-def replay(workload: Workload, most_derived_ops: float, may_skip: bool = True) -> Timeline:
-    """Raises NotReplayable or Stuck if it cannot vouch for the times; stepping then settles it."""
-    scripts, memory = Scripts(workload, Transitions(workload, most_derived_ops)), workload.new_memory()
-    try:
-        cores = run_ports(workload, scripts, memory, {})
-    finally:
-        memory.clear()
-    details = _Details(cores, [[Stretch(range(len(core.visits)), 0.0)] for core in cores])
+def _run_whole(workload: Workload, most_derived_ops: float) -> Booked:
+    check_booked(workload)
+    memory = workload.place({})
+    cores = run_ports(workload, most_derived_ops, memory, {})
+    return Booked(
+        cores, [[Stretch(range(len(core.visits)), 0.0)] for core in cores], [], memory.traffic, memory.done, 0.0
+    )
+
+
+def replay(workload: Workload, most_derived_ops: float, may_skip: bool = False) -> Timeline:
+    """Raises NotReplayable if only stepping can time it, and Stuck if it hangs."""
+    booked = (run_skipping(workload, most_derived_ops) if may_skip else None) or _run_whole(workload, most_derived_ops)
+    details = _Details(booked.cores, booked.stretches)
     runs: dict[Core, CoreRun] = {core: _ReplayedRun(details, number) for number, core in enumerate(workload.streams)}
-    last = max(cores, key=lambda core: core.values[-1])
-    return Timeline(workload, runs, lambda: critical_path(cores, last, float), memory.traffic, exact=False)
+    return Timeline(
+        workload, runs, partial(critical_path, booked), booked.traffic, booked.dram_done, False, booked.skipped
+    )

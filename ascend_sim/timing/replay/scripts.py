@@ -1,13 +1,13 @@
 """A job's transitions laid end to end, with a slot for each variable, as steps for the ports to carry out."""
 
-from functools import cache, reduce
+from functools import reduce
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from ascend_sim.timing.lowering import CROSS_SET, CROSS_WAIT, Op, Routine
 from ascend_sim.timing.replay.formulas import Formula, Variable, later, time_at
-from ascend_sim.timing.replay.states import CoreState
+from ascend_sim.timing.replay.states import State
 from ascend_sim.timing.replay.transitions import Transition, Transitions, chunks
 from ascend_sim.timing.workload import PortUse, Workload, port_of
 
@@ -17,7 +17,7 @@ FARTHEST_SLOTS = 64
 """A variable that outlives a whole job and lies farther back is copied, so that the next job's script can recur."""
 
 
-class Definition(Struct):
+class Definition(Struct, gc=False):
     """What a slot holds."""
 
     variable: Variable
@@ -27,20 +27,29 @@ class Definition(Struct):
     """Its value is its formula's. Otherwise memory or another core supplies it."""
 
 
-class Step(NamedTuple):
+class ScriptStep(Struct, gc=False):
     """A transfer, or a cross-core set or wait. Its slots count from the job's first."""
 
     slot: int
-    terms: SlotTerms
-    then: list[tuple[int, SlotTerms]]
-    """The named formulas that follow a transfer. They are worked out after it, as most can be by then."""
     op: Op
+
+
+class Assignment(Struct, gc=False):
+    """A formula in the form that is quickest to work out. Its slots count from the job's first."""
+
+    slot: int
+    source: int
+    cycles: float
+    """With `source`, the first term. Most have no other."""
+    more: SlotTerms
+    is_transfer: bool
+    """It gives a transfer's start, and the slot gets that transfer's end."""
 
 
 class Entry(NamedTuple):
     """How a job finds its core."""
 
-    state: CoreState
+    state: State
     slots: tuple[int, ...]
     """Of the state's variables, counted from the job's first slot."""
 
@@ -49,11 +58,13 @@ class Script(Struct, eq=False):
     exit: Entry
     ports: dict[int, PortUse] = {}
     definitions: list[Definition] = []
-    transfers: dict[int, list[Step]] = {}
-    """By port."""
-    sets: dict[tuple[int, float], list[Step]] = {}
+    assignments: dict[int, list[Assignment]] = {}
+    """By port: its transfers, and between them the named formulas that it works out on the way."""
+    last_transfers: dict[int, int] = {}
+    """By port: a slot."""
+    sets: dict[tuple[int, float], list[ScriptStep]] = {}
     """By pipe and latency, so that each list arrives in order."""
-    waits: dict[int, list[Step]] = {}
+    waits: dict[int, list[ScriptStep]] = {}
     """By pipe."""
     transitions: list[tuple[Transition, list[int]]] = []
     """Each with the slots of the variables that it starts from, then of its new ones."""
@@ -66,6 +77,11 @@ def _define(variable: Variable, slot: int, slots: dict[Variable, int]) -> Defini
     return Definition(variable, terms, variable.op is None or variable.op.kind == CROSS_SET)
 
 
+def _assignment(slot: int, definition: Definition) -> Assignment:
+    first, *more = [(slot + at, cycles) for at, cycles in definition.terms]
+    return Assignment(slot, *first, tuple(more), not definition.computed)
+
+
 def _named(formula: Formula) -> Variable:
     return Variable({}, 0, formula)
 
@@ -73,7 +89,6 @@ def _named(formula: Formula) -> Variable:
 class Scripts:
     def __init__(self, workload: Workload, transitions: Transitions) -> None:
         self._ports, self._transitions = workload.ports, transitions
-        self._chunks = cache(lambda routine: list(chunks(routine.ops)))
         self._known: dict[tuple[Entry, Routine], Script] = {}
         self._following: dict[tuple[Script, Routine], Script] = {}
         start = Entry(transitions.first_state, (-1,))
@@ -98,22 +113,27 @@ class Scripts:
         state, carried = entry.state, list(entry.slots)
         script = Script(entry, self._ports[routine])
         definitions = script.definitions
-        then: list[tuple[int, SlotTerms]] = []
-        for chunk in self._chunks(routine):
+        ports: dict[int, int] = {}  # the port that fills each slot
+        for chunk in chunks(routine):
             transition = self._transitions.of(state, chunk)
             slots = dict(zip(state.variables, carried))
             for slot, variable in enumerate(transition.new, start=len(definitions)):
                 slots[variable] = slot
                 definitions.append(definition := _define(variable, slot, slots))
                 if (op := variable.op) is None:
-                    then.append((slot, definition.terms))
+                    # It can be worked out once the newest of its terms is known, which is mostly true right then.
+                    newest = slot + max([at for at, _ in definition.terms])
+                    if (port := ports.get(newest, max(script.ports, default=None))) is not None:
+                        ports[slot] = port
+                        script.assignments.setdefault(port, []).append(_assignment(slot, definition))
                 elif op.kind == CROSS_SET:
-                    script.sets.setdefault((op.pipe, op.latency), []).append(Step(slot, definition.terms, [], op))
+                    script.sets.setdefault((op.pipe, op.latency), []).append(ScriptStep(slot, op))
                 elif op.kind == CROSS_WAIT:
-                    script.waits.setdefault(op.pipe, []).append(Step(slot, (), [], op))
-                elif variable.formula:
-                    then = []
-                    script.transfers.setdefault(port_of(op), []).append(Step(slot, definition.terms, then, op))
+                    script.waits.setdefault(op.pipe, []).append(ScriptStep(slot, op))
+                elif not variable.is_landing:
+                    port = ports[slot] = ports[slot + 1] = port_of(op)
+                    script.assignments.setdefault(port, []).append(_assignment(slot, definition))
+                    script.last_transfers[port] = slot
             script.transitions.append((transition, list(slots.values())))
             state, carried = transition.after, [slots[variable] for variable in transition.carried]
         for index, (variable, slot) in enumerate(zip(state.variables, carried)):

@@ -4,6 +4,9 @@ from array import array
 from contextlib import suppress
 from typing import NamedTuple, cast
 
+from msgspec import Struct
+
+from ascend_sim.timing.memory import Traffic
 from ascend_sim.timing.records import FOREVER
 from ascend_sim.timing.replay.scripts import Definition, Script
 
@@ -11,7 +14,7 @@ UNKNOWN = FOREVER
 """In a slot that has no value yet. Any formula that uses it gives the same."""
 
 
-class Visit(NamedTuple):
+class Visit(Struct, gc=False):
     """A job as one core ran it."""
 
     script: Script
@@ -36,10 +39,14 @@ class Slots:
         self.values += self._unknown * len(definitions)
         self.limits += bytes(len(definitions))
 
+    def landed(self, visit: Visit) -> list[float]:
+        """When a job's last transfer through each of its ports landed."""
+        return [self.values[visit.first_slot + slot + 1] for slot in visit.script.last_transfers.values()]
+
     def work_out(self, slot: int) -> tuple[float, int]:
         """The value of a slot's formula, and fill in those that it needs.
 
-        If that is UNKNOWN, the second value is a slot that memory or another core has yet to supply.
+        If that is UNKNOWN, the second value is the first slot of a transfer or a cross-core wait that is yet to come.
         """
         values, definitions, needing = self.values, self.definitions, [slot]
         while True:
@@ -54,7 +61,7 @@ class Slots:
                     missing = current + at
             if missing:
                 if not definitions[missing].computed:
-                    return UNKNOWN, missing
+                    return UNKNOWN, missing - 1 if definitions[missing].variable.is_landing else missing
                 needing.append(missing)
             elif current == slot:
                 return time, slot
@@ -68,3 +75,25 @@ class Slots:
             while True:
                 slot = self.values.index(UNKNOWN, slot)
                 self.values[slot], _ = self.work_out(slot)
+
+
+class Stretch(NamedTuple):
+    """Consecutive visits of one core, and how much later than they were booked they stand in the whole run."""
+
+    visits: range
+    offset: float
+    waits_after: float = 0.0
+    """Cycles that the core then stands at a barrier while the others' waves are skipped."""
+
+
+class Booked(NamedTuple):
+    """What a replay leaves, and how the whole run is made of it. Without a skip they are the same."""
+
+    cores: list[Slots]
+    stretches: list[list[Stretch]]
+    """Of each core, in order."""
+    repeated: list[tuple[float, float, int]]
+    """The booked waves that stand in for others, in order: start, end, and how often each counts."""
+    traffic: Traffic
+    dram_done: float
+    skipped: float

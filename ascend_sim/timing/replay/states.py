@@ -1,6 +1,7 @@
 """A core's clocks, queues and flags between two chunks, put in a form in which they recur."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -8,7 +9,7 @@ from ascend_sim.timing.replay.formulas import LONG_AGO, NEVER, Formula, Terms, V
 
 MOST_TERMS = 4
 OLDEST_CHUNKS = 2
-"""A formula with more terms, or one that still moves with a variable older than this, gets a variable of its own."""
+"""A flag or a queue entry gets a variable of its own if it has more terms, or if it is new and has an older one."""
 
 
 class PipeState(Struct):
@@ -22,7 +23,7 @@ class PipeState(Struct):
     """Of the last ops issued to it, from the first that may still be in the queue."""
 
 
-class CoreState(Struct, eq=False):
+class State(Struct, eq=False):
     scalar: Formula
     pipes: dict[int, PipeState]
     flags: dict[int, tuple[Formula, ...]]
@@ -33,122 +34,118 @@ class CoreState(Struct, eq=False):
     """All that the formulas use, oldest first."""
     chunks: int = 0
 
-    def rewritten(self, rewrite: Callable[[Formula], Formula]) -> "CoreState":
-        pipes = {
-            number: PipeState(
-                rewrite(pipe.free),
-                rewrite(pipe.drained),
-                rewrite(pipe.began),
-                rewrite(pipe.not_before),
-                tuple([new for each in pipe.starts if (new := rewrite(each)).terms]),
-            )
-            for number, pipe in self.pipes.items()
-        }
-        flags = {flag: tuple(map(rewrite, sets)) for flag, sets in self.flags.items()}
-        return CoreState(self.scalar, pipes, flags, self.landed, self.variables, self.chunks)
+    def formulas(self) -> list[Formula]:
+        formulas = [self.scalar]
+        for pipe in self.pipes.values():
+            formulas += pipe.free, pipe.drained, pipe.began, pipe.not_before, *pipe.starts
+        for sets in self.flags.values():
+            formulas += sets
+        return formulas
 
 
-class _Namer:
-    """Gives variables to formulas. All that only add cycles to the same formula share one."""
+class Settled(NamedTuple):
+    state: State
+    named: list[Variable]
+    """The variables that were made to keep its formulas short."""
+    key: Hashable
+    """Equal for states that are the same but for the names of their variables."""
 
-    def __init__(self, state: CoreState, before: CoreState) -> None:
-        self.new: list[Variable] = []
-        self.by_terms: dict[int, tuple[Terms, float]] = {}
+
+class _Simplifier:
+    def __init__(self, state: State, before: State) -> None:
+        self.named: list[Variable] = []
         self._chunk = before.chunks
         self._known = set(state.variables)
+        self._unmoved = set(before.formulas())
+        self._renamed: dict[int, tuple[Terms, float]] = {}
+        """By the id of terms that have been given a variable: its terms, and the offset that it stands for."""
+        self.scalar = self._name(state.scalar, 1, 0)
+        # Every later op is issued after Scalar's clock, so whatever Scalar has surely passed is forgotten.
+        self._passed = leads_of(self.scalar, 0.0, self._known)
 
-    def variable_for(self, formula: Formula) -> Terms:
-        variable = Variable(leads_of(formula, 0.0, self._known), self._chunk, formula)
-        for other in self.new:
-            self._compare(variable, other)
-            self._compare(other, variable)
-        variable.leads[variable] = 0.0
-        self.new.append(variable)
-        return ((variable, 0.0),)
+    def clock(self, formula: Formula) -> Formula:
+        """A pipe's clock that has moved gets a variable, from which the next chunk's times then count."""
+        if formula in self._unmoved or id(formula.terms) in self._renamed or not self._forget(formula).terms:
+            return formula
+        named = self._name(formula, 1, 0)
+        self._passed = leads_of(self.scalar, 0.0, self._known)
+        return named
 
-    @staticmethod
-    def _compare(variable: Variable, other: Variable) -> None:
-        assert other.formula
-        lead = min([variable.leads.get(each, NEVER) - cycles for each, cycles in other.formula.terms])
-        if lead >= other.formula.offset:
-            variable.leads[other] = lead - other.formula.offset
+    def simplest(self, formula: Formula) -> Formula:
+        if renamed := self._renamed.get(id(formula.terms)):
+            return self._forget(Formula(renamed[0], formula.offset - renamed[1], formula))
+        left = self._forget(formula)
+        return left if formula in self._unmoved else self._name(left, MOST_TERMS, OLDEST_CHUNKS)
 
-    def name(self, formula: Formula, most_terms: int, oldest: int) -> Formula:
-        terms = formula.terms
-        if id(terms) not in self.by_terms and terms:
-            too_old = min([variable.chunk for variable, _ in terms]) < self._chunk - oldest
-            if len(terms) == 1 and too_old:
-                return Formula(self.variable_for(formula))
-            if len(terms) > most_terms or too_old:
-                shared = origin(formula)
-                self.by_terms[id(terms)] = self.variable_for(shared), shared.offset
-        return self.renamed(formula)
-
-    def renamed(self, formula: Formula) -> Formula:
-        if named := self.by_terms.get(id(formula.terms)):
-            return Formula(named[0], formula.offset - named[1], formula)
+    def _forget(self, formula: Formula) -> Formula:
+        offset, passed = formula.offset, self._passed
+        for variable, cycles in formula.terms:
+            if cycles + offset <= passed.get(variable, NEVER):
+                terms = [(each, own) for each, own in formula.terms if own + offset > passed.get(each, NEVER)]
+                return Formula(tuple(terms), offset, formula) if terms else LONG_AGO
         return formula
 
+    def _name(self, formula: Formula, most_terms: int, oldest: int) -> Formula:
+        if len(formula.terms) <= most_terms:
+            for variable, _ in formula.terms:
+                if variable.chunk < self._chunk - oldest:
+                    break
+            else:
+                return formula
+        if len(formula.terms) == 1:
+            return Formula(self._variable_for(formula))
+        # All the formulas that only add cycles to the same one share its variable.
+        shared = origin(formula)
+        terms = self._variable_for(shared)
+        self._renamed[id(formula.terms)] = terms, shared.offset
+        return Formula(terms, formula.offset - shared.offset, formula)
 
-def settle(state: CoreState, before: CoreState) -> tuple[CoreState, list[Variable], Hashable]:
-    """The state in its simplest form, the variables that were made for that, and a key that equal states share.
-
-    `state.variables` must hold those of `before` and of the chunk between them.
-    """
-    # Every later op is issued after Scalar's clock, so whatever Scalar has surely passed is forgotten.
-    passed = leads_of(state.scalar, 0.0, set(state.variables))
-
-    def forget(formula: Formula) -> Formula:
-        offset = formula.offset
-        terms = [term for term in formula.terms if term[1] + offset > passed.get(term[0], NEVER)]
-        if len(terms) == len(formula.terms):
-            return formula
-        return Formula(tuple(terms), offset, formula) if terms else LONG_AGO
-
-    def matters(formula: Formula) -> bool:
-        return any(cycles + formula.offset > passed.get(variable, NEVER) for variable, cycles in formula.terms)
-
-    namer = _Namer(state, before)
-    state.scalar = namer.name(state.scalar, 1, 0)
-    for number, pipe in state.pipes.items():
-        was = before.pipes.get(number) or PipeState()
-        if pipe.drained is not was.drained and matters(pipe.drained):
-            pipe.drained = namer.name(pipe.drained, 1, 0)
-        if pipe.free is not was.free and matters(pipe.free):
-            pipe.free = namer.name(pipe.free, 1, 0)
-    passed = leads_of(state.scalar, 0.0, {*state.variables, *namer.new})
-    unmoved = {each for pipe in before.pipes.values() for each in (*pipe.starts, pipe.free, pipe.drained, pipe.began)}
-    unmoved.update(each for sets in before.flags.values() for each in sets)
-
-    def simplest(formula: Formula) -> Formula:
-        left = forget(namer.renamed(formula))
-        return left if formula in unmoved else namer.name(left, MOST_TERMS, OLDEST_CHUNKS)
-
-    settled = state.rewritten(simplest)
-    return settled, namer.new, _key(settled, [*state.variables, *namer.new])
+    def _variable_for(self, formula: Formula) -> Terms:
+        variable = Variable(leads_of(formula, 0.0, self._known), self._chunk, formula)
+        for other in self.named:
+            _compare(variable, other)
+            _compare(other, variable)
+        variable.leads[variable] = 0.0
+        self.named.append(variable)
+        self._known.add(variable)
+        return ((variable, 0.0),)
 
 
-def _key(state: CoreState, candidates: list[Variable]) -> Hashable:
-    """Also cuts `state.variables` down to those in use."""
-    state.pipes = {
-        number: pipe
-        for number, pipe in sorted(state.pipes.items())
-        if pipe.free.terms or pipe.drained.terms or pipe.not_before.terms
+def _compare(variable: Variable, other: Variable) -> None:
+    """Note by how much one named formula is sure to follow another, if it is."""
+    assert other.formula
+    lead = min([variable.leads.get(each, NEVER) - cycles for each, cycles in other.formula.terms])
+    if lead >= other.formula.offset:
+        variable.leads[other] = lead - other.formula.offset
+
+
+def settle(state: State, before: State) -> Settled:
+    """`state.variables` must hold those of `before` and of the chunk between them."""
+    simplifier = _Simplifier(state, before)
+    simplest, pipes = simplifier.simplest, {}
+    clocks = {
+        number: (simplifier.clock(each.drained), simplifier.clock(each.free)) for number, each in state.pipes.items()
     }
-    state.flags = {flag: sets for flag, sets in sorted(state.flags.items()) if sets}
-    formulas = [state.scalar]
-    for pipe in state.pipes.values():
-        formulas += pipe.free, pipe.drained, pipe.began, pipe.not_before, *pipe.starts
-    for sets in state.flags.values():
-        formulas += sets
+    for number, pipe in sorted(state.pipes.items()):
+        drained, free, not_before = map(simplest, (*clocks[number], pipe.not_before))
+        if free.terms or drained.terms or not_before.terms:
+            starts = tuple([each for each in map(simplest, pipe.starts) if each.terms])
+            pipes[number] = PipeState(free, drained, simplest(pipe.began), not_before, starts)
+    flags = {flag: tuple(map(simplest, sets)) for flag, sets in sorted(state.flags.items()) if sets}
+    settled = State(simplifier.scalar, pipes, flags, {}, [], state.chunks)
+
+    formulas = settled.formulas()
     used = {variable for formula in formulas for variable, _ in formula.terms}
-    state.variables = [variable for variable in candidates if variable in used]
-    rank = {variable: index for index, variable in enumerate(state.variables)}
-    state.landed = {port: variable for port, variable in sorted(state.landed.items()) if variable in used}
-    return (
-        tuple([(number, len(pipe.starts)) for number, pipe in state.pipes.items()]),
-        tuple([(flag, len(sets)) for flag, sets in state.flags.items()]),
-        tuple([(port, rank[variable]) for port, variable in state.landed.items()]),
-        tuple([frozenset([(rank[each], cycles + one.offset) for each, cycles in one.terms]) for one in formulas]),
-        tuple([variable.leads.get(other) for variable in rank for other in rank]),
+    settled.variables = [variable for variable in (*state.variables, *simplifier.named) if variable in used]
+    settled.landed = {port: variable for port, variable in sorted(state.landed.items()) if variable in used}
+    rank = {variable: index for index, variable in enumerate(settled.variables)}
+    key = (
+        tuple([(number, len(pipe.starts)) for number, pipe in pipes.items()]),
+        tuple([(flag, len(sets)) for flag, sets in flags.items()]),
+        tuple([(port, rank[variable]) for port, variable in settled.landed.items()]),
+        frozenset(
+            [(at, rank[each], cycles + one.offset) for at, one in enumerate(formulas) for each, cycles in one.terms]
+        ),
+        tuple([tuple(map(variable.leads.get, rank)) for variable in rank]),
     )
+    return Settled(settled, simplifier.named, key)

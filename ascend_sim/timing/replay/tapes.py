@@ -17,7 +17,7 @@ from ascend_sim.timing.replay.slots import Slots, Visit
 from ascend_sim.timing.replay.transitions import Transition
 from ascend_sim.timing.timeline import Intervals, Tape
 
-Floats = NDArray[np.float64]
+Cycles = NDArray[np.float64]
 Indices = NDArray[np.intp]
 REPEATS_AT_ONCE = 4096
 
@@ -43,7 +43,7 @@ class _Spans:
         variables, self._cycles = np.array(padded).reshape(-1, widest, 2).T
         self._variables = variables.astype(np.intp)
 
-    def times(self, values: Floats) -> tuple[Floats, Floats, Floats]:
+    def times(self, values: Cycles) -> tuple[Cycles, Cycles, Cycles]:
         """Start, end, and when the pipe was otherwise idle: a row for each span, from a row for each variable."""
         latest = (values[self._variables] + self._cycles[:, :, None]).max(axis=0)
         times = latest[self._rows] + self._offsets
@@ -81,9 +81,9 @@ class _Batch(NamedTuple):
     spans: _Spans
     visit: Indices
     first_span: Indices
-    start: Floats
-    end: Floats
-    idle: Floats
+    start: Cycles
+    end: Cycles
+    idle: Cycles
 
 
 class Evaluator:

@@ -18,10 +18,11 @@ from ascend_sim.timing.lowering import (
     WORK,
     WRITE,
     Op,
+    Routine,
 )
 from ascend_sim.timing.records import SCALAR, SYNC
 from ascend_sim.timing.replay.formulas import LONG_AGO, Formula, Variable, later, leads_of, plus, time_at
-from ascend_sim.timing.replay.states import CoreState, PipeState, settle
+from ascend_sim.timing.replay.states import PipeState, State, settle
 from ascend_sim.timing.workload import Workload, port_of
 
 Chunk = tuple[Op, ...]
@@ -33,7 +34,7 @@ class NotReplayable(Exception):
     """Only stepping can time this program, or it would do so sooner."""
 
 
-class Span(Struct):
+class Span(Struct, gc=False):
     """An op's interval on the timeline. A wait's starts once the pipe has also drained, and is often empty."""
 
     op: Op
@@ -44,8 +45,8 @@ class Span(Struct):
 
 
 class Transition(Struct, eq=False):
-    before: CoreState
-    after: CoreState
+    before: State
+    after: State
     new: list[Variable]
     """In the order of the program. A transfer has two: when its pipe is free, and when it has landed."""
     carried: list[Variable]
@@ -54,8 +55,8 @@ class Transition(Struct, eq=False):
     scalar_busy: float
 
 
-def chunks(ops: tuple[Op, ...]) -> Iterator[Chunk]:
-    """Cut before a read, or else before the op that the chunk began with, so that a loop's chunks recur."""
+def _cut(ops: tuple[Op, ...]) -> Iterator[Chunk]:
+    """Before a read, or else before the op that the chunk began with, so that a loop's chunks recur."""
     start = 0
     while len(ops) - start >= 2 * SHORTEST_CHUNK:
         ends = range(start + SHORTEST_CHUNK, min(start + LONGEST_CHUNK, len(ops)))
@@ -67,20 +68,30 @@ def chunks(ops: tuple[Op, ...]) -> Iterator[Chunk]:
         yield ops[start:]
 
 
+def chunks(routine: Routine) -> list[Chunk]:
+    if routine.chunks is None:
+        routine.chunks = list(_cut(routine.ops))
+    return routine.chunks
+
+
+def distinct_ops(workload: Workload) -> int:
+    return sum(map(len, {chunk for routine in workload.ports for chunk in chunks(routine)}))
+
+
 class Transitions:
     """Each is derived when it is first met, and then serves every core."""
 
     def __init__(self, workload: Workload, most_ops: float) -> None:
         self._issue_cycles, self._queue_depth = workload.issue_cycles, workload.chip.queue_depth
-        self._states: dict[Hashable, CoreState] = {}
-        self._known: dict[tuple[CoreState, Chunk], Transition] = {}
+        self._states: dict[Hashable, State] = {}
+        self._known: dict[tuple[State, Chunk], Transition] = {}
         self._most_ops = most_ops
         self.derived_ops = 0
         zero = Variable({}, 0)
         zero.leads[zero] = 0.0
-        self.first_state = CoreState(time_at(zero), {}, {}, {}, [zero])
+        self.first_state = State(time_at(zero), {}, {}, {}, [zero])
 
-    def of(self, state: CoreState, chunk: Chunk) -> Transition:
+    def of(self, state: State, chunk: Chunk) -> Transition:
         if (transition := self._known.get((state, chunk))) is None:
             self.derived_ops += len(chunk)
             if self.derived_ops > self._most_ops:
@@ -88,7 +99,7 @@ class Transitions:
             transition = self._known[state, chunk] = self._derive(state, chunk)
         return transition
 
-    def _derive(self, before: CoreState, chunk: Chunk) -> Transition:
+    def _derive(self, before: State, chunk: Chunk) -> Transition:
         scalar, scalar_busy = before.scalar, self._issue_cycles * len(chunk)
         pipes = defaultdict(PipeState, {number: copy(pipe) for number, pipe in before.pipes.items()})
         queues = defaultdict(deque[Formula], {number: deque(pipe.starts) for number, pipe in pipes.items()})
@@ -162,6 +173,6 @@ class Transitions:
         for number, pipe in pipes.items():
             pipe.starts = tuple(queues[number])
         sets = {flag: tuple(each) for flag, each in flags.items()}
-        state, named, key = settle(CoreState(scalar, pipes, sets, landed, list(variables), before.chunks + 1), before)
+        state, named, key = settle(State(scalar, pipes, sets, landed, list(variables), before.chunks + 1), before)
         made = [*list(variables)[len(before.variables) :], *named]
         return Transition(before, self._states.setdefault(key, state), made, state.variables, spans, scalar_busy)

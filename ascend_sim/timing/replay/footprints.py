@@ -1,0 +1,95 @@
+"""A job's transfers in outline: enough to follow L2 through jobs that are not booked."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES
+from ascend_sim.timing.lines import Region, Regions
+from ascend_sim.timing.lowering import WRITE, Job, Routine
+from ascend_sim.timing.memory import Memory, Traffic
+from ascend_sim.timing.workload import RoutineOperand, Workload
+
+
+class Footprint(Struct, eq=False, gc=False):
+    """The reads, or the writes, of one operand in one job."""
+
+    regions: list[Region]
+    writes: bool
+    size_bytes: int
+    bypassed_bytes: int
+    port_cycles: float
+
+
+Round = Counter[Footprint]
+"""The operands of jobs that run side by side, and how many of them use each."""
+
+
+def _outline(operand: RoutineOperand, address: int) -> Footprint:
+    """Regions that adjoin are joined, so that a tile's panels become one."""
+    whole = Footprint([], False, 0, 0, 0.0)
+    for op, offset in operand.transfers:
+        assert op.shape
+        shape, cost, start = op.shape.shape, op.shape.cost(address + offset), address + offset
+        whole.writes = op.kind == WRITE
+        whole.size_bytes += cost.size_bytes
+        whole.bypassed_bytes += cost.bypassed_bytes
+        whole.port_cycles += cost.port
+        if shape.bypass:
+            continue
+        first, runs, length, pitch = whole.regions[-1] if whole.regions else (0, 0, 0, 0)
+        if runs == shape.runs and start == first + length and (runs == 1 or pitch == shape.pitch):
+            whole.regions[-1] = first, runs, length + shape.length, pitch
+        elif (length, pitch) == (shape.length, shape.pitch) and start == first + runs * pitch:
+            whole.regions[-1] = first, runs + shape.runs, length, pitch
+        else:
+            whole.regions.append((start, shape.runs, shape.length, shape.pitch))
+    return whole
+
+
+class Footprints:
+    def __init__(self, workload: Workload) -> None:
+        self._operands: dict[Routine, list[tuple[RoutineOperand, dict[int, Footprint]]]] = {
+            routine: [(operand, {}) for operand in operands] for routine, operands in workload.operands.items()
+        }
+
+    def of(self, jobs: Iterable[Job]) -> list[Footprint]:
+        footprints = []
+        for routine, bases in jobs:
+            for operand, by_address in self._operands[routine]:
+                if (footprint := by_address.get(address := bases[operand.base])) is None:
+                    # Costs repeat with the address, so one outline serves for all that are aligned alike.
+                    phase = address % LARGEST_REQUEST_BYTES
+                    alike = by_address.get(phase) or by_address.setdefault(phase, _outline(operand, phase))
+                    moved = [
+                        (start + address - phase, runs, length, pitch) for start, runs, length, pitch in alike.regions
+                    ]
+                    footprint = by_address[address] = Footprint(
+                        moved, alike.writes, alike.size_bytes, alike.bypassed_bytes, alike.port_cycles
+                    )
+                footprints.append(footprint)
+        return footprints
+
+
+def regions_of(rounds: Iterable[Round]) -> Regions:
+    footprints = {footprint: None for each in rounds for footprint in each}
+    return {region: [] for footprint in footprints for region in footprint.regions}
+
+
+def pass_through(rounds: Iterable[Round], memory: Memory, regions: Regions) -> Traffic:
+    """Leave L2 as cores in step would, taking no time. Their traffic is returned, and not added to the memory's."""
+    traffic, own = Traffic(), memory.traffic
+    memory.traffic = traffic
+    for each in rounds:
+        for footprint, cores in each.items():
+            fetched = 0
+            for region in footprint.regions:
+                fetched += memory.hold(regions[region], dirty=footprint.writes)
+            traffic.count(cores * footprint.size_bytes, footprint.writes)
+            if footprint.writes:
+                traffic.dram_written += cores * footprint.bypassed_bytes
+            else:
+                traffic.dram_read += cores * footprint.bypassed_bytes + fetched
+    memory.traffic = own
+    return traffic

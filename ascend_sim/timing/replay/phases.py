@@ -1,0 +1,117 @@
+"""A run cut into phases at its barriers over all cores, and each phase into waves."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from itertools import pairwise, zip_longest
+from typing import NamedTuple
+
+from ascend_sim.hardware.units import ceil_div
+from ascend_sim.isa.instructions import CrossWait, Scope
+from ascend_sim.isa.program import Core
+from ascend_sim.timing.cluster import Cluster
+from ascend_sim.timing.lowering import CROSS_SET, CROSS_WAIT, SET, SET_AT_START, Job, Op, Routine
+from ascend_sim.timing.replay.footprints import Footprints, Round
+from ascend_sim.timing.workload import Workload
+
+FEWEST_TRANSFERS_PER_WAVE = 48
+"""On the mean core. A shorter wave would be mostly its overlap with the next."""
+FEWEST_WAVES, MOST_WAVES = 32, 4096
+MOST_EXTRA_JOBS = 2
+"""That one core may have over another. They come after the last wave."""
+
+
+class Wave(NamedTuple):
+    kind: Hashable
+    """Equal for waves that run the same ops at the same costs on each core."""
+    balanced: bool
+    """It takes as many sets of each flag as it makes, so the run can do without it."""
+    rounds: list[Round]
+
+
+class Phase(NamedTuple):
+    ends: dict[Core, int]
+    """The number of each core's first job after it, which holds the barrier."""
+    first_jobs: dict[Core, int]
+    """The number of the first job with a transfer, for each core that has one."""
+    transfers: int
+    jobs_per_wave: int
+    waves: int
+    """0 if there are few, or if the cores at work do not all have a job in each."""
+    longest: int
+    """The most jobs of any core, from its first with a transfer to its last."""
+
+    def job_numbers(self, core: Core, first_wave: int, waves: int = 1) -> range:
+        first = self.first_jobs[core] + first_wave * self.jobs_per_wave
+        return range(first, first + waves * self.jobs_per_wave)
+
+
+def _is_barrier(op: Op) -> bool:
+    return type(op.instruction) is CrossWait and op.instruction.flag.scope is Scope.EVERY
+
+
+class Phases:
+    def __init__(self, workload: Workload) -> None:
+        self._cluster, self._footprints = Cluster(workload), Footprints(workload)
+        self._flag_ops = {routine: Counter([op for op in routine.ops if op.uses_flag]) for routine in workload.ports}
+        self._balanced: dict[Hashable, bool] = {}
+        self.jobs = {core: workload.jobs(core) for core in workload.streams}
+        barriers = {routine for routine, ops in self._flag_ops.items() if any(map(_is_barrier, ops))}
+        edges = [
+            [-1, *(number for number, job in enumerate(jobs) if job.routine in barriers), len(jobs)]
+            for jobs in self.jobs.values()
+        ]
+        alike = len(set(map(len, edges))) == 1
+        self.all = [self._phase(*pair) for pair in pairwise(zip(*edges))] if alike else []
+
+    def _phase(self, before: tuple[int, ...], after: tuple[int, ...]) -> Phase:
+        first_jobs, lengths, transfers, others_idle = {}, [], 0, True
+        for (core, jobs), start, end in zip(self.jobs.items(), before, after):
+            if busy := [number for number in range(start + 1, end) if jobs[number].routine.addresses]:
+                first_jobs[core] = busy[0]
+                lengths.append(busy[-1] + 1 - busy[0])
+                transfers += sum([len(jobs[number].routine.addresses) for number in busy])
+            elif end - start > 2:
+                others_idle = False
+        shortest, longest = min(lengths, default=0), max(lengths, default=0)
+        jobs_per_wave = max(
+            ceil_div(FEWEST_TRANSFERS_PER_WAVE * sum(lengths), transfers or 1), ceil_div(shortest, MOST_WAVES), 1
+        )
+        waves = shortest // jobs_per_wave
+        regular = waves >= FEWEST_WAVES and longest - shortest <= MOST_EXTRA_JOBS and others_idle
+        return Phase(
+            dict(zip(self.jobs, after)), first_jobs, transfers, jobs_per_wave, waves if regular else 0, longest
+        )
+
+    def _side_by_side(self, phase: Phase, first: int, last: int) -> Iterator[list[Job]]:
+        jobs = (
+            self.jobs[core][start + first : min(start + last, phase.ends[core])]
+            for core, start in phase.first_jobs.items()
+        )
+        return ([job for job in each if job] for each in zip_longest(*jobs))
+
+    def rest(self, phase: Phase) -> list[Round]:
+        """The jobs after its last wave."""
+        jobs = self._side_by_side(phase, phase.waves * phase.jobs_per_wave, phase.longest)
+        return [Counter(self._footprints.of(each)) for each in jobs]
+
+    def wave(self, phase: Phase, number: int) -> Wave:
+        routines, costs, rounds = [], [], []
+        for jobs in self._side_by_side(phase, number * phase.jobs_per_wave, (number + 1) * phase.jobs_per_wave):
+            footprints = self._footprints.of(jobs)
+            routines += [job.routine for job in jobs]
+            costs += [footprint.port_cycles for footprint in footprints]
+            rounds.append(Counter(footprints))
+        if (balanced := self._balanced.get(key := (id(phase), *routines))) is None:
+            balanced = self._balanced[key] = self._is_balanced(list(phase.first_jobs), routines)
+        return Wave((*routines, *costs), balanced, rounds)
+
+    def _is_balanced(self, cores: list[Core], routines: list[Routine]) -> bool:
+        """`routines` go round the cores, job after job."""
+        surplus: Counter[Hashable] = Counter()
+        for index, core in enumerate(cores):
+            for routine, jobs in Counter(routines[index :: len(cores)]).items():
+                for op, times in self._flag_ops[routine].items():
+                    crosses = op.kind in (CROSS_SET, CROSS_WAIT)
+                    for flag in map(id, self._cluster.inboxes(core, op)) if crosses else [(index, op.flag)]:
+                        surplus[flag] += jobs * times * (1 if op.kind in (SET, SET_AT_START, CROSS_SET) else -1)
+        return not any(surplus.values())

@@ -1,0 +1,87 @@
+"""Skipping waves, against booking every transfer."""
+
+from random import Random
+
+import pytest
+
+import ascend_sim as sim
+from ascend_sim.hardware.units import Pipe
+from ascend_sim.timing.records import FOREVER
+from ascend_sim.timing.replay import skip
+from ascend_sim.timing.replay.run import replay
+from ascend_sim.timing.workload import Workload
+from long_runs import KINDS, floors, long_run
+
+# With few cores and a small L2, a run of many waves is short.
+FEW_CORES = [
+    {"extends": "A2", "cube_cores": 3, "l2_bytes": 12 << 20, "dram_gbps": 200},
+    {"extends": "950", "cube_cores": 2, "l2_bytes": 8 << 20, "dram_gbps": 100},
+    "310B",
+]
+REPACKED = {
+    "chip": {"extends": "A2", "cube_cores": 2, "l2_bytes": 12 << 20},
+    "m": 768,
+    "n": 65792,
+    "k": 1024,
+    "c": "float16",
+}
+
+
+def both(result):
+    workload = Workload(result.program, result.hardware)
+    return replay(workload, FOREVER, may_skip=True), replay(workload, FOREVER)
+
+
+def assert_close(skipped, whole):
+    assert skipped.cycles == pytest.approx(whole.cycles, rel=0.02)
+    assert sum(skipped.critical_path.values()) == pytest.approx(skipped.cycles)
+    assert (skipped.traffic.read, skipped.traffic.written) == (whole.traffic.read, whole.traffic.written)
+    assert skipped.traffic.dram_bytes == pytest.approx(whole.traffic.dram_bytes, rel=0.05)
+    for core, run in whole.runs.items():
+        ours = skipped.runs[core]
+        assert [ours.end, *ours.busy] == pytest.approx([run.end, *run.busy], abs=0.02 * whole.end)
+        assert sum(ours.stalls.values()) == pytest.approx(sum(run.stalls.values()), abs=0.05 * whole.end)
+
+
+def test_a_skip_is_within_two_percent_on_generated_runs():
+    skips = 0
+    for seed, kind in enumerate(KINDS * 2):
+        skipped, whole = both(long_run(Random(seed), kind, mmads=25_000, chips=FEW_CORES)[1])
+        assert_close(skipped, whole)
+        skips += skipped.skipped > 0
+    assert skips >= 8
+
+
+def test_each_phase_between_barriers_skips_its_own_waves():
+    result = sim.run(REPACKED)
+    skipped, whole = both(result)
+    assert "repacked" in result.variant and skipped.skipped > 0.7
+    assert_close(skipped, whole)
+
+
+def test_a_skipped_timeline_has_every_instruction_and_no_hole():
+    skipped, whole = both(sim.run(REPACKED))
+    core = next(iter(whole.runs))
+    ours, real = (
+        [each for each in one.intervals(core) if each.pipe is Pipe.CUBE and not each.waiting]
+        for one in (skipped, whole)
+    )
+    assert [each.instruction for each in ours] == [each.instruction for each in real]
+    assert [each.start for each in ours] == pytest.approx([each.start for each in real], abs=0.02 * whole.end)
+
+
+def test_a_skip_that_would_be_wrong_gives_itself_up(monkeypatch):
+    # The cores drift apart, and so stop sharing what they read.
+    schedule = {"template": "mdl", "order": "n_first", "base_m": 128, "base_n": 128, "step_ka": 2, "step_kb": 2}
+    result = sim.run({"chip": "910B4", "m": 7424, "n": 4096, "k": 11264, "cache": "warm", "schedule": schedule})
+    assert result.replayed and not result.skipped
+    for check in ("MOST_DOUBT", "MOST_DRIFT", "MOST_UNFORESEEN_DRAM"):
+        monkeypatch.setattr(skip, check, FOREVER)
+    unchecked = replay(Workload(result.program, result.hardware), FOREVER, may_skip=True)
+    assert abs(unchecked.cycles / result.cycles - 1) > 0.02
+
+
+def test_the_result_says_that_it_skipped():
+    result = sim.run({"m": 8192, "n": 8192, "k": 8192, "schedule": {"l1_tile": [128, 256, 256], "order": "swizzle"}})
+    assert 0.5 < result.as_dict()["skipped"] < 1 and result.as_dict()["replayed"]
+    assert result.timeline.end >= max(floors(result))
