@@ -11,5 +11,6 @@ state       A core's clocks, queues and flags between two chunks, as formulas. I
 transition  What a chunk does to one state.
 slot        The place of a variable's value in its core's list of times.
 script      The transitions of a whole job, with slots for their variables.
+port        The reads, or the writes, of one pipe.
 wave        The jobs that all cores run at about the same time. A very long run may skip waves: see `skip.py`.
 """

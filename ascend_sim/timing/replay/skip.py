@@ -1,13 +1,13 @@
 """Leaving waves out of a very long run. Each takes the time of a sample: a wave like it that was booked.
 
-The skip checks itself. If like waves differ in time, the cores drift apart, or DRAM sees other traffic than that of
-cores in step, it is given up and every transfer is booked.
+The skip checks itself. If like waves differ in time, the cores drift apart, DRAM sees other traffic than that of
+cores in step, or the sum is faster than DRAM allows, it is given up and every transfer is booked.
 """
 
 from collections import Counter
 from copy import copy
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from statistics import fmean
 
 from ascend_sim.isa.program import Core
@@ -33,6 +33,8 @@ L2_FILLS = 2
 
 
 class _SkippingPhase:
+    """A *gap* is a range of its waves that is left out."""
+
     def __init__(self, phase: Phase, waves: list[Wave], forecast: list[Traffic], l2_bytes: int) -> None:
         self.phase, self._waves, self._forecast = phase, waves, forecast
         self.sampling = Sampling(waves, [traffic.dram_bytes for traffic in forecast], phase.transfers)
@@ -43,6 +45,13 @@ class _SkippingPhase:
         self._lent: dict[range, list[LineGroup]] = {}
         self._dram_marks: list[int] = []
         """DRAM's booked traffic so far, after the first wave and at each gap."""
+        self.ends: list[float] = []
+        """When each booked wave is over, on the mean core."""
+        self.took: list[float] = []
+        self.offsets: list[float] = []
+        """For each wave: how much later it stands in the phase than its source was booked."""
+        self.drift = 0.0
+        """Cycles between the mean core and the farthest, had the whole phase gone at the booked pace."""
 
     def _tail(self, gap: range, l2_bytes: int) -> list[Round]:
         first, carried = gap.stop, 0
@@ -81,7 +90,9 @@ class _SkippingPhase:
     def unforeseen_dram(self) -> float:
         """The share by which the booked waves' DRAM traffic missed the forecast."""
         gaps = (range(1, 1), *self.sampling.gaps)
-        foreseen = sum(each.dram_bytes for a, b in pairwise(gaps) for each in self._forecast[a.stop : b.start])
+        foreseen = sum(
+            each.dram_bytes for last, gap in pairwise(gaps) for each in self._forecast[last.stop : gap.start]
+        )
         return abs(self._dram_marks[-1] - self._dram_marks[0] - foreseen) / (foreseen or 1)
 
     def visits(self, core: Core, place: int) -> range:
@@ -101,7 +112,6 @@ class _SkippingPhase:
         sources = self.sampling.sources
         whole_ends = list(accumulate(self.took[source] for source in sources))
         self.offsets = [end - self.ends[source] for end, source in zip(whole_ends, sources)]
-        """For each wave: how much later it stands in the phase than its source was booked."""
         spans = [each[-1] - each[0] for each in own_ends]
         self.drift = max(abs(span / fmean(spans) - 1) for span in spans) * (whole_ends[-1] - whole_ends[0])
 
@@ -110,9 +120,7 @@ def _forecast(workload: Workload, phases: Phases) -> tuple[list[_SkippingPhase],
     """Follow L2 through the whole run in outline, and choose the waves to book. Also return the regions seen."""
     waves = [[phases.wave(phase, number) for number in range(phase.waves)] for phase in phases.all]
     rests = [phases.rest(phase) for phase in phases.all]
-    regions = regions_of(
-        each for some, rest in zip(waves, rests) for one in (*(w.rounds for w in some), rest) for each in one
-    )
+    regions = regions_of(chain(*(wave.rounds for some in waves for wave in some), *rests))
     memory, skipping = workload.new_memory(regions), []
     for phase, some, rest in zip(phases.all, waves, rests):
         if forecast := [pass_through(wave.rounds, memory, regions) for wave in some]:
@@ -195,6 +203,8 @@ def run_skipping(workload: Workload, most_derived_ops: float) -> Booked | None:
     if doubt > MOST_DOUBT * cycles or drift > MOST_DRIFT * cycles or unforeseen > MOST_UNFORESEEN_DRAM:
         return None
     traffic = sum((one for each in skipping for one in each.skipped_traffic()), memory.traffic)
+    if cycles < traffic.dram_bytes / workload.chip.dram_bytes_per_cycle:
+        return None
     repeated = [
         (each.ends[place - 1], each.ends[place], times)
         for each in skipping

@@ -87,7 +87,7 @@ class _Batch(NamedTuple):
 
 
 class Evaluator:
-    """It takes over the cores' values, as one array."""
+    """Holds the values of all cores in one array."""
 
     def __init__(self, cores: list[Slots]) -> None:
         self._cores = cores
