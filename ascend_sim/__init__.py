@@ -3,17 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ascend_sim.api import (
-    MxComparison,
-    batch_matmul,
-    compare_mx,
-    dequantize_mx,
-    grouped_matmul,
-    matmul,
-    quant_words,
-    quantize_mx,
-    run,
-)
+from ascend_sim.api import batch_matmul, grouped_matmul, matmul, run
+from ascend_sim.api.quantising import MxComparison, compare_mx, dequantize_mx, quant_words, quantize_mx
 from ascend_sim.errors import SimError
 from ascend_sim.runner.result import Result
 from ascend_sim.version import __version__

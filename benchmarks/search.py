@@ -22,9 +22,9 @@ import click
 from ascend_sim import tune
 from ascend_sim.errors import SimError
 from ascend_sim.operators.matmul.scenario import parse_scenario
+from ascend_sim.operators.matmul.search import Candidate
 from ascend_sim.operators.matmul.search.bounds import Bounds
-from ascend_sim.operators.matmul.search.candidate import Candidate
-from ascend_sim.operators.matmul.shares import Shares
+from ascend_sim.operators.matmul.search.shares import Shares
 from ascend_sim.operators.run import run_scenario
 from ascend_sim.studies.pool import workers
 from ascend_sim.studies.tune.outcome import MOST_GIVEN_UP

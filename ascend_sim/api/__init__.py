@@ -5,15 +5,3 @@ from ascend_sim.api.grouped import grouped_matmul
 from ascend_sim.api.plain import matmul
 from ascend_sim.api.quantising import MxComparison, compare_mx, dequantize_mx, quant_words, quantize_mx
 from ascend_sim.api.scenarios import run
-
-__all__ = [
-    "MxComparison",
-    "batch_matmul",
-    "compare_mx",
-    "dequantize_mx",
-    "grouped_matmul",
-    "matmul",
-    "quant_words",
-    "quantize_mx",
-    "run",
-]

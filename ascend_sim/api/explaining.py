@@ -1,7 +1,6 @@
 """`sim.explain`."""
 
-from collections.abc import Iterator
-from copy import copy
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ascend_sim.api.scenarios import run
@@ -10,11 +9,11 @@ from ascend_sim.hardware.catalog import ChipSpec
 from ascend_sim.runner.result import Result, rounded
 from ascend_sim.studies import explain as trials
 from ascend_sim.studies.compare.view import change_list
-from ascend_sim.studies.explain.view import advice_grid, advice_remarks, waits_grid
+from ascend_sim.studies.explain.view import explanation_sections
 from ascend_sim.studies.outcome import StudyOutcome
 from ascend_sim.studies.scenarios import ScenarioSpec
 from ascend_sim.views.terminal import headline
-from ascend_sim.views.text import Section, TextTable
+from ascend_sim.views.text import Section
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,13 +33,8 @@ class ExplainOutcome(StudyOutcome):
         tried += [("doubling", each.resource, each.time_us, each.speedup, "") for each in self.doubling]
         return [rounded(dict(zip(("kind", "title", "time_us", "speedup", "changes"), each))) for each in tried]
 
-    def _sections(self) -> Iterator[Section]:
-        yield headline(self.result)
-        if parts := self.result.breakdown:
-            yield from ("", TextTable(*waits_grid(parts)), "")
-        if self.advice:
-            yield from (TextTable(*advice_grid(self._explanation)), "")
-        yield from advice_remarks(self.result, self._explanation)
+    def _sections(self) -> list[Section]:
+        return [headline(self.result), "", *explanation_sections(self.result, self._explanation)]
 
     def plot(self) -> "Figure":
         """The microseconds of the run as it is, and after each change."""
@@ -63,6 +57,4 @@ def explain(
         result = run(result, chip=chip, exact=exact)
     elif chip is not None:
         raise SimError(f"chip: {result.name} has already run on {result.chip}; pass its scenario, or leave chip out")
-    stepped = copy(result)
-    stepped.exact |= exact
-    return ExplainOutcome(result, trials.explain(stepped, jobs=jobs))
+    return ExplainOutcome(result, trials.explain(replace(result, exact=result.exact or exact), jobs=jobs))

@@ -7,14 +7,8 @@ from typing import Any
 from ascend_sim.api.call import as_array
 from ascend_sim.errors import SimError
 
-_KINDS: dict[Any, str] = {
-    0: "totals",
-    1: "counts",
-    2: "pairs",
-    "totals": "totals",
-    "counts": "counts",
-    "pairs": "pairs",
-}
+_KINDS = ("totals", "counts", "pairs")
+"""In the order of their numbers."""
 COUNTS_HINT = "if these are counts, pass group_list_type='counts'"
 
 
@@ -27,9 +21,9 @@ def _from_pairs(pairs: list[list[int]], groups: int) -> list[tuple[int, int]]:
 
 def read_group_list(group_list: Any, kind: Any, groups: int, rows: int) -> list[tuple[int, int]]:
     """(index of the weight, rows) in the order of x's rows. They may cover fewer than `rows`."""
-    if not isinstance(kind, Integral | str) or kind not in _KINDS:
+    if not isinstance(kind, Integral | str) or kind not in (0, 1, 2, *_KINDS):
         raise SimError(f"group_list_type: {kind!r} is no form; use 0 or 'totals', 1 or 'counts', 2 or 'pairs'")
-    array, kind = as_array("group_list", group_list), _KINDS[kind]
+    array, kind = as_array("group_list", group_list), kind if isinstance(kind, str) else _KINDS[int(kind)]
     if array.dtype.kind not in "iu" or array.shape[1:] != ((2,) if kind == "pairs" else ()) or not array.ndim:
         entries = "(group, rows) pairs" if kind == "pairs" else "whole numbers"
         raise SimError(f"group_list: it is {array.dtype} of shape {array.shape}; give a list of {entries}")

@@ -10,12 +10,12 @@ from ascend_sim.studies.outcome import StudyOutcome
 from ascend_sim.studies.pool import workers
 from ascend_sim.studies.running import the_only
 from ascend_sim.studies.scenarios import ScenarioSpec
-from ascend_sim.studies.tune.outcome import Trial, Tuning
+from ascend_sim.studies.tune.outcome import Tuning
 from ascend_sim.studies.tune.request import read_requests
 from ascend_sim.studies.tune.search import DEFAULT_BUDGET, search
-from ascend_sim.studies.tune.view import tuning_record, tuning_text
-from ascend_sim.views.terminal import base_block, tiling
-from ascend_sim.views.text import Section, TextTable, label, micro
+from ascend_sim.studies.tune.view import ranked, tuning_record, tuning_sections
+from ascend_sim.views.terminal import base_block
+from ascend_sim.views.text import Section
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -36,22 +36,7 @@ class TuneOutcome(StudyOutcome, Tuning):
         ]
 
     def _sections(self) -> list[Section]:
-        heading, *_, tally = repr(self).splitlines()
-        rows = [
-            [rank, micro(trial.time_us), label(trial.bound), tiling(trial.schedule), ", ".join(trial.unproven)]
-            for rank, trial in self._listed(LISTED)
-        ]
-        return [heading, TextTable((">rank", ">us", "limit", "schedule", "little validated"), rows), tally]
-
-    def __repr__(self) -> str:
-        return tuning_text(self, LISTED)
-
-    def _listed(self, count: int) -> list[tuple[str, Trial]]:
-        ranked = [
-            (f"{rank} (tie)" if rank > 1 and self.ties(trial) else str(rank), trial)
-            for rank, trial in enumerate(self.trials[:count], start=1)
-        ]
-        return [*ranked, ("library", self.library)] if self.library else ranked
+        return tuning_sections(self, LISTED)
 
     def plot(self) -> "Figure":
         """The microseconds of the best candidates, and of the library's pick."""
@@ -59,7 +44,7 @@ class TuneOutcome(StudyOutcome, Tuning):
 
         times = [
             (f"{rank}: {trial.schedule['template']} {base_block(trial.schedule)}", trial.time_us)
-            for rank, trial in self._listed(PLOTTED)
+            for rank, trial in ranked(self, PLOTTED)
         ]
         return bar_chart(f"{self.winner.scenario.name} on {self.winner.scenario.chip.soc}", times)
 

@@ -5,8 +5,7 @@ from pathlib import Path
 import click
 
 from ascend_sim.cli.options import OutputPath, exact_option, worker_options
-from ascend_sim.cli.progress import progress
-from ascend_sim.cli.scenarios import show_note
+from ascend_sim.cli.progress import progress, show_note
 from ascend_sim.cli.validate import show_refused
 from ascend_sim.errors import SimError
 from ascend_sim.inputs.files import whole_file

@@ -10,9 +10,8 @@ from ascend_sim.cli import BAD_INPUT, FAILED
 from ascend_sim.cli.options import OutputPath, exact_option
 from ascend_sim.cli.progress import progress
 from ascend_sim.errors import SimError
-from ascend_sim.studies.claims.junit import write_junit
 from ascend_sim.studies.claims.verdicts import check_claims
-from ascend_sim.studies.claims.view import claim_lines
+from ascend_sim.studies.claims.view import claim_lines, write_junit
 
 
 @click.command("claims")

@@ -8,7 +8,8 @@ import click
 import msgspec
 
 from ascend_sim.cli.outputs import Outputs, output_options, present
-from ascend_sim.cli.scenarios import dtype_option, run_each, scenario_options, show_note
+from ascend_sim.cli.progress import show_note
+from ascend_sim.cli.scenarios import dtype_option, run_each, scenario_options
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.compare.outcome import Comparison, runs_to_compare
 from ascend_sim.studies.compare.view import comparison_lines

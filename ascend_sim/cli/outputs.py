@@ -20,7 +20,7 @@ from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result, rounded
 from ascend_sim.views import msprof, terminal
 from ascend_sim.views.selection import MAX_DRAWN, PICTURES, Selection, parse_cores, parse_window
-from ascend_sim.views.text import as_text, printable
+from ascend_sim.views.text import Section, as_text, printable
 
 if TYPE_CHECKING:
     from ascend_sim.studies.explain import Explanation
@@ -113,16 +113,16 @@ def _explanation(result: Result) -> "Explanation":
         return explain(result, report)
 
 
-def _details(result: Result, explanation: "Explanation | None", outputs: Outputs) -> list[str]:
-    lines: list[str] = []
+def _details(result: Result, explanation: "Explanation | None", outputs: Outputs) -> list[Section]:
+    lines: list[Section] = []
     if outputs.text_timeline and result.timeline:
         from ascend_sim.views.text_timeline import timeline_lines
 
         lines += ["", *timeline_lines(result, outputs.selection)]
     if explanation:
-        from ascend_sim.studies.explain.view import explanation_lines
+        from ascend_sim.studies.explain.view import explanation_sections
 
-        lines += ["", *explanation_lines(result, explanation)]
+        lines += ["", *explanation_sections(result, explanation)]
     return lines
 
 
@@ -177,7 +177,7 @@ def present(
     """
     status, rows, kept = 0, [], []
     explanations: dict[Result, Explanation] = {}
-    blocks: list[tuple[list[str], list[str]]] = []
+    blocks: list[tuple[list[str], list[Section]]] = []
     for result in results:
         if isinstance(result, Refused):
             status = BAD_INPUT
@@ -196,7 +196,7 @@ def present(
             more = (msgspec.to_builtins(explanation) or {}) | (extra(result) if extra else {})
             click.echo(json.dumps(result.as_dict() | rounded(more)))
             if lines := _details(result, None, outputs):
-                click.echo("\n".join(lines), err=True)
+                click.echo(as_text(lines), err=True)
         else:
             rows.append(terminal.result_row(result))
             blocks.append((list(terminal.result_lines(result)), _details(result, explanation, outputs)))
@@ -204,7 +204,7 @@ def present(
         paragraphs = [as_text(terminal.table_sections(rows))]
         paragraphs += [as_text([answer[0], *details[1:]]) for answer, details in blocks if details]
     else:
-        paragraphs = [as_text(answer + details) for answer, details in blocks]
+        paragraphs = [as_text([*answer, *details]) for answer, details in blocks]
     if paragraphs:
         click.echo("\n\n".join(paragraphs))
     if kept:

@@ -1,8 +1,12 @@
-"""A progress bar on a terminal; nothing in a pipe."""
+"""What stderr shows meanwhile: notes, and on a terminal a progress bar."""
 
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+import click
+
+from ascend_sim.views.text import printable
 
 
 @contextmanager
@@ -18,3 +22,7 @@ def progress(description: str) -> Iterator[Callable[[int, int], None]]:
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
         task = bar.add_task(description, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def show_note(note: str) -> None:
+    click.echo(f"note: {printable(note)}", err=True)

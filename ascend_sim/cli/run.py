@@ -9,14 +9,35 @@ import click
 
 from ascend_sim.cli import FAILED
 from ascend_sim.cli.baseline import baseline_options, judge
-from ascend_sim.cli.card import card_option, show_card
 from ascend_sim.cli.options import together
 from ascend_sim.cli.outputs import Outputs, output_options, present
-from ascend_sim.cli.scenarios import dtype_option, run_each, scenario_options, show_note
+from ascend_sim.cli.progress import show_note
+from ascend_sim.cli.scenarios import dtype_option, run_each, scenario_options
+from ascend_sim.errors import SimError
+from ascend_sim.importers.card import read_card
 from ascend_sim.importers.sources import Refused
 from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result
+from ascend_sim.studies.card.view import card_lines
 from ascend_sim.studies.scenarios import Overrides, read_scenarios
+
+card_option = click.option(
+    "--card",
+    type=click.Path(path_type=Path),
+    callback=lambda context, option, path: path and read_card(path),
+    help="Compare with this PipeUtilization.csv from msprof op, or its folder.",
+)
+"""Adds the parameter `card`, which `show_card` takes."""
+
+
+def show_card(results: Sequence[Result], card: dict[str, float] | None, *, err: bool = False) -> None:
+    """`err` prints to stderr, for when stdout is JSON."""
+    if card is None:
+        return
+    if len(results) != 1:
+        raise SimError(f"--card: the file times one kernel, and this run has {len(results)}; run one scenario")
+    click.echo("\n".join(card_lines(results[0], card)), err=err)
+
 
 run_options = together(scenario_options, output_options, baseline_options, card_option)
 """Adds `chips`, `settings`, and the keywords of `run_and_present`."""

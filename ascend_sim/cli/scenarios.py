@@ -13,7 +13,6 @@ from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.running import run_or_refuse
 from ascend_sim.studies.scenarios import Overrides, dotted_overrides
-from ascend_sim.views.text import printable
 
 
 def parse_value(text: str, option: str) -> Any:
@@ -45,10 +44,6 @@ scenario_options = together(
     ),
     click.option("--check", is_flag=True, help="Also compute C from seeded inputs and check it."),
 )
-
-
-def show_note(note: str) -> None:
-    click.echo(f"note: {printable(note)}", err=True)
 
 
 def run_each(runs: Sequence[BaseScenario | Result | Refused], check: bool, exact: bool) -> Iterator[Result | Refused]:

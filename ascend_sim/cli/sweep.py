@@ -8,12 +8,11 @@ import click
 
 from ascend_sim.cli import BAD_INPUT
 from ascend_sim.cli.options import OutputPath, exact_option, value_lists, worker_options
-from ascend_sim.cli.progress import progress
-from ascend_sim.cli.scenarios import show_note
+from ascend_sim.cli.progress import progress, show_note
 from ascend_sim.studies.pool import workers
 from ascend_sim.studies.sweep.grid import read_sweep
+from ascend_sim.studies.sweep.outcome import run_sweep
 from ascend_sim.studies.sweep.plot import SweepPlot
-from ascend_sim.studies.sweep.run import run_sweep
 from ascend_sim.studies.sweep.view import SweepTable
 from ascend_sim.views.selection import PICTURES
 from ascend_sim.views.text import as_text

@@ -8,8 +8,8 @@ import click
 
 from ascend_sim.cli.options import OutputPath, value_lists, worker_options
 from ascend_sim.cli.outputs import Outputs, output_options, present
-from ascend_sim.cli.progress import progress
-from ascend_sim.cli.scenarios import dtype_option, scenario_options, show_note
+from ascend_sim.cli.progress import progress, show_note
+from ascend_sim.cli.scenarios import dtype_option, scenario_options
 from ascend_sim.errors import SimError
 from ascend_sim.importers.sources import Refused
 from ascend_sim.inputs.files import whole_file
@@ -21,7 +21,8 @@ from ascend_sim.studies.tune import export_view as exports
 from ascend_sim.studies.tune.outcome import Tuning
 from ascend_sim.studies.tune.request import read_requests
 from ascend_sim.studies.tune.search import DEFAULT_BUDGET, MAX_BUDGET, search
-from ascend_sim.studies.tune.view import tuning_record, tuning_text
+from ascend_sim.studies.tune.view import tuning_record, tuning_sections
+from ascend_sim.views.text import as_text
 
 _PORTS = {"tcube": exports.tcube_tiling, "catlass": exports.catlass_shapes}
 
@@ -73,7 +74,7 @@ def command(
                 with progress("searching") as report:
                     found.append(search(request, pool, budget, report, outputs.exact))
                 winner = found[-1].winner
-                texts = [] if outputs.json else [tuning_text(found[-1], top) + "\n"]
+                texts = [] if outputs.json else [as_text([*tuning_sections(found[-1], top), ""])]
                 texts += [_PORTS.get(form, exports.scenario_yaml)(winner) for form in export]
                 for text in texts:
                     click.echo(text, err=outputs.json)

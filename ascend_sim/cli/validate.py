@@ -8,8 +8,7 @@ import click
 
 from ascend_sim.cli import BAD_INPUT
 from ascend_sim.cli.options import OutputPath, exact_option, worker_options
-from ascend_sim.cli.progress import progress
-from ascend_sim.cli.scenarios import show_note
+from ascend_sim.cli.progress import progress, show_note
 from ascend_sim.importers.sources import Refused
 from ascend_sim.inputs.schema import as_list
 from ascend_sim.studies.pool import workers

@@ -8,7 +8,7 @@ from functools import cache
 from heapq import nlargest
 from pathlib import Path
 from statistics import median
-from typing import Any, NamedTuple
+from typing import Any
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Chip
@@ -28,12 +28,6 @@ _LEVEL_NEEDED = (
     "profile again at level 1 (profiler_level=ProfilerLevel.Level1 and record_shapes=True in torch_npu;"
     " --task-time=l1 for msprof)"
 )
-
-
-class Profile(NamedTuple):
-    records: list[dict[str, Any]]
-    calls: tuple[int, ...]
-    notes: list[str]
 
 
 @dataclass
@@ -143,8 +137,8 @@ def _largest_shares(records: list[dict[str, Any]], calls: tuple[int, ...]) -> li
     return [f"largest shares of the matmul time: {', '.join(shares)}"] if len(rows) > 1 else []
 
 
-def read_launches(path: Path, chip: Chip) -> Profile:
-    """In order of first appearance. The file is streamed, so its size is no limit."""
+def read_launches(path: Path, chip: Chip) -> tuple[list[dict[str, Any]], list[str]]:
+    """Scenario mappings in order of first appearance, and notes. The file is streamed, so its size is no limit."""
     with open_lines(path) as lines:
         matmuls, skipped = _gather(Table(path, lines, DURATION_COLUMNS))
     reasons = "; ".join(f"{reason} ({count:,})" for reason, count in skipped.most_common())
@@ -176,4 +170,4 @@ def read_launches(path: Path, chip: Chip) -> Profile:
     notes += _largest_shares(records, calls)
     assumptions = Counter(assumption for matmul in matmuls for assumption in matmul.assumed)
     notes += [f"{assumption} ({count} of {len(matmuls)} matmuls)" for assumption, count in assumptions.items()]
-    return Profile(records, calls, notes + _card_notes(medians, chip))
+    return records, notes + _card_notes(medians, chip)

@@ -26,12 +26,10 @@ class Refused(NamedTuple):
 
 class ScenarioSource(NamedTuple):
     records: list[Any]
-    """BaseScenario mappings, not yet checked."""
+    """Scenario mappings, not yet checked."""
     folder: Path
     notes: list[str]
     """What was skipped or assumed in reading, for the user to see."""
-    calls: tuple[int, ...] = ()
-    """From a profile: how often each record's matmul ran."""
 
     def scenarios(self, chip: Any = None) -> list[BaseScenario | Refused]:
         """`chip` replaces each scenario's own."""
@@ -56,10 +54,10 @@ def read_source(path: Path, chip: Any = None, dtype: str | None = None) -> Scena
     if chip is None:
         raise SimError(f"{path}: {kind} does not name its chip; add --chip, as in --chip 910B3")
     if suffix in _PROFILE_SUFFIXES:
-        records, calls, notes = read_launches(path, load_chip(chip))
+        records, notes = read_launches(path, load_chip(chip))
     elif dtype is None:
         raise SimError(f"{path}: {kind} does not name its types; add --dtype, as in --dtype float16")
     else:
-        calls, (records, notes) = (), read_tilings(path, load_chip(chip), dtype)
+        records, notes = read_tilings(path, load_chip(chip), dtype)
     # The chip came from the caller, so a path in it counts from the working directory.
-    return ScenarioSource([record | {"chip": chip} for record in records], Path(), notes, calls)
+    return ScenarioSource([record | {"chip": chip} for record in records], Path(), notes)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Annotated, Any, TypeVar
 
@@ -44,7 +44,8 @@ def _describe(kind: Any) -> types.Type:
     return types.type_info(kind)
 
 
-def _match_name(value: object, names: list[str], where: str, what: str) -> str:
+def match_name(value: object, names: Sequence[str], where: str, what: str = "key") -> str:
+    """The one of `names` that `value` spells."""
     if value in names:
         return str(value)
     for name in names:
@@ -58,7 +59,7 @@ def _tidy_struct(value: Mapping[Any, Any], kind: types.StructType, where: str) -
     names = list(fields)
     tidy: dict[str, Any] = {}
     for key, item in value.items():
-        name = _match_name(key, names, where, "key")
+        name = match_name(key, names, where)
         if name in tidy:
             raise SimError(f"{where}: {name} is given twice, once as {key}; keep one")
         tidy[name] = _tidy(item, fields[name].type, f"{where}.{name}")
@@ -94,7 +95,7 @@ def _tidy(value: Any, kind: types.Type, where: str) -> Any:
         case types.ListType() | types.VarTupleType() | types.FrozenSetType(), list() | tuple() | set() | frozenset():
             return [_tidy(item, kind.item_type, where) for item in value]
         case types.LiteralType(), str() if isinstance(kind.values[0], str):
-            return _match_name(value, [str(name) for name in kind.values], where, "value")
+            return match_name(value, [str(name) for name in kind.values], where, "value")
         case types.StrType(), int() | float() if not isinstance(value, bool):
             return str(value)
     return value

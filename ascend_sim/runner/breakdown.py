@@ -1,6 +1,7 @@
 """Where a run's time went: its critical path, each pipe's waits, the cores' load, traffic and buffers."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -117,19 +118,20 @@ def _pipe_times(timeline: Timeline, chip: Chip, cores: list[Core]) -> list[PipeT
     return times
 
 
+def mmads_in(program: Program) -> Iterator[tuple[Mmad, int, int]]:
+    """Each distinct Mmad, how often it runs, and the useful multiply-adds of all those runs."""
+    for each, times in program.census():
+        if isinstance(each, Mmad):
+            yield each, times, times * each.a.rows * each.b.rows * each.a.cols
+
+
 def core_loads(program: Program, chip: Chip, timeline: Timeline | None) -> list[CoreLoad]:
-    runs = timeline.runs if timeline else {}
-    mmads: Counter[Core] = Counter()
-    macs: Counter[Core] = Counter()
-    for stream in program.streams:
-        for each, times in Program([stream]).census() if stream.core.kind is chip.cube_kind else ():
-            if isinstance(each, Mmad):
-                mmads[stream.core] += times
-                macs[stream.core] += times * each.a.rows * each.b.rows * each.a.cols
     loads = [CoreLoad(index) for index in range(chip.cube_cores)]
-    for core in mmads.keys() & runs.keys():
-        spans = (round(chip.microseconds(cycles), 6) for cycles in (runs[core].busy[Pipe.CUBE], runs[core].end))
-        loads[core.group] = CoreLoad(core.group, mmads[core], macs[core], *spans)
+    for core, run in timeline.runs.items() if timeline else ():
+        if found := list(mmads_in(Program([stream for stream in program.streams if stream.core == core]))):
+            spans = (round(chip.microseconds(cycles), 6) for cycles in (run.busy[Pipe.CUBE], run.end))
+            _, mmads, macs = zip(*found)
+            loads[core.group] = CoreLoad(core.group, sum(mmads), sum(macs), *spans)
     return loads
 
 
@@ -149,10 +151,9 @@ def _load(timeline: Timeline, chip: Chip, waves: Waves | None) -> Load:
 
 def _padding_waste(program: Program) -> float:
     useful = padded = 0.0
-    for each, times in program.census():
-        if isinstance(each, Mmad):
-            useful += times * each.a.rows * each.b.rows * each.a.cols
-            padded += times * padded_macs(each.a.rows, each.b.rows, each.a.cols, each.dtype)
+    for each, times, macs in mmads_in(program):
+        useful += macs
+        padded += times * padded_macs(each.a.rows, each.b.rows, each.a.cols, each.dtype)
     return 1 - useful / padded if padded else 0.0
 
 

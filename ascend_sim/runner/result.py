@@ -15,9 +15,9 @@ from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.isa.findings import Finding
-from ascend_sim.isa.instructions import Mmad, Move
+from ascend_sim.isa.instructions import Move
 from ascend_sim.isa.program import Core, Program
-from ascend_sim.runner.breakdown import Breakdown, CoreLoad, Waves, break_down, core_loads
+from ascend_sim.runner.breakdown import Breakdown, CoreLoad, Waves, break_down, core_loads, mmads_in
 from ascend_sim.timing.timeline import Timeline
 from ascend_sim.version import __version__
 
@@ -87,7 +87,7 @@ def rounded(value: Any) -> Any:
 
 def _view(name: str) -> Any:
     """The views are a layer above. A result finds them by name when it is shown, as pandas finds its plotting."""
-    return resolve_name(f"ascend_sim.views.notebook:{name}")
+    return resolve_name(f"ascend_sim.views.{name}")
 
 
 @dataclass(eq=False, repr=False)
@@ -194,9 +194,8 @@ class Result:
     def macs(self) -> Counter[str]:
         """Useful multiply-adds by input type: an Mmad states its true size, and only its cost is padded."""
         macs: Counter[str] = Counter()
-        for each, times in self.program.census():
-            if isinstance(each, Mmad):
-                macs[each.dtype.name] += times * each.a.rows * each.b.rows * each.a.cols
+        for each, _, count in mmads_in(self.program):
+            macs[each.dtype.name] += count
         return macs
 
     @cached_property
@@ -238,21 +237,8 @@ class Result:
 
     def as_dict(self) -> dict[str, Any]:
         """The result as `--json` prints it."""
-        keys = [
-            "name",
-            "chip",
-            "version",
-            *TIMING_KEYS,
-            "replayed",
-            "skipped",
-            "accuracy",
-            "schedule",
-            "variant",
-            "findings",
-            "check",
-            "measured",
-            "breakdown",
-        ]
+        keys = ["name", "chip", "version", *TIMING_KEYS, "replayed", "skipped", "accuracy"]
+        keys += ["schedule", "variant", "findings", "check", "measured", "breakdown"]
         if self.summary:
             keys += ["workspace_size", "core_load"] if self.summary.grouped else ["workspace_size"]
         values = {key: getattr(self, key) for key in keys}
@@ -264,10 +250,10 @@ class Result:
         self, cores: int | Sequence[int] | str | None = None, window: tuple[float, float] | None = None
     ) -> "Figure":
         """The timeline of the cube cores numbered in `cores`, within `window`, a pair of microseconds."""
-        return cast("Figure", _view("result_figure")(self, cores, window))
+        return cast("Figure", _view("gantt:plot_results")([self], cores, window))
 
     def _repr_html_(self) -> str:
-        return str(_view("result_html")(self))
+        return str(_view("markup:result_html")(self))
 
     def __repr__(self) -> str:
         return f"<Result {self.name}: {self.time_us:.2f} us on {self.chip}, limited by {self.bound}>"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ascend_sim.runner.result import TIMING_KEYS, Result, rounded
 from ascend_sim.views import terminal
-from ascend_sim.views.selection import CoreChoice, WindowChoice, select
+from ascend_sim.views.selection import CoreChoice, WindowChoice
 from ascend_sim.views.text import Section, as_text
 
 if TYPE_CHECKING:
@@ -51,6 +51,6 @@ class Results(StudyOutcome, list[Result]):
 
     def plot(self, cores: CoreChoice = None, window: WindowChoice = None) -> "Figure":
         """Their timelines, stacked. `cores` and `window` (microseconds) are as for `draw_timeline`."""
-        from ascend_sim.views.gantt import timeline_figure
+        from ascend_sim.views.gantt import plot_results
 
-        return timeline_figure([result for result in self if result.timeline], select(cores, window))
+        return plot_results([result for result in self if result.timeline], cores, window)

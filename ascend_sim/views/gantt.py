@@ -12,7 +12,7 @@ from ascend_sim.errors import SimError
 from ascend_sim.isa.instructions import describe
 from ascend_sim.runner.result import Result
 from ascend_sim.views.pictures import Picture, picture_style, save_picture
-from ascend_sim.views.selection import AUTOMATIC, MAX_DRAWN, Selection
+from ascend_sim.views.selection import AUTOMATIC, MAX_DRAWN, CoreChoice, Selection, WindowChoice, select
 from ascend_sim.views.terminal import headline, silicon
 from ascend_sim.views.text import micro
 from ascend_sim.views.tracks import COLOURS, Lane, Slice, Tracks, Window
@@ -137,6 +137,10 @@ def timeline_figure(results: Sequence[Result], selection: Selection = AUTOMATIC)
     key = "Left: the whole run, height is the busy share. Right: the marked window. " if zoomed else ""
     figure.text(0.5, 0.08 / height, f"Time in us. {key}Thin pale bars are waits.", ha="center", color="#555555")
     return figure
+
+
+def plot_results(results: Sequence[Result], cores: CoreChoice, window: WindowChoice) -> Figure:
+    return timeline_figure(results, select(cores, window))
 
 
 def draw_timeline(results: Sequence[Result], path: Path, selection: Selection = AUTOMATIC) -> None:

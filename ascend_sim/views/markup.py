@@ -1,13 +1,14 @@
 """Pieces of HTML that the report and a notebook share. Every text is escaped here."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from itertools import groupby
 
 from ascend_sim.runner.breakdown import Breakdown
 from ascend_sim.runner.result import Result
-from ascend_sim.views.terminal import finding_line, pipe_names
+from ascend_sim.views.terminal import facts, finding_line, headline, pipe_names
 from ascend_sim.views.text import Section, TextTable, as_text, micro, printable
+from ascend_sim.views.text_timeline import timeline_lines
 
 STYLE = """
 .ascend-sim table { border-collapse: collapse; margin: .6em 0; font-variant-numeric: tabular-nums }
@@ -39,9 +40,10 @@ def _table(headers: Sequence[str], rows: Iterable[str]) -> str:
     return f'<div class="scroll"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>'
 
 
-def grid_html(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    kinds = [_alignment(each) for each in headers]
-    return _table(headers, ("".join(element("td", cell, kind) for cell, kind in zip(row, kinds)) for row in rows))
+def table_html(table: TextTable) -> str:
+    kinds = [_alignment(each) for each in table.headers]
+    cells = ((element("td", printable(cell), kind) for cell, kind in zip(row, kinds)) for row in table.rows)
+    return _table(table.headers, map("".join, cells))
 
 
 def cell_html(*pieces: str) -> str:
@@ -53,14 +55,14 @@ def sections_html(sections: Iterable[Section]) -> Iterator[str]:
     for is_text, alike in groupby(sections, key=lambda each: isinstance(each, str)):
         if is_text:
             yield element("pre", as_text(alike).strip("\n"))
-        for headers, rows in (each for each in alike if isinstance(each, TextTable)):
-            yield grid_html(headers, (list(map(printable, row)) for row in rows[:MOST_ROWS]))
+        for headers, rows, _ in (each for each in alike if isinstance(each, TextTable)):
+            yield table_html(TextTable(headers, rows[:MOST_ROWS]))
             if len(rows) > MOST_ROWS:
                 yield element("p", f"and {len(rows) - MOST_ROWS:,} more; `rows` has them all")
 
 
-def facts_html(facts: Mapping[str, str]) -> str:
-    return _table((), (element("th", heading) + element("td", text) for heading, text in facts.items()))
+def facts_html(result: Result) -> str:
+    return _table((), (element("th", heading) + element("td", text) for heading, text in facts(result).items()))
 
 
 def _bar(*parts: tuple[float, str]) -> str:
@@ -93,3 +95,11 @@ def buffers_html(parts: Breakdown) -> str:
 
 def findings_html(result: Result) -> str:
     return "".join(element("pre", finding_line(finding), finding.severity) for finding in result.findings)
+
+
+def result_html(result: Result) -> str:
+    """A result as the value of a notebook's cell."""
+    pieces = [element("b", headline(result))]
+    if (parts := result.breakdown) and result.cycles:
+        pieces += pipes_html(result, parts), element("pre", "\n".join(timeline_lines(result)))
+    return cell_html(*pieces, facts_html(result), findings_html(result))

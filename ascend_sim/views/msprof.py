@@ -113,12 +113,7 @@ def _basic_info(result: Result) -> CsvRow:
     row["Block Dim"] = cubes or vectors
     if not chip.coupled:
         row["Mix Block Dim"] = vectors if kind == "mix" else None
-    return row | {
-        "Device Id": 0,
-        "Pid": None,
-        "Current Freq": round(chip.clock_mhz),
-        "Rated Freq": round(chip.clock_mhz),
-    }
+    return row | {"Device Id": 0, "Pid": None} | dict.fromkeys(("Current Freq", "Rated Freq"), round(chip.clock_mhz))
 
 
 def _cell(value: str | float | None) -> str:

@@ -6,21 +6,9 @@ from typing import Any, NamedTuple
 
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.findings import Finding
-from ascend_sim.runner.breakdown import Breakdown, Buffer, Load, buffer_budget
+from ascend_sim.runner.breakdown import Breakdown, Load, buffer_budget
 from ascend_sim.runner.result import Result
-from ascend_sim.views.text import (
-    SKIPPED,
-    Section,
-    TextTable,
-    bar,
-    counted,
-    label,
-    micro,
-    percent,
-    place,
-    printable,
-    size,
-)
+from ascend_sim.views.text import SKIPPED, Section, TextTable, counted, label, micro, percent, place, printable, size
 
 _CALLERS_SHOWN = 3
 _SWITCHES = ("unit_flag", "preload", "shuffle_k", "static_tiling", "mix_mode")
@@ -100,12 +88,6 @@ def _cores(load: Load) -> str:
     return text
 
 
-def _buffers(buffers: list[Buffer]) -> str:
-    return ", ".join(
-        f"{each.buffer.upper()} {size(each.used_bytes)} of {size(each.capacity_bytes)}" for each in buffers
-    )
-
-
 def _skipped(result: Result) -> str:
     return f"{percent(result.skipped)} of the transfers were {SKIPPED}"
 
@@ -129,7 +111,8 @@ def facts(result: Result) -> dict[str, str]:
         if parts.padding_waste >= 0.005:
             said["padding"] = f"{parts.padding_waste:.0%} of the cube's work fills up fractals"
     if buffers := buffer_budget(result.program, result.hardware):
-        said["buffers"] = _buffers(buffers)
+        uses = (f"{each.buffer.upper()} {size(each.used_bytes)} of {size(each.capacity_bytes)}" for each in buffers)
+        said["buffers"] = ", ".join(uses)
     if result.skipped:
         said["skipped"] = _skipped(result)
     if parts:
@@ -146,12 +129,17 @@ def pipe_names(parts: Breakdown) -> list[str]:
     return [f"{each.core} {label(each.pipe)}" if mixed else label(each.pipe) for each in parts.pipes]
 
 
+def _bar(share: float, width: int = 30) -> str:
+    filled = min(width, round(share * width))
+    return "#" * filled + "." * (width - filled)
+
+
 def _pipe_bars(result: Result, parts: Breakdown) -> Iterator[str]:
     names = pipe_names(parts)
     for name, each in zip(names, parts.pipes):
         pipe = Pipe[each.pipe.upper()]
         share = each.busy_us / result.time_us
-        line = f"  {name:{max(8, *map(len, names))}} {bar(share)} {share:4.0%} {micro(each.busy_us):>9} us"
+        line = f"  {name:{max(8, *map(len, names))}} {_bar(share)} {share:4.0%} {micro(each.busy_us):>9} us"
         reported = result.cores_of(pipe)[0].kind == each.core
         if reported and result.pipe_us(pipe) > 1.01 * each.busy_us:
             line += f" ({micro(result.pipe_us(pipe))} in msprof, with the unit-flag wait)"
@@ -165,7 +153,7 @@ def _pipe_bars(result: Result, parts: Breakdown) -> Iterator[str]:
 def _core_bars(times: list[float]) -> Iterator[str]:
     """Neighbours with one length of bar share a line, which gives the longest of their times."""
     yield "  load per core"
-    for drawn, alike in groupby(range(len(times)), key=lambda core: bar(times[core] / max(times))):
+    for drawn, alike in groupby(range(len(times)), key=lambda core: _bar(times[core] / max(times))):
         cores = list(alike)
         span = f"{cores[0]}-{cores[-1]}" if len(cores) > 1 else str(cores[0])
         yield f"  {span:>8} {drawn} {micro(max(times[core] for core in cores)):>14} us"
@@ -190,19 +178,9 @@ class ResultRow(NamedTuple):
 
 
 _COLUMNS = (
-    "name",
-    "chip",
-    ">time us",
-    ">silicon us",
-    ">error",
-    ">TFLOPS",
-    ">TOPS",
-    ">of peak",
-    "limit",
-    ">cores",
-    "tile",
+    "name", "chip", ">time us", ">silicon us", ">error", ">TFLOPS", ">TOPS", ">of peak", "limit", ">cores", "tile",
     "check",
-)
+)  # fmt: skip
 
 
 def refused_row(name: str) -> ResultRow:
@@ -229,14 +207,14 @@ def result_row(result: Result) -> ResultRow:
     return ResultRow(cells, notes, result.accuracy if parts else None)
 
 
-def grid(rows: Sequence[ResultRow]) -> tuple[list[str], list[list[str]]]:
-    """Headers and cells, without the columns that no row fills."""
+def results_table(rows: Sequence[ResultRow]) -> TextTable:
+    """Without the columns that no row fills."""
     headers = [header for header in _COLUMNS if any(header.removeprefix(">") in row.cells for row in rows)]
-    return headers, [[row.cells.get(header.removeprefix(">"), "") for header in headers] for row in rows]
+    return TextTable(headers, [[row.cells.get(header.removeprefix(">"), "") for header in headers] for row in rows])
 
 
 def table_sections(rows: Sequence[ResultRow]) -> Iterator[Section]:
-    yield TextTable(*grid(rows))
+    yield results_table(rows)
     yield from (f"accuracy: {printable(text)}" for text in dict.fromkeys(row.accuracy for row in rows) if text)
     several_chips = len({row.cells["chip"] for row in rows if "chip" in row.cells}) > 1
     for row in rows:

@@ -49,16 +49,12 @@ def place(file: str, line: int | None) -> str:
     return printable(short_path(file)) + (f":{line}" if line else "")
 
 
-def bar(share: float, width: int = 30) -> str:
-    filled = min(width, round(share * width))
-    return "#" * filled + "." * (width - filled)
-
-
 class TextTable(NamedTuple):
     """A header that starts with `>` aligns its column to the right."""
 
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
+    indent: str = ""
 
 
 Section = str | TextTable
@@ -69,7 +65,7 @@ def as_text(sections: Iterable[Section]) -> str:
     return "\n".join(each if isinstance(each, str) else "\n".join(table(*each)) for each in sections)
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
+def table(headers: Sequence[str], rows: Iterable[Sequence[str]], indent: str = "") -> list[str]:
     """Lines that are never cut or wrapped."""
     from rich.console import Console
     from rich.table import Table
@@ -83,4 +79,4 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
     console = Console(width=10_000, color_system=None, force_jupyter=False)
     with console.capture() as captured:
         console.print(grid)
-    return [line.rstrip() for line in captured.get().splitlines()]
+    return [indent + line.rstrip() for line in captured.get().splitlines()]

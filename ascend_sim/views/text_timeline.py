@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from ascend_sim.runner.result import Result
 from ascend_sim.views.selection import AUTOMATIC, Selection
 from ascend_sim.views.text import micro
+from ascend_sim.views.tracks import Tracks
 
 COLUMNS = 90
 
@@ -14,10 +17,6 @@ def _shade(share: float) -> str:
 
 
 def timeline_lines(result: Result, selection: Selection = AUTOMATIC) -> Iterator[str]:
-    import numpy as np
-
-    from ascend_sim.views.tracks import Tracks
-
     tracks = Tracks(result, selection)
     start, end = tracks.window(result.time_us)
     edges = np.linspace(start, end, COLUMNS + 1)

@@ -3,7 +3,7 @@ import pytest
 from click.testing import CliRunner
 
 import ascend_sim as sim
-from ascend_sim.cli.card import card_option, show_card
+from ascend_sim.cli.run import card_option, show_card
 from ascend_sim.importers.card import read_card
 from ascend_sim.studies.card.view import card_lines
 

@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 import tracemalloc
 
 import pytest
@@ -45,10 +46,14 @@ def read(tmp_path):
     return read
 
 
+def calls_in(source):
+    return tuple(int(re.search(r"(\d+) call", each["measured"]["note"])[1]) for each in source.records)
+
+
 def test_repeats_become_one_scenario_with_median_times_and_a_count(read):
     times = [{"Duration(us)": time} for time in ("10", "900", "12")]
     source = read([row(**times[0]), row("32,256;128,256", "32,128"), row(**times[1]), row(**times[2])])
-    assert source.calls == (3, 1)
+    assert calls_in(source) == (3, 1)
     first, second = source.scenarios()
     assert (first.m, first.n, first.k, first.b.transposed, first.a.dtype.name) == (64, 128, 256, True, "bfloat16")
     assert (first.measured.time_us, first.measured.cube_us, first.measured.vector_us) == (12, 3.25, None)
@@ -110,7 +115,7 @@ def test_skipped_rows_are_counted_by_reason(read):
         row(**{"Duration(us)": "N/A"}),
     ]
     source = read(text_of(rows) + "cut,MatMulV3,12")
-    assert source.calls == (1,)
+    assert calls_in(source) == (1,)
     for part in ("rows skipped: 8", "not a matmul (2)", "rows per group", "more than a matmul", "do not multiply"):
         assert part in source.notes[1]
     assert all(part in source.notes[1] for part in ("dynamic", "no duration", "do not line up"))
@@ -183,7 +188,7 @@ def test_a_large_file_is_never_held_in_memory(tmp_path):
     path.write_text(header + (other * 49 + matmul) * 500)
     tracemalloc.start()
     try:
-        assert read_source(path, "A2").calls == (500,)
+        assert calls_in(read_source(path, "A2")) == (500,)
         assert tracemalloc.get_traced_memory()[1] < path.stat().st_size / 3
     finally:
         tracemalloc.stop()

@@ -11,7 +11,7 @@ from ascend_sim.errors import SimError
 from ascend_sim.studies import pool as pool_module
 from ascend_sim.studies.pool import workers
 from ascend_sim.studies.sweep.grid import Sweep
-from ascend_sim.studies.sweep.run import run_sweep
+from ascend_sim.studies.sweep.outcome import run_sweep
 
 SMALL = {"m": 48, "n": 200, "k": 256}
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}

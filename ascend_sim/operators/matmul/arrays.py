@@ -116,15 +116,8 @@ def _fitted(workload: MatmulWorkload, name: str, array: Array, tensor: PlacedTen
         array = word_scales(scale_words(array))
     elif name == "scale":
         scale_words(array)  # refuses the same types as Fixpipe does
-    shared = name not in _MATRICES and array.shape in (
-        (),
-        (1,),
-        shape[-1:],
-        (tensor.matrices, shape[-1]),
-        (1, shape[-1]),
-        (*shape[:-1], 1, shape[-1]),
-    )
-    if shared:
+    row_shapes = (), (1,), shape[-1:], (tensor.matrices, shape[-1]), (1, shape[-1]), (*shape[:-1], 1, shape[-1])
+    if name not in _MATRICES and array.shape in row_shapes:
         array = np.broadcast_to(array.reshape(shape) if array.size == np.prod(shape) else array.reshape(-1), shape)
     if array.shape != shape:
         way = "; sim.quantize_mx pads scales to whole pairs" if layout.scales else ""

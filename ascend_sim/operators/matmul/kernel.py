@@ -19,7 +19,15 @@ from ascend_sim.matmul.rules import granules
 from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.matmul.tiles import Tile
 from ascend_sim.operators.matmul.cores import LaunchCores
-from ascend_sim.operators.matmul.passes import clearing, finishing, output_arguments, repacking
+from ascend_sim.operators.matmul.passes import (
+    clearing,
+    converting_all,
+    finishing,
+    output_arguments,
+    repacking,
+    strips,
+    suits_strips,
+)
 from ascend_sim.operators.matmul.products import (
     GlobalMatrix,
     PlacedTensor,
@@ -30,7 +38,6 @@ from ascend_sim.operators.matmul.products import (
 from ascend_sim.operators.matmul.route import OutputRoute
 from ascend_sim.operators.matmul.slices import SliceRecorder
 from ascend_sim.operators.matmul.vector_unit import Source
-from ascend_sim.operators.matmul.weights import converting_all, strips, suits_strips
 
 TILE_READY, SLOT_FREE = CrossFlag(0, Scope.GROUP), CrossFlag(1, Scope.GROUP)
 

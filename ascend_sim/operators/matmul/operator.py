@@ -5,14 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from ascend_sim.hardware.catalog import ChipSpec
-from ascend_sim.hardware.units import ceil_div
 from ascend_sim.isa.program import Program
 from ascend_sim.operators.matmul.limits import check_stepped_size
 from ascend_sim.operators.matmul.plan import Plan, make_plan
 from ascend_sim.operators.matmul.scenario import Scenario, ScenarioFile, parse_scenario
 from ascend_sim.operators.matmul.search.changes import MatmulSearchSpace
 from ascend_sim.operators.protocol import Inputs, Loaded
-from ascend_sim.runner.breakdown import Waves
 from ascend_sim.runner.result import Check, OperatorSummary, Output
 
 _WORKSPACES = ("workspace", "slots", "repacked", "weights")
@@ -50,14 +48,10 @@ class MatmulOperator:
         return compare_all(plan, inputs, output)
 
     def summary(self, plan: Plan, program: Program) -> OperatorSummary:
-        workload, tiling, cores = plan.workload, plan.tiling, plan.tiling.used_core_num
-        # Counted before `tail_split` cuts up the last wave.
-        blocks = workload.count_blocks(tiling.single_core_m, tiling.single_core_n) * tiling.split_k
-        waves = Waves(blocks, ceil_div(blocks, cores), (blocks - 1) % cores + 1 if blocks else 0)
         return OperatorSummary(
-            schedule=tiling.as_mapping(),
+            schedule=plan.tiling.as_mapping(),
             variant=plan.variant,
             workspace_size=sum(each.size_bytes for each in program.allocations if each.name in _WORKSPACES),
-            waves=None if workload.separate_groups else waves,
-            grouped=bool(workload.groups),
+            waves=None if plan.workload.separate_groups else plan.waves,
+            grouped=bool(plan.workload.groups),
         )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
+from ascend_sim.hardware.units import ceil_div
 from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.program import Program
 from ascend_sim.lang.recorder import Recorder
@@ -18,11 +19,11 @@ from ascend_sim.operators.matmul.kernel import MatmulKernel
 from ascend_sim.operators.matmul.library import library_choices
 from ascend_sim.operators.matmul.limits import check_size
 from ascend_sim.operators.matmul.products import PlacedTensor, allocate_tensors, products_of
+from ascend_sim.operators.matmul.resolving import problem_of, workload_of
 from ascend_sim.operators.matmul.route import OutputRoute, choose_route
 from ascend_sim.operators.matmul.scenario import Scenario
-from ascend_sim.operators.matmul.support import problem_of
-from ascend_sim.operators.matmul.tensors import workload_of
 from ascend_sim.operators.matmul.workload import MatmulWorkload
+from ascend_sim.runner.breakdown import Waves
 
 UNIT_SCALE_WORD = 0x40003F800000
 
@@ -43,6 +44,13 @@ class Plan(NamedTuple):
     @property
     def problem(self) -> Problem:
         return self.workload.problem
+
+    @property
+    def waves(self) -> Waves:
+        """Counted before `tail_split` cuts up the last wave."""
+        tiling, cores = self.tiling, self.tiling.used_core_num
+        blocks = self.workload.count_blocks(tiling.single_core_m, tiling.single_core_n) * tiling.split_k
+        return Waves(blocks, ceil_div(blocks, cores), (blocks - 1) % cores + 1 if blocks else 0)
 
     def parts(self) -> list["Plan"]:
         """Itself, or one for each group that has tensors of its own."""

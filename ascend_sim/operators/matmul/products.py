@@ -9,8 +9,7 @@ from ascend_sim.lang.recorder import Recorder
 from ascend_sim.lang.tensors import GlobalTensor
 from ascend_sim.matmul.problem import Layout
 from ascend_sim.matmul.tiles import Operands
-from ascend_sim.operators.matmul.scenario import Stage
-from ascend_sim.operators.matmul.workload import MatmulWorkload, TensorSpec
+from ascend_sim.operators.matmul.workload import MatmulWorkload, Stage, TensorSpec
 
 
 class GlobalMatrix(NamedTuple):

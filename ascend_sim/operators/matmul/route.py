@@ -5,8 +5,7 @@ from typing import Literal, NamedTuple
 from ascend_sim.errors import SimError
 from ascend_sim.isa.instructions import Atomic
 from ascend_sim.matmul.schedule import Tiling
-from ascend_sim.operators.matmul.scenario import Stage
-from ascend_sim.operators.matmul.workload import MatmulWorkload
+from ascend_sim.operators.matmul.workload import MatmulWorkload, Stage
 
 
 class OutputRoute(NamedTuple):

@@ -16,6 +16,7 @@ from ascend_sim.isa.instructions import Atomic
 from ascend_sim.matmul.batch import BatchLayout
 from ascend_sim.matmul.schedule import Schedule
 from ascend_sim.operators.matmul.vendor_keys import parse_schedule
+from ascend_sim.operators.matmul.workload import Stage
 from ascend_sim.operators.scenario import BaseScenario, BaseScenarioFile, require_mapping
 
 MAX_DIMENSION = 2**31 - 1
@@ -24,7 +25,6 @@ MAX_GROUPS = 16_384
 Dimension = Annotated[int, Meta(ge=1, le=MAX_DIMENSION)]
 Rows = Annotated[int, Meta(ge=0, le=MAX_DIMENSION)]
 Format = Literal["ND", "NZ", "FRACTAL_NZ", "ND_ALIGN", "VECTOR", "COLUMN_MAJOR"]
-Stage = Literal["dequant", "per_token_scale", "relu", "gelu", "silu", "swiglu", "requant"]
 ROW_AXIS = {"BSNGD": 1, "SBNGD": 0}
 """Where a batch layout keeps the stored rows, if not next to the columns."""
 Matrices = Annotated[int, Meta(ge=1, le=MAX_PRODUCTS)]
@@ -137,11 +137,8 @@ def _group_shapes(file: ScenarioFile) -> tuple[tuple[int, int], ...] | None:
 
 def _check_lengths(mapping: Mapping[Any, Any]) -> None:
     for key in ("groups", "n", "k"):
-        if (
-            isinstance(sizes := lookup(mapping, key), Sized)
-            and getattr(sizes, "shape", None) != ()
-            and len(sizes) > MAX_GROUPS
-        ):
+        sizes = lookup(mapping, key)
+        if isinstance(sizes, Sized) and getattr(sizes, "shape", None) != () and len(sizes) > MAX_GROUPS:
             raise SimError(f"scenario.{key}: {len(sizes):,} entries are past the limit of {MAX_GROUPS:,}; use fewer")
 
 

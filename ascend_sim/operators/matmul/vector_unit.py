@@ -15,7 +15,7 @@ from ascend_sim.lang.sequences import apply_by_column, apply_by_row, gelu, silu
 from ascend_sim.lang.sync import await_signal, signal
 from ascend_sim.lang.tensors import LocalTensor, Tensor, TPosition
 from ascend_sim.matmul.problem import Layout
-from ascend_sim.operators.matmul.scenario import Stage
+from ascend_sim.operators.matmul.workload import Stage
 
 PIECE_ELEMENTS = 4096
 """What goes through UB at a time, so that loading, computing and storing overlap."""

@@ -1,15 +1,23 @@
 """What a matmul scenario asks for, in the terms that the kernel needs."""
 
 from math import prod
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.hardware.units import ceil_div
+from ascend_sim.hardware.dtypes import DType
+from ascend_sim.hardware.units import ceil_div, round_up
 from ascend_sim.isa.instructions import Atomic
 from ascend_sim.matmul.problem import Layout, Problem
-from ascend_sim.operators.matmul.scenario import Stage
+
+Stage = Literal["dequant", "per_token_scale", "relu", "gelu", "silu", "swiglu", "requant"]
+ALIGNED_PITCH_BYTES = 512
+
+
+def aligned_layout(dtype: DType, outer: int, k: int, k_rows: bool) -> Layout:
+    """ND, with rows of whole cache lines."""
+    return Layout(dtype, round_up(outer if k_rows else k, ALIGNED_PITCH_BYTES * 8 // dtype.bits), k_rows)
 
 
 class TensorSpec(NamedTuple):

@@ -1,10 +1,12 @@
 """A card's pipe times beside a simulated run's."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ascend_sim.runner.result import Result
-from ascend_sim.studies.card.deviations import AGREEMENT, Deviation, deviations
 
+AGREEMENT = 0.05
+"""A pipe agrees if it is off by less than this share of the card's core time."""
 _MEANINGS = {
     "cube_us": "check the shape, the types and the clock",
     "mte1_us": "check the base blocks and transposes",
@@ -16,6 +18,17 @@ _MEANINGS = {
 }
 
 
+class Deviation(NamedTuple):
+    key: str
+    card_us: float
+    simulated_us: float
+
+    @property
+    def extra_us(self) -> float:
+        """How much longer it took on the card."""
+        return self.card_us - self.simulated_us
+
+
 def _row(pipe: Deviation) -> str:
     share = f"{pipe.extra_us / pipe.simulated_us:+8.0%}" if pipe.simulated_us else ""
     name = pipe.key.removesuffix("_us").removesuffix("_time")
@@ -23,8 +36,9 @@ def _row(pipe: Deviation) -> str:
 
 
 def card_lines(result: Result, card: dict[str, float]) -> Iterator[str]:
-    """The verdict, then a row per pipe."""
-    pipes = deviations(result, card)
+    """The verdict, then a row per pipe, the one that is off most first."""
+    pipes = [Deviation(key, time, getattr(result, key)) for key, time in card.items() if key != "core_time_us"]
+    pipes = sorted((pipe for pipe in pipes if pipe.card_us or pipe.simulated_us), key=lambda pipe: -abs(pipe.extra_us))
     core = Deviation("core_time_us", card.get("core_time_us", max(card.values())), result.core_time_us)
     if pipes and abs(pipes[0].extra_us) > AGREEMENT * core.card_us:
         worst = pipes[0]

@@ -1,18 +1,22 @@
-"""Verdicts on claims as a text table."""
+"""Verdicts on claims as a text table, and as the JUnit XML that CI servers show."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from math import isnan
+from pathlib import Path
+from xml.etree import ElementTree
 
+from ascend_sim.inputs.files import whole_file
 from ascend_sim.studies.claims.claim import Range
 from ascend_sim.studies.claims.judging import ClaimCheck, ClaimStatus, Verdict
-from ascend_sim.views.text import Section, TextTable, counted, printable, size, skipped_lines
+from ascend_sim.views.text import Section, TextTable, counted, printable, size, skipped_lines, table
 
 _WORDS: dict[ClaimStatus, str] = {"error": "ERROR", "fails": "FAILS", "known_miss": "known miss", "holds": "holds"}
 """The worst first."""
 _HEADER = ("claim", "chip", "ours", "silicon", "must be", "verdict")
 _REASONS_SHOWN = 3
+_TAGS = {"fails": ("failure", "failures"), "error": ("error", "errors"), "known_miss": ("skipped", "skipped")}
 
 
 def _limits(limits: Range, show: Callable[[float], str]) -> str:
@@ -83,9 +87,12 @@ def _details(verdicts: list[Verdict]) -> Iterator[str]:
         yield claim.known_miss
 
 
+def _worst(verdicts: list[Verdict]) -> ClaimStatus:
+    return min((each.status for each in verdicts), key=list(_WORDS).index)
+
+
 def _row(verdicts: list[Verdict]) -> tuple[str, ...]:
     claim = verdicts[0].claim
-    status = next(word for status, word in _WORDS.items() if any(each.status == status for each in verdicts))
     ours = _span([verdict.speedup for verdict in verdicts if verdict.speedup], "{:.2f}".format)
     return (
         claim.name,
@@ -93,13 +100,13 @@ def _row(verdicts: list[Verdict]) -> tuple[str, ...]:
         ours and f"{ours}x",
         f"{claim.silicon.speedup:.2f}x" if claim.silicon else "",
         _limits(claim.speedup, "{:.2f}".format) if claim.speedup else "",
-        status,
+        _WORDS[_worst(verdicts)],
     )
 
 
 def _summary(verdicts: Sequence[Verdict]) -> Iterator[str]:
     claims = [list(group) for _, group in groupby(verdicts, key=lambda each: (each.file, each.claim.name))]
-    worst = [next(status for status in _WORDS if any(each.status == status for each in claim)) for claim in claims]
+    worst = list(map(_worst, claims))
     for claim, status in zip(claims, worst):
         if status == "holds" and claim[0].claim.known_miss:
             yield f"{claim[0].claim.name} holds now; remove its known_miss, so that it is guarded"
@@ -125,11 +132,30 @@ def claim_sections(verdicts: Sequence[Verdict]) -> list[Section]:
 def claim_lines(verdicts: Sequence[Verdict], every_case: bool = False) -> Iterator[str]:
     """A row for each claim and chip, or for each case. Figures are speed-ups of the variant over the baseline."""
     groups = [[verdict] for verdict in verdicts] if every_case else _by_claim_and_chip(verdicts)
-    rows = [tuple(printable(cell) for cell in _row(group)) for group in groups]
-    widths = [max(map(len, column)) for column in zip(_HEADER, *rows)]
-    for row, group in zip([_HEADER, *rows], [[], *groups]):
-        yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip()
-        if group:
-            yield from (f"    {printable(line)}" for detail in _details(group) for line in detail.split("\n"))
+    header, *rows = table(_HEADER, map(_row, groups))
+    yield header
+    for row, group in zip(rows, groups):
+        yield row
+        yield from (f"    {printable(line)}" for detail in _details(group) for line in detail.split("\n"))
     yield ""
     yield from map(printable, _summary(verdicts))
+
+
+def write_junit(verdicts: Sequence[Verdict], path: Path) -> None:
+    """A test case per verdict. A known miss counts as skipped."""
+    counts = {total: str(sum(each.status == status for each in verdicts)) for status, (_, total) in _TAGS.items()}
+    root = ElementTree.Element("testsuites")
+    suite = ElementTree.SubElement(root, "testsuite", counts, name="ascend-sim claims", tests=str(len(verdicts)))
+    for verdict in verdicts:
+        label = ", ".join(filter(None, (verdict.chip, case_label(verdict))))
+        names = {"classname": verdict.file.stem, "name": f"{verdict.claim.name} [{label}]"}
+        case = ElementTree.SubElement(suite, "testcase", {key: printable(name) for key, name in names.items()})
+        if verdict.status in _TAGS:
+            excuse = [verdict.claim.known_miss or ""] if verdict.status == "known_miss" else []
+            message = printable("; ".join(excuse + reasons(verdict)))
+            ElementTree.SubElement(case, _TAGS[verdict.status][0], message=message).text = message
+        if verdict.speedup:
+            ElementTree.SubElement(case, "system-out").text = f"speed-up {verdict.speedup:.3f}"
+    ElementTree.indent(root)
+    with whole_file(path) as scratch:
+        ElementTree.ElementTree(root).write(scratch, encoding="utf-8", xml_declaration=True)

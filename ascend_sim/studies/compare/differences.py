@@ -42,11 +42,7 @@ def _leaves(value: Any, key: str) -> Iterator[tuple[str, Any]]:
         for name, item in value.items():
             yield from _leaves(item, f"{key}.{name}" if key else name)
     else:
-        yield key, sorted(value) if isinstance(value, frozenset) else msgspec.to_builtins(_named(value))
-
-
-def _named(value: Any) -> Any:
-    return getattr(value, "name", value)
+        yield key, sorted(value) if isinstance(value, frozenset) else msgspec.to_builtins(getattr(value, "name", value))
 
 
 def differences(before: Any, after: Any, key: str = "") -> Changes:

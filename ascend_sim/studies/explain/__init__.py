@@ -16,8 +16,8 @@ from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result
 from ascend_sim.runner.run import launch
 from ascend_sim.studies.compare.differences import Changes, changes_between, gain_error_percent
-from ascend_sim.studies.pool import workers
-from ascend_sim.studies.tune.timing import Progress, Timed, time_scenario
+from ascend_sim.studies.pool import OnProgress, reported, unreported, workers
+from ascend_sim.studies.tune.timing import Timed, time_scenario
 
 LEAST_SPEEDUP = 1.005
 _PORT_COSTS = ("request_cycles", "miss_cycles_per_kb", "misaligned_row_cycles", "bank_conflict_cycles_per_kb")
@@ -91,30 +91,25 @@ def _advice(result: Result, before_us: float, tried: _Tried) -> Advice:
 
 
 def _trials(
-    result: Result, chips: list[Chip], on_progress: Progress, jobs: int | None
+    result: Result, chips: list[Chip], on_progress: OnProgress, jobs: int | None
 ) -> tuple[list[int], list[_Tried]]:
     """The run's cycles on each chip, and every change that ran."""
     scenario = result.scenario
     space = operator_named(scenario.op).search_space if isinstance(scenario, BaseScenario) and result.macs else None
     if space is None:
-        cycles = []
-        for done, chip in enumerate(chips):
-            on_progress(done, len(chips))
-            cycles.append(launch(result.program, chip, result.name, exact=result.exact).cycles)
-        return cycles, []
+        runs = (launch(result.program, chip, result.name, exact=result.exact).cycles for chip in chips)
+        return list(reported(runs, len(chips), on_progress)), []
     pinned = space.pinned(scenario)
     changes = list(space.changes(pinned))
     scenarios = [replace(pinned, chip=chip) for chip in chips] + [changed for _, changed in changes]
-    timings = []
     with workers(jobs) as pool:
-        for timed in pool.map(partial(time_scenario, exact=result.exact), scenarios):
-            timings.append(timed)
-            on_progress(len(timings), len(scenarios))
+        timing = pool.map(partial(time_scenario, exact=result.exact), scenarios)
+        timings = list(reported(timing, len(scenarios), on_progress))
     tried = [_Tried(*each, timed) for each, timed in zip(changes, timings[len(chips) :]) if isinstance(timed, Timed)]
     return [cast(Timed, timed).cycles for timed in timings[: len(chips)]], tried
 
 
-def explain(result: Result, on_progress: Progress = lambda done, total: None, jobs: int | None = None) -> Explanation:
+def explain(result: Result, on_progress: OnProgress = unreported, jobs: int | None = None) -> Explanation:
     """Trials are stepped if `result` was asked for with `exact`. A hand-written kernel gets only the doublings."""
     if not result.cycles:
         raise SimError(f"{result.name}: it has no time to explain; mend its findings first")

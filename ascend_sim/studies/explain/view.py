@@ -7,13 +7,12 @@ from ascend_sim.runner.result import Result
 from ascend_sim.studies.compare.view import change_list, gain
 from ascend_sim.studies.explain import LEAST_SPEEDUP, Explanation
 from ascend_sim.views.terminal import pipe_names
-from ascend_sim.views.text import label, micro, place, table
+from ascend_sim.views.text import Section, TextTable, label, micro, place
 
-Grid = tuple[list[str], list[list[str]]]
 STALLS_SHOWN = 3
 
 
-def waits_grid(parts: Breakdown) -> Grid:
+def waits_table(parts: Breakdown) -> TextTable:
     rows = []
     for name, pipe in zip(pipe_names(parts), parts.pipes):
         figures = [name, *map(micro, (pipe.busy_us, pipe.stalled_us, pipe.idle_us))]
@@ -24,20 +23,15 @@ def waits_grid(parts: Breakdown) -> Grid:
         ]
         for index, wait in enumerate(waits or [["", "", ""]]):
             rows.append(([""] * len(figures) if index else figures) + wait)
-    return ["pipe", ">busy us", ">stalled us", ">idle us", ">wait us", "waiting for", "at"], rows
+    return TextTable(["pipe", ">busy us", ">stalled us", ">idle us", ">wait us", "waiting for", "at"], rows, "  ")
 
 
-def advice_grid(explanation: Explanation) -> Grid:
-    rows = [
-        [
-            each.title,
-            gain(each.speedup) + (" (a tie)" if each.tie else ""),
-            micro(each.time_us),
-            change_list(each.changes),
-        ]
-        for each in explanation.advice
-    ]
-    return ["change", "gain", ">time us", "set"], rows
+def advice_table(explanation: Explanation) -> TextTable:
+    rows = []
+    for each in explanation.advice:
+        gained = gain(each.speedup) + (" (a tie)" if each.tie else "")
+        rows.append([each.title, gained, micro(each.time_us), change_list(each.changes)])
+    return TextTable(["change", "gain", ">time us", "set"], rows, "  ")
 
 
 def advice_remarks(result: Result, explanation: Explanation) -> list[str]:
@@ -57,12 +51,9 @@ def advice_remarks(result: Result, explanation: Explanation) -> list[str]:
     return remarks
 
 
-def explanation_lines(result: Result, explanation: Explanation) -> Iterator[str]:
+def explanation_sections(result: Result, explanation: Explanation) -> Iterator[Section]:
     if result.breakdown:
-        yield "Where each pipe's time went, as a mean over the cores:"
-        yield from (f"  {line}" for line in table(*waits_grid(result.breakdown)))
-        yield ""
+        yield from ("Where each pipe's time went, as a mean over the cores:", waits_table(result.breakdown), "")
     if explanation.advice:
-        yield "Advice, each simulated on its own:"
-        yield from (f"  {line}" for line in table(*advice_grid(explanation)))
+        yield from ("Advice, each simulated on its own:", advice_table(explanation))
     yield from advice_remarks(result, explanation)

@@ -94,10 +94,8 @@ def model(
     options = convert(given | {"weights": weights, "budget": budget}, _Options, "model")
     asked = [ModelStep("prefill", each) for each in options.prefill]
     asked += [ModelStep("decode", each) for each in options.decode]
-    steps, parallelism = (
-        list(dict.fromkeys(asked)) or DEFAULT_STEPS,
-        Parallelism(options.tp, options.ep, options.routing),
-    )
+    steps = list(dict.fromkeys(asked)) or DEFAULT_STEPS
+    parallelism = Parallelism(options.tp, options.ep, options.routing)
     deployments = [
         Deployment(loaded, kind, options.weights == "NZ")
         for loaded in map(load_chip, as_list(chip) or ["A2"])

@@ -69,17 +69,13 @@ def _step(reports: list[StepEstimate], tuned: bool) -> list[Section]:
     return [f"{step.phase}, {step.tokens} tokens", TextTable(headers, rows), *legend, *loads, ""]
 
 
-def refusals(reports: list[StepEstimate]) -> list[str]:
-    return list(
-        dict.fromkeys(estimate for report in reports for _, estimate in report.rows if isinstance(estimate, str))
-    )
-
-
 def model_sections(
     config: ModelConfig, parallelism: Parallelism, reports: list[StepEstimate], tuned: bool
 ) -> list[Section]:
     heading = f"{config.model_type}, {config.num_hidden_layers} layers, one device of TP{parallelism.tp}"
-    notes = [f"refused: {printable(message)}" for message in refusals(reports)] + [SCOPE]
+    estimates = [estimate for report in reports for _, estimate in report.rows]
+    refusals = dict.fromkeys(each for each in estimates if isinstance(each, str))
+    notes = [*(f"refused: {printable(message)}" for message in refusals), SCOPE]
     if config.sparse_layers:
         heading += f" EP{parallelism.ep}"
         if parallelism.routing is None:
@@ -88,9 +84,7 @@ def model_sections(
             notes.append("The experts are those of the device that the routing loads most.")
     if config.quantization_config and all(report.deployment.dtype.bits >= 16 for report in reports):
         notes.append("The config's quantization_config is not applied; choose the type with --dtype.")
-    notes += skipped_lines(
-        each.skipped for report in reports for _, each in report.rows if isinstance(each, MatmulEstimate)
-    )
+    notes += skipped_lines(each.skipped for each in estimates if isinstance(each, MatmulEstimate))
     trust = {
         printable(report.deployment.chip.soc): estimate.accuracy
         for report in reports

@@ -95,22 +95,12 @@ def _slice_traces(tracks: Tracks, rows: dict[Lane, int], window: tuple[float, fl
             if (work := each.released_by) and lane in rows:
                 tail = round(min(work.ready, each.ready) - origin, 4), rows[work.core, work.pipe]
                 arrows += tail, (round(each.ready - origin, 4), rows[lane]), (None, None)
+    heads = {"symbol": "arrow", "angleref": "previous", "color": "#333", "opacity": 1}
     yield (
         {"type": "scatter", "name": "waits", "mode": "lines+markers", "hoverinfo": "skip"}
-        | {
-            "x": [x for x, _ in arrows],
-            "y": [y for _, y in arrows],
-            "line": {"color": "rgba(40,40,40,0.6)", "width": 0.7},
-        }
-        | {
-            "marker": {
-                "symbol": "arrow",
-                "angleref": "previous",
-                "color": "#333",
-                "opacity": 1,
-                "size": [0, 7, 0] * (len(arrows) // 3),
-            }
-        }
+        | {"x": [x for x, _ in arrows], "y": [y for _, y in arrows]}
+        | {"line": {"color": "rgba(40,40,40,0.6)", "width": 0.7}}
+        | {"marker": heads | {"size": [0, 7, 0] * (len(arrows) // 3)}}
     )
 
 

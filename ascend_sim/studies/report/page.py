@@ -11,11 +11,12 @@ from ascend_sim.runner.result import Result
 from ascend_sim.studies.compare import view as comparison
 from ascend_sim.studies.compare.differences import consecutive_differences, distinct_names
 from ascend_sim.studies.explain import Explanation
-from ascend_sim.studies.explain.view import advice_grid, advice_remarks, waits_grid
+from ascend_sim.studies.explain.view import advice_remarks, advice_table, waits_table
 from ascend_sim.studies.report import charts
 from ascend_sim.views import markup, terminal
-from ascend_sim.views.markup import element, facts_html, grid_html
+from ascend_sim.views.markup import element, facts_html, table_html
 from ascend_sim.views.selection import AUTOMATIC, Selection
+from ascend_sim.views.text import TextTable
 from ascend_sim.views.tracks import Tracks
 
 _STYLE = """
@@ -30,25 +31,21 @@ h3 { font-size: 1em; margin: 1.2em 0 .2em }
 def _chart(chart: charts.Chart, name: str) -> str:
     config = {"displaylogo": False, "responsive": True, "modeBarButtonsToRemove": ["select2d", "lasso2d"]}
     config["showSendToCloud"] = False  # by default each chart has a button that uploads it to Plotly
-    height = f"{chart['layout']['height']}px"
-    return str(
-        to_html(
-            chart, config, include_plotlyjs=False, full_html=False, validate=False, div_id=name, default_height=height
-        )
-    )
+    frame = {"div_id": name, "default_height": f"{chart['layout']['height']}px"}
+    return str(to_html(chart, config, include_plotlyjs=False, full_html=False, validate=False, **frame))
 
 
 def _summary(result: Result) -> Iterator[str]:
     yield markup.findings_html(result)
     if result.breakdown:
         yield markup.pipes_html(result, result.breakdown)
-    yield facts_html(terminal.facts(result))
+    yield facts_html(result)
 
 
 def _advice(result: Result, explanation: Explanation | None, level: str) -> Iterator[str]:
     if explanation:
         yield element(level, "Advice")
-        yield grid_html(*advice_grid(explanation)) if explanation.advice else ""
+        yield table_html(advice_table(explanation)) if explanation.advice else ""
         yield from (element("p", remark, "hint") for remark in advice_remarks(result, explanation))
 
 
@@ -68,7 +65,7 @@ def _timelines(results: Sequence[Result], selection: Selection) -> Iterator[str]
 
 def _details(result: Result, number: int, level: str) -> Iterator[str]:
     if parts := result.breakdown:
-        yield from (element(level, "Waits"), grid_html(*waits_grid(parts)))
+        yield from (element(level, "Waits"), table_html(waits_table(parts)))
         yield from (element(level, "Cores"), _chart(charts.cores_chart(result), f"cores-{number}"))
         yield from (element(level, "Buffers"), markup.buffers_html(parts))
 
@@ -86,11 +83,11 @@ def _many(results: Sequence[Result], selection: Selection, explanations: Mapping
     timed = [result for result in results if result.cycles]
     fastest = min(timed, key=lambda result: result.time_us, default=results[0])
     yield element("h1", (f"Fastest of {len(results)}: " if timed else "") + terminal.headline(fastest))
-    yield grid_html(*terminal.grid([terminal.result_row(result) for result in results]))
+    yield table_html(terminal.results_table([terminal.result_row(result) for result in results]))
     if differences := consecutive_differences(timed):
         rows = [[each.after, comparison.verdict(each), *comparison.reasons(each).values()] for each in differences]
         yield element("h2", "Each against the one before")
-        yield grid_html(("name", "verdict", *comparison.reasons(differences[0])), rows)
+        yield table_html(TextTable(("name", "verdict", *comparison.reasons(differences[0])), rows))
         yield element("p", comparison.tie_rule(differences), "hint")
     if timed:
         yield from _timelines(timed, selection)

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ascend_sim.errors import SimError, way_out
+from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import ChipSpec, is_chip_file, load_chip
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.inputs.files import read_records
-from ascend_sim.inputs.schema import as_list, convert, fold, lookup, without_numpy
+from ascend_sim.inputs.schema import as_list, convert, fold, lookup, match_name, without_numpy
 from ascend_sim.matmul.schedule import Schedule
 from ascend_sim.operators import registry
 from ascend_sim.operators.matmul.scenario import OperandFile
@@ -81,12 +81,6 @@ def _scenario_keys() -> list[str]:
     return [key for operator in registry.OPERATORS for key in operator.keys.__struct_fields__]
 
 
-def _known(key: str, names: Sequence[str], where: str) -> str:
-    if (name := next((name for name in names if fold(name) == fold(key)), None)) is None:
-        raise SimError(f"{where}: unknown key {key[:60]!r}; {way_out(key, names)}")
-    return name
-
-
 def _encoded(value: Any) -> bytes:
     try:
         return msgspec.json.encode(value, enc_hook=_plain)
@@ -107,15 +101,17 @@ def _axis(name: str, written: Any) -> Axis:
             if not isinstance(case, Mapping):
                 raise SimError(f"{where}.{label}: a named case is some scenario keys; for values write a list or 1..64")
             for key in case:
-                _known(str(key), _scenario_keys(), f"{where}.{label}")
+                match_name(key, _scenario_keys(), f"{where}.{label}")
         if not written:
             raise SimError(f"{where}: it has no values; list some")
         return Axis(name, (), list(written.values()), [str(label) for label in written])
     first, *rest = name.split(".")
-    first = _known(first, _scenario_keys(), "grid")
+    first = match_name(first, _scenario_keys(), "grid")
     if rest and first not in _NESTED:
         raise SimError(f"{where}: {first} has no keys inside it; write {first} alone")
-    path = (first, _known(rest[0], _NESTED[first].__struct_fields__, f"grid.{first}"), *rest[1:]) if rest else (first,)
+    path = (
+        (first, match_name(rest[0], _NESTED[first].__struct_fields__, f"grid.{first}"), *rest[1:]) if rest else (first,)
+    )
     values = expand(written, where)
     return Axis(".".join(path), path, values, [_label(value) for value in values])
 
@@ -140,9 +136,7 @@ class Sweep:
         if self.size > MAX_POINTS:
             raise SimError(f"grid: {self.size:,} points is past the limit of {MAX_POINTS:,}; use fewer values")
         self.base = {
-            _known(str(key), _scenario_keys(), "scenario"): value
-            for key, value in record.items()
-            if fold(key) != "grid"
+            match_name(key, _scenario_keys(), "scenario"): value for key, value in record.items() if fold(key) != "grid"
         }
         self._folder = folder
         self._chip = lru_cache(maxsize=64)(lambda spec: load_chip(msgspec.json.decode(spec), folder))

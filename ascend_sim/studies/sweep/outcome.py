@@ -1,20 +1,26 @@
-"""`sim.sweep`."""
+"""Running a sweep's points in order, and `sim.sweep`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from functools import partial
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from warnings import warn
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import ChipSpec
 from ascend_sim.inputs.guard import guarded_files, reserve_output
 from ascend_sim.inputs.schema import as_list
 from ascend_sim.studies.outcome import StudyOutcome
-from ascend_sim.studies.pool import workers
+from ascend_sim.studies.pool import Workers, workers
+from ascend_sim.studies.scenarios import OnNote
+from ascend_sim.studies.sweep.cliffs import Cliffs
 from ascend_sim.studies.sweep.grid import Sweep, read_sweep
+from ascend_sim.studies.sweep.journal import Journal
 from ascend_sim.studies.sweep.plot import SweepPlot
-from ascend_sim.studies.sweep.point import SweepRow
-from ascend_sim.studies.sweep.run import run_sweep
+from ascend_sim.studies.sweep.point import FIGURES, SweepRow, measure, point_id
 from ascend_sim.studies.sweep.view import MOST_POINTS_ALONE, SweepTable
 from ascend_sim.views.text import Section
 
@@ -45,6 +51,32 @@ class SweepOutcome(StudyOutcome):
         for row in self._rows:
             plot.add(row)
         return plot.figure()
+
+
+def run_sweep(
+    sweep: Sweep, pool: Workers, out: Path | None = None, exact: bool = False, on_note: OnNote = warn
+) -> Iterator[SweepRow]:
+    """A row for every point. Those that `out` already holds are read from it, and the rest are added to it."""
+    names = [axis.name for axis in sweep.axes]
+    if clash := next((name for name in names if name in ("id", *FIGURES)), None):
+        raise SimError(f"grid.{clash}: a column of the results has that name; call the axis something else")
+    cliffs, done = Cliffs(sweep.axes), 0
+    with Journal(out, names) if out else nullcontext() as journal:
+        if journal and (kept := journal.migrate(labels for labels, _ in sweep.points())):
+            on_note(f"an earlier model timed the rows of {out}; they are now in {kept}, and every point is timed again")
+        ids = (point_id(*point, exact) for point in sweep.points())
+        for stored, (labels, _) in zip(journal.finished(ids) if journal else (), sweep.points()):
+            row = {"id": stored["id"], **dict(zip(names, labels))} | stored
+            cliffs.check(row)
+            done += 1
+            yield row
+        for labels, point, figures in pool.map(partial(measure, exact=exact), islice(sweep.points(), done, None)):
+            row = {"id": point, **dict(zip(names, labels)), **figures}
+            if cliff := cliffs.check(row):
+                row["cliff"] = cliff
+            if journal:
+                journal.append(row)
+            yield row
 
 
 def sweep(

@@ -7,7 +7,6 @@ from typing import Any
 import msgspec
 
 from ascend_sim.errors import SimError
-from ascend_sim.hardware.units import ceil_div
 from ascend_sim.operators.matmul.plan import make_plan
 from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.operators.scenario import BaseScenario
@@ -35,12 +34,11 @@ def point_id(labels: list[Any], scenario: BaseScenario | str, exact: bool) -> st
 def _matmul_figures(scenario: Scenario) -> SweepRow:
     plan = make_plan(scenario)
     tiling, problem = plan.tiling, plan.problem
-    blocks = plan.workload.count_blocks(tiling.single_core_m, tiling.single_core_n) * tiling.split_k
     pitches = [each.dtype.bytes_of(each.pitch) for each in (problem.a, problem.b, problem.c) if not each.group]
     return {
         "tile": f"{tiling.base_m}x{tiling.base_n}x{tiling.base_k}",
-        "blocks": blocks,
-        "waves": ceil_div(blocks, tiling.used_core_num),
+        "blocks": plan.waves.blocks,
+        "waves": plan.waves.waves,
         "row_alignment": gcd(LARGEST_REQUEST_BYTES, *pitches),
     }
 

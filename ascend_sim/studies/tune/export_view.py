@@ -11,7 +11,7 @@ from ascend_sim.hardware.catalog import load_chip, soc_names
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.matmul.schedule import Schedule
 from ascend_sim.operators.matmul.scenario import OperandFile, Scenario, ScenarioFile, StoredMatrix
-from ascend_sim.operators.matmul.search.candidate import Candidate
+from ascend_sim.operators.matmul.search import Candidate
 from ascend_sim.operators.matmul.search.export import as_catlass, as_matmul_api
 from ascend_sim.studies.tune.outcome import Trial
 from ascend_sim.studies.tune.timing import Timed, time_scenario

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ascend_sim.hardware.units import FRACTAL_ROWS, round_up
 from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.operators.matmul.scenario import Scenario
-from ascend_sim.operators.matmul.search.candidate import Candidate
+from ascend_sim.operators.matmul.search import Candidate
 from ascend_sim.operators.run import run_scenario
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.tune.timing import Timed
@@ -126,9 +126,3 @@ class Tuning:
     def safest(self) -> Trial:
         """Among the ties, the one most like the schedules that silicon has validated."""
         return min([self.winner, *filter(self.ties, self.trials)], key=lambda trial: len(trial.unproven))
-
-    def __repr__(self) -> str:
-        scenario = self.winner.scenario
-        return (
-            f"<Tuning {scenario.name}: {self.time_us:.2f} us on {scenario.chip.soc}, best of {self.counts.simulated}>"
-        )

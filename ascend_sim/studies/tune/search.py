@@ -11,16 +11,16 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.matmul.schedule import Schedule
 from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.matmul.search import Candidate
 from ascend_sim.operators.matmul.search.bounds import Bounds
-from ascend_sim.operators.matmul.search.candidate import Candidate
 from ascend_sim.operators.matmul.search.estimates import Estimates
-from ascend_sim.operators.matmul.shares import Shares
-from ascend_sim.studies.pool import Workers
+from ascend_sim.operators.matmul.search.shares import Shares
+from ascend_sim.studies.pool import OnProgress, Workers, unreported
 from ascend_sim.studies.tune.nearest import nothing_legal
 from ascend_sim.studies.tune.outcome import Counts, Trial, Tuning, rank
 from ascend_sim.studies.tune.request import BYPASS, SearchRequest, given_values
 from ascend_sim.studies.tune.space import MOST_ENUMERATED, Point, ScheduleGrid, scheduled
-from ascend_sim.studies.tune.timing import Progress, Timed, time_scenario
+from ascend_sim.studies.tune.timing import Timed, time_scenario
 
 DEFAULT_BUDGET = 96
 MAX_BUDGET = 100_000
@@ -123,7 +123,7 @@ class _Search:
     def spent(self) -> int:
         return len(self.timed) + len(self.failed)
 
-    def run(self, first: list[int], budget: int, on_progress: Progress) -> None:
+    def run(self, first: list[int], budget: int, on_progress: OnProgress) -> None:
         """A round's size depends on the budget alone, so the outcome is the same on any number of workers."""
         size = max(SMALLEST_ROUND, budget // ROUNDS)
         self.simulate(first[:budget], lambda: on_progress(self.spent, budget))
@@ -172,7 +172,7 @@ def search(
     request: SearchRequest,
     pool: Workers,
     budget: int = DEFAULT_BUDGET,
-    on_progress: Progress = lambda done, total: None,
+    on_progress: OnProgress = unreported,
     exact: bool = False,
 ) -> Tuning:
     """Simulate at most `budget` candidates, stepping each if `exact`. Raises SimError if none is legal."""

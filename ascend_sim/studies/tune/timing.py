@@ -1,14 +1,11 @@
 """Timing one candidate, perhaps in a worker."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from ascend_sim.errors import SimError
 from ascend_sim.operators.run import run_scenario
 from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import OperatorSummary
-
-Progress = Callable[[int, int], None]
 
 
 class Timed(NamedTuple):

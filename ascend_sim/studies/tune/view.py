@@ -4,7 +4,7 @@ from typing import Any
 
 from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.studies.tune.outcome import Trial, Tuning
-from ascend_sim.views.text import percent, printable, table
+from ascend_sim.views.text import Section, TextTable, percent, printable
 
 
 def _options(trial: Trial) -> list[str]:
@@ -40,20 +40,27 @@ def _shape(tiling: Tiling) -> list[str]:
     ]
 
 
-def _table(tuning: Tuning, top: int) -> list[str]:
+def ranked(tuning: Tuning, top: int) -> list[tuple[str, Trial]]:
+    """The first `top` and the safest by place, with `=` for a tie; then the library's pick."""
     listed = [
         (f"{place}=" if place > 1 and tuning.ties(trial) else str(place), trial)
         for place, trial in enumerate(tuning.trials, start=1)
         if place <= top or trial is tuning.safest
     ]
-    shared = [text for text in _options(tuning.winner) if all(text in _options(trial) for _, trial in listed)]
+    return [*listed, ("library", tuning.library)] if tuning.library else listed
+
+
+def _table(tuning: Tuning, top: int) -> list[Section]:
+    listed = ranked(tuning, top)
+    numbered = [_options(trial) for label, trial in listed if label != "library"]
+    shared = [text for text in numbered[0] if all(text in options for options in numbered)]
     headers, rows = ["", ">us", ">slower", "limit", "template", "base", "L1 A/B", "L0 A/B/C", "options"], []
-    for label, trial in listed + ([("library", tuning.library)] if tuning.library else []):
+    for label, trial in listed:
         own = [text for text in _options(trial) if text not in shared or label == "library"]
         slower = f"{trial.cycles / tuning.winner.cycles - 1:+z.1%}" if label != "1" else ""
         rows.append([label, f"{trial.time_us:.2f}", slower, trial.bound, *_shape(trial.tiling), " ".join(own)])
-    lines = table(headers, rows)
-    return [*lines, f"Every numbered row also has: {' '.join(shared)}"] if shared else lines
+    table = TextTable(headers, rows)
+    return [table, f"Every numbered row also has: {' '.join(shared)}"] if shared else [table]
 
 
 def _trust(tuning: Tuning) -> list[str]:
@@ -78,7 +85,7 @@ def _trust(tuning: Tuning) -> list[str]:
     return lines
 
 
-def tuning_text(tuning: Tuning, top: int) -> str:
+def tuning_sections(tuning: Tuning, top: int) -> list[Section]:
     winner, counts = tuning.winner, tuning.counts
     heading = f"{printable(winner.scenario.name)} on {printable(winner.scenario.chip.soc)}: {winner.time_us:.2f} us"
     heading += f", {percent(winner.utilization)} of peak"
@@ -90,7 +97,7 @@ def tuning_text(tuning: Tuning, top: int) -> str:
         f" rejected {counts.rejected}"
     )
     tally += f" ({rules})." if rules else "."
-    return "\n".join([heading, "", *_table(tuning, top), "", *_trust(tuning), tally])
+    return [heading, "", *_table(tuning, top), "", *_trust(tuning), tally]
 
 
 def tuning_record(tuning: Tuning, top: int) -> dict[str, Any]:

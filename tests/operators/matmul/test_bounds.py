@@ -8,7 +8,7 @@ from ascend_sim.operators.matmul.plan import make_plan
 from ascend_sim.operators.matmul.scenario import parse_scenario
 from ascend_sim.operators.matmul.search.bounds import Bounds
 from ascend_sim.operators.matmul.search.estimates import Estimates
-from ascend_sim.operators.matmul.shares import Shares
+from ascend_sim.operators.matmul.search.shares import Shares
 from ascend_sim.operators.run import run_scenario
 from strategies import scenarios, seeded
 

@@ -8,7 +8,7 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.studies.pool import workers
 from ascend_sim.studies.sweep.grid import Sweep, expand
-from ascend_sim.studies.sweep.run import run_sweep
+from ascend_sim.studies.sweep.outcome import run_sweep
 
 SMALL = {"m": 16, "n": 64, "k": 64}
 WAVES = {"n": 512, "k": 2048, "chip": {"extends": "A2", "cube_cores": 4}, "cache": "warm"}

@@ -11,7 +11,6 @@ from ascend_sim.errors import SimError
 from ascend_sim.operators.matmul.scenario import parse_scenario
 from ascend_sim.studies.tune import export_view as exports
 from ascend_sim.studies.tune.outcome import rank
-from ascend_sim.studies.tune.view import tuning_text
 
 SMALL = {"chip": "910B3", "m": 100, "n": 300, "k": 256}
 OPERATORS = [
@@ -132,9 +131,9 @@ def test_bad_requests_are_refused(options, message):
 def test_ties_follow_the_measured_error():
     unmeasured, wide = (tune(with_gain_error(percent), budget=8) for percent in (None, 500))
     assert not any(map(unmeasured.ties, unmeasured.trials))
-    assert "has not been measured" in tuning_text(unmeasured, 5)
+    assert "has not been measured" in str(unmeasured)
     assert all(map(wide.ties, wide.trials))
-    assert "\n2=" in tuning_text(wide, 5)
+    assert "\n2=" in str(wide)
 
 
 def test_a_validated_schedule_wins_a_near_tie_but_not_a_clear_loss():

@@ -42,14 +42,9 @@ def _each(key: str, values: Iterable[object]) -> list[Option]:
 
 def _orders(workload: MatmulWorkload) -> list[Option]:
     windows = [("swizzle", 3), ("swizzle", 8), ("aswt", 4), ("diagonal", 4)]
-    return [
-        *(
-            {"order": order, "order_window": window, "order_direction": way}
-            for order, window in windows
-            for way in (0, 1)
-        ),
-        *_each("order", ["m_first", "n_first", "grouped"] if workload.groups else ["m_first", "n_first"]),
-    ]
+    plain = ["m_first", "n_first", "grouped"] if workload.groups else ["m_first", "n_first"]
+    ways = [(order, window, way) for order, window in windows for way in (0, 1)]
+    return [dict(zip(("order", "order_window", "order_direction"), each)) for each in ways] + _each("order", plain)
 
 
 def _open_axes(workload: MatmulWorkload) -> dict[str, list[Option]]:

@@ -7,7 +7,7 @@ from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Space, ceil_div
 from ascend_sim.isa.program import Core, Program, Stream
 from ascend_sim.matmul.schedule import Tiling
-from ascend_sim.operators.matmul.shares import Dealt, cuts
+from ascend_sim.operators.matmul.search.shares import Dealt, cuts
 from ascend_sim.operators.matmul.workload import MatmulWorkload
 from ascend_sim.timing import costs
 

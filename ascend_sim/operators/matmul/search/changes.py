@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div, round_up
 from ascend_sim.inputs.schema import convert
-from ascend_sim.matmul.schedule import CACHING_TEMPLATES, Schedule, Tiling
+from ascend_sim.matmul.schedule import CACHING_TEMPLATES, Schedule
 from ascend_sim.operators.matmul.scenario import Scenario
-from ascend_sim.operators.matmul.search.candidate import Candidate
-from ascend_sim.operators.matmul.support import ALIGNED_PITCH_BYTES
+from ascend_sim.operators.matmul.search import Candidate
+from ascend_sim.operators.matmul.workload import ALIGNED_PITCH_BYTES
 
 _L1 = ("depth_a1", "depth_b1", "step_ka", "step_kb", "step_m", "step_n", "l1a_stages", "l1b_stages", "scale_k")
 _BLOCK = ("single_core_m", "single_core_n")
@@ -37,10 +37,6 @@ def _all_cores(start: Candidate) -> int:
 
 def _blocks(start: Candidate, rows: int, cols: int) -> int:
     return start.plan.workload.count_blocks(rows, cols) * start.tiling.split_k
-
-
-def _tile_per_block(tiling: Tiling) -> bool:
-    return tiling.single_core_m <= tiling.tile_m and tiling.single_core_n <= tiling.tile_n
 
 
 def double_buffering(start: Candidate) -> Iterator[Scenario]:
@@ -117,21 +113,21 @@ def another_tile(start: Candidate) -> Iterator[Scenario]:
 
     by_reads = sorted(fitting, key=lambda size: (waves(size) * sum(size), size))
     by_both = sorted(fitting, key=lambda size: (waves(size) ** 2 * sum(size) * size[0] * size[1], size))
-    reopen = (*_TILE, "db_l0c", "l0c_stages", *(_BLOCK if _tile_per_block(tiling) else ()))
+    tile_per_block = tiling.single_core_m <= tiling.tile_m and tiling.single_core_n <= tiling.tile_n
+    reopen = (*_TILE, "db_l0c", "l0c_stages", *(_BLOCK if tile_per_block else ()))
     for rows, cols in dict.fromkeys(by_reads[:3] + by_both[:2]):
         if (rows, cols) == (tiling.tile_m, tiling.tile_n):
             continue
         if tiling.catlass_spelling:
             yield _with(start, reopen, l1_tile=(rows, cols, tiling.panel_k[0]))
         else:
-            yield _with(
-                start, reopen if tiling.template in CACHING_TEMPLATES else reopen + _L1, base_m=rows, base_n=cols
-            )
+            l1 = () if tiling.template in CACHING_TEMPLATES else _L1
+            yield _with(start, reopen + l1, base_m=rows, base_n=cols)
 
 
 def split_k(start: Candidate) -> Iterator[Scenario]:
     tiling = start.tiling
-    blocks, cores = _blocks(start, tiling.single_core_m, tiling.single_core_n), tiling.used_core_num
+    blocks, cores = start.plan.waves.blocks, tiling.used_core_num
     if tiling.split_k == 1 and blocks < _LEAST_OCCUPANCY * round_up(blocks, cores):
         for parts in sorted({max(2, cores // blocks), max(2, 2 * cores // blocks)}):
             outgrown = max(tiling.panel_k) > start.scenario.k // parts

@@ -15,7 +15,7 @@ from ascend_sim.matmul.problem import Layout
 from ascend_sim.operators.matmul.passes import repacked_layout
 from ascend_sim.operators.matmul.plan import Plan
 from ascend_sim.operators.matmul.search.bounds import cube_groups, launch_cycles
-from ascend_sim.operators.matmul.shares import BlockShape, Dealt, cuts
+from ascend_sim.operators.matmul.search.shares import BlockShape, Dealt, cuts
 from ascend_sim.operators.matmul.workload import MatmulWorkload
 from ascend_sim.timing import costs
 

@@ -1,14 +1,15 @@
-"""The `Problem` that a scenario is, and the rules on the keys that only a scenario has."""
+"""From a scenario to its workload: whether its keys go together, which tensors there are, and how each is stored."""
 
 from collections.abc import Iterator
+from functools import cache
 from math import prod
 
 from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware import dtypes
-from ascend_sim.hardware.dtypes import DType
-from ascend_sim.hardware.units import FRACTAL_ROWS, round_up
+from ascend_sim.hardware.dtypes import FLOAT32, UINT64
+from ascend_sim.hardware.units import FRACTAL_ROWS
 from ascend_sim.matmul.problem import Layout, Problem, formatted
 from ascend_sim.matmul.rules import (
     INTERLEAVED,
@@ -20,9 +21,9 @@ from ascend_sim.matmul.rules import (
     refuse,
     storage_violations,
 )
-from ascend_sim.operators.matmul.scenario import Scenario, StoredMatrix
+from ascend_sim.operators.matmul.scenario import ROW_AXIS, Scenario, StoredMatrix
+from ascend_sim.operators.matmul.workload import MatmulWorkload, TensorSpec, aligned_layout
 
-ALIGNED_PITCH_BYTES = 512
 _HALVES = (dtypes.FLOAT16, dtypes.BFLOAT16)
 
 
@@ -92,14 +93,9 @@ def _operand_violations(scenario: Scenario) -> Iterator[Violation]:
             yield from missing_feature(scenario.chip, "l2_bypass", f"{name}.l2: bypass", "leave it out")
 
 
-def interleaved(operand: StoredMatrix) -> int:
+def _interleaved(operand: StoredMatrix) -> int:
     """How many of an operand's matrices lie side by side in one stored row."""
     return prod({"BSNGD": operand.batch[1:], "SBNGD": operand.batch}.get(operand.layout, ()))
-
-
-def aligned_layout(dtype: DType, outer: int, k: int, k_rows: bool) -> Layout:
-    """ND, with rows of whole cache lines."""
-    return Layout(dtype, round_up(outer if k_rows else k, ALIGNED_PITCH_BYTES * 8 // dtype.bits), k_rows)
 
 
 def _layout(name: str, operand: StoredMatrix, outer: int, k: int, k_rows: bool) -> Layout:
@@ -108,19 +104,19 @@ def _layout(name: str, operand: StoredMatrix, outer: int, k: int, k_rows: bool) 
         raise SimError(f"{name}.pitch: an NZ matrix has no row pitch; leave it out")
     if (pitch := operand.pitch or layout.pitch) < layout.pitch:
         raise SimError(f"{name}.pitch: {pitch} is shorter than a stored row; use {layout.pitch} or more")
-    layout = replace(layout, pitch=pitch * interleaved(operand), bypass_l2=operand.bypass_l2)
+    layout = replace(layout, pitch=pitch * _interleaved(operand), bypass_l2=operand.bypass_l2)
     size, stride = layout.elements(outer, k), operand.matrix_stride
     if stride and (stride < size or stride * operand.dtype.bits % 8):
         raise SimError(f"{name}.matrix_stride: {stride} is not whole bytes past a matrix's {size}; use that or more")
     return layout
 
 
-def stored_b(scenario: Scenario) -> Layout:
+def _stored_b(scenario: Scenario) -> Layout:
     """B as the caller has it, which under antiquant is not what the cube reads."""
     return _layout("b", scenario.b, scenario.n, scenario.k, not scenario.b.transposed)
 
 
-def output_columns(scenario: Scenario) -> int:
+def _output_columns(scenario: Scenario) -> int:
     return scenario.n // 2 if "swiglu" in scenario.epilogue else scenario.n
 
 
@@ -133,7 +129,7 @@ def problem_of(scenario: Scenario) -> Problem:
     multiplied = a.dtype if scenario.antiquant else b.dtype
     check_types(scenario.chip, a.dtype, multiplied, scenario.bias, accumulator if scenario.epilogue else c.dtype)
     refuse(_operand_violations(scenario))
-    weights = stored_b(scenario)
+    weights = _stored_b(scenario)
     if scenario.quant and not needs_word and (a.dtype.bits != 8 or a.dtype.integer or a.dtype.block_scaled):
         raise SimError(f"quant: {a.dtype} to {c.dtype} takes no quant word; leave it out")
     return Problem(
@@ -142,7 +138,64 @@ def problem_of(scenario: Scenario) -> Problem:
         k,
         _layout("a", a, m, k, a.transposed),
         aligned_layout(a.dtype, n, k, weights.k_rows) if b.dtype.integer and not a.dtype.integer else weights,
-        _layout("c", c, m, output_columns(scenario), False),
+        _layout("c", c, m, _output_columns(scenario), False),
         scenario.bias,
         scenario.quant or ("per_column" if needs_word else None),
+    )
+
+
+def _matrices(operand: StoredMatrix, spec: TensorSpec) -> TensorSpec:
+    return spec._replace(
+        abreast=_interleaved(operand),
+        stride=operand.matrix_stride,
+        row_axis=ROW_AXIS.get(operand.layout, -2),
+        transposed=operand.transposed,
+        column_major=operand.format == "COLUMN_MAJOR",
+    )
+
+
+def _tensors(scenario: Scenario, problem: Problem) -> dict[str, TensorSpec]:
+    a, b, c, stages = scenario.a, scenario.b, scenario.c, scenario.epilogue
+    m, n, k, columns = scenario.m, scenario.n, scenario.k, _output_columns(scenario)
+    # Groups lie one below another in A and C, and each has its own weights and rows of N.
+    per_weight, per_output = ((len(scenario.groups),),) * 2 if scenario.groups else (b.batch, c.batch)
+    left = TensorSpec(problem.a, m, k, a.batch, warm=scenario.cache != "cold")
+    right = TensorSpec(_stored_b(scenario), n, k, per_weight, warm=scenario.cache == "warm")
+    tensors = {"a": _matrices(a, left), "b": _matrices(b, right)}
+    for name, spec, layout in zip(("a_scale", "b_scale"), (left, right), problem.inputs[2:]):
+        tensors[name] = spec._replace(layout=layout)
+    tensors["c"] = _matrices(c, TensorSpec(problem.c, m, columns, c.batch))
+    vectors = {
+        "bias": (scenario.bias, n, per_output),
+        "scale": (FLOAT32 if "dequant" in stages else UINT64 if problem.quant else None, n, per_output),
+        "per_token_scale": (FLOAT32 if "per_token_scale" in stages else None, m, c.batch),
+        "requant_scale": (FLOAT32 if "requant" in stages else None, columns, per_output),
+        "antiquant_scale": (a.dtype if scenario.antiquant else None, n, per_weight),
+        "antiquant_offset": (a.dtype if scenario.antiquant else None, n, per_weight),
+    }
+    for name, (dtype, length, leading) in vectors.items():
+        if dtype:
+            tensors[name] = TensorSpec(Layout(dtype, length), 1, length, leading)
+    return tensors
+
+
+def workload_of(scenario: Scenario) -> MatmulWorkload:
+    """Raises SimError if the chip lacks its types or formats."""
+    problem = problem_of(scenario)
+
+    @cache
+    def alone(m: int, n: int, k: int) -> MatmulWorkload:
+        return workload_of(replace(scenario, op="matmul", groups=None, group_shapes=None, m=m, n=n, k=k))
+
+    groups = scenario.groups or ()
+    return MatmulWorkload(
+        scenario.chip,
+        problem,
+        _tensors(scenario, problem),
+        groups,
+        scenario.batch_axes,
+        scenario.epilogue,
+        scenario.relu,
+        scenario.atomic,
+        tuple(alone(m, n, k) for m, (n, k) in zip(groups, scenario.group_shapes or ())),
     )
