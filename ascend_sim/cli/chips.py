@@ -7,7 +7,7 @@ import click
 
 from ascend_sim.cli.options import OutputPath
 from ascend_sim.errors import SimError
-from ascend_sim.inputs.files import whole_file
+from ascend_sim.inputs.files import write_text
 from ascend_sim.studies.chips.outcome import chips
 from ascend_sim.studies.chips.view import chip_fields, chip_yaml
 
@@ -27,8 +27,7 @@ def command(chip: str | None, copy: Path | None, as_json: bool) -> None:
             raise SimError("--copy: name the chip to copy, as in `ascend-sim chips 910B3 --copy mine.yaml`")
         if copy.exists():
             raise SimError(f"--copy: {copy} exists, and chips overwrites nothing; name a new file")
-        with whole_file(copy) as scratch:
-            scratch.write_text(chip_yaml(listed[0]), encoding="utf-8")
+        write_text(copy, chip_yaml(listed[0]))
         click.echo(f"wrote {copy}; edit it, then pass --chip {copy}", err=True)
     elif as_json:
         click.echo("\n".join(json.dumps(chip_fields(each)) for each in listed))

@@ -3,6 +3,7 @@
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -24,15 +25,7 @@ from ascend_sim.studies.claims.view import claim_lines, write_junit
 @click.option("--json", "as_json", is_flag=True, help="One JSON object a case.")
 @click.option("--junit", type=OutputPath(), help="Also write JUnit XML to this file.")
 @exact_option
-def command(
-    files: tuple[Path, ...],
-    chip: str | None,
-    only: tuple[str, ...],
-    every_case: bool,
-    as_json: bool,
-    junit: Path | None,
-    exact: bool,
-) -> None:
+def command(files: tuple[Path, ...], every_case: bool, as_json: bool, junit: Path | None, **options: Any) -> None:
     """Check performance claims; the built-in ones with no file.
 
     A claim that names a kernel runs that Python file.
@@ -40,7 +33,7 @@ def command(
     if junit and junit.suffix.lower() != ".xml" and junit.exists():
         raise SimError(f"--junit: {junit} exists and is not an .xml file; name the report to write, such as claims.xml")
     with progress("claims") as report:
-        verdicts = check_claims(*files, chip=chip, only=only, exact=exact, on_progress=report)
+        verdicts = check_claims(*files, on_progress=report, **options)
     if junit:
         write_junit(verdicts, junit)
     as_objects = (json.dumps(verdict.as_dict(), default=str) for verdict in verdicts)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, redirect_stdout
 from pathlib import Path
-from typing import Literal
+from typing import Any
 
 import click
 
@@ -39,15 +39,7 @@ def _output_to_stderr() -> Iterator[None]:
     "--overflow", type=click.Choice(["saturate", "inf"]), default="saturate", help="What a float out of range becomes."
 )
 @output_options
-def command(
-    script: Path,
-    arguments: Sequence[str],
-    chip: str | None,
-    hazards: bool,
-    numerics: bool,
-    overflow: Literal["saturate", "inf"],
-    outputs: Outputs,
-) -> None:
+def command(script: Path, arguments: Sequence[str], outputs: Outputs, **settings: Any) -> None:
     """Run a pyasc program on the simulator.
 
     `import asc` is bound to the simulator for this run, and each launch gives one result. ARGS go to the script.
@@ -57,7 +49,7 @@ def command(
     from ascend_sim.asc.session import simulate
 
     with (
-        simulate(chip, numerics=numerics, exact=outputs.exact, hazards=hazards, overflow=overflow) as simulation,
+        simulate(exact=outputs.exact, **settings) as simulation,
         bound_as_asc(),
         _output_to_stderr() if outputs.json else nullcontext(),
     ):

@@ -12,7 +12,7 @@ from ascend_sim.cli.progress import progress, show_note
 from ascend_sim.cli.scenarios import dtype_option, scenario_options
 from ascend_sim.errors import SimError
 from ascend_sim.importers.sources import Refused
-from ascend_sim.inputs.files import whole_file
+from ascend_sim.inputs.files import write_text
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.pool import workers
 from ascend_sim.studies.running import run_one
@@ -85,7 +85,6 @@ def command(
     with workers(jobs, scheduler) as pool:
         status = present(results(), outputs, extra=lambda result: {"search": tuning_record(found[-1], top)})
     if save and found:
-        with whole_file(save) as scratch:
-            scratch.write_text("---\n".join(exports.scenario_yaml(each.winner) for each in found), encoding="utf-8")
+        write_text(save, "---\n".join(exports.scenario_yaml(each.winner) for each in found))
         click.echo(f"wrote {save}", err=True)
     sys.exit(status)

@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from msgspec.structs import replace
 
-from ascend_sim.hardware.units import Space
+from ascend_sim.hardware.units import Space, round_up
 from ascend_sim.isa.instructions import CrossFlag, Scope
 from ascend_sim.lang.queues import TPipe
 from ascend_sim.lang.recorder import Recorder
@@ -28,13 +28,7 @@ from ascend_sim.operators.matmul.passes import (
     strips,
     suits_strips,
 )
-from ascend_sim.operators.matmul.products import (
-    GlobalMatrix,
-    PlacedTensor,
-    Product,
-    allocate_matrices,
-    allocate_workspace,
-)
+from ascend_sim.operators.matmul.products import GlobalMatrix, PlacedTensor, Product, allocate_matrices
 from ascend_sim.operators.matmul.route import OutputRoute
 from ascend_sim.operators.matmul.slices import SliceRecorder
 from ascend_sim.operators.matmul.vector_unit import Source
@@ -70,7 +64,9 @@ class MatmulKernel:
         per_cube = cores.recorder.chip.vectors_per_cube
         if self._route.kind == "workspace":
             copies, dtype = 1 if self._route.atomic else tiling.split_k, self._problem.accumulator
-            self._sums = [allocate_workspace(cores.recorder, dtype, copies, each.m, each.n) for each in products]
+            for each in products:
+                layout = Layout(dtype, round_up(each.n, dtype.c0))
+                self._sums.append(allocate_matrices(cores.recorder, "workspace", layout, copies, each.m, each.n))
         for index in range(len(self._dealt) or 1):
             cores.vector(*divmod(index, per_cube)) if tiling.mix_mode else cores.cube(index)
         self._prepare()

@@ -3,8 +3,7 @@
 from math import prod
 from typing import NamedTuple
 
-from ascend_sim.hardware.dtypes import FLOAT32, DType
-from ascend_sim.hardware.units import round_up
+from ascend_sim.hardware.dtypes import FLOAT32
 from ascend_sim.lang.recorder import Recorder
 from ascend_sim.lang.tensors import GlobalTensor
 from ascend_sim.matmul.problem import Layout
@@ -48,10 +47,6 @@ def _allocate(recorder: Recorder, name: str, spec: TensorSpec) -> PlacedTensor:
 
 def allocate_matrices(recorder: Recorder, name: str, layout: Layout, count: int, outer: int, k: int) -> PlacedTensor:
     return _allocate(recorder, name, TensorSpec(layout, outer, k, (count,)))
-
-
-def allocate_workspace(recorder: Recorder, dtype: DType, count: int, rows: int, cols: int) -> PlacedTensor:
-    return allocate_matrices(recorder, "workspace", Layout(dtype, round_up(cols, dtype.c0)), count, rows, cols)
 
 
 class Product(NamedTuple):

@@ -28,7 +28,7 @@ Format = Literal["ND", "NZ", "FRACTAL_NZ", "ND_ALIGN", "VECTOR", "COLUMN_MAJOR"]
 ROW_AXIS = {"BSNGD": 1, "SBNGD": 0}
 """Where a batch layout keeps the stored rows, if not next to the columns."""
 Matrices = Annotated[int, Meta(ge=1, le=MAX_PRODUCTS)]
-BatchAxes = Matrices | Annotated[tuple[Matrices, ...], Meta(min_length=1, max_length=6)]
+BatchCounts = Matrices | Annotated[tuple[Matrices, ...], Meta(min_length=1, max_length=6)]
 
 
 class OperandFile(Struct, frozen=True):
@@ -37,7 +37,7 @@ class OperandFile(Struct, frozen=True):
     transposed: bool = False
     pitch: Dimension | None = None
     l2: Literal["normal", "bypass"] = "normal"
-    batch: BatchAxes | None = None
+    batch: BatchCounts | None = None
     layout: BatchLayout = "NORMAL"
     matrix_stride: Positive | None = None
 
@@ -49,7 +49,7 @@ class ScenarioFile(BaseScenarioFile, frozen=True, kw_only=True):
     m: Dimension | None = None
     n: Dimension | tuple[Dimension, ...]
     k: Dimension | tuple[Dimension, ...]
-    batch: BatchAxes | None = None
+    batch: BatchCounts | None = None
     groups: Annotated[tuple[Rows, ...], Meta(min_length=1, max_length=MAX_GROUPS)] | None = None
     a: str | OperandFile = OperandFile()
     b: str | OperandFile = OperandFile()

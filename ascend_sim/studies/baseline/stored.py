@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from ascend_sim.errors import SimError
-from ascend_sim.inputs.files import read_text, whole_file
+from ascend_sim.inputs.files import read_text, write_text
 from ascend_sim.inputs.schema import convert
 from ascend_sim.runner.result import PIPE_KEYS, Result
 from ascend_sim.version import __version__
@@ -126,8 +126,7 @@ def save_baseline(results: Sequence[Result], path: Path) -> None:
     for result in results:
         if result.failed or not result.cycles:
             raise SimError(f"{path}: not saved, because {result.name} did not run cleanly; fix it first")
-    with whole_file(path) as scratch:
-        scratch.write_text(json.dumps(msgspec.to_builtins(_snapshot(results)), indent=1) + "\n", encoding="utf-8")
+    write_text(path, json.dumps(msgspec.to_builtins(_snapshot(results)), indent=1) + "\n")
 
 
 def read_baseline(path: Path) -> Baseline:

@@ -94,9 +94,8 @@ def _ratio(top: float, bottom: float) -> float:
 
 def _checks(claim: Claim, baseline: SideRun, variant: SideRun) -> Iterator[ClaimCheck]:
     if claim.speedup:
-        yield ClaimCheck(
-            "speedup", _ratio(*(side.figures[claim.timed_by] for side in (baseline, variant))), claim.speedup
-        )
+        key = claim.timed_by
+        yield ClaimCheck("speedup", _ratio(baseline.figures[key], variant.figures[key]), claim.speedup)
     for figure, bound in claim.expect.bounds().items():
         before, after = (side.figures.get(figure, 0) for side in (baseline, variant))
         if (limits := Range(bound.min, bound.max)) != Range():

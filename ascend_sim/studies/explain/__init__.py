@@ -1,4 +1,7 @@
-"""What would make a run faster: changes to the kernel, and to the chip, each of them simulated."""
+"""What would make a run faster: changes to the kernel, and to the chip, each of them simulated.
+
+*Advice* is a change to the kernel that gains. A *doubling* is the same kernel on a chip with twice of one resource.
+"""
 
 import dataclasses
 from collections.abc import Iterator

@@ -6,7 +6,7 @@ from pathlib import Path
 from plotly.io import to_html
 from plotly.offline import get_plotlyjs
 
-from ascend_sim.inputs.files import whole_file
+from ascend_sim.inputs.files import write_text
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.compare import view as comparison
 from ascend_sim.studies.compare.differences import consecutive_differences, distinct_names
@@ -112,5 +112,4 @@ def write_report(
         f"{element('title', first.name)}<style>{_STYLE}{markup.STYLE}</style><script>{get_plotlyjs()}</script></head>"
         f'<body class="ascend-sim">{"".join(body)}{element("p", f"ascend-sim {first.version}", "hint")}</body></html>\n'
     )
-    with whole_file(path) as scratch:
-        scratch.write_text(page, encoding="utf-8", errors="replace")
+    write_text(path, page)

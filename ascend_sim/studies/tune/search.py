@@ -1,7 +1,7 @@
 """The search: rounds of the most promising candidates, until the budget is spent or no other can make the top few."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from functools import partial
 from typing import NamedTuple
 
@@ -110,14 +110,14 @@ class _Search:
             if (point := self.entries[number].point) is not None:
                 self.visit(self.space.neighbours(point))
 
-    def simulate(self, numbers: list[int], on_each: Callable[[], None]) -> None:
+    def simulate(self, numbers: list[int], budget: int, on_progress: OnProgress) -> None:
         scenarios = [self.entries[number].candidate.pinned for number in numbers]
         for number, timed in zip(numbers, self.pool.map(self.time, scenarios)):
             if isinstance(timed, str):
                 self.failed[number] = timed
             else:
                 self.timed[number] = timed
-            on_each()
+            on_progress(self.spent, budget)
 
     @property
     def spent(self) -> int:
@@ -126,7 +126,7 @@ class _Search:
     def run(self, first: list[int], budget: int, on_progress: OnProgress) -> None:
         """A round's size depends on the budget alone, so the outcome is the same on any number of workers."""
         size = max(SMALLEST_ROUND, budget // ROUNDS)
-        self.simulate(first[:budget], lambda: on_progress(self.spent, budget))
+        self.simulate(first[:budget], budget, on_progress)
         while self.spent < budget:
             self.expand(2)
             if not self.waiting():
@@ -141,11 +141,10 @@ class _Search:
                 rounds_left = ceil_div(budget - self.spent, size)
                 turn = rounds_left == LAST_ROUNDS and len(self.timed) > size
                 if turn or rounds_left > LAST_ROUNDS:
-                    waiting = [
-                        each for each in waiting if self.entries[each].candidate.tiling.shuffle_k == turn
-                    ] or waiting
+                    due = [each for each in waiting if self.entries[each].candidate.tiling.shuffle_k == turn]
+                    waiting = due or waiting
             picked = self.ranker.pick(waiting, cycles, min(size, budget - self.spent), daring)
-            self.simulate(picked, lambda: on_progress(self.spent, budget))
+            self.simulate(picked, budget, on_progress)
 
     def bypassing(self, winner: Trial) -> Trial | None:
         """The winner with an input kept out of L2, if that is faster. It is advice: `l2` belongs to the operand."""

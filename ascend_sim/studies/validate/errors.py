@@ -60,12 +60,9 @@ def roofline_us(scenario: Scenario) -> float:
     chip, weights = scenario.chip, sum(map(bool, scenario.groups)) if scenario.groups else scenario.batch
     rows = scenario.batch * scenario.m
     compute = 2 * rows * scenario.n * scenario.k / chip.peak_tflops(scenario.a.dtype) / 1e6
-    sizes = (
-        (scenario.a, rows * scenario.k),
-        (scenario.b, weights * scenario.n * scenario.k),
-        (scenario.c, rows * scenario.n),
-    )
-    return max(compute, sum(operand.dtype.bytes_of(count) for operand, count in sizes) / chip.dram_gbps / 1e3)
+    counts = rows * scenario.k, weights * scenario.n * scenario.k, rows * scenario.n
+    size = sum(each.dtype.bytes_of(count) for each, count in zip((scenario.a, scenario.b, scenario.c), counts))
+    return max(compute, size / chip.dram_gbps / 1e3)
 
 
 def shape_of(scenario: Scenario) -> Hashable:
@@ -155,16 +152,11 @@ def summarise(runs: Sequence[Run]) -> ErrorReport:
         "schedule": lambda run: run.scenario.schedule if isinstance(run.scenario.schedule, str) else "known",
         "source": lambda run: run.source,
     }
-    rows = [
-        GroupError(
-            by,
-            str(name),
-            Spread.of(run.error for run in group),
-            Spread.of(roofline_us(run.scenario) / run.measured_us - 1 for run in group),
-        )
-        for by, key in keys.items()
-        for name, group in sorted(grouped(runs, key).items(), key=lambda item: str(item[0]))
-    ]
+    rows = []
+    for by, key in keys.items():
+        for name, group in sorted(grouped(runs, key).items(), key=lambda item: str(item[0])):
+            roofline = Spread.of(roofline_us(run.scenario) / run.measured_us - 1 for run in group)
+            rows.append(GroupError(by, str(name), Spread.of(run.error for run in group), roofline))
     pipes = defaultdict(list)
     for run in runs:
         for pipe, measured in list(measured_times(run.scenario).items())[1:]:
@@ -228,10 +220,7 @@ def estimate(scenario: Scenario, exact: bool) -> Run | Refused:
 
 
 def estimate_all(
-    scenarios: Sequence[Scenario],
-    pool: Workers,
-    on_progress: OnProgress = unreported,
-    exact: bool = False,
+    scenarios: Sequence[Scenario], pool: Workers, on_progress: OnProgress = unreported, exact: bool = False
 ) -> tuple[list[Run], list[Refused]]:
     outcomes = list(reported(pool.map(partial(estimate, exact=exact), scenarios), len(scenarios), on_progress))
     runs = [each for each in outcomes if isinstance(each, Run)]
