@@ -19,9 +19,9 @@ from ascend_sim.operators.matmul.kernel import MatmulKernel
 from ascend_sim.operators.matmul.library import library_choices
 from ascend_sim.operators.matmul.limits import check_size
 from ascend_sim.operators.matmul.products import PlacedTensor, allocate_tensors, products_of
-from ascend_sim.operators.matmul.resolving import problem_of, workload_of
 from ascend_sim.operators.matmul.route import OutputRoute, choose_route
 from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.matmul.support import problem_of, workload_of
 from ascend_sim.operators.matmul.workload import MatmulWorkload
 from ascend_sim.runner.breakdown import Waves
 

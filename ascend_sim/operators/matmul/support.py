@@ -116,7 +116,7 @@ def _stored_b(scenario: Scenario) -> Layout:
     return _layout("b", scenario.b, scenario.n, scenario.k, not scenario.b.transposed)
 
 
-def _output_columns(scenario: Scenario) -> int:
+def output_columns(scenario: Scenario) -> int:
     return scenario.n // 2 if "swiglu" in scenario.epilogue else scenario.n
 
 
@@ -138,7 +138,7 @@ def problem_of(scenario: Scenario) -> Problem:
         k,
         _layout("a", a, m, k, a.transposed),
         aligned_layout(a.dtype, n, k, weights.k_rows) if b.dtype.integer and not a.dtype.integer else weights,
-        _layout("c", c, m, _output_columns(scenario), False),
+        _layout("c", c, m, output_columns(scenario), False),
         scenario.bias,
         scenario.quant or ("per_column" if needs_word else None),
     )
@@ -156,7 +156,7 @@ def _matrices(operand: StoredMatrix, spec: TensorSpec) -> TensorSpec:
 
 def _tensors(scenario: Scenario, problem: Problem) -> dict[str, TensorSpec]:
     a, b, c, stages = scenario.a, scenario.b, scenario.c, scenario.epilogue
-    m, n, k, columns = scenario.m, scenario.n, scenario.k, _output_columns(scenario)
+    m, n, k, columns = scenario.m, scenario.n, scenario.k, output_columns(scenario)
     # Groups lie one below another in A and C, and each has its own weights and rows of N.
     per_weight, per_output = ((len(scenario.groups),),) * 2 if scenario.groups else (b.batch, c.batch)
     left = TensorSpec(problem.a, m, k, a.batch, warm=scenario.cache != "cold")
