@@ -309,3 +309,48 @@ def test_a_load_is_checked_again_when_its_pad_list_changes(kind):
             asc.load_data(a2, a1, asc.LoadData3DParamsV2(kind([0, 0, 0, pad]), 1, 16, 16, 16, 16))
 
     assert codes(kernel, kernel_type="AIC_ONLY") == ["unsupported"]
+
+
+CALLS = {
+    "add": lambda t, gm, n: asc.add(t[n], t[0], t[1], 8 << n),
+    "masked": lambda t, gm, n: asc.abs(t[n], t[1], 0, 1 + n, asc.UnaryRepeatParams(), is_set_mask=False),
+    "sum": lambda t, gm, n: asc.whole_reduce_sum(t[0], t[n], 8, 1, 1, 1, 8),
+    "cast": lambda t, gm, n: asc.cast(t[n], t[n], list(asc.RoundMode)[n], 8),
+    "too_long": lambda t, gm, n: asc.relu(t[2], t[n], 512),
+    "load": lambda t, gm, n: asc.data_copy(t[2], gm[n:], 8),
+    "store": lambda t, gm, n: asc.data_copy(gm[8 * n :], t[0], asc.DataCopyParams(1, 1 + n % 2)),
+    "mask": lambda t, gm, n: asc.set_vector_mask(8 + n),
+    "counter": lambda t, gm, n: asc.set_mask_count() if n else asc.set_mask_norm(),
+    "atomic": lambda t, gm, n: (asc.set_atomic_none, asc.set_atomic_add, asc.set_atomic_max)[n](),
+    "atomic_type": lambda t, gm, n: asc.set_atomic_type(asc.half if n else None),
+    "bypass": lambda t, gm, n: gm.set_l2_cache_hint(asc.CacheMode(n % 2)),
+}
+
+
+@seeded(40)
+@given(st.lists(st.tuples(st.sampled_from([*CALLS, "free"]), st.integers(0, 2)), min_size=6, max_size=16))
+def test_any_order_of_calls_and_registers_equals_its_plain_run(script):
+    def kernel(pointer):
+        (gm := asc.GlobalTensor()).set_global_buffer(pointer)
+        asc.TPipe().init_buffer(queue := asc.TQue(), 2, 256)
+        tensors = [asc.LocalTensor(gm.dtype, POS.VECIN, 4096), *(queue.alloc_tensor(gm.dtype) for _ in range(2))]
+        for name, number in script * 3:
+            if name != "free":
+                CALLS[name](tensors, gm, number)
+            elif queue.has_idle_buffer():
+                queue.alloc_tensor(gm.dtype)
+            else:
+                queue.free_tensor(tensors[1])
+
+    assert_equal_to_the_plain_run(asc.jit(kernel)[2], noise(64, np.float32))
+
+
+def test_an_mmad_under_the_unit_flag_waits_for_each_tiles_fixpipe():
+    def kernel(c):
+        total, a, b = (asc.LocalTensor(*each) for each in ((c.dtype, POS.CO1), (asc.half, POS.A2), (asc.half, POS.B2)))
+        for _ in range(3):
+            for flag in (2, 2, 3):  # the first waits and the second does not, with equal arguments
+                asc.mmad(total, a, b, asc.MmadParams(16, 16, 16, flag))
+            asc.fixpipe(c, total, asc.FixpipeParamsV220(16, 16, 16, 16, unit_flag=3))
+
+    assert_equal_to_the_plain_run(asc.jit(kernel, kernel_type="AIC_ONLY")[1], np.zeros(256, np.float32))
