@@ -8,44 +8,11 @@ from importlib import import_module as _import
 from typing import Any as _Any
 
 from ascend_sim.asc import missing as _missing
-from ascend_sim.asc.blocks import get_block_idx, get_block_num
 from ascend_sim.asc.jit import jit
 from ascend_sim.asc.runtime.config import KernelType
 from ascend_sim.asc.session import Simulation, simulate
-from ascend_sim.asc.system import (
-    CacheLine,
-    DcciDst,
-    MemDsbT,
-    data_sync_barrier,
-    dump_tensor,
-    get_data_block_size_in_bytes,
-    get_sys_workspace,
-    printf,
-    set_sys_workspace,
-    sync_all,
-    trap,
-)
-from ascend_sim.asc.system import cache_hint as _cache_hint
-from ascend_sim.asc.types import (
-    DEFAULT_C0_SIZE,
-    ONE_BLK_SIZE,
-    TOTAL_L0C_SIZE,
-    TOTAL_L1_SIZE,
-    ConstExpr,
-    DataType,
-    Field,
-    LocalTensorAuto,
-    Struct,
-    StructField,
-    array,
-    ceildiv,
-    float64,
-    number,
-    property,
-    range,
-    static_assert,
-    static_range,
-)
+from ascend_sim.asc.system import *
+from ascend_sim.asc.types import *
 from ascend_sim.errors import way_out as _way_out
 from ascend_sim.hardware import dtypes as _dtypes
 from ascend_sim.lang.automatic import Hardware, LocalMemAllocator
@@ -55,65 +22,32 @@ from ascend_sim.lang.cube import *
 from ascend_sim.lang.fixpipe import *
 from ascend_sim.lang.loads import *
 from ascend_sim.lang.loops import repeat, template
-from ascend_sim.lang.modes import (
-    MaskMode,
-    reset_mask,
-    set_atomic_add,
-    set_atomic_max,
-    set_atomic_min,
-    set_atomic_none,
-    set_atomic_type,
-    set_fix_pipe_pre_quant_flag,
-    set_hf32_mode,
-    set_hf32_trans_mode,
-    set_mask_count,
-    set_mask_norm,
-    set_pad_value,
-    set_vector_mask,
-)
+from ascend_sim.lang.modes import *
 from ascend_sim.lang.queues import TBuf, TBufPool, TPipe, TQue, TQueBind, get_tpipe_ptr
 from ascend_sim.lang.reductions import *
 from ascend_sim.lang.repeats import *
-from ascend_sim.lang.sync import (
-    HardEvent,
-    PipeID,
-    cross_core_set_flag,
-    cross_core_wait_flag,
-    pipe_barrier,
-    set_flag,
-    wait_flag,
-)
+from ascend_sim.lang.sync import *
 from ascend_sim.lang.tensors import CacheMode, CacheRwMode, GlobalAddress, GlobalTensor, LocalTensor, TPosition
 from ascend_sim.lang.vector import *
 
 float16 = half = _dtypes.FLOAT16
 float32 = float_ = _dtypes.FLOAT32
 int32 = int_ = _dtypes.INT32
-double = float64
 get_sub_block_num = get_task_ratio
 bfloat16, hifloat8 = _dtypes.BFLOAT16, _dtypes.HIFLOAT8
 float8_e4m3fn, float8_e5m2 = _dtypes.FP8_E4M3, _dtypes.FP8_E5M2
 int4, int8, int16, int64 = _dtypes.INT4, _dtypes.INT8, _dtypes.INT16, _dtypes.INT64
 uint8, uint16, uint32, uint64 = _dtypes.UINT8, _dtypes.UINT16, _dtypes.UINT32, _dtypes.UINT64
-data_cache_clean_and_invalid = data_cache_preload = icache_preload = _cache_hint
 
 _MATMUL_ENUMS = (
-    "BatchOutMode",
-    "MatmulPolicy",
-    "BatchMode",
-    "CubeFormat",
-    "IterateMode",
-    "IterateOrder",
-    "LayoutMode",
-    "MatmulConfigMode",
-    "ScheduleType",
+    "BatchMode BatchOutMode CubeFormat IterateMode IterateOrder LayoutMode MatmulConfigMode MatmulPolicy ScheduleType"
 )
 
 
 def __getattr__(name: str) -> _Any:
     if name in ("adv", "lib"):
         return _import(f"{__name__}.{name}")
-    if name in _MATMUL_ENUMS:
+    if name in _MATMUL_ENUMS.split():
         return getattr(_import(f"{__name__}.adv"), name)
     if name in ("language", "basic", "core", "fwk"):
         return _import(__name__)

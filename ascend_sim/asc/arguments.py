@@ -4,7 +4,7 @@ import copy
 import sys
 from collections.abc import Collection
 from enum import Enum
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,19 +27,25 @@ def _dtype(name: str, given: object) -> DType:
     return dtype
 
 
-def _as_array(name: str, value: Any) -> tuple[Array, DType] | None:
-    """The memory of bytes, a NumPy array or a torch tensor, and its type."""
+class _HostArray(NamedTuple):
+    name: str
+    array: Array
+    dtype: DType
+
+
+def _as_array(name: str, value: Any) -> _HostArray | None:
+    """The memory of bytes, a NumPy array or a torch tensor."""
     if isinstance(value, np.ndarray):
-        return value, _dtype(name, value.dtype)
+        return _HostArray(name, value, _dtype(name, value.dtype))
     if isinstance(value, bytes | bytearray):
-        return np.frombuffer(value, np.uint8), UINT8
+        return _HostArray(name, np.frombuffer(value, np.uint8), UINT8)
     torch = sys.modules.get("torch")  # the script's import, never ours
     if torch is None or not isinstance(value, torch.Tensor):
         return None
     if value.device.type != "cpu":
         raise SimError(f"{name}: this tensor is on {value.device}; pass a CPU tensor")
     dtype = _dtype(name, value.dtype)
-    return value.detach().view(getattr(torch, f"int{dtype.bits}")).numpy(), dtype
+    return _HostArray(name, value.detach().view(getattr(torch, f"int{dtype.bits}")).numpy(), dtype)
 
 
 class Arguments:
@@ -51,19 +57,17 @@ class Arguments:
         """Name, host bounds and address of each array that is used where it lies."""
         self._copies: list[tuple[str, Array, Array, bytes]] = []
         """Name, array, contiguous copy and first contents of each of the others."""
-        arrays = {name: found for name, value in values.items() if (found := _as_array(name, value))}
-        for name, (array, dtype) in arrays.items():
-            holders = [other for other in arrays.items() if _holds(other[1][0], array)]
-            holder, (whole, whole_dtype) = max(
-                holders, key=lambda each: each[1][0].nbytes, default=(name, (array, dtype))
-            )
-            address = self._place(holder, whole, whole_dtype) + _bounds(array)[0] - _bounds(whole)[0]
-            self._values[name] = GlobalAddress(address, dtype, array.nbytes)
+        arrays = [found for name, value in values.items() if (found := _as_array(name, value))]
+        for each in arrays:
+            holders = [other for other in arrays if _holds(other.array, each.array)]
+            whole = max(holders, key=lambda other: other.array.nbytes, default=each)
+            address = self._place(*whole) + each.array.ctypes.data - whole.array.ctypes.data
+            self._values[each.name] = GlobalAddress(address, each.dtype, each.array.nbytes)
 
     def _place(self, name: str, array: Array, dtype: DType) -> int:
         if not _is_direct(array):
-            self._copies.append((name, array, array.copy(order="C"), array.tobytes()))
-            array = self._copies[-1][2]
+            given, array = array, array.copy(order="C")
+            self._copies.append((name, given, array, given.tobytes()))
         start, end = _bounds(array)
         for other, other_start, other_end, address in self._placed:
             if other == name:

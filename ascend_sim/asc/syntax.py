@@ -124,7 +124,7 @@ def as_pyasc_reads(function: Callable[..., Any]) -> Callable[..., Any]:
     indented = lines[0][0].isspace()
     tree = ast.parse("".join(["if 1:\n", *lines] if indented else lines))
     definition = next(node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
-    ast.increment_lineno(definition, first - 1 - indented)
+    ast.increment_lineno(definition, first - (2 if indented else 1))
     rewriter = _Rewriter(definition)
     rewriter.visit(definition)
     if not rewriter.changed:

@@ -1,15 +1,22 @@
-"""Calls about the core and its surroundings: barriers, caches, the workspace, printing."""
+"""Calls about the core and its surroundings: its block, barriers, caches, the workspace, printing."""
 
 import re
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
+from ascend_sim.asc.types import Integer
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, UINT8
-from ascend_sim.lang import sync
+from ascend_sim.lang import blocks, sync
 from ascend_sim.lang.recorder import active, fault, scalar_work
 from ascend_sim.lang.tensors import GlobalAddress, Tensor
 from ascend_sim.lang.values import read_values
+
+__all__ = [
+    "CacheLine", "DcciDst", "MemDsbT", "data_cache_clean_and_invalid", "data_cache_preload", "data_sync_barrier",
+    "dump_tensor", "get_block_idx", "get_block_num", "get_data_block_size_in_bytes", "get_sys_workspace",
+    "icache_preload", "printf", "set_sys_workspace", "sync_all", "trap",
+]  # fmt: skip
 
 SYSTEM_WORKSPACE_BYTES = 16 << 20
 _WORKSPACE = "system workspace"
@@ -24,6 +31,16 @@ class _Workspace:
     address: GlobalAddress | None = None
 
 
+def get_block_idx() -> int:
+    """This block's number, from 0. The vector cores of a MIX kernel count on through all their cube cores."""
+    return Integer(blocks.get_block_idx())
+
+
+def get_block_num() -> int:
+    """The number of blocks that the kernel was launched with."""
+    return Integer(blocks.get_block_num())
+
+
 def sync_all(
     gm_workspace: Tensor | bool | None = None,
     ub_workspace: object = None,
@@ -31,11 +48,9 @@ def sync_all(
     is_aiv_only: bool = True,
 ) -> None:
     """The form with workspaces costs what the hardware barrier does, and leaves them alone."""
-    if isinstance(gm_workspace, Tensor):
-        sync.sync_all(is_aiv_only)
-        return
-    sync.require("cross_core_flags", "hardware sync_all (pass it workspaces)")
-    sync.sync_all(is_aiv_only if gm_workspace is None else gm_workspace)
+    if not isinstance(gm_workspace, Tensor):
+        sync.require("cross_core_flags", "hardware sync_all (pass it workspaces)")
+    sync.sync_all(is_aiv_only if gm_workspace is None or isinstance(gm_workspace, Tensor) else gm_workspace)
 
 
 def data_sync_barrier(arg0: MemDsbT) -> None:
@@ -46,6 +61,9 @@ def data_sync_barrier(arg0: MemDsbT) -> None:
 def cache_hint(*operands: object, **named: object) -> None:
     """Scalar's caches are taken as coherent, so keeping them so costs one access and changes no value."""
     scalar_work("access")
+
+
+data_cache_clean_and_invalid = data_cache_preload = icache_preload = cache_hint
 
 
 def get_data_block_size_in_bytes() -> int:

@@ -17,7 +17,13 @@ from ascend_sim.lang.automatic import automatic_tensor
 from ascend_sim.lang.recorder import fault
 from ascend_sim.lang.tensors import LocalTensor
 
-float64 = DType("float64", 64)
+__all__ = [
+    "DEFAULT_C0_SIZE", "ONE_BLK_SIZE", "TOTAL_L0C_SIZE", "TOTAL_L1_SIZE", "ConstExpr", "DataType", "Field",
+    "LocalTensorAuto", "Struct", "StructField", "array", "ceildiv", "double", "float64", "number", "property", "range",
+    "static_assert", "static_range",
+]  # fmt: skip
+
+float64 = double = DType("float64", 64)
 
 
 class DataType:

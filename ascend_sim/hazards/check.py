@@ -12,16 +12,7 @@ from ascend_sim.hazards.regions import Access, ByteRegion, RegionFinder
 from ascend_sim.hazards.report import Tally, byte_range, site
 from ascend_sim.hazards.unwritten import Unwritten
 from ascend_sim.isa.findings import Finding, KernelFault
-from ascend_sim.isa.instructions import (
-    Barrier,
-    CrossSet,
-    CrossWait,
-    ScalarWork,
-    SetFlag,
-    Vector,
-    WaitFlag,
-    accesses,
-)
+from ascend_sim.isa.instructions import Barrier, CrossSet, CrossWait, ScalarWork, SetFlag, Vector, WaitFlag, accesses
 from ascend_sim.isa.location import Where, without_callers
 from ascend_sim.isa.program import Bases, Program
 from ascend_sim.isa.walk import Walk
@@ -43,7 +34,7 @@ class _Checker:
         self._program = program
         self._queue_depth = chip.queue_depth
         self._tally = tally = Tally()
-        self._memories = RegionFinder(program, chip)
+        self._regions = RegionFinder(program, chip)
         self._races = Races(program, tally)
         self._unwritten = Unwritten(tally)
         self._counters = Counters(tally)
@@ -79,18 +70,15 @@ class _Checker:
                 self._touch(Access(lane, lane.tick, instruction, order, lane.clock), bases)
 
     def _touch(self, access: Access, bases: Bases) -> None:
-        instruction, stream, find = access.instruction, access.lane.stream, self._memories.region
+        instruction, stream, find = access.instruction, access.lane.stream, self._regions.region
         sources, targets = accesses(instruction)
+        mask = None
         if type(instruction) is Vector:
-            mask, cols = instruction.mask, instruction.dst.cols
-            reads = [
-                find(stream, view, bases, mask if mask and view.cols == cols else instruction.source_mask)
-                for view in sources
-            ]
-            writes = [find(stream, view, bases, mask) for view in targets]
+            mask, cols, folded = instruction.mask, instruction.dst.cols, instruction.source_mask
+            reads = [find(stream, view, bases, mask if mask and view.cols == cols else folded) for view in sources]
         else:
             reads = [find(stream, view, bases) for view in sources]
-            writes = [find(stream, view, bases) for view in targets]
+        writes = [find(stream, view, bases, mask) for view in targets]
         for region in reads:
             if not region.inside and region not in writes:
                 self._out_of_bounds(access, region, "reads")

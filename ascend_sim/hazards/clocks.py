@@ -1,7 +1,7 @@
 """Vector clocks: what each pipe knows to have finished, on its own core and on the others."""
 
 from collections import defaultdict, deque
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from operator import is_
 
 import numpy as np
@@ -9,6 +9,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from ascend_sim.hardware.units import Pipe
+from ascend_sim.isa.hang import channels_of
 from ascend_sim.isa.instructions import CrossSet, CrossWait, Flag, SetFlag, WaitFlag
 from ascend_sim.isa.program import Channel, Program, Stream
 
@@ -72,7 +73,7 @@ class Clocks:
             stream: [PipeLane(stream, pipe, index * _PIPES + pipe, start) for pipe in Pipe]
             for index, stream in enumerate(program.streams)
         }
-        self._partners = cache(program.partners)
+        self._channels = cache(partial(channels_of, program))
         self._flags: dict[Stream, dict[Flag, deque[Clock]]] = {stream: defaultdict(deque) for stream in self.lanes}
         self._messages: dict[Channel, deque[Ticks]] = defaultdict(deque)
         self._last_heard: tuple[list[Ticks], Ticks] = [], np.empty(0, np.int64)
@@ -104,18 +105,17 @@ class Clocks:
         lane.clock = reduce(Clock.joined, [each.drained() for each in drained if each.tick])
 
     def send(self, lane: PipeLane, instruction: CrossSet) -> list[Channel]:
-        clock, first, core = lane.drained(), lane.number - lane.pipe, lane.stream.core
+        clock, first = lane.drained(), lane.number - lane.pipe
         message = np.zeros(len(self.lanes) * _PIPES, np.int64) if clock.others is None else clock.others.copy()
         message[first : first + _PIPES] = clock.own
         message[first + _SCALAR] = self.lanes[lane.stream][_SCALAR].tick  # its accesses end before it issues more
-        channels = [(core, other, instruction.flag.id) for other in self._partners(core, instruction.flag)]
+        channels = self._channels(lane.stream.core, instruction)
         for channel in channels:
             self._messages[channel].append(message)
         return channels
 
     def receive(self, lane: PipeLane, instruction: CrossWait) -> list[Channel]:
-        first, core = lane.number - lane.pipe, lane.stream.core
-        channels = [(other, core, instruction.flag.id) for other in self._partners(core, instruction.flag)]
+        first, channels = lane.number - lane.pipe, self._channels(lane.stream.core, instruction)
         messages = [self._messages[channel].popleft() for channel in channels]
         # At a barrier over all cores, each hears the same messages.
         last, heard = self._last_heard

@@ -88,7 +88,7 @@ class Counters:
                 waits.popleft()
                 self._highest[channel] -= 1
             if self._highest[channel] > COUNTER_LIMIT:
-                full = channel[1]
+                _, full, _ = channel
         if full is None or instruction.flag.id >= COUNTER_IDS:
             return
 

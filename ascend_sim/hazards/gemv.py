@@ -14,12 +14,11 @@ def is_gemv(instruction: Instruction) -> bool:
     return type(instruction) is Mmad and instruction.a.rows == 1 and not instruction.a.group
 
 
-def _last_written(region: ByteRegion) -> tuple[ByteRegion, Instruction] | None:
-    """The region that the latest write to the start of `region` named, and that write."""
-    covering = (other for other in region.neighbours if other.start <= region.start)
-    writes = [(each, other) for other in covering for each in other.writes.values()]
-    latest = max(writes, key=lambda write: write[0].order, default=None)
-    return latest and (latest[1], latest[0].instruction)
+def _last_written(region: ByteRegion) -> tuple[ByteRegion, Instruction | None]:
+    """The region that the latest write to the start of `region` named, and that write; or `region` and None."""
+    covering = [other for other in reversed(region.neighbours) if other.start <= region.start]
+    writes = {each.order: (other, each.instruction) for other in covering for each in other.writes.values()}
+    return writes[max(writes)] if writes else (region, None)
 
 
 def _spreads_rows(view: View) -> bool:
@@ -37,13 +36,13 @@ class GemvOperands:
         instruction = access.instruction
         if type(instruction) is Move and instruction.dst.space is Space.L0A:
             for source, target in zip(reads, writes):
-                copy = _last_written(source)
-                self._staged[target] = copy[1] if copy and instruction.dst.group else None
+                _, copy = _last_written(source)
+                self._staged[target] = copy if instruction.dst.group else None
         elif type(instruction) is Mmad and is_gemv(instruction) and reads[0].written:  # or it is `uninitialized`
             self._check_row(access, instruction.a, reads[0])
 
     def _check_row(self, access: Access, row: View, region: ByteRegion) -> None:
-        target = (_last_written(region) or (region,))[0]
+        target, _ = _last_written(region)
         if type(copy := self._staged.get(target)) is not Move or row.cols <= row.dtype.c0:
             return
         where, core = access.instruction.where, access.lane.stream.core

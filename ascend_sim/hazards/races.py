@@ -18,7 +18,7 @@ _MOST_NEIGHBOURS = 64
 """With more neighbours than this, pruning them costs less than going through them."""
 
 
-class Side(NamedTuple):
+class RaceSide(NamedTuple):
     access: Access
     region: ByteRegion
     writes: bool
@@ -35,7 +35,7 @@ def _is_atomic(access: Access) -> bool:
     return type(access.instruction) is Move and access.instruction.atomic is not None
 
 
-def _are_rival_stores(earlier: Side, later: Side) -> bool:
+def _are_rival_stores(earlier: RaceSide, later: RaceSide) -> bool:
     return earlier.access.lane.stream is not later.access.lane.stream and all(
         side.writes and side.region.memory.space is Space.GM and not _is_atomic(side.access)
         for side in (earlier, later)
@@ -74,21 +74,18 @@ class Races:
         lane = access.lane
         unordered = []
         for other in region.neighbours:
-            for earlier in other.writes.values():
+            stores = other.writes.values()
+            for earlier in (*stores, *other.atomics.values()) if other.atomics and not atomic else stores:
                 if not lane.follows(earlier.lane, earlier.tick) and self._conflicts(earlier, access):
-                    unordered.append(Side(earlier, other, True))
-            if other.atomics and not atomic:
-                for earlier in other.atomics.values():
-                    if not lane.follows(earlier.lane, earlier.tick) and self._conflicts(earlier, access):
-                        unordered.append(Side(earlier, other, True))
+                    unordered.append(RaceSide(earlier, other, True))
             if writes:
                 for reader, earlier in other.reads.items():
                     # Scalar has its value before it issues anything more.
                     done = reader is lane or (reader.pipe is Pipe.SCALAR and reader.stream is lane.stream)
                     if not done and not lane.follows(reader, earlier.tick):
-                        unordered.append(Side(earlier, other, False))
+                        unordered.append(RaceSide(earlier, other, False))
         if unordered:
-            self._report(unordered, Side(access, region, writes))
+            self._report(unordered, RaceSide(access, region, writes))
 
     def _conflicts(self, earlier: Access, later: Access) -> bool:
         """Whether a write that is not known to have finished can spoil a later access."""
@@ -101,7 +98,7 @@ class Races:
         # The compiler puts a barrier between dependent vector instructions.
         return lane.pipe is not Pipe.VECTOR and lane.pipe is not Pipe.SCALAR
 
-    def _report(self, unordered: list[Side], later: Side) -> None:
+    def _report(self, unordered: list[RaceSide], later: RaceSide) -> None:
         """Name only the nearest cause: the flag that orders it orders what came before it too."""
         lane = later.access.lane
         rivals = {each.access.instruction.where: each for each in unordered if _are_rival_stores(each, later)}
@@ -115,7 +112,7 @@ class Races:
                 # Go on as if the flag were there, so that one missing flag is one finding.
                 lane.clock = lane.clock.joined(Clock(first.clock.own).through(first.lane.pipe, first.tick))
 
-    def _count(self, earlier: Side, later: Side, rivals: bool = False) -> tuple[object, ...]:
+    def _count(self, earlier: RaceSide, later: RaceSide, rivals: bool = False) -> tuple[object, ...]:
         ends = frozenset((side.access.instruction.where, side.access.lane.pipe) for side in (earlier, later))
         if not rivals:  # the numbers excuse each pair of those by itself
             ends = frozenset((without_callers(where), pipe) for where, pipe in ends)
@@ -123,7 +120,7 @@ class Races:
         self._tally.add("race", key, later.access.lane.stream.core, lambda: self._explain(earlier, later))
         return key
 
-    def _explain(self, earlier: Side, later: Side) -> tuple[Where, str]:
+    def _explain(self, earlier: RaceSide, later: RaceSide) -> tuple[Where, str]:
         first, second, region = earlier.access, later.access, later.region
         shared = overlap(region.footprint, earlier.region.footprint, earlier.region.address - region.address)
         assert shared
@@ -150,7 +147,7 @@ class Races:
         return ""
 
 
-def _remedy(earlier: Side, later: Side) -> str:
+def _remedy(earlier: RaceSide, later: RaceSide) -> str:
     source, target = earlier.access.lane, later.access.lane
     if _are_rival_stores(earlier, later):
         return "give each core its own part, combine them with set_atomic_add, or put sync_all between them"
@@ -164,8 +161,7 @@ def _remedy(earlier: Side, later: Side) -> str:
     if source is target:
         return f"put pipe_barrier(PIPE_{source.pipe.letter}) between them"
     flag = f"put set_flag and wait_flag of {source.pipe.letter}_{target.pipe.letter} between them"
-    if later.region.memory.space is Space.GM or Pipe.SCALAR in (source.pipe, target.pipe):
-        return flag
-    if earlier.writes == later.writes:
+    no_queue_does_it = later.region.memory.space is Space.GM or Pipe.SCALAR in (source.pipe, target.pipe)
+    if no_queue_does_it or earlier.writes == later.writes:
         return flag
     return f"{flag}, or a TQue's {'enque and deque' if earlier.writes else 'free_tensor and alloc_tensor'}"

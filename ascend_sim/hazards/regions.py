@@ -115,9 +115,8 @@ class TrackedMemory:
             for other in bucket:
                 if other.start >= end or other.end <= start:
                     continue
-                if (shape.dense and other.footprint.dense) or overlap(
-                    shape, other.footprint, other.address - region.address
-                ):
+                both_dense = shape.dense and other.footprint.dense
+                if both_dense or overlap(shape, other.footprint, other.address - region.address):
                     region.neighbours.append(other)
                     other.neighbours.append(region)
         region.neighbours.append(region)

@@ -25,7 +25,7 @@ _STAY_ON_TOP = frozenset({Call, Repeat, CrossSet, CrossWait})
 _GM = Space.GM
 
 
-class _Stretch(NamedTuple):
+class _StreamStretch(NamedTuple):
     nodes: list[Node]
     kind: int
     """Equal for stretches that differ only in `addresses`. 0 for one that has to stay as it is."""
@@ -78,16 +78,16 @@ class _Cutter:
         self._symbols: dict[Hashable, int] = {}
         self._kinds: dict[tuple[int, ...], int] = {}
 
-    def stretches(self, nodes: list[Node]) -> Iterator[_Stretch]:
+    def stretches(self, nodes: list[Node]) -> Iterator[_StreamStretch]:
         # Most of a stream is a few instructions over and over, and looking those up takes no Python loop.
         symbols = [*map(self._symbols.get, nodes, repeat(0)), 0]
         start = last_store = 0
         index = -1
         addresses: list[int] = []
 
-        def stretch(end: int) -> _Stretch:
+        def stretch(end: int) -> _StreamStretch:
             kind = self._kinds.setdefault(tuple(symbols[start:end]), len(self._kinds) + 1)
-            return _Stretch(nodes[start:end], kind, tuple(addresses))
+            return _StreamStretch(nodes[start:end], kind, tuple(addresses))
 
         while (index := symbols.index(0, index + 1)) < len(nodes):
             node = nodes[index]
@@ -101,7 +101,7 @@ class _Cutter:
                 yield stretch(index + 1)
             elif type(node) in _STAY_ON_TOP:
                 yield stretch(index)
-                yield _Stretch([node], 0)
+                yield _StreamStretch([node], 0)
                 last_store = index
             else:
                 symbols[index] = self._symbol(node)

@@ -3,16 +3,23 @@
 from collections import Counter, deque
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.instructions import CrossSet, CrossWait, Flag, FlagKind, Instruction, SetFlag, WaitFlag
-from ascend_sim.isa.location import place
-from ascend_sim.isa.program import Bases, Channel, Program, Stream
+from ascend_sim.isa.location import Where, place
+from ascend_sim.isa.program import Bases, Channel, Core, Program, Stream
 
 _NAMED_BEHIND = 3
+_SETS, _WAITS = (SetFlag, CrossSet), (WaitFlag, CrossWait)
+
+
+def channels_of(program: Program, core: Core, instruction: CrossSet | CrossWait) -> list[Channel]:
+    """Those that a set sends on, or that a wait needs a set from."""
+    flag, sends = instruction.flag, type(instruction) is CrossSet
+    return [(core, other, flag.id) if sends else (other, core, flag.id) for other in program.partners(core, flag)]
 
 
 @dataclass(eq=False)
@@ -26,13 +33,18 @@ class Cursor:
     """Pipes stopped at a wait, with what has been issued to them since."""
 
 
-class _Stuck(NamedTuple):
+class _StuckPipe(NamedTuple):
     cursor: Cursor
     pipe: Pipe
 
     @property
     def wait(self) -> Instruction:
-        return self.cursor.held[self.pipe][0][0]
+        instruction, _ = self.cursor.held[self.pipe][0]
+        return instruction
+
+    @property
+    def line(self) -> tuple[Where, Pipe]:
+        return self.wait.where, self.pipe
 
     def __str__(self) -> str:
         return f"{self.pipe.label} of {self.cursor.stream.core} at {place(self.wait.where)}"
@@ -47,7 +59,7 @@ class _Need(NamedTuple):
     waits: int
     """In the whole program, as is `sets`."""
     passed: int
-    blocker: _Stuck | None
+    blocker: _StuckPipe | None
     """The wait that holds up the set; None if there is no further set."""
 
     def __str__(self) -> str:
@@ -65,29 +77,29 @@ class Hang:
     ) -> None:
         self._cursors = cursors
         self._sent, self._received = sent, received
-        self._partners = cache(program.partners)
+        self._channels = cache(partial(channels_of, program))
         self._totals = cache(self._count)
         self._need = cache(self._find_need)
 
     def findings(self) -> list[Finding]:
         """One for each cause; cores stuck at the same lines share one."""
-        stuck = [_Stuck(cursor, pipe) for cursor in self._cursors for pipe in cursor.held]
-        stuck = [each for each in stuck if isinstance(each.wait, WaitFlag | CrossWait)]
-        causes: dict[Hashable, tuple[list[_Stuck], list[_Stuck]]] = {}
+        stuck = [_StuckPipe(cursor, pipe) for cursor in self._cursors for pipe in cursor.held]
+        stuck = [each for each in stuck if isinstance(each.wait, _WAITS)]
+        causes: dict[Hashable, tuple[list[_StuckPipe], list[_StuckPipe]]] = {}
         for each in stuck:
             cause = self._cause(each)
-            lines = frozenset((member.wait.where, member.pipe) for member in cause)
-            causes.setdefault(lines, (cause, []))[1].append(each)
+            _, waiting = causes.setdefault(frozenset(member.line for member in cause), (cause, []))
+            waiting.append(each)
         return [self._finding(*each) for each in causes.values()]
 
-    def _cause(self, stuck: _Stuck) -> list[_Stuck]:
+    def _cause(self, stuck: _StuckPipe) -> list[_StuckPipe]:
         """The wait that has no set, or the cycle, at the end of the chain that `stuck` hangs on."""
         chain = [stuck]
         while (blocker := self._need(chain[-1]).blocker) and blocker not in chain:
             chain.append(blocker)
         return chain[chain.index(blocker) if blocker else -1 :]
 
-    def _finding(self, cause: list[_Stuck], stuck: list[_Stuck]) -> Finding:
+    def _finding(self, cause: list[_StuckPipe], stuck: list[_StuckPipe]) -> Finding:
         first, need = cause[0], self._need(cause[0])
         message = f"{first} waits forever for {need} in round {need.passed}: {need.counts}"
         for each in cause[1:]:
@@ -95,11 +107,9 @@ class Hang:
         if need.blocker:
             message += "; that set is behind the first wait, which closes the cycle"
         message += f". {_remedy(first.wait, cycle=need.blocker is not None)}"
-        lines = {(each.wait.where, each.pipe) for each in cause}
-        cores = {
-            each.cursor.stream.core for each in stuck if (each.wait.where, each.pipe) == (first.wait.where, first.pipe)
-        }
-        behind = {key: each for each in reversed(stuck) if (key := (each.wait.where, each.pipe)) not in lines}
+        lines = {each.line for each in cause}
+        cores = {each.cursor.stream.core for each in stuck if each.line == first.line}
+        behind = {each.line: each for each in reversed(stuck) if each.line not in lines}
         if behind:
             named = [str(each) for each in reversed(behind.values())]
             message += f". Stuck behind it: {', '.join(named[:_NAMED_BEHIND])}"
@@ -111,25 +121,19 @@ class Hang:
 
     def _keys(self, stream: Stream, instruction: Instruction) -> list[Hashable]:
         """The flags, or the channels between cores, that an instruction sets or waits for."""
-        core = stream.core
         if isinstance(instruction, SetFlag | WaitFlag):
             return [instruction.flag]
-        if isinstance(instruction, CrossSet):
-            return [(core, other, instruction.flag.id) for other in self._partners(core, instruction.flag)]
-        if isinstance(instruction, CrossWait):
-            return [(other, core, instruction.flag.id) for other in self._partners(core, instruction.flag)]
-        return []
+        return [*self._channels(stream.core, instruction)] if isinstance(instruction, CrossSet | CrossWait) else []
 
-    def _count(self, stream: Stream) -> tuple[Counter[Hashable], Counter[Hashable]]:
-        """Sets and waits in the whole of a stream."""
-        sets: Counter[Hashable] = Counter()
-        waits: Counter[Hashable] = Counter()
+    def _count(self, stream: Stream, kinds: tuple[type, ...]) -> Counter[Hashable]:
+        """The sets, or the waits, in the whole of a stream."""
+        counts: Counter[Hashable] = Counter()
         for instruction, times in Program([stream]).census():
-            for key in self._keys(stream, instruction):
-                (sets if isinstance(instruction, SetFlag | CrossSet) else waits)[key] += times
-        return sets, waits
+            if isinstance(instruction, kinds):
+                counts.update(dict.fromkeys(self._keys(stream, instruction), times))
+        return counts
 
-    def _find_need(self, stuck: _Stuck) -> _Need:
+    def _find_need(self, stuck: _StuckPipe) -> _Need:
         cursor, wait = stuck.cursor, stuck.wait
         key: Hashable
         if isinstance(wait, WaitFlag):
@@ -137,28 +141,29 @@ class Hang:
             passed = cursor.waits.get(wait.flag, 0)
         else:
             assert isinstance(wait, CrossWait)
-            core = cursor.stream.core
-            channels = [(other, core, wait.flag.id) for other in self._partners(core, wait.flag)]
-            key = channel = next(each for each in channels if self._sent[each] == self._received[each])
-            setters = [each for each in self._cursors if each.stream.core == channel[0]]
-            setter = str(channel[0]) if setters else f"{channel[0]}, which runs nothing,"
+            channels = self._channels(cursor.stream.core, wait)
+            key = channel = sender, _, _ = next(each for each in channels if self._sent[each] == self._received[each])
+            setters = [each for each in self._cursors if each.stream.core == sender]
+            setter = str(sender) if setters else f"{sender}, which runs nothing,"
             passed = self._received[channel]
-        sets = sum(self._totals(each.stream)[0][key] for each in setters)
-        holders = [each for each in setters if each.held and self._totals(each.stream)[0][key]]
+        sets = sum(self._totals(each.stream, _SETS)[key] for each in setters)
+        holders = [each for each in setters if each.held and self._totals(each.stream, _SETS)[key]]
         blocker = self._holding(holders[0], key) if sets > passed else None
-        return _Need(str(wait.flag), setter, sets, self._totals(cursor.stream)[1][key], passed, blocker)
+        return _Need(str(wait.flag), setter, sets, self._totals(cursor.stream, _WAITS)[key], passed, blocker)
 
-    def _holding(self, cursor: Cursor, key: Hashable) -> _Stuck:
+    def _holding(self, cursor: Cursor, key: Hashable) -> _StuckPipe:
         """The wait that keeps the next set of `key` in a queue, or keeps Scalar from issuing it."""
         held = cursor.held
         for pipe, queue in held.items():
             for instruction, _ in queue:
-                if isinstance(instruction, SetFlag | CrossSet) and key in self._keys(cursor.stream, instruction):
-                    return _Stuck(cursor, pipe)
-        if Pipe.SCALAR in held and isinstance(held[Pipe.SCALAR][0][0], WaitFlag | CrossWait):
-            return _Stuck(cursor, Pipe.SCALAR)
+                if isinstance(instruction, _SETS) and key in self._keys(cursor.stream, instruction):
+                    return _StuckPipe(cursor, pipe)
+        if Pipe.SCALAR in held and isinstance(_StuckPipe(cursor, Pipe.SCALAR).wait, _WAITS):
+            return _StuckPipe(cursor, Pipe.SCALAR)
         # Scalar stands at a barrier over all pipes, or at a full queue.
-        return _Stuck(cursor, max((pipe for pipe in held if pipe is not Pipe.SCALAR), key=lambda pipe: len(held[pipe])))
+        return _StuckPipe(
+            cursor, max((pipe for pipe in held if pipe is not Pipe.SCALAR), key=lambda pipe: len(held[pipe]))
+        )
 
 
 def _remedy(wait: Instruction, cycle: bool) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ascend_sim.hardware.dtypes import DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space, ceil_div
@@ -51,6 +52,11 @@ class View(Struct, frozen=True, gc=False, cache_hash=True):
         band, row = divmod(row, FRACTAL_ROWS) if self.band_stride else (0, row)
         group, col = divmod(col + self.first_col, self.group) if self.group else (0, col)
         return band * self.band_stride + row * self.row_stride + group * self.group_stride + col
+
+    def part(self, row: int, col: int, rows: int, cols: int) -> "View":
+        """At most `rows` x `cols` of it, from an element at the start of a band and of a group."""
+        address = self.address + self.dtype.bytes_of(self.offset(row, col))
+        return replace(self, address=address, rows=min(rows, self.rows - row), cols=min(cols, self.cols - col))
 
     @property
     def span_bytes(self) -> int:

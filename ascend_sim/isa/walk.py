@@ -2,19 +2,12 @@
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.findings import KernelFault
-from ascend_sim.isa.hang import Cursor, Hang
-from ascend_sim.isa.instructions import (
-    Barrier,
-    CrossSet,
-    CrossWait,
-    Instruction,
-    SetFlag,
-    WaitFlag,
-)
+from ascend_sim.isa.hang import Cursor, Hang, channels_of
+from ascend_sim.isa.instructions import Barrier, CrossSet, CrossWait, Instruction, SetFlag, WaitFlag
 from ascend_sim.isa.program import Bases, Channel, Program, Stream, straight_runs
 
 WalkStep = tuple[Stream, Instruction, Bases]
@@ -39,7 +32,7 @@ class Walk:
         self._on_hold = on_hold
         self._take_turns = take_turns
         self._queue_depth = queue_depth
-        self._partners = cache(program.partners)
+        self._channels = cache(partial(channels_of, program))
         self._cursors = [Cursor(stream) for stream in program.streams]
         self._sent: Counter[Channel] = Counter()
         self._received: Counter[Channel] = Counter()
@@ -104,11 +97,9 @@ class Walk:
                 return False
             cursor.waits[instruction.flag] = waits + 1
         elif type(instruction) is CrossSet:
-            core = cursor.stream.core
-            self._sent.update((core, other, instruction.flag.id) for other in self._partners(core, instruction.flag))
+            self._sent.update(self._channels(cursor.stream.core, instruction))
         elif type(instruction) is CrossWait:
-            core = cursor.stream.core
-            channels = [(other, core, instruction.flag.id) for other in self._partners(core, instruction.flag)]
+            channels = self._channels(cursor.stream.core, instruction)
             if any(self._sent[channel] == self._received[channel] for channel in channels):
                 return False
             self._received.update(channels)

@@ -11,7 +11,7 @@ from ascend_sim.hardware.units import Pipe, Space, ceil_div, round_up
 from ascend_sim.isa.instructions import Barrier, Flag, FlagKind, SetFlag, WaitFlag, accesses
 from ascend_sim.isa.program import Body, Call, Node, Repeat
 from ascend_sim.isa.view import OWN_CORE, View
-from ascend_sim.lang.queues import START_ALIGN_BYTES, get_tpipe_ptr
+from ascend_sim.lang.queues import get_tpipe_ptr, reserved_bytes
 from ascend_sim.lang.recorder import active, where
 from ascend_sim.lang.tensors import LocalTensor, Origin, TPosition
 
@@ -49,7 +49,7 @@ class LocalMemAllocator:
     def alloc(self, pos: TPosition, data_type: DType, tile_size: int) -> LocalTensor:
         """The next `tile_size` elements."""
         tensor = LocalTensor(data_type, pos, self._address, tile_size)
-        self._address += round_up(tensor.size_bytes, START_ALIGN_BYTES.get(tensor.space, BLOCK_BYTES))
+        self._address += reserved_bytes(tensor.space, tensor.size_bytes)
         return tensor
 
 

@@ -25,7 +25,7 @@ from ascend_sim.lang.unit_flags import check_unit_flag, draining
 __all__ = ["CO2Layout", "FixpipeConfig", "FixpipeParamsC310", "FixpipeParamsV220", "QuantModes", "fixpipe"]
 
 
-class _Mode(NamedTuple):
+class _Conversion(NamedTuple):
     source: str
     targets: str
     words: str = ""
@@ -36,27 +36,27 @@ class _Mode(NamedTuple):
 class QuantModes(Enum):
     """The conversion on the way out of L0C. Those with a V take a quant word for each column, in L1."""
 
-    NoQuant = _Mode("", "")
-    F322F16 = _Mode("float32", "float16")
-    F322BF16 = _Mode("float32", "bfloat16")
-    DEQF16 = _Mode("int32", "float16", "one")
-    VDEQF16 = _Mode("int32", "float16", "column")
-    QF322B8_PRE = _Mode("float32", "int8 uint8", "one")
-    VQF322B8_PRE = _Mode("float32", "int8 uint8", "column")
-    REQ8 = _Mode("int32", "int8 uint8", "one")
-    VREQ8 = _Mode("int32", "int8 uint8", "column")
-    QS322BF16_PRE = _Mode("int32", "bfloat16", "one", "fixpipe_scaled_floats")
-    VQS322BF16_PRE = _Mode("int32", "bfloat16", "column", "fixpipe_scaled_floats")
-    QF322F16_PRE = _Mode("float32", "float16", "one", "fixpipe_scaled_floats")
-    VQF322F16_PRE = _Mode("float32", "float16", "column", "fixpipe_scaled_floats")
-    QF322BF16_PRE = _Mode("float32", "bfloat16", "one", "fixpipe_scaled_floats")
-    VQF322BF16_PRE = _Mode("float32", "bfloat16", "column", "fixpipe_scaled_floats")
-    QF322F32_PRE = _Mode("float32", "float32", "one", "fixpipe_scaled_floats")
-    VQF322F32_PRE = _Mode("float32", "float32", "column", "fixpipe_scaled_floats")
-    QF322FP8_PRE = _Mode("float32", "float8_e4m3fn", "one", "fixpipe_scaled_floats")
-    VQF322FP8_PRE = _Mode("float32", "float8_e4m3fn", "column", "fixpipe_scaled_floats")
-    QF322HIF8_PRE = _Mode("float32", "hifloat8", "one", "fixpipe_scaled_floats")
-    VQF322HIF8_PRE = _Mode("float32", "hifloat8", "column", "fixpipe_scaled_floats")
+    NoQuant = _Conversion("", "")
+    F322F16 = _Conversion("float32", "float16")
+    F322BF16 = _Conversion("float32", "bfloat16")
+    DEQF16 = _Conversion("int32", "float16", "one")
+    VDEQF16 = _Conversion("int32", "float16", "column")
+    QF322B8_PRE = _Conversion("float32", "int8 uint8", "one")
+    VQF322B8_PRE = _Conversion("float32", "int8 uint8", "column")
+    REQ8 = _Conversion("int32", "int8 uint8", "one")
+    VREQ8 = _Conversion("int32", "int8 uint8", "column")
+    QS322BF16_PRE = _Conversion("int32", "bfloat16", "one", "fixpipe_scaled_floats")
+    VQS322BF16_PRE = _Conversion("int32", "bfloat16", "column", "fixpipe_scaled_floats")
+    QF322F16_PRE = _Conversion("float32", "float16", "one", "fixpipe_scaled_floats")
+    VQF322F16_PRE = _Conversion("float32", "float16", "column", "fixpipe_scaled_floats")
+    QF322BF16_PRE = _Conversion("float32", "bfloat16", "one", "fixpipe_scaled_floats")
+    VQF322BF16_PRE = _Conversion("float32", "bfloat16", "column", "fixpipe_scaled_floats")
+    QF322F32_PRE = _Conversion("float32", "float32", "one", "fixpipe_scaled_floats")
+    VQF322F32_PRE = _Conversion("float32", "float32", "column", "fixpipe_scaled_floats")
+    QF322FP8_PRE = _Conversion("float32", "float8_e4m3fn", "one", "fixpipe_scaled_floats")
+    VQF322FP8_PRE = _Conversion("float32", "float8_e4m3fn", "column", "fixpipe_scaled_floats")
+    QF322HIF8_PRE = _Conversion("float32", "hifloat8", "one", "fixpipe_scaled_floats")
+    VQF322HIF8_PRE = _Conversion("float32", "hifloat8", "column", "fixpipe_scaled_floats")
 
 
 class CO2Layout(IntEnum):

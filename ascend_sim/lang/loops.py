@@ -11,7 +11,7 @@ from ascend_sim.lang.recorder import CoreState, Template, active, fault, where
 from ascend_sim.lang.tensors import GlobalTensor, Tensor
 
 Pointer = TypeVar("Pointer", bound=Tensor)
-Returned = TypeVar("Returned")
+Kept = TypeVar("Kept")
 
 
 def rebased(tensor: Pointer, base: int) -> Pointer:
@@ -46,9 +46,7 @@ def repeat(count: int, *moving: tuple[Pointer, int]) -> Iterator[list[Pointer]]:
     core.nodes.append(Repeat(Body(nodes), parents, offsets, strides, count, line))
 
 
-def call_template(
-    key: Hashable, addresses: tuple[int, ...], record: Callable[..., Returned], *arguments: Any
-) -> Returned:
+def call_template(key: Hashable, addresses: tuple[int, ...], record: Callable[..., Kept], *arguments: Any) -> Kept:
     """Run the template `key` at absolute `addresses`, which become its bases from number 1 on.
 
     The first time, `record(bases, *arguments)` records it. Its value is kept and returned every time.
@@ -59,7 +57,7 @@ def call_template(
             value = record([rebased(GlobalTensor(), base + 1) for base in range(len(addresses))], *arguments)
         found = core.launch.bodies[key] = Template(Body(nodes), value)
     core.nodes.append(Call(found.body, (0,) * (len(addresses) + 1), (0, *addresses), where()))
-    kept: Returned = found.value
+    kept: Kept = found.value
     return kept
 
 

@@ -6,18 +6,7 @@ from ascend_sim.errors import way_out
 from ascend_sim.hardware.catalog import families_where
 from ascend_sim.hardware.dtypes import DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, CoreKind, Pipe, Space
-from ascend_sim.isa.instructions import (
-    Atomic,
-    Flag,
-    FlagKind,
-    Mmad,
-    Move,
-    Padding,
-    Quant,
-    SetFlag,
-    Vector,
-    WaitFlag,
-)
+from ascend_sim.isa.instructions import Atomic, Flag, FlagKind, Mmad, Move, Padding, Quant, SetFlag, Vector, WaitFlag
 from ascend_sim.isa.vector_ops import VECTOR_OPS, VectorOp
 from ascend_sim.isa.view import OWN_CORE, View
 from ascend_sim.lang.modes import as_number
@@ -54,15 +43,14 @@ def move(
     if src.rows <= 0 or src.cols <= 0 or count <= 0:
         return
     core, ends = active(), (src.space, dst.space)
-    if (route := core.chip.routes.get(ends)) is None:
+    if ends not in core.chip.routes:
         hint = families_where(lambda chip: ends in chip.routes)
         fault("no_path", f"{core.chip.soc} has no path from {src.space.upper()} to {dst.space.upper()}; {hint}")
     _check_reach(core, src)
     _check_reach(core, dst)
+    (pipe, _), line = core.chip.routes[ends], where()
     atomic = (atomic or core.atomic) if dst.space is _GM else None
-    core.nodes.append(
-        Move(route[0], dst, src, where(), transpose, count, dst_step, src_step, quant, atomic, pieces, padding)
-    )
+    core.nodes.append(Move(pipe, dst, src, line, transpose, count, dst_step, src_step, quant, atomic, pieces, padding))
 
 
 def left_operand(tensor: Tensor, m: int, k: int) -> View:
@@ -70,28 +58,26 @@ def left_operand(tensor: Tensor, m: int, k: int) -> View:
     return tensor.zz(m, k) if active().chip.l0a_layout == "zz" else tensor.nz(m, k)
 
 
-def _unit_flags(core: CoreRecorder, address: int) -> tuple[Flag, Flag]:
-    """The flags that stand for "full" and "empty" over the accumulator at `address`."""
-    label, number = f"unit flag of L0C at {address}", address + core.client
-    return (
-        Flag(Pipe.CUBE, Pipe.FIXPIPE, number, FlagKind.UNIT, label),
-        Flag(Pipe.FIXPIPE, Pipe.CUBE, number, FlagKind.UNIT, label),
-    )
+def _unit_flag(address: int, full: bool) -> Flag:
+    """The flag that stands for "full", or for "empty", over the accumulator at `address`."""
+    source, target = (Pipe.CUBE, Pipe.FIXPIPE) if full else (Pipe.FIXPIPE, Pipe.CUBE)
+    return Flag(source, target, address + active().client, FlagKind.UNIT, f"unit flag of L0C at {address}")
 
 
 def claim_unit_flags(address: int) -> None:
-    """Mark an accumulator as empty, so that its first use is like its later ones."""
+    """Mark an accumulator as empty, unless it is in use, so that its first use is like its later ones."""
     core = active()
-    require("unit_flag", "unit flag")
-    core.unit_flags[address] = True
-    core.nodes.append(SetFlag(Pipe.FIXPIPE, _unit_flags(core, address)[1], where()))
+    if address not in core.unit_flags:
+        require("unit_flag", "unit flag")
+        core.unit_flags[address] = True
+        leave_accumulator(address)
 
 
 def await_empty(accumulator: int) -> None:
     """Have the next Mmad trail the Fixpipe that empties an accumulator, unless an earlier Mmad has."""
     core = active()
     if core.unit_flags[accumulator]:
-        core.nodes.append(WaitFlag(Pipe.CUBE, _unit_flags(core, accumulator)[1], where()))
+        core.nodes.append(WaitFlag(Pipe.CUBE, _unit_flag(accumulator, full=False), where()))
         core.unit_flags[accumulator] = False
 
 
@@ -112,27 +98,23 @@ def multiply(
     if a.dtype.name not in core.chip.macs_per_cycle:
         hint = families_where(lambda chip: a.dtype.name in chip.macs_per_cycle)
         fault("unsupported", f"the cube of {core.chip.soc} has no {a.dtype}; {hint}")
-    if unit_flag and dst.address not in core.unit_flags:
-        claim_unit_flags(dst.address)
     if unit_flag:
+        claim_unit_flags(dst.address)
         await_empty(dst.address)
     core.nodes.append(Mmad(Pipe.CUBE, dst, a, b, line, accumulate, bias, scales[0], scales[1], hf32))
     if unit_flag == UNIT_FLAG_FLIP:
-        core.nodes.append(SetFlag(Pipe.CUBE, _unit_flags(core, dst.address)[0], line))
+        core.nodes.append(SetFlag(Pipe.CUBE, _unit_flag(dst.address, full=True), line))
         core.unit_flags[dst.address] = True
 
 
 def trail_mmad(accumulator: int) -> None:
     """Before the Fixpipe calls that empty an accumulator under the unit flag."""
-    core = active()
-    core.nodes.append(WaitFlag(Pipe.FIXPIPE, _unit_flags(core, accumulator)[0], where()))
+    active().nodes.append(WaitFlag(Pipe.FIXPIPE, _unit_flag(accumulator, full=True), where()))
 
 
 def leave_accumulator(accumulator: int, unit_flag: int = UNIT_FLAG_FLIP) -> None:
     """After them: mark it empty, or leave it full."""
-    core = active()
-    flag = _unit_flags(core, accumulator)[unit_flag == UNIT_FLAG_FLIP]
-    core.nodes.append(SetFlag(Pipe.FIXPIPE, flag, where()))
+    active().nodes.append(SetFlag(Pipe.FIXPIPE, _unit_flag(accumulator, full=unit_flag != UNIT_FLAG_FLIP), where()))
 
 
 def needs_cube_barrier(m: int, n: int) -> bool:
@@ -181,6 +163,5 @@ def fill(dst: View, value: float) -> None:
     core = active()
     _check_reach(core, dst)
     if dst.rows > 0 and dst.cols > 0:
-        core.nodes.append(
-            Vector(Pipe.MTE2 if dst.space is Space.L1 else Pipe.MTE1, "duplicate", dst, (), where(), value)
-        )
+        pipe = Pipe.MTE2 if dst.space is Space.L1 else Pipe.MTE1
+        core.nodes.append(Vector(pipe, "duplicate", dst, (), where(), as_number(value)))

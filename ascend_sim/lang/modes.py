@@ -13,6 +13,12 @@ from ascend_sim.lang.recorder import active, fault, report
 from ascend_sim.lang.sync import require
 from ascend_sim.lang.tensors import Tensor
 
+__all__ = [
+    "MaskMode", "reset_mask", "set_atomic_add", "set_atomic_max", "set_atomic_min", "set_atomic_none",
+    "set_atomic_type", "set_fix_pipe_pre_quant_flag", "set_hf32_mode", "set_hf32_trans_mode", "set_mask_count",
+    "set_mask_norm", "set_pad_value", "set_vector_mask",
+]  # fmt: skip
+
 _ATOMIC_TYPES = (INT16, FLOAT16, FLOAT32)
 _FURTHER_ATOMIC_TYPES = (INT8, INT32, BFLOAT16)
 """On the chips that also have max and min."""

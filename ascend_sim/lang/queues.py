@@ -16,11 +16,16 @@ from ascend_sim.lang.recorder import CoreRecorder, Holder, active, fault, lackin
 from ascend_sim.lang.sync import HardEvent
 from ascend_sim.lang.tensors import LocalTensor, Origin, TPosition
 
-START_ALIGN_BYTES = {
+_START_ALIGN_BYTES = {
     Space.L0A: FRACTAL_BYTES, Space.L0B: FRACTAL_BYTES, Space.L0C: L0C_FRACTAL_BYTES, Space.BT: 64, Space.FB: 128,
 }  # fmt: skip
 MAX_BUFFERS = 64
 _QUEUES_PER_CLIENT = 1 << 24
+
+
+def reserved_bytes(space: Space, size_bytes: int) -> int:
+    """What a buffer takes, for the next one to start aligned."""
+    return round_up(size_bytes, _START_ALIGN_BYTES.get(space, BLOCK_BYTES))
 
 
 def _pipes_of(position: TPosition, core: CoreRecorder) -> tuple[Pipe, Pipe]:
@@ -43,7 +48,7 @@ def _pipes_between(src: TPosition, dst: TPosition) -> tuple[TPosition, Pipe, Pip
     if src.space is Space.UB and dst.space is Space.L1:
         return dst, Pipe.MTE3, Pipe.MTE1
     if src.space is dst.space is Space.UB:
-        consumer = _pipes_of(dst, active())[1]
+        _, consumer = _pipes_of(dst, active())
     return home, producer, consumer
 
 
@@ -59,11 +64,11 @@ class _ByLine(dict[Where, SetFlag | WaitFlag]):
         return instruction
 
 
-class _QueueFlags(dict[Flag, tuple[_ByLine, _ByLine]]):
+class _QueueFlags(dict[tuple[type[SetFlag | WaitFlag], Flag], _ByLine]):
     """A launch's sets and waits, which its cores share."""
 
-    def __missing__(self, flag: Flag) -> tuple[_ByLine, _ByLine]:
-        return self.setdefault(flag, (_ByLine(SetFlag, flag), _ByLine(WaitFlag, flag)))
+    def __missing__(self, key: tuple[type[SetFlag | WaitFlag], Flag]) -> _ByLine:
+        return self.setdefault(key, _ByLine(*key))
 
 
 class TBuf:
@@ -115,9 +120,9 @@ class TQue:
         core.queues += 1
         self._filled = Flag(self.producer, self.consumer, number, FlagKind.QUEUE, f"data in {self.name}")
         freed = Flag(self.consumer, self.producer, number, FlagKind.QUEUE, f"free buffer of {self.name}")
-        self._flags = core.launch.state(_QueueFlags)
-        self._set_filled, self._wait_filled = self._flags[self._filled]
-        self._set_freed, self._wait_freed = self._flags[freed]
+        self._flags = flags = core.launch.state(_QueueFlags)
+        self._set_filled, self._wait_filled = flags[SetFlag, self._filled], flags[WaitFlag, self._filled]
+        self._set_freed, self._wait_freed = flags[SetFlag, freed], flags[WaitFlag, freed]
         self.buffers: list[LocalTensor] = []
         self._index: dict[int, int] = {}
         self._free: deque[int] = deque()
@@ -176,9 +181,9 @@ class TQue:
         own.become(self.tensor(index, own.dtype))
         return own
 
-    def _between(self, src: TPosition, dst: TPosition) -> tuple[_ByLine, _ByLine]:
+    def _between(self, kind: type[SetFlag | WaitFlag], src: TPosition, dst: TPosition) -> _ByLine:
         _, producer, consumer = _pipes_between(src, dst)
-        return self._flags[replace(self._filled, source=producer, target=consumer)]
+        return self._flags[kind, replace(self._filled, source=producer, target=consumer)]
 
     def alloc_tensor(self, dtype: DType | LocalTensor | None = None, tensor: LocalTensor | None = None) -> LocalTensor:
         """A free buffer, once the pipe that empties it is done. Given a `tensor` in place of a dtype, it fills that."""
@@ -202,8 +207,9 @@ class TQue:
         if 0 < self.depth <= len(self._queued):
             report("queue_misuse", f"{self.name} already holds its depth of {self.depth}; deque first or raise it")
         self._queued.append(self.index_of(tensor))
-        core = self._core
-        sets = self._between(src_user_pos, dst_user_pos)[0] if src_user_pos and dst_user_pos else self._set_filled
+        core, sets = self._core, self._set_filled
+        if src_user_pos and dst_user_pos:
+            sets = self._between(SetFlag, src_user_pos, dst_user_pos)
         core.nodes.append(sets[core.line()])
 
     def deque(
@@ -216,8 +222,9 @@ class TQue:
         """The oldest queued buffer, once the pipe that fills it is done. It takes a dtype as `alloc_tensor` does."""
         if not self._queued:
             fault("queue_misuse", f"deque from {self.name}, which is empty; enque a tensor first")
-        core = self._core
-        waits = self._between(src_user_pos, dst_user_pos)[1] if src_user_pos and dst_user_pos else self._wait_filled
+        core, waits = self._core, self._wait_filled
+        if src_user_pos and dst_user_pos:
+            waits = self._between(WaitFlag, src_user_pos, dst_user_pos)
         core.nodes.append(waits[core.line()])
         index = self._queued.popleft()
         return self.buffers[index].shifted(0, dtype) if type(dtype) is DType else self._point_at(index, dtype or tensor)
@@ -290,7 +297,7 @@ class TPipe:
     def reserve(self, space: Space, holder: str, count: int, size_bytes: int) -> list[int]:
         """The addresses, in bytes, of `count` new buffers."""
         core = self._core
-        size = round_up(size_bytes, START_ALIGN_BYTES.get(space, BLOCK_BYTES))
+        size = reserved_bytes(space, size_bytes)
         start, capacity = self.used_bytes(space), core.chip.capacity(space)
         core.holders.append(Holder(space, holder, count, size, where()[1]))
         if start + count * size > capacity:

@@ -100,11 +100,8 @@ def masked_spans(
         mask = lanes if registers.mask is None else registers.mask
     if not isinstance(mask, Sequence) and registers.mask_counts:
         whole, rest = divmod(mask, lanes)
-        return [
-            span
-            for span in (RepeatSpan(lanes, whole), RepeatSpan(rest, 1, first=whole))
-            if span.cols and span.repeats > 0
-        ]
+        spans = RepeatSpan(lanes, whole), RepeatSpan(rest, 1, first=whole)
+        return [span for span in spans if span.cols and span.repeats > 0]
     check_range("repeat_times", repeats, most)
     if isinstance(mask, Sequence):
         bits = sum((int(word) & _WORD) << 64 * index for index, word in enumerate(mask)) & (1 << lanes) - 1

@@ -1,7 +1,5 @@
 """Vector work that takes several instructions, written once for the built-in operators and for `asc.adv`."""
 
-from msgspec.structs import replace
-
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.isa.vector_ops import IN_REGISTERS, lanes_of
 from ascend_sim.isa.view import View
@@ -35,11 +33,6 @@ def gelu(x: View, scratch: View) -> None:
     _times_sigmoid(x, scratch, _GELU_SLOPE, scratch)
 
 
-def _part(view: View, row: int, col: int, rows: int, cols: int) -> View:
-    address = view.address + view.dtype.bytes_of(view.offset(row, col))
-    return replace(view, address=address, rows=min(rows, view.rows - row), cols=min(cols, view.cols - col))
-
-
 def _with_strides(op: str, x: View, operand: View) -> None:
     """A repeat's operand has one stride, so it takes a call for each row or for each repeat's width of columns."""
     lanes = lanes_of(x.dtype)
@@ -47,8 +40,8 @@ def _with_strides(op: str, x: View, operand: View) -> None:
     rows, cols = (1, x.cols) if by_rows else (MOST_REPEATS, lanes)
     for row in range(0, x.rows, rows):
         for col in range(0, x.cols, cols):
-            part = _part(x, row, col, rows, cols)
-            compute(op, part, part, _part(operand, row, col, rows, cols), repeats=0 if by_rows else part.rows)
+            part = x.part(row, col, rows, cols)
+            compute(op, part, part, operand.part(row, col, rows, cols), repeats=0 if by_rows else part.rows)
 
 
 def apply_by_column(op: str, x: View, values: Tensor) -> None:

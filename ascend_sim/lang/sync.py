@@ -9,6 +9,10 @@ from ascend_sim.isa.instructions import Barrier, CrossFlag, CrossSet, CrossWait,
 from ascend_sim.isa.program import Node
 from ascend_sim.lang.recorder import CoreRecorder, active, fault, where, wrong_core
 
+__all__ = [
+    "HardEvent", "PipeID", "cross_core_set_flag", "cross_core_wait_flag", "pipe_barrier", "set_flag", "wait_flag",
+]  # fmt: skip
+
 CROSS_CORE_IDS = 16
 SYNC_ALL_ID = 11
 _MODES = {0: Scope.SAME_KIND, 1: Scope.SIBLINGS, 2: Scope.GROUP, 4: Scope.ONE}

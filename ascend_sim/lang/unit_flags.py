@@ -46,7 +46,7 @@ def fill_under_unit_flag(dst: View, unit_flag: int) -> None:
 def draining(matrices: list[View], unit_flag: int) -> Iterator[None]:
     """Around a Fixpipe: it trails the Mmads that filled `matrices`, and hands back those that it finishes emptying."""
     areas, area = active().unit_areas, _area(matrices)
-    met = {address: both for address, both in sorted(areas.items()) if both[1] & area}
+    met = {address: (marked, full) for address, (marked, full) in sorted(areas.items()) if full & area}
     unmarked = area
     for _, full in met.values():
         unmarked &= ~full

@@ -15,7 +15,7 @@ POLLING_READS = 20_000
 
 
 @dataclass
-class _Round:
+class _BetweenReads:
     """What a core recorded from one read to the next from the same place."""
 
     end: int
@@ -23,7 +23,7 @@ class _Round:
     repeats: int = 0
 
 
-class _LatestRounds(dict[Where, _Round]):
+class _LatestReads(dict[Where, _BetweenReads]):
     """A block's, by the place of the read."""
 
 
@@ -48,10 +48,10 @@ def read_values(view: View, call: str) -> list[Any]:
     codes = core.launch.preview.codes(core.stream, access)
     access = ScalarWork(Pipe.SCALAR, "access", access.where, reads=view, data=codes.tobytes())
     core.nodes.append(access)
-    rounds = core.state(_LatestRounds)
-    last = rounds.get(access.where) or _Round(len(core.nodes))
+    rounds = core.state(_LatestReads)
+    last = rounds.get(access.where) or _BetweenReads(len(core.nodes))
     nodes = core.nodes[last.end :]
-    rounds[access.where] = _Round(len(core.nodes), nodes, last.repeats + 1 if nodes == last.nodes else 0)
+    rounds[access.where] = _BetweenReads(len(core.nodes), nodes, last.repeats + 1 if nodes == last.nodes else 0)
     if last.repeats == POLLING_READS:
         unsupported(f"polling memory with {call}")
     return list(decode(codes, view.dtype).ravel().tolist())

@@ -68,8 +68,7 @@ class Accumulators:
             (address,) = pipe.reserve(Space.L0C, self._queue.name, 1, size)
             self._unit_buffer = LocalTensor(self._dtype, Space.L0C, address)
             for offset in range(0, size, self._part_bytes):
-                if address + offset not in active().unit_flags:  # another Matmul may share this L0C
-                    claim_unit_flags(address + offset)
+                claim_unit_flags(address + offset)
         elif problem.own_l0c:
             pipe.init_buffer(self._queue, budget.l0c_buffers(tiling), size)
         self.held: int | None = None

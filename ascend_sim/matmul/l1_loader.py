@@ -63,7 +63,8 @@ class L1Loader:
         self._area_taken = False
         self._requested = False
         """The next panel is already on its way."""
-        self._panel: tuple[LocalTensor, Layout]
+        self._panel: LocalTensor
+        self._panel_layout: Layout
         self._arrival: TQue | None = None
 
     def save(self) -> Hashable:
@@ -96,19 +97,19 @@ class L1Loader:
         use, policy = source.use, self.policy
         self._arrival = None
         if use.layout.placed:
-            self._panel = LocalTensor(self._dtype, Space.L1, use.l1_address), use.layout
+            self._panel, self._panel_layout = LocalTensor(self._dtype, Space.L1, use.l1_address), use.layout
             return False
-        layout = use.layout.in_l1(use.extent, min(policy.panel_k, source.k - at))
+        self._panel_layout = use.layout.in_l1(use.extent, min(policy.panel_k, source.k - at))
         if self._area and at < self.pinned_k(use, source.k):
             area = self._area.tensor(0, self._dtype)
-            self._panel = area.shifted((use.first_slot + at // policy.panel_k) * policy.slot_bytes), layout
+            self._panel = area.shifted((use.first_slot + at // policy.panel_k) * policy.slot_bytes)
             if use.load:
-                self._copy(self._panel[0], source, at)
+                self._copy(self._panel, source, at)
                 self._area.enque(area)
                 self._arrival = self._area
             return use.load
         assert self._ring
-        self._panel = self._ring.tensor(self._held or 0, self._dtype), layout
+        self._panel = self._ring.tensor(self._held or 0, self._dtype)
         if not self.streams(use, source.k, at):
             return False
         self._arrival = self._ring
@@ -130,12 +131,12 @@ class L1Loader:
             buffer = self._arrival.deque(self._dtype)
             if self._arrival is self._ring:
                 self._held, self._requested = self._ring.index_of(buffer), False
-                self._panel = buffer, self._panel[1]
+                self._panel = buffer
             self._arrival = None
 
     def block(self, start: int, extent: int, at: int, length: int) -> View:
         """The part of the current panel that one Mmad reads."""
-        buffer, layout = self._panel
+        buffer, layout = self._panel, self._panel_layout
         row, col = layout.stored(start, at % self.policy.panel_k)
         if layout.flat:
             return buffer[col:].nd(1, length)

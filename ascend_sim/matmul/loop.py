@@ -11,14 +11,7 @@ from ascend_sim.hardware.dtypes import E8M0, HF32, UINT8
 from ascend_sim.hardware.units import Space, ceil_div
 from ascend_sim.isa.view import View
 from ascend_sim.lang.loops import call_template, repeat
-from ascend_sim.lang.matrices import (
-    UNIT_FLAG_FLIP,
-    UNIT_FLAG_KEEP,
-    left_operand,
-    move,
-    multiply,
-    needs_cube_barrier,
-)
+from ascend_sim.lang.matrices import UNIT_FLAG_FLIP, UNIT_FLAG_KEEP, left_operand, move, multiply, needs_cube_barrier
 from ascend_sim.lang.queues import TPipe
 from ascend_sim.lang.recorder import active, scalar_work
 from ascend_sim.lang.sync import PipeID, pipe_barrier
@@ -226,7 +219,7 @@ class TileLoop:
             if self._bias and call.form.biased and not call.accumulate:
                 starts = self._bias.load(self._bias_origin, call.form.n, self._parts)
         if self._prefetches:
-            for index, _, _ in sorted(due, key=lambda each: each[1].policy.panel_k):
+            for index in sorted((index for index, _, _ in due), key=self._panels.__getitem__):
                 self._prefetch(index, at)
         closing = at + length == (call.first_k or call.form.k)
         for number, part in enumerate(self._parts):
@@ -259,11 +252,11 @@ class TileLoop:
         slots = self._l0.take()
         left = slots[0].nd(1, k) if self._inputs[0].use.layout.flat else left_operand(slots[0], part.m, k)
         operands = left, slots[1].nz(part.n, k)
-        spans = (part.row, part.m), (part.col, part.n)
+        starts, extents = (part.row, part.col), (part.m, part.n)
         scales = []
         for loader, (use, _, _) in zip(self._loaders, self._inputs):
             side = loader.policy.side
-            block = loader.block(use.start + spans[side][0], spans[side][1], at, k)
+            block = loader.block(use.start + starts[side], extents[side], at, k)
             if use.layout.scales:
                 table = LocalTensor(E8M0, (Space.L0A_MX, Space.L0B_MX)[side], slots[side].address // MX_ADDRESS_RATIO)
                 scales.append(table.nz(block.rows, block.cols, group=block.group))

@@ -40,7 +40,7 @@ def _alignment(problem: Problem, tiling: Tiling, chip: Chip) -> Iterator[Violati
     for axis, tile, base in (("m", tiling.tile_m, tiling.base_m), ("n", tiling.tile_n, tiling.base_n)):
         if tile % base:
             yield Violation("ALIGN", not_multiple(f"l1_tile {axis}", tile, base, f", the L0 tile's {axis}"))
-    panel_k, unit = tiling.panel_k[0], lcm(axes[2][4], granules(problem, chip)[2])
+    panel_k, unit = tiling.panel_k[0], lcm(base_k_unit(problem), granules(problem, chip)[2])
     if tiling.catlass_spelling and panel_k % unit:
         yield Violation("ALIGN", not_multiple("l1_tile k", panel_k, unit))
     if tiling.catlass_spelling and tiling.template != "block" and panel_k % tiling.base_k:

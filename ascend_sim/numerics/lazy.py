@@ -69,9 +69,8 @@ class Sum:
             kept = np.int32 if self.integer else np.float32
             step = EXACT_INT8_K if self.integer else step or k
             for at in range(0, k, step):
-                product = (
-                    a[:, at : at + step].astype(wide, copy=False) @ b[:, at : at + step].astype(wide, copy=False).T
-                )
+                left, right = (each[:, at : at + step].astype(wide, copy=False) for each in (a, b))
+                product = left @ right.T
                 product = product.astype(np.int64) if self.integer else product
                 total = product if self._total is None else self._total + product
                 self._total = (np.clip(total, -(2**31), 2**31 - 1) if self.integer else total).astype(kept, copy=False)

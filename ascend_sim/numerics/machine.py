@@ -23,7 +23,8 @@ _TOUCH_DATA = frozenset({Move, Mmad, Vector, ScalarWork})
 _ATOMICS = {"add": np.add, "max": np.maximum, "min": np.minimum}
 
 
-def _padded(codes: Array, dst: View, padding: Padding) -> Array:
+def _padded(values: Array, dst: View, padding: Padding) -> Array:
+    codes = encode(values, dst.dtype)
     rows = np.full((dst.rows, dst.dtype.bytes_of(dst.cols)), POISON, np.uint8).view(codes.dtype)
     if padding.fill != "garbage":
         rows[:] = codes[:, :1] if padding.fill == "first" else encode(np.asarray(padding.fill), dst.dtype)
@@ -122,15 +123,12 @@ class Machine:
             window = self._buffer(stream, src).read(src)
         rows, cols = src.rows, src.cols
         if move.padding:
-            self._buffer(stream, dst).write(
-                dst, _padded(encode(window.values(rows, cols), dst.dtype), dst, move.padding)
-            )
+            self._buffer(stream, dst).write(dst, _padded(window.values(rows, cols), dst, move.padding))
             return
         converts = move.quant is not None or dst.dtype is not src.dtype
         if not converts and dst.space is not _GM:
-            self._buffer(stream, dst).put(
-                dst, window.flipped() if move.transpose else window, rows if move.transpose else cols
-            )
+            content, width = (window.flipped(), rows) if move.transpose else (window, cols)
+            self._buffer(stream, dst).put(dst, content, width)
             return
         values = window.values(rows, cols)
         codes = self._convert(stream, move, values) if converts else encode(values, dst.dtype)

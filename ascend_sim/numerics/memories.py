@@ -110,7 +110,7 @@ class GlobalMemory:
         return codes if codes.dtype == np.float32 else decode(codes, view.dtype)
 
 
-class _Extent(Struct, frozen=True, gc=False):
+class _UnpackedCopy(Struct, frozen=True, gc=False):
     view: View
     end: int
     content: ArrayWindow | Sum
@@ -156,8 +156,8 @@ class LocalBuffer:
         self._name = name
         self._capacity = capacity
         self._bytes: Array | None = None
-        self._extents: dict[View, _Extent] = {}
-        self._newest: _Extent | None = None
+        self._copies: dict[View, _UnpackedCopy] = {}
+        self._newest: _UnpackedCopy | None = None
         self._ends: dict[View, int] = {}
 
     def _end(self, view: View) -> int:
@@ -168,27 +168,27 @@ class LocalBuffer:
         return end
 
     def put(self, view: View, content: ArrayWindow | Sum, cols: int) -> None:
-        self._extents.pop(view, None)
-        self._newest = self._extents[view] = _Extent(view, self._ends.get(view) or self._end(view), content, cols)
+        self._copies.pop(view, None)
+        self._newest = self._copies[view] = _UnpackedCopy(view, self._ends.get(view) or self._end(view), content, cols)
 
-    def _latest(self, view: View) -> _Extent | None:
+    def _latest(self, view: View) -> _UnpackedCopy | None:
         start, end = view.address, self._ends.get(view) or self._end(view)
-        for extent in reversed(self._extents.values()):
-            if extent.view.address < end and start < extent.end:
-                return extent
+        for held in reversed(self._copies.values()):
+            if held.view.address < end and start < held.end:
+                return held
         return None
 
     def accumulator(self, view: View) -> Sum | None:
-        extent = self._newest if self._newest and self._newest.view == view else self._latest(view)
-        return extent.content if extent and type(extent.content) is Sum and extent.view == view else None
+        held = self._newest if self._newest and self._newest.view == view else self._latest(view)
+        return held.content if held and type(held.content) is Sum and held.view == view else None
 
     def read(self, view: View) -> ArrayWindow:
-        extent = self._newest
-        if extent is None or (corner := _position(view, extent.view)) is None:
-            extent = self._latest(view)
-            corner = _position(view, extent.view) if extent else None
-        if extent and corner and corner[1] + view.cols <= extent.cols:
-            content, (row, col) = extent.content, corner
+        held = self._newest
+        if held is None or (corner := _position(view, held.view)) is None:
+            held = self._latest(view)
+            corner = _position(view, held.view) if held else None
+        if held and corner and corner[1] + view.cols <= held.cols:
+            content, (row, col) = held.content, corner
             if type(content) is ArrayWindow:
                 return content.moved(row, col) if row or col else content
             return ArrayWindow(content.settle(), row, col)  # type: ignore[union-attr]
@@ -205,12 +205,12 @@ class LocalBuffer:
     def _packed(self) -> Array:
         if self._bytes is None:
             self._bytes = np.full(self._capacity, POISON, np.uint8)
-        for view, extent in self._extents.items():
-            content, cols = extent.content, extent.cols
+        for view, held in self._copies.items():
+            content, cols = held.content, held.cols
             values = content.settle() if isinstance(content, Sum) else content.values(view.rows, cols)
             if cols < view.cols:
                 values = np.pad(values, ((0, 0), (0, view.cols - cols)))
             write_codes(self._bytes, view.address, view, encode(values, view.dtype))
-        self._extents.clear()
+        self._copies.clear()
         self._newest = None
         return self._bytes

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +16,9 @@ from ascend_sim.numerics.memories import GlobalMemory, OutOfBounds
 
 
 @dataclass
-class _Shadow:
+class _RunAhead:
+    """One stream, run by itself before the launch is."""
+
     stream: Stream
     machine: Machine
     executed: int = 0
@@ -29,8 +32,8 @@ class Preview:
     def __init__(self, program: Program, chip: Chip, memory: GlobalMemory, exact: bool, saturating: bool) -> None:
         self._program = program
         self._memory = memory
-        self._settings = chip, exact, saturating
-        self._shadow: _Shadow | None = None
+        self._machine = partial(Machine, chip=chip, exact=exact, saturating=saturating)
+        self._ahead: _RunAhead | None = None
         self._tensors_read: set[Allocation] = set()
         self._computed = False
 
@@ -41,32 +44,31 @@ class Preview:
                     if view.space is Space.GM:
                         yield self._program.allocation_at(bases[view.base] + view.address)
 
-    def _shadow_of(self, stream: Stream) -> _Shadow:
-        if self._shadow is None or self._shadow.stream is not stream:
-            chip, exact, saturating = self._settings
+    def _ahead_of(self, stream: Stream) -> _RunAhead:
+        if self._ahead is None or self._ahead.stream is not stream:
             alone = Program([stream], self._program.allocations)
-            self._shadow = _Shadow(stream, Machine(alone, chip, self._memory.fork(), exact, saturating))
-        return self._shadow
+            self._ahead = _RunAhead(stream, self._machine(alone, memory=self._memory.fork()))
+        return self._ahead
 
     def codes(self, stream: Stream, access: ScalarWork) -> Array:
-        shadow, view, nodes = self._shadow_of(stream), access.reads, stream.nodes
+        ahead, view, nodes = self._ahead_of(stream), access.reads, stream.nodes
         assert view
         computed = True
         if view.space is Space.GM:
-            shadow.stored.update(self._stored(nodes[shadow.scanned :]))
-            shadow.scanned = len(nodes)
+            ahead.stored.update(self._stored(nodes[ahead.scanned :]))
+            ahead.scanned = len(nodes)
             self._tensors_read.add(tensor := self._program.allocation_at(view.address))
-            computed = tensor in shadow.stored
+            computed = tensor in ahead.stored
         if computed:
             self._computed = True
             with np.errstate(all="ignore"):
-                for run, bases in straight_runs(nodes[shadow.executed :]):
+                for run, bases in straight_runs(nodes[ahead.executed :]):
                     for instruction in run:
                         if type(instruction) is not ScalarWork or instruction.writes:
-                            shadow.machine.execute(stream, instruction, bases)
-            shadow.executed = len(nodes)
+                            ahead.machine.execute(stream, instruction, bases)
+            ahead.executed = len(nodes)
         try:
-            return shadow.machine.codes(stream, view, TOP_LEVEL)
+            return ahead.machine.codes(stream, view, TOP_LEVEL)
         except OutOfBounds as error:
             raise error.as_fault(stream, access) from None
 

@@ -45,9 +45,8 @@ def _as_bytes(view: View) -> View:
 def read_codes(memory: Array, start: int, view: View) -> Array:
     """A new rows x cols array. `start` is where the view's address lies in `memory`."""
     if view.first_col:
-        return read_codes(memory, start, replace(view, cols=view.cols + view.first_col, first_col=0))[
-            :, view.first_col :
-        ]
+        whole_groups = replace(view, cols=view.cols + view.first_col, first_col=0)
+        return read_codes(memory, start, whole_groups)[:, view.first_col :]
     if view.dtype.bits == 4:
         packed = read_codes(memory, start, _as_bytes(view))
         nibbles = np.stack([packed & 0xF, packed >> 4], axis=-1).reshape(view.rows, -1)

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from ascend_sim.hardware.units import round_up
 from ascend_sim.isa.instructions import Vector
 from ascend_sim.isa.vector_ops import VECTOR_OPS, Context, Reduction, lanes_of
-from ascend_sim.isa.view import View
 from ascend_sim.numerics.formats import Array, decode, encode, storage
 
 
@@ -48,10 +47,6 @@ def evaluate(vector: Vector, operands: list[Array]) -> Array:
     return np.broadcast_to(values, (dst.rows, dst.cols))
 
 
-def _row(view: View, index: int) -> View:
-    return replace(view, rows=1, address=view.address + view.dtype.bytes_of(index * view.row_stride))
-
-
 def in_turn(vector: Vector) -> Iterator[Vector]:
     """The instruction, or its repeats one by one if a later one can meet what an earlier one wrote."""
     dst = vector.dst
@@ -61,8 +56,9 @@ def in_turn(vector: Vector) -> Iterator[Vector]:
             view != dst and view.address < end and dst.address < view.address + view.span_bytes
             for view in vector.sources
         )
-        if crossed or dst.dtype.bytes_of(dst.row_stride) < _row(dst, 0).span_bytes:
+        if crossed or dst.dtype.bytes_of(dst.row_stride) < dst.part(0, 0, 1, dst.cols).span_bytes:
             for index in range(dst.rows):
-                yield replace(vector, dst=_row(dst, index), sources=tuple(_row(view, index) for view in vector.sources))
+                target, *sources = (view.part(index, 0, 1, view.cols) for view in (dst, *vector.sources))
+                yield replace(vector, dst=target, sources=tuple(sources))
             return
     yield vector

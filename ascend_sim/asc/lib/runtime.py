@@ -13,8 +13,6 @@ DeviceInfoType = Enum("DeviceInfoType", "INFO_TYPE_CORE_NUM")
 class Stream:
     """Launches take one, and it has no effect."""
 
-    pass
-
 
 _STREAM = Stream()
 

@@ -21,7 +21,7 @@ SHARED_CLIENT = 2
 CubeWork = Callable[[], None]
 
 
-class _Request(NamedTuple):
+class _CubeRequest(NamedTuple):
     sub: int
     number: int
     works: list[CubeWork]
@@ -33,7 +33,7 @@ class _Request(NamedTuple):
 class _LaunchState:
     def __init__(self) -> None:
         self.shared_servers: dict[int, CubeServer] = {}
-        self.waiting: defaultdict[int, deque[_Request]] = defaultdict(deque)
+        self.waiting: defaultdict[int, deque[_CubeRequest]] = defaultdict(deque)
         """As `shared_servers`, by pair of vector cores: the requests that the sibling has yet to match."""
         self.workspaces: dict[tuple[Core, int, str], int] = {}
 
@@ -112,7 +112,7 @@ class CubeClient:
         if self.recorder.scope is not None:
             fault("invalid_loop", "Matmul rolls its own loops, and cannot be called inside repeat or template")
         sub = self.recorder.core.sub
-        request = _Request(sub, self.number, [*self._held, work], reply, where(), inputs)
+        request = _CubeRequest(sub, self.number, [*self._held, work], reply, where(), inputs)
         self._held, self._unanswered = [], True
         if self.mix:
             # A message leaves through MTE3, so it follows what the vector core has stored.
@@ -149,7 +149,7 @@ class CubeClient:
             self.send(lambda: pipe_barrier(PipeID.PIPE_ALL))
             self.await_reply()
 
-    def _serve(self, requests: list[_Request]) -> None:
+    def _serve(self, requests: list[_CubeRequest]) -> None:
         with at_line(self.server.recorder, requests[0].line), self.server.recorder:
             for request in requests if self.mix else ():
                 messages.receive(request.sub, self._message_id)

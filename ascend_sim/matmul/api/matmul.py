@@ -185,13 +185,12 @@ class MatmulObject:
         """Write the tile to its place in `tensor`, or packed at its start. With no tensor, return where it lies."""
         if optional_tensor:
             fault("unsupported", "get_tensor_c to GM and VECIN at once is not modelled; copy from one to the other")
+        target = tensor if isinstance(tensor, Tensor) else None
         if self._product and self._product.in_workspace:
-            return self._product.take_from_workspace(
-                tensor if isinstance(tensor, Tensor) else None, en_sequential_write
-            )
-        if not isinstance(tensor, Tensor):
+            return self._product.take_from_workspace(target, en_sequential_write)
+        if target is None:
             fault("unsupported", "get_tensor_c returns a tensor only after iterate(sync=False); give it one to fill")
-        self._request_tile(tensor, en_atomic, en_sequential_write)()
+        self._request_tile(target, en_atomic, en_sequential_write)()
         return None
 
     def async_get_tensor_c(self, c: LocalTensor) -> None:
@@ -312,8 +311,8 @@ class MatmulObject:
             for _, each, _ in calls:
                 each()
 
-        # get_batch_tensor_c does the waiting if the caller does not.
-        calls[0][0].run(work, [], sync, awaited=True)
+        writer, _, _ = calls[0]
+        writer.run(work, [], sync, awaited=True)  # get_batch_tensor_c does the waiting if the caller does not
 
     def wait_iterate_batch(self) -> None:
         """Wait for a batch that was asked for with `sync=False` and `wait_iterate_batch=True`."""

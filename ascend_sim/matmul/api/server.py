@@ -5,8 +5,8 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
-from ascend_sim.hardware.units import Pipe, Space, round_up
-from ascend_sim.lang.queues import START_ALIGN_BYTES, TPipe
+from ascend_sim.hardware.units import Pipe, Space
+from ascend_sim.lang.queues import TPipe, reserved_bytes
 from ascend_sim.lang.recorder import CoreRecorder, fault
 from ascend_sim.lang.sync import PipeID, order, pipe_barrier
 from ascend_sim.lang.tensors import LocalTensor
@@ -32,7 +32,7 @@ class _SharedBuffers(TPipe):
     def reserve(self, space: Space, holder: str, count: int, size_bytes: int) -> list[int]:
         if space not in self.ranges:
             return super().reserve(space, holder, count, size_bytes)
-        free, size = self.ranges[space], round_up(size_bytes, START_ALIGN_BYTES.get(space, BLOCK_BYTES))
+        free, size = self.ranges[space], reserved_bytes(space, size_bytes)
         if count * size > len(free):
             fault(
                 "overflow", f"Matmul needs {count * size:,} B of {space.upper()} for {holder}; {len(free):,} are left"
@@ -134,15 +134,11 @@ class CubeServer:
             if workspace:
                 pipe.ranges[Space.UB] = range(workspace.address, workspace.address + workspace.size_bytes)
             room = len(pipe.ranges.get(Space.L1, range(pipe.used_bytes(Space.L1), chip.l1_bytes))) - l1_bytes
-            event_ids = dict(core.event_ids)
+            batch_bytes, event_ids = min(batch_bytes, max(room, BLOCK_BYTES)), core.event_ids
             if self.services:  # they share their event ids too
-                core.event_ids.clear()
-            self.services[number] = MatmulService(
-                pipe, problem, tiling, staged_bytes, min(batch_bytes, max(room, BLOCK_BYTES))
-            )
-            if len(self.services) > 1:
-                core.event_ids.clear()
-                core.event_ids.update(event_ids)
+                core.event_ids = {}
+            self.services[number] = MatmulService(pipe, problem, tiling, staged_bytes, batch_bytes)
+            core.event_ids = event_ids
 
     def switch_to(self, number: int) -> None:
         if (service := self.services.get(number)) is None:

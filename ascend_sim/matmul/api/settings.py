@@ -74,9 +74,8 @@ class MatmulSettings:
             return "mdl" if config.do_multi_data_load else "special_mdl"
         if config.do_basic_block or config.do_special_basic_block:
             return "basic_block"
-        return (
-            "ib_share" if config.do_ib_share_norm and not (self.types.a.ib_share and self.types.b.ib_share) else "norm"
-        )
+        shares_both = self.types.a.ib_share and self.types.b.ib_share
+        return "ib_share" if config.do_ib_share_norm and not shares_both else "norm"
 
     def schedule_keys(self, problem: Problem) -> dict[str, object]:
         """For `read_schedule`."""

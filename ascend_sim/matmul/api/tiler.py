@@ -180,9 +180,8 @@ def _order(tiling: Tiling) -> int:
     holds_a, holds_b = (panel >= tiling.single_core_k for panel in tiling.panel_k)
     m, n = tiling.single_core_m, tiling.single_core_n
     if holds_a and holds_b:
-        return int(
-            m + n * ceil_div(m, tiling.base_m * tiling.step_m) < n + m * ceil_div(n, tiling.base_n * tiling.step_n)
-        )
+        down, across = ceil_div(m, tiling.base_m * tiling.step_m), ceil_div(n, tiling.base_n * tiling.step_n)
+        return int(m + n * down < n + m * across)
     return int(holds_a)
 
 
@@ -197,9 +196,8 @@ def _check_batch(request: TilingRequest, problem: Problem) -> None:
 
 
 def _choose(request: TilingRequest) -> tuple[Problem, Tiling]:
-    if min(request.whole) < 1 or any(
-        size < 1 and size != OPEN for size in (*request.single, *request.base, request.cores)
-    ):
+    fixed = [size for size in (*request.single, *request.base, request.cores) if size != OPEN]
+    if min(*request.whole, *fixed) < 1:
         sizes = f"shape {request.whole}, single shape {request.single}, fixed split {request.base}, dim {request.cores}"
         raise request.refusal("POS", f"sizes must be positive, or -1 where open: {sizes}")
     whole, chip = request.problem(*request.whole), request.chip

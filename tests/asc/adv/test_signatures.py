@@ -11,7 +11,8 @@ def public(owner):
     return [each for name, each in inspect.getmembers(owner, callable) if not name.startswith("_")]
 
 
-NAMES = [each for each in public(adv) + public(host) if not each.__module__.endswith((".maths", ".tensors"))]
+EXPORTED = public(adv) + [getattr(host, name) for name in host.__all__]
+NAMES = [each for each in EXPORTED if not each.__module__.endswith((".maths", ".tensors"))]
 CLASSES = [each for each in NAMES if isinstance(each, type) and not issubclass(each, Enum)]
 CALLS = [each for each in NAMES if inspect.isfunction(each)] + [method for each in CLASSES for method in public(each)]
 
