@@ -43,7 +43,7 @@ class TuneOutcome(StudyOutcome, Tuning):
         from ascend_sim.views.pictures import bar_chart
 
         times = [
-            (f"{rank}: {trial.schedule['template']} {base_block(trial.schedule)}", trial.time_us)
+            (f"{rank}  {trial.schedule['template']} {base_block(trial.schedule)}", trial.time_us)
             for rank, trial in ranked(self, PLOTTED)
         ]
         return bar_chart(f"{self.winner.scenario.name} on {self.winner.scenario.chip.soc}", times)
