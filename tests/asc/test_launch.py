@@ -1,4 +1,5 @@
 from importlib import import_module
+from operator import attrgetter
 
 import ml_dtypes
 import numpy as np
@@ -171,3 +172,4 @@ def test_refusals(launch, words):
 def test_pyascs_inner_paths_give_the_same_names(path, name):
     with bound_as_asc():
         assert getattr(import_module(f"asc.language.adv{path}"), name) is getattr(asc.adv, name)
+        assert attrgetter(f"language.adv{path}.{name}")(asc) is getattr(asc.adv, name)

@@ -1,5 +1,8 @@
 """The high-level Matmul API and maths, under pyasc's names."""
 
+from importlib import import_module as _import
+from typing import Any as _Any
+
 from ascend_sim.asc.adv.config import *
 from ascend_sim.asc.adv.maths import *
 from ascend_sim.asc.adv.matmul import Matmul, register_matmul
@@ -25,7 +28,9 @@ _NOT_SIMULATED = (
 )
 
 
-def __getattr__(name: str) -> _Missing:
+def __getattr__(name: str) -> _Any:
+    if name in ("math", "tiling", "types", "utils"):  # pyasc's inner modules
+        return _import(__name__)
     if name in _NOT_SIMULATED.split():
         return _Missing(f"asc.adv.{name}")
     raise AttributeError(f"asc.adv has no {name}; {_way_out(name, [each for each in globals() if each[0] != '_'])}")
