@@ -10,7 +10,7 @@ import ascend_sim as sim
 from ascend_sim import asc
 from ascend_sim.asc.lib import host
 from ascend_sim.hardware.catalog import load_chip
-from ascend_sim.operators.matmul.support import output_columns
+from ascend_sim.operators.matmul.resolving import output_columns
 
 CHIPS = ["910B1", "910B3", "910B4", "A3", "950", "350", "310P", "310B"]
 CHIPS += [{"extends": "A2", "l2_bytes": 24 << 20}, {"extends": "A2", "dram_gbps": 600}]

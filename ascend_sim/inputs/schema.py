@@ -16,11 +16,12 @@ Positive = Annotated[int, msgspec.Meta(ge=1, le=2**40)]
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**50)]
 Rate = Annotated[float, msgspec.Meta(ge=1e-3, le=1e9)]
 Cost = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+_SEPARATORS = re.compile(r"[\s_-]")
 
 
 def fold(name: object) -> str:
     """The form in which names are compared: `baseM`, `base_m` and `Base-M` are one, in either width."""
-    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", str(name))).lower()
+    return _SEPARATORS.sub("", unicodedata.normalize("NFKC", str(name))).lower()
 
 
 def lookup(mapping: Mapping[Any, Any], key: str, default: Any = None) -> Any:

@@ -96,6 +96,17 @@ class Allocation(Struct, frozen=True):
     """It starts in L2, as far as it fits."""
 
 
+class CachedLines(Struct, frozen=True):
+    """Lines of a tensor that are in L2: `runs` of `length` bytes, `pitch` apart."""
+
+    tensor: Allocation
+    address: int
+    runs: int
+    length: int
+    pitch: int
+    dirty: bool
+
+
 class Core(Struct, frozen=True, order=True, cache_hash=True):
     kind: CoreKind
     group: int
@@ -134,6 +145,11 @@ class Reserved(NamedTuple):
 class Program:
     streams: list[Stream] = field(default_factory=list)
     allocations: list[Allocation] = field(default_factory=list)
+    """Those that this launch may touch, in order of address."""
+    l2: list[CachedLines] = field(default_factory=list)
+    """What earlier launches left there, the least recently used first."""
+    cold_start: bool = True
+    """The kernel's first instructions and its arguments have to come from DRAM."""
     findings: list[Finding] = field(default_factory=list)
     """What was noticed while recording."""
     buffer_use: dict[CoreKind, list[Reserved]] = field(default_factory=dict)

@@ -17,6 +17,7 @@ from ascend_sim.isa.program import Core
 from ascend_sim.lang.automatic import with_sync
 from ascend_sim.lang.blocks import KernelBlock, Mode, NeedsCube, current_block
 from ascend_sim.lang.recorder import Recorder, WrongCore
+from ascend_sim.runner.device import Device
 from ascend_sim.runner.result import Result
 from ascend_sim.runner.run import collector_paused, launch
 
@@ -63,6 +64,7 @@ class Recording(Struct, frozen=True):
 
 
 class _Placement(Struct, frozen=True):
+    device: Device
     blocks: int
     mode: Mode
     ratio: int
@@ -77,12 +79,14 @@ def record(
     settings: LaunchSettings,
     kernel_type: KernelType | None = None,
     insert_sync: bool | None = None,
+    device: Device | None = None,
 ) -> Recording:
     """Record the body once for each block. A fault of the kernel's ends up among the program's findings.
 
     The body starts on the cores that `kernel_type` names, or with none on vector cores. If it turns out to need cube
     cores, recording starts again from `bind`. `insert_sync` puts in the flags between pipes that work in UB; None
-    does so if the kernel leaves the placing of a tensor to the compiler.
+    does so if the kernel leaves the placing of a tensor to the compiler. Launches that are given one `device` share its
+    addresses and its L2.
     """
     if not 1 <= blocks <= MAX_BLOCKS:
         raise SimError(f"a launch of {blocks:,} blocks; give a whole number of blocks from 1 to {MAX_BLOCKS:,}")
@@ -91,7 +95,9 @@ def record(
         mode = "both"
     ratio = 1 if kernel_type is KernelType.MIX_AIC_1_1 else settings.chip.vectors_per_cube
     with collector_paused():
-        recording = _record(bind, _Placement(blocks, mode, ratio, kernel_type is not None), settings)
+        recording = _record(
+            bind, _Placement(device or Device(settings.chip), blocks, mode, ratio, kernel_type is not None), settings
+        )
         streams = recording.recorder.program.streams
         streams.sort(key=lambda stream: (stream.core.group, stream.core.kind, stream.core.sub, stream.client))
         if recording.recorder.wants_sync if insert_sync is None else insert_sync:
@@ -106,7 +112,7 @@ def run(name: str, recording: Recording, settings: LaunchSettings) -> Result:
     memory = recording.memory if settings.numerics else None
     if memory is None and recorder.preview and recorder.preview.needs_confirming():
         memory = recording.memory.fork()
-    return launch(
+    result = launch(
         fold(recorder.program),
         settings.chip,
         name,
@@ -115,6 +121,8 @@ def run(name: str, recording: Recording, settings: LaunchSettings) -> Result:
         saturating=settings.overflow == "saturate",
         hazards=settings.hazards,
     )
+    recorder.device.end_launch(result)
+    return result
 
 
 def _cores(chip: Chip, placement: _Placement) -> Iterator[tuple[Core, int]]:
@@ -137,7 +145,7 @@ def _record(bind: Bind, placement: _Placement, settings: LaunchSettings) -> Reco
     from ascend_sim.numerics.memories import GlobalMemory
     from ascend_sim.numerics.preview import Preview
 
-    chip, recorder = settings.chip, Recorder(settings.chip)
+    chip, recorder = settings.chip, Recorder(placement.device)
     program, memory = recorder.program, GlobalMemory(recorder.program)
     body = bind(recorder, memory)
     recorder.preview = Preview(program, chip, memory, settings.exact, settings.overflow == "saturate")

@@ -1,5 +1,6 @@
 """The launch being recorded, and the core that kernel calls currently go to."""
 
+from bisect import insort
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar, Token
@@ -8,16 +9,18 @@ from sys import _getframe
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, NoReturn, Protocol, TypeVar, cast
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
-from ascend_sim.hardware.chip import Chip, ScalarTask
+from ascend_sim.hardware.chip import ScalarTask
 from ascend_sim.hardware.dtypes import DType
-from ascend_sim.hardware.units import Pipe, Space, round_up
+from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.instructions import Atomic, Barrier, Instruction, ScalarWork
 from ascend_sim.isa.location import Where, called_from, without_callers
 from ascend_sim.isa.program import Allocation, Body, Core, Node, Program, Reserved, Stream
 from ascend_sim.lang.stack import PythonStack
+from ascend_sim.runner.device import Device
 
 if TYPE_CHECKING:
     from ascend_sim.numerics.preview import Preview
@@ -105,10 +108,10 @@ class _Extensible:
 class Recorder(_Extensible):
     """One launch."""
 
-    def __init__(self, chip: Chip) -> None:
+    def __init__(self, device: Device) -> None:
         super().__init__()
-        self.chip = chip
-        self.program = Program()
+        self.device, self.chip = device, device.chip
+        self.program = Program(l2=device.l2)
         self.stack = PythonStack()
         self.bodies: dict[Hashable, Template[Any]] = {}
         """By the key of `call_template`. All cores share them, so that each is recorded once."""
@@ -128,12 +131,14 @@ class Recorder(_Extensible):
         self._latest: dict[tuple[Core, int], CoreRecorder] = {}
 
     def allocate(self, name: str, dtype: DType, elements: int, warm: bool = False) -> int:
-        """Reserve global memory and return its address. No array is made."""
-        allocations = self.program.allocations
-        end = allocations[-1].address + allocations[-1].size_bytes if allocations else 0
-        address = round_up(end + _GUARD_BYTES, ALLOCATION_ALIGN_BYTES)
-        allocations.append(Allocation(name, address, dtype.bytes_of(elements), dtype, warm))
-        return address
+        """Reserve global memory on the device for this launch, and return its address. No array is made."""
+        self.program.allocations.append(tensor := self.device.allocate(name, dtype, elements, warm))
+        return tensor.address
+
+    def use(self, tensor: Allocation) -> int:
+        """Let this launch touch a tensor of an earlier one, and return its address."""
+        insort(self.program.allocations, replace(tensor, warm=False), key=lambda each: each.address)
+        return tensor.address
 
     def start(self, core: Core, client: int = 0) -> "CoreRecorder":
         """Open a new stream. Record into it under `with`, at one go or in turns with others."""

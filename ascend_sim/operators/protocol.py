@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 from ascend_sim.hardware.catalog import ChipSpec
 from ascend_sim.isa.program import Program
 from ascend_sim.operators.scenario import BaseScenario, BaseScenarioFile
+from ascend_sim.runner.device import Device
 from ascend_sim.runner.result import Check, OperatorSummary, Output
 
 if TYPE_CHECKING:
@@ -54,10 +55,10 @@ class Operator(Protocol[ScenarioT, PlanT]):
     def resolve(self, scenario: ScenarioT, stepped: bool) -> PlanT:
         """Quick, as nothing is recorded. `stepped` says that the run will go through every instruction."""
 
-    def record(self, plan: PlanT) -> Program:
-        """For timing alone."""
+    def record(self, plan: PlanT, device: Device) -> Program:
+        """For timing alone. Its tensors are allocated on `device`."""
 
-    def load(self, plan: PlanT, inputs: Inputs) -> Loaded:
+    def load(self, plan: PlanT, device: Device, inputs: Inputs) -> Loaded:
         """Record the same instructions, and put `inputs` where they read them."""
 
     def seeded_inputs(self, plan: PlanT) -> Inputs:

@@ -6,29 +6,40 @@ from ascend_sim.errors import SimError
 from ascend_sim.operators.protocol import Inputs
 from ascend_sim.operators.registry import operator_named
 from ascend_sim.operators.scenario import BaseScenario
+from ascend_sim.runner.device import Device
 from ascend_sim.runner.result import Result
 from ascend_sim.runner.run import collector_paused, launch
 
 
 def run_scenario(
-    scenario: BaseScenario, inputs: Inputs | None = None, *, check: bool = False, exact: bool = False
+    scenario: BaseScenario,
+    inputs: Inputs | None = None,
+    *,
+    check: bool = False,
+    exact: bool = False,
+    device: Device | None = None,
 ) -> Result:
-    """Time a scenario. With `inputs` also compute its output; with `check`, do so from seeded inputs and judge it."""
+    """Time a scenario. With `inputs` also compute its output; with `check`, do so from seeded inputs and judge it.
+
+    It starts from the L2 that the last launch on `device` left.
+    """
     if check and inputs is not None:
         raise SimError("check: it draws its own inputs; leave out one or the other")
     operator, chip, name = operator_named(scenario.op), scenario.chip, scenario.name
+    device = device or Device(chip)
     with collector_paused():
         plan = operator.resolve(scenario, stepped=exact or check or inputs is not None)
         if check:
             inputs = operator.seeded_inputs(plan)
         if inputs is None:
-            result = launch(operator.record(plan), chip, name, exact=exact)
+            result = launch(operator.record(plan, device), chip, name, exact=exact)
         else:
-            program, memory, read_output = operator.load(plan, inputs)
+            program, memory, read_output = operator.load(plan, device, inputs)
             result = launch(program, chip, name, exact=exact, memory=memory, saturating=scenario.overflow == "saturate")
             result.output = read_output()
             if check:
                 result.check = operator.compare_with_reference(plan, inputs, result.output)
+    device.end_launch(result)
     result.scenario, result.measured = scenario, msgspec.to_builtins(scenario.measured)
     result.summary = operator.summary(plan, result.program)
     return result

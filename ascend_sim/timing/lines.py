@@ -2,23 +2,42 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from ascend_sim.isa.program import Allocation, Program
+from ascend_sim.isa.program import Allocation, CachedLines, Program
 
 ABSENT = -1.0
 Region = tuple[int, int, int, int]
 """Address, runs, bytes in each, and pitch."""
 
 
+class _Grid(NamedTuple):
+    """The edges along which a tensor is cut, when laid out in rows of `width` bytes."""
+
+    tensor: Allocation
+    width: int
+    rows: list[int]
+    cols: list[int]
+
+
 class LineGroup(Struct, eq=False, gc=False):
     """Cache lines that the program only ever touches together."""
 
     size: int
+    grid: _Grid
+    cell: int
     arrival: float = ABSENT
     """When its data is in L2."""
     dirty: bool = False
+
+    def as_cached(self) -> CachedLines:
+        tensor, width, rows, cols = self.grid
+        row, col = divmod(self.cell, len(cols))
+        address, runs = tensor.address + rows[row] * width + cols[col], rows[row + 1] - rows[row]
+        return CachedLines(replace(tensor, warm=False), address, runs, self.size // runs, width, self.dirty)
 
 
 Regions = dict[Region, list[LineGroup]]
@@ -57,24 +76,28 @@ def _cut_tensor(tensor: Allocation, regions: Regions, line: int) -> list[LineGro
     )
     rows, cols = sorted({*tops, *bottoms}), sorted({*lefts, *rights})
     row_at, col_at = ({edge: index for index, edge in enumerate(edges)} for edges in (rows, cols))
-    grid: dict[int, LineGroup] = {}
+    grid = _Grid(tensor, width, rows, cols)
+    cells: dict[int, LineGroup] = {}
     for top, bottom, left, right, groups in zip(tops, bottoms, lefts, rights, owners):
         across = range(col_at[left], col_at[right])
         for row in range(row_at[top], row_at[bottom]):
             for col in across:
-                if (group := grid.get(cell := row * len(cols) + col)) is None:
-                    group = grid[cell] = LineGroup((rows[row + 1] - rows[row]) * (cols[col + 1] - cols[col]))
+                if (group := cells.get(cell := row * len(cols) + col)) is None:
+                    size = (rows[row + 1] - rows[row]) * (cols[col + 1] - cols[col])
+                    group = cells[cell] = LineGroup(size, grid, cell)
                 groups.append(group)
-    return [grid[cell] for cell in sorted(grid)] if tensor.warm else []
+    return [cells[cell] for cell in sorted(cells)] if tensor.warm else []
 
 
 def cut_into_groups(program: Program, regions: Regions, line: int) -> list[LineGroup]:
     """Fill each region's list. Return the groups of the tensors that start in L2, in order of address."""
+    tensors = {each.address: each for each in (*(lines.tensor for lines in program.l2), *program.allocations)}
+    known = Program(allocations=[tensors[address] for address in sorted(tensors)])
     by_tensor: dict[Allocation, Regions] = {}
     start = end = 0
     for region in sorted(regions):
         if not start <= region[0] < end:
-            tensor = program.allocation_at(region[0])
+            tensor = known.allocation_at(region[0])
             start, end = tensor.address, tensor.address + tensor.size_bytes
             within = by_tensor.setdefault(tensor, {})
         within[region] = regions[region]

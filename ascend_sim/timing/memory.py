@@ -8,6 +8,7 @@ from math import ceil
 from msgspec import Struct
 
 from ascend_sim.hardware.chip import Chip
+from ascend_sim.isa.program import CachedLines
 from ascend_sim.timing.costs import Transfer
 from ascend_sim.timing.lines import ABSENT, LineGroup
 from ascend_sim.timing.records import DRAM, L2
@@ -64,18 +65,27 @@ class Memory:
     They count DRAM's traffic. The rest is known beforehand.
     """
 
-    def __init__(self, chip: Chip, cores: int, warm: Iterable[LineGroup]) -> None:
+    def __init__(self, chip: Chip, cores: int) -> None:
         self.traffic = Traffic()
-        self._room = chip.l2_bytes
+        self._capacity = self._room = chip.l2_bytes
         self._write_back_cycles_per_byte = 1 / chip.dram_bytes_per_cycle
         self._miss_latency = chip.miss_latency_cycles
         self._resident: OrderedDict[LineGroup, None] = OrderedDict()
         self._l2_free = self._dram_free = 0.0
         # A short transfer is not held behind whole long ones: at worst it takes turns with every other port.
         self._ports = 2.0 * cores
-        for group in warm:
-            if group.size <= self._room:
-                self._room -= self._touch((group,), dirty=False)
+
+    def warm_up(self, lines: list[LineGroup]) -> None:
+        """Hold as many of these as L2 has room for, from the first on."""
+        room = self._capacity
+        for group in lines:
+            if group.size <= room:
+                room -= group.size
+                self.hold([group], dirty=False)
+
+    def contents(self) -> list[CachedLines]:
+        """The least recently used first."""
+        return [group.as_cached() for group in self._resident]
 
     @property
     def done(self) -> float:
@@ -149,6 +159,11 @@ class Memory:
         """Bring lines into L2, taking no time. Return the bytes that were not there."""
         self._make_room(allocated := self._touch(lines, dirty))
         return allocated
+
+    def add_skipped(self, cycles: float, traffic: list[Traffic]) -> None:
+        """After a run: account for the waves that it left out."""
+        self._dram_free += cycles
+        self.traffic = sum(traffic, self.traffic)
 
     def lend(self, lines: list[LineGroup]) -> list[LineGroup]:
         """Put the absent ones in L2, beyond its capacity, and return them."""

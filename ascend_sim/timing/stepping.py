@@ -80,4 +80,4 @@ def step(workload: Workload) -> Timeline:
         raise Stuck
     shares = _critical_path(max((core.end for core in cores.values()), key=time_of))
     runs: dict[Core, CoreRun] = {core: _SteppedRun(pipes) for core, pipes in cores.items()}
-    return Timeline(workload, runs, shares.copy, memory.traffic, memory.done, exact=True)
+    return Timeline(workload, runs, shares.copy, memory, exact=True)

@@ -11,7 +11,7 @@ from ascend_sim.isa.instructions import Instruction
 from ascend_sim.isa.program import Core
 from ascend_sim.timing.costs import launch_cycles
 from ascend_sim.timing.lowering import Op
-from ascend_sim.timing.memory import Traffic
+from ascend_sim.timing.memory import Memory
 from ascend_sim.timing.records import DRAM, FOREVER, LAUNCH, LIMITS
 from ascend_sim.timing.workload import Workload
 
@@ -128,20 +128,20 @@ class Timeline:
         workload: Workload,
         runs: dict[Core, CoreRun],
         find_critical_path: Callable[[], list[float]],
-        traffic: Traffic,
-        dram_done: float,
+        memory: Memory,
         exact: bool,
         skipped: float = 0.0,
     ) -> None:
         self.runs = dict(sorted(runs.items(), key=lambda item: (item[0].group, item[0])))
-        self.traffic = traffic
+        self.traffic = memory.traffic
+        self.left_in_l2 = memory.contents
         self.exact = exact
         """Whether every instruction was stepped."""
         self.skipped = skipped
         """The share of the transfers whose time was extrapolated."""
         self.launch_cycles = launch_cycles(workload.program, workload.chip)
         self._cores_done = max(run.end for run in runs.values())
-        self.end = max(self._cores_done, dram_done)
+        self.end = max(self._cores_done, memory.done)
         self._find_critical_path = find_critical_path
 
     @property

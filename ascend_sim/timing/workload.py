@@ -11,7 +11,7 @@ from ascend_sim.isa import instructions as isa
 from ascend_sim.isa.program import TOP_LEVEL, Core, Program
 from ascend_sim.timing.lines import Regions, cut_into_groups
 from ascend_sim.timing.lowering import READ, WRITE, Job, Lowering, Op, Request, Routine
-from ascend_sim.timing.memory import Memory, TransferTarget
+from ascend_sim.timing.memory import Memory, Traffic, TransferTarget
 
 PORTS_PER_CORE = 2 * len(Pipe)
 
@@ -72,7 +72,7 @@ class Workload:
     def __init__(self, program: Program, chip: Chip) -> None:
         self.program = program
         self.chip = chip
-        lowering = Lowering(chip, cold_start=not any(tensor.warm for tensor in program.allocations))
+        lowering = Lowering(chip, program.cold_start)
         self.streams: dict[Core, list[list[Request]]] = {}
         for stream in program.streams:
             self.streams.setdefault(stream.core, []).append(lowering.requests(stream))
@@ -97,7 +97,15 @@ class Workload:
 
     def new_memory(self, regions: Regions) -> Memory:
         """Also gives each of the regions its lines."""
-        return Memory(self.chip, len(self.streams), cut_into_groups(self.program, regions, self.chip.l2_fill_bytes))
+        left = self.program.l2
+        groups = [regions.setdefault((each.address, each.runs, each.length, each.pitch), []) for each in left]
+        warm = cut_into_groups(self.program, regions, self.chip.l2_fill_bytes)
+        memory = Memory(self.chip, len(self.streams))
+        for lines, each in zip(groups, left):
+            memory.hold(lines, each.dirty)
+        memory.warm_up(warm)
+        memory.traffic = Traffic()
+        return memory
 
     def place(self, regions: Regions) -> Memory:
         """Before each run: find every transfer's target, in a new memory that also knows these further regions."""

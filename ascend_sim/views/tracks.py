@@ -105,7 +105,7 @@ class Tracks:
         self.lanes = [(track, pipe) for track in self.tracks for pipe in track.pipes]
 
     def lane_name(self, core: Core, pipe: Pipe) -> str:
-        return f"{core} " * (len(self.tracks) > 1) + pipe.label
+        return f"{core} {pipe.label}" if len(self.tracks) > 1 else pipe.label
 
     def count(self, window: Window) -> int:
         return sum(track.count(window) for track in self.tracks)

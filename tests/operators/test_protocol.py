@@ -62,8 +62,8 @@ class AddOperator:
     def resolve(self, scenario, stepped):
         return AddPlan(scenario.chip, (scenario.rows, scenario.columns), min(scenario.rows, scenario.chip.vector_cores))
 
-    def record(self, plan):
-        recorder, (rows, columns) = Recorder(plan.chip), plan.shape
+    def record(self, plan, device):
+        recorder, (rows, columns) = Recorder(device), plan.shape
         x, y, z = (GlobalTensor(recorder.allocate(name, FLOAT32, rows * columns), FLOAT32) for name in "xyz")
         for index in range(plan.cores):
             with recorder.start(Core(plan.chip.vector_kind, *divmod(index, plan.chip.vectors_per_cube))):
@@ -84,8 +84,8 @@ class AddOperator:
                     outputs.free_tensor(total)
         return recorder.program
 
-    def load(self, plan, inputs):
-        program = self.record(plan)
+    def load(self, plan, device, inputs):
+        program = self.record(plan, device)
         memory, view = GlobalMemory(program), GlobalTensor(0, FLOAT32).nd(*plan.shape)
         x, y, z = program.allocations
         for tensor in (x, y):

@@ -12,6 +12,7 @@ from ascend_sim.lang.matrices import leave_accumulator, move, multiply, trail_mm
 from ascend_sim.lang.recorder import Recorder, active, scalar_work
 from ascend_sim.lang.sync import HardEvent, PipeID
 from ascend_sim.lang.tensors import GlobalTensor, LocalTensor
+from ascend_sim.runner.device import Device
 from ascend_sim.runner.run import launch
 from ascend_sim.timing import costs
 
@@ -43,7 +44,7 @@ LOAD, MMAD, FIXPIPE = 16384 // 256 + 2, 512 + 8, 131072 // 128
 
 def run(*bodies, kinds=None, **changes):
     chip = load_chip({"extends": ROUND, **changes})
-    recorder = Recorder(chip)
+    recorder = Recorder(Device(chip))
     memory = GlobalTensor(recorder.allocate("x", FLOAT32, 1 << 24), FLOAT32)
     for index, body in enumerate(bodies):
         with recorder.start(Core(kinds[index], 0) if kinds else Core(CoreKind.CUBE, index)):

@@ -14,6 +14,7 @@ from ascend_sim.lang.matrices import compute, move
 from ascend_sim.lang.queues import TPipe, TQue
 from ascend_sim.lang.recorder import Recorder
 from ascend_sim.lang.tensors import GlobalTensor, LocalTensor, TPosition
+from ascend_sim.runner.device import Device
 from ascend_sim.runner.run import launch
 
 SIDE = 12288
@@ -27,7 +28,7 @@ def vector_cores(chip):
 def copy_us(family, space, width, pitch, slices=1, passes=1):
     """Each core reads its band of rows in tiles of 64 rows, each slice of the columns `passes` times."""
     chip = load_chip(family)
-    recorder = Recorder(chip)
+    recorder = Recorder(Device(chip))
     matrix = GlobalTensor(recorder.allocate("x", FLOAT16, SIDE * SIDE), FLOAT16)
     cores = vector_cores(chip) if space is Space.UB else [Core(CoreKind.CUBE, i) for i in range(chip.cube_cores)]
     band = SIDE // len(cores)
@@ -45,7 +46,7 @@ def copy_us(family, space, width, pitch, slices=1, passes=1):
 
 def add_us(family, chunk, stages, bypass):
     chip, total = load_chip(family), 8192 * 8192
-    recorder = Recorder(chip)
+    recorder = Recorder(Device(chip))
     x, y, z = (GlobalTensor(recorder.allocate(name, FLOAT16, total), FLOAT16) for name in "xyz")
     x.bypass_l2 = y.bypass_l2 = bypass
     rounds = round(total / chip.vector_cores / chunk / stages)

@@ -16,6 +16,7 @@ from ascend_sim.operators.matmul.plan import UNIT_SCALE_WORD, Plan
 from ascend_sim.operators.matmul.products import PlacedTensor
 from ascend_sim.operators.matmul.workload import MatmulWorkload, TensorSpec
 from ascend_sim.operators.protocol import Inputs, Loaded
+from ascend_sim.runner.device import Device
 from ascend_sim.runner.result import Output
 
 MAX_NUMERIC_BYTES = 16 * 2**30
@@ -189,7 +190,7 @@ def read_output(memory: GlobalMemory, tensor: PlacedTensor) -> Array:
     return decode(codes, layout.dtype) if layout.dtype in CODED else codes
 
 
-def load(plan: Plan, inputs: Inputs) -> Loaded:
+def load(plan: Plan, device: Device, inputs: Inputs) -> Loaded:
     workload, word = plan.workload, UNIT_SCALE_WORD
     check_memory(plan.tensors_alone().program, with_reference=False)
     given = inputs_by_part(workload, inputs)
@@ -198,7 +199,7 @@ def load(plan: Plan, inputs: Inputs) -> Loaded:
         if words.size != 1:
             raise SimError(f"inputs.scale: quant: scalar takes one scale, not {words.size}; use quant: per_column")
         word = words.item()
-    program, placed = plan.record(word)
+    program, placed = plan.record(device, word)
     check_memory(program, with_reference=False)  # now with its workspace
     memory = GlobalMemory(program)
     for part, tensors, values in zip(workload.parts, placed, given):

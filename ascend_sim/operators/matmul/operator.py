@@ -11,6 +11,7 @@ from ascend_sim.operators.matmul.plan import Plan, make_plan
 from ascend_sim.operators.matmul.scenario import Scenario, ScenarioFile, parse_scenario
 from ascend_sim.operators.matmul.search.changes import MatmulSearchSpace
 from ascend_sim.operators.protocol import Inputs, Loaded
+from ascend_sim.runner.device import Device
 from ascend_sim.runner.result import Check, OperatorSummary, Output
 
 _WORKSPACES = ("workspace", "slots", "repacked", "weights")
@@ -29,13 +30,13 @@ class MatmulOperator:
             check_stepped_size(plan.workload, plan.tiling)
         return plan
 
-    def record(self, plan: Plan) -> Program:
-        return plan.record().program
+    def record(self, plan: Plan, device: Device) -> Program:
+        return plan.record(device).program
 
-    def load(self, plan: Plan, inputs: Inputs) -> Loaded:
+    def load(self, plan: Plan, device: Device, inputs: Inputs) -> Loaded:
         from ascend_sim.operators.matmul.arrays import load
 
-        return load(plan, inputs)
+        return load(plan, device, inputs)
 
     def seeded_inputs(self, plan: Plan) -> Inputs:
         from ascend_sim.operators.matmul.check import all_seeded_inputs

@@ -19,11 +19,12 @@ from ascend_sim.operators.matmul.kernel import MatmulKernel
 from ascend_sim.operators.matmul.library import library_choices
 from ascend_sim.operators.matmul.limits import check_size
 from ascend_sim.operators.matmul.products import PlacedTensor, allocate_tensors, products_of
+from ascend_sim.operators.matmul.resolving import problem_of, workload_of
 from ascend_sim.operators.matmul.route import OutputRoute, choose_route
 from ascend_sim.operators.matmul.scenario import Scenario
-from ascend_sim.operators.matmul.support import problem_of, workload_of
 from ascend_sim.operators.matmul.workload import MatmulWorkload
 from ascend_sim.runner.breakdown import Waves
+from ascend_sim.runner.device import Device
 
 UNIT_SCALE_WORD = 0x40003F800000
 
@@ -62,11 +63,12 @@ class Plan(NamedTuple):
 
     def tensors_alone(self) -> PlacedProgram:
         """A program that only allocates the inputs and C, which is quick whatever their size."""
-        return self._allocate(Recorder(self.workload.chip))
+        return self._allocate(Recorder(Device(self.workload.chip)))
 
-    def record(self, word: int = UNIT_SCALE_WORD) -> PlacedProgram:
+    def record(self, device: Device | None = None, word: int = UNIT_SCALE_WORD) -> PlacedProgram:
         """`word` is the quant word under `quant: scalar`."""
-        recorder = Recorder(self.workload.chip)
+        recorder = Recorder(device or Device(self.workload.chip))
+        recorder.program.cold_start = self.workload.cold_start
         recording = self._allocate(recorder)
         products = [each for placed in zip(self.workload.parts, recording.tensors) for each in products_of(*placed)]
         MatmulKernel(recorder, self.problem, self.tiling, self.route, products, word).record()

@@ -50,6 +50,7 @@ class MatmulWorkload(Struct, frozen=True):
     epilogue: tuple[Stage, ...]
     relu: bool
     atomic: Atomic | None
+    cold_start: bool
     separate_groups: tuple["MatmulWorkload", ...] = ()
     """A plain matmul for each group, if each has tensors of its own."""
 

@@ -13,10 +13,10 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.matmul.rules import IllegalSchedule
 from ascend_sim.matmul.schedule import Schedule
+from ascend_sim.operators.matmul.resolving import workload_of
 from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.operators.matmul.search import Candidate
 from ascend_sim.operators.matmul.search.axes import L1_STAGES, PANEL_K, open_axes
-from ascend_sim.operators.matmul.support import workload_of
 from ascend_sim.studies.tune.request import BYPASS, SearchRequest
 
 Point = tuple[int, ...]

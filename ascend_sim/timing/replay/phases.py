@@ -10,7 +10,7 @@ from ascend_sim.isa.instructions import CrossWait, Scope
 from ascend_sim.isa.program import Core
 from ascend_sim.timing.cluster import Cluster
 from ascend_sim.timing.lowering import CROSS_SET, CROSS_WAIT, SET, SET_AT_START, Job, Op, Routine
-from ascend_sim.timing.replay.footprints import Footprints, Round
+from ascend_sim.timing.replay.outlines import JobRound, Outlines
 from ascend_sim.timing.workload import Workload
 
 FEWEST_TRANSFERS_PER_WAVE = 48
@@ -25,7 +25,7 @@ class Wave(NamedTuple):
     """Equal for waves that run the same ops at the same costs on each core."""
     balanced: bool
     """It takes as many sets of each flag as it makes, so the run can do without it."""
-    rounds: list[Round]
+    rounds: list[JobRound]
 
 
 class Phase(NamedTuple):
@@ -51,7 +51,7 @@ def _is_barrier(op: Op) -> bool:
 
 class Phases:
     def __init__(self, workload: Workload) -> None:
-        self._cluster, self._footprints = Cluster(workload), Footprints(workload)
+        self._cluster, self._outlines = Cluster(workload), Outlines(workload)
         self._flag_ops = {routine: Counter([op for op in routine.ops if op.uses_flag]) for routine in workload.ports}
         self._balanced: dict[Hashable, bool] = {}
         self.jobs = {core: workload.jobs(core) for core in workload.streams}
@@ -89,18 +89,18 @@ class Phases:
         )
         return ([job for job in each if job] for each in zip_longest(*jobs))
 
-    def rest(self, phase: Phase) -> list[Round]:
+    def rest(self, phase: Phase) -> list[JobRound]:
         """The jobs after its last wave."""
         jobs = self._side_by_side(phase, phase.waves * phase.jobs_per_wave, phase.longest)
-        return [Counter(self._footprints.of(each)) for each in jobs]
+        return [Counter(self._outlines.of(each)) for each in jobs]
 
     def wave(self, phase: Phase, number: int) -> Wave:
         routines, costs, rounds = [], [], []
         for jobs in self._side_by_side(phase, number * phase.jobs_per_wave, (number + 1) * phase.jobs_per_wave):
-            footprints = self._footprints.of(jobs)
+            outlines = self._outlines.of(jobs)
             routines += [job.routine for job in jobs]
-            costs += [footprint.port_cycles for footprint in footprints]
-            rounds.append(Counter(footprints))
+            costs += [outline.port_cycles for outline in outlines]
+            rounds.append(Counter(outlines))
         if (balanced := self._balanced.get(key := (id(phase), *routines))) is None:
             balanced = self._balanced[key] = self._is_balanced(list(phase.first_jobs), routines)
         return Wave((*routines, *costs), balanced, rounds)

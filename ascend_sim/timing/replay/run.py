@@ -89,9 +89,7 @@ def _run_whole(workload: Workload, most_derived_ops: float) -> Booked:
     check_booked(workload)
     memory = workload.place({})
     cores = run_ports(workload, most_derived_ops, memory, {})
-    return Booked(
-        cores, [[Stretch(range(len(core.visits)), 0.0)] for core in cores], [], memory.traffic, memory.done, 0.0
-    )
+    return Booked(cores, [[Stretch(range(len(core.visits)), 0.0)] for core in cores], [], memory, 0.0)
 
 
 def replay(workload: Workload, most_derived_ops: float, may_skip: bool = False) -> Timeline:
@@ -99,6 +97,4 @@ def replay(workload: Workload, most_derived_ops: float, may_skip: bool = False) 
     booked = (run_skipping(workload, most_derived_ops) if may_skip else None) or _run_whole(workload, most_derived_ops)
     details = _Details(booked.cores, booked.stretches)
     runs: dict[Core, CoreRun] = {core: _ReplayedRun(details, number) for number, core in enumerate(workload.streams)}
-    return Timeline(
-        workload, runs, partial(critical_path, booked), booked.traffic, booked.dram_done, False, booked.skipped
-    )
+    return Timeline(workload, runs, partial(critical_path, booked), booked.memory, False, booked.skipped)

@@ -14,7 +14,7 @@ from ascend_sim.isa.program import Core
 from ascend_sim.timing.lines import ABSENT, LineGroup, Regions
 from ascend_sim.timing.lowering import Job, Request
 from ascend_sim.timing.memory import Memory, Traffic
-from ascend_sim.timing.replay.footprints import Round, pass_through, regions_of
+from ascend_sim.timing.replay.outlines import JobRound, pass_through, regions_of
 from ascend_sim.timing.replay.phases import Phase, Phases, Wave
 from ascend_sim.timing.replay.ports import Hooks, check_booked, run_ports
 from ascend_sim.timing.replay.sampling import Sampling
@@ -53,7 +53,7 @@ class _SkippingPhase:
         self.drift = 0.0
         """Cycles between the mean core and the farthest, had the whole phase gone at the booked pace."""
 
-    def _tail(self, gap: range, l2_bytes: int) -> list[Round]:
+    def _tail(self, gap: range, l2_bytes: int) -> list[JobRound]:
         first, carried = gap.stop, 0
         while first > gap.start and carried < L2_FILLS * l2_bytes:
             first -= 1
@@ -63,7 +63,7 @@ class _SkippingPhase:
             carried += self._forecast[first].dram_bytes - bypassed
         return [each for wave in self._waves[first : gap.stop] for each in wave.rounds]
 
-    def before(self, gap: range) -> list[Round]:
+    def before(self, gap: range) -> list[JobRound]:
         """What cores that are behind may still be reading when the first one reaches a gap."""
         return [each for wave in self._waves[max(0, gap.start - 2) : gap.start] for each in wave.rounds]
 
@@ -202,8 +202,8 @@ def run_skipping(workload: Workload, most_derived_ops: float) -> Booked | None:
     unforeseen = max(each.unforeseen_dram() for each in skipping)
     if doubt > MOST_DOUBT * cycles or drift > MOST_DRIFT * cycles or unforeseen > MOST_UNFORESEEN_DRAM:
         return None
-    traffic = sum((one for each in skipping for one in each.skipped_traffic()), memory.traffic)
-    if cycles < traffic.dram_bytes / workload.chip.dram_bytes_per_cycle:
+    memory.add_skipped(added, [one for each in skipping for one in each.skipped_traffic()])
+    if cycles < memory.traffic.dram_bytes / workload.chip.dram_bytes_per_cycle:
         return None
     repeated = [
         (each.ends[place - 1], each.ends[place], times)
@@ -212,4 +212,4 @@ def run_skipping(workload: Workload, most_derived_ops: float) -> Booked | None:
         if times > 1
     ]
     stretches = [_stretches(core, len(slots.visits), skipping) for core, slots in cores.items()]
-    return Booked(booked, stretches, repeated, traffic, memory.done + added, 1 - shorter.transfers / workload.transfers)
+    return Booked(booked, stretches, repeated, memory, 1 - shorter.transfers / workload.transfers)

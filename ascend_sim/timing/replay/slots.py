@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 
 from msgspec import Struct
 
-from ascend_sim.timing.memory import Traffic
+from ascend_sim.timing.memory import Memory
 from ascend_sim.timing.records import FOREVER
 from ascend_sim.timing.replay.scripts import Definition, Script
 
@@ -94,6 +94,5 @@ class Booked(NamedTuple):
     """Of each core, in order."""
     repeated: list[tuple[float, float, int]]
     """The booked waves that stand in for others, in order: start, end, and how often each counts."""
-    traffic: Traffic
-    dram_done: float
+    memory: Memory
     skipped: float

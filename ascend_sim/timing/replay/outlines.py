@@ -12,7 +12,7 @@ from ascend_sim.timing.memory import Memory, Traffic
 from ascend_sim.timing.workload import RoutineOperand, Workload
 
 
-class Footprint(Struct, eq=False, gc=False):
+class Outline(Struct, eq=False, gc=False):
     """The reads, or the writes, of one operand in one job."""
 
     regions: list[Region]
@@ -22,13 +22,13 @@ class Footprint(Struct, eq=False, gc=False):
     port_cycles: float
 
 
-Round = Counter[Footprint]
+JobRound = Counter[Outline]
 """The operands of jobs that run side by side, and how many of them use each."""
 
 
-def _outline(operand: RoutineOperand, address: int) -> Footprint:
+def _outline(operand: RoutineOperand, address: int) -> Outline:
     """Regions that adjoin are joined, so that a tile's panels become one."""
-    whole = Footprint([], False, 0, 0, 0.0)
+    whole = Outline([], False, 0, 0, 0.0)
     for op, offset in operand.transfers:
         assert op.shape
         shape, cost, start = op.shape.shape, op.shape.cost(address + offset), address + offset
@@ -48,48 +48,48 @@ def _outline(operand: RoutineOperand, address: int) -> Footprint:
     return whole
 
 
-class Footprints:
+class Outlines:
     def __init__(self, workload: Workload) -> None:
-        self._operands: dict[Routine, list[tuple[RoutineOperand, dict[int, Footprint]]]] = {
+        self._operands: dict[Routine, list[tuple[RoutineOperand, dict[int, Outline]]]] = {
             routine: [(operand, {}) for operand in operands] for routine, operands in workload.operands.items()
         }
 
-    def of(self, jobs: Iterable[Job]) -> list[Footprint]:
-        footprints = []
+    def of(self, jobs: Iterable[Job]) -> list[Outline]:
+        outlines = []
         for routine, bases in jobs:
             for operand, by_address in self._operands[routine]:
-                if (footprint := by_address.get(address := bases[operand.base])) is None:
+                if (outline := by_address.get(address := bases[operand.base])) is None:
                     # Costs repeat with the address, so one outline serves for all that are aligned alike.
                     phase = address % LARGEST_REQUEST_BYTES
                     alike = by_address.get(phase) or by_address.setdefault(phase, _outline(operand, phase))
                     moved = [
                         (start + address - phase, runs, length, pitch) for start, runs, length, pitch in alike.regions
                     ]
-                    footprint = by_address[address] = Footprint(
+                    outline = by_address[address] = Outline(
                         moved, alike.writes, alike.size_bytes, alike.bypassed_bytes, alike.port_cycles
                     )
-                footprints.append(footprint)
-        return footprints
+                outlines.append(outline)
+        return outlines
 
 
-def regions_of(rounds: Iterable[Round]) -> Regions:
-    footprints = {footprint: None for each in rounds for footprint in each}
-    return {region: [] for footprint in footprints for region in footprint.regions}
+def regions_of(rounds: Iterable[JobRound]) -> Regions:
+    outlines = {outline: None for each in rounds for outline in each}
+    return {region: [] for outline in outlines for region in outline.regions}
 
 
-def pass_through(rounds: Iterable[Round], memory: Memory, regions: Regions) -> Traffic:
+def pass_through(rounds: Iterable[JobRound], memory: Memory, regions: Regions) -> Traffic:
     """Leave L2 as cores in step would, taking no time. Their traffic is returned, and not added to the memory's."""
     traffic, own = Traffic(), memory.traffic
     memory.traffic = traffic
     for each in rounds:
-        for footprint, cores in each.items():
+        for outline, cores in each.items():
             fetched = 0
-            for region in footprint.regions:
-                fetched += memory.hold(regions[region], dirty=footprint.writes)
-            traffic.count(cores * footprint.size_bytes, footprint.writes)
-            if footprint.writes:
-                traffic.dram_written += cores * footprint.bypassed_bytes
+            for region in outline.regions:
+                fetched += memory.hold(regions[region], dirty=outline.writes)
+            traffic.count(cores * outline.size_bytes, outline.writes)
+            if outline.writes:
+                traffic.dram_written += cores * outline.bypassed_bytes
             else:
-                traffic.dram_read += cores * footprint.bypassed_bytes + fetched
+                traffic.dram_read += cores * outline.bypassed_bytes + fetched
     memory.traffic = own
     return traffic

@@ -197,5 +197,6 @@ def workload_of(scenario: Scenario) -> MatmulWorkload:
         scenario.epilogue,
         scenario.relu,
         scenario.atomic,
+        scenario.cache == "cold",
         tuple(alone(m, n, k) for m, (n, k) in zip(groups, scenario.group_shapes or ())),
     )
