@@ -4,7 +4,7 @@ from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.isa import instructions as isa
-from ascend_sim.isa.program import Allocation, Body, Call, Core, Program, Repeat, Stream
+from ascend_sim.isa.program import Allocation, Body, Call, Core, CoreStream, Program, Repeat
 from ascend_sim.isa.view import View
 
 HERE = __file__, 1
@@ -93,7 +93,7 @@ def _loop(rng, chip, cross_flags):
 def random_program(rng, chip):
     cores = [Core(CoreKind.CUBE, group) for group in range(rng.randint(1, 3))]
     cores += [Core(CoreKind.VECTOR, core.group, sub) for core in cores for sub in (0, 1)]
-    program = Program([Stream(core) for core in cores], [TENSOR])
+    program = Program([CoreStream(core) for core in cores], [TENSOR])
     scopes = rng.sample([isa.Scope.GROUP, isa.Scope.EVERY, isa.Scope.SAME_KIND], rng.choice([0, 0, 1, 2]))
     cross_flags = {isa.CrossFlag(number, scope): rng.choice(list(Pipe)) for number, scope in enumerate(scopes)}
     for _ in range(rng.randint(1, 3)):

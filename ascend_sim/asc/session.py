@@ -77,6 +77,7 @@ def simulate(
     """
     if overflow not in ("saturate", "inf"):
         raise SimError(f"overflow: {overflow!r} is not a mode; use saturate or inf")
+    exact = exact or current_simulation().exact  # `exec --exact` reaches a script's own blocks
     simulation = Simulation(load_chip(chip or DEFAULT_CHIP), numerics, exact, hazards, overflow, chip is not None)
     token = _current.set(simulation)
     try:

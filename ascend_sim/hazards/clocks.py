@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.hang import channels_of
 from ascend_sim.isa.instructions import CrossSet, CrossWait, Flag, SetFlag, WaitFlag
-from ascend_sim.isa.program import Channel, Program, Stream
+from ascend_sim.isa.program import Channel, CoreStream, Program
 
 Ticks = NDArray[np.int64]
 _SCALAR, _PIPES = Pipe.SCALAR, len(Pipe)
@@ -41,7 +41,7 @@ class PipeLane:
 
     __slots__ = ("clock", "held", "issuer", "number", "pipe", "stream", "tick")
 
-    def __init__(self, stream: Stream, pipe: Pipe, number: int, clock: Clock) -> None:
+    def __init__(self, stream: CoreStream, pipe: Pipe, number: int, clock: Clock) -> None:
         self.stream = stream
         self.pipe = pipe
         self.number = number
@@ -74,16 +74,16 @@ class Clocks:
             for index, stream in enumerate(program.streams)
         }
         self._channels = cache(partial(channels_of, program))
-        self._flags: dict[Stream, dict[Flag, deque[Clock]]] = {stream: defaultdict(deque) for stream in self.lanes}
+        self._flags: dict[CoreStream, dict[Flag, deque[Clock]]] = {stream: defaultdict(deque) for stream in self.lanes}
         self._messages: dict[Channel, deque[Ticks]] = defaultdict(deque)
         self._last_heard: tuple[list[Ticks], Ticks] = [], np.empty(0, np.int64)
 
-    def hold(self, stream: Stream, pipe: Pipe) -> None:
+    def hold(self, stream: CoreStream, pipe: Pipe) -> None:
         """An instruction is issued to a waiting pipe: it gains nothing from what Scalar learns from now on."""
         lanes = self.lanes[stream]
         lanes[pipe].held.append(lanes[_SCALAR].clock)
 
-    def advance(self, stream: Stream, pipe: Pipe) -> PipeLane:
+    def advance(self, stream: CoreStream, pipe: Pipe) -> PipeLane:
         """Move a pipe on to its next instruction."""
         lanes = self.lanes[stream]
         lane = lanes[pipe]

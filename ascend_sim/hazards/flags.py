@@ -7,14 +7,14 @@ from ascend_sim.hazards.clocks import PipeLane
 from ascend_sim.hazards.report import Tally, site
 from ascend_sim.isa.instructions import CrossSet, Flag, FlagKind, SetFlag, WaitFlag
 from ascend_sim.isa.location import Where, place, without_callers
-from ascend_sim.isa.program import Channel, Stream, straight_runs
+from ascend_sim.isa.program import Channel, CoreStream, straight_runs
 
 COUNTER_LIMIT = 15
 COUNTER_IDS = 16
 """Higher ids stand for Matmul's messages, which have no such counter."""
 
 
-def check_pairing(stream: Stream, tally: Tally, hung: bool) -> None:
+def check_pairing(stream: CoreStream, tally: Tally, hung: bool) -> None:
     """Pair sets with waits in program order.
 
     A set that follows its flag's last wait there is accepted even if its pipe could run ahead of the waiting one:
@@ -39,7 +39,7 @@ def check_pairing(stream: Stream, tally: Tally, hung: bool) -> None:
             _left_set(stream, latest[flag], tally)
 
 
-def _set_twice(stream: Stream, second: SetFlag, first: Where, tally: Tally) -> None:
+def _set_twice(stream: CoreStream, second: SetFlag, first: Where, tally: Tally) -> None:
     def explain() -> tuple[Where, str]:
         return second.where, (
             f"{second.flag} of {stream.core} is set again with no wait since its set at {place(first)}; the flag is one"
@@ -50,7 +50,7 @@ def _set_twice(stream: Stream, second: SetFlag, first: Where, tally: Tally) -> N
     tally.add("flag_set_twice", key, stream.core, explain)
 
 
-def _left_set(stream: Stream, last: SetFlag, tally: Tally) -> None:
+def _left_set(stream: CoreStream, last: SetFlag, tally: Tally) -> None:
     flag, core = last.flag, stream.core
     if flag.kind is FlagKind.EVENT:
         code = "flag_left_set"

@@ -9,7 +9,7 @@ from ascend_sim.hardware.units import Space
 from ascend_sim.hazards.clocks import Clock, PipeLane
 from ascend_sim.hazards.footprints import Footprint, contiguous, footprint, layout_of, overlap
 from ascend_sim.isa.instructions import Instruction
-from ascend_sim.isa.program import Allocation, Bases, Program, Stream
+from ascend_sim.isa.program import Allocation, Bases, CoreStream, Program
 from ascend_sim.isa.view import OWN_CORE, View
 
 _GM = Space.GM
@@ -54,7 +54,7 @@ class TrackedMemory:
     """One core's local buffer, or one tensor in global memory."""
 
     def __init__(
-        self, name: str, space: Space, size_bytes: int, holder: Stream | None, regions: dict[Hashable, ByteRegion]
+        self, name: str, space: Space, size_bytes: int, holder: CoreStream | None, regions: dict[Hashable, ByteRegion]
     ) -> None:
         self.name = name
         self.space = space
@@ -129,11 +129,11 @@ class RegionFinder:
     def __init__(self, program: Program, chip: Chip) -> None:
         self._program = program
         self._chip = chip
-        self._local: dict[tuple[Stream, Space], TrackedMemory] = {}
+        self._local: dict[tuple[CoreStream, Space], TrackedMemory] = {}
         self._tensors: dict[Allocation | None, TrackedMemory] = {}
         self._global: dict[Hashable, ByteRegion] = {}
 
-    def region(self, stream: Stream, view: View, bases: Bases, mask: int | None = None) -> ByteRegion:
+    def region(self, stream: CoreStream, view: View, bases: Bases, mask: int | None = None) -> ByteRegion:
         layout, space = layout_of(view), view.space
         if space is _GM:
             address = bases[view.base] + view.address

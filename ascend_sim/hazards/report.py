@@ -9,8 +9,7 @@ from typing import Literal, NamedTuple
 from ascend_sim.hazards.clocks import PipeLane
 from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.instructions import Instruction
-from ascend_sim.isa.location import Where, as_chain, called_from
-from ascend_sim.isa.location import place as place
+from ascend_sim.isa.location import Where, as_chain, called_from, place
 from ascend_sim.isa.program import Call, Core, Node, Repeat
 
 

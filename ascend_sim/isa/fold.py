@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from ascend_sim.hardware.units import Space
 from ascend_sim.isa.instructions import CrossSet, CrossWait, Move, Vector
-from ascend_sim.isa.program import Body, Call, Node, Program, Repeat, Stream
+from ascend_sim.isa.program import Body, Call, CoreStream, Node, Program, Repeat
 
 CUT_AT_STORE = 64
 """A store ends a stretch this many instructions after the last store that did, so each tile starts a new one."""
@@ -48,7 +48,7 @@ def fold(program: Program) -> Program:
             if (body := bodies.get(kind)) is None:
                 body = bodies[kind] = _body(stretch)
             nodes.append(Call(body, (0,) * (len(addresses) + 1), (0, *addresses), stretch[0].where, folded=True))
-        streams.append(Stream(stream.core, nodes, stream.client))
+        streams.append(CoreStream(stream.core, nodes, stream.client))
     return replace_field(program, streams=streams)
 
 

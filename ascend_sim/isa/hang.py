@@ -10,7 +10,7 @@ from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.instructions import CrossSet, CrossWait, Flag, FlagKind, Instruction, SetFlag, WaitFlag
 from ascend_sim.isa.location import Where, place
-from ascend_sim.isa.program import Bases, Channel, Core, Program, Stream
+from ascend_sim.isa.program import Bases, Channel, Core, CoreStream, Program
 
 _NAMED_BEHIND = 3
 _SETS, _WAITS = (SetFlag, CrossSet), (WaitFlag, CrossWait)
@@ -26,7 +26,7 @@ def channels_of(program: Program, core: Core, instruction: CrossSet | CrossWait)
 class Cursor:
     """How far one stream has come."""
 
-    stream: Stream
+    stream: CoreStream
     sets: dict[Flag, int] = field(default_factory=dict)
     waits: dict[Flag, int] = field(default_factory=dict)
     held: dict[Pipe, deque[tuple[Instruction, Bases]]] = field(default_factory=dict)
@@ -119,13 +119,13 @@ class Hang:
             message += f" (on {len(cores)} cores)"
         return Finding.at(first.wait.where, "deadlock", "error", message)
 
-    def _keys(self, stream: Stream, instruction: Instruction) -> list[Hashable]:
+    def _keys(self, stream: CoreStream, instruction: Instruction) -> list[Hashable]:
         """The flags, or the channels between cores, that an instruction sets or waits for."""
         if isinstance(instruction, SetFlag | WaitFlag):
             return [instruction.flag]
         return [*self._channels(stream.core, instruction)] if isinstance(instruction, CrossSet | CrossWait) else []
 
-    def _count(self, stream: Stream, kinds: tuple[type, ...]) -> Counter[Hashable]:
+    def _count(self, stream: CoreStream, kinds: tuple[type, ...]) -> Counter[Hashable]:
         """The sets, or the waits, in the whole of a stream."""
         counts: Counter[Hashable] = Counter()
         for instruction, times in Program([stream]).census():

@@ -118,7 +118,7 @@ class Core(Struct, frozen=True, order=True, cache_hash=True):
 
 
 @dataclass(eq=False)
-class Stream:
+class CoreStream:
     """What one core runs. In MIX mode a cube core has one stream per vector core that it serves.
 
     Those take turns in time, but have no order between them and keep their buffers apart.
@@ -143,7 +143,7 @@ class Reserved(NamedTuple):
 
 @dataclass(eq=False)
 class Program:
-    streams: list[Stream] = field(default_factory=list)
+    streams: list[CoreStream] = field(default_factory=list)
     allocations: list[Allocation] = field(default_factory=list)
     """Those that this launch may touch, in order of address."""
     l2: list[CachedLines] = field(default_factory=list)
@@ -167,7 +167,7 @@ class Program:
         """The tensor that starts last at or before `address`."""
         return self.allocations[max(0, bisect_right(self.allocations, address, key=lambda a: a.address) - 1)]
 
-    def holder(self, stream: Stream, owner: int) -> Stream:
+    def holder(self, stream: CoreStream, owner: int) -> CoreStream:
         """The stream whose local buffer a view with this `owner` lies in."""
         if owner == OWN_CORE:
             return stream
@@ -176,7 +176,7 @@ class Program:
         return next((each for each in streams if each.client == stream.core.sub), streams[0])
 
     @cached_property
-    def _streams_of(self) -> dict[Core, list[Stream]]:
+    def _streams_of(self) -> dict[Core, list[CoreStream]]:
         return {core: [stream for stream in self.streams if stream.core == core] for core in self.cores}
 
     def partners(self, core: Core, flag: CrossFlag) -> list[Core]:

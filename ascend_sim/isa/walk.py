@@ -8,9 +8,9 @@ from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.findings import KernelFault
 from ascend_sim.isa.hang import Cursor, Hang, channels_of
 from ascend_sim.isa.instructions import Barrier, CrossSet, CrossWait, Instruction, SetFlag, WaitFlag
-from ascend_sim.isa.program import Bases, Channel, Program, Stream, straight_runs
+from ascend_sim.isa.program import Bases, Channel, CoreStream, Program, straight_runs
 
-WalkStep = tuple[Stream, Instruction, Bases]
+WalkStep = tuple[CoreStream, Instruction, Bases]
 _SYNC = frozenset({SetFlag, WaitFlag, CrossSet, CrossWait, Barrier})
 
 
@@ -25,7 +25,7 @@ class Walk:
         self,
         program: Program,
         queue_depth: int,
-        on_hold: Callable[[Stream, Pipe], None] | None = None,
+        on_hold: Callable[[CoreStream, Pipe], None] | None = None,
         take_turns: bool = False,
     ) -> None:
         self._program = program

@@ -16,9 +16,9 @@ from ascend_sim.hardware.chip import ScalarTask
 from ascend_sim.hardware.dtypes import DType
 from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.isa.findings import Finding, KernelFault
-from ascend_sim.isa.instructions import Atomic, Barrier, Instruction, ScalarWork
+from ascend_sim.isa.instructions import Atomic, Barrier, ScalarWork
 from ascend_sim.isa.location import Where, called_from, without_callers
-from ascend_sim.isa.program import Allocation, Body, Core, Node, Program, Reserved, Stream
+from ascend_sim.isa.program import Allocation, Body, Core, CoreStream, Node, Program, Reserved
 from ascend_sim.lang.stack import PythonStack
 from ascend_sim.runner.device import Device
 
@@ -115,10 +115,8 @@ class Recorder(_Extensible):
         self.stack = PythonStack()
         self.bodies: dict[Hashable, Template[Any]] = {}
         """By the key of `call_template`. All cores share them, so that each is recorded once."""
-        self.checked: dict[Hashable, Instruction] = {}
-        """Calls already found in order, with the instruction that they gave. Inner loops repeat a few of them."""
         self.cached_calls: dict[Hashable, list[Node]] = {}
-        """As `checked`, for the calls that go through `call_cache`."""
+        """The instructions that repeated calls gave; see `call_cache`."""
         self.preview: Preview | None = None
         """Supplies the values that a kernel reads while it is recorded."""
         self.in_waves = False
@@ -142,7 +140,7 @@ class Recorder(_Extensible):
 
     def start(self, core: Core, client: int = 0) -> "CoreRecorder":
         """Open a new stream. Record into it under `with`, at one go or in turns with others."""
-        stream = Stream(core, client=client)
+        stream = CoreStream(core, client=client)
         self.program.streams.append(stream)
         recorder = CoreRecorder(self, stream)
         if client == 0:
@@ -185,7 +183,7 @@ class Recorder(_Extensible):
 class CoreRecorder(_Extensible):
     """One block on one core. Kernel calls go to it under `with`."""
 
-    def __init__(self, launch: Recorder, stream: Stream) -> None:
+    def __init__(self, launch: Recorder, stream: CoreStream) -> None:
         super().__init__()
         self.launch = launch
         self.chip = launch.chip

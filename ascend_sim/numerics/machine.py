@@ -8,7 +8,7 @@ from ascend_sim.hardware.units import FRACTAL_ROWS, Space
 from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.instructions import Instruction, Mmad, Move, Padding, ScalarWork, Vector
 from ascend_sim.isa.location import Where, without_callers
-from ascend_sim.isa.program import Bases, Program, Stream
+from ascend_sim.isa.program import Bases, CoreStream, Program
 from ascend_sim.isa.vector_ops import VECTOR_OPS, Rounding
 from ascend_sim.isa.view import OWN_CORE, View
 from ascend_sim.isa.walk import Walk
@@ -41,7 +41,7 @@ class Machine:
         self._memory = memory
         self._exact = exact
         self._saturating = saturating
-        self._buffers: dict[tuple[Stream, Space], LocalBuffer] = {}
+        self._buffers: dict[tuple[CoreStream, Space], LocalBuffer] = {}
         self._saturated: dict[tuple[Where, DType], tuple[Where, int]] = {}
         """By line and type: the first chain of calls that saturated there, and the elements so far."""
 
@@ -56,7 +56,7 @@ class Machine:
             for (_, dtype), (where, count) in self._saturated.items()
         ]
 
-    def execute(self, stream: Stream, instruction: Instruction, bases: Bases) -> None:
+    def execute(self, stream: CoreStream, instruction: Instruction, bases: Bases) -> None:
         try:
             if type(instruction) is Move:
                 if instruction.count == 1:
@@ -74,13 +74,13 @@ class Machine:
         except OutOfBounds as error:
             raise error.as_fault(stream, instruction) from None
 
-    def codes(self, stream: Stream, view: View, bases: Bases) -> Array:
+    def codes(self, stream: CoreStream, view: View, bases: Bases) -> Array:
         """What Scalar finds in memory now."""
         if view.space is _GM:
             return self._memory.codes(view, bases[view.base] + view.address)
         return self._buffer(stream, view).codes(view)
 
-    def _scalar(self, stream: Stream, access: ScalarWork, bases: Bases) -> None:
+    def _scalar(self, stream: CoreStream, access: ScalarWork, bases: Bases) -> None:
         if view := access.writes:
             codes = np.frombuffer(access.data, storage(view.dtype)).reshape(1, -1)
             if view.space is _GM:
@@ -94,7 +94,7 @@ class Machine:
             )
             raise KernelFault(Finding.at(access.where, "unsupported", "error", message))
 
-    def _buffer(self, stream: Stream, view: View) -> LocalBuffer:
+    def _buffer(self, stream: CoreStream, view: View) -> LocalBuffer:
         if view.owner != OWN_CORE:
             stream = self._program.holder(stream, view.owner)
         if (buffer := self._buffers.get((stream, view.space))) is None:
@@ -102,7 +102,7 @@ class Machine:
             self._buffers[stream, view.space] = buffer
         return buffer
 
-    def _values(self, stream: Stream, view: View) -> Array:
+    def _values(self, stream: CoreStream, view: View) -> Array:
         return self._buffer(stream, view).read(view).values(view.rows, view.cols)
 
     def _narrow(self, values: Array, dtype: DType, where: Where, clamp: bool = False) -> Array:
@@ -116,7 +116,7 @@ class Machine:
                 self._saturated[key] = first, earlier + count
         return encode(values, dtype)
 
-    def _move(self, stream: Stream, move: Move, dst: View, src: View, bases: Bases) -> None:
+    def _move(self, stream: CoreStream, move: Move, dst: View, src: View, bases: Bases) -> None:
         if src.space is _GM:
             window = self._memory.read(src, bases[src.base] + src.address)
         else:
@@ -143,7 +143,7 @@ class Machine:
             codes = self._narrow(_ATOMICS[move.atomic](old, new), dst.dtype, move.where)
         self._memory.write(dst, address, codes)
 
-    def _convert(self, stream: Stream, move: Move, values: Array) -> Array:
+    def _convert(self, stream: CoreStream, move: Move, values: Array) -> Array:
         dtype, quant = move.dst.dtype, move.quant
         if quant and quant.relu:
             values = np.maximum(values, 0)
@@ -155,7 +155,7 @@ class Machine:
         # Dequantising to float16 clamps in either overflow mode.
         return self._narrow(values, dtype, move.where, clamp=move.src.dtype is INT32 and dtype is FLOAT16)
 
-    def _operand(self, stream: Stream, view: View, scale: View | None, mmad: Mmad) -> ArrayWindow:
+    def _operand(self, stream: CoreStream, view: View, scale: View | None, mmad: Mmad) -> ArrayWindow:
         window = self._buffer(stream, view).read(view)
         if scale is not None:
             scales = np.repeat(self._values(stream, scale), MX_GROUP, axis=1)[:, : view.cols]
@@ -165,7 +165,7 @@ class Machine:
             return ArrayWindow(round_fraction(window.values(view.rows, view.cols), kept, mmad.hf32), 0, 0)
         return window
 
-    def _mmad(self, stream: Stream, mmad: Mmad) -> None:
+    def _mmad(self, stream: CoreStream, mmad: Mmad) -> None:
         dst, l0c = mmad.dst, self._buffer(stream, mmad.dst)
         total = l0c.accumulator(dst) if mmad.accumulate else None
         if total is None:
@@ -178,7 +178,7 @@ class Machine:
             macs = self._chip.macs_per_cycle[mmad.dtype.name]
             total.settle(step=max(1, int(macs) // FRACTAL_ROWS**2))
 
-    def _vector(self, stream: Stream, vector: Vector) -> None:
+    def _vector(self, stream: CoreStream, vector: Vector) -> None:
         dst = vector.dst
         values = evaluate(vector, [self._values(stream, view) for view in vector.sources])
         rounding = VECTOR_OPS[vector.op].rounding

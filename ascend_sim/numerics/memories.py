@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div
 from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.instructions import Instruction
-from ascend_sim.isa.program import Allocation, Program, Stream
+from ascend_sim.isa.program import Allocation, CoreStream, Program
 from ascend_sim.isa.view import View
 from ascend_sim.numerics.formats import Array, decode, encode
 from ascend_sim.numerics.lazy import ArrayWindow, Sum
@@ -19,7 +19,7 @@ POISON = 0xFF
 
 
 class OutOfBounds(Exception):
-    def as_fault(self, stream: Stream, instruction: Instruction) -> KernelFault:
+    def as_fault(self, stream: CoreStream, instruction: Instruction) -> KernelFault:
         message = f"{instruction.pipe.label} of {stream.core} touches {self}"
         return KernelFault(Finding.at(instruction.where, "out_of_bounds", "error", message))
 

@@ -9,7 +9,7 @@ import numpy as np
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Space
 from ascend_sim.isa.instructions import ScalarWork, accesses
-from ascend_sim.isa.program import TOP_LEVEL, Allocation, Node, Program, Stream, straight_runs
+from ascend_sim.isa.program import TOP_LEVEL, Allocation, CoreStream, Node, Program, straight_runs
 from ascend_sim.numerics.formats import Array
 from ascend_sim.numerics.machine import Machine
 from ascend_sim.numerics.memories import GlobalMemory, OutOfBounds
@@ -19,7 +19,7 @@ from ascend_sim.numerics.memories import GlobalMemory, OutOfBounds
 class _RunAhead:
     """One stream, run by itself before the launch is."""
 
-    stream: Stream
+    stream: CoreStream
     machine: Machine
     executed: int = 0
     scanned: int = 0
@@ -44,13 +44,13 @@ class Preview:
                     if view.space is Space.GM:
                         yield self._program.allocation_at(bases[view.base] + view.address)
 
-    def _ahead_of(self, stream: Stream) -> _RunAhead:
+    def _ahead_of(self, stream: CoreStream) -> _RunAhead:
         if self._ahead is None or self._ahead.stream is not stream:
             alone = Program([stream], self._program.allocations)
             self._ahead = _RunAhead(stream, self._machine(alone, memory=self._memory.fork()))
         return self._ahead
 
-    def codes(self, stream: Stream, access: ScalarWork) -> Array:
+    def codes(self, stream: CoreStream, access: ScalarWork) -> Array:
         ahead, view, nodes = self._ahead_of(stream), access.reads, stream.nodes
         assert view
         computed = True

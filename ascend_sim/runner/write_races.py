@@ -9,10 +9,10 @@ from ascend_sim.hardware.dtypes import UINT8
 from ascend_sim.hardware.units import Space
 from ascend_sim.hazards.footprints import footprint, layout_of
 from ascend_sim.hazards.races import RivalStores
-from ascend_sim.hazards.report import place
 from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.instructions import Instruction, Where, accesses
-from ascend_sim.isa.program import Allocation, Bases, Program, Stream
+from ascend_sim.isa.location import place
+from ascend_sim.isa.program import Allocation, Bases, CoreStream, Program
 from ascend_sim.isa.view import View
 from ascend_sim.numerics.machine import Machine
 from ascend_sim.numerics.memories import GlobalMemory
@@ -40,7 +40,7 @@ class StoreComparer(Machine):
         self._stored: dict[Allocation, tuple[NDArray[np.int32], NDArray[np.uint8]]] = {}
         """For each byte, which stream stored it from a watched line, and what."""
 
-    def execute(self, stream: Stream, instruction: Instruction, bases: Bases) -> None:
+    def execute(self, stream: CoreStream, instruction: Instruction, bases: Bases) -> None:
         super().execute(stream, instruction, bases)
         if instruction.where in self._watched:
             for view in accesses(instruction)[1]:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Pipe, Space, ceil_div
 from ascend_sim.isa import instructions as isa
-from ascend_sim.isa.program import TOP_LEVEL, Bases, Body, Call, Node, Repeat, Stream
+from ascend_sim.isa.program import TOP_LEVEL, Bases, Body, Call, CoreStream, Node, Repeat
 from ascend_sim.timing import costs
 
 WORK, WAIT, SET, READ, WRITE, BARRIER, CROSS_SET, CROSS_WAIT, SET_AT_START, TRAIL_START, TRAIL_END = range(11)
@@ -111,7 +111,7 @@ class Lowering:
         self._loops: dict[Hashable, Routine] = {}
         self._routines: dict[Hashable, Routine] = {}
 
-    def requests(self, stream: Stream) -> list[Request]:
+    def requests(self, stream: CoreStream) -> list[Request]:
         jobs: list[Job] = []
         requests = [Request(None, jobs)]
         loose: list[Node] = []

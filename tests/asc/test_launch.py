@@ -173,3 +173,8 @@ def test_pyascs_inner_paths_give_the_same_names(path, name):
     with bound_as_asc():
         assert getattr(import_module(f"asc.language.adv{path}"), name) is getattr(asc.adv, name)
         assert attrgetter(f"language.adv{path}.{name}")(asc) is getattr(asc.adv, name)
+
+
+def test_a_block_inside_an_exact_one_is_exact():
+    with asc.simulate(exact=True), asc.simulate("950") as inner:
+        assert inner.exact

@@ -8,7 +8,7 @@ from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.hazards.check import find_hazards
 from ascend_sim.isa.instructions import Move, Vector
 from ascend_sim.isa.location import SourceLine, call_chain
-from ascend_sim.isa.program import Allocation, Body, Call, Core, Program, Stream
+from ascend_sim.isa.program import Allocation, Body, Call, Core, CoreStream, Program
 from ascend_sim.isa.view import View
 from ascend_sim.matmul import loop
 from hazards.kernels import (
@@ -201,7 +201,7 @@ def row(space, address=0):
 
 
 def findings_of(*nodes):
-    program = Program([Stream(Core(CoreKind.VECTOR, 0), list(nodes))], [Allocation("x", 0, 1024, FLOAT32)])
+    program = Program([CoreStream(Core(CoreKind.VECTOR, 0), list(nodes))], [Allocation("x", 0, 1024, FLOAT32)])
     return find_hazards(program, load_chip("A2")).findings
 
 

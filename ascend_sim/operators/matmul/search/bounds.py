@@ -5,7 +5,7 @@ from math import floor
 
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Space, ceil_div
-from ascend_sim.isa.program import Core, Program, Stream
+from ascend_sim.isa.program import Core, CoreStream, Program
 from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.operators.matmul.search.shares import Dealt, cuts
 from ascend_sim.operators.matmul.workload import MatmulWorkload
@@ -16,7 +16,7 @@ def launch_cycles(chip: Chip, groups: int, with_vectors: bool = False) -> float:
     cores = [Core(chip.cube_kind, group) for group in range(groups)]
     if with_vectors:
         cores.append(Core(chip.vector_kind, 0))
-    return costs.launch_cycles(Program([Stream(core) for core in cores]), chip)
+    return costs.launch_cycles(Program([CoreStream(core) for core in cores]), chip)
 
 
 def cube_groups(dealt: Dealt, tiling: Tiling, chip: Chip) -> int:
