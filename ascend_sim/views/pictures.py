@@ -8,7 +8,9 @@ from typing import Any
 from warnings import catch_warnings, filterwarnings
 
 from matplotlib import rc_context
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
 
 from ascend_sim.inputs.files import whole_file
 from ascend_sim.views.text import micro, printable
@@ -37,6 +39,12 @@ class Picture(Figure):
         with picture_style():
             self.savefig(png := BytesIO(), format="png", dpi=DOTS_PER_INCH)
         return png.getvalue()
+
+
+def label_plainly(log_axis: Axis) -> None:
+    """A log axis would label its ticks in math text, which is off so that users' names stay as typed."""
+    log_axis.set_major_formatter(lambda value, _: f"{value:.10g}" if value < 10**6 else f"{value / 10**6:.3g}M")
+    log_axis.set_minor_formatter(NullFormatter())
 
 
 def save_picture(figure: Figure, path: Path) -> None:

@@ -75,3 +75,9 @@ def test_model_shares_add_up_and_its_scope_is_stated():
     records = [json.loads(line) for line in invoke(*arguments, "--json").stdout.splitlines()]
     assert sum(record["share"] for record in records) == pytest.approx(1, abs=1e-4)
     assert "Only matmuls" in invoke(*arguments).stdout
+
+
+def test_a_log_axis_has_plain_numbers(tmp_path):
+    grid = "--grid", "m=16,32,64,1024", "--grid", "n=64", "--grid", "k=64"
+    ran = invoke("sweep", *grid, "-j", 1, "--plot", tmp_path / "p.svg")
+    assert ran.exit_code == 0 and ">256<" in (svg := (tmp_path / "p.svg").read_text()) and "mathdefault" not in svg

@@ -24,6 +24,8 @@ def test_the_error_on_the_built_in_runs_has_not_grown(built_in, tmp_path):
     assert all(abs(run.error) <= 0.1 for run in built_in if run.scenario.name.startswith("mm8192-910b1"))
     draw_accuracy(built_in, tmp_path / "plot.png")
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+    draw_accuracy(built_in, tmp_path / "plot.svg")
+    assert ">1000<" in (svg := (tmp_path / "plot.svg").read_text()) and "mathdefault" not in svg
 
 
 def test_errors_order_and_gain_on_figures_worked_by_hand():

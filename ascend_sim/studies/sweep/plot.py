@@ -66,7 +66,10 @@ class SweepPlot:
         plot.annotate("\n".join(key), (0, 0), (0, -38), "axes fraction", "offset points", va="top", fontsize=8)
         values = sorted(axis.labels)
         if values[0] > 0 and values[len(values) // 2] * 6 < values[-1]:
+            from ascend_sim.views.pictures import label_plainly
+
             plot.set_xscale("log", base=2)
+            label_plainly(plot.xaxis)
         plot.set(xlabel=axis.name, ylabel="time (us)")
         plot.set_ylim(bottom=0)
         if self._others or self._cliffs:

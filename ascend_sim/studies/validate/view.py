@@ -61,7 +61,7 @@ def report_record(report: ErrorReport, runs: Sequence[Run]) -> Any:
 def draw_accuracy(runs: Sequence[Run], path: Path) -> None:
     from matplotlib.ticker import PercentFormatter
 
-    from ascend_sim.views.pictures import Picture, save_picture
+    from ascend_sim.views.pictures import Picture, label_plainly, save_picture
 
     figure = Picture(figsize=(11, 4.8), layout="constrained")
     times, errors = figure.subplots(1, 2)
@@ -82,4 +82,6 @@ def draw_accuracy(runs: Sequence[Run], path: Path) -> None:
     errors.axhline(0, color="black", linewidth=0.6)
     errors.set(xscale="log", xlabel="measured (µs)", ylabel=f"error (the band is ±{BAND:.0%})")
     errors.yaxis.set_major_formatter(PercentFormatter(1))
+    for axis in (times.xaxis, times.yaxis, errors.xaxis):
+        label_plainly(axis)
     save_picture(figure, path)
