@@ -1,9 +1,10 @@
 """Refit a built-in chip file in place from measured runs, and store and print its error on folds left out.
 
-python benchmarks/refit.py A2 known_tilings.jsonl library_ops.jsonl
+python benchmarks/refit.py A2 known_tilings.jsonl library_ops.jsonl tile_sweep.jsonl --rounds 1
 """
 
 import re
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -13,8 +14,10 @@ from ascend_sim.hardware.catalog import CONFIGS, load_chip
 from ascend_sim.importers.sources import read_source
 from ascend_sim.studies.calibrate.fit import calibrate
 from ascend_sim.studies.pool import workers
-from ascend_sim.studies.validate.errors import Run, accuracy_of, grouped, summarise, with_measurements
+from ascend_sim.studies.validate.errors import Run, accuracy_of, grouped, shape_of, summarise, with_measurements
 from ascend_sim.studies.validate.view import report_lines
+
+MOST_OF_ONE_SHAPE = 100
 
 
 def rewrite(path: Path, values: dict[str, float]) -> None:
@@ -31,7 +34,10 @@ def rewrite(path: Path, values: dict[str, float]) -> None:
 
 
 def store_accuracy(left_out: list[Run]) -> None:
-    for family, runs in grouped(left_out, lambda run: run.scenario.chip.family).items():
+    """Hundreds of tilings of one shape would swamp the rest, so they are fitted but not scored."""
+    shapes = Counter(shape_of(run.scenario) for run in left_out)
+    scored = [run for run in left_out if shapes[shape_of(run.scenario)] < MOST_OF_ONE_SHAPE]
+    for family, runs in grouped(scored, lambda run: run.scenario.chip.family).items():
         rows = [
             f"  {kind}: {yaml.safe_dump(error, default_flow_style=True, sort_keys=False).strip()}  # measured\n"
             for kind, error in accuracy_of(runs).items()

@@ -50,12 +50,12 @@ l0a_layout: nz
 paths:
   gm_to_l1:
     pipe: mte2
-    bytes_per_cycle: 196  # fitted
-    setup_cycles: 38.7  # fitted
-    latency_cycles: 352  # fitted
-    request_cycles: 0.35  # fitted
-    miss_cycles_per_kb: 10.8  # fitted
-    misaligned_row_cycles: 0.465  # fitted
+    bytes_per_cycle: 169  # fitted
+    setup_cycles: 27.1  # fitted
+    latency_cycles: 436  # fitted
+    request_cycles: 0.322  # fitted
+    miss_cycles_per_kb: 9.72  # fitted
+    misaligned_row_cycles: 0.231  # fitted
   gm_to_ub:
     pipe: mte2
     bytes_per_cycle: 100  # fitted
@@ -69,14 +69,14 @@ paths:
     setup_cycles: 1  # guessed
     latency_cycles: 25  # fitted
     transpose_4bit_slowdown: 1  # documented
-    bank_conflict_cycles_per_kb: 0.823  # fitted
+    bank_conflict_cycles_per_kb: 0.801  # fitted
   l1_to_l0b:
     pipe: mte1
     bytes_per_cycle: 256  # documented
     setup_cycles: 1  # guessed
     latency_cycles: 25  # fitted
     transpose_4bit_slowdown: 1  # documented
-    bank_conflict_cycles_per_kb: 0.823  # fitted
+    bank_conflict_cycles_per_kb: 0.801  # fitted
   l1_to_l0a_mx: {pipe: mte1, bytes_per_cycle: 32, latency_cycles: 25}  # documented
   l1_to_l0b_mx: {pipe: mte1, bytes_per_cycle: 32, latency_cycles: 25}  # documented
   l1_to_bt: {pipe: mte1, bytes_per_cycle: 32, latency_cycles: 20}  # documented
@@ -84,16 +84,16 @@ paths:
   l1_to_ub: {pipe: mte1, bytes_per_cycle: 128, latency_cycles: 30}  # documented; latency guessed
   l0c_to_gm:
     pipe: fixpipe
-    bytes_per_cycle: 103  # fitted
-    latency_cycles: 537  # fitted
-    request_cycles: 0.088  # fitted
+    bytes_per_cycle: 108  # fitted
+    latency_cycles: 600  # fitted
+    request_cycles: 0.0995  # fitted
     align_bytes: 128  # documented
-    misaligned_slowdown: 2.47  # fitted
+    misaligned_slowdown: 2.55  # fitted
   l0c_to_l1: {pipe: fixpipe, bytes_per_cycle: 128, latency_cycles: 30}  # documented; latency guessed
   l0c_to_ub: {pipe: fixpipe, bytes_per_cycle: 256, latency_cycles: 30}  # documented; latency guessed
   ub_to_gm:
     pipe: mte3
-    bytes_per_cycle: 101  # fitted
+    bytes_per_cycle: 104  # fitted
     setup_cycles: 18  # guessed
     latency_cycles: 278  # documented
   ub_to_l1: {pipe: mte3, bytes_per_cycle: 128, latency_cycles: 30}  # documented; latency guessed
@@ -140,52 +140,52 @@ l2_bytes: 134217728  # documented
 l2_fill_bytes: 128  # documented
 l2_sector_bytes: 128  # documented
 l2_slices: 32  # documented: one per cube core
-l2_bytes_per_cycle: 117  # fitted
+l2_bytes_per_cycle: 119  # fitted
 l2_write_slowdown: 0  # documented
 conflict_pitch_bytes: 32768  # guessed
 conflict_slowdown: 0  # guessed: no run shows one
 smallest_request_bytes: 512  # fitted
 nd2nz_request_bytes: 512  # documented
 dram_gbps: 1600  # documented
-dram_efficiency: 0.909  # fitted
-dram_row_overhead_bytes: 15.3  # fitted
+dram_efficiency: 0.897  # fitted
+dram_row_overhead_bytes: 13.8  # fitted
 dram_page_bytes: 2048  # guessed
-miss_latency_cycles: 241  # fitted
+miss_latency_cycles: 157  # fitted
 atomic_slowdown: 0.5  # guessed
 
 queue_depth: 32  # guessed
 event_ids: 8  # documented
 issue_cycles: 1  # guessed
 flag_cycles: 7  # fitted
-cross_core_cycles: 148  # fitted
-all_core_sync_cycles: 4590  # fitted
+cross_core_cycles: 169  # fitted
+all_core_sync_cycles: 4760  # fitted
 scalar_cycles:
-  kernel_start: 1010  # fitted
-  matmul_init: 920  # fitted
-  matmul_init_static: 407  # fitted
+  kernel_start: 916  # fitted
+  matmul_init: 922  # fitted
+  matmul_init_static: 410  # fitted
   norm_step: 440  # fitted
   basic_block_step: 300  # guessed
-  mdl_step: 153  # fitted
+  mdl_step: 156  # fitted
   mdl_panel: 200  # fitted
-  static_step: 160  # fitted
-  block_step: 36.6  # fitted
+  static_step: 163  # fitted
+  block_step: 34.2  # fitted
   tile: 800  # guessed
   tile_static: 300  # guessed
   copy_call: 20  # guessed
   message: 300  # guessed
   scaling: 10  # guessed
   access: 20  # guessed
-cold_start_cycles: 1340  # fitted
-launch_us: 1.47  # fitted
+cold_start_cycles: 1180  # fitted
+launch_us: 1.77  # fitted
 launch_per_core_us: 0  # fitted
-mixed_launch_us: 0.192  # fitted
+mixed_launch_us: 0.151  # fitted
 mixed_launch_per_core_us: 0  # guessed
 
 # The error on silicon runs left out of the fit: docs/accuracy.md.
 accuracy:
-  known_tilings: {runs: 69, median_percent: 2.9, p90_percent: 12.7}  # measured
-  library: {runs: 52, median_percent: 3.9, p90_percent: 29.3}  # measured
-  gain: {runs: 170, median_percent: 2.7, p90_percent: 16.9}  # measured
+  known_tilings: {runs: 69, median_percent: 3.0, p90_percent: 13.2}  # measured
+  library: {runs: 52, median_percent: 2.9, p90_percent: 21.0}  # measured
+  gain: {runs: 170, median_percent: 1.4, p90_percent: 16.5}  # measured
 
 # The other SoCs state only their differences.
 variants:

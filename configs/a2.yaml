@@ -162,9 +162,9 @@ mixed_launch_per_core_us: 0.0531  # fitted
 
 # The error on silicon runs left out of the fit: docs/accuracy.md.
 accuracy:
-  known_tilings: {runs: 39, median_percent: 4.7, p90_percent: 11.4}  # measured
-  library: {runs: 404, median_percent: 8.3, p90_percent: 30.4}  # measured
-  gain: {runs: 83, median_percent: 5.1, p90_percent: 12.1}  # measured
+  known_tilings: {runs: 39, median_percent: 4.2, p90_percent: 9.2}  # measured
+  library: {runs: 404, median_percent: 8.2, p90_percent: 28.0}  # measured
+  gain: {runs: 83, median_percent: 5.5, p90_percent: 11.4}  # measured
 
 # The other SoCs state only their differences.
 variants:

@@ -9,8 +9,8 @@ clock_mhz: 1800  # documented
 
 # The error on silicon runs left out of the fit: docs/accuracy.md.
 accuracy:
-  known_tilings: {runs: 3, median_percent: 4.2, p90_percent: 6.7}  # measured
-  library: {runs: 21, median_percent: 14.3, p90_percent: 32.9}  # measured
+  known_tilings: {runs: 3, median_percent: 4.2, p90_percent: 6.2}  # measured
+  library: {runs: 21, median_percent: 13.2, p90_percent: 37.2}  # measured
 
 # The other SoCs state only their differences.
 variants:

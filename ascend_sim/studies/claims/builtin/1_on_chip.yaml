@@ -38,7 +38,6 @@
   expect: *no_round_trip
 
 - name: resident-a
-  known_miss: The gain is understated; both runs are simulated a third too fast.
   says: A small A is loaded once and kept in L1.
   source: cann-samples a934ed9, feature full_load
   chips: 950
