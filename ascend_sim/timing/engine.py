@@ -1,7 +1,5 @@
 """Timing a program: replayed where it repeats itself, and otherwise stepped."""
 
-from contextlib import suppress
-
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.isa.program import Program
@@ -32,10 +30,14 @@ def simulate(program: Program, chip: Chip, exact: bool = False) -> Timeline:
     if exact:
         _check_stepped(program, "leave out --exact, or use a smaller shape or larger tiles")
     workload = Workload(program, chip)
-    if not exact and workload.ops >= STEP_BELOW_OPS and workload.ops >= LEAST_REUSE * distinct_ops(workload):
+    if exact or workload.ops < STEP_BELOW_OPS:
+        return step(workload)
+    reason = "it repeats too little"
+    if workload.ops >= LEAST_REUSE * distinct_ops(workload):
         most_derived_ops = min(DERIVED_SHARE * workload.ops, MOST_DERIVED_OPS)
-        with suppress(NotReplayable):
+        try:
             return replay(workload, most_derived_ops, may_skip=workload.transfers >= SKIP_FROM_TRANSFERS)
-    if not exact:
-        _check_stepped(program, "this program cannot be replayed, so use a smaller shape or larger tiles")
+        except NotReplayable as refusal:
+            reason = str(refusal)
+    _check_stepped(program, f"it cannot be replayed, as {reason}; run a smaller shape")
     return step(workload)

@@ -88,6 +88,8 @@ def _title(tracks: Tracks) -> str:
     title = headline(tracks.result)
     if scored := silicon(tracks.result):
         title += f"; silicon {micro(scored.measured_us)} us"
+    if tracks.result.skipped:
+        title += f"; {tracks.result.skipped:.0%} extrapolated"
     return f"{title}  [{tracks.tracks[0].core}]" if len(tracks.tracks) == 1 else title
 
 

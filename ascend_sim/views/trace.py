@@ -94,10 +94,10 @@ def write_trace(result: Result, path: Path, selection: Selection = AUTOMATIC) ->
         "profilingType": "op",
         "schemaVersion": 2,
         "traceEvents": [*_metadata(list(lanes)), *_events(tracks, lanes)],
-        "otherData": {"name": result.name, "chip": result.chip, "version": result.version},
+        "otherData": {"name": result.name, "chip": result.chip, "version": result.version, "skipped": result.skipped},
     }
     with whole_file(path) as scratch:
         scratch.write_bytes(msgspec.json.encode(document) + b"\n")
     cores = str(tracks.tracks[0].core) if len(tracks.tracks) == 1 else counted(len(tracks.tracks), "core")
     stretch = "the whole run" if window == tracks.whole else f"{micro(window[0])} to {micro(window[1])} us"
-    return f"{cores}, {stretch}"
+    return f"{cores}, {stretch}" + (", partly extrapolated" if result.skipped else "")

@@ -148,6 +148,8 @@ def test_a_timeline_and_a_trace_are_the_commands():
         (lambda: sim.model(MODEL, tp=0), "model.tp"),
         (lambda: sim.model(MODEL, weights="zz"), "model.weights"),
         (lambda: sim.draw_timeline(sim.run(SMALL), "x.txt"), ".png"),
+        (lambda: sim.compare(SMALL, changes="b.format=NZ"), "changes: .* not a mapping"),
+        (lambda: sim.sweep(SMALL, [16, 32]), "grid: .* not a mapping"),
         (lambda: sim.draw_timeline(SMALL, "x.png"), "not a result"),
         (lambda: sim.draw_timeline([], "x.png"), "1 to 16"),
         (lambda: sim.write_trace(sim.run(SMALL), "x.json", cores=99), "choose from 0"),

@@ -97,3 +97,14 @@ def test_a_wait_before_its_set_is_left_to_stepping():
     with asc.simulate("A2", numerics=False, hazards=False):
         result = kernel[1]()
     assert not result.replayed and result.cycles > 40_000
+
+
+def test_a_run_too_long_to_step_says_why_it_cannot_be_replayed():
+    @asc.jit
+    def kernel():
+        asc.wait_flag(asc.HardEvent.MTE2_V, 0)
+        for _ in asc.repeat(60_000_000):
+            asc.pipe_barrier(asc.PipeID.PIPE_V)
+
+    with asc.simulate("A2", numerics=False, hazards=False), pytest.raises(sim.SimError, match=r"py:\d+ has no set"):
+        kernel[1]()

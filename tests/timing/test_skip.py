@@ -2,9 +2,11 @@
 
 from random import Random
 
+import numpy as np
 import pytest
 
 import ascend_sim as sim
+from ascend_sim import asc
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.timing.records import FOREVER
 from ascend_sim.timing.replay import skip
@@ -75,7 +77,7 @@ def test_a_skip_that_would_be_wrong_gives_itself_up(monkeypatch):
     schedule = {"template": "mdl", "order": "n_first", "base_m": 128, "base_n": 128, "step_ka": 2, "step_kb": 2}
     result = sim.run({"chip": "910B4", "m": 7424, "n": 4096, "k": 11264, "cache": "warm", "schedule": schedule})
     assert result.replayed and not result.skipped
-    for check in ("MOST_DOUBT", "MOST_DRIFT", "MOST_UNFORESEEN_DRAM"):
+    for check in ("MOST_DOUBT", "MOST_DRIFT", "MOST_WAVES_APART", "MOST_UNFORESEEN_DRAM"):
         monkeypatch.setattr(skip, check, FOREVER)
     unchecked = replay(Workload(result.program, result.hardware), FOREVER, may_skip=True)
     assert abs(unchecked.cycles / result.cycles - 1) > 0.02
@@ -85,3 +87,49 @@ def test_the_result_says_that_it_skipped():
     result = sim.run({"m": 8192, "n": 8192, "k": 8192, "schedule": {"l1_tile": [128, 256, 256], "order": "swizzle"}})
     assert 0.5 < result.as_dict()["skipped"] < 1 and result.as_dict()["replayed"]
     assert result.timeline.end >= max(floors(result))
+
+
+def read_and_use(buffer, source):
+    asc.data_copy(buffer, source, 2048)
+    asc.set_flag(asc.HardEvent.MTE2_V, 0)
+    asc.wait_flag(asc.HardEvent.MTE2_V, 0)
+    asc.abs(buffer, buffer, 64)
+
+
+@pytest.mark.parametrize("delay", [0, 30, 1000, 3000])
+def test_cores_that_start_their_loop_at_different_times_still_meet_in_l2(delay):
+    @asc.jit
+    def kernel(x):
+        buffer = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 0, 16384)
+        for _ in asc.repeat(delay * (asc.get_block_idx() % 2)):
+            asc.exp(buffer, buffer, 16384)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        for (source,) in asc.repeat(16000, (x + asc.get_block_idx() * 2048, 0)):
+            read_and_use(buffer, source)
+
+    with asc.simulate({"extends": "A2", "cube_cores": 1, "l2_slices": 1}, numerics=False, hazards=False):
+        skipped, whole = both(kernel[2](np.empty(4096, np.float32)))
+    assert_close(skipped, whole)
+    assert skipped.skipped or delay
+
+
+def test_a_stretch_in_which_one_core_takes_all_the_misses_is_not_taken_for_the_rest():
+    row, steps = 24 * 2048, 192
+
+    @asc.template
+    def step(buffer, *rows):
+        for source in rows:
+            for at in range(0, row, 2048):
+                read_and_use(buffer, source[at:])
+
+    @asc.jit
+    def kernel(x, stretch):
+        core, buffer = asc.get_block_idx(), asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 0, 2048)
+        (memory := asc.GlobalTensor()).set_global_buffer(x)
+        for number in range(steps):
+            cold = [core == 0 if stretch <= number < stretch + 16 else each == core for each in (0, 1)]
+            step(buffer, *[memory[(2 + 2 * number + each if cold[each] else each) * row :] for each in (0, 1)])
+
+    for stretch in (20, 120):
+        with asc.simulate("A2", numerics=False, hazards=False):
+            assert_close(*both(kernel[2](np.empty((2 * steps + 2) * row, np.float32), stretch)))

@@ -81,5 +81,7 @@ def compare(
     `changes` sets keys such as "schedule.base_k", as `--set` does; one scenario is then compared with itself unchanged.
     `check` and `exact` are as for `run`.
     """
+    if not isinstance(changes or {}, Mapping):
+        raise SimError(f'changes: {repr(changes)[:60]} is not a mapping; write {{"b.format": "NZ"}}')
     specs, settings = [spec for each in runs for spec in as_list(each)], dotted_overrides((changes or {}).items())
     return Comparison(run_all(runs_to_compare(specs, as_list(chip), settings), check, exact))

@@ -97,6 +97,8 @@ def sweep(
     `out` is a .csv or .jsonl file to write, or to resume. `exact` steps every run. `jobs` is the number of local
     processes, one per core by default, and `scheduler` the address of a Dask cluster to use instead.
     """
+    if not isinstance(grid or {}, Mapping):
+        raise SimError(f"grid: {repr(grid)[:60]} is not a mapping; name the axis, as in m=[16, 32]")
     file = None if out is None else Path(out)
     with guarded_files(), workers(jobs, scheduler) as pool:
         if file:

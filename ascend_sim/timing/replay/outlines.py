@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES
 from ascend_sim.timing.lines import Region, Regions
@@ -54,21 +56,16 @@ class Outlines:
             routine: [(operand, {}) for operand in operands] for routine, operands in workload.operands.items()
         }
 
-    def of(self, jobs: Iterable[Job]) -> list[Outline]:
+    def of(self, job: Job) -> list[Outline]:
         outlines = []
-        for routine, bases in jobs:
-            for operand, by_address in self._operands[routine]:
-                if (outline := by_address.get(address := bases[operand.base])) is None:
-                    # Costs repeat with the address, so one outline serves for all that are aligned alike.
-                    phase = address % LARGEST_REQUEST_BYTES
-                    alike = by_address.get(phase) or by_address.setdefault(phase, _outline(operand, phase))
-                    moved = [
-                        (start + address - phase, runs, length, pitch) for start, runs, length, pitch in alike.regions
-                    ]
-                    outline = by_address[address] = Outline(
-                        moved, alike.writes, alike.size_bytes, alike.bypassed_bytes, alike.port_cycles
-                    )
-                outlines.append(outline)
+        for operand, by_address in self._operands[job.routine]:
+            if (outline := by_address.get(address := job.bases[operand.base])) is None:
+                # Costs repeat with the address, so one outline serves for all that are aligned alike.
+                phase = address % LARGEST_REQUEST_BYTES
+                alike = by_address.get(phase) or by_address.setdefault(phase, _outline(operand, phase))
+                moved = [(start + address - phase, *shape) for start, *shape in alike.regions]
+                outline = by_address[address] = replace(alike, regions=moved)
+            outlines.append(outline)
         return outlines
 
 
@@ -77,9 +74,15 @@ def regions_of(rounds: Iterable[JobRound]) -> Regions:
     return {region: [] for outline in outlines for region in outline.regions}
 
 
-def pass_through(rounds: Iterable[JobRound], memory: Memory, regions: Regions) -> Traffic:
+class Passage(NamedTuple):
+    traffic: Traffic
+    fetched: Counter[Outline]
+    """Bytes that each operand missed."""
+
+
+def pass_through(rounds: Iterable[JobRound], memory: Memory, regions: Regions) -> Passage:
     """Leave L2 as cores in step would, taking no time. Their traffic is returned, and not added to the memory's."""
-    traffic, own = Traffic(), memory.traffic
+    traffic, own, missed = Traffic(), memory.traffic, Counter[Outline]()
     memory.traffic = traffic
     for each in rounds:
         for outline, cores in each.items():
@@ -91,5 +94,7 @@ def pass_through(rounds: Iterable[JobRound], memory: Memory, regions: Regions) -
                 traffic.dram_written += cores * outline.bypassed_bytes
             else:
                 traffic.dram_read += cores * outline.bypassed_bytes + fetched
+                if fetched:
+                    missed[outline] += fetched
     memory.traffic = own
-    return traffic
+    return Passage(traffic, missed)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator
-from itertools import pairwise, zip_longest
+from itertools import chain, pairwise, zip_longest
 from typing import NamedTuple
 
 from ascend_sim.hardware.units import ceil_div
@@ -10,12 +10,13 @@ from ascend_sim.isa.instructions import CrossWait, Scope
 from ascend_sim.isa.program import Core
 from ascend_sim.timing.cluster import Cluster
 from ascend_sim.timing.lowering import CROSS_SET, CROSS_WAIT, SET, SET_AT_START, Job, Op, Routine
-from ascend_sim.timing.replay.outlines import JobRound, Outlines
+from ascend_sim.timing.replay.outlines import JobRound, Outline, Outlines
 from ascend_sim.timing.workload import Workload
 
 FEWEST_TRANSFERS_PER_WAVE = 48
 """On the mean core. A shorter wave would be mostly its overlap with the next."""
 FEWEST_WAVES, MOST_WAVES = 32, 4096
+MISS_LEVELS = 2
 MOST_EXTRA_JOBS = 2
 """That one core may have over another. They come after the last wave."""
 
@@ -26,6 +27,14 @@ class Wave(NamedTuple):
     balanced: bool
     """It takes as many sets of each flag as it makes, so the run can do without it."""
     rounds: list[JobRound]
+    operands: list[list[Outline]]
+    """Of each core."""
+
+    def miss_shares(self, fetched: Counter[Outline]) -> tuple[int, ...]:
+        """Roughly how the wave's misses fall on the cores."""
+        missed = [sum([fetched[each] for each in operands if each in fetched]) for operands in self.operands]
+        most = max(missed) or 1
+        return tuple([MISS_LEVELS * each // most for each in missed])
 
 
 class Phase(NamedTuple):
@@ -92,18 +101,21 @@ class Phases:
     def rest(self, phase: Phase) -> list[JobRound]:
         """The jobs after its last wave."""
         jobs = self._side_by_side(phase, phase.waves * phase.jobs_per_wave, phase.longest)
-        return [Counter(self._outlines.of(each)) for each in jobs]
+        return [Counter([outline for job in each for outline in self._outlines.of(job)]) for each in jobs]
 
     def wave(self, phase: Phase, number: int) -> Wave:
-        routines, costs, rounds = [], [], []
+        routines, rounds = [], []
+        operands: list[list[Outline]] = [[] for _ in phase.first_jobs]
         for jobs in self._side_by_side(phase, number * phase.jobs_per_wave, (number + 1) * phase.jobs_per_wave):
-            outlines = self._outlines.of(jobs)
+            outlines = [self._outlines.of(job) for job in jobs]
             routines += [job.routine for job in jobs]
-            costs += [outline.port_cycles for outline in outlines]
-            rounds.append(Counter(outlines))
+            rounds.append(Counter(chain.from_iterable(outlines)))
+            for own, more in zip(operands, outlines):
+                own += more
+        costs = [outline.port_cycles for own in operands for outline in own]
         if (balanced := self._balanced.get(key := (id(phase), *routines))) is None:
             balanced = self._balanced[key] = self._is_balanced(list(phase.first_jobs), routines)
-        return Wave((*routines, *costs), balanced, rounds)
+        return Wave((*routines, *costs), balanced, rounds, operands)
 
     def _is_balanced(self, cores: list[Core], routines: list[Routine]) -> bool:
         """`routines` go round the cores, job after job."""

@@ -126,10 +126,8 @@ class _CoreReplay:
             start(SETS_RANK + self._scheduler.started, self._set, key)
         for pipe, steps in script.waits.items():
             for inbox in (inbox for step in steps for inbox in self._cluster.inboxes(self._core, step.op)):
-                if (
-                    self._waiting_pipes.setdefault(id(inbox), pipe) != pipe
-                ):  # which pipe gets a set depends on the times
-                    raise NotReplayable
+                if self._waiting_pipes.setdefault(id(inbox), pipe) != pipe:
+                    raise NotReplayable("two pipes of a core wait for one cross-core flag")
             if pipe != SCALAR:
                 start(WAITS_RANK + self._scheduler.started, self._wait, pipe)
 

@@ -18,12 +18,12 @@ END_WAVES = 2
 """At each end of a phase. Like the wave on each side of a gap, they are booked but are no samples."""
 
 
-def _labels(waves: list[Wave], dram_bytes: list[int]) -> list[int]:
+def _labels(kinds: list[Hashable], dram_bytes: list[int]) -> list[int]:
     """Waves of one kind and with about the same DRAM traffic share a label."""
     by_kind: defaultdict[Hashable, list[int]] = defaultdict(list)
-    for number in sorted(range(len(waves)), key=dram_bytes.__getitem__):
-        by_kind[waves[number].kind].append(number)
-    labels = [0] * len(waves)
+    for number in sorted(range(len(kinds)), key=dram_bytes.__getitem__):
+        by_kind[kinds[number]].append(number)
+    labels = [0] * len(kinds)
     for numbers in by_kind.values():
         label = numbers[0]
         for number in numbers:
@@ -54,8 +54,8 @@ def _booked(waves: list[Wave], labels: list[int], per_sample: int) -> list[bool]
 class Sampling:
     """A booked wave goes by its place among the booked ones."""
 
-    def __init__(self, waves: list[Wave], dram_bytes: list[int], transfers: int) -> None:
-        labels = _labels(waves, dram_bytes)
+    def __init__(self, waves: list[Wave], kinds: list[Hashable], dram_bytes: list[int], transfers: int) -> None:
+        labels = _labels(kinds, dram_bytes)
         booked = _booked(waves, labels, max(WAVES_PER_SAMPLE, transfers // SAMPLED_TRANSFERS))
         groups = (list(group) for kept, group in groupby(range(len(waves)), key=booked.__getitem__) if not kept)
         self.gaps = [range(group[0], group[-1] + 1) for group in groups]

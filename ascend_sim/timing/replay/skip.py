@@ -1,20 +1,21 @@
 """Leaving waves out of a very long run. Each takes the time of a sample: a wave like it that was booked.
 
-The skip checks itself. If like waves differ in time, the cores drift apart, DRAM sees other traffic than that of
+The skip checks itself. If like waves differ in time, the cores are or drift apart, DRAM sees other traffic than that of
 cores in step, or the sum is faster than DRAM allows, it is given up and every transfer is booked.
 """
 
 from collections import Counter
+from collections.abc import Hashable
 from copy import copy
 from functools import partial
 from itertools import accumulate, chain, pairwise
-from statistics import fmean
+from statistics import fmean, median
 
 from ascend_sim.isa.program import Core
 from ascend_sim.timing.lines import ABSENT, LineGroup, Regions
 from ascend_sim.timing.lowering import Job, Request
 from ascend_sim.timing.memory import Memory, Traffic
-from ascend_sim.timing.replay.outlines import JobRound, pass_through, regions_of
+from ascend_sim.timing.replay.outlines import JobRound, Passage, pass_through, regions_of
 from ascend_sim.timing.replay.phases import Phase, Phases, Wave
 from ascend_sim.timing.replay.ports import Hooks, check_booked, run_ports
 from ascend_sim.timing.replay.sampling import Sampling
@@ -27,6 +28,8 @@ MOST_DOUBT = 0.005
 """The standard error of the skipped waves' time, as a share of the run's."""
 MOST_DRIFT = 0.005
 """How far a core would get from the mean core at its booked pace, as a share of the run's time."""
+MOST_WAVES_APART = 2
+"""Between the first core and the last. Farther apart, they would not meet in the shortened run as in the whole."""
 MOST_UNFORESEEN_DRAM = 0.03
 L2_FILLS = 2
 """Only the end of a gap shapes L2: the waves in which DRAM carries so many times its size."""
@@ -35,9 +38,10 @@ L2_FILLS = 2
 class _SkippingPhase:
     """A *gap* is a range of its waves that is left out."""
 
-    def __init__(self, phase: Phase, waves: list[Wave], forecast: list[Traffic], l2_bytes: int) -> None:
-        self.phase, self._waves, self._forecast = phase, waves, forecast
-        self.sampling = Sampling(waves, [traffic.dram_bytes for traffic in forecast], phase.transfers)
+    def __init__(self, phase: Phase, waves: list[Wave], forecast: list[Passage], l2_bytes: int) -> None:
+        self.phase, self._waves, self._forecast = phase, waves, [each.traffic for each in forecast]
+        kinds: list[Hashable] = [(wave.kind, wave.miss_shares(each.fetched)) for wave, each in zip(waves, forecast)]
+        self.sampling = Sampling(waves, kinds, [traffic.dram_bytes for traffic in self._forecast], phase.transfers)
         self.tails = {gap: self._tail(gap, l2_bytes) for gap in self.sampling.gaps}
         self.removed: dict[Core, int] = {}
         """Jobs that earlier phases have taken out of each core's list."""
@@ -50,8 +54,8 @@ class _SkippingPhase:
         self.took: list[float] = []
         self.offsets: list[float] = []
         """For each wave: how much later it stands in the phase than its source was booked."""
-        self.drift = 0.0
-        """Cycles between the mean core and the farthest, had the whole phase gone at the booked pace."""
+        self.waves_apart = self.drift = 0.0
+        """The drift is in cycles from the mean core to the farthest, had the whole phase gone at the booked pace."""
 
     def _tail(self, gap: range, l2_bytes: int) -> list[JobRound]:
         first, carried = gap.stop, 0
@@ -112,6 +116,7 @@ class _SkippingPhase:
         sources = self.sampling.sources
         whole_ends = list(accumulate(self.took[source] for source in sources))
         self.offsets = [end - self.ends[source] for end, source in zip(whole_ends, sources)]
+        self.waves_apart = max(max(each) - min(each) for each in zip(*own_ends)) / median(self.took[1:])
         spans = [each[-1] - each[0] for each in own_ends]
         self.drift = max(abs(span / fmean(spans) - 1) for span in spans) * (whole_ends[-1] - whole_ends[0])
 
@@ -201,6 +206,8 @@ def run_skipping(workload: Workload, most_derived_ops: float) -> Booked | None:
     doubt, drift = sum(each.sampling.doubt(each.took) for each in skipping), sum(each.drift for each in skipping)
     unforeseen = max(each.unforeseen_dram() for each in skipping)
     if doubt > MOST_DOUBT * cycles or drift > MOST_DRIFT * cycles or unforeseen > MOST_UNFORESEEN_DRAM:
+        return None
+    if any(each.waves_apart > MOST_WAVES_APART for each in skipping):
         return None
     memory.add_skipped(added, [one for each in skipping for one in each.skipped_traffic()])
     if cycles < memory.traffic.dram_bytes / workload.chip.dram_bytes_per_cycle:

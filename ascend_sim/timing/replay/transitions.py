@@ -6,6 +6,7 @@ from copy import copy
 
 from msgspec import Struct
 
+from ascend_sim.isa.location import place
 from ascend_sim.timing.lowering import (
     BARRIER,
     CROSS_SET,
@@ -31,7 +32,7 @@ _SETS, _OCCUPYING = (SET, CROSS_SET), (WORK, READ, WRITE)
 
 
 class NotReplayable(Exception):
-    """Only stepping can time this program, or it would do so sooner."""
+    """Only stepping can time this program, or it would do so sooner. The text says why."""
 
 
 class Span(Struct, gc=False):
@@ -95,7 +96,7 @@ class Transitions:
         if (transition := self._known.get((state, chunk))) is None:
             self.derived_ops += len(chunk)
             if self.derived_ops > self._most_ops:
-                raise NotReplayable
+                raise NotReplayable("its pipes do not settle into a pattern")
             transition = self._known[state, chunk] = self._derive(state, chunk)
         return transition
 
@@ -114,8 +115,8 @@ class Transitions:
         def taken(op: Op) -> Formula:
             if op.kind == CROSS_WAIT:
                 return time_at(new(op, None, {}))
-            if not flags[op.flag]:  # its set comes later in the program, if at all
-                raise NotReplayable
+            if not flags[op.flag]:
+                raise NotReplayable(f"the wait at {place(op.instruction.where)} has no set before it, and may hang")
             return flags[op.flag].popleft()
 
         def fire(op: Op, time: Formula) -> None:
