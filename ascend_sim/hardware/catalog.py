@@ -123,7 +123,8 @@ def _build(spec: ChipSpec, folder: Path) -> Chip:
 
 @cache
 def _named(name: str) -> Chip:
-    return _build(name, Path())
+    """A built-in file needs none of the mending and checking that a user's does. A test holds it to them."""
+    return msgspec.convert(_flatten(name, Path(), 0), Chip)
 
 
 def load_chip(spec: ChipSpec, folder: Path = Path()) -> Chip:

@@ -29,11 +29,9 @@ from ascend_sim.timing.lowering import (
 )
 from ascend_sim.timing.memory import Memory
 from ascend_sim.timing.records import FOREVER, SCALAR, SYNC, Record, Stamp, time_of
-from ascend_sim.timing.workload import Workload, port_of
+from ascend_sim.timing.workload import TURN, Workload, port_of
 
 Process = Generator[Event, Any, None]
-TURN = 2.0**-14
-"""Transfers that start in the same cycle are booked this fraction of it apart, in order of their ports' ranks."""
 
 
 class PipeProcess:

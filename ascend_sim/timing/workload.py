@@ -14,6 +14,8 @@ from ascend_sim.timing.lowering import READ, WRITE, Job, Lowering, Op, Request, 
 from ascend_sim.timing.memory import Memory, Traffic, TransferTarget
 
 PORTS_PER_CORE = 2 * len(Pipe)
+TURN = 2.0**-14
+"""Transfers that start in the same cycle are booked this fraction of it apart, in order of their ports' ranks."""
 
 
 def port_of(op: Op) -> int:

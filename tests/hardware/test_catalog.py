@@ -81,3 +81,8 @@ def test_spellings_of_a_dtype_mean_the_same(spelling):
 def test_only_separate_cores_need_the_costs_between_cores():
     with pytest.raises(SimError, match="cross_core_cycles is missing"):
         load_chip({"extends": "310B", "coupled": False, "scalar_cycles": {"message": 300}})
+
+
+@pytest.mark.parametrize("soc", soc_names())
+def test_a_built_in_chip_passes_every_check_of_a_users_file(soc):
+    assert load_chip({"extends": soc}) == load_chip(soc)

@@ -127,9 +127,9 @@ def test_a_stretch_in_which_one_core_takes_all_the_misses_is_not_taken_for_the_r
         core, buffer = asc.get_block_idx(), asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 0, 2048)
         (memory := asc.GlobalTensor()).set_global_buffer(x)
         for number in range(steps):
-            cold = [core == 0 if stretch <= number < stretch + 16 else each == core for each in (0, 1)]
+            cold = [core == 0 if stretch <= number < stretch + 20 else each == core for each in (0, 1)]
             step(buffer, *[memory[(2 + 2 * number + each if cold[each] else each) * row :] for each in (0, 1)])
 
-    for stretch in (20, 120):
+    for stretch in range(20, 170, 30):
         with asc.simulate("A2", numerics=False, hazards=False):
             assert_close(*both(kernel[2](np.empty((2 * steps + 2) * row, np.float32), stretch)))

@@ -13,7 +13,7 @@ from ascend_sim.timing.records import SCALAR, time_of
 from ascend_sim.timing.replay.scripts import Script, Scripts, ScriptStep
 from ascend_sim.timing.replay.slots import UNKNOWN, Slots, Visit
 from ascend_sim.timing.replay.transitions import NotReplayable, Transitions
-from ascend_sim.timing.workload import Workload
+from ascend_sim.timing.workload import TURN, Workload
 
 MAX_BOOKED_TRANSFERS = 50_000_000
 COMPACT_FROM_TRANSFERS = 400_000
@@ -166,6 +166,7 @@ class _CoreReplay:
         values, limits, sleepers = self.slots.values, self.slots.limits, self._sleepers
         book = self._memory.read if port >= len(Pipe) else self._memory.write
         rank, resume, landed, number = process.rank, process.resume, 0.0, -1
+        turn = rank * TURN  # the ranks would give the same order, but comparing them takes longer
         for visit in self._visits(process):
             if visit is None:
                 yield None
@@ -186,7 +187,7 @@ class _CoreReplay:
                     continue
                 if time == UNKNOWN:
                     time = yield from self._when_known(process, slot)
-                yield time, rank, resume
+                yield time + turn, rank, resume
                 values[slot], ready, limits[slot] = book(next(targets), time)
                 if ready > landed:
                     landed = ready

@@ -7,6 +7,8 @@ from msgspec import Struct
 
 from ascend_sim.timing.replay.formulas import LONG_AGO, NEVER, Formula, Terms, Variable, leads_of, origin
 
+MOST_CLOCK_TERMS = 3
+"""A clock that has moved gets a variable of its own if it has more terms, or one from an earlier chunk."""
 MOST_TERMS = 4
 OLDEST_CHUNKS = 2
 """A flag or a queue entry gets a variable of its own if it has more terms, or if it is new and has an older one."""
@@ -59,15 +61,14 @@ class _Simplifier:
         self._unmoved = set(before.formulas())
         self._renamed: dict[int, tuple[Terms, float]] = {}
         """By the id of terms that have been given a variable: its terms, and the offset that it stands for."""
-        self.scalar = self._name(state.scalar, 1, 0)
+        self.scalar = self._name(state.scalar, MOST_CLOCK_TERMS, 0)
         # Every later op is issued after Scalar's clock, so whatever Scalar has surely passed is forgotten.
         self._passed = leads_of(self.scalar, 0.0, self._known)
 
     def clock(self, formula: Formula) -> Formula:
-        """A pipe's clock that has moved gets a variable, from which the next chunk's times then count."""
         if formula in self._unmoved or id(formula.terms) in self._renamed or not self._forget(formula).terms:
             return formula
-        named = self._name(formula, 1, 0)
+        named = self._name(formula, MOST_CLOCK_TERMS, 0)
         self._passed = leads_of(self.scalar, 0.0, self._known)
         return named
 

@@ -157,10 +157,10 @@ class Transitions:
             if kind in _OCCUPYING:
                 if op.shape:
                     free = time_at(new(op, clock, leads_of(clock, op.shape.fewest_cycles, variables)))
-                    leads = leads_of(free, op.latency, variables)
+                    lands = plus(free, op.latency, op.pipe)
                     if last := landed.get(port_of(op)):
-                        leads = leads_of(later(plus(free, op.latency, op.pipe), time_at(last)), 0.0, variables)
-                    landed[port_of(op)] = new(op, None, leads)
+                        lands = later(lands, time_at(last))
+                    landed[port_of(op)] = new(op, None, leads_of(lands, 0.0, variables))
                     ready = time_at(landed[port_of(op)])
                 else:
                     free = plus(clock, op.occupancy, op.pipe)
