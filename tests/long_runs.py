@@ -81,7 +81,7 @@ def _rounds(rolled, count, stride, *tensors):
     return ([each[index * stride :] for each in tensors] for index in range(count))
 
 
-def _vector_kernel(x, y, tile, rounds, buffers, passes, rolled):
+def vector_kernel(x, y, tile, rounds, buffers, passes, rolled):
     pipe, inputs, outputs = asc.TPipe(), asc.TQue(asc.TPosition.VECIN, 2), asc.TQue(asc.TPosition.VECOUT, 2)
     pipe.init_buffer(inputs, buffers, 4 * tile)
     pipe.init_buffer(outputs, buffers, 4 * tile)
@@ -123,7 +123,7 @@ def _matmul_api_kernel(a, b, c, tiling, by_tile):
         matmul.iterate_all(c + row * tiling.n + col)
 
 
-def _launch_vector(kernel, chip, blocks, tile, rounds, buffers, passes, rolled, exact):
+def launch_vector(kernel, chip, blocks, tile, rounds, buffers, passes, rolled, exact):
     x, y = (np.empty(4 * blocks * rounds * tile, np.float32) for _ in "xy")  # never touched, so they take no memory
     with asc.simulate(chip, numerics=False, hazards=False, exact=exact):
         return asc.jit(kernel)[blocks](x, y, tile, rounds, buffers, passes, rolled)
@@ -147,9 +147,9 @@ def _draw(rng, kind, chip, mmads):
         return partial(_launch_matmul_api, chip, *(shape[key] for key in "mnk"), rng.random() < 0.5, rng.random() < 0.5)
     blocks = rng.choice([1, 8, load_chip(chip).vector_cores])
     tile, buffers, rolled = rng.choice([256, 264, 2048]), rng.choice([1, 2]), rng.random() < 0.7
-    kernel = _vector_kernel if kind == "vector kernel" else _fill_kernel
+    kernel = vector_kernel if kind == "vector kernel" else _fill_kernel
     rounds = max(1, round(mmads / blocks / buffers / 2))
-    return partial(_launch_vector, kernel, chip, blocks, tile, rounds, buffers, rng.choice([1, 4]), rolled)
+    return partial(launch_vector, kernel, chip, blocks, tile, rounds, buffers, rng.choice([1, 4]), rolled)
 
 
 def long_run(rng, kind, mmads, chips=CHIPS):

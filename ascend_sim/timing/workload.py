@@ -97,6 +97,15 @@ class Workload:
     def _runs(self) -> Counter[Routine]:
         return Counter([job.routine for core in self.streams for job in self.jobs(core)])
 
+    def traffic(self) -> Traffic:
+        """What the cores read and write. DRAM's part is left at 0."""
+        traffic = Traffic()
+        for routine, times in self._runs().items():
+            for op, _, _ in routine.addresses:
+                assert op.shape
+                traffic.count(times * op.shape.shape.runs * op.shape.shape.length, writes=op.kind == WRITE)
+        return traffic
+
     def new_memory(self, regions: Regions) -> Memory:
         """Also gives each of the regions its lines."""
         left = self.program.l2
@@ -106,7 +115,6 @@ class Workload:
         for lines, each in zip(groups, left):
             memory.hold(lines, each.dirty)
         memory.warm_up(warm)
-        memory.traffic = Traffic()
         return memory
 
     def place(self, regions: Regions) -> Memory:
@@ -120,8 +128,5 @@ class Workload:
                     if (address := bases[base]) not in targets:
                         targets[address] = [_target(op, address + offset, regions) for op, offset in transfers]
         memory = self.new_memory(regions)
-        for routine, times in self._runs().items():
-            for op, _, _ in routine.addresses:
-                assert op.shape
-                memory.traffic.count(times * op.shape.shape.runs * op.shape.shape.length, writes=op.kind == WRITE)
+        memory.traffic = self.traffic()
         return memory

@@ -12,7 +12,7 @@ from ascend_sim.timing.records import FOREVER
 from ascend_sim.timing.replay import skip
 from ascend_sim.timing.replay.run import replay
 from ascend_sim.timing.workload import Workload
-from long_runs import KINDS, floors, long_run
+from long_runs import KINDS, floors, launch_vector, long_run, vector_kernel
 
 # With few cores and a small L2, a run of many waves is short.
 FEW_CORES = [
@@ -47,7 +47,7 @@ def assert_close(skipped, whole):
 
 def test_a_skip_is_within_two_percent_on_generated_runs():
     skips = 0
-    for seed, kind in enumerate(KINDS * 2):
+    for seed, kind in enumerate(KINDS * 2 + ["plain", "batch", "small tiles"] * 2):
         skipped, whole = both(long_run(Random(seed), kind, mmads=25_000, chips=FEW_CORES)[1])
         assert_close(skipped, whole)
         skips += skipped.skipped > 0
@@ -133,3 +133,8 @@ def test_a_stretch_in_which_one_core_takes_all_the_misses_is_not_taken_for_the_r
     for stretch in range(20, 170, 30):
         with asc.simulate("A2", numerics=False, hazards=False):
             assert_close(*both(kernel[2](np.empty((2 * steps + 2) * row, np.float32), stretch)))
+
+
+def test_a_run_that_writes_as_much_as_it_reads_keeps_its_own_order_in_l2():
+    # A gap would flip it from reads that evict dirty lines to writes that do, which is 6% slower.
+    assert_close(*both(launch_vector(vector_kernel, "310B", 1, 256, 20_000, 2, 1, rolled=False, exact=False)))

@@ -1,7 +1,7 @@
 """Leaving waves out of a very long run. Each takes the time of a sample: a wave like it that was booked.
 
-The skip checks itself. If like waves differ in time, the cores are or drift apart, DRAM sees other traffic than that of
-cores in step, or the sum is faster than DRAM allows, it is given up and every transfer is booked.
+The skip checks itself. Unless like waves take like times, the cores stay in step and DRAM does as foreseen, it is given
+up and every transfer is booked.
 """
 
 from collections import Counter
@@ -31,6 +31,8 @@ MOST_DRIFT = 0.005
 MOST_WAVES_APART = 2
 """Between the first core and the last. Farther apart, they would not meet in the shortened run as in the whole."""
 MOST_UNFORESEEN_DRAM = 0.03
+MOST_WRITING_BACK = 0.1
+"""As a share of the run's time. A gap leaves L2 in a rough order, which decides who waits for a dirty line."""
 L2_FILLS = 2
 """Only the end of a gap shapes L2: the waves in which DRAM carries so many times its size."""
 
@@ -182,6 +184,10 @@ def run_skipping(workload: Workload, most_derived_ops: float) -> Booked | None:
     """None if too few waves are alike, or if the skip fails its checks."""
     if any(len(streams) > 1 for streams in workload.streams.values()):  # the order of their jobs depends on the times
         return None
+    if (
+        traffic := workload.traffic()
+    ).written - workload.chip.l2_bytes > traffic.read / 4:  # it would write back too much
+        return None
     phases = Phases(workload)
     if sum(phase.transfers for phase in phases.all if phase.waves) <= MOST_BOOKED * workload.transfers:
         return None
@@ -210,7 +216,8 @@ def run_skipping(workload: Workload, most_derived_ops: float) -> Booked | None:
     if any(each.waves_apart > MOST_WAVES_APART for each in skipping):
         return None
     memory.add_skipped(added, [one for each in skipping for one in each.skipped_traffic()])
-    if cycles < memory.traffic.dram_bytes / workload.chip.dram_bytes_per_cycle:
+    dram_can_carry = cycles * workload.chip.dram_bytes_per_cycle
+    if memory.traffic.dram_bytes > dram_can_carry or memory.traffic.dram_written > MOST_WRITING_BACK * dram_can_carry:
         return None
     repeated = [
         (each.ends[place - 1], each.ends[place], times)
