@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Pipe, Space, ceil_div
 from ascend_sim.isa import instructions as isa
+from ascend_sim.isa.location import place
 from ascend_sim.isa.program import TOP_LEVEL, Bases, Body, Call, CoreStream, Node, Repeat
 from ascend_sim.timing import costs
 
@@ -16,6 +18,10 @@ WORK, WAIT, SET, READ, WRITE, BARRIER, CROSS_SET, CROSS_WAIT, SET_AT_START, TRAI
 WAITS = WAIT, TRAIL_START, CROSS_WAIT
 OPS_PER_LOOP_JOB = 1000
 """A top-level loop is cut into jobs of about this length."""
+MAX_LOOPED_INSTRUCTIONS = 5_000_000_000
+"""In the top-level loops of all cores."""
+MAX_UNROLLED_INSTRUCTIONS = 50_000_000
+"""In a loop inside another, or inside a template."""
 
 
 class Op:
@@ -99,6 +105,14 @@ class Request(NamedTuple):
     jobs: list[Job]
 
 
+def _check_length(loop: Call | Repeat, instructions: int, limit: int) -> None:
+    if instructions > limit:
+        raise SimError(
+            f"{place(loop.where)}: its {loop.count:,} rounds make {instructions:,} instructions to time, past the limit"
+            f" of {limit:,}; time fewer rounds"
+        )
+
+
 class Lowering:
     def __init__(self, chip: Chip, cold_start: bool) -> None:
         self._chip = chip
@@ -109,6 +123,7 @@ class Lowering:
         self._shapes: dict[costs.Shape, PricedShape] = {}
         self._templates: dict[Body, Routine] = {}
         self._loops: dict[Hashable, Routine] = {}
+        self._looped = 0
         self._routines: dict[Hashable, Routine] = {}
 
     def requests(self, stream: CoreStream) -> list[Request]:
@@ -138,6 +153,8 @@ class Lowering:
         return requests
 
     def _loop_jobs(self, loop: Repeat) -> Iterator[Job]:
+        self._looped += loop.count * loop.body.length
+        _check_length(loop, self._looped, MAX_LOOPED_INSTRUCTIONS)
         at_once = ceil_div(OPS_PER_LOOP_JOB, loop.body.length or 1)
         own_bases, no_offsets = tuple(range(len(loop.strides))), (0,) * len(loop.strides)
         for first in range(0, loop.count, at_once):
@@ -157,6 +174,7 @@ class Lowering:
         addresses: list[tuple[Op, int, int]] = []
         for node in nodes:
             if type(node) is Call or type(node) is Repeat:
+                _check_length(node, node.count * node.body.length, MAX_UNROLLED_INSTRUCTIONS)
                 inner, parents = self._template(node.body), node.parents
                 ops += inner.ops * node.count
                 for offsets in node.rounds((0,) * (max(parents) + 1)) if inner.addresses else ():

@@ -108,3 +108,15 @@ def test_a_run_too_long_to_step_says_why_it_cannot_be_replayed():
 
     with asc.simulate("A2", numerics=False, hazards=False), pytest.raises(sim.SimError, match=r"py:\d+ has no set"):
         kernel[1]()
+
+
+@pytest.mark.parametrize(("outer", "inner"), [(10**12, 1), (2, 10**9)])
+def test_a_loop_that_is_too_long_to_time_is_refused_at_once(outer, inner):
+    @asc.jit
+    def kernel():
+        for _ in asc.repeat(outer):
+            for _ in asc.repeat(inner):
+                asc.pipe_barrier(asc.PipeID.PIPE_V)
+
+    with asc.simulate("A2", numerics=False, hazards=False), pytest.raises(sim.SimError, match="time fewer rounds"):
+        kernel[1]()
