@@ -52,7 +52,7 @@ def vector_cost(vector: Vector, chip: Chip) -> PipeCost:
 
 
 def scalar_cycles(work: ScalarWork, chip: Chip, cold: bool) -> float:
-    """With nothing in L2, a kernel's first instructions and arguments have to come from DRAM."""
+    """On a cold start, a kernel's first instructions and arguments have to come from DRAM."""
     cold_start = chip.cold_start_cycles if cold and work.task == "kernel_start" else 0
     return chip.scalar_cycles[work.task] * work.times + cold_start
 
