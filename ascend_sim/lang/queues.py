@@ -10,11 +10,22 @@ from msgspec.structs import replace
 
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, UINT8, DType
 from ascend_sim.hardware.units import FRACTAL_BYTES, L0C_FRACTAL_BYTES, Pipe, Space, round_up
+from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.instructions import Barrier, Flag, FlagKind, SetFlag, WaitFlag
 from ascend_sim.isa.location import Where
-from ascend_sim.lang.recorder import CoreRecorder, Holder, active, fault, lacking, report, unsupported, where
+from ascend_sim.lang.recorder import (
+    CoreRecorder,
+    Holder,
+    active,
+    error_here,
+    fault,
+    lacking,
+    report,
+    unsupported,
+    where,
+)
 from ascend_sim.lang.sync import HardEvent
-from ascend_sim.lang.tensors import LocalTensor, Origin, TPosition
+from ascend_sim.lang.tensors import LocalTensor, Origin, OverReserved, TPosition
 
 _START_ALIGN_BYTES = {
     Space.L0A: FRACTAL_BYTES, Space.L0B: FRACTAL_BYTES, Space.L0C: L0C_FRACTAL_BYTES, Space.BT: 64, Space.FB: 128,
@@ -275,6 +286,13 @@ class TQueBind(TQue):
         super().__init__(home, depth, (producer, consumer), mask=mask)
 
 
+def _over_reserved(buffer: LocalTensor, overflow: Finding) -> LocalTensor:
+    tensor = OverReserved(buffer.dtype, buffer.space)
+    tensor.become(buffer)
+    tensor.origin = buffer.origin and replace(buffer.origin, overflow=overflow)
+    return tensor
+
+
 @dataclass
 class _FirstPipe:
     """The TPipe that a block made first."""
@@ -295,25 +313,31 @@ class TPipe:
         return sum(each.count * each.size_bytes for each in self._core.holders if each.space is space)
 
     def reserve(self, space: Space, holder: str, count: int, size_bytes: int) -> list[int]:
-        """The addresses, in bytes, of `count` new buffers."""
+        """The addresses, in bytes, of `count` new buffers, which have to fit."""
+        addresses, overflow = self._take(space, holder, count, size_bytes)
+        if overflow:
+            raise KernelFault(overflow)
+        return addresses
+
+    def _take(self, space: Space, holder: str, count: int, size_bytes: int) -> tuple[list[int], Finding | None]:
+        """Their addresses, and the fault if they do not fit."""
         core = self._core
         size = reserved_bytes(space, size_bytes)
         start, capacity = self.used_bytes(space), core.chip.capacity(space)
         core.holders.append(Holder(space, holder, count, size, where()[1]))
-        if start + count * size > capacity:
-            table = "".join(
-                f"\n  {held.name}: {held.count} x {held.size_bytes:,} = {held.count * held.size_bytes:,} B"
-                f" (line {held.line})"
-                for held in core.holders
-                if held.space is space
-            )
-            fits = (capacity - start) // count // BLOCK_BYTES * BLOCK_BYTES
-            fault(
-                "overflow",
-                f"{space.upper()} needs {start + count * size:,} B of {capacity:,} on {core.chip.soc}; {holder}"
-                f" fits with buffers of at most {fits:,} B{table}",
-            )
-        return [start + index * size for index in range(count)]
+        addresses = [start + index * size for index in range(count)]
+        if start + count * size <= capacity:
+            return addresses, None
+        table = "".join(
+            f"\n  {held.name}: {held.count} x {held.size_bytes:,} = {held.count * held.size_bytes:,} B"
+            f" (line {held.line})"
+            for held in core.holders
+            if held.space is space
+        )
+        fits = (capacity - start) // count // BLOCK_BYTES * BLOCK_BYTES
+        room = f"fits with buffers of at most {fits:,} B" if fits > 0 else "has no room left, so shrink the others"
+        message = f"{space.upper()} needs {start + count * size:,} B of {capacity:,} on {core.chip.soc}"
+        return addresses, error_here("overflow", f"{message}; {holder} {room}{table}")
 
     def init_buffer(
         self, que: TQue | TBuf | None = None, num: int = 0, len: int = 0, *, buf: TBuf | None = None
@@ -323,7 +347,13 @@ class TPipe:
         count, size = (num, len) if isinstance(target, TQue) else (1, len or num)
         if target is None or count < 1 or size < 1:
             fault("out_of_range", f"init_buffer of {count} x {size} B; it needs a queue, a count and a length")
-        self.place(target, self.reserve(target.position.space, target.name, count, size), size)
+        space = target.position.space
+        addresses, overflow = self._take(space, target.name, count, size)
+        self.place(target, addresses, size)
+        if overflow:
+            target.buffers[:] = [_over_reserved(each, overflow) for each in target.buffers]
+            if space is not Space.FB:  # libraries claim more of it than some chips have, and never use it
+                report("over_reserved", f"{overflow.message}\nThe part past the end is never touched", "warning")
         if (buffers := sum(holder.count for holder in self._core.holders)) > MAX_BUFFERS:
             report("out_of_range", f"{buffers} buffers in one kernel, which may have {MAX_BUFFERS}; merge some")
 
@@ -388,12 +418,12 @@ class TBufPool(TPipe):
         self.start = self.size_bytes = self._used = 0
         self._queues: list[TQue] = []
 
-    def reserve(self, space: Space, holder: str, count: int, size_bytes: int) -> list[int]:
+    def _take(self, space: Space, holder: str, count: int, size_bytes: int) -> tuple[list[int], Finding | None]:
         size, first = round_up(size_bytes, BLOCK_BYTES), self.start + self._used
         self._used += count * size
         if self._used > self.size_bytes:
             fault("overflow", f"with {holder} this TBufPool needs {self._used:,} B of {self.size_bytes:,}; enlarge it")
-        return [first + index * size for index in range(count)]
+        return [first + index * size for index in range(count)], None
 
     def place(self, target: TQue | TBuf, addresses: Sequence[int], size_bytes: int) -> None:
         super().place(target, addresses, size_bytes)
@@ -411,3 +441,13 @@ class TBufPool(TPipe):
 def get_tpipe_ptr() -> TPipe:
     """The TPipe that this block made first, or else a new one."""
     return active().state(_FirstPipe).pipe or TPipe()
+
+
+def pop_stack_buffer(dtype: DType, pos: TPosition = TPosition.VECCALC) -> LocalTensor:
+    """All of a local buffer that lies above what the TPipe has handed out, as scratch. Nothing is reserved."""
+    space = pos.space
+    start = get_tpipe_ptr().used_bytes(space)
+    end = max(start, active().chip.capacity(space))
+    tensor = LocalTensor(dtype, space, start, (end - start) * 8 // dtype.bits)
+    tensor.origin = Origin(pos, f"the free part of {space.upper()}", end)
+    return tensor

@@ -25,12 +25,11 @@ from ascend_sim.runner.device import Device
 if TYPE_CHECKING:
     from ascend_sim.numerics.preview import Preview
 
-ALLOCATION_ALIGN_BYTES = 512
 OUTSIDE_A_KERNEL = "a kernel call was made outside a kernel; launch it as kernel[blocks](...)"
-_GUARD_BYTES = 1 << 20  # between tensors, so that an overrun is out of bounds rather than in a neighbour
 _active: ContextVar["CoreRecorder"] = ContextVar("core")
 State = TypeVar("State")
 Value = TypeVar("Value")
+Register = TypeVar("Register", bound=Struct)
 
 
 class Stateful(Protocol):
@@ -52,6 +51,8 @@ class Registers(Struct, frozen=True, cache_hash=True):
     """A mask counts the elements of a whole call."""
     mask: int | tuple[int, int] | None = None
     """A number of elements, or the low and high words of bits. None selects all."""
+    others: frozenset[Struct] = frozenset()
+    """Those that `CoreRecorder.set_register` has set, one of each type."""
 
 
 class Holder(Struct, frozen=True, cache_hash=True):
@@ -231,6 +232,15 @@ class CoreRecorder(_Extensible):
         frame, stack = _getframe(2), self._stack
         return self.location or (frame is stack.frame and stack.lines.get(frame.f_lasti)) or stack.where(frame)
 
+    def register(self, kind: type[Register]) -> Register:
+        """A family of calls keeps its own registers in a frozen struct, whose defaults are their values at launch."""
+        return next((each for each in self.registers.others if type(each) is kind), None) or kind()
+
+    def set_register(self, value: Struct) -> None:
+        """It holds for the core's later calls."""
+        kept = [each for each in self.registers.others if type(each) is not type(value)]
+        self.registers = replace(self.registers, others=frozenset([*kept, value]))
+
     def save(self) -> CoreState:
         """Equal calls from equal states, with equal `holders`, record equal instructions."""
         return CoreState(
@@ -283,9 +293,14 @@ def _whole_chain() -> Where:
     return reduce(called_from, core.template_calls if core else (), where())
 
 
+def error_here(code: str, message: str) -> Finding:
+    """An error at the calling line."""
+    return Finding.at(_whole_chain(), code, "error", message)
+
+
 def fault(code: str, message: str) -> NoReturn:
     """Stop the kernel at the calling line."""
-    raise KernelFault(Finding.at(_whole_chain(), code, "error", message))
+    raise KernelFault(error_here(code, message))
 
 
 def report(code: str, message: str, severity: Literal["error", "warning"] = "error") -> None:
@@ -300,7 +315,7 @@ class WrongCore(KernelFault):
 def wrong_core(lacked: str) -> NoReturn:
     """Stop the kernel, since this kind of core has no `lacked`."""
     message = f"a {active().core.kind} core has no {lacked}; guard the call with ascend_is_aic() or ascend_is_aiv()"
-    raise WrongCore(Finding.at(_whole_chain(), "no_path", "error", message))
+    raise WrongCore(error_here("no_path", message))
 
 
 def unsupported(what: str) -> NoReturn:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from ascend_sim.hardware.dtypes import FLOAT32, UINT8, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space, round_up
+from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.view import OWN_CORE, View
 from ascend_sim.lang.recorder import active, fault, lacking, report, unsupported
 from ascend_sim.lang.sync import require
@@ -78,6 +79,8 @@ class Origin(Struct, frozen=True):
     buffer: int = 0
     free: Container[int] = ()
     """The buffers that its queue has free at the moment."""
+    overflow: Finding | None = None
+    """The fault of touching it, if it was reserved past the end of its memory."""
 
 
 class Tensor:
@@ -128,6 +131,8 @@ class Tensor:
         """Point at what `other` points at."""
         for name in Tensor.__slots__:
             setattr(self, name, getattr(other, name))
+        if type(other) is OverReserved:
+            self.__class__ = OverReserved
 
     def get_value(self, index: int = 0, offset: int = 0) -> Any:
         """pyasc calls the element's number `index` in a local tensor and `offset` in a global one."""
@@ -172,10 +177,12 @@ class Tensor:
         """Row by row."""
         return self.view(rows, cols, cols if pitch is None else pitch)
 
-    def nz(self, rows: int, cols: int, stored_rows: int = 0, group: int = 0, row: int = 0, col: int = 0) -> View:
+    def nz(
+        self, rows: int, cols: int, stored_rows: int | None = None, group: int = 0, row: int = 0, col: int = 0
+    ) -> View:
         """The part from (`row`, `col`) of a matrix stored as columns of fractals, `stored_rows` high."""
         group = group or (FRACTAL_ROWS if self.space is Space.L0C else self.dtype.c0)
-        group_stride = (stored_rows or round_up(rows, FRACTAL_ROWS)) * group
+        group_stride = (round_up(rows, FRACTAL_ROWS) if stored_rows is None else stored_rows) * group
         start = self + (col // group * group_stride + row * group) if row or col else self
         return start.view(rows, cols, group, group, group_stride, 0, col % group)
 
@@ -276,3 +283,16 @@ class LocalTensor(Tensor):
 
     print = lacking("LocalTensor.print")
     to_file = lacking("LocalTensor.to_file")
+
+
+class OverReserved(LocalTensor):
+    """A buffer that was reserved past the end of its memory. The chip minds only if that part is touched."""
+
+    __slots__ = ()
+
+    def view(self, *shape: int, **named: int) -> View:
+        view, core = super().view(*shape, **named), active()
+        if view.address + view.span_bytes > core.chip.capacity(view.space) and self.origin and self.origin.overflow:
+            core.launch.withdraw("over_reserved")
+            raise KernelFault(self.origin.overflow)
+        return view

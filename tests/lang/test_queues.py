@@ -11,8 +11,19 @@ def queue(count=1, size=256, position=POS.VECIN, depth=1):
     return made
 
 
+def fill_each_buffer(que, elements):
+    for _ in que.buffers:
+        asc.duplicate(que.alloc_tensor(asc.float32), 0, elements)
+
+
+def test_memory_reserved_past_the_end_is_a_warning_until_it_is_touched():
+    (finding,) = attempt(lambda: fill_each_buffer(queue(2, 48_000 * 4), 1152)).findings
+    assert (finding.code, finding.severity) == ("over_reserved", "warning")
+    assert codes(lambda: fill_each_buffer(queue(2, 48_000 * 4), 1153)) == ["overflow"]
+
+
 def test_ub_overflow_names_who_holds_the_space_and_what_fits():
-    (finding,) = attempt(lambda: queue(2, 48_000 * 4)).findings
+    (finding,) = attempt(lambda: fill_each_buffer(queue(2, 48_000 * 4), 48_000)).findings
     assert finding.code == "overflow"
     for words in ("384,000 B of 196,608", "TQue VECIN: 2 x 192,000 = 384,000 B", "at most 98,304 B"):
         assert words in finding.message
@@ -23,7 +34,7 @@ def test_the_overflow_table_has_a_row_for_each_holder():
     def kernel():
         queue(2, 65536)
         asc.get_tpipe_ptr().init_buffer(buf=asc.TBuf(POS.VECCALC), num=1000)
-        queue(1, 65536, POS.VECOUT)
+        fill_each_buffer(queue(1, 65536, POS.VECOUT), 16384)
 
     rows = attempt(kernel).findings[0].message.splitlines()[1:]
     assert [row.split(":")[0].strip() for row in rows] == ["TQue VECIN", "TBuf VECCALC", "TQue VECOUT"]
