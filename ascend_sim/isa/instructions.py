@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from ascend_sim.hardware.chip import ScalarTask
 from ascend_sim.hardware.dtypes import HF32, DType
 from ascend_sim.hardware.units import Pipe
+from ascend_sim.isa.im2col import Im2Col
 from ascend_sim.isa.location import Where as Where
 from ascend_sim.isa.view import View
 
@@ -54,6 +55,8 @@ class Move(Struct, frozen=True, gc=False, cache_hash=True):
     pieces: int = 1
     """Hardware instructions this stands for, where a field of one would overflow."""
     padding: Padding | None = None
+    im2col: Im2Col | None = None
+    """`src` is a feature map, and what moves is this matrix of its elements."""
 
     def matrices(self) -> Iterator[tuple[View, View]]:
         """(dst, src) of each matrix."""
@@ -79,6 +82,11 @@ class Mmad(Struct, frozen=True, gc=False, cache_hash=True):
     b_scale: View | None = None
     hf32: Literal["even", "away"] | None = None
     """How float32 operands are rounded to hf32, if they are."""
+    b_index: View | None = None
+    """Makes it sparse: `b` keeps two of every four along k, and each byte here has the places of four of its elements.
+
+    They take two bits each, from the lowest. The first of a pair counts from 0 of its four, and the second from 1.
+    """
 
     @property
     def dtype(self) -> DType:
@@ -204,7 +212,7 @@ def accesses(instruction: Instruction) -> tuple[list[View], list[View]]:
         reads.append(instruction.quant.words if instruction.quant else None)
     elif isinstance(instruction, Mmad):
         reads = [instruction.a, instruction.b, instruction.bias, instruction.a_scale, instruction.b_scale]
-        reads.append(instruction.dst if instruction.accumulate else None)
+        reads += instruction.b_index, instruction.dst if instruction.accumulate else None
         writes = [instruction.dst]
     elif isinstance(instruction, Vector):
         reads, writes = list(instruction.sources), [instruction.dst]
@@ -218,7 +226,8 @@ def describe(instruction: Instruction) -> tuple[str, str]:
     match instruction:
         case Move(dst=dst, src=src):
             times = f"{instruction.count} x " if instruction.count > 1 else ""
-            return f"{src.space.upper()} to {dst.space.upper()}", f"{times}{src.rows}x{src.cols} {dst.dtype}"
+            shown = dst if instruction.im2col else src
+            return f"{src.space.upper()} to {dst.space.upper()}", f"{times}{shown.rows}x{shown.cols} {dst.dtype}"
         case Mmad(a=a, b=b):
             return "Mmad", f"{a.rows}x{b.rows}x{a.cols} {a.dtype}"
         case Vector(dst=dst):
