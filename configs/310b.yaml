@@ -64,6 +64,7 @@ paths:
 
 macs_per_cycle: {float16: 4096, bfloat16: 4096, int8: 8192, float32: 1024, hf32: 2048}  # documented; the last two guessed
 hf32_fraction_bits: 11  # guessed
+overflow_modes: [saturate]  # documented
 mmad_setup_cycles: 8  # guessed
 mmad_latency_cycles: 54  # guessed
 vector_cycles_per_repeat: {default: 1, exp: 2, ln: 2, sqrt: 2, div: 4, reduce: 7}  # guessed

@@ -64,6 +64,7 @@ paths:
 
 macs_per_cycle: {float16: 4096, int8: 8192}  # documented
 hf32_fraction_bits: 11  # guessed: unused, as it has no hf32
+overflow_modes: [saturate]  # documented
 mmad_setup_cycles: 6.44  # fitted
 mmad_latency_cycles: 54  # guessed
 vector_cycles_per_repeat: {default: 1, exp: 2, ln: 2, sqrt: 2, div: 4, reduce: 7}  # guessed

@@ -113,6 +113,7 @@ macs_per_cycle:
   mxfp4_e2m1: 16384  # documented
   mxfp4_e1m2: 16384  # documented
 hf32_fraction_bits: 10  # documented
+overflow_modes: [inf, saturate]  # documented: the boundary tables' default, though SetCtrlSpr's page names the second
 mmad_setup_cycles: 3  # fitted
 mmad_latency_cycles: 89  # fitted
 # One repeat is 256 bytes of the widest operand. `name_16` is the cost for 16-bit elements, where it differs.

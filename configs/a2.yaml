@@ -94,6 +94,7 @@ paths:
 
 macs_per_cycle: {float16: 4096, bfloat16: 4096, float32: 1024, hf32: 2048, int8: 8192, int4: 16384}  # documented
 hf32_fraction_bits: 11  # documented
+overflow_modes: [inf, saturate]  # documented: the runtime starts in the first
 mmad_setup_cycles: 9.66  # fitted
 mmad_latency_cycles: 54  # fitted
 # One repeat is 256 bytes of the widest operand. `name_16` is the cost for 16-bit elements, where it differs.

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from ascend_sim.errors import SimError
 from ascend_sim.hardware.dtypes import DType
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.inputs.schema import Cost, Count, Positive, Rate
@@ -34,6 +35,8 @@ VectorCost = Literal[
 ]  # fmt: skip
 """The cost classes that `vector_cycles_per_repeat` may price. Each vector instruction belongs to one."""
 Order = Literal["m_first", "n_first", "swizzle", "aswt", "diagonal", "grouped"]
+Overflow = Literal["saturate", "inf"]
+"""What a float of 16 bits or fewer becomes out of range: the largest value, with 0 for NaN, or inf and NaN."""
 PowerOfTwoBytes = Literal[32, 64, 128, 256, 512]
 
 
@@ -113,6 +116,7 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
 
     macs_per_cycle: dict[str, Rate]
     hf32_fraction_bits: Annotated[int, Meta(ge=1, le=22)]
+    overflow_modes: Annotated[tuple[Overflow, ...], Meta(min_length=1)] = ("inf", "saturate")
     mmad_setup_cycles: Cost
     mmad_latency_cycles: Cost
     vector_cycles_per_repeat: dict[str, Cost]
@@ -182,6 +186,13 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
     def capacity(self, space: Space) -> int:
         """Bytes in a local buffer."""
         return int(getattr(self, "mx_scale_bytes" if space.endswith("_mx") else f"{space}_bytes"))
+
+    def saturates(self, overflow: Overflow | None) -> bool:
+        """Whether a run that asks for this mode saturates. None is the mode that the chip starts in."""
+        if overflow is not None and overflow not in self.overflow_modes:
+            modes = " or ".join(self.overflow_modes)
+            raise SimError(f"overflow: {overflow!r} is not a mode of {self.soc}; use {modes}, or leave it out")
+        return (overflow or self.overflow_modes[0]) == "saturate"
 
     def peak_tflops(self, dtype: DType) -> float:
         return 2 * self.macs_per_cycle[dtype.name] * self.cube_cores * self.clock_mhz / 1e6

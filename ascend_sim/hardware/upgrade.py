@@ -42,6 +42,13 @@ def _library(own: Mapping[Any, Any]) -> dict[str, Any]:
     return {"library": overlay({"stream_k": splits, "grouped_order": not splits}, library)}
 
 
+def _overflow_modes(own: Mapping[Any, Any], inherited: Mapping[Any, Any]) -> dict[str, Any]:
+    """A whole file that names none has those of the built-in chip of its `arch`."""
+    only_saturates = str(lookup(own, "arch")) in ("2002", "3002")
+    unstated = not inherited and lookup(own, "overflow_modes") is None
+    return {"overflow_modes": ["saturate"]} if only_saturates and unstated else {}
+
+
 def _activations(own: Mapping[Any, Any]) -> dict[Any, Any]:
     """The cost of `gelu` is shared evenly among its steps, so that it takes as long as it did."""
     costs = lookup(own, "vector_cycles_per_repeat")
@@ -65,4 +72,5 @@ def upgraded(own: Mapping[Any, Any], inherited: Mapping[Any, Any]) -> Mapping[An
     if str(version) not in ("None", "1"):
         return own
     old = version is not None or not inherited
+    own = overlay(own, _overflow_modes(own, inherited))
     return overlay(_activations(own), {"format": 2} | _features(own, inherited, old) | (_library(own) if old else {}))

@@ -80,6 +80,7 @@ def test_a_layout_or_a_habit_brings_nothing_with_it():
 def test_a_whole_file_of_format_1_has_the_features_and_habits_of_its_chip(family):
     stored, built_in = load_chip(STORED / f"{family.lower()}_format_1.yaml"), load_chip(family)
     assert (stored.features, stored.library) == (built_in.features, built_in.library)
+    assert stored.overflow_modes == built_in.overflow_modes
 
 
 def test_changes_in_format_1_keep_their_meaning():
