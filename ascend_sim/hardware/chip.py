@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.dtypes import DType
-from ascend_sim.hardware.units import CoreKind, Pipe, Space
+from ascend_sim.hardware.units import REGISTER_BYTES, CoreKind, Pipe, Space
 from ascend_sim.inputs.schema import Cost, Count, Positive, Rate
 
 PathName = Literal[
@@ -25,7 +25,7 @@ Feature = Literal[
     "column_major", "vector_format", "nd_align", "position_vecout", "position_tscm", "position_vecin",
     "position_co1", "tscm_source", "atomic_max_min", "bfloat16_vector", "load_2d_v2", "load_2d_ignores_dst_gap",
     "load_3d_narrow_transpose", "half_size_table_copies", "fixpipe_c310", "fixpipe_column_major",
-    "fixpipe_scaled_floats",
+    "fixpipe_scaled_floats", "mutex", "vector_in_order", "scalar_atomics",
 ]  # fmt: skip
 VectorCost = Literal[
     "default", "abs", "add", "add_relu", "add_relu_cast", "adds", "axpy", "bitwise_and", "bitwise_not", "bitwise_or",
@@ -173,6 +173,8 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
         for name, path in self.paths.items():
             source, destination = name.split("_to_")
             routes[Space(source), Space(destination)] = Pipe[path.pipe.upper()], path
+        if ends := routes.get((Space.L1, Space.L0B)):  # a sparse B's index travels with it
+            routes[Space.L1, Space.L0B_INDEX] = ends
         return routes
 
     @property
@@ -185,6 +187,10 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
 
     def capacity(self, space: Space) -> int:
         """Bytes in a local buffer."""
+        if space is Space.L0B_INDEX:
+            return self.l0b_bytes // 4
+        if space is Space.REGISTERS:
+            return REGISTER_BYTES
         return int(getattr(self, "mx_scale_bytes" if space.endswith("_mx") else f"{space}_bytes"))
 
     def saturates(self, overflow: Overflow | None) -> bool:

@@ -6,6 +6,7 @@ FRACTAL_ROWS = 16
 FRACTAL_BYTES = 512
 L0C_FRACTAL_BYTES = 2 * FRACTAL_BYTES
 REPEAT_BYTES = 256
+REGISTER_BYTES = 64
 
 
 class Pipe(IntEnum):
@@ -44,6 +45,10 @@ class Space(StrEnum):
     FB = "fb"
     L0A_MX = "l0a_mx"
     L0B_MX = "l0b_mx"
+    L0B_INDEX = "l0b_index"
+    """The places of a sparse B's elements."""
+    REGISTERS = "registers"
+    """Those of the vector unit that hold results: the compare mask, then what a reduction found."""
 
 
 class CoreKind(StrEnum):

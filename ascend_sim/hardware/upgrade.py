@@ -14,7 +14,7 @@ from ascend_sim.inputs.schema import fold, lookup, overlay
 _GELU_STEPS = 8
 _NAMED_IN_FORMAT_2: tuple[Feature, ...] = (
     "bfloat16_vector", "load_2d_v2", "load_2d_ignores_dst_gap", "load_3d_narrow_transpose", "half_size_table_copies",
-    "fixpipe_c310", "fixpipe_column_major", "fixpipe_scaled_floats",
+    "fixpipe_c310", "fixpipe_column_major", "fixpipe_scaled_floats", "mutex", "vector_in_order", "scalar_atomics",
 )  # fmt: skip
 
 

@@ -12,9 +12,13 @@ from typing import Any, Literal, NamedTuple
 from ascend_sim.hardware.chip import Chip, Feature, VectorCost
 from ascend_sim.hardware.dtypes import BFLOAT16, DTYPES, DType
 from ascend_sim.hardware.units import REPEAT_BYTES
+from ascend_sim.isa.instructions import Vector
 from ascend_sim.isa.view import View
 
-OperandName = Literal["src", "src0", "src1", "sel_mask", "dst", "scalar"]
+OperandName = Literal[
+    "src", "src0", "src1", "sel_mask", "dst", "scalar", "src_offsets", "dst_offsets", "words", "lists"
+]
+"""`lists` stands for any number of sources."""
 IN_REGISTERS = "in_registers"
 """The mode of an instruction that is one step of a loop over registers, on chips that have such loops."""
 
@@ -87,6 +91,22 @@ class VectorOp(NamedTuple):
     converts: bool = False
     """`dst` may differ in type from the sources."""
     reduction: Reduction | None = None
+    moves_lanes: bool = False
+    """An element of `dst` may come from any element of a source, and not only from the one in its own place."""
+
+    def takes(self, dtype: DType) -> bool:
+        """Whether the formula means anything for a first operand of this type. Chips allow fewer."""
+        return dtype in self.types.everywhere or (dtype is BFLOAT16 and any(self.types.by_feature.values()))
+
+
+def source_masks(vector: Vector) -> list[int | None]:
+    """For each source, a bit for each column that the instruction reads. None means all."""
+    op, count = VECTOR_OPS[vector.op], len(vector.sources)
+    if op.reduction or op.moves_lanes:
+        offsets = vector.mask if "src_offsets" in op.operands else vector.source_mask
+        rest = None if {"src_offsets", "dst_offsets", "lists"}.isdisjoint(op.operands) else offsets
+        return [vector.source_mask, *[rest] * (count - 1)][:count]
+    return [vector.mask if view.cols == vector.dst.cols else None for view in vector.sources]
 
 
 def lanes_of(*dtypes: DType) -> int:
@@ -132,9 +152,10 @@ _MIN = VectorOp("", _ONE, ANY, "reduce", lambda at, groups: groups.min(axis=-1),
 _ROWS = (
     VectorOp("copy", _ONE, ANY, "copy", _same, "src", _MOVES),
     VectorOp("duplicate", ("scalar",), ANY, "duplicate", _same, "scalar", _MOVES),
-    VectorOp("transpose", _ONE, ANY, "transpose", lambda at, x: x.T, "src transposed", _MOVES),
+    VectorOp("transpose", _ONE, ANY, "transpose", lambda at, x: x.T, "src transposed", _MOVES, moves_lanes=True),
     VectorOp("brcb", _ONE, ANY, "brcb", lambda at, x: x.repeat(at.dst.dtype.c0, axis=1),
-             "a block for each element of src", _MOVES),
+             "a block for each element of src", _MOVES, moves_lanes=True),
+    VectorOp("scratch", (), ANY, "duplicate", lambda at: at.np.array(-1), "nothing that a kernel may use", _MOVES),
 
     VectorOp("abs", _ONE, NUMBERS, "abs", lambda at, x: abs(x), "|src|"),
     VectorOp("relu", _ONE, NUMBERS, "relu", _relu, "max(src, 0)"),

@@ -1,9 +1,10 @@
 """What the vendor's calls demand of their tensors and fields."""
 
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
-from ascend_sim.hardware.units import FRACTAL_BYTES, Space
-from ascend_sim.lang.recorder import fault, report
-from ascend_sim.lang.tensors import Tensor
+from ascend_sim.hardware.units import FRACTAL_BYTES, Space, round_up
+from ascend_sim.isa.view import View
+from ascend_sim.lang.recorder import active, fault, report
+from ascend_sim.lang.tensors import Origin, Tensor
 
 _ALIGN_BYTES = {
     Space.GM: 1, Space.L0A: FRACTAL_BYTES, Space.L0B: FRACTAL_BYTES, Space.L0C: 64, Space.BT: 64, Space.FB: 128,
@@ -24,12 +25,45 @@ def check_tensor(name: str, tensor: Tensor, elements: int = 0, align: int = 0) -
     if (origin := tensor.origin) and origin.end:
         if origin.buffer in origin.free:
             report("use_after_free", f"{name} has been given back to {origin.holder}; call free_tensor after this")
-        if elements and (excess := tensor.address + tensor.dtype.bytes_of(elements) - origin.end) > 0:
-            report(
-                "out_of_bounds",
-                f"{elements:,} elements of {name} run {excess:,} B past the end of its buffer in {origin.holder};"
-                " init_buffer takes its length in bytes",
-            )
+        if not origin.holder:
+            active().state(_PlacedByHand).note(tensor, origin.end)
+        if elements and (end := tensor.address + tensor.dtype.bytes_of(elements)) > origin.end:
+            _report_overrun(f"{elements:,} elements of {name} run", tensor, origin, end, harms=True)
+
+
+def check_span(name: str, tensor: Tensor, view: View, writes: bool, beyond_bytes: int = 0) -> None:
+    """`view`, of `tensor`, ends inside the buffer that the tensor is part of. Reading past it is only a warning.
+
+    `beyond_bytes` is how far its last copy starts from its first, where a call moves several.
+    """
+    origin = tensor.origin
+    if origin and origin.end and view.rows > 0 and view.cols > 0:
+        end = view.address + view.span_bytes + beyond_bytes
+        if end > origin.end:
+            _report_overrun(f"with these strides, {name} runs", tensor, origin, end, harms=writes)
+
+
+class _PlacedByHand(dict[tuple[Space, int], int]):
+    """The first byte that calls have used of each tensor that has no queue or TBuf, by its buffer and its end."""
+
+    def note(self, tensor: Tensor, end: int) -> None:
+        self[tensor.space, end] = min(tensor.address, self.get((tensor.space, end), end))
+
+    def starts_in(self, space: Space, start: int, end: int) -> bool:
+        return any(each is space and start <= first < min(end, last) for (each, last), first in self.items())
+
+
+def _report_overrun(what: str, tensor: Tensor, origin: Origin, end: int, harms: bool) -> None:
+    """The chip never sees the size of a tensor that is placed by hand, so only a neighbour makes passing it a fault."""
+    if origin.holder:
+        whose = f"its buffer in {origin.holder}; init_buffer takes its length in bytes"
+    elif end <= round_up(origin.end, BLOCK_BYTES):
+        return
+    elif active().state(_PlacedByHand).starts_in(tensor.space, origin.end, end):
+        whose = "its LocalTensor, into the next one; its size counts elements, and its address bytes"
+    else:
+        whose, harms = "its LocalTensor; its size counts elements", False
+    report("out_of_bounds", f"{what} {end - origin.end:,} B past the end of {whose}", "error" if harms else "warning")
 
 
 def check_spaces(call: str, name: str, tensor: Tensor, *spaces: Space) -> None:

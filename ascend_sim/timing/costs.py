@@ -35,7 +35,7 @@ def mmad_cost(m: int, n: int, k: int, dtype: DType, chip: Chip) -> PipeCost:
 
 
 def cube_cost(mmad: Mmad, chip: Chip) -> PipeCost:
-    return mmad_cost(mmad.a.rows, mmad.b.rows, mmad.a.cols, mmad.dtype, chip)
+    return mmad_cost(mmad.a.rows, mmad.b.rows, mmad.b.cols, mmad.dtype, chip)
 
 
 def vector_cost(vector: Vector, chip: Chip) -> PipeCost:

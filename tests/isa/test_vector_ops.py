@@ -105,8 +105,15 @@ def check_select(op):
     assert dst.tolist() == [x[at] if at // 8 >> at % 8 & 1 else 9 for at in range(256)]
 
 
+def check_scratch(op):
+    dst = np.zeros(16, np.float16)
+    result = in_ub(lambda d: compute(op.name, d.reinterpret_cast(asc.uint16).nd(1, 8)), dst, judge=attempt)
+    assert np.isnan(dst).tolist() == [at < 8 for at in range(16)] and result.vector_us
+
+
 CHECKS = dict.fromkeys(ELEMENTWISE, check_elementwise) | dict.fromkeys(FOLDS, check_fold)
 CHECKS |= {"transpose": check_transpose, "brcb": check_brcb, "compare": check_compare, "select": check_select}
+CHECKS |= {"scratch": check_scratch}
 
 
 @pytest.mark.parametrize("name", sorted(VECTOR_OPS.keys() | CHECKS.keys()))

@@ -32,7 +32,7 @@ def codes(body, *arguments, **options):
     return [finding.code for finding in attempt(body, *arguments, **options).findings]
 
 
-def in_ub(call, *arrays, **options):
+def in_ub(call, *arrays, judge=run, **options):
     """Give `call` a UB tensor for each array, and copy the first one back."""
 
     def kernel(*pointers):
@@ -44,7 +44,7 @@ def in_ub(call, *arrays, **options):
         drain()
         asc.data_copy(pointers[0], local[0], pointers[0].get_size())
 
-    return run(kernel, *arrays, **options)
+    return judge(kernel, *arrays, **options)
 
 
 def nz(matrix, width=None):
