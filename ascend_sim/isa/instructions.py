@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ascend_sim.hardware.chip import ScalarTask
 from ascend_sim.hardware.dtypes import HF32, DType
-from ascend_sim.hardware.units import Pipe
+from ascend_sim.hardware.units import CoreKind, Pipe
 from ascend_sim.isa.im2col import Im2Col
 from ascend_sim.isa.location import Where as Where
 from ascend_sim.isa.view import View
@@ -122,6 +122,10 @@ class ScalarWork(Struct, frozen=True, gc=False):
     writes: View | None = None
     data: bytes = b""
     """The codes it writes, or those that the kernel was given for its read while it was recorded."""
+    via: Literal["tensor", "pointer", "uncached"] = "tensor"
+    """By get_value or set_value; through a raw pointer, which the compiler gives no flag; or past the data cache."""
+    cleans: View | Literal["all"] | None = None
+    """The lines of Scalar's data cache that it writes back and drops."""
 
 
 class FlagKind(StrEnum):
@@ -172,6 +176,7 @@ class Scope(StrEnum):
     GROUP = "a cube core and its vector cores"
     ONE = "a cube core and one vector core"
     EVERY = "all cores"
+    MEMORY = "two cores, through global memory"
 
 
 class CrossFlag(Struct, frozen=True, gc=False, cache_hash=True):
@@ -179,9 +184,11 @@ class CrossFlag(Struct, frozen=True, gc=False, cache_hash=True):
     scope: Scope
     sub: int = 0
     """Which vector core a cube core means under Scope.ONE."""
+    partner: tuple[CoreKind, int, int] | None = None
+    """The other core under Scope.MEMORY: its kind, group and sub."""
 
     def __str__(self) -> str:
-        return f"cross-core flag {self.id}"
+        return "a signal in global memory" if self.partner else f"cross-core flag {self.id}"
 
 
 class CrossSet(Struct, frozen=True, gc=False):
