@@ -16,7 +16,6 @@ from ascend_sim.timing.cluster import Stuck
 from ascend_sim.timing.engine import simulate
 
 if TYPE_CHECKING:
-    from ascend_sim.hazards.races import RivalStores
     from ascend_sim.numerics.memories import GlobalMemory
 
 MAX_NUMERIC_INSTRUCTIONS = 100_000_000
@@ -53,28 +52,21 @@ def launch(
             f"computing the numbers of {program.length:,} instructions is past the limit of"
             f" {MAX_NUMERIC_INSTRUCTIONS:,}; check a smaller shape, or time it without inputs"
         )
-    rivals: list[RivalStores] = []
     try:
         with collector_paused():
             if hazards:
                 from ascend_sim.hazards.check import find_hazards
 
-                findings, rivals, hangs = find_hazards(program, chip)
-                result.findings += findings
-                if hangs:
+                found = find_hazards(program, chip)
+                result.findings += found.findings
+                if found.hangs:
                     return result
             try:
                 result.timeline = simulate(program, chip, exact)
             except Stuck:
                 deque(Walk(program, chip.queue_depth), maxlen=0)  # raises, saying who waits for what
                 raise KernelFault(Finding("deadlock", "error", "the cores wait for each other's requests")) from None
-            if memory is not None and rivals:
-                from ascend_sim.runner.write_races import StoreComparer
-
-                machine = StoreComparer(rivals, program, chip, memory, exact, saturating)
-                result.findings += machine.run()
-                result.findings = machine.excuse(result.findings)
-            elif memory is not None:
+            if memory is not None:
                 from ascend_sim.numerics.machine import Machine
 
                 result.findings += Machine(program, chip, memory, exact, saturating).run()

@@ -88,11 +88,8 @@ def test_cores_that_store_different_bytes_to_one_place_race():
     assert codes(run(stores, floats(), 64, 1.0, blocks=4)) == []
 
 
-def test_equal_stores_are_wasted_work_once_numerics_show_them_equal():
-    result = run(stores, floats(), 32, 0.0, blocks=4)
-    assert [(each.code, each.severity) for each in result.findings] == [("wasted_work", "note")]
-    assert result.cycles and not result.failed
-    assert codes(run(stores, floats(), 32, 0.0, blocks=4, numerics=False)) == ["race"]
+def test_stores_race_even_if_this_run_gives_them_equal_bytes():
+    assert codes(run(stores, floats(), 32, 0.0, blocks=4)) == ["race"]
 
 
 def test_atomic_stores_do_not_race_with_each_other():

@@ -19,10 +19,10 @@ def every_core_stores_the_same(out: asc.GlobalAddress):
     queue.free_tensor(zeros)
 
 
-def test_a_finding_shows_its_callers_even_after_a_race_is_excused():
+def test_a_finding_shows_its_callers():
     with asc.simulate() as simulation:
         every_core_stores_the_same[2](np.ones(64, np.float32))
     (finding,) = simulation.findings
     first, second = finding_line(finding).splitlines()
-    assert "test_terminal.py:8: note: wasted_work" in first
+    assert "test_terminal.py:8: error: race" in first
     assert second.startswith("    called from ") and second.endswith("test_terminal.py:18")
