@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 
-from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import ChipSpec, load_chip
+from ascend_sim.hardware.chip import Overflow
 from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.lang.launch import LaunchSettings
 from ascend_sim.runner.result import Result
@@ -68,17 +68,16 @@ def simulate(
     numerics: bool = True,
     exact: bool = False,
     hazards: bool = True,
-    overflow: Literal["saturate", "inf"] = "saturate",
+    overflow: Overflow | None = None,
 ) -> Iterator[Simulation]:
     """Run the launches in this block on `chip`, or with none on the chip that `set_platform` names.
 
     `numerics` computes the outputs, `hazards` looks for races, and `exact` steps every instruction.
-    `overflow` says what a float out of range becomes.
+    `overflow` says what a float out of range becomes; None is the mode that the chip starts in.
     """
-    if overflow not in ("saturate", "inf"):
-        raise SimError(f"overflow: {overflow!r} is not a mode; use saturate or inf")
     exact = exact or current_simulation().exact  # `exec --exact` reaches a script's own blocks
     simulation = Simulation(load_chip(chip or DEFAULT_CHIP), numerics, exact, hazards, overflow, chip is not None)
+    simulation.chip.saturates(overflow)  # refuses a mode that the chip lacks
     token = _current.set(simulation)
     try:
         yield simulation

@@ -154,6 +154,10 @@ class Program:
     """What was noticed while recording."""
     buffer_use: dict[CoreKind, list[Reserved]] = field(default_factory=dict)
     """For the first core of each kind, from address 0 up."""
+    auto_sync: bool = True
+    """Dependent vector instructions keep their order with no barrier between them. Off, only a barrier orders them."""
+    polls: frozenset[Where] = frozenset()
+    """The loads and reads with which cores poll global memory. They race with other cores' stores by design."""
 
     @cached_property
     def cores(self) -> list[Core]:
@@ -180,6 +184,8 @@ class Program:
         return {core: [stream for stream in self.streams if stream.core == core] for core in self.cores}
 
     def partners(self, core: Core, flag: CrossFlag) -> list[Core]:
+        if flag.partner:
+            return [Core(*flag.partner)]
         if flag.scope is Scope.EVERY:
             return self.cores
         if flag.scope is Scope.SAME_KIND:

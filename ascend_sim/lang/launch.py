@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
-from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.chip import Chip, Overflow
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.isa.findings import KernelFault
 from ascend_sim.isa.fold import fold
@@ -53,7 +53,8 @@ class LaunchSettings:
     numerics: bool = True
     exact: bool = False
     hazards: bool = True
-    overflow: Literal["saturate", "inf"] = "saturate"
+    overflow: Overflow | None = None
+    """None is the mode that the chip starts in."""
 
 
 class Recording(Struct, frozen=True):
@@ -118,7 +119,7 @@ def run(name: str, recording: Recording, settings: LaunchSettings) -> Result:
         name,
         exact=settings.exact,
         memory=memory,
-        saturating=settings.overflow == "saturate",
+        saturating=settings.chip.saturates(settings.overflow),
         hazards=settings.hazards,
     )
     recorder.device.end_launch(result)
@@ -148,7 +149,7 @@ def _record(bind: Bind, placement: _Placement, settings: LaunchSettings) -> Reco
     chip, recorder = settings.chip, Recorder(placement.device)
     program, memory = recorder.program, GlobalMemory(recorder.program)
     body = bind(recorder, memory)
-    recorder.preview = Preview(program, chip, memory, settings.exact, settings.overflow == "saturate")
+    recorder.preview = Preview(program, chip, memory, settings.exact, chip.saturates(settings.overflow))
     on_vectors = placement.mode == "vector" and not chip.coupled
     recorder.in_waves = placement.blocks > (chip.vector_cores if on_vectors else chip.cube_cores)
     ratio = 1 if on_vectors else placement.ratio

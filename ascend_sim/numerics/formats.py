@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ascend_sim.hardware import dtypes
 from ascend_sim.hardware.dtypes import DType
+from ascend_sim.numerics.halves import narrowed, widened
 
 Array = NDArray[Any]
 _NUMPY = {
@@ -33,6 +34,7 @@ _HIFLOAT8_FIELDS = (("11", 4, 1), ("10", 3, 2), ("01", 2, 3), ("001", 1, 3), ("0
 _HIFLOAT8_NAN, _HIFLOAT8_INF = 0x80, 0x6F
 
 
+@cache
 def storage(dtype: DType) -> np.dtype[Any]:
     """The NumPy type of an array of codes."""
     found: np.dtype[Any] = np.dtype(_NUMPY.get(dtype, dtype.name))
@@ -73,6 +75,8 @@ def decode(codes: Array, dtype: DType) -> Array:
     """A new array of values."""
     if dtype in CODED:
         return _table(dtype)[codes]
+    if codes.dtype == np.float16:
+        return widened(codes)
     return codes.astype(np.int8 if dtype is dtypes.INT4 else codes.dtype if dtype.integer else np.float32)
 
 
@@ -90,22 +94,56 @@ def _nearest_code(values: Array, dtype: DType) -> Array:
 
 
 def encode(values: Array, dtype: DType) -> Array:
-    """The codes nearest to `values`, ties to even. Overflow does what NumPy does; see `saturate`."""
+    """The codes nearest to `values`, ties to even. Overflow does what NumPy does; see `Overflows`."""
     if dtype in CODED:
         return _nearest_code(values, dtype)
+    if values.dtype == (stored := storage(dtype)):
+        return values
     with np.errstate(all="ignore"):
-        return values.astype(storage(dtype), copy=False)
+        return narrowed(values) if dtype is dtypes.FLOAT16 and values.dtype == np.float32 else values.astype(stored)
+
+
+def recode(values: Array, dtype: DType) -> Array:
+    """The codes that `values` were decoded from. A 16-bit NaN keeps its bits, as kernels copy other types as these."""
+    if dtype is dtypes.BFLOAT16:
+        return (values.view(np.uint32) >> 16).astype(np.uint16).view(storage(dtype))
+    return encode(values, dtype)
+
+
+@cache
+def _limits(dtype: DType) -> tuple[float, float]:
+    """Those of an integer type are Python's integers, as float64 cannot hold the largest int64."""
+    if dtype.integer:
+        info = ml_dtypes.iinfo(storage(dtype))
+        return int(info.min), int(info.max)
+    return -largest(dtype), largest(dtype)
+
+
+def in_range(values: Array, dtype: DType) -> bool:
+    """Whether all are finite, and within the type's range."""
+    if dtype is dtypes.FLOAT32 and values.dtype == np.float32:
+        return bool(np.isfinite(values).all())
+    low, high = _limits(dtype)
+    return not values.size or bool(low <= values.min().item() and values.max().item() <= high)
 
 
 def saturate(values: Array, dtype: DType) -> tuple[Array, int]:
     """`values` clamped to the type's range, with NaN as 0, and how many were out of it."""
-    high = largest(dtype)
-    low = float(ml_dtypes.iinfo(storage(dtype)).min) if dtype.integer else -high
-    if not values.size or (low <= values.min() and values.max() <= high):
+    if in_range(values, dtype):
         return values, 0
-    outside = int(np.count_nonzero(~((values >= low) & (values <= high))))
-    wide = values.astype(np.float64) if dtype.integer else values
-    return np.clip(np.nan_to_num(wide, nan=0.0), low, high), outside
+    low, high = _limits(dtype)
+    if values.dtype.kind in "iu":
+        own = np.iinfo(values.dtype)
+        clamped = np.clip(values, max(int(low), own.min), min(int(high), own.max))
+        return clamped, int(np.count_nonzero(clamped != values))
+    if not dtype.integer:
+        clamped = np.clip(np.nan_to_num(values, nan=0.0), low, high)
+        return clamped, int(np.count_nonzero(~(np.abs(values) <= high)))
+    wide = values.astype(np.float64)
+    above, inside = wide >= float(high + 1), (wide >= float(low)) & (wide < float(high + 1))
+    whole = np.where(inside, wide, np.where(wide < 0, float(low), 0)).astype(np.int64 if low else np.uint64)
+    whole[above] = high
+    return whole, int(np.count_nonzero(~inside))
 
 
 def round_fraction(values: Array, kept_bits: int, ties: str = "even") -> Array:
@@ -117,13 +155,22 @@ def round_fraction(values: Array, kept_bits: int, ties: str = "even") -> Array:
     return np.where(np.isfinite(values), rounded, values)
 
 
+def _as_float64(values: Array) -> Array:
+    """An integer past 2^53 keeps a sticky bit for its last 11, so that it still rounds as it would have."""
+    if values.dtype.kind == "f" or values.itemsize < 8:
+        return values.astype(np.float64)
+    step, wide = values.dtype.type(2048), values.astype(np.float64)
+    rest = values % step
+    return np.where((np.abs(wide) >= 2.0**53) & (rest != 0), (values - rest) | step, wide)
+
+
 def round_as(values: Array, dtype: DType, mode: str) -> Array:
     """`values` moved onto the type's grid by one of Cast's rounding modes."""
-    wide = values.astype(np.float64)
+    if values.dtype.kind in "iu" if dtype.integer else dtype in CODED or mode == "even":
+        return values
+    wide = _as_float64(values)
     if dtype.integer:
         spacing: Any = 1.0
-    elif dtype in CODED or mode == "even":
-        return values
     else:
         info = ml_dtypes.finfo(storage(dtype))
         spacing = np.ldexp(1.0, np.maximum(np.frexp(wide)[1] - 1, info.minexp) - info.nmant)
@@ -137,4 +184,8 @@ def round_as(values: Array, dtype: DType, mode: str) -> Array:
         "trunc": lambda: whole,
         "odd": lambda: np.where((whole != steps) & (whole % 2 == 0), whole + np.sign(steps), whole),
     }[mode]()
-    return np.asarray(rounded * spacing)
+    if dtype.integer:
+        return np.asarray(rounded)
+    # Rounding towards zero stops at the largest value; only rounding away from it reaches inf.
+    inwards = {"floor": wide > 0, "ceil": wide < 0}.get(mode, mode in ("trunc", "odd")) & np.isfinite(wide)
+    return np.asarray(np.where(inwards, np.clip(rounded * spacing, *_limits(dtype)), rounded * spacing))

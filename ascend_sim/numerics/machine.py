@@ -1,35 +1,46 @@
 """Running a program for its values."""
 
+from math import isfinite
+
 import numpy as np
 
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.hardware.dtypes import FLOAT16, INT32, INT64, MX_GROUP, DType
+from ascend_sim.hardware.dtypes import FLOAT16, INT32, INT64, MX_GROUP
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space
 from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.instructions import Instruction, Mmad, Move, Padding, ScalarWork, Vector
-from ascend_sim.isa.location import Where, without_callers
 from ascend_sim.isa.program import Bases, CoreStream, Program
 from ascend_sim.isa.vector_ops import VECTOR_OPS, Rounding
 from ascend_sim.isa.view import OWN_CORE, View
 from ascend_sim.isa.walk import Walk
-from ascend_sim.numerics.formats import Array, decode, encode, round_as, round_fraction, saturate, storage
+from ascend_sim.numerics.formats import Array, decode, encode, recode, round_as, round_fraction, storage
 from ascend_sim.numerics.lazy import ArrayWindow, Sum
 from ascend_sim.numerics.memories import POISON, GlobalMemory, LocalBuffer, OutOfBounds
+from ascend_sim.numerics.overflow import Overflows
 from ascend_sim.numerics.quant import apply_words
 from ascend_sim.numerics.vector import evaluate, in_turn, selected
 
-_GM = Space.GM
+_GM, _L0C = Space.GM, Space.L0C
 _TOUCH_DATA = frozenset({Move, Mmad, Vector, ScalarWork})
 _ATOMICS = {"add": np.add, "max": np.maximum, "min": np.minimum}
 
 
 def _padded(values: Array, dst: View, padding: Padding) -> Array:
-    codes = encode(values, dst.dtype)
+    codes = recode(values, dst.dtype)
     rows = np.full((dst.rows, dst.dtype.bytes_of(dst.cols)), POISON, np.uint8).view(codes.dtype)
     if padding.fill != "garbage":
         rows[:] = codes[:, :1] if padding.fill == "first" else encode(np.asarray(padding.fill), dst.dtype)
     rows[:, padding.left : padding.left + codes.shape[1]] = codes
     return rows
+
+
+def _with_zeros(kept: Array, index: Array) -> Array:
+    """A sparse matrix, from the two elements that it keeps of every four and their places."""
+    rows, cols = kept.shape
+    places = (index.astype(np.uint8)[:, :, None] >> np.arange(0, 8, 2) & 3).reshape(rows, -1)[:, :cols]
+    whole = np.zeros((rows, 2 * cols + 4), kept.dtype)
+    np.add.at(whole, (np.arange(rows)[:, None], np.arange(cols) // 2 * 4 + np.arange(cols) % 2 + places), kept)
+    return whole
 
 
 class Machine:
@@ -41,9 +52,8 @@ class Machine:
         self._memory = memory
         self._exact = exact
         self._saturating = saturating
+        self._overflows = Overflows(saturating)
         self._buffers: dict[tuple[CoreStream, Space], LocalBuffer] = {}
-        self._saturated: dict[tuple[Where, DType], tuple[Where, int]] = {}
-        """By line and type: the first chain of calls that saturated there, and the elements so far."""
 
     def run(self) -> list[Finding]:
         """Change global memory as the program does. Raises KernelFault for a hang or an access out of bounds."""
@@ -51,10 +61,7 @@ class Machine:
             for stream, instruction, bases in Walk(self._program, self._chip.queue_depth):
                 if type(instruction) in _TOUCH_DATA:
                     self.execute(stream, instruction, bases)
-        return [
-            Finding.at(where, "saturated", "note", f"{count:,} elements were out of the range of {dtype} and saturated")
-            for (_, dtype), (where, count) in self._saturated.items()
-        ]
+        return self._overflows.notes()
 
     def execute(self, stream: CoreStream, instruction: Instruction, bases: Bases) -> None:
         try:
@@ -87,12 +94,14 @@ class Machine:
                 self._memory.write(view, bases[view.base] + view.address, codes)
             else:
                 self._buffer(stream, view).write(view, codes)
-        elif access.reads and self.codes(stream, access.reads, bases).tobytes() != access.data:
-            message = (
-                f"get_value or dump_tensor on {stream.core} reads what another core computed, which is not simulated;"
-                " use the value through vector calls, or read it in the next launch"
-            )
-            raise KernelFault(Finding.at(access.where, "unsupported", "error", message))
+        elif access.reads:
+            found = self.codes(stream, access.reads, bases).tobytes()
+            if found != access.data and access.where not in self._program.polls:
+                message = (
+                    f"get_value on {stream.core} reads a value that depends on which core or pipe comes first;"
+                    " order the read after the write with a flag or sync_all"
+                )
+                raise KernelFault(Finding.at(access.where, "race", "error", message))
 
     def _buffer(self, stream: CoreStream, view: View) -> LocalBuffer:
         if view.owner != OWN_CORE:
@@ -105,33 +114,25 @@ class Machine:
     def _values(self, stream: CoreStream, view: View) -> Array:
         return self._buffer(stream, view).read(view).values(view.rows, view.cols)
 
-    def _narrow(self, values: Array, dtype: DType, where: Where, clamp: bool = False) -> Array:
-        """The codes of `values` in a type that may not hold them."""
-        if dtype.integer and values.dtype.kind == "f":
-            values = np.rint(values)
-        if clamp or dtype.integer or self._saturating:
-            values, count = saturate(values, dtype)
-            if count:
-                first, earlier = self._saturated.get(key := (without_callers(where), dtype), (where, 0))
-                self._saturated[key] = first, earlier + count
-        return encode(values, dtype)
-
     def _move(self, stream: CoreStream, move: Move, dst: View, src: View, bases: Bases) -> None:
         if src.space is _GM:
             window = self._memory.read(src, bases[src.base] + src.address)
         else:
             window = self._buffer(stream, src).read(src)
         rows, cols = src.rows, src.cols
+        if move.im2col:
+            picked = move.im2col.pick(window.values(rows, cols), move.im2col.fill)
+            window, (rows, cols) = ArrayWindow(picked, 0, 0), picked.shape
         if move.padding:
             self._buffer(stream, dst).write(dst, _padded(window.values(rows, cols), dst, move.padding))
             return
-        converts = move.quant is not None or dst.dtype is not src.dtype
+        converts = move.quant is not None or dst.dtype is not src.dtype or src.space is _L0C
         if not converts and dst.space is not _GM:
             content, width = (window.flipped(), rows) if move.transpose else (window, cols)
             self._buffer(stream, dst).put(dst, content, width)
             return
         values = window.values(rows, cols)
-        codes = self._convert(stream, move, values) if converts else encode(values, dst.dtype)
+        codes = self._convert(stream, move, values) if converts else recode(values, dst.dtype)
         codes = codes.T if move.transpose else codes
         if dst.space is not _GM:
             self._buffer(stream, dst).put(dst, ArrayWindow(decode(codes, dst.dtype), 0, 0), codes.shape[1])
@@ -140,7 +141,8 @@ class Machine:
         if move.atomic:
             wide = np.int64 if dst.dtype.integer else np.float32
             old, new = (decode(each, dst.dtype).astype(wide) for each in (self._memory.codes(dst, address), codes))
-            codes = self._narrow(_ATOMICS[move.atomic](old, new), dst.dtype, move.where)
+            codes = self._overflows.narrow(_ATOMICS[move.atomic](old, new), dst.dtype, move.where, (old, new))
+        self._overflows.stored(codes, dst.dtype)
         self._memory.write(dst, address, codes)
 
     def _convert(self, stream: CoreStream, move: Move, values: Array) -> Array:
@@ -149,11 +151,13 @@ class Machine:
             values = np.maximum(values, 0)
         if quant and (quant.words or quant.word is not None):
             words = self._values(stream, quant.words) if quant.words else np.array([quant.word], np.uint64)
-            values = apply_words(values, words, dtype)
-        elif dtype.bits == move.src.dtype.bits and dtype.integer == move.src.dtype.integer:
+            values = apply_words(values, words, dtype, can_shift="fixpipe_c310" not in self._chip.features)
+        elif dtype.integer and move.src.dtype.integer and dtype.bits == move.src.dtype.bits:
             return encode(values, dtype)
         # Dequantising to float16 clamps in either overflow mode.
-        return self._narrow(values, dtype, move.where, clamp=move.src.dtype is INT32 and dtype is FLOAT16)
+        clamp = move.src.dtype is INT32 and dtype is FLOAT16
+        # An inf or a NaN that the cube made is first seen here, so all that leave L0C are noted.
+        return self._overflows.narrow(values, dtype, move.where, () if move.src.space is _L0C else (values,), clamp)
 
     def _operand(self, stream: CoreStream, view: View, scale: View | None, mmad: Mmad) -> ArrayWindow:
         window = self._buffer(stream, view).read(view)
@@ -173,6 +177,8 @@ class Machine:
             total = Sum(dst.rows, dst.cols, dst.dtype.integer, self._values(stream, source) if source else None)
             l0c.put(dst, total, dst.cols)
         a, b = self._operand(stream, mmad.a, mmad.a_scale, mmad), self._operand(stream, mmad.b, mmad.b_scale, mmad)
+        if mmad.b_index:
+            b = ArrayWindow(_with_zeros(b.values(mmad.b.rows, mmad.b.cols), self._values(stream, mmad.b_index)), 0, 0)
         total.add(a, b, mmad.a.cols)
         if self._exact:
             macs = self._chip.macs_per_cycle[mmad.dtype.name]
@@ -180,17 +186,23 @@ class Machine:
 
     def _vector(self, stream: CoreStream, vector: Vector) -> None:
         dst = vector.dst
-        values = evaluate(vector, [self._values(stream, view) for view in vector.sources])
-        rounding = VECTOR_OPS[vector.op].rounding
-        if rounding is Rounding.TO_WHOLE:
-            codes = encode(round_as(values, INT64, vector.mode), dst.dtype)
-        elif rounding is Rounding.BY_MODE:
-            codes = self._narrow(round_as(values, dst.dtype, vector.mode or "even"), dst.dtype, vector.where)
-        elif rounding is Rounding.NEAREST and dst.dtype.bits == 16 and not dst.dtype.integer:
-            codes = self._narrow(values, dst.dtype, vector.where)
-        else:
-            codes = encode(values, dst.dtype)
-        values = decode(codes, dst.dtype)
+        values = decode(self.compute(vector, [self._values(stream, view) for view in vector.sources]), dst.dtype)
         if vector.mask is not None:
             values = np.where(selected(vector.mask, dst.cols), values, self._values(stream, dst))
         self._buffer(stream, dst).put(dst, ArrayWindow(values, 0, 0), dst.cols)
+
+    def compute(self, vector: Vector, operands: list[Array]) -> Array:
+        """The codes of a vector instruction's `dst`, from the values of its sources. Masked columns hold anything."""
+        dtype, rounding = vector.dst.dtype, VECTOR_OPS[vector.op].rounding
+        values = evaluate(vector, operands)
+        if rounding is Rounding.TO_WHOLE:
+            return encode(round_as(values, INT64, vector.mode), dtype)
+        if rounding is Rounding.NONE or (rounding is Rounding.NEAREST and dtype.integer):
+            return encode(values, dtype)
+        if rounding is Rounding.BY_MODE:
+            values = round_as(values, dtype, vector.mode or "even")
+        if vector.mask is not None:
+            values = np.where(selected(vector.mask, values.shape[1]), values, 0)
+        if vector.scalar is not None and not isfinite(vector.scalar):
+            operands = [*operands, np.asarray(vector.scalar)]
+        return self._overflows.narrow(values, dtype, vector.where, operands)

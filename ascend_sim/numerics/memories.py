@@ -11,7 +11,7 @@ from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.instructions import Instruction
 from ascend_sim.isa.program import Allocation, CoreStream, Program
 from ascend_sim.isa.view import View
-from ascend_sim.numerics.formats import Array, decode, encode
+from ascend_sim.numerics.formats import Array, decode, recode
 from ascend_sim.numerics.lazy import ArrayWindow, Sum
 from ascend_sim.numerics.strided import read_codes, write_codes
 
@@ -210,7 +210,7 @@ class LocalBuffer:
             values = content.settle() if isinstance(content, Sum) else content.values(view.rows, cols)
             if cols < view.cols:
                 values = np.pad(values, ((0, 0), (0, view.cols - cols)))
-            write_codes(self._bytes, view.address, view, encode(values, view.dtype))
+            write_codes(self._bytes, view.address, view, recode(values, view.dtype))
         self._copies.clear()
         self._newest = None
         return self._bytes

@@ -26,11 +26,14 @@ def word_offsets(words: Array) -> Array:
     return (field & 0xFF) - (field & 0x100)
 
 
-def apply_words(values: Array, words: Array, dtype: DType) -> Array:
-    """Scale accumulators; for 8-bit integer output also round, then offset. The result may be out of range."""
+def apply_words(values: Array, words: Array, dtype: DType, can_shift: bool) -> Array:
+    """Scale accumulators; for 8-bit integer output also round, then offset. The result may be out of range.
+
+    Without `can_shift`, the bits that ask for a shift before the scale are ignored.
+    """
     fields = words.astype(np.int64)
     shifts = fields >> _SHIFTS_AT & 1
-    if values.dtype.kind == "i" and shifts.any():
+    if can_shift and values.dtype.kind == "i" and shifts.any():
         shifted = np.clip(values >> (fields >> _SHIFT_AT & 0xF) + 1, -(2**15), 2**15 - 1)
         values = np.where(shifts, shifted, values)
     scaled = values.astype(np.float32) * word_scales(words)

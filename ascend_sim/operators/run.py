@@ -35,7 +35,9 @@ def run_scenario(
             result = launch(operator.record(plan, device), chip, name, exact=exact)
         else:
             program, memory, read_output = operator.load(plan, device, inputs)
-            result = launch(program, chip, name, exact=exact, memory=memory, saturating=scenario.overflow == "saturate")
+            result = launch(
+                program, chip, name, exact=exact, memory=memory, saturating=chip.saturates(scenario.overflow)
+            )
             result.output = read_output()
             if check:
                 result.check = operator.compare_with_reference(plan, inputs, result.output)

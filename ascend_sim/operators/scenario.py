@@ -8,10 +8,9 @@ from msgspec import Meta, Struct
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import ChipSpec, load_chip
-from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.chip import Chip, Overflow
 
 Cache = Literal["cold", "warm", "warm_a"]
-Overflow = Literal["saturate", "inf"]
 Duration = Annotated[float, Meta(gt=0, le=1e18)]
 Reading = Annotated[float, Meta(ge=0, le=1e18)]
 
@@ -44,7 +43,7 @@ class BaseScenarioFile(Struct, frozen=True, kw_only=True):
     name: str | None = None
     chip: Any = "A2"
     op: str
-    overflow: Overflow = "saturate"
+    overflow: Overflow | None = None
     cache: Cache = "cold"
     schedule: Literal["library", "best"] | dict[str, Any] = "library"
     measured: Measured | None = None
@@ -52,6 +51,7 @@ class BaseScenarioFile(Struct, frozen=True, kw_only=True):
     def common_fields(self, default_name: str, folder: Path, chip: ChipSpec | None) -> dict[str, Any]:
         """All of `BaseScenario` but the schedule. `chip` replaces the file's, whose path counts from `folder`."""
         loaded = load_chip(self.chip, folder) if chip is None else load_chip(chip)
+        loaded.saturates(self.overflow)  # refuses a mode that the chip lacks
         stated = {key: getattr(self, key) for key in ("op", "overflow", "cache", "measured")}
         return {"name": self.name or default_name, "chip": loaded, **stated}
 
@@ -62,7 +62,8 @@ class BaseScenario(Struct, frozen=True, kw_only=True):
     name: str
     chip: Chip
     op: str
-    overflow: Overflow
+    overflow: Overflow | None
+    """None follows the chip, also when that is replaced."""
     cache: Cache
     schedule: Literal["library", "best"] | Struct
     measured: Measured | None

@@ -140,7 +140,7 @@ def test_an_8_bit_float_product_takes_a_scale_if_given_one():
 
 def test_overflow_saturates_with_a_count_or_gives_inf():
     a, b = np.array([[700], [1], [-700]], HALF), np.full((1, 16), 100, HALF)
-    result = api.matmul(a, b, out_dtype=HALF)
+    result = api.matmul(a, b, out_dtype=HALF, overflow="saturate")
     assert result.output[:, 0].tolist() == [65504, 100, -65504]
     assert [each.message.split()[0] for each in result.findings if each.code == "saturated"] == ["32"]
     assert api.matmul(a, b, out_dtype=HALF, overflow="inf").output[:, 0].tolist() == [np.inf, 100, -np.inf]

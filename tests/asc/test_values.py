@@ -46,7 +46,7 @@ def test_another_cores_value_is_refused_rather_than_stale(writer, numerics):
 
     with asc.simulate(numerics=numerics):
         (finding,) = kernel[2](np.zeros(8, np.int32)).findings
-    assert (finding.code, finding.severity) == ("unsupported", "error")
+    assert (finding.code, finding.severity) == ("race", "error")
     assert "get_value" in finding.message
 
 

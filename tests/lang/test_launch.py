@@ -157,6 +157,6 @@ def test_what_numerics_find_names_the_callers_and_is_one_finding_a_line():
         overflow(tensor)  # first
         overflow(tensor)
 
-    (note,) = attempt(kernel).findings
+    (note,) = attempt(kernel, chip="310P").findings
     assert note.message.startswith("32 elements") and "muls" in linecache.getline(note.file, note.line)
     assert [linecache.getline(each.file, each.line).split("# ")[-1] for each in note.callers] == ["first\n"]

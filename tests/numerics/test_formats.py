@@ -4,7 +4,7 @@ import pytest
 from ascend_sim.hardware import dtypes
 from ascend_sim.hardware.units import Space
 from ascend_sim.isa.view import View
-from ascend_sim.numerics.formats import decode, encode, largest, round_as, round_fraction, saturate, storage
+from ascend_sim.numerics.formats import decode, encode, largest, recode, round_as, round_fraction, saturate, storage
 from ascend_sim.numerics.quant import quant_words, word_scales
 from ascend_sim.numerics.strided import write_codes
 
@@ -85,3 +85,20 @@ def test_hifloat8():
     assert len(set(table[np.isfinite(table)])) == 253
     assert largest(dtypes.HIFLOAT8) == 32768
     assert encode(table, dtypes.HIFLOAT8).tolist() == list(range(256))
+
+
+@pytest.mark.parametrize("dtype", [dtypes.FLOAT16, dtypes.BFLOAT16])
+def test_every_16_bit_code_survives_a_copy(dtype):
+    codes = np.arange(1 << 16, dtype=np.uint16)
+    assert (recode(decode(codes.view(storage(dtype)), dtype), dtype).view(np.uint16) == codes).all()
+
+
+def test_float16_is_rounded_as_numpy_rounds_it():
+    halves = np.arange(0x7C00, dtype=np.uint16).view(np.float16)
+    assert (decode(halves, dtypes.FLOAT16) == halves).all()
+    exact = halves.astype(np.float32)
+    ties = (exact[1:] + exact[:-1]) / 2
+    sizes = np.concatenate([exact, ties, np.nextafter(ties, 0), np.nextafter(ties, np.inf), np.float32([1e-40])])
+    values = np.concatenate([sizes, -sizes, np.float32([65519, 65520, np.inf, np.nan])])
+    with np.errstate(over="ignore"):
+        assert (encode(values, dtypes.FLOAT16).view(np.uint16) == values.astype(np.float16).view(np.uint16)).all()

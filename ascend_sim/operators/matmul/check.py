@@ -134,6 +134,8 @@ def _compare(plan: Plan, inputs: dict[str, Array], output: Array) -> Check:
     if workload.atomic:
         expected = _ATOMICS[workload.atomic](np.clip(expected, *limits), _matrices(workload, "c", inputs["c"]))
     expected = np.clip(expected, *limits)
+    # Past C's range, the overflow mode decides between the limit and inf.
+    output = np.where(~np.isfinite(output) & (np.abs(expected) == limits[1]), expected, output)
     if dtype.integer:
         bound: Array | float = slack + 0.5
     else:

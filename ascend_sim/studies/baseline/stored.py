@@ -21,7 +21,7 @@ MAX_FILE_BYTES = 256 * 2**20
 DEFAULT_TOLERANCE_PERCENT = 2.0
 _PACKAGE = Path(__file__).parents[2]
 _MODEL_PACKAGES = ("hardware", "isa", "timing", "lang", "matmul", "operators", "asc", "runner")
-_WITHOUT_EFFECT = ("name", "chip", "measured", "accuracy")
+_WITHOUT_EFFECT = ("name", "chip", "measured", "accuracy", "overflow", "overflow_modes")
 
 DottedFields = dict[str, Any]
 """Nested fields by dotted name."""
@@ -144,6 +144,8 @@ def read_baseline(path: Path) -> Baseline:
         )
     baseline = convert(stored, Baseline, str(path))
     for entry in baseline.results:
+        if entry.scenario:
+            entry.scenario.pop("overflow", None)  # 0.1 stored it, though it changes no time
         if entry.chip not in baseline.chips:
             raise SimError(f"{path}: {entry.name} names the chip {entry.chip}, which is not under chips; {remedy}")
     return baseline
