@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     from ascend_sim.numerics.memories import GlobalMemory
 
 OPTIONS = (
-    "kernel_type", "matmul_cube_only", "insert_sync",
+    "kernel_type", "matmul_cube_only", "insert_sync", "auto_sync",
     # The rest steer the vendor's compiler, and mean nothing here.
-    "always_compile", "auto_sync", "auto_sync_log", "bisheng_options", "capture_exceptions", "debug",
+    "always_compile", "auto_sync_log", "bisheng_options", "capture_exceptions", "debug",
     "ir_multithreading", "opt_level", "print_ir_before_all", "run_passes", "strip_loc", "verify_sync",
 )  # fmt: skip
 
@@ -81,7 +81,8 @@ class Kernel(partial[Any]):
             return body
 
         with collector_paused():
-            recording = record(bind, blocks, simulation, _kernel_type(options), options.get("insert_sync"))
+            insert_sync, auto_sync = options.get("insert_sync"), bool(options.get("auto_sync", True))
+            recording = record(bind, blocks, simulation, _kernel_type(options), insert_sync, auto_sync=auto_sync)
             sys.stdout.write("".join(recording.recorder.printed))
             result = run(self._name, recording, simulation)
         next(each for each in attempts if each.memory is recording.memory).write_back()
@@ -95,13 +96,15 @@ def jit(
     kernel_type: KernelType | str | None = None,
     matmul_cube_only: bool = False,
     insert_sync: bool | None = None,
+    auto_sync: bool = True,
     **compiler_options: Any,
 ) -> Any:
     """Make a kernel of `function`: `kernel[blocks](...)` launches it, and another kernel can call it.
 
     `kernel_type` says which cores run it, and `matmul_cube_only` stands for AIC_ONLY. `insert_sync` puts in the flags
-    between pipes, which by default happens if it has a LocalTensorAuto. pyasc's other options have no effect.
+    between pipes, which by default happens if it has a LocalTensorAuto. `auto_sync` puts in the flags around
+    get_value and set_value, and the barriers between dependent vector calls. pyasc's other options have no effect.
     """
     options = {"kernel_type": kernel_type, "matmul_cube_only": matmul_cube_only, "insert_sync": insert_sync}
-    options |= compiler_options
+    options |= {"auto_sync": auto_sync, **compiler_options}
     return Kernel(function, options) if function else partial(Kernel, options=options)

@@ -1,21 +1,13 @@
-"""What pyasc's compiler does for a kernel that asks: place its tensors in UB, and put in the flags between pipes."""
+"""Tensors that are placed with no queue or TBuf: by pyasc's compiler, or one after another."""
 
-from collections import defaultdict
 from collections.abc import Hashable
 from enum import Enum
 
-from msgspec.structs import replace
-
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, DType
-from ascend_sim.hardware.units import Pipe, Space, ceil_div, round_up
-from ascend_sim.isa.instructions import Barrier, Flag, FlagKind, SetFlag, WaitFlag, accesses
-from ascend_sim.isa.program import Body, Call, Node, Repeat
-from ascend_sim.isa.view import OWN_CORE, View
+from ascend_sim.hardware.units import Space, round_up
 from ascend_sim.lang.queues import get_tpipe_ptr, reserved_bytes
 from ascend_sim.lang.recorder import active, where
 from ascend_sim.lang.tensors import LocalTensor, Origin, TPosition
-
-_UB_PIPES = (Pipe.SCALAR, Pipe.MTE2, Pipe.VECTOR, Pipe.MTE3)
 
 Hardware = Enum("Hardware", "GM UB L1 L0A L0B L0C BIAS FIXBUF")
 
@@ -51,52 +43,3 @@ class LocalMemAllocator:
         tensor = LocalTensor(data_type, pos, self._address, tile_size)
         self._address += reserved_bytes(tensor.space, tensor.size_bytes)
         return tensor
-
-
-def _blocks(views: list[View]) -> int:
-    """A bit for each block of UB between the views' ends."""
-    bits = 0
-    for view in views:
-        if view.space is Space.UB and view.owner == OWN_CORE:
-            first = max(0, view.address) // BLOCK_BYTES
-            last = min(ceil_div(view.address + view.span_bytes, BLOCK_BYTES), 1 << 20)
-            bits |= (1 << max(0, last - first)) - 1 << first
-    return bits
-
-
-def _touches_ub(nodes: list[Node]) -> bool:
-    return any(
-        _touches_ub(node.body.nodes) if isinstance(node, Call | Repeat) else any(map(_blocks, accesses(node)))
-        for node in nodes
-    )
-
-
-def with_sync(nodes: list[Node]) -> list[Node]:
-    """`nodes`, with a flag before each instruction that meets another pipe's earlier work in UB."""
-    synced: list[Node] = []
-    # What each pipe has read and written since another last waited for it.
-    read: dict[tuple[Pipe, Pipe], int] = defaultdict(int)
-    written: dict[tuple[Pipe, Pipe], int] = defaultdict(int)
-    for node in nodes:
-        if isinstance(node, Call | Repeat):
-            if _touches_ub(node.body.nodes):
-                drain = Barrier(Pipe.SCALAR, node.where)
-                synced.append(drain)
-                node = replace(node, body=Body([*with_sync(node.body.nodes), drain]))
-            synced.append(node)
-            continue
-        reads, writes = map(_blocks, accesses(node))
-        for other in _UB_PIPES if reads or writes else ():
-            pair = other, node.pipe
-            if other is node.pipe:
-                if other is Pipe.MTE2 and written[pair] & writes:
-                    synced.append(Barrier(other, node.where))
-                    written[pair] = 0
-            elif written[pair] & (reads | writes) or read[pair] & writes:
-                flag = Flag(other, node.pipe, -1, FlagKind.QUEUE, "inserted flag")
-                synced += SetFlag(other, flag, node.where), WaitFlag(node.pipe, flag, node.where)
-                read[pair] = written[pair] = 0
-            read[node.pipe, other] |= reads
-            written[node.pipe, other] |= writes
-        synced.append(node)
-    return synced

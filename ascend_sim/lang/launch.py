@@ -14,9 +14,11 @@ from ascend_sim.hardware.units import CoreKind
 from ascend_sim.isa.findings import KernelFault
 from ascend_sim.isa.fold import fold
 from ascend_sim.isa.program import Core
-from ascend_sim.lang.automatic import with_sync
+from ascend_sim.lang.auto_sync import insert_flags
 from ascend_sim.lang.blocks import KernelBlock, Mode, NeedsCube, current_block
+from ascend_sim.lang.mutex import pair_mutexes
 from ascend_sim.lang.recorder import Recorder, WrongCore
+from ascend_sim.lang.sync import SyncState
 from ascend_sim.runner.device import Device
 from ascend_sim.runner.result import Result
 from ascend_sim.runner.run import collector_paused, launch
@@ -81,12 +83,14 @@ def record(
     kernel_type: KernelType | None = None,
     insert_sync: bool | None = None,
     device: Device | None = None,
+    auto_sync: bool = True,
 ) -> Recording:
     """Record the body once for each block. A fault of the kernel's ends up among the program's findings.
 
     The body starts on the cores that `kernel_type` names, or with none on vector cores. If it turns out to need cube
     cores, recording starts again from `bind`. `insert_sync` puts in the flags between pipes that work in UB; None
-    does so if the kernel leaves the placing of a tensor to the compiler. Launches that are given one `device` share its
+    does so if the kernel leaves the placing of a tensor to the compiler. `auto_sync` puts in those between Scalar and
+    those pipes, and the barriers between dependent vector calls. Launches that are given one `device` share its
     addresses and its L2.
     """
     if not 1 <= blocks <= MAX_BLOCKS:
@@ -99,11 +103,10 @@ def record(
         recording = _record(
             bind, _Placement(device or Device(settings.chip), blocks, mode, ratio, kernel_type is not None), settings
         )
-        streams = recording.recorder.program.streams
-        streams.sort(key=lambda stream: (stream.core.group, stream.core.kind, stream.core.sub, stream.client))
-        if recording.recorder.wants_sync if insert_sync is None else insert_sync:
-            for stream in streams:
-                stream.nodes[:] = with_sync(stream.nodes)
+        recorder, program = recording.recorder, recording.recorder.program
+        program.streams.sort(key=lambda stream: (stream.core.group, stream.core.kind, stream.core.sub, stream.client))
+        program.auto_sync = auto_sync
+        insert_flags(program, settings.chip, auto_sync, recorder.wants_sync if insert_sync is None else insert_sync)
     return recording
 
 
@@ -157,10 +160,12 @@ def _record(bind: Bind, placement: _Placement, settings: LaunchSettings) -> Reco
         for core, index in _cores(chip, placement):
             token = current_block.set(KernelBlock(placement.mode, index, placement.blocks, ratio))
             try:
-                with recorder.next_block(core):
+                with recorder.next_block(core) as own:
+                    own.stateful.append(own.state(SyncState))
                     recorder.stack.call(body)
             finally:
                 current_block.reset(token)
+        pair_mutexes(recorder)
     except NeedsCube:
         return _record(bind, replace(placement, mode="matmul_mix"), settings)
     except KernelFault as fault:

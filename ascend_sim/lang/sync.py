@@ -1,6 +1,8 @@
 """Flags between pipes and between cores, and barriers."""
 
+from collections.abc import Hashable
 from enum import Enum
+from typing import Any
 
 from ascend_sim.hardware.catalog import families_where
 from ascend_sim.hardware.chip import Feature
@@ -14,7 +16,8 @@ __all__ = [
 ]  # fmt: skip
 
 CROSS_CORE_IDS = 16
-SYNC_ALL_ID = 11
+SYNC_ALL_ID, SYNC_ALL_OF_A_KIND_ID = 11, 14
+_NOT_ON_CUBE, _NOT_ON_VECTOR = (Pipe.VECTOR, Pipe.MTE3), (Pipe.MTE1, Pipe.CUBE, Pipe.FIXPIPE)
 _MODES = {0: Scope.SAME_KIND, 1: Scope.SIBLINGS, 2: Scope.GROUP, 4: Scope.ONE}
 
 
@@ -49,6 +52,21 @@ _EVENTS = {
     CoreKind.VECTOR: _VECTOR_EVENTS,
     CoreKind.COUPLED: _CUBE_EVENTS | _VECTOR_EVENTS | _both_ways("M_V MTE1_V"),
 }
+
+
+class SyncState:
+    """What a block's calls on flags and mutexes leave for its later ones. `launch` has `save` include it."""
+
+    def __init__(self) -> None:
+        self.awaited: tuple[CrossFlag, ...] = ()
+        """Its own sets of modes 0 and 1 that it has not yet waited for, where a wait has no mode."""
+        self.mutex_ids: frozenset[int] = frozenset()
+
+    def save(self) -> Hashable:
+        return self.awaited, self.mutex_ids
+
+    def restore(self, state: Any) -> None:
+        self.awaited, self.mutex_ids = state
 
 
 def require(feature: Feature, what: str) -> None:
@@ -135,26 +153,52 @@ def _cross_flag(flag_id: int, mode_id: int) -> CrossFlag:
     return CrossFlag(number, _MODES[mode_id], sub)
 
 
+def _lacks(core: CoreRecorder, pipe: PipeID) -> bool:
+    """Where each pipe takes cross-core flags, the vendor's calls pass over a pipe that the core does not have."""
+    if not isinstance(pipe, PipeID):
+        fault("out_of_range", f"pipe is {pipe!r}; a cross-core call takes flag_id, mode_id and a PipeID, in that order")
+    lacked = _NOT_ON_CUBE if core.core.kind is CoreKind.CUBE else _NOT_ON_VECTOR
+    return "pipe_level_cross_wait" in core.chip.features and pipe.value in lacked
+
+
 def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
     """Report to other cores once `pipe` has finished its earlier work.
 
     Mode 0 joins all cores of this kind, 1 the two vector cores of a cube core, 2 a cube core and both its vector
-    cores, and 4 a cube core and one of them (ids from 16 on mean the second).
+    cores, and 4 a cube core and one of them (ids from 16 on mean the second). Only mode 4 can be set from PIPE_S.
     """
-    if not pipe.value:
+    if _lacks(core := active(), pipe):
+        return
+    flag = _cross_flag(flag_id, mode_id)
+    if pipe.value is None or (pipe is PipeID.PIPE_S and flag.scope is not Scope.ONE):
         fault("out_of_range", f"cross_core_set_flag from {pipe.name}; name the pipe whose work it reports")
-    signal(_cross_flag(flag_id, mode_id), pipe.value)
+    if flag.scope in (Scope.SAME_KIND, Scope.SIBLINGS) and "pipe_level_cross_wait" not in core.chip.features:
+        core.state(SyncState).awaited += (flag,)
+    signal(flag, pipe.value)
 
 
 def cross_core_wait_flag(flag_id: int, mode_id: int = 2, pipe: PipeID = PipeID.PIPE_S) -> None:
-    """Wait for a set from each partner of this mode. Only some chips hold `pipe` alone; the others hold Scalar."""
-    await_signal(_cross_flag(flag_id, mode_id), pipe.value or Pipe.SCALAR)
+    """Wait for a set from each partner. Some chips take the partners from `mode_id`, and hold `pipe` alone.
+
+    The others hold Scalar and ignore the mode: the partners are those of the sets of this id.
+    """
+    if _lacks(core := active(), pipe):
+        return
+    if "pipe_level_cross_wait" in core.chip.features:
+        await_signal(_cross_flag(flag_id, mode_id), pipe.value or Pipe.SCALAR)
+        return
+    # Modes 0 and 1 need this core's own set too, which has to come before a wait that holds Scalar.
+    state = core.state(SyncState)
+    if flag := next((each for each in state.awaited if each.id == flag_id), None):
+        at = state.awaited.index(flag)
+        state.awaited = state.awaited[:at] + state.awaited[at + 1 :]
+    await_signal(flag or _cross_flag(flag_id, 2 if mode_id in _MODES else mode_id))
 
 
 def sync_all(is_aiv_only: bool = True) -> None:
     """A barrier over all cores of this kind, or over all cores."""
     _need_all_at_once()
-    flag = CrossFlag(SYNC_ALL_ID + 1, Scope.SAME_KIND) if is_aiv_only else CrossFlag(SYNC_ALL_ID, Scope.EVERY)
+    flag = CrossFlag(SYNC_ALL_OF_A_KIND_ID, Scope.SAME_KIND) if is_aiv_only else CrossFlag(SYNC_ALL_ID, Scope.EVERY)
     pipe_barrier(PipeID.PIPE_ALL)
     signal(flag, Pipe.SCALAR)
     await_signal(flag)

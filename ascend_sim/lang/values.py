@@ -1,7 +1,7 @@
 """Scalar's reads and writes of single elements."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.isa.instructions import ScalarWork
@@ -9,6 +9,9 @@ from ascend_sim.isa.location import Where
 from ascend_sim.isa.program import Node
 from ascend_sim.isa.view import View
 from ascend_sim.lang.recorder import active, fault, unsupported, where, wrong_core
+
+if TYPE_CHECKING:
+    from ascend_sim.numerics.formats import Array
 
 POLLING_READS = 20_000
 """A loop that reads the same value this often, with nothing else changing, is waiting for another core."""
@@ -55,6 +58,17 @@ def read_values(view: View, call: str) -> list[Any]:
     if last.repeats == POLLING_READS:
         unsupported(f"polling memory with {call}")
     return list(decode(codes, view.dtype).ravel().tolist())
+
+
+def peek_values(view: View, call: str) -> "Array | None":
+    """What `view` will hold, with no access recorded. None inside a repeat or a template."""
+    from ascend_sim.numerics.formats import decode
+
+    core = active()
+    if core.scope is not None or core.launch.preview is None:
+        return None
+    access = ScalarWork(Pipe.SCALAR, "access", where(), reads=view)
+    return decode(core.launch.preview.codes(core.stream, access), view.dtype)
 
 
 def write_value(view: View, value: float) -> None:

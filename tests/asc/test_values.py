@@ -71,7 +71,7 @@ def test_scalar_has_to_wait_for_the_copy_that_it_reads():
             asc.wait_flag(asc.HardEvent.MTE2_S)
         local.get_value(0)
 
-    assert [codes(kernel, np.zeros(8, np.int32), waits) for waits in (False, True)] == [["race"], []]
+    assert [codes(kernel, np.zeros(8, np.int32), waits, auto_sync=False) for waits in (False, True)] == [["race"], []]
 
 
 def test_dump_tensor(capsys):

@@ -85,7 +85,10 @@ def test_callers_run_outwards_through_helpers_and_templates(wrap, code):
         inner(tensor)  # outer
 
     def kernel():
-        outer(asc.LocalTensor(asc.float32, POS.VECIN, 4 if code == "misaligned" else 0, 8))  # kernel
+        tensor = asc.LocalTensor(asc.float32, POS.VECIN, 4 if code == "misaligned" else 0, 8)
+        outer(tensor)  # kernel
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        tensor.get_value(0)
 
     (finding,) = attempt(kernel).findings
     assert (finding.code, marks(finding)) == (code, ["inner", "outer", "kernel"])
