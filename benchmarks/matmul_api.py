@@ -27,6 +27,8 @@ def kernel(a, b, c, tiling, by_tile):
 def through_the_api(size, cube_only, by_tile, checked):
     with asc.simulate("A2", numerics=checked, hazards=checked):
         tiler, tiling = host.MultiCoreMatmulTiling(), asc.adv.TCubeTiling()
+        for set_type in (tiler.set_a_type, tiler.set_b_type):
+            set_type(host.TPosition.GM, host.CubeFormat.ND, host.DataType.DT_FLOAT16)
         tiler.set_shape(size, size, size)
         tiler.set_dim(24 if cube_only else 48)
         tiler.get_tiling(tiling)

@@ -67,6 +67,7 @@ def make_tiling():
     tiler.set_traverse(host.MatrixTraverse.FIRSTM)
     tiling = asc.adv.TCubeTiling()
     assert tiler.get_tiling(tiling) == 0
+    tiling.step_m = tiling.step_n = 1  # or tiles would come in groups
     return tiling
 
 

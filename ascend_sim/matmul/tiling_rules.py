@@ -25,7 +25,7 @@ def _alignment(problem: Problem, tiling: Tiling, chip: Chip) -> Iterator[Violati
     axes = (
         ("m", problem.m, tiling.single_core_m, tiling.base_m, FRACTAL_ROWS),
         ("n", problem.n, tiling.single_core_n, tiling.base_n, FRACTAL_ROWS),
-        ("k", problem.k, tiling.single_core_k, tiling.base_k, base_k_unit(problem)),
+        ("k", problem.k, tiling.single_core_k, tiling.base_k, min(base_k_unit(problem), problem.k_unit)),
     )
     for (axis, whole, single, base, unit), granule in zip(axes, granules(problem, chip)):
         if base % unit:

@@ -69,4 +69,4 @@ class BatchMatmulTiling(MatmulApiTilingBase, BatchTiler):
 
 
 class MultiCoreMatmulTiling(MatmulApiTilingBase, MultiCoreTiler):
-    """Cuts a product over cores, all the cube cores by default, and tiles one core's share."""
+    """Cuts a product over the cores of `set_dim`, and tiles one core's share."""

@@ -8,15 +8,18 @@ from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.hardware.dtypes import DType, dtype_named
+from ascend_sim.hardware.dtypes import E8M0, DType, dtype_named
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.lang.tensors import TPosition
 from ascend_sim.matmul.api.config import API_WORDING, MatmulType
 from ascend_sim.matmul.api.enums import CubeFormat, DequantType, MatrixMadType, MatrixTraverse, ScheduleType
-from ascend_sim.matmul.api.tiler import OPEN, SizeRange, Sizes, TilingRequest, fill_tiling
+from ascend_sim.matmul.api.tiler import fill_tiling
+from ascend_sim.matmul.api.tiling_request import OPEN, SizeRange, Sizes, TilingRequest
 from ascend_sim.matmul.batch import BatchAxes
 from ascend_sim.matmul.cube_tiling import TCubeTiling
+from ascend_sim.matmul.rules import not_multiple
 
+_LOG = logging.getLogger(__name__)
 _ORDERS = {MatrixTraverse.FIRSTM: 0, MatrixTraverse.FIRSTN: 1}
 
 
@@ -36,7 +39,7 @@ def _sizes(m: int, n: int, k: int) -> Sizes:
 
 
 class HostTiler:
-    """Tiles a product for one core. The types are half, half and float in GM until they are set."""
+    """Tiles a product for one core. All the types are float32 in GM until they are set."""
 
     def __init__(self, chip: Chip) -> None:
         self._chip = chip
@@ -62,6 +65,18 @@ class HostTiler:
     def set_b_type(self, pos: TPosition, type: CubeFormat, data_type: Enum | DType, is_trans: bool = False) -> int:
         """Where B lies, its format and dtype, and whether it is transposed."""
         return self._set_type("b", pos, type, data_type, is_trans)
+
+    def set_scale_a_type(self, scale_pos: TPosition, scale_type: CubeFormat, is_scale_trans: bool = False) -> int:
+        """Where A's MX scales lie, their format, and whether they are transposed."""
+        return self._set_scales(0, MatmulType(scale_pos, scale_type, E8M0, is_scale_trans))
+
+    def set_scale_b_type(self, scale_pos: TPosition, scale_type: CubeFormat, is_scale_trans: bool = True) -> int:
+        """Where B's MX scales lie, their format, and whether they are transposed."""
+        return self._set_scales(1, MatmulType(scale_pos, scale_type, E8M0, is_scale_trans))
+
+    def _set_scales(self, side: int, scales: MatmulType) -> int:
+        a, b = self._request.scale_types
+        return self._set(scale_types=(a, scales) if side else (scales, b))
 
     def set_c_type(self, pos: TPosition, type: CubeFormat, data_type: Enum | DType) -> int:
         """Where C goes, and its format and dtype."""
@@ -89,8 +104,18 @@ class HostTiler:
         return self._set(org_shape=(*_sizes(org_m_in, org_n_in, k), int(org_kb_in or k)))
 
     def set_fix_split(self, base_m_in: int = OPEN, base_n_in: int = OPEN, base_k_in: int = OPEN) -> int:
-        """Fix sides of the base block, in elements; -1 leaves one open."""
-        return self._set(base=_sizes(base_m_in, base_n_in, base_k_in))
+        """Fix M or N of the base block, in elements; -1 leaves one open. K is the tiler's to choose, whatever is given.
+
+        Returns -1, and fixes no further side, at one that is not a whole number of fractals.
+        """
+        base = list(self._request.base)
+        for axis, (size, unit) in enumerate(zip(_sizes(base_m_in, base_n_in, base_k_in), self._request.fractal)):
+            if size != OPEN and (size < 1 or size % unit):
+                _LOG.warning("set_fix_split failed: %s", not_multiple(f"base_{'mnk'[axis]}", size, unit))
+                return -1
+            base[axis] = base[axis] if size == OPEN else size
+            self._set(base=tuple(base))
+        return 0
 
     def set_split_range(
         self,
@@ -101,7 +126,7 @@ class HostTiler:
         min_base_n: int = OPEN,
         min_base_k: int = OPEN,
     ) -> int:
-        """Limit the sides of the base block, in elements; -1 is no limit."""
+        """Limits on the base block, in elements; -1 is none. As on the chip, they do not bind."""
         most, least = _sizes(max_base_m, max_base_n, max_base_k), _sizes(min_base_m, min_base_n, min_base_k)
         return self._set(base_limits=SizeRange(most, least))
 
@@ -132,10 +157,8 @@ class HostTiler:
         return 0
 
     def set_sparse(self, is_sparse_in: bool = False) -> int:
-        """Refused if true."""
-        if is_sparse_in:
-            raise SimError("set_sparse: sparse Matmul is not modelled; give B dense")
-        return 0
+        """Whether B has two values in every four along K, and an index."""
+        return self._set(sparse=bool(is_sparse_in))
 
     def set_matmul_config_params(
         self,
@@ -146,12 +169,12 @@ class HostTiler:
         en_vec_nd2nz_in: bool = False,
         *,
         config_params: MatmulConfigParams | None = None,
-    ) -> int:
+    ) -> None:
         """A MatmulConfigParams, or its fields."""
         if not isinstance(params := config_params or mm_config_type_in, MatmulConfigParams):
             params = MatmulConfigParams(params, schedule_type=schedule_type_in, traverse=traverse_in)
-        order = _ORDERS.get(params.traverse, self._request.iterate_order)
-        return self._set(mdl=params.mm_config_type == 1, schedule_type=params.schedule_type, iterate_order=order)
+        order = _ORDERS.get(params.traverse)
+        self._set(mdl=params.mm_config_type == 1, schedule_type=params.schedule_type, iterate_order=order)
 
     def _set_layout(self, name: str, *axes: int) -> int:
         return self._set(axes=self._request.axes | {name: BatchAxes(*map(int, axes))}, batch_in_l1=True)
@@ -186,8 +209,10 @@ class HostTiler:
             fill_tiling(self._request, tiling)
         except SimError as error:
             self.refusal = error
-            logging.getLogger(__name__).warning("get_tiling failed: %s", error)
+            _LOG.warning("get_tiling failed: %s", error)
             return -1
+        for wish in self._request.unmet_wishes(tiling):
+            _LOG.warning("get_tiling: %s, as the vendor's tiler does", wish)
         self._last, self.refusal = tiling, None
         return 0
 
@@ -211,21 +236,20 @@ class BatchTiler(HostTiler):
 
 
 class MultiCoreTiler(HostTiler):
-    def __init__(self, chip: Chip) -> None:
-        super().__init__(chip)
-        self.set_dim(chip.cube_cores)
-
     def set_dim(self, dim: int) -> int:
-        """The cores to cut the product over: vector cores in MIX mode, else cube cores."""
+        """The cores to cut the product over, 1 until it is set: vector cores in MIX mode, else cube cores."""
         return self._set(cores=int(dim))
 
-    def enable_multi_core_split_k(self, flag: bool) -> int:
+    def enable_multi_core_split_k(self, flag: bool) -> None:
         """Whether K may be cut too."""
-        return self._set(split_k=bool(flag))
+        self._set(split_k=bool(flag))
+
+    set_split_k = enable_multi_core_split_k
 
     def set_single_shape(self, single_m_in: int = OPEN, single_n_in: int = OPEN, single_k_in: int = OPEN) -> int:
-        """Fix sides of a core's share, in elements; -1 leaves one open."""
-        return self._set(single=_sizes(single_m_in, single_n_in, single_k_in))
+        """Fix a core's share, in elements. A side left at -1 is not cut, and `used_core_num` is that of `set_dim`."""
+        given = _sizes(single_m_in, single_n_in, single_k_in)
+        return self._set(single=tuple(new if new > 0 else old for new, old in zip(given, self._request.single)))
 
     def set_single_range(
         self,
@@ -236,11 +260,11 @@ class MultiCoreTiler(HostTiler):
         min_n: int = OPEN,
         min_k: int = OPEN,
     ) -> int:
-        """Limit the sides of a core's share, in elements; -1 is no limit."""
+        """Limits on a core's share, in elements; -1 is none. As on the chip, they do not bind."""
         return self._set(single_limits=SizeRange(_sizes(max_m, max_n, max_k), _sizes(min_m, min_n, min_k)))
 
     def set_align_split(self, align_m: int, align_n: int, align_k: int) -> int:
-        """A core's share is a multiple of these many elements; -1 is any."""
+        """What a core's share should be a multiple of, in elements; -1 is any. As on the chip, it does not bind."""
         return self._set(alignment=_sizes(align_m, align_n, align_k))
 
     def get_single_shape(self) -> Sizes | None:

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
 from ascend_sim.hardware.units import Pipe, Space
+from ascend_sim.isa.findings import Finding
 from ascend_sim.lang.queues import TPipe, reserved_bytes
 from ascend_sim.lang.recorder import CoreRecorder, fault
 from ascend_sim.lang.sync import PipeID, order, pipe_barrier
@@ -29,9 +30,9 @@ class _SharedBuffers(TPipe):
         super().__init__()
         self.ranges = ranges
 
-    def reserve(self, space: Space, holder: str, count: int, size_bytes: int) -> list[int]:
+    def _take(self, space: Space, holder: str, count: int, size_bytes: int) -> tuple[list[int], Finding | None]:
         if space not in self.ranges:
-            return super().reserve(space, holder, count, size_bytes)
+            return super()._take(space, holder, count, size_bytes)
         free, size = self.ranges[space], reserved_bytes(space, size_bytes)
         if count * size > len(free):
             fault(
@@ -39,8 +40,8 @@ class _SharedBuffers(TPipe):
             )
         self.ranges[space] = free[count * size :]
         if space is not Space.UB and (excess := self.ranges[space].start - self.used_bytes(space)) > 0:
-            super().reserve(space, holder, 1, excess)
-        return [free.start + index * size for index in range(count)]
+            super()._take(space, holder, 1, excess)
+        return [free.start + index * size for index in range(count)], None
 
 
 class MatmulService:

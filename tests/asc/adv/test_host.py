@@ -1,4 +1,6 @@
-"""The host tilers. Verdicts marked as the vendor's are those that asc-devkit's own tiler tests assert."""
+"""The host tilers. The vendor's cuts are what asc-devkit's tiler gives, and its verdicts what its tests assert."""
+
+from math import prod
 
 import numpy as np
 import pytest
@@ -23,7 +25,7 @@ def ask(shape, chip="A2", dtype="FLOAT16", c="FLOAT", a_form="ND", c_at="GM", tr
     tiler.set_shape(*shape)
     tiler.set_dim(dim)
     for name, arguments in calls.items():
-        assert getattr(tiler, name)(*arguments) == 0
+        assert getattr(tiler, name)(*arguments) in (0, None)
     plan = adv.TCubeTiling()
     return tiler.get_tiling(plan), plan, tiler
 
@@ -43,12 +45,13 @@ def test_every_tiling_runs_on_norm_and_mdl_with_the_usual_offsets(shape, where, 
     assert status == 0
     assert plan.used_core_num <= dim
     a, b, c = small(m, k), small(k, n, seed=1), np.zeros((m, n), np.float32)
+    shares = prod(map(asc.ceildiv, shape, (plan.single_core_m, plan.single_core_n, plan.single_core_k)))
 
     def body(a, b, c):
         mm = matmul(
             plan, kind(is_trans=trans[0]), kind(is_trans=trans[1]), config=adv.get_mdl_config() if mdl else None
         )
-        if asc.get_block_idx() < plan.used_core_num:
+        if asc.get_block_idx() < min(plan.used_core_num, shares):
             rest, row = divmod(asc.get_block_idx(), asc.ceildiv(m, plan.single_core_m))
             depth, col = divmod(rest, asc.ceildiv(n, plan.single_core_n))
             row, col, depth = row * plan.single_core_m, col * plan.single_core_n, depth * plan.single_core_k
@@ -65,33 +68,76 @@ def test_every_tiling_runs_on_norm_and_mdl_with_the_usual_offsets(shape, where, 
     np.testing.assert_array_equal(c, product(a, b))
 
 
-@pytest.mark.parametrize(("shape", "dim"), [((512, 1024, 512), 48), ((128, 30720, 64), 24), ((64, 64, 64), 16)])
-def test_all_the_cores_asked_for_are_used(shape, dim):
-    _, plan, tiler = ask(shape, dim=dim)
-    cores, down, across = tiler.get_core_num()
-    assert plan.used_core_num == cores == down * across == dim
+@pytest.mark.parametrize(
+    ("shape", "options", "cut", "base", "order"),
+    [
+        ((512, 128, 128), {"dim": 2}, (2, 512, 64, 128), (256, 64, 64), (0, 2, 1)),
+        ((512, 512, 128), {"dim": 2}, (2, 256, 512, 128), (128, 256, 64), (0, 2, 2)),
+        ((1024, 512, 256), {"dim": 16, "dtype": "FLOAT"}, (16, 128, 256, 256), (128, 256, 32), (1, 1, 1)),
+        ((64, 64, 64), {"dim": 16}, (1, 64, 64, 64), (64, 64, 64), (0, 1, 1)),
+        ((1000, 700, 500), {"dim": 24}, (16, 126, 352, 500), (128, 256, 64), (1, 1, 1)),
+        ((4096,) * 3, {"dim": 32, "chip": "950", "trans": (0, 1)}, (32, 128, 4096, 4096), (128, 256, 64), (0, 1, 1)),
+        ((16, 16, 1024), {"dim": 24, "enable_multi_core_split_k": [True]}, (2, 16, 16, 512), (16, 16, 512), (0, 1, 1)),
+        ((128, 2048, 1024), {"dim": 8, "chip": "310P"}, (8, 128, 256, 1024), (128, 256, 64), (0, 1, 1)),
+        ((4096, 4096, 1024), {"dim": 24, "set_shape": (-1, -1, -1)}, (24, 1024, 768, 1024), (128, 256, 64), (0, 1, 1)),
+        ((128, 2048, 512), {"dim": 24, "set_shape": (-1, -1, 512)}, (16, 128, 128, 512), (128, 128, 128), (0, 1, 1)),
+    ],
+)  # fmt: skip
+def test_the_vendors_cut_base_block_and_order(shape, options, cut, base, order):
+    _, plan, tiler = ask(shape, **options)
+    assert (plan.used_core_num, *tiler.get_single_shape()) == cut
+    assert (plan.base_m, plan.base_n, plan.base_k) == base
+    assert (plan.iterate_order, plan.step_m, plan.step_n) == order
 
 
 @pytest.mark.parametrize("traverse", ["FIRSTM", "FIRSTN"])
-def test_a_fused_kernel_gets_whole_tiles_in_the_order_it_asked_for(traverse):
+def test_a_fused_kernel_gets_the_tiles_and_the_order_it_asked_for(traverse):
     options = {"set_traverse": [host.MatrixTraverse[traverse]], "set_fix_split": (256, 128, -1), "enable_bias": [True]}
     _, plan, _ = ask((1024, 640, 256), dim=2, c_at="VECCALC", **options)
     assert (plan.single_core_m, plan.single_core_n, plan.base_m, plan.base_n) == (512, 640, 256, 128)
-    assert (plan.iterate_order, plan.step_m, plan.step_n, plan.is_bias) == (traverse == "FIRSTN", 1, 1, 1)
+    assert (plan.iterate_order, plan.is_bias) == (traverse == "FIRSTN", 1)
 
 
-@pytest.mark.parametrize("chip", ["A2", "350", "310P"])
-def test_open_bases_for_c_in_ub_divide_the_shape_and_fit(chip):
-    _, plan, tiler = ask((480, 1280, 256), chip, c_at="VECIN")
-    assert 480 % plan.base_m == 1280 % plan.base_n == 0
-    assert plan.base_m * plan.base_n * 4 + plan.trans_length <= tiler._chip.ub_bytes
+def test_buffer_space_binds():
+    assert 0 < ask((1024, 1024, 1024), set_buffer_space=(65536,))[1].share_l1_size <= 65536
 
 
-def test_ranges_and_buffer_space_bind():
-    _, plan, _ = ask((1024, 1024, 1024), set_split_range=(64, 64, 32), set_buffer_space=(65536,))
-    assert (plan.base_m, plan.base_n, plan.base_k) == (64, 64, 32)
-    assert (plan.depth_a1 + plan.depth_b1) * 64 * 32 * 2 == plan.share_l1_size <= 65536
-    assert ask((1024, 1024, 64), dim=16, set_single_range=(128, -1, -1))[1].single_core_m <= 128
+@pytest.mark.parametrize(
+    ("call", "arguments"),
+    [
+        ("set_split_range", (64, 64, 32)),
+        ("set_single_range", (64, -1, -1)),
+        ("set_align_split", (96, 96, -1)),
+        ("set_fix_split", (-1, -1, 16)),
+    ],
+)
+def test_what_the_vendors_tiler_ignores_is_ignored_aloud(call, arguments, caplog):
+    assert ask((1024, 1024, 1024), dim=4, **{call: arguments})[1] == ask((1024, 1024, 1024), dim=4)[1]
+    assert call in caplog.text
+
+
+def test_types_are_float32_and_cores_one_until_they_are_set(caplog):
+    with asc.simulate("A2"):
+        tiler, plan = host.MultiCoreMatmulTiling(), adv.TCubeTiling()
+    tiler.set_shape(32, 16, 8)
+    assert (tiler.set_fix_split(24), tiler.set_fix_split(32, 16, 8), tiler.get_tiling(plan)) == (-1, 0, 0)
+    assert (plan.used_core_num, plan.base_m, plan.base_n, plan.base_k) == (1, 32, 16, 8)
+    assert "base_m = 24 is not a multiple of 16" in caplog.text
+
+
+def test_float32_runs_with_the_base_k_of_8_that_the_tiler_gives_it():
+    _, plan, _ = ask((48, 32, 40), dtype="FLOAT")
+    plan.base_k = 8
+    a, b, c = small(48, 40, dtype=np.float32), small(40, 32, dtype=np.float32), np.zeros((48, 32), np.float32)
+
+    def body(a, b, c):
+        mm = matmul(plan, kind("float32"), kind("float32"))
+        mm.set_tensor_a(a)
+        mm.set_tensor_b(b)
+        mm.iterate_all(c)
+
+    clean(launch(body, a, b, c))
+    np.testing.assert_array_equal(c, product(a, b))
 
 
 THREE = {"set_matmul_config_params": (1, False, host.ScheduleType.N_BUFFER_33)}
@@ -109,7 +155,7 @@ LAYOUTS = {"set_a_layout": (1, 32, 2, 3, 80), "set_b_layout": (1, 4096, 2, 3, 80
         ((384, 512, 192), FP32_THREE | {"dim": 24, "enable_multi_core_split_k": [True]}, None),
         ((1, 26, 5056), {"chip": "950", "dtype": "FLOAT4_E1M2", "a_form": "VECTOR"}, None),
         ((64, 2048, 0), {}, "POS"),
-        ((384, 512, 192), FP32_THREE | {"set_fix_split": [0]}, "POS"),
+        ((64, 2048, 64), {"set_fix_split": [128]}, "SHARE"),
         ((384, 512, 192), FP32_THREE | {"set_fix_split": [96], "set_single_shape": (384, 512, 192)}, "NBUFFER33"),
         ((1024, 512, 512), FP32_THREE, "L0A"),
         ((480, 512, 384), THREE | {"c": "FLOAT16", "set_fix_split": (-1, 256)}, "L0C"),
@@ -137,8 +183,3 @@ def test_a_batch_is_tiled_by_one_matrix_of_its_layout():
     _, plan, _ = ask((192, 1536, 64), trans=(False, True), dim=2, set_batch_num=[3], **layouts)
     assert (plan.single_core_m, plan.single_core_n, plan.single_core_k, plan.used_core_num) == (32, 256, 64, 1)
     assert (plan.batch_num, plan.b_layout_info_s, plan.c_layout_info_s2) == (3, 256, 256)
-
-
-def test_cuts_fall_on_cache_lines_where_they_can():
-    assert ask((4096, 4096, 4096), dim=48)[1].single_core_n % 256 == 0
-    assert ask((4096, 4096, 4096), dim=48, trans=(True, True))[1].single_core_m % 256 == 0
