@@ -39,6 +39,9 @@ MEANINGS = {
     "fixpipe_c310": "FixpipeParamsC310",
     "fixpipe_column_major": "Fixpipe writes column-major",
     "fixpipe_scaled_floats": "Fixpipe scales into bfloat16, and from float32 into any float type",
+    "mutex": "Mutexes between pipes",
+    "vector_in_order": "Dependent vector calls need no barrier",
+    "scalar_atomics": "Scalar's atomic calls on global memory",
 }
 PATHS = {
     (Space.L0C, Space.GM): "Fixpipe to global memory",

@@ -36,7 +36,9 @@ def _output_to_stderr() -> Iterator[None]:
 @click.option("--hazards/--no-hazards", default=True, help="Look for races and unwritten reads.  [default: on]")
 @click.option("--numerics/--no-numerics", default=True, help="Compute the outputs.  [default: on]")
 @click.option(
-    "--overflow", type=click.Choice(["saturate", "inf"]), default="saturate", help="What a float out of range becomes."
+    "--overflow",
+    type=click.Choice(["saturate", "inf"]),
+    help="What a float out of range becomes.  [default: the chip's own mode]",
 )
 @output_options
 def command(script: Path, arguments: Sequence[str], outputs: Outputs, **settings: Any) -> None:

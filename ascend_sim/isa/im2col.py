@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
-class Axis(Struct, frozen=True, gc=False):
+class FilterAxis(Struct, frozen=True, gc=False):
     """How the filter slides along the height or the width. All count pixels."""
 
     size: int
@@ -29,8 +29,8 @@ class Im2Col(Struct, frozen=True, gc=False):
     The feature map is planes of `c0` channels, each pixel by pixel. Channels left over make a last, narrower plane.
     """
 
-    height: Axis
-    width: Axis
+    height: FilterAxis
+    width: FilterAxis
     places_across: int
     channels: int
     c0: int
@@ -56,4 +56,4 @@ class Im2Col(Struct, frozen=True, gc=False):
         inside = (y >= 0) & (y < self.height.size) & (x >= 0) & (x < self.width.size)
         inside &= np.array(self.cols) < taps * self.channels
         index = self.origin + plane * self.plane + (y * self.width.size + x) * depth + channel
-        return np.where(inside, source.take(index % source.size), fill).astype(source.dtype)
+        return np.asarray(np.where(inside, source.take(index % source.size), fill), source.dtype)

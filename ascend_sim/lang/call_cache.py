@@ -28,7 +28,8 @@ def cached(function: Callable[_Parameters, None]) -> Callable[_Parameters, None]
     """`function`, skipped when a line repeats a call that gave no flag and no finding.
 
     Its instructions must follow from its arguments (but not a tensor's length), the registers and the kind of core,
-    and it must change nothing else. With a global tensor it is repeated at any address, if it gave one load or store.
+    and it must change nothing else but the registers. With a global tensor it is repeated at any address, if it gave
+    one load or store.
     """
 
     @wraps(function)
@@ -59,11 +60,13 @@ def cached(function: Callable[_Parameters, None]) -> Callable[_Parameters, None]
             start, reports = len(core.nodes), core.launch.reports
             function(*arguments, **keywords)
             if key and core.launch.reports == reports and _is_worth_keeping(core, core.nodes[start:], remote):
-                core.launch.cached_calls[key] = core.nodes[start:]
-        elif remote is None:
-            core.nodes += known
+                core.launch.cached_calls[key] = core.nodes[start:], core.registers
+            return
+        nodes, core.registers = known
+        if remote is None:
+            core.nodes += nodes
         else:
-            core.nodes.append(with_global_address(known[0], remote.address))  # type: ignore[arg-type]
+            core.nodes.append(with_global_address(nodes[0], remote.address))
 
     return call
 

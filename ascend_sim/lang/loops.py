@@ -5,6 +5,8 @@ from functools import wraps
 from numbers import Number
 from typing import Any, TypeVar
 
+from msgspec.structs import replace
+
 from ascend_sim.hardware.units import Space
 from ascend_sim.isa.program import Body, Call, Repeat
 from ascend_sim.lang.recorder import CoreState, Template, active, fault, where
@@ -33,6 +35,10 @@ def repeat(count: int, *moving: tuple[Pointer, int]) -> Iterator[list[Pointer]]:
     Each tensor moves on by its stride, in elements. The body must leave every queue as it found it,
     so with two buffers it holds two rounds of work.
     """
+    return _rounds(count, moving, first=True)
+
+
+def _rounds(count: int, moving: Sequence[tuple[Pointer, int]], first: bool) -> Iterator[list[Pointer]]:
     if count < 1:
         return
     core, line = active(), where()
@@ -40,10 +46,14 @@ def repeat(count: int, *moving: tuple[Pointer, int]) -> Iterator[list[Pointer]]:
     before = core.save()
     with core.body() as nodes:
         yield [rebased(tensor, base) for base, (tensor, _) in enumerate(moving, start=1)]
-    if count > 1 and core.save() != before:
+    after = core.save()
+    alike = count == 1 or after == before
+    if not alike and (not first or replace(after, registers=before.registers) != before):
         fault("invalid_loop", "the body of repeat must leave each queue as it found it; use each buffer once in it")
     strides = (0, *(stride * tensor.dtype.bits // 8 for tensor, stride in moving))
-    core.nodes.append(Repeat(Body(nodes), parents, offsets, strides, count, line))
+    core.nodes.append(Repeat(Body(nodes), parents, offsets, strides, count if alike else 1, line))
+    if not alike:  # the first round sets registers that the others find set
+        yield from _rounds(count - 1, [(tensor + stride, stride) for tensor, stride in moving], first=False)
 
 
 def call_template(key: Hashable, addresses: tuple[int, ...], record: Callable[..., Kept], *arguments: Any) -> Kept:

@@ -116,8 +116,8 @@ class Recorder(_Extensible):
         self.stack = PythonStack()
         self.bodies: dict[Hashable, Template[Any]] = {}
         """By the key of `call_template`. All cores share them, so that each is recorded once."""
-        self.cached_calls: dict[Hashable, list[Node]] = {}
-        """The instructions that repeated calls gave; see `call_cache`."""
+        self.cached_calls: dict[Hashable, Any] = {}
+        """What repeated calls gave; see `call_cache`."""
         self.preview: Preview | None = None
         """Supplies the values that a kernel reads while it is recorded."""
         self.in_waves = False

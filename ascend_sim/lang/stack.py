@@ -7,7 +7,7 @@ from types import CodeType, FrameType
 
 from ascend_sim.isa.location import SourceLine, Where, call_chain
 
-_LANGUAGE = ("ascend_sim.lang", "ascend_sim.asc", "ascend_sim.matmul.api", "contextlib")
+_LANGUAGE = ("ascend_sim.lang", "ascend_sim.asc", "ascend_sim.adv", "ascend_sim.matmul.api", "contextlib")
 _is_language: dict[str, bool] = {}
 """By file: whether it is part of the kernel language, whose frames no location shows."""
 _is_users: dict[str, bool] = {}

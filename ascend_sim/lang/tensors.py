@@ -75,7 +75,7 @@ class Origin(Struct, frozen=True):
     position: TPosition
     holder: str = ""
     end: int = 0
-    """The address at which its holder's buffer ends; 0 if it was placed by hand."""
+    """The address at which its holder's buffer ends, or it does if it was placed by hand; 0 if unknown."""
     buffer: int = 0
     free: Container[int] = ()
     """The buffers that its queue has free at the moment."""
@@ -236,7 +236,8 @@ class LocalTensor(Tensor):
     ) -> None:
         super().__init__(pos if isinstance(pos, Space) else pos.space, addr, dtype, dtype.bytes_of(tile_size))
         if isinstance(pos, TPosition):
-            self.origin, chip, end = Origin(pos), active().chip, addr + self.size_bytes
+            chip, end = active().chip, addr + self.size_bytes
+            self.origin = Origin(pos, end=end if tile_size else 0)
             if self.space is not Space.GM and end > (capacity := chip.capacity(self.space)):
                 report(
                     "overflow",

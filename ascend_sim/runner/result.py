@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pkgutil import resolve_name
 from statistics import fmean
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, cast
 
 import msgspec
 
@@ -46,6 +46,15 @@ class OperatorSummary(msgspec.Struct, frozen=True):
     waves: Waves | None = None
     grouped: bool = False
     """Its cores work on groups of different sizes, so each core's load is worth showing."""
+
+
+class Dump(NamedTuple):
+    """What one `dump_tensor` saw."""
+
+    desc: int
+    core: str
+    position: str
+    values: "Array"
 
 
 class Moved(msgspec.Struct):
@@ -109,6 +118,7 @@ class Result:
     version: str = __version__
     exact: bool = False
     """Stepping was asked for."""
+    dumps: list[Dump] = field(default_factory=list)
 
     @property
     def chip(self) -> str:

@@ -218,7 +218,7 @@ def test_masked_off_elements_are_not_touched(mask, races):
     assert bool(findings_of(load, fill)) == races
 
 
-@asc.jit
+@asc.jit(auto_sync=False)
 def scalar_in_the_middle(x, missing):
     buffer = local(asc.float32, Pos.VECIN)
     asc.data_copy(buffer, tensor(x), 64)

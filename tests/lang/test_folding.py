@@ -264,7 +264,7 @@ def from_one_line(call, values):
         for value in values:
             call(asc.LocalTensor(source.dtype, POS.VECIN, 0, 64), source, value)
 
-    return assert_equal_to_the_plain_run(asc.jit(kernel)[1], noise(64, np.float32))
+    return assert_equal_to_the_plain_run(asc.jit(kernel, auto_sync=False)[1], noise(64, np.float32))
 
 
 def pad_by_field(tensor, source, value):

@@ -98,7 +98,7 @@ def read_and_use(buffer, source):
 
 @pytest.mark.parametrize("delay", [0, 30, 1000, 3000])
 def test_cores_that_start_their_loop_at_different_times_still_meet_in_l2(delay):
-    @asc.jit
+    @asc.jit(auto_sync=False)
     def kernel(x):
         buffer = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 0, 16384)
         for _ in asc.repeat(delay * (asc.get_block_idx() % 2)):
