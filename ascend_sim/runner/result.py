@@ -48,7 +48,7 @@ class OperatorSummary(msgspec.Struct, frozen=True):
     """Its cores work on groups of different sizes, so each core's load is worth showing."""
 
 
-class Dump(NamedTuple):
+class TensorDump(NamedTuple):
     """What one `dump_tensor` saw."""
 
     desc: int
@@ -118,7 +118,7 @@ class Result:
     version: str = __version__
     exact: bool = False
     """Stepping was asked for."""
-    dumps: list[Dump] = field(default_factory=list)
+    dumps: list[TensorDump] = field(default_factory=list)
 
     @property
     def chip(self) -> str:
