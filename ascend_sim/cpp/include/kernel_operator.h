@@ -1,0 +1,12 @@
+// The device API. Each family has a header of its own.
+#pragma once
+#include <cassert>
+#include <cmath>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+#include <limits>
+#include <utility>
+
+#include "ascend_sim/cores.h"
+#include "ascend_sim/queues.h"

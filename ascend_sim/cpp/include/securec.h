@@ -1,0 +1,20 @@
+// The bounded copies that the vendor's host code uses.
+#pragma once
+#include <cerrno>
+#include <cstring>
+
+using errno_t = int;
+#define EOK 0
+
+inline errno_t memcpy_s(void* dst, size_t dstMax, const void* src, size_t count) {
+  return count > dstMax ? ERANGE : (std::memmove(dst, src, count), EOK);
+}
+inline errno_t memmove_s(void* dst, size_t dstMax, const void* src, size_t count) {
+  return memcpy_s(dst, dstMax, src, count);
+}
+inline errno_t memset_s(void* dst, size_t dstMax, int value, size_t count) {
+  return count > dstMax ? ERANGE : (std::memset(dst, value, count), EOK);
+}
+inline errno_t strcpy_s(char* dst, size_t dstMax, const char* src) {
+  return memcpy_s(dst, dstMax, src, std::strlen(src) + 1);
+}

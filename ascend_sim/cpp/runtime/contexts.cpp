@@ -1,0 +1,153 @@
+// Python's commands, and the stacks that they run on.
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <deque>
+
+#include "ascend_sim/forward.h"
+#include "runtime.h"
+
+extern "C" {
+sim::BlockPlace ascend_sim_block;
+int64_t block_idx, block_num;
+}
+
+namespace sim {
+namespace {
+
+constexpr size_t kStackBytes = 8 << 20, kGuardBytes = 1 << 20;
+
+// cpp/process.py spells these.
+enum class Order : Word { Answer, Call, StartBlock };
+struct Command {
+  Order order;
+  Word context, length;
+};
+struct Callee {
+  void (*callBack)(void*, const Word*);
+  void* function;
+};
+struct BlockStart {
+  BlockPlace place;
+  int64_t builtinIndex;
+  Callee callee;
+};
+
+int channel;
+Command command;
+std::vector<Word> words;
+std::deque<Context> contexts(1);
+
+void receive(void* data, size_t size) {
+  for (char* at = static_cast<char*>(data); size;) {
+    ssize_t got = read(channel, at, size);
+    if (got < 0 && errno == EINTR) continue;
+    if (got <= 0) _exit(0);  // the simulator has done with us
+    at += got, size -= got;
+  }
+}
+
+void switchTo(Context& next) {
+  Context* last = current;
+  if (last == &next) return;
+  current = &next;
+  ascend_sim_block = next.place, block_idx = next.builtinIndex, block_num = next.place.count;
+  swapcontext(&last->registers, &next.registers);
+}
+
+// The arguments are copied, since later commands replace `words`.
+void run(Callee callee, size_t firstArgument) {
+  std::vector<Word> arguments(words.begin() + firstArgument, words.end());
+  const void* outer = current->outermostFrame;
+  current->outermostFrame = __builtin_frame_address(0);
+  callee.callBack(callee.function, arguments.data());
+  current->outermostFrame = outer;
+}
+
+void blockMain() {
+  run(reinterpret_cast<const BlockStart*>(words.data())->callee, sizeof(BlockStart) / sizeof(Word));
+  report("returned");  // never answered
+}
+
+void startBlock() {
+  if (contexts.size() <= command.context) contexts.resize(command.context + 1);
+  Context& block = contexts[command.context];
+  if (!block.stack) {
+    void* memory = mmap(nullptr, kGuardBytes + kStackBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    block.stack = static_cast<char*>(memory) + kGuardBytes;
+    if (mprotect(block.stack, kStackBytes, PROT_READ | PROT_WRITE)) abort();
+  }
+  auto* start = reinterpret_cast<const BlockStart*>(words.data());
+  block.place = start->place, block.builtinIndex = start->builtinIndex;
+  block.states.assign(2, 0);  // no object, and the pipe
+  readsSinceTransfer = 0;
+  getcontext(&block.registers);
+  block.registers.uc_stack = {block.stack, 0, kStackBytes};
+  makecontext(&block.registers, blockMain, 0);
+  switchTo(block);
+}
+
+// Its kernels and launches announce themselves as it loads.
+const char* loadLibrary(const char* path) { return dlopen(path, RTLD_NOW | RTLD_LOCAL) ? nullptr : dlerror(); }
+
+// `arguments` holds them all, each followed by `separator`.
+bool runMain(const char* path, int count, const char* arguments, char separator) {
+  auto entry = reinterpret_cast<int (*)(int, char**)>(dlsym(dlopen(path, RTLD_NOW | RTLD_NOLOAD), "main"));
+  if (!entry) return false;
+  std::vector<char*> argv;
+  for (char* at = strdup(arguments); count--; *at++ = 0) argv.push_back(at), at = strchr(at, separator);
+  argv.push_back(nullptr);
+  exit(entry(argv.size() - 1, argv.data()));
+}
+
+}  // namespace
+
+Context* current = &contexts[0];
+
+bool inKernel() { return current->stack; }
+
+void sendBytes(const void* data, size_t size) {
+  for (auto* at = static_cast<const char*>(data); size;) {
+    ssize_t sent = write(channel, at, size);
+    if (sent < 0 && errno == EINTR) continue;
+    if (sent <= 0) _exit(0);
+    at += sent, size -= sent;
+  }
+}
+
+const Word* awaitAnswer() {
+  receive(&command, sizeof command);
+  words.resize(command.length);
+  receive(words.data(), command.length * sizeof(Word));
+  // Whoever is switched to finds its command waiting. The host starts blocks, as their own stacks may be in use.
+  switchTo(contexts[command.order == Order::StartBlock ? 0 : command.context]);
+  while (command.order == Order::StartBlock) startBlock();
+  if (command.order == Order::Answer) return words.data();
+  run(*reinterpret_cast<const Callee*>(words.data()), sizeof(Callee) / sizeof(Word));
+  return nullptr;
+}
+
+}  // namespace sim
+
+// Arguments: the socket, the shared memory, and the most memory that the program may take.
+int main(int, char** argv) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  sim::channel = atoi(argv[1]);
+  fcntl(sim::channel, F_SETFD, FD_CLOEXEC);
+  sim::mapMemories(atoi(argv[2]));
+  rlimit memory{strtoull(argv[3], nullptr, 10), strtoull(argv[3], nullptr, 10)}, noCoreFile{0, 0};
+  setrlimit(RLIMIT_DATA, &memory);
+  setrlimit(RLIMIT_CORE, &noCoreFile);
+  sim::catchCrashes();
+  sim::current->states.assign(2, 0);
+  sim::record("result", sim::function(sim::loadLibrary), sim::function(sim::runMain));
+  sim::report("returned");
+}

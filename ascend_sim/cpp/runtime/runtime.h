@@ -1,0 +1,65 @@
+// The child process that runs a user's program for the simulator. It knows no call of the API by name.
+#pragma once
+#include <ucontext.h>
+
+#include <vector>
+
+#include "ascend_sim/wire.h"
+
+namespace sim {
+
+// A line of control with its own stack: the host program, or one block of a launch.
+struct Context {
+  ucontext_t registers;
+  char* stack = nullptr;
+  const void* outermostFrame = nullptr;
+  BlockPlace place{};
+  int64_t builtinIndex = 0;
+  // By handle: Python's number for the state of each object, or 0 if it is not known.
+  std::vector<uint32_t> states;
+};
+
+// The start of global memory, where nothing is allocated. cpp/shared_memory.py has the same layout.
+struct Allocation {
+  Word start, end;
+  Word changing;      // instructions may store to it, so Python is asked for its values
+  Word readDirectly;  // a kernel has read it without asking
+};
+struct ControlPage {
+  Word signal, faultAddress, outOfMemory, depth, stack[60];
+  Word divisionByZero;  // where the first one was
+  Word allocationCount, unused[62];
+  Allocation allocations[];
+};
+inline ControlPage& control() { return *reinterpret_cast<ControlPage*>(kWindows); }
+
+struct Chain {
+  static constexpr size_t kMostFrames = 48;
+  size_t depth = 0;
+  Word addresses[kMostFrames];
+};
+
+// contexts.cpp
+extern Context* current;
+bool inKernel();
+// Carries out Python's commands until it answers this context.
+const Word* awaitAnswer();
+void sendBytes(const void* data, size_t size);
+
+// call_log.cpp
+void takeChain(Chain& chain, const void* frame);
+const Word* call(Verb verb, size_t length, const Chain& chain);
+// Sends the log with a word on why, such as "returned", and waits.
+const Word* report(const char* what);
+
+// scalar_access.cpp
+void mapMemories(int descriptor);
+Allocation* allocationNear(Word offset);
+// Finishes the load or store that the kernel made last.
+void settleAccess();
+extern Word readsSinceTransfer;
+
+// crashes.cpp
+void catchCrashes();
+
+}  // namespace sim

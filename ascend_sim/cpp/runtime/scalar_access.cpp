@@ -1,0 +1,145 @@
+// A kernel's own loads and stores, which the compiler announces just before each is made.
+//
+// Global memory holds what it held at the launch until Python runs the kernel's instructions. So a value that a kernel
+// stores, or that Python computes for it, stays there only until the kernel next calls or touches anything.
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "ascend_sim/forward.h"
+#include "runtime.h"
+
+namespace sim {
+namespace {
+
+constexpr Word kWindowBytes = Word(1) << kWindowBits, kLocalBytes = 16 << 20;
+// So many reads with no transfer between them may be a wait for another core.
+constexpr Word kPollingReads = 1 << 18;
+
+struct Access {
+  char* pointer = nullptr;
+  size_t size;
+  const char* type;  // null for a raw pointer
+  bool stores;
+  Chain chain;
+  std::vector<char> before;
+} last;
+
+const void* elementPointer;
+const char* elementType;
+
+template <typename... Rest>
+const Word* forward(Verb verb, const char* name, const Access& access, char* pointer, const Rest&... rest) {
+  Word reads = readsSinceTransfer;
+  Writer writer;
+  writer.name(name), verb == Verb::Ask ? writer.put(bytes(nullptr, 0)) : writer.put(nullptr);
+  writer.pointer(access.type ? access.type : "uint8", pointer);
+  writer.put(access.type != nullptr), (writer.put(rest), ...);
+  readsSinceTransfer = reads + 1;
+  return call(verb, writer.length, access.chain);
+}
+
+void touch(Word address, size_t size, bool stores, const void* frame) {
+  if (!inKernel() || !size) return;
+  settleAccess();
+  char* pointer = reinterpret_cast<char*>(address);
+  Access access{pointer, size, pointer == elementPointer ? elementType : nullptr, stores, {}, {}};
+  if (stores) elementPointer = nullptr;
+  Word offset = address - kWindows;
+  Allocation* allocation = allocationNear(offset);
+  bool inside = offset < kWindowBytes ? allocation && allocation->start <= offset && offset + size <= allocation->end
+                                      : offset % kWindowBytes + size <= kLocalBytes;
+  bool direct = inside && !stores && allocation && !allocation->changing;
+  if (direct) allocation->readDirectly = 1;
+  if (direct && !access.type && ++readsSinceTransfer < kPollingReads) return;
+  takeChain(access.chain, frame);
+  if (!inside) forward(Verb::Ask, "access_outside", access, pointer, size, stores);
+  if (direct) {
+    readsSinceTransfer < kPollingReads ? forward(Verb::Record, "read_input", access, pointer)
+                                       : forward(Verb::Ask, "read_again_and_again", access, pointer);
+    return;
+  }
+  const void* value = stores ? nullptr : Reader{forward(Verb::Ask, "read_memory", access, pointer, size)}.blob();
+  access.before.assign(pointer, pointer + size);
+  if (value) memcpy(pointer, value, size);
+  last = std::move(access);
+}
+
+inline void watch(Word address, size_t size, bool stores, const void* frame) {
+  if (address - kWindows < kWindowCount * kWindowBytes) touch(address, size, stores, frame);
+}
+
+// A copy may be from one of the chip's memories to another, and only one access is open at a time.
+void* copy(void* dst, const void* src, size_t size, const void* frame) {
+  if (!inKernel()) return memmove(dst, src, size);
+  watch(Word(src), size, false, frame);
+  if (Word(dst) - kWindows >= kWindowCount * kWindowBytes) return memmove(dst, src, size);
+  std::vector<char> value(static_cast<const char*>(src), static_cast<const char*>(src) + size);
+  touch(Word(dst), size, true, frame);
+  return memcpy(dst, value.data(), size);
+}
+
+}  // namespace
+
+Word readsSinceTransfer;
+
+void mapMemories(int descriptor) {
+  auto map = [](Word position, Word size, int flags, int from) {
+    void* at = reinterpret_cast<void*>(kWindows + position * kWindowBytes);
+    if (mmap(at, size, PROT_READ | PROT_WRITE, flags | MAP_NORESERVE | MAP_FIXED_NOREPLACE, from, 0) != at) abort();
+  };
+  map(0, kWindowBytes, MAP_SHARED, descriptor);
+  for (Word position = 1; position < kWindowCount; ++position)
+    map(position, kLocalBytes, MAP_SHARED | MAP_ANONYMOUS, -1);
+}
+
+// The last one that starts at or a little before `offset`, so that an overrun is still its tensor's.
+Allocation* allocationNear(Word offset) {
+  constexpr Word kUnderrun = 1 << 18;
+  Allocation *first = control().allocations, *end = first + control().allocationCount;
+  if (offset >= kWindowBytes) return nullptr;
+  auto next =
+      std::upper_bound(first, end, offset + kUnderrun, [](Word at, const Allocation& each) { return at < each.start; });
+  return next == first ? nullptr : next - 1;
+}
+
+void settleAccess() {
+  if (!last.pointer) return;
+  Access access = std::move(last);
+  last.pointer = nullptr;
+  std::swap_ranges(access.before.begin(), access.before.end(), access.pointer);
+  constexpr size_t kPiece = 4096;
+  for (size_t at = 0; access.stores && at < access.size; at += kPiece) {
+    Bytes stored = bytes(&access.before[at], std::min(kPiece, access.size - at));
+    forward(Verb::Record, "write_memory", access, access.pointer + at, stored);
+  }
+}
+
+}  // namespace sim
+
+void ascend_sim_element(const void* pointer, const char* type) {
+  sim::elementPointer = pointer, sim::elementType = type;
+}
+
+// The compiler's names. g++ adds _noabort.
+#define FRAME __builtin_frame_address(0)
+#define WATCH(name, size, stores, ...)                                                                        \
+  SIM_RUNTIME void __asan_##name(sim::Word address __VA_ARGS__) { sim::watch(address, size, stores, FRAME); } \
+  SIM_RUNTIME void __asan_##name##_noabort(sim::Word address __VA_ARGS__) __attribute__((alias("__asan_" #name)));
+#define WATCH_BOTH(size) WATCH(load##size, size, false, ) WATCH(store##size, size, true, )
+WATCH_BOTH(1)
+WATCH_BOTH(2) WATCH_BOTH(4) WATCH_BOTH(8) WATCH_BOTH(16) WATCH(loadN, size, false, , size_t size)
+    WATCH(storeN, size, true, , size_t size)
+
+        SIM_RUNTIME void* __asan_memcpy(void* dst, const void* src, size_t size) {
+  return sim::copy(dst, src, size, FRAME);
+}
+SIM_RUNTIME void* __asan_memmove(void* dst, const void* src, size_t size) { return sim::copy(dst, src, size, FRAME); }
+SIM_RUNTIME void* __asan_memset(void* dst, int value, size_t size) {
+  return sim::watch(sim::Word(dst), size, true, FRAME), memset(dst, value, size);
+}
+SIM_RUNTIME void __asan_handle_no_return() {}
+SIM_RUNTIME void __asan_before_dynamic_init(const char*) {}
+SIM_RUNTIME void __asan_after_dynamic_init() {}
