@@ -15,6 +15,7 @@ from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.instructions import Barrier, CrossSet, CrossWait, ScalarWork, SetFlag, Vector, WaitFlag, accesses
 from ascend_sim.isa.location import Where, without_callers
 from ascend_sim.isa.program import Bases, Program
+from ascend_sim.isa.vector_ops import source_masks
 from ascend_sim.isa.walk import Walk
 
 
@@ -74,8 +75,8 @@ class _Checker:
         sources, targets = accesses(instruction)
         mask = None
         if type(instruction) is Vector:
-            mask, cols, folded = instruction.mask, instruction.dst.cols, instruction.source_mask
-            reads = [find(stream, view, bases, mask if mask and view.cols == cols else folded) for view in sources]
+            mask = instruction.mask
+            reads = [find(stream, view, bases, each) for view, each in zip(sources, source_masks(instruction))]
         else:
             reads = [find(stream, view, bases) for view in sources]
         writes = [find(stream, view, bases, mask) for view in targets]

@@ -41,10 +41,12 @@ class Footprint:
 
     def __init__(self, view: View, mask: int | None) -> None:
         self._view = view
+        self.element_bytes = view.dtype.sizeof()
+        self.columns = slice(None) if mask is None else [col for col in range(view.cols) if mask >> col & 1]
+        """Those that the mask selects."""
         runs: Iterable[tuple[int, int]] = view.runs() if view.rows > 0 and view.cols > 0 else ()
         if mask is not None:
-            selected = self.elements[:, [col for col in range(view.cols) if mask >> col & 1]]
-            runs = ((start, start + view.dtype.sizeof()) for start in selected.ravel().tolist())
+            runs = ((start, start + self.element_bytes) for start in self.elements[:, self.columns].ravel().tolist())
         self.starts, self.ends = _merged(runs)
         self.start, self.end = (self.starts[0], self.ends[-1]) if self.starts else (0, 0)
         self.dense = len(self.starts) == 1
@@ -56,6 +58,11 @@ class Footprint:
         rows = np.array([view.offset(row, 0) for row in range(view.rows)], np.intp)
         cols = np.array([view.offset(0, col) for col in range(view.cols)], np.intp)
         return (rows[:, None] + (cols - view.offset(0, 0))) * view.dtype.bits // 8
+
+    @cached_property
+    def repeats(self) -> bool:
+        """Whether some bytes stand for several elements, as in a broadcast."""
+        return sum(self.ends) - sum(self.starts) < self._view.dtype.bytes_of(self.elements[:, self.columns].size)
 
     @cached_property
     def index(self) -> slice | NDArray[np.intp]:

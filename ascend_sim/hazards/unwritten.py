@@ -1,113 +1,230 @@
-"""Following bytes that nobody wrote. Copying them about is harmless; computing with them or storing them is not."""
+"""Following bytes that nobody wrote. They may be copied and computed with, but not stored or read by Scalar."""
+
+from collections.abc import Hashable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ascend_sim.hardware.dtypes import BLOCK_BYTES
 from ascend_sim.hardware.units import Space
-from ascend_sim.hazards import gemv
+from ascend_sim.hazards import gemv, marks
+from ascend_sim.hazards.marks import COMPUTED, DOUBTFUL, ORIGINS, PADDING, UNWRITTEN, WRITTEN, Marks
 from ascend_sim.hazards.regions import Access, ByteRegion, TrackedMemory
 from ascend_sim.hazards.report import Tally, byte_range, site
-from ascend_sim.isa.instructions import Mmad, Move
+from ascend_sim.isa.instructions import Mmad, Move, ScalarWork, Vector
 from ascend_sim.isa.location import Where, place, without_callers
 
-_UNTOUCHED, _WRITTEN = 0, 255
-"""A byte's state. Those between them number the copy that first picked it up unwritten."""
+
+class _Missing(NamedTuple):
+    """The unwritten bytes of one operand."""
+
+    space: Space
+    size_bytes: int
+    start: int
+    end: int
+    story: str
+
+    def __str__(self) -> str:
+        span = byte_range(self.start, self.end)
+        return f"{self.size_bytes:,} bytes that nothing has written, among {span} of {self.space.upper()}"
+
+
+class _FirstUse(NamedTuple):
+    """The first computation on some unwritten bytes, which is where the fault lies if its result is stored."""
+
+    access: Access
+    missing: _Missing
 
 
 class Unwritten:
     def __init__(self, tally: Tally) -> None:
         self._tally = tally
-        self._states: dict[TrackedMemory, NDArray[np.uint8]] = {}
-        self._carriers: dict[tuple[Where, str], int] = {}
+        self._marks: dict[TrackedMemory, Marks] = {}
+        self._numbers: dict[Hashable, int] = {}
+        self._origins: list[str | _FirstUse] = [""]
+        """By number: how bytes came to be where they are, or the computation that first used them."""
 
     def check(self, access: Access, reads: list[ByteRegion], writes: list[ByteRegion]) -> None:
-        instruction = access.instruction
-        if type(instruction) is Move and instruction.dst.space is not Space.GM:
-            for source, target in zip(reads, writes):
-                if not source.written and not self._is_written(source) and target.inside:
-                    self._carry(instruction, source, target)
-                elif instruction.padding and instruction.padding.fill == "garbage" and target.inside:
-                    self._pad(instruction, instruction.padding.left, target)
-                elif not target.written:
-                    self._fill(target)
-            reads, writes = reads[len(writes) :], []
+        instruction, spoilt = access.instruction, False
         for region in reads:
             if not region.written and not self._is_written(region):
-                self._report(access, region)
+                spoilt = True
+        if type(instruction) is Move:
+            if spoilt or instruction.padding:
+                self._copy(access, instruction, reads, writes)
+                return
+        elif spoilt and type(instruction) is ScalarWork:
+            if instruction.reads and instruction.reads.rows * instruction.reads.cols == 1:  # a dump may show anything
+                self._report(access, reads[0], "reads")
+        elif spoilt and writes[0].inside:
+            assert isinstance(instruction, Mmad | Vector)
+            self._compute(access, instruction, reads, writes[0])
+            writes = writes[1:]
+        elif type(instruction) is Vector and instruction.op == "scratch" and writes[0].inside:
+            story = self._story("were overwritten as scratch by the call", access)
+            self._put(writes[0], np.full(writes[0].footprint.elements.shape, story, np.uint16))
+            return
         for region in writes:
             if not region.written:
                 self._fill(region)
+                self._mark_padding(access, region)
 
-    def _bytes(self, memory: TrackedMemory) -> NDArray[np.uint8]:
-        if memory not in self._states:
-            self._states[memory] = np.zeros(memory.size_bytes, np.uint8)
-        return self._states[memory]
+    def _bytes(self, memory: TrackedMemory) -> Marks:
+        if memory not in self._marks:
+            self._marks[memory] = np.zeros(memory.size_bytes, np.uint16)
+        return self._marks[memory]
 
     def _is_written(self, region: ByteRegion) -> bool:
         """A region out of bounds is reported as that alone."""
         region.written = not region.inside or not region.footprint.starts
         if not region.written:
-            region.written = self._bytes(region.memory)[region.start :][region.footprint.index].min() == _WRITTEN
+            region.written = self._bytes(region.memory)[region.start :][region.footprint.index].min() == WRITTEN
         return region.written
 
     def _fill(self, region: ByteRegion) -> None:
-        states = self._bytes(region.memory)
+        known = self._bytes(region.memory)
         if not region.inside:
-            states[max(0, region.start) : max(0, region.end)] = _WRITTEN
+            known[max(0, region.start) : max(0, region.end)] = WRITTEN
         elif region.footprint.starts:
-            states[region.start :][region.footprint.index] = _WRITTEN
+            known[region.start :][region.footprint.index] = WRITTEN
         region.written = True
 
-    def _carry(self, move: Move, source: ByteRegion, target: ByteRegion) -> None:
-        states = self._bytes(source.memory)[source.address + source.footprint.elements]
-        states[states == _UNTOUCHED] = self._origin(f"came unwritten from {source.memory.name} with", move)
-        self._put(move, target, states.T if move.transpose else states)
+    def _elements(self, region: ByteRegion) -> Marks:
+        """The mark of each element. One that a mask leaves out counts as written."""
+        shape = region.footprint
+        result = np.full(shape.elements.shape, WRITTEN, np.uint16)
+        if not region.written:
+            known, places = self._bytes(region.memory), region.address + shape.elements[:, shape.columns]
+            result[:, shape.columns] = np.min([known[byte:][places] for byte in range(shape.element_bytes)], axis=0)
+        return result
 
-    def _pad(self, move: Move, left: int, target: ByteRegion) -> None:
-        states = np.full(
-            (move.dst.rows, move.dst.cols), self._origin("are padding, with no is_pad, of", move), np.uint8
-        )
-        states[:, left : left + move.src.cols] = _WRITTEN
-        self._put(move, target, states)
-
-    def _origin(self, story: str, move: Move) -> int:
-        if len(self._carriers) < _WRITTEN - 1:
-            self._carriers.setdefault((move.where, story), len(self._carriers) + 1)
-        return self._carriers.get((move.where, story), _UNTOUCHED)
-
-    def _put(self, move: Move, target: ByteRegion, states: NDArray[np.uint8]) -> None:
-        self._fill(target)  # the columns beyond the source's are zeros
-        places = target.address + target.footprint.elements[: states.shape[0], : states.shape[1]]
-        for byte in range(move.dst.dtype.sizeof()):
-            self._bytes(target.memory)[byte:][places] = states
+    def _put(self, target: ByteRegion, elements: Marks) -> None:
+        """Where several elements share a place, as in a sum over repeats, the gravest mark stays."""
+        self._fill(target)
+        shape, known = target.footprint, self._bytes(target.memory)
+        elements = elements[:, shape.columns]
+        spoilt = elements != WRITTEN
+        places = target.address + shape.elements[:, shape.columns][spoilt]
+        for byte in range(shape.element_bytes):
+            np.minimum.at(known[byte:], places, elements[spoilt])
         for region in target.neighbours:
             region.written = False
 
-    def _report(self, access: Access, region: ByteRegion) -> None:
-        lane = access.lane
-        key = without_callers(access.instruction.where), region.memory.space
-        self._tally.add("uninitialized", key, lane.stream.core, lambda: self._explain(access, region))
+    def _number(self, key: Hashable, origin: str | _FirstUse) -> int:
+        if key not in self._numbers and len(self._origins) < ORIGINS - 1:
+            self._numbers[key] = len(self._origins)
+            self._origins.append(origin)
+        return self._numbers.get(key, 0)
 
-    def _explain(self, access: Access, region: ByteRegion) -> tuple[Where, str]:
-        lane, instruction = access.lane, access.instruction
-        states = self._bytes(region.memory)
-        touched = np.arange(region.start, region.end)[region.footprint.index]
-        missing = touched[states[touched] != _WRITTEN]
-        here = site(lane, access.tick)
-        verb = "stores to global memory" if type(instruction) is Move and instruction.dst.space is Space.GM else "reads"
-        message = (
-            f"{lane.pipe.label} of {lane.stream.core} {verb} {len(missing):,} bytes that nothing has written, among"
-            f" {byte_range(missing[0], missing[-1] + 1)} of {region.memory.name}, at {here}"
+    def _story(self, text: str, access: Access) -> int:
+        story = f"; they {text} at {place(access.instruction.where)}"
+        return self._number(story, story)
+
+    def _copy(self, access: Access, move: Move, reads: list[ByteRegion], writes: list[ByteRegion]) -> None:
+        for region in reads[len(writes) :]:  # quant words
+            if not region.written:
+                self._report(access, region, "reads")
+        garbage = move.padding is not None and move.padding.fill == "garbage"
+        for source, target in zip(reads, writes):
+            if move.dst.space is Space.GM:
+                if not source.written:
+                    self._report(access, source, "stores to global memory")
+            elif target.inside and (garbage or not source.written):
+                self._put(target, self._copied(access, move, source, garbage))
+            elif not target.written:
+                self._fill(target)
+
+    def _copied(self, access: Access, move: Move, source: ByteRegion, garbage: bool) -> Marks:
+        moved = self._elements(source)
+        if not source.written:
+            moved[moved == UNWRITTEN] = self._story(f"came unwritten from {source.memory.name} with the copy", access)
+        if move.im2col:
+            moved = move.im2col.pick(moved, WRITTEN)
+        moved = moved.T if move.transpose else moved
+        around = self._story("are padding, with no is_pad, of the copy", access) if garbage else WRITTEN
+        result = np.full((move.dst.rows, move.dst.cols), around, np.uint16)
+        left = move.padding.left if move.padding else 0
+        result[: moved.shape[0], left : left + moved.shape[1]] = moved
+        return result
+
+    def _compute(self, access: Access, instruction: Mmad | Vector, reads: list[ByteRegion], target: ByteRegion) -> None:
+        lanewise = isinstance(instruction, Vector) and marks.is_lanewise(instruction)
+        operands = [self._operand(access, region, lanewise and not region.footprint.repeats) for region in reads]
+        if isinstance(instruction, Mmad):
+            self._put(target, marks.through_mmad(instruction, operands))
+        else:
+            self._put(target, marks.through_vector(instruction, operands))
+            self._mark_padding(access, target)
+
+    def _operand(self, access: Access, region: ByteRegion, keeps_lanes: bool) -> Marks:
+        """Padding stays padding only while it stays in its lane."""
+        elements = self._elements(region)
+        fresh = elements < COMPUTED
+        if not keeps_lanes:
+            fresh |= (elements >= PADDING) & (elements != WRITTEN)
+        if fresh.any():
+            missing = self._missing(region, elements, fresh)
+            key = access.instruction.where, missing
+            elements[fresh] = COMPUTED + self._number(key, _FirstUse(access, missing))
+        return elements
+
+    def _missing(self, region: ByteRegion, elements: Marks, chosen: NDArray[np.bool_]) -> _Missing:
+        places, size = np.unique(region.address + region.footprint.elements[chosen]), region.footprint.element_bytes
+        story = self._origins[elements[chosen][0] % ORIGINS]
+        assert isinstance(story, str)
+        return _Missing(region.memory.space, len(places) * size, int(places[0]), int(places[-1]) + size, story)
+
+    def _mark_padding(self, access: Access, target: ByteRegion) -> None:
+        instruction = access.instruction
+        narrow = type(instruction) is ScalarWork or (type(instruction) is Vector and marks.is_narrow(instruction))
+        if narrow and target.inside and target.footprint.starts:
+            blocks = self._bytes(target.memory).reshape(-1, BLOCK_BYTES)
+            touched = np.arange(target.start, target.end)[target.footprint.index] // BLOCK_BYTES
+            if (untouched := blocks[touched] < COMPUTED).any():
+                padding = PADDING + self._story("fill the 32-byte block of what was written", access)
+                blocks[touched] = np.where(untouched, padding, blocks[touched])
+
+    def _report(self, access: Access, region: ByteRegion, verb: str) -> None:
+        """One count for each faulty line whose bytes arrive here. Lesser marks wait until the errors are mended."""
+        elements = self._elements(region)
+        if type(access.instruction) is ScalarWork and elements.min() >= PADDING:
+            elements %= ORIGINS  # nothing forces Scalar to read padding
+        errors = elements.min() < DOUBTFUL
+        faults: dict[Hashable, int] = {}
+        for mark in np.unique(elements[elements < (DOUBTFUL if errors else WRITTEN)]).tolist():
+            origin = self._origins[mark % ORIGINS]
+            used, space = access, region.memory.space
+            if isinstance(origin, _FirstUse):
+                used, space = origin.access, origin.missing.space
+            faults.setdefault((without_callers(used.instruction.where), space, errors), mark)
+        for key, mark in faults.items():
+            explain = partial(self._explain, access, region, verb, elements, mark)
+            self._tally.add("uninitialized", key, access.lane.stream.core, explain, "error" if errors else "warning")
+
+    def _explain(self, access: Access, region: ByteRegion, verb: str, elements: Marks, mark: int) -> tuple[Where, str]:
+        origin, outcome = self._origins[mark % ORIGINS], ""
+        if isinstance(origin, _FirstUse):
+            reaches = "may reach" if mark >= DOUBTFUL else "reaches"
+            goal = "global memory" if verb != "reads" else access.lane.pipe.label
+            outcome = f"; what it computes from them {reaches} {goal} at {site(access.lane, access.tick)}"
+            access, missing, verb = origin.access, origin.missing, "reads"
+        else:
+            missing = self._missing(region, elements, elements < COMPUTED if mark < COMPUTED else elements == mark)
+        lane, here = access.lane, site(access.lane, access.tick)
+        return here.where, (
+            f"{lane.pipe.label} of {lane.stream.core} {verb} {missing}, at {here}{missing.story}{outcome};"
+            f" {_remedy(access, missing.space, mark)}"
         )
-        for (where, story), number in self._carriers.items():
-            if number == states[missing[0]]:
-                message += f"; they {story} the copy at {place(where)}"
-        return here.where, f"{message}; {_remedy(access, region)}"
 
 
-def _remedy(access: Access, region: ByteRegion) -> str:
-    mmad, space = access.instruction, region.memory.space
-    if type(mmad) is not Mmad:
+def _remedy(access: Access, space: Space, mark: int) -> str:
+    if mark >= PADDING:
+        return "that is harmless if nothing reads them; data_copy_pad stores the result alone"
+    if mark >= DOUBTFUL:
+        return "that is harmless if the mask or the indices leave them out; otherwise write them first"
+    if type(mmad := access.instruction) is not Mmad:
         return "write them first, or check the counts and strides on the way here"
     if space is Space.L0A and gemv.is_gemv(mmad):
         return gemv.ADVICE
