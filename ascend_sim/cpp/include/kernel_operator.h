@@ -9,4 +9,5 @@
 #include <utility>
 
 #include "ascend_sim/cores.h"
+#include "ascend_sim/layout.h"
 #include "ascend_sim/queues.h"

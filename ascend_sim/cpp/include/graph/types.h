@@ -1,0 +1,2 @@
+#pragma once
+#include "ascend_sim/graph.h"
