@@ -71,13 +71,13 @@ def largest(dtype: DType) -> float:
     return float((ml_dtypes.iinfo if dtype.integer else ml_dtypes.finfo)(storage(dtype)).max)
 
 
-def decode(codes: Array, dtype: DType) -> Array:
-    """A new array of values."""
+def decode(codes: Array, dtype: DType, copy: bool = True) -> Array:
+    """A new array of values, or without `copy` the codes themselves if they are their own values."""
     if dtype in CODED:
         return _table(dtype)[codes]
     if codes.dtype == np.float16:
         return widened(codes)
-    return codes.astype(np.int8 if dtype is dtypes.INT4 else codes.dtype if dtype.integer else np.float32)
+    return codes.astype(np.int8 if dtype is dtypes.INT4 else codes.dtype if dtype.integer else np.float32, copy=copy)
 
 
 def _nearest_code(values: Array, dtype: DType) -> Array:

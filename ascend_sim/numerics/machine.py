@@ -25,9 +25,9 @@ _TOUCH_DATA = frozenset({Move, Mmad, Vector, ScalarWork})
 _ATOMICS = {"add": np.add, "max": np.maximum, "min": np.minimum}
 
 
-def _padded(values: Array, dst: View, padding: Padding) -> Array:
-    codes = recode(values, dst.dtype)
-    rows = np.full((dst.rows, dst.dtype.bytes_of(dst.cols)), POISON, np.uint8).view(codes.dtype)
+def padded(codes: Array, dst: View, padding: Padding) -> Array:
+    """The rows of `dst`, from those of a narrower source."""
+    rows = np.full((len(codes), dst.dtype.bytes_of(dst.cols)), POISON, np.uint8).view(codes.dtype)
     if padding.fill != "garbage":
         rows[:] = codes[:, :1] if padding.fill == "first" else encode(np.asarray(padding.fill), dst.dtype)
     rows[:, padding.left : padding.left + codes.shape[1]] = codes
@@ -124,12 +124,12 @@ class Machine:
             picked = move.im2col.pick(window.values(rows, cols), move.im2col.fill)
             window, (rows, cols) = ArrayWindow(picked, 0, 0), picked.shape
         if move.padding:
-            self._buffer(stream, dst).write(dst, _padded(window.values(rows, cols), dst, move.padding))
+            codes = recode(window.values(rows, cols), dst.dtype)
+            self._buffer(stream, dst).write(dst, padded(codes, dst, move.padding))
             return
         converts = move.quant is not None or dst.dtype is not src.dtype or src.space is _L0C
         if not converts and dst.space is not _GM:
-            content, width = (window.flipped(), rows) if move.transpose else (window, cols)
-            self._buffer(stream, dst).put(dst, content, width)
+            self._place(stream, dst, window, rows, cols, move.transpose)
             return
         values = window.values(rows, cols)
         codes = self._convert(stream, move, values) if converts else recode(values, dst.dtype)
@@ -145,6 +145,10 @@ class Machine:
         self._overflows.stored(codes, dst.dtype)
         self._memory.write(dst, address, codes)
 
+    def _place(self, stream: CoreStream, dst: View, window: ArrayWindow, rows: int, cols: int, transpose: bool) -> None:
+        content, width = (window.flipped(), rows) if transpose else (window, cols)
+        self._buffer(stream, dst).put(dst, content, width)
+
     def _convert(self, stream: CoreStream, move: Move, values: Array) -> Array:
         dtype, quant = move.dst.dtype, move.quant
         if quant and quant.relu:
@@ -159,8 +163,10 @@ class Machine:
         # An inf or a NaN that the cube made is first seen here, so all that leave L0C are noted.
         return self._overflows.narrow(values, dtype, move.where, () if move.src.space is _L0C else (values,), clamp)
 
-    def _operand(self, stream: CoreStream, view: View, scale: View | None, mmad: Mmad) -> ArrayWindow:
-        window = self._buffer(stream, view).read(view)
+    def _operand(
+        self, stream: CoreStream, view: View, window: ArrayWindow | None, scale: View | None, mmad: Mmad
+    ) -> ArrayWindow:
+        window = window or self._buffer(stream, view).read(view)
         if scale is not None:
             scales = np.repeat(self._values(stream, scale), MX_GROUP, axis=1)[:, : view.cols]
             return ArrayWindow(window.values(view.rows, view.cols) * scales, 0, 0)
@@ -169,14 +175,16 @@ class Machine:
             return ArrayWindow(round_fraction(window.values(view.rows, view.cols), kept, mmad.hf32), 0, 0)
         return window
 
-    def _mmad(self, stream: CoreStream, mmad: Mmad) -> None:
+    def _mmad(self, stream: CoreStream, mmad: Mmad, a: ArrayWindow | None = None, b: ArrayWindow | None = None) -> None:
+        """`a` and `b` stand in for what L0A and L0B hold."""
         dst, l0c = mmad.dst, self._buffer(stream, mmad.dst)
         total = l0c.accumulator(dst) if mmad.accumulate else None
         if total is None:
             source = dst if mmad.accumulate else mmad.bias
             total = Sum(dst.rows, dst.cols, dst.dtype.integer, self._values(stream, source) if source else None)
             l0c.put(dst, total, dst.cols)
-        a, b = self._operand(stream, mmad.a, mmad.a_scale, mmad), self._operand(stream, mmad.b, mmad.b_scale, mmad)
+        a = self._operand(stream, mmad.a, a, mmad.a_scale, mmad)
+        b = self._operand(stream, mmad.b, b, mmad.b_scale, mmad)
         if mmad.b_index:
             b = ArrayWindow(_with_zeros(b.values(mmad.b.rows, mmad.b.cols), self._values(stream, mmad.b_index)), 0, 0)
         total.add(a, b, mmad.a.cols)

@@ -13,7 +13,7 @@ from ascend_sim.isa.program import Allocation, CoreStream, Program
 from ascend_sim.isa.view import View
 from ascend_sim.numerics.formats import Array, decode, recode
 from ascend_sim.numerics.lazy import ArrayWindow, Sum
-from ascend_sim.numerics.strided import read_codes, write_codes
+from ascend_sim.numerics.strided import peek_codes, read_codes, write_codes
 
 POISON = 0xFF
 
@@ -27,6 +27,12 @@ class OutOfBounds(Exception):
 @lru_cache(maxsize=8192)
 def _span(view: View) -> int:
     return view.span_bytes
+
+
+def _values(memory: Array, start: int, view: View) -> Array:
+    """A new array."""
+    codes = peek_codes(memory, start, view)
+    return decode(codes, view.dtype, copy=np.may_share_memory(codes, memory))
 
 
 class GlobalMemory:
@@ -68,18 +74,30 @@ class GlobalMemory:
         tensor, memory = self._find(view, address)
         return read_codes(memory, address - tensor.address, view)
 
+    def holds(self, view: View, first: int, last: int) -> bool:
+        """Whether one tensor holds the view at both addresses."""
+        tensor = self._program.allocation_at(first)
+        return (
+            tensor.address <= min(first, last) and max(first, last) + _span(view) <= tensor.address + tensor.size_bytes
+        )
+
+    def peek(self, view: View, address: int, count: int, step: int) -> Array:
+        """As `peek_codes`, for matrices that one tensor `holds`."""
+        tensor, memory = self._find(view, address)
+        return peek_codes(memory, address - tensor.address, view, count, step)
+
     def fill(self, view: View, address: int, codes: Array) -> None:
         """Put an input in place before the launch."""
         tensor, memory = self._find(view, address)
         write_codes(memory, address - tensor.address, view, codes)
 
-    def write(self, view: View, address: int, codes: Array) -> None:
+    def write(self, view: View, address: int, codes: Array, count: int = 1, step: int = 0) -> None:
         tensor, memory = self._find(view, address)
         self._written.add(tensor.address)
         if tensor.address in self._lent:
             self._lent.remove(tensor.address)
-            self._bytes[tensor.address] = memory.copy()
-        self.fill(view, address, codes)
+            memory = self._bytes[tensor.address] = memory.copy()
+        write_codes(memory, address - tensor.address, view, codes, count, step)
 
     def read(self, view: View, address: int) -> ArrayWindow:
         """A window into the whole tensor, decoded once, if the view lies in it as a plain rectangle."""
@@ -99,15 +117,14 @@ class GlobalMemory:
             fits = whole is not None and row + view.rows <= whole.shape[0] and col + view.cols <= whole.shape[1]
             if whole is not None and fits and not odd and not inside:
                 return ArrayWindow(whole, row, col)
-        return ArrayWindow(decode(read_codes(memory, address - tensor.address, view), view.dtype), 0, 0)
+        return ArrayWindow(_values(memory, address - tensor.address, view), 0, 0)
 
     def _decode(self, memory: Array, view: View, stride: int) -> Array:
         count = len(memory) * 8 // view.dtype.bits // stride
         rows, cols = (stride // view.group, count * view.group) if view.group else (count, stride)
         if not rows or not cols or len(self._decoded) > 4 * len(self._bytes):
             return np.empty((0, 0))
-        codes = read_codes(memory, 0, replace(view, rows=rows, cols=cols))
-        return codes if codes.dtype == np.float32 else decode(codes, view.dtype)
+        return _values(memory, 0, replace(view, rows=rows, cols=cols))
 
 
 class _UnpackedCopy(Struct, frozen=True, gc=False):
@@ -152,10 +169,14 @@ class LocalBuffer:
     so a wrong stride gives what it would give on the chip.
     """
 
-    def __init__(self, name: str, capacity: int) -> None:
+    def __init__(
+        self, name: str, capacity: int, memory: Array | None = None, unpacked: "set[LocalBuffer] | None" = None
+    ) -> None:
+        """Whoever gives it `memory` may use those bytes too, after packing the buffers that have joined `unpacked`."""
         self._name = name
         self._capacity = capacity
-        self._bytes: Array | None = None
+        self._bytes = memory
+        self._unpacked = unpacked
         self._copies: dict[View, _UnpackedCopy] = {}
         self._newest: _UnpackedCopy | None = None
         self._ends: dict[View, int] = {}
@@ -168,6 +189,8 @@ class LocalBuffer:
         return end
 
     def put(self, view: View, content: ArrayWindow | Sum, cols: int) -> None:
+        if self._unpacked is not None:
+            self._unpacked.add(self)
         self._copies.pop(view, None)
         self._newest = self._copies[view] = _UnpackedCopy(view, self._ends.get(view) or self._end(view), content, cols)
 
@@ -192,17 +215,17 @@ class LocalBuffer:
             if type(content) is ArrayWindow:
                 return content.moved(row, col) if row or col else content
             return ArrayWindow(content.settle(), row, col)  # type: ignore[union-attr]
-        return ArrayWindow(decode(read_codes(self._packed(), view.address, view), view.dtype), 0, 0)
+        return ArrayWindow(_values(self.packed(), view.address, view), 0, 0)
 
     def codes(self, view: View) -> Array:
         self._end(view)
-        return read_codes(self._packed(), view.address, view)
+        return read_codes(self.packed(), view.address, view)
 
     def write(self, view: View, codes: Array) -> None:
         self._end(view)
-        write_codes(self._packed(), view.address, view, codes)
+        write_codes(self.packed(), view.address, view, codes)
 
-    def _packed(self) -> Array:
+    def packed(self) -> Array:
         if self._bytes is None:
             self._bytes = np.full(self._capacity, POISON, np.uint8)
         for view, held in self._copies.items():

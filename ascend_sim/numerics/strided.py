@@ -1,7 +1,12 @@
-"""Reading and writing a view's codes in real bytes."""
+"""Reading and writing a view's codes in real bytes.
+
+`start` is where the view's address lies in `memory`. With a `count`, the view stands for that many matrices, `step`
+bytes apart, and the codes are their rows one after another.
+"""
 
 from collections.abc import Iterator
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,6 +15,19 @@ from ascend_sim.hardware.dtypes import UINT8
 from ascend_sim.hardware.units import FRACTAL_ROWS
 from ascend_sim.isa.view import View
 from ascend_sim.numerics.formats import Array, storage
+
+
+class _Patch(NamedTuple):
+    """Rows and columns of a view that are one strided array: (bands, rows, groups, columns)."""
+
+    cells: Any
+    offset: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    kind: np.dtype[Any]
+
+    def over(self, memory: Array, start: int, count: int, step: int) -> Array:
+        return np.ndarray((count, *self.shape), self.kind, memory, start + self.offset, (step, *self.strides))
 
 
 def _cuts(size: int, unit: int) -> Iterator[tuple[int, int, int]]:
@@ -21,17 +39,21 @@ def _cuts(size: int, unit: int) -> Iterator[tuple[int, int, int]]:
         yield whole * unit, 1, rest
 
 
-def _windows(memory: Array, start: int, view: View) -> Iterator[tuple[Array, Any]]:
-    """Four-dimensional arrays over `memory`, each with the rows and columns of the matrix that it covers."""
+@lru_cache(maxsize=8192)
+def _patches(view: View) -> list[_Patch]:
     size = view.dtype.bits // 8
-    kind = np.dtype(f"u{size}")
     strides = tuple(size * stride for stride in (view.band_stride, view.row_stride, view.group_stride, 1))
-    for row, bands, height in _cuts(view.rows, FRACTAL_ROWS if view.band_stride else view.rows):
-        for col, groups, width in _cuts(view.cols, view.group or view.cols):
-            window = np.ndarray(
-                (bands, height, groups, width), kind, memory.data, start + size * view.offset(row, col), strides
-            )
-            yield window, np.s_[row : row + bands * height, col : col + groups * width]
+    return [
+        _Patch(
+            np.s_[:, row : row + bands * height, col : col + groups * width],
+            size * view.offset(row, col),
+            (bands, height, groups, width),
+            strides,
+            np.dtype(f"u{size}"),
+        )
+        for row, bands, height in _cuts(view.rows, FRACTAL_ROWS if view.band_stride else view.rows)
+        for col, groups, width in _cuts(view.cols, view.group or view.cols)
+    ]
 
 
 def _as_bytes(view: View) -> View:
@@ -42,25 +64,43 @@ def _as_bytes(view: View) -> View:
     return replace(view, dtype=UINT8, **halves)
 
 
-def read_codes(memory: Array, start: int, view: View) -> Array:
-    """A new rows x cols array. `start` is where the view's address lies in `memory`."""
+def peek_codes(memory: Array, start: int, view: View, count: int = 1, step: int = 0) -> Array:
+    """An array that may share `memory`."""
+    rows = count * view.rows
     if view.first_col:
         whole_groups = replace(view, cols=view.cols + view.first_col, first_col=0)
-        return read_codes(memory, start, whole_groups)[:, view.first_col :]
+        return peek_codes(memory, start, whole_groups, count, step)[:, view.first_col :]
     if view.dtype.bits == 4:
-        packed = read_codes(memory, start, _as_bytes(view))
-        nibbles = np.stack([packed & 0xF, packed >> 4], axis=-1).reshape(view.rows, -1)
+        packed = peek_codes(memory, start, _as_bytes(view), count, step)
+        nibbles = np.stack([packed & 0xF, packed >> 4], axis=-1).reshape(rows, -1)
         return nibbles[:, : view.cols].view(storage(view.dtype))
-    codes = np.empty((view.rows, view.cols), f"u{view.dtype.bits // 8}")
-    for window, cells in _windows(memory, start, view):
-        codes[cells].reshape(window.shape)[...] = window
-    return codes.view(storage(view.dtype))
+    if len(patches := _patches(view)) == 1:
+        codes = patches[0].over(memory, start, count, step)
+    else:
+        codes = np.empty((count, view.rows, view.cols), f"u{view.dtype.bits // 8}")
+        for patch in patches:
+            codes[patch.cells].reshape(count, *patch.shape)[...] = patch.over(memory, start, count, step)
+    return codes.reshape(rows, view.cols).view(storage(view.dtype))
 
 
-def write_codes(memory: Array, start: int, view: View, codes: Array) -> None:
+def read_codes(memory: Array, start: int, view: View) -> Array:
+    """A new array."""
+    codes = peek_codes(memory, start, view)
+    return codes.copy() if np.may_share_memory(codes, memory) else codes
+
+
+def write_codes(memory: Array, start: int, view: View, codes: Array, count: int = 1, step: int = 0) -> None:
     if view.dtype.bits == 4:
         nibbles = np.pad(codes.view(np.uint8) & 0xF, ((0, 0), (0, view.cols % 2)))
-        write_codes(memory, start, _as_bytes(view), nibbles[:, ::2] | nibbles[:, 1::2] << 4)
+        write_codes(memory, start, _as_bytes(view), nibbles[:, ::2] | nibbles[:, 1::2] << 4, count, step)
         return
-    for window, cells in _windows(memory, start, view):
-        window[...] = codes[cells].view(window.dtype).reshape(window.shape)
+    if len(patches := _patches(view)) == 1:
+        window = patches[0].over(memory, start, count, step)
+        window[...] = codes.view(window.dtype).reshape(window.shape)
+        return
+    matrices = codes.reshape(count, view.rows, view.cols)
+    if np.may_share_memory(matrices, memory):  # one patch must not overwrite the source of the next
+        matrices = matrices.copy()
+    for patch in patches:
+        window = patch.over(memory, start, count, step)
+        window[...] = matrices[patch.cells].view(window.dtype).reshape(window.shape)

@@ -67,9 +67,13 @@ def launch(
                 deque(Walk(program, chip.queue_depth), maxlen=0)  # raises, saying who waits for what
                 raise KernelFault(Finding("deadlock", "error", "the cores wait for each other's requests")) from None
             if memory is not None:
+                from ascend_sim.numerics.fast import FastMachine
                 from ascend_sim.numerics.machine import Machine
 
-                result.findings += Machine(program, chip, memory, exact, saturating).run()
+                if exact:
+                    result.findings += Machine(program, chip, memory, exact, saturating).run()
+                else:
+                    result.findings += FastMachine(program, chip, memory, saturating).run()
     except KernelFault as fault:
         known = {each.code for each in result.findings}  # numerics stop at a fault that hazards have explained
         result.findings += [each for each in fault.findings if each.code not in known]

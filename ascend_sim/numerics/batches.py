@@ -1,0 +1,75 @@
+"""One instruction on several vector cores at once. Their rows, one core's after another's, make one taller matrix."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.units import Space
+from ascend_sim.isa.instructions import Instruction, Move, Vector, accesses
+from ascend_sim.isa.vector_ops import VECTOR_OPS
+from ascend_sim.isa.view import View
+from ascend_sim.numerics.origins import is_copy, is_traceable
+from ascend_sim.numerics.vector import in_turn
+
+BATCH_ELEMENTS = 1 << 16
+"""Cores run together while their largest operands come to no more, so that the data stays in the host's cache."""
+
+
+class BatchStep(NamedTuple):
+    instruction: Move | Vector
+    """For one core: one matrix of a Move, or repeats that do not meet each other."""
+    stacked: Vector | None
+    """A vector instruction with the rows of all the cores."""
+
+
+def _is_by_rows(vector: Vector) -> bool:
+    """Whether each row of the result follows from that row of the sources."""
+    op, rows = VECTOR_OPS[vector.op], vector.dst.rows
+    crosses_rows = (op.moves_lanes and op.name != "brcb") or (op.reduction and op.reduction.group == "all")
+    return not crosses_rows and all(view.rows == rows for view in vector.sources)
+
+
+def _is_plain(move: Move) -> bool:
+    fills = move.padding is not None or move.dst.cols == move.src.cols
+    return is_copy(replace(move, padding=None)) and not move.transpose and fills and move.dst.rows == move.src.rows
+
+
+def _is_inside(view: View, chip: Chip) -> bool:
+    inside = view.space is Space.GM or 0 <= view.address <= chip.capacity(view.space) - view.span_bytes
+    return inside and is_traceable(view)
+
+
+def _stacked(vector: Vector, cores: int) -> Vector:
+    dst, *sources = (replace(view, rows=view.rows * cores) for view in (vector.dst, *vector.sources))
+    return replace(vector, dst=dst, sources=tuple(sources))
+
+
+def batch_steps(instruction: Instruction, cores: int, chip: Chip) -> list[BatchStep] | None:
+    """How cores run an instruction together, or None if each has to run it by itself."""
+    if not all(_is_inside(view, chip) for views in accesses(instruction) for view in views):
+        return None
+    if type(instruction) is Vector and _is_by_rows(instruction):
+        return [BatchStep(each, _stacked(each, cores)) for each in in_turn(instruction)]
+    if type(instruction) is Move and _is_plain(instruction):
+        return [BatchStep(replace(instruction, dst=dst, src=src, count=1), None) for dst, src in instruction.matrices()]
+    return None
+
+
+def most_cores(instructions: list[Instruction]) -> int:
+    """How many should run these together."""
+    largest = max((view.rows * view.cols for each in instructions for view in accesses(each)[1]), default=1)
+    return max(1, BATCH_ELEMENTS // largest)
+
+
+def evenly_spaced(numbers: Sequence[int], longest: int) -> Iterator[tuple[int, int, int]]:
+    """`numbers` cut into runs, as (index of the first, count, step)."""
+    start = 0
+    while start < len(numbers):
+        stop, limit = start + 1, min(len(numbers), start + longest)
+        step = numbers[stop] - numbers[start] if stop < limit else 0
+        while stop < limit and numbers[stop] - numbers[stop - 1] == step:
+            stop += 1
+        yield start, stop - start, step
+        start = stop

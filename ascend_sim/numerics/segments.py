@@ -1,0 +1,151 @@
+"""A program as segments of straight code, and an order in which they can run."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from ascend_sim.hardware.units import Space
+from ascend_sim.isa.hang import channels_of
+from ascend_sim.isa.instructions import (
+    Barrier,
+    CrossSet,
+    CrossWait,
+    Flag,
+    Instruction,
+    ScalarWork,
+    SetFlag,
+    WaitFlag,
+    accesses,
+)
+from ascend_sim.isa.program import TOP_LEVEL, Bases, Body, Call, Channel, CoreStream, Node, Program, Repeat
+from ascend_sim.isa.view import OWN_CORE
+
+VECTOR_SPACES = frozenset({Space.UB, Space.REGISTERS})
+_CUTS = frozenset({Call, Repeat, CrossSet, CrossWait})
+_Raised = frozenset[tuple[Flag, int]]
+"""The flags of a core that have had more sets than waits, and how many more."""
+
+
+class OutOfOrder(Exception):
+    """A pipe would stand at a wait while the others go on, so program order is no order that the flags allow."""
+
+
+class Segment:
+    """The instructions between two calls or cross-core flags, less those that touch no data."""
+
+    def __init__(self, nodes: list[Instruction]) -> None:
+        self._flags = [node for node in nodes if type(node) is SetFlag or type(node) is WaitFlag]
+        self._after: dict[_Raised, _Raised] = {}
+        self.instructions = [
+            node
+            for node in nodes
+            if (node.data if type(node) is ScalarWork else type(node) not in (SetFlag, WaitFlag, Barrier))
+        ]
+        places = frozenset().union(*map(_places, set(self.instructions)))
+        self.foreign = {space for space, owner in places if owner != OWN_CORE}
+        """The buffers of other cores that it touches."""
+        self.vector_only = not self.foreign and {space for space, _ in places} <= VECTOR_SPACES | {Space.GM}
+
+    def after(self, raised: _Raised) -> _Raised:
+        if (known := self._after.get(raised)) is None:
+            counts = dict(raised)
+            for each in self._flags:
+                count = counts[each.flag] = counts.get(each.flag, 0) + (1 if type(each) is SetFlag else -1)
+                if count < 0:
+                    raise OutOfOrder
+            left = frozenset(item for item in counts.items() if item[1])
+            known = self._after[raised] = raised if left == raised else left
+        return known
+
+
+def _places(instruction: Instruction) -> set[tuple[Space, int]]:
+    return {(view.space, view.owner) for views in accesses(instruction) for view in views}
+
+
+class Turn(NamedTuple):
+    """A segment on one core, or on several cores that have all come to it."""
+
+    segment: Segment
+    streams: list[CoreStream]
+    bases: list[Bases]
+
+
+_Part = Segment | Call | Repeat | CrossSet | CrossWait
+
+
+def _cut(nodes: list[Node]) -> list[_Part]:
+    parts: list[_Part] = []
+    start = 0
+    for index, node in enumerate([*nodes, None]):
+        if node is None or type(node) in _CUTS:
+            if index > start:
+                parts.append(Segment(nodes[start:index]))  # type: ignore[arg-type]
+            if node is not None:
+                parts.append(node)  # type: ignore[arg-type]
+            start = index + 1
+    return parts
+
+
+class Scheduler:
+    """Each core runs in program order. Cores that work only in UB keep step, so that they meet at the same segments."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._parts: dict[Body, list[_Part]] = {}
+        self._unread: Counter[Channel] = Counter()
+        self._channels = cache(lambda core, signal: channels_of(program, core, signal))
+        self._moved = True
+
+    def turns(self) -> list[Turn]:
+        """Raises OutOfOrder, also for a program that hangs."""
+        turns: list[Turn] = []
+        running = {stream: self._run(stream) for stream in self._program.streams}
+        while running:
+            if not self._moved:
+                raise OutOfOrder
+            self._moved = False
+            together: dict[Segment, Turn] = {}
+            for stream, steps in list(running.items()):
+                for step in steps:
+                    if step is None:
+                        break
+                    segment, bases = step
+                    if not segment.vector_only:
+                        turns.append(Turn(segment, [stream], [bases]))
+                        continue
+                    turn = together.get(segment) or together.setdefault(segment, Turn(segment, [], []))
+                    turn.streams.append(stream)
+                    turn.bases.append(bases)
+                    self._moved = True
+                    break
+                else:
+                    del running[stream]
+            turns += together.values()
+        return turns
+
+    def _run(self, stream: CoreStream) -> Iterator[tuple[Segment, Bases] | None]:
+        """The stream's segments, with None wherever it waits for another core."""
+        raised: _Raised = frozenset()
+        for part, bases in self._unrolled(_cut(stream.nodes), TOP_LEVEL):
+            if isinstance(part, Segment):
+                raised = part.after(raised)
+                if part.instructions:
+                    yield part, bases
+                continue
+            channels, unread = self._channels(stream.core, part), self._unread
+            while type(part) is CrossWait and not all(map(unread.get, channels)):
+                yield None
+            for channel in channels:
+                unread[channel] += 1 if type(part) is CrossSet else -1
+            self._moved = True
+
+    def _unrolled(self, parts: list[_Part], bases: Bases) -> Iterator[tuple[Segment | CrossSet | CrossWait, Bases]]:
+        for part in parts:
+            if type(part) is Call or type(part) is Repeat:
+                if (inner := self._parts.get(part.body)) is None:
+                    inner = self._parts[part.body] = _cut(part.body.nodes)
+                for each in part.rounds(bases):
+                    yield from self._unrolled(inner, each)
+            else:
+                yield part, bases  # type: ignore[misc]

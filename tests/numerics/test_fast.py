@@ -1,0 +1,199 @@
+"""`FastMachine` against the plain walk, on generated programs. Inputs are small whole numbers, so sums are exact."""
+
+from collections import Counter
+from random import Random
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from ascend_sim import asc
+from ascend_sim.hardware.catalog import load_chip
+from ascend_sim.hardware.dtypes import FLOAT16, INT32
+from ascend_sim.hardware.units import CoreKind, Pipe, Space
+from ascend_sim.isa import instructions as isa
+from ascend_sim.isa.findings import KernelFault
+from ascend_sim.isa.program import Allocation, Body, Core, CoreStream, Program, Repeat
+from ascend_sim.isa.view import CUBE_CORE, View
+from ascend_sim.numerics import fast
+from ascend_sim.numerics.machine import Machine
+from ascend_sim.numerics.memories import GlobalMemory
+from lang.harness import POS, drain
+from numerics.cube_programs import HERE, cube_program, move
+
+CHIP = load_chip("A2")
+
+
+@pytest.fixture(autouse=True)
+def executed(monkeypatch):
+    """Shortcuts are taken however short the program is. Counts the instructions that take the plain path even so."""
+    counts = Counter()
+
+    def execute(self, stream, instruction, bases):
+        counts[type(instruction)] += 1
+        Machine.execute(self, stream, instruction, bases)
+
+    monkeypatch.setattr(fast, "RUNS_TO_TRACE", 0)
+    monkeypatch.setattr(fast, "RUNS_TO_BATCH", 0)
+    monkeypatch.setattr(fast.FastMachine, "execute", execute)
+    return counts
+
+
+def outcome(machine, program, arrays):
+    memory, copies = GlobalMemory(program), [array.copy() for array in arrays.values()]
+    for tensor, array in zip(arrays, copies):
+        memory.bind(tensor.address, array)
+    try:
+        notes = machine(program, CHIP, memory).run()
+    except KernelFault as fault:
+        return [], [each.code for each in fault.findings]
+    return copies, sorted(each.message for each in notes)
+
+
+def check(program, arrays, seed=None):
+    """What both machines give."""
+    (expected, notes), (found, fast_notes) = (outcome(each, program, arrays) for each in (Machine, fast.FastMachine))
+    assert fast_notes == notes, seed
+    for one, other in zip(expected, found, strict=True):
+        assert one.tobytes() == other.tobytes() or np.array_equal(one, other, equal_nan=True), seed
+    return expected, notes
+
+
+def test_traced_copies_give_what_copied_bytes_give(executed):
+    moves = 0
+    for seed in range(150):
+        program, arrays = cube_program(Random(seed))
+        check(program, arrays, seed)
+        moves += sum(times for each, times in program.census() if type(each) is isa.Move)
+    assert not executed[isa.Mmad] and 0.02 < executed[isa.Move] / moves < 0.6
+
+
+def test_a_load_past_its_tensor_is_a_fault_even_if_nothing_uses_it():
+    x = Allocation("x", 1 << 20, 1024, FLOAT16)
+    for space in (Space.L1, Space.UB):
+        row = View(space, 0, FLOAT16, 1, 256, 256)
+        body = Body([move(row, replace(row, space=Space.GM, base=1))])
+        streams = [
+            CoreStream(
+                Core(CoreKind.COUPLED, core), [Repeat(body, (0, 0), (0, x.address + core * 384), (0, 0), 2, HERE)]
+            )
+            for core in range(3)
+        ]
+        assert check(Program(streams, [x]), {x: np.zeros(512, np.float16)})[1] == ["out_of_bounds"]
+
+
+X = Allocation("x", 1 << 20, 1 << 14, INT32)
+COUNTING = {X: np.arange(X.size_bytes // 4, dtype=np.int32)}
+
+
+def row(space, index=0, **fields):
+    return View(space, index * 256 + (X.address if space is Space.GM else 0), INT32, 1, 64, 64, **fields)
+
+
+def test_a_wait_that_comes_before_its_set_holds_its_pipe_back():
+    flag = isa.Flag(Pipe.MTE2, Pipe.MTE3, 0)
+    nodes = [
+        isa.WaitFlag(Pipe.MTE3, flag, HERE),
+        isa.Move(Pipe.MTE3, row(Space.GM, 1), row(Space.UB), HERE),
+        isa.Move(Pipe.MTE2, row(Space.UB), row(Space.GM), HERE),
+        isa.SetFlag(Pipe.MTE2, flag, HERE),
+    ]
+    (x,), _ = check(Program([CoreStream(Core(CoreKind.VECTOR, 0), nodes)], [X]), COUNTING)
+    assert (x[64:128] == x[:64]).all()
+    assert check(Program([CoreStream(Core(CoreKind.VECTOR, 0), nodes[:3])], [X]), COUNTING)[0] == []
+
+
+@pytest.mark.parametrize("through", [Space.GM, Space.L1])
+@pytest.mark.parametrize("seed", range(10))
+def test_cores_hand_data_to_each_other_in_the_order_of_their_flags(seed, through):
+    """A vector core adds 1 to a row and its cube core passes it back, with the flags inside their loops."""
+    rng, streams = Random(seed), []
+    there, back = (isa.CrossFlag(number, isa.Scope.ONE) for number in range(2))
+    mine, ub = row(Space.GM, base=1), row(Space.UB)
+    shared = replace(mine, address=mine.address + 256) if through is Space.GM else row(Space.L1, owner=CUBE_CORE)
+    first = [move(ub, mine), isa.Vector(Pipe.VECTOR, "adds", ub, (ub,), HERE, 1), move(shared, ub)]
+    vector = Body([*first, isa.CrossSet(Pipe.MTE2, there, HERE), isa.CrossWait(Pipe.SCALAR, back, HERE)])
+    fetch = [move(row(Space.L1), shared)] if through is Space.GM else []
+    passing = [*fetch, move(mine, row(Space.L1)), move(row(Space.L1, 1), mine)]
+    cube = Body([isa.CrossWait(Pipe.SCALAR, there, HERE), *passing, isa.CrossSet(Pipe.MTE2, back, HERE)])
+    rounds = {group: rng.randint(1, 6) for group in rng.sample(range(16), 6)}
+    for group, count in rounds.items():
+        for kind, body in ((CoreKind.CUBE, cube), (CoreKind.VECTOR, vector)):
+            streams.append(CoreStream(Core(kind, group), [Repeat(body, (0, 0), (0, group * 512), (0, 0), count, HERE)]))
+    rng.shuffle(streams)
+    (x,), _ = check(Program(streams, [X]), COUNTING)
+    assert {group: x[group * 128] - group * 128 for group in rounds} == rounds
+
+
+def random_call(rng, dtype):
+    """One call on a few overlapping tensors in UB, with any strides and mask."""
+    lanes, other = 256 // dtype.sizeof(), asc.half if dtype is asc.float32 else asc.float32
+    places = [rng.choice([0, 0, 256, 4096, 8192]) for _ in range(3)]
+    count, repeats = rng.choice([1, 24, 64, 200, 512]), rng.choice([1, 2, 5])
+    mask = rng.choice([lanes, lanes, 20, [rng.getrandbits(64), 0]])
+    blocks, strides = ([rng.choice(values) for _ in range(3)] for values in ([1, 1, 1, 2, 0], [8, 8, 16, 0, 3]))
+    unary, binary = asc.UnaryRepeatParams(*blocks[:2], *strides[:2]), asc.BinaryRepeatParams(*blocks, *strides)
+    one, two = rng.choice([asc.abs, asc.relu, asc.exp, asc.sqrt]), rng.choice([asc.add, asc.mul, asc.max, asc.div])
+    scalar, length, step = rng.choice([-0.0, 0.5, 300.0]), rng.choice([2, 30, 64]) * dtype.sizeof(), rng.randrange(3)
+    whole, order = rng.choice([asc.whole_reduce_max, asc.whole_reduce_min]), rng.choice(list(asc.ReduceOrder))
+    padding = asc.DataCopyPadExtParams(dtype, True, rng.choice([0, 2]), 0, 1.0)
+    calls = [
+        lambda d, x, y, gm: one(d, x, count),
+        lambda d, x, y, gm: one(d, x, mask, repeats, unary),
+        lambda d, x, y, gm: two(d, x, y, count),
+        lambda d, x, y, gm: two(d, x, y, mask, repeats, binary),
+        lambda d, x, y, gm: asc.muls(d, x, scalar, count),
+        lambda d, x, y, gm: asc.axpy(d, x, scalar, count),
+        lambda d, x, y, gm: asc.duplicate(d, scalar, count),
+        lambda d, x, y, gm: asc.cast(d[6144:].reinterpret_cast(other), x, asc.RoundMode.CAST_NONE, count),
+        lambda d, x, y, gm: asc.brcb(d[2048:], x, repeats, asc.BrcbRepeatParams(1, 8)),
+        lambda d, x, y, gm: whole(d, x, mask, repeats, 1, 1, 8, order=order),
+        lambda d, x, y, gm: asc.whole_reduce_sum(d, x, mask, repeats, 1, 1, strides[0]),
+        lambda d, x, y, gm: asc.block_reduce_sum(d, x, repeats, lanes, 1, 1, 8),
+        lambda d, x, y, gm: asc.reduce_max(d, x, y[4096:], count),
+        lambda d, x, y, gm: asc.compare(d.reinterpret_cast(asc.uint8), x, y, asc.CMPMODE.LT, lanes * repeats),
+        lambda d, x, y, gm: asc.select(
+            d, y.reinterpret_cast(asc.uint8), x, y, asc.SelMode.VSEL_TENSOR_TENSOR_MODE, count
+        ),
+        lambda d, x, y, gm: d.set_value(step, scalar),
+        lambda d, x, y, gm: asc.data_copy(d, x, 128),
+        lambda d, x, y, gm: asc.data_copy(d, gm, asc.DataCopyParams(repeats, 2, step, 1)),
+        lambda d, x, y, gm: asc.data_copy(gm, x, asc.DataCopyParams(repeats, 2, 1, step)),
+        lambda d, x, y, gm: asc.data_copy_pad(d, gm, asc.DataCopyExtParams(repeats, length, 4, step, 0), padding),
+        lambda d, x, y, gm: asc.data_copy_pad(gm, x, asc.DataCopyExtParams(repeats, length, step, 4, 0)),
+    ]
+    call = rng.choice(calls)
+    return lambda gm: call(*(asc.LocalTensor(dtype, POS.VECCALC, place, 8192) for place in places), gm)
+
+
+def vector_program(rng):
+    dtype, blocks, share = rng.choice([asc.half, asc.float32]), rng.randint(2, 7), 4096
+    calls = [random_call(rng, dtype) for _ in range(rng.randint(1, 8))]
+    slots, rounds = rng.sample(range(3 * blocks), 3 * blocks), [rng.choice([2, 2, 3]) for _ in range(blocks)]
+    slots = sorted(slots) if rng.random() < 0.5 else slots
+
+    @asc.jit
+    def kernel(x):
+        block, whole = asc.get_block_idx(), asc.LocalTensor(dtype, POS.VECCALC, 0, share)
+        for index in range(rounds[block]):
+            mine = asc.GlobalTensor()
+            mine.set_global_buffer(x + slots[index * blocks + block] * share)
+            asc.data_copy(whole, mine, share)
+            for call in calls:
+                call(mine)
+            for _ in range(64):  # enough for each round to be folded into a body
+                drain()
+            asc.data_copy(mine[1024:], whole, share - 1024)
+
+    x = np.random.default_rng(rng.getrandbits(32)).integers(-8, 9, 3 * blocks * share).astype(dtype.name)
+    with asc.simulate(numerics=False, hazards=False):
+        result = kernel[blocks](x)
+    return None if result.failed else (result.program, {result.program.allocations[0]: x})
+
+
+def test_a_batch_gives_what_each_core_gives_alone(executed):
+    programs = {seed: program for seed in range(150) if (program := vector_program(Random(seed)))}
+    for seed, (program, arrays) in programs.items():
+        check(program, arrays, seed)
+    calls = sum(n for program, _ in programs.values() for each, n in program.census() if type(each) is isa.Vector)
+    assert len(programs) > 75 and 0 < executed[isa.Vector] < calls / 4
