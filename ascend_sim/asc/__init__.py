@@ -18,17 +18,21 @@ from ascend_sim.hardware import dtypes as _dtypes
 from ascend_sim.lang.automatic import Hardware, LocalMemAllocator
 from ascend_sim.lang.blocks import ascend_is_aic, ascend_is_aiv, get_sub_block_idx, get_task_ratio
 from ascend_sim.lang.copies import *
+from ascend_sim.lang.copy_params import *
 from ascend_sim.lang.cube import *
 from ascend_sim.lang.fixpipe import *
 from ascend_sim.lang.loads import *
+from ascend_sim.lang.loads_3d import *
 from ascend_sim.lang.loops import repeat, template
 from ascend_sim.lang.modes import *
 from ascend_sim.lang.mutex import *
+from ascend_sim.lang.padded_copies import *
 from ascend_sim.lang.queues import TBuf, TBufPool, TPipe, TQue, TQueBind, get_tpipe_ptr
 from ascend_sim.lang.reductions import *
 from ascend_sim.lang.repeats import *
 from ascend_sim.lang.sync import *
 from ascend_sim.lang.tensors import CacheMode, CacheRwMode, GlobalAddress, GlobalTensor, LocalTensor, TPosition
+from ascend_sim.lang.transfers import *
 from ascend_sim.lang.vector import *
 
 float16 = half = _dtypes.FLOAT16
@@ -37,6 +41,7 @@ int32 = int_ = _dtypes.INT32
 get_sub_block_num = get_task_ratio
 bfloat16, hifloat8 = _dtypes.BFLOAT16, _dtypes.HIFLOAT8
 float8_e4m3fn, float8_e5m2 = _dtypes.FP8_E4M3, _dtypes.FP8_E5M2
+float8_e8m0, float4_e2m1, float4_e1m2 = _dtypes.E8M0, _dtypes.MXFP4_E2M1, _dtypes.MXFP4_E1M2
 int4, int8, int16, int64 = _dtypes.INT4, _dtypes.INT8, _dtypes.INT16, _dtypes.INT64
 uint8, uint16, uint32, uint64 = _dtypes.UINT8, _dtypes.UINT16, _dtypes.UINT32, _dtypes.UINT64
 

@@ -6,20 +6,17 @@ from ascend_sim.lang import vector
 from ascend_sim.lang.recorder import unsupported
 
 NOT_SIMULATED = vector.NOT_SIMULATED | {
-    "Images and convolution": "load_image_to_local LoadImageToLocalParams set_aipp_functions AippInputFormat"
+    "Images": "load_image_to_local LoadImageToLocalParams set_aipp_functions AippInputFormat"
     " AippParams AippPaddingParams AippSwapParams AippSingleLineParams AippDataTypeConvParams"
-    " AippChannelPaddingParams AippColorSpaceConvParams LoadData3DParamsV1 LoadData3DParamsV2Pro"
-    " LoadData2dTransposeParamsV2 LoadDataRepeatParam set_load_data_boundary set_load_data_padding_value"
-    " set_load_data_repeat pad_t",
-    "Sparse products": "load_data_with_sparse mmad_with_sparse",
+    " AippChannelPaddingParams AippColorSpaceConvParams",
     "Synchronisation through memory": "ib_set ib_wait notify_next_block wait_pre_block get_hccl_context"
     " set_hccl_context get_store_atomic_config set_store_atomic_config AtomicDtype AtomicOp",
-    "Shapes and tensor lists": "ShapeInfo SliceInfo get_shape_size DataFormat TensorDesc ListTensorDesc",
+    "Shapes and tensor lists": "ShapeInfo get_shape_size DataFormat TensorDesc ListTensorDesc",
     "Scalar bit calls": "count_bits_cnt_same_as_sign_bit scalar_cast scalar_count_leading_zero"
     " scalar_get_count_of_value scalar_get_sff_value",
     "Clocks and debugging": "get_system_cycle get_program_counter get_arch_version print_time_stamp"
     " metrics_prof_start metrics_prof_stop dump_acc_chk_point check_local_memory_ia CheckLocalMemoryIAParam"
-    " get_icache_preload_status init_soc_state set_mm_layout_transform",
+    " get_icache_preload_status init_soc_state",
     "The compiler itself": "inline void CodegenOptions CompileOptions LaunchOptions",
 }
 NAMES = frozenset(name for names in NOT_SIMULATED.values() for name in names.split())

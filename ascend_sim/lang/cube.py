@@ -1,18 +1,19 @@
-"""Mmad, in the vendor's units."""
+"""Mmad, with its MX and sparse forms, in the vendor's units."""
 
 from msgspec import Struct
 
 from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32
-from ascend_sim.hardware.units import FRACTAL_ROWS, L0C_FRACTAL_BYTES, Space, round_up
+from ascend_sim.hardware.units import FRACTAL_ROWS, L0C_FRACTAL_BYTES, Space, ceil_div, round_up
 from ascend_sim.lang.call_cache import cached
-from ascend_sim.lang.checks import check_fields, check_spaces, check_tensor
-from ascend_sim.lang.matrices import left_operand, multiply
+from ascend_sim.lang.checks import check_fields, check_spaces, check_span, check_tensor
+from ascend_sim.lang.copy_forms import Form
+from ascend_sim.lang.matrices import left_operand, multiply, operand_scales, sparse_index
 from ascend_sim.lang.recorder import active, fault, unsupported
 from ascend_sim.lang.sync import require
 from ascend_sim.lang.tensors import LocalTensor, Tensor
 from ascend_sim.lang.unit_flags import check_unit_flag, fill_under_unit_flag
 
-__all__ = ["MmadParams", "mmad"]
+__all__ = ["MmadParams", "mmad", "mmad_mx", "mmad_with_sparse", "set_mm_layout_transform"]
 
 
 class MmadParams(Struct):
@@ -47,11 +48,12 @@ def _check(dst: Tensor, fm: Tensor, filter: Tensor, params: MmadParams) -> None:
         check_spaces("mmad", name, tensor, space)
     check_fields(params, m=4095, n=4095, k=4095)
     check_unit_flag(params.unit_flag)
-    if params.fm_offset or params.en_ssparse or params.en_winograd_a or params.en_winograd_b:
-        unsupported("mmad with fm_offset, sparsity or Winograd")
+    chip = active().chip
+    # The chips with a Fixpipe ignore these.
+    if not chip.has_fixpipe and (params.fm_offset or params.en_ssparse or params.en_winograd_a or params.en_winograd_b):
+        unsupported("mmad with fm_offset, en_ssparse or Winograd")
     if params.disable_gemv:
         require("gemv_optional", "disable_gemv")
-    chip = active().chip
     paired = any(fm.dtype.name in row.a and filter.dtype.name in row.b for row in chip.matmul_types)
     if fm.dtype is not filter.dtype and not (paired and fm.dtype.bits == filter.dtype.bits):
         fault("dtype_mismatch", f"mmad cannot multiply {fm.dtype} by {filter.dtype}; give both one type")
@@ -61,14 +63,15 @@ def _check(dst: Tensor, fm: Tensor, filter: Tensor, params: MmadParams) -> None:
         fault("dtype_mismatch", f"mmad of {fm.dtype} accumulates in {fm.dtype.accumulator}, and dst is {dst.dtype}")
 
 
-@cached
-def mmad(
-    dst: Tensor, fm: Tensor, filter: Tensor, bias: Tensor | MmadParams | None = None, params: MmadParams | None = None
+def _product(
+    dst: Tensor,
+    fm: Tensor,
+    filter: Tensor,
+    bias: Tensor | MmadParams | None,
+    params: MmadParams | None,
+    scaled: bool = False,
+    sparse: bool = False,
 ) -> None:
-    """dst in L0C = fm in L0A x filter in L0B. Call it as `(dst, fm, filter, [bias,] params)`.
-
-    A bias is a row of `n` elements in the bias table. One in CO1 means "accumulate".
-    """
     if isinstance(bias, MmadParams):
         bias, params = None, bias
     if not isinstance(params, MmadParams):
@@ -85,21 +88,60 @@ def mmad(
     continues, start = params.is_bias or not params.cmatrix_init_val, None
     if continues and bias is not None and (bias.space is Space.BT or bias.address != dst.address):
         start = bias.reinterpret_cast(dst.dtype).nd(1, n) if bias.space is Space.BT else bias.nz(m, n)
-    if m == 1 and not params.disable_gemv:
+    if m == 1 and not params.disable_gemv and not sparse:
         a = fm.nd(1, k)  # one row switches the cube to GEMV
     elif params.k_direction_align and fm.dtype is FLOAT32 and core.chip.l0a_layout == "zz":
         a = fm.zz(m, k, round_up(k, FRACTAL_ROWS))
     else:
         a = left_operand(fm, m, k)
+    scaled = scaled or fm.dtype.block_scaled
     rounds = fm.dtype is FLOAT32 and core.registers.hf32
+    check_span("dst", dst, dst.nz(m, n), writes=True)
     if params.unit_flag:
         fill_under_unit_flag(dst.nz(m, n), params.unit_flag)
     multiply(
         dst.nz(m, n),
         a,
-        filter.nz(n, k),
+        filter.nz(n, ceil_div(k, 2) if sparse else k),
         accumulate=continues and start is None,
         bias=start,
         unit_flag=params.unit_flag,
+        scales=(operand_scales(fm, m, k), operand_scales(filter, n, k)) if scaled else (None, None),
         hf32=core.registers.hf32_ties if rounds else None,
+        b_index=sparse_index(filter, n, k) if sparse else None,
     )
+
+
+@cached
+def mmad(
+    dst: Tensor, fm: Tensor, filter: Tensor, bias: Tensor | MmadParams | None = None, params: MmadParams | None = None
+) -> None:
+    """dst in L0C = fm in L0A x filter in L0B. Call it as `(dst, fm, filter, [bias,] params)`.
+
+    A bias is a row of `n` elements in the bias table. One in CO1 means "accumulate". MX types use their scales.
+    """
+    _product(dst, fm, filter, bias, params)
+
+
+@cached
+def mmad_mx(
+    dst: Tensor, fm: Tensor, filter: Tensor, bias: Tensor | MmadParams | None = None, params: MmadParams | None = None
+) -> None:
+    """`mmad` on the 950, with each 32 elements along k times the scale that `load_data_mx` brought with them."""
+    for name, tensor in (("fm", fm), ("filter", filter)):
+        check_tensor(name, tensor)
+        Form.LOAD_MX.require(tensor.dtype)
+    _product(dst, fm, filter, bias, params, scaled=True)
+
+
+@cached
+def mmad_with_sparse(dst: Tensor, fm: Tensor, filter: Tensor, mmad_params: MmadParams) -> None:
+    """`mmad` of int8 in half the time. `filter` is from `load_data_with_sparse`, and `k` counts its zeros too."""
+    check_tensor("fm", fm)
+    Form.SPARSE.require(fm.dtype)
+    _product(dst, fm, filter, None, mmad_params, sparse=True)
+
+
+def set_mm_layout_transform(mm_layout_mode: bool) -> None:
+    """Whether the cube fills L0C along n first. That changes no value, and no time here."""
+    active()

@@ -4,18 +4,23 @@ from typing import Literal
 
 from ascend_sim.errors import way_out
 from ascend_sim.hardware.catalog import families_where
-from ascend_sim.hardware.dtypes import DType
-from ascend_sim.hardware.units import FRACTAL_ROWS, CoreKind, Pipe, Space
+from ascend_sim.hardware.dtypes import E8M0, MX_GROUP, SCALE_PAIR, UINT8, DType
+from ascend_sim.hardware.units import FRACTAL_ROWS, CoreKind, Pipe, Space, ceil_div
+from ascend_sim.isa.im2col import Im2Col
 from ascend_sim.isa.instructions import Atomic, Flag, FlagKind, Mmad, Move, Padding, Quant, SetFlag, Vector, WaitFlag
 from ascend_sim.isa.vector_ops import VECTOR_OPS, VectorOp
 from ascend_sim.isa.view import OWN_CORE, View
 from ascend_sim.lang.modes import as_number
 from ascend_sim.lang.recorder import CoreRecorder, active, fault, report, where, wrong_core
 from ascend_sim.lang.sync import require
-from ascend_sim.lang.tensors import Tensor
+from ascend_sim.lang.tensors import LocalTensor, Tensor
 
 UNIT_FLAG_KEEP = 2
 UNIT_FLAG_FLIP = 3
+MX_ADDRESS_RATIO = 16
+"""A block's scales lie at its L0 address divided by this."""
+SPARSE_INDEX_RATIO = 4
+"""Elements of a sparse B for each byte of its index."""
 _GM, _UB, _COUPLED, _VECTOR_CORE = Space.GM, Space.UB, CoreKind.COUPLED, CoreKind.VECTOR
 
 
@@ -38,6 +43,7 @@ def move(
     atomic: Atomic | None = None,
     pieces: int = 1,
     padding: Padding | None = None,
+    im2col: Im2Col | None = None,
 ) -> None:
     """Copy a matrix over whichever path joins the two buffers."""
     if src.rows <= 0 or src.cols <= 0 or count <= 0:
@@ -50,12 +56,45 @@ def move(
     _check_reach(core, dst)
     (pipe, _), line = core.chip.routes[ends], where()
     atomic = (atomic or core.atomic) if dst.space is _GM else None
-    core.nodes.append(Move(pipe, dst, src, line, transpose, count, dst_step, src_step, quant, atomic, pieces, padding))
+    core.nodes.append(
+        Move(pipe, dst, src, line, transpose, count, dst_step, src_step, quant, atomic, pieces, padding, im2col)
+    )
 
 
 def left_operand(tensor: Tensor, m: int, k: int) -> View:
     """An m x k matrix as the chip keeps it in L0A."""
     return tensor.zz(m, k) if active().chip.l0a_layout == "zz" else tensor.nz(m, k)
+
+
+def scale_table(operand: Tensor) -> LocalTensor:
+    """Where the MX scales of an operand in L0A or L0B start."""
+    space = Space.L0A_MX if operand.space is Space.L0A else Space.L0B_MX
+    return LocalTensor(E8M0, space, operand.address // MX_ADDRESS_RATIO)
+
+
+def scale_fractals(tensor: Tensor, rows: int, pairs: int, stride: int) -> View:
+    """MX scales in fractals of 16 rows by 2: `pairs` of them side by side, and `stride` from one band to the next."""
+    size = FRACTAL_ROWS * SCALE_PAIR
+    return tensor.view(
+        rows, pairs * SCALE_PAIR, SCALE_PAIR, SCALE_PAIR, size, stride * size if rows > FRACTAL_ROWS else 0
+    )
+
+
+def operand_scales(operand: Tensor, rows: int, k: int) -> View:
+    """The scales that an Mmad reads for `rows` x `k` of an operand."""
+    pairs = ceil_div(k, SCALE_PAIR * MX_GROUP)
+    return scale_fractals(scale_table(operand), rows, pairs, pairs)
+
+
+def index_table(operand: Tensor) -> LocalTensor:
+    """Where the index of a sparse B in L0B starts."""
+    return LocalTensor(UINT8, Space.L0B_INDEX, operand.address // SPARSE_INDEX_RATIO)
+
+
+def sparse_index(operand: Tensor, n: int, k: int) -> View:
+    """The index of a sparse B in L0B that stands for `n` x `k`. It lies in fractals as B does, a quarter the size."""
+    cols = ceil_div(k, 2 * SPARSE_INDEX_RATIO)
+    return index_table(operand).nz(n, cols, group=operand.dtype.c0 // SPARSE_INDEX_RATIO)
 
 
 def _unit_flag(address: int, full: bool) -> Flag:
@@ -91,8 +130,9 @@ def multiply(
     unit_flag: int = 0,
     scales: tuple[View, View] | tuple[None, None] = (None, None),
     hf32: Literal["even", "away"] | None = None,
+    b_index: View | None = None,
 ) -> None:
-    """One Mmad. `b` is n x k, as L0B holds it."""
+    """One Mmad. `b` is n x k, as L0B holds it; with `b_index` it is sparse, and half as wide."""
     core, line = active(), where()
     _check_reach(core, dst)
     if a.dtype.name not in core.chip.macs_per_cycle:
@@ -101,7 +141,7 @@ def multiply(
     if unit_flag:
         claim_unit_flags(dst.address)
         await_empty(dst.address)
-    core.nodes.append(Mmad(Pipe.CUBE, dst, a, b, line, accumulate, bias, scales[0], scales[1], hf32))
+    core.nodes.append(Mmad(Pipe.CUBE, dst, a, b, line, accumulate, bias, scales[0], scales[1], hf32, b_index))
     if unit_flag == UNIT_FLAG_FLIP:
         core.nodes.append(SetFlag(Pipe.CUBE, _unit_flag(dst.address, full=True), line))
         core.unit_flags[dst.address] = True
@@ -159,9 +199,9 @@ def compute(
 
 
 def fill(dst: View, value: float) -> None:
-    """Set part of L1, L0A or L0B to a constant, on the pipe that loads it."""
+    """Set part of a local buffer to a constant, on the pipe that loads it."""
     core = active()
     _check_reach(core, dst)
     if dst.rows > 0 and dst.cols > 0:
-        pipe = Pipe.MTE2 if dst.space is Space.L1 else Pipe.MTE1
+        pipe = Pipe.MTE1 if dst.space in (Space.L0A, Space.L0B) else Pipe.MTE2
         core.nodes.append(Vector(pipe, "duplicate", dst, (), where(), as_number(value)))

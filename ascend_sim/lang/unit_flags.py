@@ -66,3 +66,13 @@ def draining(matrices: list[View], unit_flag: int) -> Iterator[None]:
         leave_accumulator(address, UNIT_FLAG_KEEP if left else UNIT_FLAG_FLIP)
     if not met:
         leave_accumulator(matrices[0].address, unit_flag)
+
+
+def clear_unit_flags() -> None:
+    """Mark all of L0C as empty, once the Mmads that filled it are done."""
+    areas = active().unit_areas
+    for address, (marked, full) in sorted(areas.items()):
+        if full:
+            trail_mmad(address)
+            leave_accumulator(address)
+            areas[address] = marked, 0

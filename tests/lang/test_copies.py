@@ -4,6 +4,12 @@ import pytest
 from ascend_sim import asc
 from lang.harness import POS, attempt, codes, drain, in_ub, noise, nz, run
 
+COMPACT = asc.PaddingMode.Compact
+
+
+def retyped(dtype, *tensors):
+    return [each.reinterpret_cast(dtype) for each in tensors]
+
 
 def through_ub(load, src, size, **options):
     """The first `size` elements of UB, once -1 each, after `load(local, src)`."""
@@ -53,6 +59,7 @@ def test_ub_to_ub_runs_on_the_vector_pipe():
     ("pad", "row"),
     [
         (asc.DataCopyPadExtParams(asc.float32, True, 2, 1, 9), [9, 9, 10, 11, 12, 9, 9, 9]),
+        (asc.DataCopyPadParams(True, 1, 0, 0x40400000), [3, 10, 11, 12, 3, 3, 3, 3]),
         (asc.DataCopyPadParams(True, 0, 0, 9), [10, 11, 12, 10, 10, 10, 10, 10]),
         (asc.DataCopyPadParams(False, 1, 0, 9), [np.nan, 10, 11, 12, *[np.nan] * 4]),
     ],
@@ -124,6 +131,144 @@ def test_ub_reaches_the_cube_cores_l1_and_back_on_950():
     assert codes(kernel, dst, src, kernel_type="MIX_AIC_1_2") == ["no_path"]
 
 
+def test_a_source_stride_of_0_repeats_the_first_columns():
+    dst, src = np.zeros((16, 32), np.float16), np.repeat(np.float16([1, 2]), 256)
+    out_of_ub(lambda d, s: asc.data_copy(d, s, asc.Nz2NdParamsFull(n_value=16, d_value=32, dst_d_stride=32)), src, dst)
+    assert (dst == 1).all()
+
+
+def test_950_repeats_a_burst_under_a_negative_gap():
+    src = np.arange(16, dtype=np.float32)
+    dst, result = through_ub(
+        lambda d, s: asc.data_copy_pad(d, s, asc.DataCopyExtParams(3, 32, -32)), src, 24, chip="950"
+    )
+    assert result.findings == []
+    assert np.array_equal(dst, np.tile(src[:8], 3))
+
+
+@pytest.mark.parametrize("mode", asc.PaddingMode)
+def test_950_pads_each_burst_or_only_the_last_in_two_loops(mode):
+    def load(dst, src):
+        asc.set_loop_mode_para(asc.LoopModeParams(2, 2, 40, 64, 120, 160), asc.DataCopyMVType.OUT_TO_UB)
+        asc.data_copy_pad(
+            dst, src, asc.DataCopyExtParams(2, 12, 8), asc.DataCopyPadExtParams(None, True, 0, 0, 99), mode=mode
+        )
+        asc.reset_loop_mode_para(asc.DataCopyMVType.OUT_TO_UB)
+        asc.data_copy(dst[80:], src, 8)
+
+    src, expected = np.arange(60, dtype=np.float32), np.full(96, -1.0)
+    for outer, inner in np.ndindex(2, 2):
+        bursts = src.reshape(2, 3, 2, 5)[outer, inner, :, :3]
+        padded = np.pad(
+            bursts.reshape(1, 6) if mode is COMPACT else bursts, ((0, 0), (0, 2 if mode else 5)), constant_values=99
+        )
+        expected[outer * 40 + inner * 16 :][: padded.size] = padded.ravel()
+    expected[80:88] = src[:8]
+    dst, result = through_ub(load, src, 96, chip="950")
+    assert result.findings == []
+    assert np.array_equal(dst, expected)
+
+
+def test_950_stores_compact_bursts():
+    dst, src = np.zeros(16, np.float32), np.arange(1, 17, dtype=np.float32)
+    assert not out_of_ub(
+        lambda d, s: asc.data_copy_pad(d, s, asc.DataCopyExtParams(3, 12, 0, 4), mode=COMPACT), src, dst, chip="950"
+    )
+    assert dst.tolist() == [1, 2, 3, 0, 4, 5, 6, 0, 7, 8, 9, 0, 0, 0, 0, 0]
+
+
+def test_slices_in_three_dimensions():
+    src = np.arange(4 * 5 * 50, dtype=np.float32).reshape(4, 5, 50)
+    taken = [asc.SliceInfo(3, 39, 5, 2, 50), asc.SliceInfo(0, 4, 1, 1, 5), asc.SliceInfo(1, 3, 1, 1, 4)]
+    packed = [asc.SliceInfo(0, 31, 0, 2, 32), asc.SliceInfo(0, 2, 0, 1, 3), asc.SliceInfo(0, 1, 0, 1, 2)]
+    where = np.s_[1::2, ::2, [*range(3, 19), *range(24, 40)]]
+    dst, result = through_ub(lambda d, s: asc.data_copy(d, s, packed, taken, 3), src, 192)
+    assert result.findings == []
+    assert np.array_equal(dst, src[where].ravel())
+    back, expected = np.zeros_like(src), np.zeros_like(src)
+    expected[where] = src[where]
+    assert not out_of_ub(
+        lambda d, s: asc.data_copy(d, s, slice_list1=taken, slice_list2=packed, dim_value=3), dst, back
+    )
+    assert np.array_equal(back, expected)
+
+
+def through_l1(load, src, size):
+    """As `through_ub`, for the L1 of a 950, as the second vector core gets it."""
+
+    def kernel(dst, src):
+        l1, ub = asc.LocalTensor(dst.dtype, POS.A1, 0, size), asc.LocalTensor(dst.dtype, POS.VECIN, 0, size)
+        if asc.ascend_is_aic():
+            asc.init_const_value(l1, asc.InitConstValueParams(1, size // 16, 0, -1))
+            drain()
+            load(l1, src)
+            drain()
+            asc.data_copy_l1_to_ub(ub, l1, size, sub_block_id=1)
+            asc.cross_core_set_flag(0, 2, asc.PipeID.PIPE_MTE1)
+        else:
+            asc.cross_core_wait_flag(0, 2, asc.PipeID.PIPE_MTE3)
+            if asc.get_sub_block_idx():
+                asc.data_copy(dst, ub, size)
+
+    run(kernel, dst := np.zeros(size, np.float16), src, chip="950", kernel_type="MIX_AIC_1_2")
+    return dst
+
+
+def test_columns_into_fractals():
+    src, params = noise((2, 25, 20), np.float16), asc.Dn2NzParams(2, 16, 23, 500, 20, 16, 1, 512)
+    expected = [nz(np.pad(each[:23, :16].T, ((0, 0), (0, 9)))) for each in src]
+    assert np.array_equal(through_l1(lambda d, s: asc.data_copy(d, s, params), src, 1024), np.ravel(expected))
+
+
+@pytest.mark.parametrize("params", [asc.Nd2NzParams(1, 5, 3, 0, 3), asc.Dn2NzParams(1, 5, 3, 0, 5)])
+def test_small_c0_packs_rows_of_four(params):
+    matrix = 5 + noise((5, 3), np.float16)
+    src = matrix if type(params) is asc.Nd2NzParams else matrix.T.copy()
+    dst = through_l1(lambda d, s: asc.data_copy(d, s, params, enable_small_c0=True), src, 48)
+    assert dst.tolist() == [*np.pad(matrix, ((0, 3), (0, 1))).ravel(), *[-1] * 16]
+
+
+def test_950_pads_into_l1():
+    src, pad = noise((2, 11), np.float16), asc.DataCopyPadExtParams(asc.half, True, 2, 3, 7)
+    dst = through_l1(lambda d, s: asc.data_copy_pad(d, s, asc.DataCopyExtParams(2, 22), pad), src, 32)
+    assert np.array_equal(dst, np.pad(src, ((0, 0), (2, 3)), constant_values=7).ravel())
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [
+        lambda ub, gm, more: asc.data_copy(ub, gm, asc.DataCopyParams(1, 8 + more)),
+        lambda ub, gm, more: asc.data_copy(ub, gm, asc.DataCopyParams(2, 1, 0, 6 + more)),
+        lambda ub, gm, more: asc.data_copy_pad(ub, gm, asc.DataCopyExtParams(8 + more, 4)),
+        lambda ub, gm, more: asc.data_copy(ub, gm, asc.Nd2NzParams(2, 2, 16, 32, 16, 2, 1, 32 + 8 * more)),
+    ],
+)
+def test_a_copy_that_runs_into_the_next_buffer_is_found(copy):
+    def kernel(gm, more):
+        pipe, first, second = asc.TPipe(), asc.TBuf(POS.VECCALC), asc.TBuf(POS.VECCALC)
+        pipe.init_buffer(first, 256)
+        pipe.init_buffer(second, 256)
+        copy(first.get(asc.float32), gm, more)
+
+    assert [codes(kernel, np.zeros(128, np.float32), more) for more in (0, 1)] == [[], ["out_of_bounds"]]
+
+
+@pytest.mark.parametrize("mode", [asc.BlockMode.BLOCK_MODE_MATRIX, asc.BlockMode.BLOCK_MODE_VECTOR])
+def test_310p_broadcasts_rows_into_l0c_and_scales_them_by_column_on_the_way_out(mode):
+    rows, scales = noise((2, 3, 16), np.int32), np.float32(2.0 ** noise((2, 16), int))
+    height = 16 if mode is asc.BlockMode.BLOCK_MODE_MATRIX else 1
+
+    def call(dst, src, words):
+        l0c = asc.LocalTensor(asc.int32, POS.CO1)
+        asc.broad_cast_vec_to_mm(l0c, src, 2, 2, src_gap=2, dst_gap=1)
+        drain()
+        enhanced = asc.DataCopyEnhancedParams(mode, asc.DeqScale.VDEQ16, deq_tensor_addr=words.get_phy_addr())
+        asc.data_copy(dst, l0c, asc.DataCopyParams(2, 2, 1, 0), enhanced)
+
+    in_ub(call, dst := np.zeros((2, 2, height, 16), np.float16), rows, np.uint64(scales.view(np.uint32)), chip="310P")
+    assert np.array_equal(dst, np.broadcast_to((rows[:, :2] * scales[:, None])[:, :, None], dst.shape))
+
+
 def test_bypassing_l2_makes_a_second_pass_miss():
     def kernel(src, mode):
         tensor = asc.GlobalTensor()
@@ -148,6 +293,29 @@ def test_bypassing_l2_makes_a_second_pass_miss():
         (lambda ub, gm: asc.data_copy(gm, gm, 8), "A2", "no_path"),
         (lambda ub, gm: asc.data_copy(ub, gm, 128), "A2", "out_of_bounds"),
         (lambda ub, gm: asc.data_copy_pad(ub, gm, asc.DataCopyExtParams(1, 4)), "310P", "unsupported"),
+        (lambda ub, gm: asc.data_copy(ub, gm, asc.Nd2NzParams(2, 1, 8, 8, 8, 1, 1, 70000)), "A2", "out_of_range"),
+        (lambda ub, gm: asc.data_copy_pad(ub, gm, asc.DataCopyExtParams(2, 32, -32)), "A2", "out_of_range"),
+        (lambda ub, gm: asc.data_copy_pad(ub, gm[16:], asc.DataCopyExtParams(2, 32, -36)), "950", "out_of_range"),
+        (lambda ub, gm: asc.data_copy_pad(ub, gm, asc.DataCopyExtParams(1, 4), mode=COMPACT), "A2", "unsupported"),
+        (lambda ub, gm: asc.data_copy(ub, gm, asc.Dn2NzParams(1, 2, 8, 0, 2, 16)), "A2", "unsupported"),
+        (lambda ub, gm: asc.data_copy(*retyped(asc.bfloat16, ub, gm), 16), "310P", "unsupported"),
+        (lambda ub, gm: asc.data_copy(*retyped(asc.hifloat8, ub, gm), 32), "A2", "unsupported"),
+        (
+            lambda ub, gm: asc.data_copy(*retyped(asc.int64, ub, gm), asc.Nd2NzParams(1, 2, 4, 0, 4, 2)),
+            "A2",
+            "unsupported",
+        ),
+        (
+            lambda ub, gm: asc.data_copy(ub, gm, [asc.SliceInfo(0, 9, 0, 1)], [asc.SliceInfo(0, 7, 0, 1)]),
+            "A2",
+            "out_of_range",
+        ),
+        (
+            lambda ub, gm: asc.data_copy(ub, gm, [asc.SliceInfo(4, 11, 0, 1)], [asc.SliceInfo(0, 7, 0, 1)]),
+            "A2",
+            "misaligned",
+        ),
+        (lambda ub, gm: asc.reset_loop_mode_para(asc.DataCopyMVType.OUT_TO_UB), "A2", "unsupported"),
         (lambda ub, gm: asc.set_atomic_max(asc.float32), "310P", "unsupported"),
         (lambda ub, gm: (asc.set_atomic_add(asc.half), asc.data_copy(gm, ub, 8)), "A2", "dtype_mismatch"),
     ],
@@ -156,7 +324,8 @@ def test_bad_calls(call, chip, code):
     def kernel(gm):
         call(asc.LocalTensor(asc.float32, POS.VECIN, 0, 128), gm)
 
-    assert codes(kernel, np.zeros(64, np.float32), chip=chip) == [code]
+    findings = attempt(kernel, np.zeros(64, np.float32), chip=chip).findings
+    assert [finding.code for finding in findings if finding.severity == "error"] == [code]
 
 
 def test_recording_goes_on_and_counts_each_line_once():
@@ -164,7 +333,7 @@ def test_recording_goes_on_and_counts_each_line_once():
         local = asc.LocalTensor(asc.float32, POS.VECIN, 0, 128)
         for _ in range(5):
             asc.data_copy(local[1:], gm, 8)
-        asc.data_copy(local, gm, asc.DataCopyParams(5000, 1))
+        asc.data_copy(local, gm, asc.DataCopyParams(5000, 0))
 
     first, second = attempt(kernel, np.zeros(64, np.float32), blocks=2).findings
     assert (first.code, first.file, first.line) == ("misaligned", __file__, kernel.__code__.co_firstlineno + 3)

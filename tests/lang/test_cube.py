@@ -5,11 +5,14 @@ import numpy as np
 import pytest
 
 from ascend_sim import asc
+from ascend_sim.hardware.units import Pipe
 from lang.harness import POS, codes, drain, noise, nz, run, zz
 
 M, N, K = 32, 64, 96
 A, B = noise((M, K), np.float32), noise((K, N), np.float32, 1)
 C = A @ B
+NZ, SQUARE = asc.FixpipeConfig.cfg_nz(), asc.LoadData2dTransposeParams()
+BY_COLUMN = asc.DataCopyCO12DstParams(N, M, N, M, asc.QuantModes.VQF322B8_PRE, nz2nd_en=True)
 HALF_PLUS_ONE = 0x40203F000000  # the manual's word for scale 0.5, offset 1
 
 
@@ -280,6 +283,173 @@ def test_data_copy_out_of_l0c_with_atomic_add():
     assert np.array_equal(product(store=store, out=np.ones((M, N), np.float16)), C + 1)
 
 
+def test_a_source_stride_of_0_repeats_the_first_columns():
+    out = product(store=lambda dst, c, _: asc.fixpipe(dst, c, asc.FixpipeParamsV220(N, M, 0, N)))
+    assert np.array_equal(out, np.tile(C[:, :16], N // 16))
+
+
+@pytest.mark.parametrize(
+    ("chip", "kind", "most"), [("A2", asc.FixpipeParamsV220, 65535), ("950", asc.FixpipeParamsC310, 2**17)]
+)
+def test_the_stride_between_matrices_has_16_bits_before_the_950(chip, kind, most):
+    def found(stride):
+        params = kind(16, 16, M, 16, nd_num=2, dst_nd_stride=stride)
+        out = np.zeros(2**18, np.float32)
+        return product(store=lambda dst, c, _: asc.fixpipe(dst, c, params), out=out, chip=chip, launch=codes)
+
+    assert [found(most), found(most + 1)] == [[], ["out_of_range"] if chip == "A2" else []]
+
+
+@pytest.mark.parametrize(("chip", "rows_in_a_unit"), [("A2", 16), ("950", 1)])
+def test_data_copy_out_of_l0c_takes_its_words_and_matrices_from_registers(chip, rows_in_a_unit):
+    scales = np.float32(2.0 ** np.resize([-2, -3, -4], 32))
+
+    def store(dst, c, words):
+        table = asc.LocalTensor(asc.uint64, POS.C2PIPE2GM, 128, 32)
+        asc.data_copy(table, words, 32)
+        asc.pipe_barrier(asc.PipeID.PIPE_FIX)
+        asc.set_fix_pipe_config(table)
+        asc.set_fixpipe_nz2nd_flag(2, 2 * M // rows_in_a_unit, M * 32)
+        asc.data_copy(dst, c, asc.DataCopyCO12DstParams(32, M, 32, M, asc.QuantModes.VQF322B8_PRE, nz2nd_en=True))
+
+    words = np.uint64(scales.view(np.uint32)) | np.uint64(1 << 46)
+    out = product(store=store, out=np.zeros((2, M, 32), np.int8), extra=words, chip=chip)
+    assert np.array_equal(out, np.rint(np.stack(np.hsplit(C, 2)) * scales))
+
+
+def test_950_takes_every_second_row_into_columns():
+    params, config = (
+        asc.FixpipeParamsC310(N, M // 2, M, M // 2, src_nz_c0_stride=2),
+        asc.FixpipeConfig(asc.CO2Layout.COLUMN_MAJOR),
+    )
+    out = product(
+        store=lambda d, c, _: asc.fixpipe(d, c, params, config), out=np.zeros((N, M // 2), np.float32), chip="950"
+    )
+    assert np.array_equal(out, C[::2].T)
+
+
+@pytest.mark.parametrize("clears", [True, False])
+def test_unit_flags_that_fixpipe_left_full_can_be_cleared(clears):
+    def twice(c, a, b, _):
+        asc.mmad(c, a, b, asc.MmadParams(M, N, K, 3))
+        asc.fixpipe(
+            asc.LocalTensor(asc.half, POS.A1, 2**18),
+            c,
+            asc.FixpipeParamsV220(16, M, M, M, asc.QuantModes.F322F16, unit_flag=3),
+            NZ,
+        )
+        asc.set_fix_pipe_config(c, clears)
+        asc.mmad(c, a, b, asc.MmadParams(M, N, K, 3))
+
+    def store(dst, c, _):
+        asc.fixpipe(dst, c, asc.FixpipeParamsV220(N, M, M, N, unit_flag=3))
+
+    assert product(mmad=twice, store=store, launch=codes)[:1] == ([] if clears else ["unit_flag"])
+
+
+def test_loads_that_run_backwards():
+    def load_a(dst, src):
+        asc.load_data(dst, src, asc.LoadData2DParams(11, 12, 1, addr_mode=1))
+
+    def load_b(dst, src):
+        asc.load_data_with_transpose(dst, src, asc.LoadData2dTransposeParams(23, 24, 1, addr_mode=1))
+
+    a, b = (zz(np.float16(each)).reshape(-1, 256)[::-1].copy() for each in (A, B))
+    assert np.array_equal(product(a, b, load_a=load_a, load_b=load_b), C)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.float16, np.float32])
+def test_950_transposes_squares_straight_from_columns_of_fractals(dtype):
+    c0 = 32 // np.dtype(dtype).itemsize
+    side = max(c0, 16)
+
+    def load_b(dst, src):
+        gaps = (0, 0) if c0 >= 16 else (N // 16 - 1, K // 16 - 1)
+        for row in range(0, K, side):
+            params = asc.LoadData2dTransposeParamsV2(row // 16, N // side, side // c0 * K // 16, side // 16 - 1, *gaps)
+            asc.load_data_with_transpose(dst[row * N :], src, params)
+
+    assert np.array_equal(product(b=nz(B.astype(dtype)), dtype=dtype, load_b=load_b, chip="950"), C)
+
+
+def test_a_sparse_product_takes_about_half_the_cycles():
+    m, n, k, rng = 64, 64, 256, np.random.default_rng(0)
+    places = np.sort(rng.permuted(np.tile(np.arange(4), (n, k // 4, 1)), axis=2)[..., :2])
+    a, kept, whole = noise((m, k), np.int8), noise((n, k // 4, 2), np.int8, 1), np.zeros((n, k // 4, 4), np.int8)
+    np.put_along_axis(whole, places, kept, 2)
+    index = np.uint8((places - [0, 1]).reshape(n, -1, 4) @ [1, 4, 16, 64])
+
+    def kernel(c, a, b, index, sparse):
+        l1 = [asc.LocalTensor(p.dtype, POS.A1, i * 65536, p.get_size()) for i, p in enumerate((a, b, index))]
+        for local, pointer in zip(l1, (a, b, index)):
+            asc.data_copy(local, pointer, pointer.get_size())
+        left, right = asc.LocalTensor(a.dtype, POS.A2), asc.LocalTensor(b.dtype, POS.B2, 1024)
+        total = asc.LocalTensor(c.dtype, POS.CO1)
+        drain()
+        flat(left, l1[0])
+        for first in (0, 8) if sparse else ():
+            asc.load_data_with_sparse(right[first * 512], l1[1], l1[2], asc.LoadData2DParams(first, 8))
+        if not sparse:
+            flat(right, l1[1])
+        drain()
+        (asc.mmad_with_sparse if sparse else asc.mmad)(total, left, right, asc.MmadParams(m, n, k))
+        drain()
+        asc.fixpipe(c, total, asc.FixpipeParamsV220(n, m, m, n))
+
+    busy = []
+    for b, sparse in ((kept, True), (whole, False)):
+        result = run(
+            kernel,
+            c := np.zeros((m, n), np.int32),
+            zz(a),
+            nz(b.reshape(n, -1)),
+            nz(index, 8),
+            sparse,
+            kernel_type="AIC_ONLY",
+        )
+        assert np.array_equal(c, np.int32(a) @ whole.reshape(n, k).T)
+        busy.append(result.pipe_us(Pipe.CUBE) * result.cycles / result.time_us)
+    assert busy[1] - busy[0] == pytest.approx(m * n * k / 2 / 8192, abs=1)
+
+
+@pytest.mark.parametrize("name", ["float8_e4m3fn", "float8_e5m2", "float4_e2m1"])
+def test_mx_products_use_the_scales_that_were_loaded_with_them(name):
+    m, n, k, dtype, rng = 32, 48, 128, getattr(asc, name), np.random.default_rng(0)
+    values = [noise((rows, k), np.float32, rows) for rows in (m, n)]
+    codes_ = [
+        each.astype(getattr(ml_dtypes, name if dtype.bits == 8 else "float4_e2m1fn")).view(np.uint8) for each in values
+    ]
+    packed = [nz(each if dtype.bits == 8 else each[:, ::2] | each[:, 1::2] << 4) for each in codes_]
+    exponents = [rng.integers(125, 130, (rows, 6), np.uint8) for rows in (m, n)]  # the first pair is not used
+
+    def kernel(c, a, b, a_scales, b_scales):
+        operands = []
+        for side, (rows, data, scales) in enumerate(((m, a, a_scales), (n, b, b_scales))):
+            l1, l1_scales = (
+                asc.LocalTensor(t, POS.A1, (2 * side + i) * 65536) for i, t in enumerate((asc.uint8, asc.half))
+            )
+            asc.data_copy(l1, data, data.get_size())
+            asc.data_copy(l1_scales, scales.reinterpret_cast(asc.half), asc.Dn2NzParams(1, 3, rows, 0, 3, 3, 1))
+            drain()
+            operands.append(asc.LocalTensor(dtype, (POS.A2, POS.B2)[side], 2048))
+            bands = rows // 16
+            asc.load_data_mx(
+                operands[-1],
+                l1.reinterpret_cast(dtype),
+                l1_scales.reinterpret_cast(asc.float8_e8m0),
+                asc.LoadData2DParamsV2(0, 0, bands, k // dtype.c0, bands, bands),
+                asc.LoadData2DMxParams(0, 1, bands, 2, 3, 2),
+            )
+        drain()
+        asc.mmad_mx(total := asc.LocalTensor(c.dtype, POS.CO1), *operands, asc.MmadParams(m, n, k))
+        drain()
+        asc.fixpipe(c, total, asc.FixpipeParamsC310(n, m, m, n))
+
+    run(kernel, c := np.zeros((m, n), np.float32), *packed, *exponents, chip="950", kernel_type="AIC_ONLY")
+    a, b = (each * np.repeat(2.0 ** (scale[:, 2:] - 127.0), 32, 1) for each, scale in zip(values, exponents))
+    assert np.array_equal(c, a @ b.T)
+
+
 def test_310p_leaves_through_ub():
     def store(dst, c, extra):
         ub = asc.LocalTensor(asc.half, POS.CO2, 0, M * N)
@@ -327,8 +497,13 @@ def test_950_splits_a_tile_between_its_vector_cores(split, halves):
         ({"out": np.zeros((M, N), np.float16)}, "dtype_mismatch"),
         ({"load_a": lambda dst, src: flat(dst[16:], src)}, "misaligned"),
         ({"load_a": lambda dst, src: asc.load_data(dst, src, asc.LoadData2DParams(0, 256))}, "out_of_range"),
-        ({"load_a": window(M, K, filter_w=3)}, "unsupported"),
         ({"load_b": window(K, N), "dtype": np.int8}, "unsupported"),
+        ({"load_a": lambda d, s: asc.load_data_with_transpose(d, s, SQUARE), "chip": "950"}, "unsupported"),
+        ({"load_a": lambda d, s: asc.init_const_value(d, asc.InitConstValueParams()), "chip": "950"}, "unsupported"),
+        ({"mmad": lambda c, a, b, _: asc.mmad_mx(c, a, b, asc.MmadParams(M, N, K))}, "unsupported"),
+        ({"store": lambda d, c, _: asc.fixpipe(d, c, asc.FixpipeParamsV220(N, 1, M, 0))}, "out_of_range"),
+        ({"store": lambda d, c, l1: asc.fixpipe(l1, c, asc.FixpipeParamsV220(16, 0, M, 2), NZ)}, "unsupported"),
+        ({"store": lambda d, c, _: asc.data_copy(d, c, BY_COLUMN), "out": np.zeros((M, N), np.int8)}, "uninitialized"),
         ({"mmad": lambda c, a, b, _: asc.mmad(c, b, a, asc.MmadParams(M, N, K))}, "no_path"),
         ({"mmad": lambda c, a, b, _: asc.mmad(c, a, b, asc.MmadParams(M, N, 4096))}, "out_of_range"),
         ({"mmad": lambda c, a, b, _: asc.mmad(c, a, b, asc.MmadParams(M, N, K, 1))}, "out_of_range"),

@@ -305,10 +305,10 @@ def test_a_template_is_recorded_again_for_a_tensor_of_another_length():
 def test_a_load_is_checked_again_when_its_pad_list_changes(kind):
     def kernel():
         a1, a2 = asc.LocalTensor(asc.half, POS.A1), asc.LocalTensor(asc.half, POS.A2)
-        for pad in (0, 0, 1):
+        for pad in (0, 0, 256):
             asc.load_data(a2, a1, asc.LoadData3DParamsV2(kind([0, 0, 0, pad]), 1, 16, 16, 16, 16))
 
-    assert codes(kernel, kernel_type="AIC_ONLY") == ["unsupported"]
+    assert codes(kernel, kernel_type="AIC_ONLY") == ["out_of_range"]
 
 
 CALLS = {

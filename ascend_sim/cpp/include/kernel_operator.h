@@ -11,3 +11,6 @@
 #include "ascend_sim/cores.h"
 #include "ascend_sim/layout.h"
 #include "ascend_sim/queues.h"
+#include "ascend_sim/copies.h"
+#include "ascend_sim/cube.h"
+#include "ascend_sim/loads.h"
