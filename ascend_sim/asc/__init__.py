@@ -27,6 +27,7 @@ from ascend_sim.lang.loops import repeat, template
 from ascend_sim.lang.modes import *
 from ascend_sim.lang.mutex import *
 from ascend_sim.lang.padded_copies import *
+from ascend_sim.lang.printing import *
 from ascend_sim.lang.queues import TBuf, TBufPool, TPipe, TQue, TQueBind, get_tpipe_ptr
 from ascend_sim.lang.reductions import *
 from ascend_sim.lang.repeats import *

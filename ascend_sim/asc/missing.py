@@ -15,7 +15,7 @@ NOT_SIMULATED = vector.NOT_SIMULATED | {
     "Scalar bit calls": "count_bits_cnt_same_as_sign_bit scalar_cast scalar_count_leading_zero"
     " scalar_get_count_of_value scalar_get_sff_value",
     "Clocks and debugging": "get_system_cycle get_program_counter get_arch_version print_time_stamp"
-    " metrics_prof_start metrics_prof_stop dump_acc_chk_point check_local_memory_ia CheckLocalMemoryIAParam"
+    " metrics_prof_start metrics_prof_stop check_local_memory_ia CheckLocalMemoryIAParam"
     " get_icache_preload_status init_soc_state",
     "The compiler itself": "inline void CodegenOptions CompileOptions LaunchOptions",
 }

@@ -1,21 +1,20 @@
-"""Calls about the core and its surroundings: its block, barriers, caches, the workspace, printing."""
+"""Calls about the core and its surroundings: its block, barriers, caches, the workspace."""
 
-import re
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any
 
 from ascend_sim.asc.types import Integer
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, UINT8
+from ascend_sim.hardware.units import Space
 from ascend_sim.lang import blocks, sync
-from ascend_sim.lang.recorder import active, fault, scalar_work
+from ascend_sim.lang.recorder import active, scalar_work
 from ascend_sim.lang.tensors import GlobalAddress, Tensor
-from ascend_sim.lang.values import read_values
+from ascend_sim.lang.values import clean_cache
 
 __all__ = [
     "CacheLine", "DcciDst", "MemDsbT", "data_cache_clean_and_invalid", "data_cache_preload", "data_sync_barrier",
-    "dump_tensor", "get_block_idx", "get_block_num", "get_data_block_size_in_bytes", "get_sys_workspace",
-    "icache_preload", "printf", "set_sys_workspace", "sync_all", "trap",
+    "get_block_idx", "get_block_num", "get_data_block_size_in_bytes", "get_sys_workspace",
+    "icache_preload", "set_sys_workspace", "sync_all",
 ]  # fmt: skip
 
 SYSTEM_WORKSPACE_BYTES = 16 << 20
@@ -58,12 +57,22 @@ def data_sync_barrier(arg0: MemDsbT) -> None:
     sync.pipe_barrier(sync.PipeID.PIPE_ALL)
 
 
+def data_cache_clean_and_invalid(
+    dst: Tensor, entire_type: CacheLine = CacheLine.SINGLE_CACHE_LINE, dcci_dst: DcciDst = DcciDst.CACHELINE_OUT
+) -> None:
+    """Write back and drop the line of Scalar's data cache that `dst` starts in, or every line."""
+    if dst.space is not Space.GM or dcci_dst is DcciDst.CACHELINE_UB:
+        scalar_work("access")
+    else:
+        clean_cache("all" if entire_type is CacheLine.ENTIRE_DATA_CACHE else dst.reinterpret_cast(UINT8).nd(1, 1))
+
+
 def cache_hint(*operands: object, **named: object) -> None:
-    """Scalar's caches are taken as coherent, so keeping them so costs one access and changes no value."""
+    """Hits and misses in Scalar's caches are not timed, so a preload costs one access and changes nothing."""
     scalar_work("access")
 
 
-data_cache_clean_and_invalid = data_cache_preload = icache_preload = cache_hint
+data_cache_preload = icache_preload = cache_hint
 
 
 def get_data_block_size_in_bytes() -> int:
@@ -85,22 +94,3 @@ def get_sys_workspace() -> GlobalAddress:
         address = known[0] if known else core.launch.allocate(_WORKSPACE, UINT8, SYSTEM_WORKSPACE_BYTES)
         workspace.address = GlobalAddress(address, UINT8, SYSTEM_WORKSPACE_BYTES)
     return workspace.address
-
-
-def trap() -> None:
-    """Stop the kernel with an error finding."""
-    fault("trap", f"{active().core} called trap")
-
-
-def printf(desc: str, *params: Any) -> None:
-    """Print as C does, once the launch has been recorded. It costs no cycles."""
-    pattern = re.sub(r"%([-+ #0-9.]*)(?:ll|l|hh|h)?([a-zA-Z%])", r"%\1\2", desc).replace("%p", "%#x")
-    values = tuple(getattr(each, "address", each) for each in params)
-    active().launch.printed.append((pattern % values if values else desc).replace("\\n", "\n"))
-
-
-def dump_tensor(tensor: Tensor, desc: int, dump_size: int, shape_info: object = None) -> None:
-    """Drains the pipes, as on the chip, and prints the first `dump_size` elements."""
-    sync.pipe_barrier(sync.PipeID.PIPE_ALL)
-    values = read_values(tensor.nd(1, dump_size), "dump_tensor") if dump_size > 0 else []
-    printf(f"dump {desc} on {active().core}, {tensor.space.upper()} {tensor.dtype}: {values}\n")

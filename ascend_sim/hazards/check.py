@@ -86,7 +86,8 @@ class _Checker:
         for region in writes:
             if not region.inside:
                 self._out_of_bounds(access, region, "writes")
-        self._races.check(access, reads, writes)
+        polls = instruction.where in self._program.polls
+        self._races.check(access, [r for r in reads if r.memory.space is not Space.GM] if polls else reads, writes)
         self._unwritten.check(access, reads, writes)
         if self._gemv:
             self._gemv.check(access, reads, writes)

@@ -1,8 +1,10 @@
 """Launching a kernel, for any front end: `record` deals its blocks to the cores, and `run` gives the result."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
+from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -13,12 +15,17 @@ from ascend_sim.hardware.chip import Chip, Overflow
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.isa.findings import KernelFault
 from ascend_sim.isa.fold import fold
-from ascend_sim.isa.program import Core
+from ascend_sim.isa.program import Core, CoreStream, Program
 from ascend_sim.lang.auto_sync import insert_flags
 from ascend_sim.lang.blocks import KernelBlock, Mode, NeedsCube, current_block
 from ascend_sim.lang.mutex import pair_mutexes
+from ascend_sim.lang.polling import Polls
+from ascend_sim.lang.printing import Dumps
 from ascend_sim.lang.recorder import Recorder, WrongCore
+from ascend_sim.lang.signals import Signals
 from ascend_sim.lang.sync import SyncState
+from ascend_sim.lang.turns import BlockTask, BlockTurns
+from ascend_sim.lang.values import NeverSet
 from ascend_sim.runner.device import Device
 from ascend_sim.runner.result import Result
 from ascend_sim.runner.run import collector_paused, launch
@@ -113,18 +120,16 @@ def record(
 def run(name: str, recording: Recording, settings: LaunchSettings) -> Result:
     """Fold the loops of a recorded launch, time it, check it, and with numerics on write its outputs to its memory."""
     recorder = recording.recorder
-    memory = recording.memory if settings.numerics else None
-    if memory is None and recorder.preview and recorder.preview.needs_confirming():
-        memory = recording.memory.fork()
     result = launch(
         fold(recorder.program),
         settings.chip,
         name,
         exact=settings.exact,
-        memory=memory,
+        memory=recording.memory if settings.numerics else None,
         saturating=settings.chip.saturates(settings.overflow),
         hazards=settings.hazards,
     )
+    result.dumps += recorder.state(Dumps)
     recorder.device.end_launch(result)
     return result
 
@@ -145,6 +150,23 @@ def _cores(chip: Chip, placement: _Placement) -> Iterator[tuple[Core, int]]:
                 yield Core(CoreKind.CUBE, group), block
 
 
+def _empty_streams(cores: list[Core], mode: Mode, program: Program) -> Program:
+    """A stream for each that the launch can have, from which a flag's partners are known before they are recorded."""
+    streams = [CoreStream(core) for core in dict.fromkeys(cores)]
+    if mode == "matmul_mix":
+        streams += [CoreStream(Core(CoreKind.CUBE, each.core.group), client=each.core.sub) for each in streams]
+    return Program(streams, program.allocations)
+
+
+def _record_block(recorder: Recorder, core: Core, block: KernelBlock, body: KernelBody) -> None:
+    current_block.set(block)
+    # A block that can never go on ends at its wait, which the run then explains.
+    with recorder.next_block(core) as own, suppress(NeverSet):
+        own.stateful.append(own.state(SyncState))
+        recorder.stack.call(body)
+    recorder.state(Polls).block_ends[own.stream] = len(own.stream.nodes)
+
+
 def _record(bind: Bind, placement: _Placement, settings: LaunchSettings) -> Recording:
     from ascend_sim.numerics.memories import GlobalMemory
     from ascend_sim.numerics.preview import Preview
@@ -152,19 +174,17 @@ def _record(bind: Bind, placement: _Placement, settings: LaunchSettings) -> Reco
     chip, recorder = settings.chip, Recorder(placement.device)
     program, memory = recorder.program, GlobalMemory(recorder.program)
     body = bind(recorder, memory)
-    recorder.preview = Preview(program, chip, memory, settings.exact, chip.saturates(settings.overflow))
+    blocks = list(_cores(chip, placement))
+    all_cores = _empty_streams([core for core, _ in blocks], placement.mode, program)
+    recorder.preview = Preview(program, all_cores, chip, memory, settings.exact, chip.saturates(settings.overflow))
     on_vectors = placement.mode == "vector" and not chip.coupled
     recorder.in_waves = placement.blocks > (chip.vector_cores if on_vectors else chip.cube_cores)
     ratio = 1 if on_vectors else placement.ratio
     try:
-        for core, index in _cores(chip, placement):
-            token = current_block.set(KernelBlock(placement.mode, index, placement.blocks, ratio))
-            try:
-                with recorder.next_block(core) as own:
-                    own.stateful.append(own.state(SyncState))
-                    recorder.stack.call(body)
-            finally:
-                current_block.reset(token)
+        places = [(core, KernelBlock(placement.mode, index, placement.blocks, ratio)) for core, index in blocks]
+        tasks = [BlockTask(core, partial(_record_block, recorder, core, block, body)) for core, block in places]
+        recorder.state(BlockTurns).run(recorder, tasks)
+        recorder.state(Signals).put_in_sets()
         pair_mutexes(recorder)
     except NeedsCube:
         return _record(bind, replace(placement, mode="matmul_mix"), settings)

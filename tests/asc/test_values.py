@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from ascend_sim import asc
+from ascend_sim.asc.lib import host
 from lang.harness import POS, attempt, codes, drain, noise, run
 
 
@@ -34,30 +35,149 @@ def test_values_that_the_core_computed_and_stored_are_fresh():
     assert seen == [before[1], 7, data[1]]
 
 
+def clean(tensor):
+    asc.data_cache_clean_and_invalid(tensor, asc.CacheLine.SINGLE_CACHE_LINE)
+
+
 @pytest.mark.parametrize("numerics", [True, False])
+@pytest.mark.parametrize("writer", [0, 1, 2])
+def test_a_core_branches_on_what_another_computed_before_a_barrier(writer, numerics):
+    @asc.jit(kernel_type="MIX_AIV_1_0")
+    def kernel(data, total, seen):
+        local = asc.LocalTensorAuto(data.dtype, 64)
+        if asc.get_block_idx() == writer:
+            asc.data_copy(local, data, 64)
+            asc.reduce_sum(local, local, local, 64)
+            asc.data_copy(total, local, 8)
+        asc.sync_all()
+        seen.append(total.get_value(0))
+
+    with asc.simulate(numerics=numerics):
+        result = kernel[3](np.arange(64, dtype=np.float32), np.zeros(8, np.float32), seen := [])
+    assert (seen, result.findings) == ([2016] * 3, [])
+
+
 @pytest.mark.parametrize("writer", [0, 1])
-def test_another_cores_value_is_refused_rather_than_stale(writer, numerics):
-    @asc.jit
+def test_a_read_that_has_not_waited_is_a_race(writer):
     def kernel(board):
         if asc.get_block_idx() == writer:
             board.set_value(0, 5)
-        asc.sync_all()
-        board.get_value(0)
+            clean(board)
+        else:
+            board.get_value(0)
 
-    with asc.simulate(numerics=numerics):
-        (finding,) = kernel[2](np.zeros(8, np.int32)).findings
-    assert (finding.code, finding.severity) == ("race", "error")
-    assert "get_value" in finding.message
+    assert set(codes(kernel, np.zeros(8, np.int32), blocks=2)) == {"race"}
 
 
-def test_polling_and_bad_places_are_refused(monkeypatch):
+def test_a_read_behind_a_wait_that_nothing_meets_is_a_deadlock():
+    def kernel(board):
+        if asc.get_block_idx():
+            asc.sync_all()
+            board.get_value(0)
+
+    assert codes(kernel, np.zeros(8, np.int32), blocks=2, kernel_type="MIX_AIV_1_0") == ["deadlock"]
+
+
+@pytest.mark.parametrize("chip", ["A2", "950"])
+def test_dumps_show_the_cubes_product_in_l0c_and_on_a_vector_core(chip, capsys):
+    def kernel(a, c):
+        if asc.ascend_is_aic():
+            l1, l0a, l0b = (asc.LocalTensor(a.dtype, position, 0, 256) for position in (POS.A1, POS.A2, POS.B2))
+            l0c = asc.LocalTensor(c.dtype, POS.CO1, 0, 256)
+            asc.data_copy(l1, a, 256)
+            drain()
+            for l0 in l0a, l0b:
+                asc.load_data(l0, l1, asc.LoadData2DParams(0, 1, 1))
+            drain()
+            asc.mmad(l0c, l0a, l0b, asc.MmadParams(16, 16, 16))
+            asc.dump_tensor(l0c, 1, 256)
+            asc.fixpipe(c, l0c, asc.FixpipeParamsV220(16, 16, 16, 16))
+            asc.cross_core_set_flag(0, 2, asc.PipeID.PIPE_FIX)
+        else:
+            asc.cross_core_wait_flag(0)
+            asc.data_copy(local := asc.LocalTensor(c.dtype, POS.VECIN, 0, 256), c, 256)
+            asc.dump_acc_chk_point(local, 2, 16, 4)
+            asc.printf("%.1f of %d%%, %x\n", local.get_value(1), 3, -1)
+
+    a = noise((16, 16), np.float16)
+    product = (a.astype(np.float32) @ a.T).ravel()
+    result = run(kernel, a, np.zeros(256, np.float32), chip=chip, kernel_type="MIX_AIC_1_1")
+    dumps = [(each.desc, each.core, each.position, list(each.values)) for each in result.dumps]
+    assert dumps == [(1, "cube 0", "L0C", list(product)), (2, "vector 0.0", "UB", list(product[16:20]))]
+    assert capsys.readouterr().out.endswith(f"{product[16:20].tolist()}\n{product[1]} of 3%, ffffffff\n")
+
+
+def test_a_vector_core_reads_what_its_matmul_made():
+    def kernel(a, c, workspace, tiling, seen):
+        kinds = [asc.adv.MatmulType(POS.GM, asc.CubeFormat.ND, each.dtype) for each in (a, a, c)]
+        asc.adv.register_matmul(asc.TPipe(), workspace, matmul := asc.adv.Matmul(*kinds), tiling)
+        matmul.set_tensor_a(a)
+        matmul.set_tensor_b(a)
+        matmul.iterate_all(own := c + 1024 * asc.get_block_idx())
+        seen.append(own.get_value(33))
+        matmul.end()
+
+    tiler = host.MatmulApiTiling(host.get_ascendc_platform())
+    for set_type in tiler.set_a_type, tiler.set_b_type:
+        set_type(host.TPosition.GM, host.CubeFormat.ND, host.DataType.DT_FLOAT16, False)
+    tiler.set_c_type(host.TPosition.GM, host.CubeFormat.ND, host.DataType.DT_FLOAT)
+    tiler.set_org_shape(32, 32, 32)
+    tiler.set_shape(32, 32, 32)
+    tiler.get_tiling(tiling := asc.adv.TCubeTiling())
+    a = noise((32, 32), np.float16)
+    run(kernel, a, np.zeros(2048, np.float32), np.zeros(1024, np.uint8), tiling, seen := [])
+    assert seen == [(a.astype(np.float32) @ a)[1, 1]] * 2
+
+
+def relay(data, flags, order, polls_by):
+    """The cores double the data in `order`, each once the one before it has raised its flag."""
+    local, word = asc.LocalTensor(data.dtype, POS.VECIN, 0, 4096), asc.LocalTensor(flags.dtype, POS.VECIN, 16384, 8)
+
+    def raised(flag):
+        if polls_by == "scalar":
+            clean(flag)
+            return flag.get_value(0)
+        asc.data_copy(word, flag, 8)
+        return word.get_value(0)
+
+    turn = order.index(asc.get_block_idx())
+    while turn and not raised(flags[16 * turn - 16 :]):
+        pass
+    asc.data_copy(local, data, 4096)
+    drain()
+    asc.adds(local, local, turn, 4096)
+    asc.muls(local, local, 2, 4096)
+    drain()
+    asc.data_copy(data, local, 4096)
+    drain()
+    flags.set_value(16 * turn, 1)
+    clean(flags[16 * turn :])
+
+
+@pytest.mark.parametrize("polls_by", ["scalar", "copy"])
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 1, 0), (1, 2, 0)])
+def test_cores_that_poll_memory_take_their_turns(order, polls_by):
+    data = np.ones(4096, np.float32)
+    result = run(relay, data, np.zeros(48, np.int32), order, polls_by, blocks=3)
+    assert (data == ((1 * 2 + 1) * 2 + 2) * 2).all()
+    assert result.cycles > run(relay, data, np.ones(48, np.int32), (0,), polls_by).cycles
+
+
+@pytest.mark.parametrize(("cleans", "cause"), [(True, "no other core stores"), (False, "through its data cache")])
+def test_a_loop_that_polls_forever_is_a_deadlock(monkeypatch, cleans, cause):
     def poll(flag):
         while not flag.get_value(0):
-            pass
+            if cleans:
+                clean(flag)
 
-    monkeypatch.setattr("ascend_sim.lang.values.POLLING_READS", 100)
-    assert "polling" in attempt(poll, np.zeros(8, np.int32)).findings[0].message
+    monkeypatch.setattr("ascend_sim.lang.polling.ENDLESS_ROUNDS", 100)
+    (finding,) = attempt(poll, np.zeros(8, np.int32), blocks=2).findings
+    assert finding.code == "deadlock" and cause in finding.message
+
+
+def test_counted_loops_do_not_poll_and_bad_places_are_refused():
     run(lambda data: [data.set_value(i, data.get_value(0)) for i in range(1, 200)], np.zeros(200, np.int32))
+    run(lambda data: [clean(data) or data.get_value(0) for _ in range(100)], np.zeros(8, np.int32), blocks=2)
     assert codes(lambda data: data.get_value(8), np.zeros(8, np.int32)) == ["out_of_bounds"]
     assert codes(lambda: asc.LocalTensor(asc.half, POS.A2).get_value(0)) == ["no_path"]
 
@@ -72,8 +192,3 @@ def test_scalar_has_to_wait_for_the_copy_that_it_reads():
         local.get_value(0)
 
     assert [codes(kernel, np.zeros(8, np.int32), waits, auto_sync=False) for waits in (False, True)] == [["race"], []]
-
-
-def test_dump_tensor(capsys):
-    run(lambda data: asc.dump_tensor(data, 1, 3), np.arange(8, dtype=np.int32))
-    assert "[0, 1, 2]" in capsys.readouterr().out
