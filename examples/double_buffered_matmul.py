@@ -43,12 +43,28 @@ def matmul(
         col = tile % (n // BASE_N) * BASE_N
         total = c_queue.alloc_tensor(asc.float32)
         for panel in range(0, k, PANEL_K):
-            a1 = fetch(a1_queue, a_gm[row * k + panel :], BASE_M, PANEL_K, k)
-            b1 = fetch(b1_queue, b_gm[panel * n + col :], PANEL_K, BASE_N, n)
+            a1 = a1_queue.alloc_tensor(a.dtype)
+            fetch(a1, a_gm[row * k + panel :], BASE_M, PANEL_K, k)
+            a1_queue.enque(a1)
+            a1 = a1_queue.deque(a.dtype)
+            b1 = b1_queue.alloc_tensor(b.dtype)
+            fetch(b1, b_gm[panel * n + col :], PANEL_K, BASE_N, n)
+            b1_queue.enque(b1)
+            b1 = b1_queue.deque(b.dtype)
             for step in range(0, PANEL_K, BASE_K):
-                a2 = cut(a2_queue, a1, BASE_M, PANEL_K, 0, BASE_M, step, BASE_K)
-                b2 = cut(b2_queue, b1, PANEL_K, BASE_N, step, BASE_K, 0, BASE_N)
-                asc.mmad(total, a2, b2, asc.MmadParams(BASE_M, BASE_N, BASE_K, cmatrix_init_val=panel + step == 0))
+                a2 = a2_queue.alloc_tensor(a.dtype)
+                cut(a2, a1, BASE_M, PANEL_K, 0, BASE_M, step, BASE_K)
+                a2_queue.enque(a2)
+                a2 = a2_queue.deque(a.dtype)
+                b2 = b2_queue.alloc_tensor(b.dtype)
+                cut(b2, b1, PANEL_K, BASE_N, step, BASE_K, 0, BASE_N)
+                b2_queue.enque(b2)
+                b2 = b2_queue.deque(b.dtype)
+                # pyasc drops every field, m, n and k too, unless it is given all three of these keywords.
+                product = asc.MmadParams(
+                    BASE_M, BASE_N, BASE_K, unit_flag=0, cmatrix_source=False, cmatrix_init_val=panel + step == 0
+                )
+                asc.mmad(total, a2, b2, product)
                 a2_queue.free_tensor(a2)
                 b2_queue.free_tensor(b2)
             a1_queue.free_tensor(a1)
@@ -60,24 +76,20 @@ def matmul(
 
 
 @asc.jit
-def fetch(queue: asc.TQue, source: asc.GlobalTensor, rows: int, cols: int, pitch: int):
+def fetch(panel: asc.LocalTensor, source: asc.GlobalTensor, rows: int, cols: int, pitch: int):
     """A panel of a row-major matrix, into L1 as fractals."""
-    panel = queue.alloc_tensor(source.dtype)
     asc.data_copy(panel, source, asc.Nd2NzParams(1, rows, cols, 0, pitch, rows, 1, 0))
-    queue.enque(panel)
-    return queue.deque(source.dtype)
 
 
 @asc.jit
-def cut(queue: asc.TQue, panel: asc.LocalTensor, height: int, width: int, row: int, rows: int, col: int, cols: int):
+def cut(
+    block: asc.LocalTensor, panel: asc.LocalTensor, height: int, width: int, row: int, rows: int, col: int, cols: int
+):
     """A window of a panel, into L0A or L0B. On the way to L0B it is transposed."""
-    block = queue.alloc_tensor(panel.dtype)
     window = asc.LoadData3DParamsV2(
         l1_w=height, channel_size=width, k_extension=cols, m_extension=rows, k_start_pt=col, m_start_pt=row
     )
     asc.load_data(block, panel, window)
-    queue.enque(block)
-    return queue.deque(panel.dtype)
 
 
 if __name__ == "__main__":

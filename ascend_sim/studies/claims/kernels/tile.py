@@ -88,10 +88,14 @@ class CubeTile:
             right = self._load(self.b1, self.b2, b + at * whole.n + self.column, k, n, whole.n)
             if (add or at) and (m // 16) * (n // 16) < 10:
                 asc.pipe_barrier(asc.PipeID.PIPE_M)  # so small an Mmad could overtake the one before it
-            if bias is not None and at == 0:
-                asc.mmad(c, left, right, bias, asc.MmadParams(m=m, n=n, k=k, cmatrix_init_val=False))
+            biased = bias is not None and at == 0
+            product = asc.MmadParams(
+                m, n, k, unit_flag=0, cmatrix_source=biased, cmatrix_init_val=not (biased or add or at)
+            )
+            if biased:
+                asc.mmad(c, left, right, bias, product)
             else:
-                asc.mmad(c, left, right, asc.MmadParams(m=m, n=n, k=k, cmatrix_init_val=not (add or at)))
+                asc.mmad(c, left, right, product)
             self.a2.free_tensor(left)
             self.b2.free_tensor(right)
 
