@@ -26,6 +26,7 @@ from ascend_sim.lang.loads_3d import *
 from ascend_sim.lang.loops import repeat, template
 from ascend_sim.lang.modes import *
 from ascend_sim.lang.mutex import *
+from ascend_sim.lang.nd_dma import *
 from ascend_sim.lang.padded_copies import *
 from ascend_sim.lang.printing import *
 from ascend_sim.lang.queues import TBuf, TBufPool, TPipe, TQue, TQueBind, get_tpipe_ptr

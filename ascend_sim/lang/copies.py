@@ -23,6 +23,7 @@ from ascend_sim.lang.copy_params import (
 )
 from ascend_sim.lang.fixpipe import DataCopyCO12DstParams, copy_accumulators
 from ascend_sim.lang.matrices import fill, move
+from ascend_sim.lang.nd_dma import NdDmaConfig, NdDmaParams, copy_dimensions
 from ascend_sim.lang.recorder import active, fault, report, unsupported
 from ascend_sim.lang.tensors import LocalTensor, Tensor
 from ascend_sim.lang.transfers import check_ends, transfer, transfer_bursts
@@ -34,7 +35,7 @@ _FIELD = 65535
 _FRACTAL = FRACTAL_ROWS**2
 _SMALL_C0 = 4
 _MOST_DIMENSIONS = 8
-_CopyParams = DataCopyParams | Nd2NzParams | Dn2NzParams | Nz2NdParamsFull | DataCopyCO12DstParams
+_CopyParams = DataCopyParams | Nd2NzParams | Dn2NzParams | Nz2NdParamsFull | DataCopyCO12DstParams | NdDmaParams
 
 
 def _copy_count(dst: Tensor, src: Tensor, count: int) -> None:
@@ -220,11 +221,13 @@ def data_copy(
     slice_list1: Sequence[SliceInfo] | None = None,
     slice_list2: Sequence[SliceInfo] | None = None,
     enable_small_c0: bool = False,
+    config: NdDmaConfig | None = None,
 ) -> None:
     """Copy `count` elements, rounded down to whole 32-byte blocks as on the chip, or as the parameters say.
 
     The parameters of a form go third, or under pyasc's keyword for them. Slices go as `(dst, src, dst's, src's,
     dim_value)`. On the 950, `enable_small_c0` packs rows of up to 4 elements one after another, and not into blocks.
+    `config` is for NdDmaParams.
     """
     params = repeat_params or intri_params or slice_list1 or count
     if type(params) is Nd2NzParams:
@@ -239,6 +242,8 @@ def data_copy(
         _copy_from_nz(dst, src, params)
     elif type(params) is DataCopyCO12DstParams:
         copy_accumulators(dst, src, params)
+    elif type(params) is NdDmaParams:
+        copy_dimensions(dst, src, params, config or NdDmaConfig())
     elif isinstance(params, list | tuple):
         _copy_slices(dst, src, params, slice_list2 or enhanced_params, dim_value)
     else:

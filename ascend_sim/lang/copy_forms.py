@@ -45,6 +45,7 @@ class Form(Enum):
     PAD = "data_copy_pad", "", _TO_32_BITS, _ALL, _ALL_950
     PAD_TO_L1 = "data_copy_pad from global memory into L1", "", "", "", _ALL_950
     COMPACT = "PaddingMode.Compact", "", "", "", _ALL_950
+    ND_DMA = "NDDMA", "", "", "", f"{_TO_32_BITS} {_FP8} {_LONGS}"
     LOOP_MODE = "loop mode", "", "", "", _ALL_950
     LOAD_2D = "LoadData2DParams", f"int4 {_BYTES} {_SHORTS} float16", _ALL, f"int4 {_TO_32_BITS}", _TO_32_BITS
     LOAD_2D_V2 = "LoadData2DParamsV2", "", "", "", f"{_OPERANDS} {_FP8} {_FP4}"

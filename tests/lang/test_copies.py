@@ -214,6 +214,34 @@ def through_l1(load, src, size):
     return dst
 
 
+@pytest.mark.parametrize("nearest", [False, True])
+@pytest.mark.parametrize("seed", range(12))
+def test_950_permutes_slices_broadcasts_and_pads_in_one_copy(seed, nearest):
+    rng = np.random.default_rng(seed)
+    count = 1 + seed % 5
+    x = rng.integers(1, 999, rng.integers(2, 5, count), np.int32)
+    part = x[tuple(slice(None, None, step) for step in rng.integers(1, 3, count))].transpose(rng.permutation(count))
+    if seed % 3 == 0:
+        part = np.broadcast_to(part[..., :1], (*part.shape[:-1], 3))
+    pads = rng.integers(0, 3 if count < 4 else 2, (count, 2))
+    expected = np.pad(part, pads, "edge") if nearest else np.pad(part, pads, constant_values=-7)
+    out = np.zeros(-(-expected.size // 8) * 8, np.int32)
+    strides = np.array([part.strides, np.ascontiguousarray(expected).strides]) // 4
+    info = asc.NdDmaLoopInfo(*(np.array(each)[::-1].tolist() for each in (*strides, part.shape, *pads.T)))
+
+    def kernel(out, x):
+        ub = asc.LocalTensor(asc.int32, POS.VECIN, 0, out.get_size())
+        asc.data_copy(ub, out, out.get_size())
+        drain()
+        asc.nd_dma_dci()
+        asc.data_copy(ub, x, asc.NdDmaParams(info, -7), config=asc.NdDmaConfig(nearest))
+        drain()
+        asc.data_copy(out, ub, out.get_size())
+
+    run(kernel, out, x, chip="950")
+    assert np.array_equal(out, np.pad(expected.ravel(), (0, out.size - expected.size)))
+
+
 def test_columns_into_fractals():
     src, params = noise((2, 25, 20), np.float16), asc.Dn2NzParams(2, 16, 23, 500, 20, 16, 1, 512)
     expected = [nz(np.pad(each[:23, :16].T, ((0, 0), (0, 9)))) for each in src]
@@ -315,6 +343,8 @@ def test_bypassing_l2_makes_a_second_pass_miss():
             "A2",
             "misaligned",
         ),
+        (lambda ub, gm: asc.data_copy(ub, gm, asc.NdDmaParams(asc.NdDmaLoopInfo([1], [1], [8]))), "A2", "unsupported"),
+        (lambda ub, gm: asc.data_copy(ub, gm, asc.NdDmaParams(asc.NdDmaLoopInfo([1], [], [8]))), "950", "out_of_range"),
         (lambda ub, gm: asc.reset_loop_mode_para(asc.DataCopyMVType.OUT_TO_UB), "A2", "unsupported"),
         (lambda ub, gm: asc.set_atomic_max(asc.float32), "310P", "unsupported"),
         (lambda ub, gm: (asc.set_atomic_add(asc.half), asc.data_copy(gm, ub, 8)), "A2", "dtype_mismatch"),

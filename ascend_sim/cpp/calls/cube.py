@@ -13,6 +13,7 @@ from ascend_sim.lang.fixpipe import CO2Layout, FixpipeConfig, FixpipeParamsC310,
 from ascend_sim.lang.loads import *
 from ascend_sim.lang.loads_3d import *
 from ascend_sim.lang.modes import *
+from ascend_sim.lang.nd_dma import *
 from ascend_sim.lang.padded_copies import *
 from ascend_sim.lang.recorder import unsupported as _unsupported
 from ascend_sim.lang.tensors import Tensor as _Tensor

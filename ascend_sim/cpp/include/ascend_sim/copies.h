@@ -172,6 +172,35 @@ struct LoopModeParams {
   SIM_FIELDS(LoopModeParams, loop1Size, loop2Size, loop1SrcStride, loop1DstStride, loop2SrcStride, loop2DstStride)
 };
 
+struct NdDmaConfig {
+  static constexpr uint16_t unsetPad = 0xffff;
+  bool isNearestValueMode = false;
+  uint16_t loopLpSize = unsetPad, loopRpSize = unsetPad;
+  bool ascOptimize = false;
+  SIM_FIELDS(NdDmaConfig, isNearestValueMode, loopLpSize, loopRpSize)
+};
+using MultiCopyConfig = NdDmaConfig;
+inline constexpr NdDmaConfig kDefaultNdDmaConfig, kDefaultMultiCopyConfig;
+
+template <uint8_t dim>
+struct MultiCopyLoopInfo {
+  uint64_t loopSrcStride[dim] = {};
+  uint32_t loopDstStride[dim] = {}, loopSize[dim] = {};
+  uint8_t loopLpSize[dim] = {}, loopRpSize[dim] = {};
+  SIM_FIELDS(NdDmaLoopInfo, loopSrcStride, loopDstStride, loopSize, loopLpSize, loopRpSize)
+};
+template <uint8_t dim>
+using NdDmaLoopInfo = MultiCopyLoopInfo<dim>;
+
+template <typename T, uint8_t dim>
+struct MultiCopyParams {
+  MultiCopyLoopInfo<dim> loopInfo;
+  T constantValue;
+  SIM_FIELDS(NdDmaParams, loopInfo, constantValue)
+};
+template <typename T, uint8_t dim>
+using NdDmaParams = MultiCopyParams<T, dim>;
+
 // The forms that go every way. Between local buffers some of them convert.
 #define SIM_COPIES(Dst, Src)                                                                                    \
   template <typename T>                                                                                         \
@@ -224,6 +253,11 @@ template <typename T, typename U>
 void DataCopy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const DataCopyCO12DstParams& params) {
   sim::record("data_copy", dst, src, params);
 }
+template <typename T, uint8_t dim, const NdDmaConfig& config = kDefaultNdDmaConfig>
+void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const NdDmaParams<T, dim>& params) {
+  sim::record("data_copy", dst, src, params, sim::named("config", config));
+}
+inline void NdDmaDci() { sim::record("nd_dma_dci"); }
 
 template <typename T, uint8_t subBlockId = 0>
 void DataCopyL1ToUB(const LocalTensor<T>& dst, const LocalTensor<T>& src, sim::Field count) {
