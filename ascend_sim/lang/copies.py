@@ -83,7 +83,9 @@ def _copy_out_of_l0c(dst: Tensor, src: Tensor, params: DataCopyParams, enhanced:
 
 def _copy_bursts(dst: Tensor, src: Tensor, params: DataCopyParams, enhanced: DataCopyEnhancedParams | None) -> None:
     check_ends(Form.COPY, dst, src)
-    check_fields(params, block_count=4095, block_len=_FIELD, src_stride=_FIELD, dst_stride=_FIELD)
+    check_fields(params, block_count=4095, block_len=_FIELD)
+    if params.block_count > 1:
+        check_fields(params, src_stride=_FIELD, dst_stride=_FIELD)
     if src.space is _L0C:
         _copy_out_of_l0c(dst, src, params, enhanced or DataCopyEnhancedParams())
         return
@@ -138,7 +140,9 @@ def copy_to_nz(dst: Tensor, src: Tensor, params: Nd2NzParams, small_c0: bool = F
     check_fields(params, nd_num=4095, n_value=16384, dst_nz_c0_stride=16384, dst_nz_n_stride=16384)
     long = "long_pitch" in active().chip.features
     pitch = 2**40 - 1 if long else _FIELD
-    check_fields(params, d_value=2**21 - 1 if long else _FIELD, src_d_value=pitch)
+    check_fields(params, d_value=2**21 - 1 if long else _FIELD)
+    if params.n_value > 1:
+        check_fields(params, src_d_value=pitch)
     if params.nd_num > 1:
         check_fields(params, src_nd_matrix_stride=pitch, dst_nz_matrix_stride=2**32 - 1 if long else _FIELD)
     dst, src = _in_bytes(dst), _in_bytes(src)

@@ -7,7 +7,7 @@ from ascend_sim.hardware.units import FRACTAL_ROWS, L0C_FRACTAL_BYTES, Space, ce
 from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_fields, check_spaces, check_span, check_tensor
 from ascend_sim.lang.copy_forms import Form
-from ascend_sim.lang.matrices import left_operand, multiply, operand_scales, sparse_index
+from ascend_sim.lang.matrices import check_reach, left_operand, multiply, operand_scales, sparse_index
 from ascend_sim.lang.recorder import active, fault, unsupported
 from ascend_sim.lang.sync import require
 from ascend_sim.lang.tensors import LocalTensor, Tensor
@@ -46,6 +46,7 @@ def _check(dst: Tensor, fm: Tensor, filter: Tensor, params: MmadParams) -> None:
     for name, tensor, space in (("dst", dst, Space.L0C), ("fm", fm, Space.L0A), ("filter", filter, Space.L0B)):
         check_tensor(name, tensor, align=L0C_FRACTAL_BYTES if tensor is dst else 0)
         check_spaces("mmad", name, tensor, space)
+    check_reach(active(), dst)
     check_fields(params, m=4095, n=4095, k=4095)
     check_unit_flag(params.unit_flag)
     chip = active().chip

@@ -16,7 +16,7 @@ from ascend_sim.isa.view import View
 from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_fields, check_range, check_spaces, check_span, check_tensor
 from ascend_sim.lang.copy_forms import Form
-from ascend_sim.lang.matrices import move
+from ascend_sim.lang.matrices import check_reach, move
 from ascend_sim.lang.modes import check_atomic_store
 from ascend_sim.lang.recorder import active, fault, report, unsupported, where
 from ascend_sim.lang.sync import require
@@ -210,6 +210,7 @@ def _check(dst: Tensor, src: Tensor, params: FixpipeParamsV220, layout: CO2Layou
     check_tensor("dst", dst)
     check_tensor("src", src)
     check_spaces("fixpipe", "src", src, Space.L0C)
+    check_reach(active(), src)
     if not (chip := active().chip).has_fixpipe:
         fault("no_path", f"{chip.soc} has no Fixpipe; data_copy from CO1 to CO2, and from there to global memory")
     _check_types(dst, src, params.quant_pre)

@@ -24,7 +24,8 @@ SPARSE_INDEX_RATIO = 4
 _GM, _UB, _COUPLED, _VECTOR_CORE = Space.GM, Space.UB, CoreKind.COUPLED, CoreKind.VECTOR
 
 
-def _check_reach(core: CoreRecorder, view: View) -> None:
+def check_reach(core: CoreRecorder, view: View | Tensor) -> None:
+    """This kind of core has the buffer. A call that records several things asks first, since C++ skips all of it."""
     kind = core.core.kind
     own = view.owner == OWN_CORE and view.space is not _GM
     if own and kind is not _COUPLED and (view.space is _UB) != (kind is _VECTOR_CORE):
@@ -52,8 +53,8 @@ def move(
     if ends not in core.chip.routes:
         hint = families_where(lambda chip: ends in chip.routes)
         fault("no_path", f"{core.chip.soc} has no path from {src.space.upper()} to {dst.space.upper()}; {hint}")
-    _check_reach(core, src)
-    _check_reach(core, dst)
+    check_reach(core, src)
+    check_reach(core, dst)
     (pipe, _), line = core.chip.routes[ends], where()
     atomic = (atomic or core.atomic) if dst.space is _GM else None
     core.nodes.append(
@@ -134,7 +135,7 @@ def multiply(
 ) -> None:
     """One Mmad. `b` is n x k, as L0B holds it; with `b_index` it is sparse, and half as wide."""
     core, line = active(), where()
-    _check_reach(core, dst)
+    check_reach(core, dst)
     if a.dtype.name not in core.chip.macs_per_cycle:
         hint = families_where(lambda chip: a.dtype.name in chip.macs_per_cycle)
         fault("unsupported", f"the cube of {core.chip.soc} has no {a.dtype}; {hint}")
@@ -193,7 +194,7 @@ def compute(
     for view in (dst, *sources):
         if view.space is not _UB:
             fault("no_path", f"{op} works in UB, and one of its tensors is in {view.space.upper()}")
-    _check_reach(core, dst)
+    check_reach(core, dst)
     scalar = None if scalar is None else as_number(scalar)
     core.nodes.append(Vector(Pipe.VECTOR, op, dst, sources, where(), scalar, mode, mask, repeats, source_mask))
 
@@ -201,7 +202,7 @@ def compute(
 def fill(dst: View, value: float) -> None:
     """Set part of a local buffer to a constant, on the pipe that loads it."""
     core = active()
-    _check_reach(core, dst)
+    check_reach(core, dst)
     if dst.rows > 0 and dst.cols > 0:
         pipe = Pipe.MTE1 if dst.space in (Space.L0A, Space.L0B) else Pipe.MTE2
         core.nodes.append(Vector(pipe, "duplicate", dst, (), where(), as_number(value)))

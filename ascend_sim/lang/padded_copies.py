@@ -57,15 +57,18 @@ def _check_lengths(params: DataCopyParams, dtype: DType, loads: bool) -> None:
     wide = isinstance(params, DataCopyExtParams)
     check_fields(params, block_count=4095, block_len=2**21 - 1 if wide else 65535)
     gap, blocks = ("src_stride", "dst_stride") if loads else ("dst_stride", "src_stride")
+    gap_bytes = getattr(params, gap) if params.block_count > 1 else 0
+    if params.block_len % dtype.sizeof() or gap_bytes % dtype.sizeof():
+        message = f"block_len {params.block_len} and the gap {gap_bytes} count bytes"
+        report("misaligned", f"{message}, and have to be whole {dtype} elements")
+    if params.block_count <= 1:  # the strides are not used, whatever they hold
+        return
     if wide and "long_pitch" in active().chip.features:
         check_fields(params, **{blocks: 65535})
-        if not (loads and -params.block_len <= params.src_stride < 0):  # bursts that overlap
-            check_range(f"DataCopyExtParams.{gap}", getattr(params, gap), 2**40 - 1)
+        if not (loads and -params.block_len <= gap_bytes < 0):  # bursts that overlap
+            check_range(f"DataCopyExtParams.{gap}", gap_bytes, 2**40 - 1)
     else:
         check_fields(params, **dict.fromkeys((gap, blocks), 2**32 - 1 if wide else 65535))
-    if params.block_len % dtype.sizeof() or getattr(params, gap) % dtype.sizeof():
-        message = f"block_len {params.block_len} and the gap {getattr(params, gap)} count bytes"
-        report("misaligned", f"{message}, and have to be whole {dtype} elements")
 
 
 def _load(dst: Tensor, src: Tensor, params: DataCopyParams, pad: _PadParams, compact: bool) -> None:

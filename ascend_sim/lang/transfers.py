@@ -12,7 +12,7 @@ from ascend_sim.isa.view import CUBE_CORE, OWN_CORE, View
 from ascend_sim.lang.checks import check_fields, check_same_dtype, check_span, check_tensor
 from ascend_sim.lang.copy_forms import Form
 from ascend_sim.lang.copy_params import DataCopyMVType, LoopModeParams
-from ascend_sim.lang.matrices import move
+from ascend_sim.lang.matrices import check_reach, move
 from ascend_sim.lang.modes import check_atomic_store
 from ascend_sim.lang.recorder import active, report
 from ascend_sim.lang.relay import CubeRelay
@@ -56,6 +56,7 @@ def check_ends(form: Form, dst: Tensor, src: Tensor, count: int = 0) -> None:
     """Both ends suit the form and each other, and have room for `count` elements."""
     check_tensor("dst", dst, count)
     check_tensor("src", src, count)
+    check_reach(active(), src)
     if dst.space is _GM:
         check_atomic_store(dst)
     if dst.dtype is not src.dtype:

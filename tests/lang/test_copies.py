@@ -49,6 +49,18 @@ def test_strides_are_gaps():
     assert np.array_equal(dst.reshape(3, 24), np.hstack([src.reshape(3, 40)[:, :16], np.full((3, 8), -1)]))
 
 
+def test_a_single_burst_ignores_its_strides():
+    def kernel(y, x):
+        ub = asc.LocalTensor(asc.float32, POS.VECIN, 0, 16)
+        asc.data_copy(ub, x, asc.DataCopyParams(1, 1, 2**20, -1))
+        asc.data_copy(ub[8:], x[8:], asc.Nd2NzParams(1, 1, 8, 0, 2**20, 1))
+        drain()
+        asc.data_copy_pad(y, ub, asc.DataCopyExtParams(1, 64, -1, -3))
+
+    run(kernel, y := np.zeros(16, np.float32), x := noise(16, np.float32))
+    assert np.array_equal(y, x)
+
+
 def test_ub_to_ub_runs_on_the_vector_pipe():
     dst, src = np.zeros(64, np.int16), noise(64, np.int16)
     assert in_ub(lambda d, s: asc.data_copy(d, s, 64), dst, src).vector_us > 0

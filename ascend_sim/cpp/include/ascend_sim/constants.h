@@ -19,6 +19,7 @@ constexpr int32_t B8_DATA_NUM_PER_BLOCK = 32, B16_DATA_NUM_PER_BLOCK = 16, B32_D
 constexpr int32_t B16_DATA_NUM_PER_REPEAT = 128, B32_DATA_NUM_PER_REPEAT = 64;
 constexpr int32_t ONE_BLK_HALF_NUM = 16, ONE_BLK_FLOAT_NUM = 8, ONE_REPEAT_HALF_SIZE = 128, ONE_REPEAT_FLOAT_SIZE = 64;
 constexpr int32_t BRCB_BROADCAST_NUMBER = 8, NCHW_CONV_ADDR_LIST_SIZE = 16, PAD_SIZE = 4;
+constexpr uint32_t ONE_BLOCK_SIZE = ONE_BLK_SIZE;
 constexpr uint64_t FULL_MASK = ~uint64_t(0);
 
 // The build defines the sizes from the chip file.

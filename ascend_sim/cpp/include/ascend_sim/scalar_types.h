@@ -75,6 +75,8 @@ SIM_BYTE_ELEMENT(int4x2_t, "int4", 4)
 SIM_BYTE_ELEMENT(hifloat8_t, "hifloat8", 8)
 SIM_BYTE_ELEMENT(float8_e4m3_t, "float8_e4m3fn", 8)
 SIM_BYTE_ELEMENT(float8_e5m2_t, "float8_e5m2", 8)
+SIM_BYTE_ELEMENT(mx_fp8_e4m3_t, "mxfp8_e4m3", 8)
+SIM_BYTE_ELEMENT(mx_fp8_e5m2_t, "mxfp8_e5m2", 8)
 SIM_BYTE_ELEMENT(float8_e8m0_t, "float8_e8m0", 8)
 SIM_BYTE_ELEMENT(float4_e2m1x2_t, "mxfp4_e2m1", 4)
 SIM_BYTE_ELEMENT(float4_e1m2x2_t, "mxfp4_e1m2", 4)
@@ -89,4 +91,5 @@ using fp4x2_e1m2_t = float4_e1m2x2_t;
 
 namespace AscendC {
 using ::fp4x2_e1m2_t, ::fp4x2_e2m1_t, ::fp8_e4m3fn_t, ::fp8_e5m2_t, ::fp8_e8m0_t, ::int4b_t;
+using ::mx_fp8_e4m3_t, ::mx_fp8_e5m2_t;
 }
