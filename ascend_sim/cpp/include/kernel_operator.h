@@ -10,7 +10,9 @@
 
 #include "ascend_sim/cores.h"
 #include "ascend_sim/layout.h"
+#include "ascend_sim/numeric_limits.h"
 #include "ascend_sim/queues.h"
+#include "ascend_sim/tensor_lists.h"
 #include "ascend_sim/rearranging.h"
 #include "ascend_sim/reductions.h"
 #include "ascend_sim/scalar_calls.h"

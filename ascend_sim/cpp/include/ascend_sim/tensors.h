@@ -1,6 +1,7 @@
 // LocalTensor and GlobalTensor: typed places in the chip's memories.
 #pragma once
 #include "ascend_sim/constants.h"
+#include "ascend_sim/layout.h"
 
 #ifndef K_MAX_SHAPE_DIM
 #define K_MAX_SHAPE_DIM 8
@@ -42,12 +43,24 @@ inline uint64_t GetShapeSize(const ShapeInfo& info) {
   return size;
 }
 
-template <typename T, TPosition Position = TPosition::GM, typename Layout = void>
+template <typename T, TPosition Position = TPosition::GM, typename L = Layout<Shape<>, Stride<>>>
 struct TensorTrait {
   using LiteType = T;
-  using LiteLayoutType = Layout;
+  using LiteLayoutType = L;
   static constexpr TPosition tPos = Position;
+
+  constexpr TensorTrait(const L& layout = {}) : simLayout(layout) {}
+  const L& GetLayout() const { return simLayout; }
+  void SetLayout(const L& layout) { simLayout = layout; }
+  auto GetShape() const { return simLayout.GetShape(); }
+  auto GetStride() const { return simLayout.GetStride(); }
+  L simLayout;
 };
+
+template <typename T, TPosition Position, typename L>
+constexpr TensorTrait<T, Position, L> MakeTensorTrait(const L& layout) {
+  return {layout};
+}
 
 }  // namespace AscendC
 
@@ -65,9 +78,20 @@ constexpr int64_t bytesOf(int64_t elements) {
   return elements * Element<T>::bits / 8;
 }
 
+// A tensor of a TensorTrait has its layout.
+template <typename T>
+struct Traits {};
+template <typename T, AscendC::TPosition Position, typename Layout>
+struct Traits<AscendC::TensorTrait<T, Position, Layout>> : AscendC::TensorTrait<T, Position, Layout> {
+  using Trait = AscendC::TensorTrait<T, Position, Layout>;
+  Trait& GetTensorTrait() { return *this; }
+  const Trait& GetTensorTrait() const { return *this; }
+  void SetTensorTrait(const Trait& trait) { GetTensorTrait() = trait; }
+};
+
 // What both kinds of tensor have.
 template <typename Tensor, typename T>
-struct AnyTensor {
+struct AnyTensor : Traits<T> {
   using PrimType = typename Primitive<T>::Type;
 
   PrimType& operator()(uint64_t index) const {
@@ -104,6 +128,12 @@ class LocalTensor : public sim::AnyTensor<LocalTensor<T>, T> {
   LocalTensor() = default;
   LocalTensor(TPosition position, uint32_t address, uint32_t elements)
       : simPlace{uint32_t(position), 0, address, sim::bytesOf<PrimType>(elements)} {}
+  template <typename L, typename = std::enable_if_t<is_layout_v<L>>>
+  LocalTensor(uint32_t address, const L& layout) : LocalTensor(T::tPos, address, layout.GetSize()) {
+    this->SetLayout(layout);
+  }
+  template <typename Trait = T, typename L = typename Trait::LiteLayoutType>
+  LocalTensor(uint32_t address) : LocalTensor(address, L()) {}
 
   LocalTensor operator[](uint32_t offset) const {
     LocalTensor rest = *this;
@@ -187,7 +217,7 @@ class LocalMemAllocator {
   uint32_t GetCurAddr() const { return sim::ask<uint32_t>(".get_cur_addr", allocator); }
   template <TPosition pos, typename T>
   LocalTensor<T> Alloc(uint32_t tileSize) {
-    return sim::ask<LocalTensor<T>>(".alloc", allocator, pos, sim::type<T>(), tileSize);
+    return sim::ask<LocalTensor<T>>(".alloc", allocator, pos, sim::type<PrimT<T>>(), tileSize);
   }
   template <TPosition pos, typename T, uint32_t tileSize>
   LocalTensor<T> Alloc() {
@@ -200,6 +230,12 @@ class LocalMemAllocator {
   template <typename T, uint32_t tileSize>
   LocalTensor<T> Alloc() {
     return Alloc<T>(tileSize);
+  }
+  template <typename Trait, typename L = typename Trait::LiteLayoutType, typename = std::enable_if_t<is_layout_v<L>>>
+  LocalTensor<Trait> Alloc(const L& layout = {}) {
+    LocalTensor<Trait> tensor = Alloc<Trait::tPos, Trait>(layout.GetSize());
+    tensor.SetLayout(layout);
+    return tensor;
   }
 
  private:

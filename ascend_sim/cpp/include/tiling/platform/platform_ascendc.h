@@ -3,16 +3,29 @@
 #include "ascend_sim/builtin.h"
 
 namespace fe {
-class PlatFormInfos {};
+class PlatFormInfos;
 }  // namespace fe
 
-enum class NpuArch : uint32_t { DAV_1001 = 1001, DAV_2002 = 2002, DAV_2201 = 2201, DAV_3002 = 3002, DAV_3510 = 3510 };
+enum class NpuArch : uint32_t {
+  DAV_1001 = 1001,
+  DAV_2002 = 2002,
+  DAV_2201 = 2201,
+  DAV_3002 = 3002,
+  DAV_3003 = 3003,
+  DAV_3102 = 3102,
+  DAV_3113 = 3113,
+  DAV_3510 = 3510,
+  DAV_5102 = 5102,
+  DAV_RESV = 0xffff
+};
 
 namespace platform_ascendc {
 
 SIM_ENUM(CoreMemType, int, L0_A, L0_B, L0_C, L1, L2, UB, HBM, FB, BT, RESERVED)
 SIM_ENUM(SocVersion, int, ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND950, ASCEND910_95 = ASCEND950,
-         ASCEND910_55, ASCEND310 = 9, ASCEND610, ASCEND910_93 = 12, ASCEND350 = 23, RESERVED_VERSION = 99999)
+         ASCEND910_55, AS31XM1, ASCEND031, ASCEND035, ASCEND310, ASCEND610, ASCEND610Lite, ASCEND910_93, BS9SX1A,
+         BS9SX2A, HI3796CV300CS, HI3796CV300ES, MC61AM21A, MC62, SD3403, KIRINX90, KIRIN9030, MC32DM11A, ASCEND350,
+         RESERVED_VERSION = 99999)
 
 class PlatformAscendC {
  public:
