@@ -1,6 +1,7 @@
 """A caller's arrays into simulated global memory, and C back out of it."""
 
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -26,10 +27,13 @@ _WORD_TYPES = ("uint64", "int64")
 
 
 def check_memory(program: Program, with_reference: bool) -> None:
-    """Tensors are held as bytes and once more as float32, and the reference keeps float64 copies."""
-    needed = 0
+    """Tensors are held as bytes and once more as float32. The reference keeps float64 copies, but of the larger
+    operand only a part at a time.
+    """
+    operands = [each for each in program.allocations if each.name in ("a", "b")]
+    needed, largest = 0, max(operands, key=attrgetter("size_bytes"), default=None)
     for each in program.allocations:
-        copies = _REFERENCE_COPIES_OF_C if each.name == "c" else _REFERENCE_COPIES_OF_INPUTS
+        copies = _REFERENCE_COPIES_OF_C if each.name == "c" else 0 if each is largest else _REFERENCE_COPIES_OF_INPUTS
         needed += each.size_bytes * (1 + (32 + (64 * copies if with_reference else 0)) // each.dtype.bits)
     if needed > MAX_NUMERIC_BYTES:
         raise SimError(

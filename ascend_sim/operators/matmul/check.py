@@ -19,15 +19,24 @@ SEED = 0
 _ATOMICS: dict[str, np.ufunc] = {"add": np.add, "max": np.maximum, "min": np.minimum}
 SUM_ERROR = 2.0**-22
 """Allowed for each product summed in float32, as a share of the largest product."""
+CHUNK_ELEMENTS = 1 << 20
+"""A large operand is drawn and widened this much at a time, so that it is never held in a wider type."""
 
 
 def _random(rng: np.random.Generator, shape: tuple[int, ...], dtype: DType) -> Array:
+    codes = np.empty(prod(shape), storage(dtype))
+    for at in range(0, len(codes), CHUNK_ELEMENTS):
+        codes[at : at + CHUNK_ELEMENTS] = _random_codes(rng, min(CHUNK_ELEMENTS, len(codes) - at), dtype)
+    return codes.reshape(shape)
+
+
+def _random_codes(rng: np.random.Generator, count: int, dtype: DType) -> Array:
     if dtype is dtypes.E8M0:
-        return rng.integers(125, 128, shape).astype(np.uint8).view(storage(dtype))
+        return rng.integers(125, 128, count).astype(np.uint8).view(storage(dtype))
     if dtype.integer:
         high = min(int(largest(dtype)), 127)
-        return encode(rng.integers(-high - 1, high + 1, shape), dtype)
-    values = (rng.random(shape, np.float32) * 2 - 1) * (largest(dtype) if dtype.bits == 4 else 1)
+        return encode(rng.integers(-high - 1, high + 1, count), dtype)
+    values = (rng.random(count, np.float32) * 2 - 1) * (largest(dtype) if dtype.bits == 4 else 1)
     # Few enough bits to survive rounding to hf32 on any chip.
     return encode(round_fraction(values, 10) if dtype is dtypes.HF32 else values, dtype)
 
@@ -70,35 +79,52 @@ def _matrices(workload: MatmulWorkload, name: str, array: Array) -> Array:
     return np.moveaxis(array.astype(np.float64), workload.tensors[name].row_axis, -2)
 
 
-def _real(workload: MatmulWorkload, inputs: dict[str, Array], name: str) -> Array:
-    """An operand's values with K as the last axis, scaled, and repeated for the products that share them."""
+def _real(workload: MatmulWorkload, inputs: dict[str, Array], name: str, part: slice) -> Array:
+    """That `part` of an operand's M or N: its values with K last, scaled, and repeated for products that share them."""
     spec = workload.tensors[name]
     k, dtype, k_rows = spec.k, spec.layout.dtype, spec.transposed == (name == "a")
-    values = _matrices(workload, name, decode(inputs[name], dtype))
-    values = np.swapaxes(values, -1, -2) if k_rows else values
+    codes = np.moveaxis(inputs[name], spec.row_axis, -2)
+    codes = (np.swapaxes(codes, -1, -2) if k_rows else codes)[..., part, :]
+    values = (decode(codes, dtype) if dtype in CODED else codes).astype(np.float64)
     if dtype.block_scaled:
-        scales = inputs[f"{name}_scale"].astype(np.float64)
-        scales = np.swapaxes(scales, -3, -2) if k_rows else scales
+        scales = inputs[f"{name}_scale"]
+        scales = (np.swapaxes(scales, -3, -2) if k_rows else scales)[..., part, :, :].astype(np.float64)
         values = (
             values * np.repeat(scales.reshape(*values.shape[:-1], scales.shape[-2] * 2), MX_GROUP, axis=-1)[..., :k]
         )
     if name == "b" and workload.antiquant:
-        offset, scale = (inputs[f"antiquant_{what}"].astype(np.float64)[..., None] for what in ("offset", "scale"))
-        values = ((values + offset) * scale).astype(storage(workload.problem.a.dtype)).astype(np.float64)
+        offset, scale = (inputs[f"antiquant_{what}"].astype(np.float64) for what in ("offset", "scale"))
+        values = (values + offset[..., part, None]) * scale[..., part, None]
+        values = values.astype(storage(workload.problem.a.dtype)).astype(np.float64)
     for axis, (whole, own) in enumerate(zip(workload.batch_axes, spec.leading)):
         values = values if whole == own else np.repeat(values, whole // own, axis)
     return values
 
 
+def _product(workload: MatmulWorkload, inputs: dict[str, Array]) -> tuple[Array, float]:
+    """A times B, and a bound on the terms of its sums. The larger operand is taken a part at a time."""
+    groups = workload.groups
+    cut, kept = "ab" if inputs["a"].size > inputs["b"].size and not groups else "ba"
+    whole, outer = _real(workload, inputs, kept, slice(None)), workload.tensors[cut].outer
+    # Parts as large as the other operand cost no more memory than it does, and keep BLAS at its speed.
+    step, parts, top = max(1, max(CHUNK_ELEMENTS, whole.size) * outer // max(1, inputs[cut].size)), [], 0.0
+    for at in range(0, max(1, outer), step):
+        part = _real(workload, inputs, cut, slice(at, at + step))
+        a, b = (part, whole) if cut == "a" else (whole, part)
+        if groups:
+            by_group = zip(np.split(a, np.cumsum(groups)[:-1]), b)
+            parts.append(np.concatenate([rows @ weight.T for rows, weight in by_group]))
+        else:
+            parts.append(a @ np.swapaxes(b, -1, -2))
+        top = max(top, part.max(initial=0), -part.min(initial=0))
+    return np.concatenate(parts, axis=-2 if cut == "a" else -1), top * np.abs(whole).max(initial=0)
+
+
 def reference(workload: MatmulWorkload, inputs: dict[str, Array]) -> tuple[Array, float]:
     """C before it is rounded to its type, and how far summing in float32 may move it."""
-    problem = workload.problem
-    a, b = _real(workload, inputs, "a"), _real(workload, inputs, "b")
-    if groups := workload.groups:
-        c = np.concatenate([rows @ weight.T for rows, weight in zip(np.split(a, np.cumsum(groups)[:-1]), b)])
-    else:
-        c = a @ np.swapaxes(b, -1, -2)
-    slack = 0 if problem.a.dtype.integer else SUM_ERROR * (problem.k + 1) * np.abs(a).max(initial=0) * np.abs(b).max()
+    problem, groups = workload.problem, workload.groups
+    c, largest_term = _product(workload, inputs)
+    slack = 0 if problem.a.dtype.integer else SUM_ERROR * (problem.k + 1) * largest_term
     for axis, (whole, own) in enumerate(zip(workload.batch_axes, workload.tensors["c"].leading)):
         c = c.reshape(*c.shape[:axis], own, whole // own, *c.shape[axis + 1 :]).sum(axis + 1)
         slack *= whole // own

@@ -1,7 +1,9 @@
+import tracemalloc
+
 import pytest
 
 import ascend_sim as sim
-from ascend_sim.operators.matmul import arrays
+from ascend_sim.operators.matmul import arrays, check
 
 
 @pytest.mark.parametrize(
@@ -30,3 +32,33 @@ def test_one_wrong_element_fails_the_check(monkeypatch, keys):
     result = sim.run(scenario, check=True)
     assert result.failed
     assert result.check.max_abs_error > 0.5
+
+
+@pytest.mark.parametrize(("m", "n"), [(24, 200), (200, 24)])
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"a": {"transposed": True}, "b": {"transposed": True}},
+        {"a": "mxfp4", "chip": "350"},
+        {"antiquant": True},
+        {"op": "batch_matmul", "batch": 4, "b": {"batch": 2}},
+        {"op": "grouped_matmul", "m": None, "groups": [30, 0, 9]},
+    ],
+)
+def test_a_check_in_small_parts_is_the_same_check(monkeypatch, keys, m, n):
+    scenario = {"m": m, "n": n, "k": 128} | keys
+    whole = sim.run(scenario, check=True)
+    monkeypatch.setattr(check, "CHUNK_ELEMENTS", 1000)
+    in_parts = sim.run(scenario, check=True)
+    assert in_parts.check.passed and in_parts.output.tobytes() == whole.output.tobytes()
+    assert in_parts.check.max_abs_error == pytest.approx(whole.check.max_abs_error, abs=1e-12)
+
+
+def test_checking_a_wide_gemv_holds_little_more_than_two_copies_of_the_weights():
+    tracemalloc.start()
+    try:
+        assert sim.run({"m": 1, "n": 8192, "k": 2048, "a": "bfloat16"}, check=True).check.passed
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 3 * 8192 * 2048 * 2
