@@ -1,24 +1,31 @@
 """The machine's results in less time: each segment is studied once, however often it runs."""
 
 from collections import Counter
-from typing import NamedTuple
+from functools import cache
 
 import numpy as np
 
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.hardware.units import Space
+from ascend_sim.hardware.units import CoreKind, Space, round_up
 from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.instructions import Instruction, Move, Vector
 from ascend_sim.isa.program import Bases, CoreStream, Program
-from ascend_sim.isa.view import View
-from ascend_sim.numerics.batches import BatchStep, batch_steps, evenly_spaced, most_cores
+from ascend_sim.numerics.batches import (
+    Batch,
+    BatchStep,
+    batch_steps,
+    evenly_spaced,
+    global_end,
+    most_cores,
+    places_in_row,
+)
 from ascend_sim.numerics.formats import Array, decode
 from ascend_sim.numerics.lazy import ArrayWindow
 from ascend_sim.numerics.machine import Machine, padded
 from ascend_sim.numerics.memories import POISON, GlobalMemory, LocalBuffer, OutOfBounds
 from ascend_sim.numerics.origins import Copy
-from ascend_sim.numerics.segments import VECTOR_SPACES, OutOfOrder, Scheduler, Segment, Turn
-from ascend_sim.numerics.strided import peek_codes, write_codes
+from ascend_sim.numerics.rounds import RoundFinder
+from ascend_sim.numerics.segments import OutOfOrder, Rounds, Scheduler, Segment, SegmentTurn
 from ascend_sim.numerics.traces import TRACED_SPACES, Fetch, Multiply, Place, Tracer, is_split
 from ascend_sim.numerics.vector import selected
 
@@ -26,17 +33,11 @@ RUNS_TO_TRACE = 32
 """Tracing a copy from L1 costs about as much as running it this often."""
 RUNS_TO_BATCH = 4
 """The same for finding out whether cores can run an instruction together."""
-_GM = Space.GM
+SPARE_BYTES = 1 << 22
+"""For the buffers of rounds that run together."""
+_ROW_GAP = 320
+"""Bytes between two cores' buffers. At a round distance, they would compete for the same lines of the host's cache."""
 _NO_WINDOW = ArrayWindow(np.empty((0, 0)), 0, 0)
-
-
-class _Cores(NamedTuple):
-    """Those of a batch: `len(streams)` of the program's streams, `step` apart from the `first`."""
-
-    streams: list[CoreStream]
-    bases: list[Bases]
-    first: int
-    step: int
 
 
 def _pays_to_trace(runs: Counter[Segment]) -> bool:
@@ -54,28 +55,42 @@ class FastMachine(Machine):
         super().__init__(program, chip, memory, False, saturating)
         self._tracer = Tracer(chip)
         self._deferred: dict[CoreStream, tuple[tuple[Copy, ...], list[ArrayWindow]]] = {}
+        self._places = places_in_row(chip)
+        self._row_bytes = self._places[Space.UB] + chip.capacity(Space.UB) + _ROW_GAP
+        self._rows: Array = np.empty((0, self._row_bytes), np.uint8)
+        """The buffers of the streams that may run in batches."""
         self._numbers: dict[CoreStream, int] = {}
-        """The streams that may run in batches."""
-        self._bytes: dict[Space, Array] = {}
-        """Their buffers, end to end."""
+        """Their rows."""
+        self._spare = np.empty(SPARE_BYTES, np.uint8)
+        self._batches: dict[tuple[bool, int, int, int], Batch] = {}
         self._unpacked: set[LocalBuffer] = set()
-        self._widths: dict[Segment, int] = {}
+        self._width = cache(lambda segment: most_cores(segment.instructions))
         self._steps: dict[tuple[Segment, int], list[tuple[Instruction, list[BatchStep] | None]]] = {}
 
     def run(self) -> list[Finding]:
+        cores = sum(stream.core.kind is not CoreKind.CUBE for stream in self._program.streams)
+        finder = RoundFinder(self._chip, self._memory, cores)
         try:
-            turns = Scheduler(self._program).turns()
+            turns = Scheduler(self._program, finder.gather).turns()
         except OutOfOrder:
             return super().run()
         runs: Counter[Segment] = Counter()
         for turn in turns:
-            runs[turn.segment] += len(turn.streams)
+            if isinstance(turn, SegmentTurn):
+                runs[turn.segment] += len(turn.streams)
         batched = {segment for segment, count in runs.items() if segment.vector_only and count >= RUNS_TO_BATCH}
-        self._share_buffers({stream for turn in turns if turn.segment in batched for stream in turn.streams})
+        sharing: set[CoreStream] = set()
+        for turn in turns:
+            sharing.update(
+                turn[:1] if not isinstance(turn, SegmentTurn) else turn.streams if turn.segment in batched else ()
+            )
+        self._share_buffers(sharing)
         tracing = _pays_to_trace(runs)
         with np.errstate(all="ignore"):
             for turn in turns:
-                if turn.segment in batched:
+                if not isinstance(turn, SegmentTurn):
+                    self._run_rounds(*turn, finder)
+                elif turn.segment in batched:
                     self._run_together(turn)
                 elif tracing and not turn.segment.vector_only:
                     self._run_trace(turn.streams[0], turn.segment, turn.bases[0])
@@ -107,63 +122,87 @@ class FastMachine(Machine):
 
     def _share_buffers(self, streams: set[CoreStream]) -> None:
         self._numbers = {each: index for index, each in enumerate(filter(streams.__contains__, self._program.streams))}
-        for space in VECTOR_SPACES:
-            rows = np.full((len(streams), self._chip.capacity(space)), POISON, np.uint8)
-            self._bytes[space] = rows.reshape(-1)
-            for stream, row in zip(self._numbers, rows):
-                self._buffers[stream, space] = LocalBuffer(space.upper(), len(row), row, self._unpacked)
+        self._rows = np.full((len(streams), self._row_bytes), POISON, np.uint8)
+        for stream, row in zip(self._numbers, self._rows):
+            for space, start in self._places.items():
+                own = row[start : start + self._chip.capacity(space)]
+                self._buffers[stream, space] = LocalBuffer(space.upper(), len(own), own, self._unpacked)
 
-    def _run_together(self, turn: Turn) -> None:
-        segment = turn.segment
-        widest = self._widths.get(segment) or self._widths.setdefault(segment, most_cores(segment.instructions))
-        numbers = [self._numbers[stream] for stream in turn.streams]
-        for at, count, step in evenly_spaced(numbers, widest):
-            cores = _Cores(turn.streams[at : at + count], turn.bases[at : at + count], numbers[at], step)
-            if (steps := self._steps.get((segment, count))) is None:
-                steps = [(each, batch_steps(each, count, self._chip)) for each in segment.instructions]
-                self._steps[segment, count] = steps
-            for instruction, together in steps:
-                if together is None:
-                    for stream, bases in zip(cores.streams, cores.bases):
-                        self.execute(stream, instruction, bases)
-                    continue
-                while self._unpacked:
-                    self._unpacked.pop().packed()
-                for each, stacked in together:
-                    if stacked:
-                        self._compute_together(cores, each, stacked)  # type: ignore[arg-type]
-                    else:
-                        self._copy_together(cores, each)  # type: ignore[arg-type]
+    def _batch(self, spare: bool, start: int, count: int, step: int) -> Batch:
+        if (batch := self._batches.get(key := (spare, start, count, step))) is None:
+            memory = self._spare if spare else self._rows.reshape(-1)
+            batch = self._batches[key] = Batch(memory, self._places, start, count, step)
+        return batch
 
-    def _peek(self, cores: _Cores, view: View) -> Array:
-        memory, size = self._bytes[view.space], self._chip.capacity(view.space)
-        return peek_codes(memory, cores.first * size + view.address, view, len(cores.streams), cores.step * size)
+    def _pack(self) -> None:
+        while self._unpacked:
+            self._unpacked.pop().packed()
 
-    def _write(self, cores: _Cores, view: View, codes: Array) -> None:
-        memory, size = self._bytes[view.space], self._chip.capacity(view.space)
-        write_codes(memory, cores.first * size + view.address, view, codes, len(cores.streams), cores.step * size)
+    def _run_together(self, turn: SegmentTurn) -> None:
+        numbers, size = [self._numbers[stream] for stream in turn.streams], self._row_bytes
+        for at, count, step in evenly_spaced(numbers, self._width(turn.segment)):
+            batch = self._batch(False, numbers[at] * size, count, step * size)
+            self._run_batch(batch, turn.segment, turn.streams[at : at + count], turn.bases[at : at + count])
 
-    def _compute_together(self, cores: _Cores, vector: Vector, stacked: Vector) -> None:
-        dst = vector.dst
-        codes = self.compute(stacked, [decode(self._peek(cores, view), view.dtype, False) for view in vector.sources])
-        if vector.mask is not None:
-            codes = np.where(selected(vector.mask, dst.cols), codes, self._peek(cores, dst))
-        self._write(cores, dst, codes)
+    def _run_rounds(self, stream: CoreStream, rounds: Rounds, finder: RoundFinder) -> None:
+        """Each round gets a copy of the core's buffers, and the core keeps what each segment's last round wrote."""
+        self._pack()
+        for segment, bases in rounds.bases.items():
+            use = finder.use(segment)
+            assert use
+            used = (use.inputs | use.written).bit_length()
+            own, size = self._rows[self._numbers[stream], :used], round_up(used, 64) + _ROW_GAP
+            width = max(1, min(self._width(segment), len(bases), SPARE_BYTES // size))
+            spare = self._spare[: width * size].reshape(width, size)[:, :used]
+            if use.inputs:
+                spare[:] = own
+            for at in range(0, len(bases), width):
+                some = bases[at : at + width]
+                self._run_batch(self._batch(True, 0, len(some), size), segment, [], some)
+            bits = np.frombuffer(use.written.to_bytes(used // 8 + 1, "little"), np.uint8)
+            np.copyto(own, spare[len(some) - 1], where=np.unpackbits(bits, count=used, bitorder="little").view(bool))
 
-    def _copy_together(self, cores: _Cores, move: Move) -> None:
-        dst, src = move.dst, move.src
-        outside = dst if dst.space is _GM else src if src.space is _GM else None
-        addresses = [bases[outside.base] + outside.address if outside else 0 for bases in cores.bases]
-        for at, count, step in evenly_spaced(addresses, len(addresses)):
-            some = _Cores(cores.streams[at : at + count], [], cores.first + at * cores.step, cores.step)
-            if outside and not self._memory.holds(outside, addresses[at], addresses[at + count - 1]):
-                for stream, bases in zip(some.streams, cores.bases[at:]):
-                    self.execute(stream, move, bases)
+    def _run_batch(self, batch: Batch, segment: Segment, streams: list[CoreStream], bases: list[Bases]) -> None:
+        """What cannot run together runs on each of the `streams`. Rounds have nothing of that kind."""
+        if (steps := self._steps.get((segment, batch.count))) is None:
+            steps = [(each, batch_steps(each, batch.count, self._chip)) for each in segment.instructions]
+            self._steps[segment, batch.count] = steps
+        for instruction, together in steps:
+            if together is None:
+                for stream, own in zip(streams, bases, strict=True):
+                    self.execute(stream, instruction, own)
                 continue
-            codes = self._memory.peek(src, addresses[at], count, step) if src is outside else self._peek(some, src)
+            self._pack()
+            for each, stacked in together:
+                if isinstance(each, Vector):
+                    self._compute_together(batch, each, stacked)
+                else:
+                    self._copy_together(batch, each, streams, bases)
+
+    def _compute_together(self, batch: Batch, vector: Vector, stacked: Vector | None) -> None:
+        dst, operands = vector.dst, [decode(batch.peek(view), view.dtype, False) for view in vector.sources]
+        if stacked:
+            codes = self.compute(stacked, operands)
+        else:
+            by_core = zip(*(each.reshape(batch.count, -1, each.shape[1]) for each in operands))
+            codes = np.concatenate([self.compute(vector, list(own)) for own in by_core])
+        if vector.mask is not None:
+            codes = np.where(selected(vector.mask, dst.cols), codes, batch.peek(dst))
+        batch.write(dst, codes)
+
+    def _copy_together(self, batch: Batch, move: Move, streams: list[CoreStream], bases: list[Bases]) -> None:
+        dst, src, outside = move.dst, move.src, global_end(move.dst, move.src)
+        addresses = [each[outside.base] + outside.address for each in bases] if outside else [0] * batch.count
+        for at, count, step in evenly_spaced(addresses, batch.count):
+            if outside and not self._memory.holds(outside, addresses[at], addresses[at + count - 1]):
+                for stream, own in zip(streams[at : at + count], bases[at : at + count], strict=True):
+                    self.execute(stream, move, own)
+                continue
+            some = batch.part(at, count)
+            codes = self._memory.peek(src, addresses[at], count, step) if src is outside else some.peek(src)
             codes = padded(codes, dst, move.padding) if move.padding else codes
             if dst is outside:
                 self._overflows.stored(codes, dst.dtype)
                 self._memory.write(dst, addresses[at], codes, count, step)
             else:
-                self._write(some, dst, codes)
+                some.write(dst, codes)

@@ -1,21 +1,27 @@
 """Global memory and the local buffers. Unwritten bytes are poison: all ones, which is NaN in most float types."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div
+from ascend_sim.hardware.dtypes import DType
+from ascend_sim.hardware.units import FRACTAL_ROWS, Space, ceil_div
 from ascend_sim.isa.findings import Finding, KernelFault
-from ascend_sim.isa.instructions import Instruction
+from ascend_sim.isa.instructions import Instruction, Move
 from ascend_sim.isa.program import Allocation, CoreStream, Program
 from ascend_sim.isa.view import View
-from ascend_sim.numerics.formats import Array, decode, recode
+from ascend_sim.numerics.formats import Array, decode, recode, storage
 from ascend_sim.numerics.lazy import ArrayWindow, Sum
 from ascend_sim.numerics.strided import peek_codes, read_codes, write_codes
 
 POISON = 0xFF
+MOST_LAYOUTS = 8
+"""Of one tensor that are kept decoded. A workspace holds matrices of several types and widths."""
+ALWAYS_KEPT_BYTES = 1 << 24
+"""A larger tensor is kept decoded only if the program loads enough to read it twice."""
+_UNREAD, _DECODED, _STALE = b"\0", b"\1", b"\2"
 
 
 class OutOfBounds(Exception):
@@ -35,14 +41,46 @@ def _values(memory: Array, start: int, view: View) -> Array:
     return decode(codes, view.dtype, copy=np.may_share_memory(codes, memory))
 
 
+class _Decoded:
+    """A tensor as one matrix of values. A *line*, its row or its column of fractals, is decoded when first read.
+
+    Windows into it never change, so a line that is stored to after that is of no more use.
+    """
+
+    def __init__(self, view: View, stride: int, size_bytes: int) -> None:
+        self._layout, self._line_bytes = view, view.dtype.bytes_of(stride)
+        self._states = bytearray(size_bytes // self._line_bytes)
+        lines, kind = len(self._states), decode(np.empty(0, storage(view.dtype)), view.dtype).dtype
+        self.values = np.empty((stride // view.group, lines * view.group) if view.group else (lines, stride), kind)
+
+    def stored(self, start: int, end: int) -> None:
+        lines = slice(start // self._line_bytes, ceil_div(end, self._line_bytes))
+        self._states[lines] = self._states[lines].replace(_DECODED, _STALE)
+
+    def has(self, memory: Array, first: int, count: int) -> bool:
+        """Whether `values` holds these lines as they are now, once the unread ones are decoded."""
+        states, stop = self._states, first + count
+        if states.count(_DECODED, first, stop) == count:
+            return True
+        if stop > len(states) or states.find(_STALE, first, stop) >= 0:
+            return False
+        first, stop = states.find(_UNREAD, first, stop), states.rfind(_UNREAD, first, stop) + 1
+        group = self._layout.group
+        part = self.values[:, first * group : stop * group] if group else self.values[first:stop]
+        view = replace(self._layout, rows=part.shape[0], cols=part.shape[1])
+        part[...] = decode(peek_codes(memory, first * self._line_bytes, view), view.dtype, copy=False)
+        states[first:stop] = _DECODED * (stop - first)
+        return True
+
+
 class GlobalMemory:
     """The bytes of every tensor. A caller's own arrays can be bound, and are then written in place."""
 
     def __init__(self, program: Program) -> None:
         self._program = program
         self._bytes: dict[int, Array] = {}
-        self._decoded: dict[tuple[object, ...], Array] = {}
-        self._written: set[int] = set()
+        self._decoded: dict[int, dict[tuple[DType, int, int], _Decoded]] = {}
+        """By tensor, then by type, stride and group."""
         self._recent: dict[View, Allocation] = {}
         self._lent: set[int] = set()
         """Tensors to copy before their first write."""
@@ -50,11 +88,12 @@ class GlobalMemory:
     def bind(self, address: int, array: Array) -> None:
         """Make a contiguous array the memory of the tensor at `address`."""
         self._bytes[address] = array.reshape(-1).view(np.uint8)
+        self._decoded.pop(address, None)
 
     def fork(self) -> "GlobalMemory":
         """The same contents, in a memory whose writes stay its own."""
         other = GlobalMemory(self._program)
-        other._bytes, other._decoded, other._lent = dict(self._bytes), self._decoded, set(self._bytes)
+        other._bytes, other._lent = dict(self._bytes), set(self._bytes)
         return other
 
     def _find(self, view: View, address: int) -> tuple[Allocation, Array]:
@@ -88,12 +127,14 @@ class GlobalMemory:
 
     def fill(self, view: View, address: int, codes: Array) -> None:
         """Put an input in place before the launch."""
-        tensor, memory = self._find(view, address)
-        write_codes(memory, address - tensor.address, view, codes)
+        self.write(view, address, codes)
 
     def write(self, view: View, address: int, codes: Array, count: int = 1, step: int = 0) -> None:
         tensor, memory = self._find(view, address)
-        self._written.add(tensor.address)
+        if layouts := self._decoded.get(tensor.address):
+            first, last = sorted((address - tensor.address, address - tensor.address + (count - 1) * step))
+            for decoded in layouts.values():
+                decoded.stored(first, last + _span(view))
         if tensor.address in self._lent:
             self._lent.remove(tensor.address)
             memory = self._bytes[tensor.address] = memory.copy()
@@ -104,27 +145,33 @@ class GlobalMemory:
         tensor, memory = self._find(view, address)
         stride = view.group_stride if view.group else view.row_stride
         regular = not view.band_stride and not view.first_col and view.group in (0, view.row_stride)
-        if regular and stride > 0 and (view.group or stride >= view.cols) and tensor.address not in self._written:
+        if regular and stride > 0 and not stride * view.dtype.bits % 8:
             offset, odd = divmod((address - tensor.address) * 8, view.dtype.bits)
-            major, minor = divmod(offset, stride)
+            line, minor = divmod(offset, stride)
             if view.group:
-                (row, inside), col = divmod(minor, view.group), major * view.group
+                (row, inside), col, lines = (
+                    divmod(minor, view.group),
+                    line * view.group,
+                    ceil_div(view.cols, view.group),
+                )
+                fits = not inside and row + view.rows <= stride // view.group
             else:
-                row, col, inside = major, minor, 0
-            key = tensor.address, view.dtype, stride, view.group
-            if (whole := self._decoded.get(key)) is None and view.rows > 1:
-                whole = self._decoded[key] = self._decode(memory, view, stride)
-            fits = whole is not None and row + view.rows <= whole.shape[0] and col + view.cols <= whole.shape[1]
-            if whole is not None and fits and not odd and not inside:
-                return ArrayWindow(whole, row, col)
+                row, col, lines, fits = line, minor, view.rows, minor + view.cols <= stride
+            if fits and not odd and (whole := self._kept(tensor, view, stride)) and whole.has(memory, line, lines):
+                return ArrayWindow(whole.values, row, col)
         return ArrayWindow(_values(memory, address - tensor.address, view), 0, 0)
 
-    def _decode(self, memory: Array, view: View, stride: int) -> Array:
-        count = len(memory) * 8 // view.dtype.bits // stride
-        rows, cols = (stride // view.group, count * view.group) if view.group else (count, stride)
-        if not rows or not cols or len(self._decoded) > 4 * len(self._bytes):
-            return np.empty((0, 0))
-        return _values(memory, 0, replace(view, rows=rows, cols=cols))
+    def _kept(self, tensor: Allocation, view: View, stride: int) -> _Decoded | None:
+        layouts, key = self._decoded.setdefault(tensor.address, {}), (view.dtype, stride, view.group)
+        wanted = key not in layouts and view.rows > 1 and len(layouts) < MOST_LAYOUTS
+        if wanted and (tensor.size_bytes <= ALWAYS_KEPT_BYTES or self._loaded_bytes >= 2 * tensor.size_bytes):
+            layouts[key] = _Decoded(view, stride, tensor.size_bytes)
+        return layouts.get(key)
+
+    @cached_property
+    def _loaded_bytes(self) -> int:
+        moves = ((each, times) for each, times in self._program.census() if type(each) is Move)
+        return sum(move.src.size_bytes * move.count * times for move, times in moves if move.src.space is Space.GM)
 
 
 class _UnpackedCopy(Struct, frozen=True, gc=False):

@@ -16,7 +16,7 @@ from ascend_sim.numerics.lazy import ArrayWindow
 _UNWRITTEN, _UNKNOWN = -1, -2
 
 
-class Span(Struct, frozen=True, gc=False):
+class ByteSpan(Struct, frozen=True, gc=False):
     """The bytes of a local buffer from the first that is touched to the last."""
 
     space: Space
@@ -24,14 +24,14 @@ class Span(Struct, frozen=True, gc=False):
     end: int
 
     @staticmethod
-    def of(*views: View) -> "Span":
+    def of(*views: View) -> "ByteSpan":
         ends = (view.address + view.span_bytes for view in views)
-        return Span(views[0].space, min(view.address for view in views), max(ends))
+        return ByteSpan(views[0].space, min(view.address for view in views), max(ends))
 
-    def meets(self, other: "Span") -> bool:
+    def meets(self, other: "ByteSpan") -> bool:
         return self.start < other.end and other.start < self.end and self.space is other.space
 
-    def holds(self, other: "Span") -> bool:
+    def holds(self, other: "ByteSpan") -> bool:
         return self.start <= other.start and other.end <= self.end and self.space is other.space
 
 
@@ -63,8 +63,8 @@ class Copy:
         self.dtype = moves[0].dst.dtype
         targets, sources = zip(*(pair for move in moves for pair in move.matrices()))
         self.targets: frozenset[View] = frozenset(targets)
-        self.writes = Span.of(*targets)
-        self.reads = None if sources[0].space is Space.GM else Span.of(*sources)
+        self.writes = ByteSpan.of(*targets)
+        self.reads = None if sources[0].space is Space.GM else ByteSpan.of(*sources)
         self.dense = bool((_tags(self) != _UNWRITTEN).all())
 
     def hides(self, earlier: "Copy") -> bool:
@@ -125,11 +125,11 @@ def _in_l1(operand: View, split: Copy) -> Array | None:
 
 
 @lru_cache(maxsize=1024)
-def span_in_l1(operand: View, split: Copy) -> Span | None:
+def span_in_l1(operand: View, split: Copy) -> ByteSpan | None:
     """Where a copy from L1 took the operand from, if it brought all of it."""
     if (places := _in_l1(operand, split)) is None:
         return None
-    return Span(Space.L1, int(places.min()) * split.dtype.bits // 8, split.dtype.bytes_of(int(places.max()) + 1))
+    return ByteSpan(Space.L1, int(places.min()) * split.dtype.bits // 8, split.dtype.bytes_of(int(places.max()) + 1))
 
 
 @lru_cache(maxsize=1024)

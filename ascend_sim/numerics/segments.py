@@ -1,8 +1,9 @@
 """A program as segments of straight code, and an order in which they can run."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import repeat
 from typing import NamedTuple
 
 from ascend_sim.hardware.units import Space
@@ -63,7 +64,7 @@ def _places(instruction: Instruction) -> set[tuple[Space, int]]:
     return {(view.space, view.owner) for views in accesses(instruction) for view in views}
 
 
-class Turn(NamedTuple):
+class SegmentTurn(NamedTuple):
     """A segment on one core, or on several cores that have all come to it."""
 
     segment: Segment
@@ -71,6 +72,15 @@ class Turn(NamedTuple):
     bases: list[Bases]
 
 
+class Rounds(NamedTuple):
+    """Runs of segments on one core that need no order among them."""
+
+    bases: dict[Segment, list[Bases]]
+    """Of each segment's runs. The segments are in the order of their last runs."""
+
+
+SegmentRun = tuple[Segment, Bases]
+Gather = Callable[[list[SegmentRun]], Iterable[SegmentRun | Rounds]]
 _Part = Segment | Call | Repeat | CrossSet | CrossWait
 
 
@@ -90,31 +100,36 @@ def _cut(nodes: list[Node]) -> list[_Part]:
 class Scheduler:
     """Each core runs in program order. Cores that work only in UB keep step, so that they meet at the same segments."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, gather: Gather) -> None:
+        """`gather` is shown a core's consecutive runs that work only in UB."""
         self._program = program
+        self._gather = gather
         self._parts: dict[Body, list[_Part]] = {}
         self._unread: Counter[Channel] = Counter()
         self._channels = cache(lambda core, signal: channels_of(program, core, signal))
         self._moved = True
 
-    def turns(self) -> list[Turn]:
+    def turns(self) -> list[SegmentTurn | tuple[CoreStream, Rounds]]:
         """Raises OutOfOrder, also for a program that hangs."""
-        turns: list[Turn] = []
+        turns: list[SegmentTurn | tuple[CoreStream, Rounds]] = []
         running = {stream: self._run(stream) for stream in self._program.streams}
         while running:
             if not self._moved:
                 raise OutOfOrder
             self._moved = False
-            together: dict[Segment, Turn] = {}
+            together: dict[Segment, SegmentTurn] = {}
             for stream, steps in list(running.items()):
                 for step in steps:
                     if step is None:
                         break
+                    if isinstance(step, Rounds):
+                        turns.append((stream, step))
+                        continue
                     segment, bases = step
                     if not segment.vector_only:
-                        turns.append(Turn(segment, [stream], [bases]))
+                        turns.append(SegmentTurn(segment, [stream], [bases]))
                         continue
-                    turn = together.get(segment) or together.setdefault(segment, Turn(segment, [], []))
+                    turn = together.get(segment) or together.setdefault(segment, SegmentTurn(segment, [], []))
                     turn.streams.append(stream)
                     turn.bases.append(bases)
                     self._moved = True
@@ -124,14 +139,22 @@ class Scheduler:
             turns += together.values()
         return turns
 
-    def _run(self, stream: CoreStream) -> Iterator[tuple[Segment, Bases] | None]:
+    def _run(self, stream: CoreStream) -> Iterator[SegmentRun | Rounds | None]:
         """The stream's segments, with None wherever it waits for another core."""
         raised: _Raised = frozenset()
+        in_ub: list[SegmentRun] = []
         for part, bases in self._unrolled(_cut(stream.nodes), TOP_LEVEL):
             if isinstance(part, Segment):
                 raised = part.after(raised)
-                if part.instructions:
-                    yield part, bases
+                if part.vector_only:
+                    if part.instructions:
+                        in_ub.append((part, bases))
+                    continue
+            if in_ub:
+                yield from self._gather(in_ub)
+                in_ub = []
+            if isinstance(part, Segment):
+                yield part, bases
                 continue
             channels, unread = self._channels(stream.core, part), self._unread
             while type(part) is CrossWait and not all(map(unread.get, channels)):
@@ -139,12 +162,16 @@ class Scheduler:
             for channel in channels:
                 unread[channel] += 1 if type(part) is CrossSet else -1
             self._moved = True
+        yield from self._gather(in_ub)
 
     def _unrolled(self, parts: list[_Part], bases: Bases) -> Iterator[tuple[Segment | CrossSet | CrossWait, Bases]]:
         for part in parts:
             if type(part) is Call or type(part) is Repeat:
                 if (inner := self._parts.get(part.body)) is None:
                     inner = self._parts[part.body] = _cut(part.body.nodes)
+                if len(inner) == 1 and type(inner[0]) is Segment:
+                    yield from zip(repeat(inner[0]), part.rounds(bases))
+                    continue
                 for each in part.rounds(bases):
                     yield from self._unrolled(inner, each)
             else:

@@ -64,6 +64,21 @@ def _as_bytes(view: View) -> View:
     return replace(view, dtype=UINT8, **halves)
 
 
+def as_window(memory: Array, start: int, view: View, count: int, step: int) -> Array | None:
+    """The codes in place, if they are one strided array: (matrices, bands, rows, groups, columns)."""
+    if view.first_col or view.dtype.bits == 4 or len(patches := _patches(view)) != 1:
+        return None
+    return patches[0].over(memory, start, count, step).view(storage(view.dtype))
+
+
+def rows_of(window: Array) -> Array:
+    """A window as a matrix, which may share its memory."""
+    count, bands, rows, groups, cols = window.shape
+    if groups > 1 and not window.strides[3]:  # several times as quick for a broadcast block
+        window = window[:, :, :, :1].repeat(groups, axis=3)
+    return window.reshape(count * bands * rows, groups * cols)
+
+
 def peek_codes(memory: Array, start: int, view: View, count: int = 1, step: int = 0) -> Array:
     """An array that may share `memory`."""
     rows = count * view.rows
@@ -74,12 +89,11 @@ def peek_codes(memory: Array, start: int, view: View, count: int = 1, step: int 
         packed = peek_codes(memory, start, _as_bytes(view), count, step)
         nibbles = np.stack([packed & 0xF, packed >> 4], axis=-1).reshape(rows, -1)
         return nibbles[:, : view.cols].view(storage(view.dtype))
-    if len(patches := _patches(view)) == 1:
-        codes = patches[0].over(memory, start, count, step)
-    else:
-        codes = np.empty((count, view.rows, view.cols), f"u{view.dtype.bits // 8}")
-        for patch in patches:
-            codes[patch.cells].reshape(count, *patch.shape)[...] = patch.over(memory, start, count, step)
+    if (window := as_window(memory, start, view, count, step)) is not None:
+        return rows_of(window)
+    codes = np.empty((count, view.rows, view.cols), f"u{view.dtype.bits // 8}")
+    for patch in _patches(view):
+        codes[patch.cells].reshape(count, *patch.shape)[...] = patch.over(memory, start, count, step)
     return codes.reshape(rows, view.cols).view(storage(view.dtype))
 
 

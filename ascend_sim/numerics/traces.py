@@ -16,7 +16,7 @@ from ascend_sim.hardware.units import Space
 from ascend_sim.isa.fold import with_global_address
 from ascend_sim.isa.instructions import Instruction, Mmad, Move, accesses
 from ascend_sim.isa.view import View
-from ascend_sim.numerics.origins import Copy, Rectangle, Scattered, Span, is_copy, is_traceable, locate, span_in_l1
+from ascend_sim.numerics.origins import ByteSpan, Copy, Rectangle, Scattered, is_copy, is_traceable, locate, span_in_l1
 from ascend_sim.numerics.segments import Segment
 
 TRACED_SPACES = frozenset({Space.L1, Space.L0A, Space.L0B})
@@ -37,7 +37,7 @@ class Place(NamedTuple):
     slot: int
 
 
-class Origin(NamedTuple):
+class TracedOperand(NamedTuple):
     slot: int
     part: Rectangle | Scattered
 
@@ -46,8 +46,8 @@ class Multiply(NamedTuple):
     """An Mmad, or several that continue along K. An operand with no origin is in its L0 buffer."""
 
     mmad: Mmad
-    a: Origin | None
-    b: Origin | None
+    a: TracedOperand | None
+    b: TracedOperand | None
 
 
 TraceStep = Fetch | Place | Multiply | Instruction
@@ -159,12 +159,12 @@ def _space(move: Move) -> Space:
 
 
 @lru_cache(maxsize=8192)
-def _span(view: View) -> Span:
+def _span(view: View) -> ByteSpan:
     # A negative stride reaches below the address, so such a view is taken to touch everything.
-    return Span.of(view) if is_traceable(view) else Span(view.space, 0, 1 << 62)
+    return ByteSpan.of(view) if is_traceable(view) else ByteSpan(view.space, 0, 1 << 62)
 
 
-def _spans(views: list[View]) -> list[Span]:
+def _spans(views: list[View]) -> list[ByteSpan]:
     return [_span(view) for view in views if view.space in TRACED_SPACES]
 
 
@@ -224,20 +224,20 @@ class _TraceWriter:
         else:
             self._append(step)
 
-    def _origin(self, operand: View) -> Origin | None:
+    def _origin(self, operand: View) -> TracedOperand | None:
         span, split = _span(operand), None
         for copy, slot in reversed(self._deferred):
             if not copy.writes.meets(span):
                 continue
             if not copy.reads:
                 part = locate(operand, split, copy)
-                return Origin(slot, part) if part else None
+                return TracedOperand(slot, part) if part else None
             if (source := span_in_l1(operand, copy)) is None:
                 return None
             span, split = source, copy
         return None
 
-    def _run_before(self, reads: list[Span], writes: list[Span]) -> None:
+    def _run_before(self, reads: list[ByteSpan], writes: list[ByteSpan]) -> None:
         """Run the copies that have to come before an access, and those that have to come before these."""
         due = []
         for index in reversed(range(len(self._deferred))) if reads or writes else ():

@@ -9,13 +9,14 @@ from msgspec.structs import replace
 
 from ascend_sim import asc
 from ascend_sim.hardware.catalog import load_chip
-from ascend_sim.hardware.dtypes import FLOAT16, INT32
+from ascend_sim.hardware.dtypes import FLOAT16, INT4, INT32, UINT8
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.isa import instructions as isa
 from ascend_sim.isa.findings import KernelFault
 from ascend_sim.isa.program import Allocation, Body, Core, CoreStream, Program, Repeat
 from ascend_sim.isa.view import CUBE_CORE, View
-from ascend_sim.numerics import fast
+from ascend_sim.numerics import fast, rounds
+from ascend_sim.numerics.formats import decode
 from ascend_sim.numerics.machine import Machine
 from ascend_sim.numerics.memories import GlobalMemory
 from lang.harness import POS, drain
@@ -35,6 +36,7 @@ def executed(monkeypatch):
 
     monkeypatch.setattr(fast, "RUNS_TO_TRACE", 0)
     monkeypatch.setattr(fast, "RUNS_TO_BATCH", 0)
+    monkeypatch.setattr(rounds, "LEAST_ROUNDS", 2)
     monkeypatch.setattr(fast.FastMachine, "execute", execute)
     return counts
 
@@ -116,13 +118,13 @@ def test_cores_hand_data_to_each_other_in_the_order_of_their_flags(seed, through
     fetch = [move(row(Space.L1), shared)] if through is Space.GM else []
     passing = [*fetch, move(mine, row(Space.L1)), move(row(Space.L1, 1), mine)]
     cube = Body([isa.CrossWait(Pipe.SCALAR, there, HERE), *passing, isa.CrossSet(Pipe.MTE2, back, HERE)])
-    rounds = {group: rng.randint(1, 6) for group in rng.sample(range(16), 6)}
-    for group, count in rounds.items():
+    counts = {group: rng.randint(1, 6) for group in rng.sample(range(16), 6)}
+    for group, count in counts.items():
         for kind, body in ((CoreKind.CUBE, cube), (CoreKind.VECTOR, vector)):
             streams.append(CoreStream(Core(kind, group), [Repeat(body, (0, 0), (0, group * 512), (0, 0), count, HERE)]))
     rng.shuffle(streams)
     (x,), _ = check(Program(streams, [X]), COUNTING)
-    assert {group: x[group * 128] - group * 128 for group in rounds} == rounds
+    assert {group: x[group * 128] - group * 128 for group in counts} == counts
 
 
 def random_call(rng, dtype):
@@ -155,6 +157,7 @@ def random_call(rng, dtype):
         lambda d, x, y, gm: asc.select(
             d, y.reinterpret_cast(asc.uint8), x, y, asc.SelMode.VSEL_TENSOR_TENSOR_MODE, count
         ),
+        lambda d, x, y, gm: asc.transpose(d.reinterpret_cast(asc.half), x.reinterpret_cast(asc.half)),
         lambda d, x, y, gm: d.set_value(step, scalar),
         lambda d, x, y, gm: asc.data_copy(d, x, 128),
         lambda d, x, y, gm: asc.data_copy(d, gm, asc.DataCopyParams(repeats, 2, step, 1)),
@@ -166,34 +169,83 @@ def random_call(rng, dtype):
     return lambda gm: call(*(asc.LocalTensor(dtype, POS.VECCALC, place, 8192) for place in places), gm)
 
 
-def vector_program(rng):
-    dtype, blocks, share = rng.choice([asc.half, asc.float32]), rng.randint(2, 7), 4096
-    calls = [random_call(rng, dtype) for _ in range(rng.randint(1, 8))]
-    slots, rounds = rng.sample(range(3 * blocks), 3 * blocks), [rng.choice([2, 2, 3]) for _ in range(blocks)]
+def vector_program(rng, blocks, lengths, overlaps=False):
+    """A loop of one of these `lengths` on each core. With `overlaps` some rounds share global memory."""
+    dtype, share, most = rng.choice([asc.half, asc.float32]), 4096, max(lengths)
+    bodies = [
+        [random_call(rng, dtype) for _ in range(rng.randint(1, 8 // blocks + 2))] for _ in range(rng.randint(1, 2))
+    ]
+    slots, counts = rng.sample(range(most * blocks), most * blocks), [rng.choice(lengths) for _ in range(blocks)]
     slots = sorted(slots) if rng.random() < 0.5 else slots
+    pitch = rng.choice([0, 1024, 4080]) if overlaps else share
+    loaded = rng.choice([share, share, 128])
 
     @asc.jit
     def kernel(x):
-        block, whole = asc.get_block_idx(), asc.LocalTensor(dtype, POS.VECCALC, 0, share)
-        for index in range(rounds[block]):
-            mine = asc.GlobalTensor()
-            mine.set_global_buffer(x + slots[index * blocks + block] * share)
-            asc.data_copy(whole, mine, share)
-            for call in calls:
+        block, whole = asc.get_block_idx(), asc.LocalTensor(dtype, POS.VECCALC, 0, 3 * share)
+        memory = asc.GlobalTensor()
+        memory.set_global_buffer(x)
+        asc.data_copy(whole, memory[most * blocks * share :], 3 * share)
+        for index in range(counts[block]):
+            mine = memory[slots[index * blocks + block] * pitch :]
+            asc.data_copy(whole, mine, loaded)
+            for call in bodies[index % len(bodies)]:
                 call(mine)
             for _ in range(64):  # enough for each round to be folded into a body
                 drain()
             asc.data_copy(mine[1024:], whole, share - 1024)
+        asc.data_copy(memory[(most * blocks + 3 + 3 * block) * share :], whole, 3 * share)
 
-    x = np.random.default_rng(rng.getrandbits(32)).integers(-8, 9, 3 * blocks * share).astype(dtype.name)
+    size = (most * blocks + 3 + 3 * blocks) * share
+    x = np.random.default_rng(rng.getrandbits(32)).integers(-8, 9, size).astype(dtype.name)
     with asc.simulate(numerics=False, hazards=False):
         result = kernel[blocks](x)
     return None if result.failed else (result.program, {result.program.allocations[0]: x})
 
 
 def test_a_batch_gives_what_each_core_gives_alone(executed):
-    programs = {seed: program for seed in range(150) if (program := vector_program(Random(seed)))}
+    programs = {seed: each for seed in range(120) if (each := vector_program(Random(seed), 2 + seed % 5, [2, 2, 3]))}
     for seed, (program, arrays) in programs.items():
         check(program, arrays, seed)
     calls = sum(n for program, _ in programs.values() for each, n in program.census() if type(each) is isa.Vector)
-    assert len(programs) > 75 and 0 < executed[isa.Vector] < calls / 4
+    assert len(programs) > 60 and 0 < executed[isa.Vector] < calls / 4
+
+
+@pytest.mark.parametrize("overlaps", [False, True])
+def test_rounds_that_run_together_give_what_they_give_in_turn(overlaps, monkeypatch):
+    run_rounds, together = fast.FastMachine._run_rounds, set()
+    monkeypatch.setattr(fast.FastMachine, "_run_rounds", lambda *given: (together.add(seed), run_rounds(*given)))
+    monkeypatch.setattr(fast, "SPARE_BYTES", 1 << 16)
+    programs = {seed: each for seed in range(80) if (each := vector_program(Random(seed), 1, [8, 11], overlaps))}
+    for seed, (program, arrays) in programs.items():
+        check(program, arrays, seed)
+    assert len(programs) > 40 and (overlaps or 10 < len(together) < len(programs))
+
+
+def test_lanes_that_a_round_masks_out_keep_what_the_core_held():
+    load = move(row(Space.UB), row(Space.GM, base=1))
+    even = isa.Vector(Pipe.VECTOR, "adds", row(Space.UB, 1), (row(Space.UB),), HERE, 1, mask=int("01" * 32, 2))
+    body = Body([load, even, move(row(Space.GM, base=1), row(Space.UB, 1))])
+    nodes = [move(row(Space.UB, 1), row(Space.GM)), Repeat(body, (0, 0), (0, 0), (0, 256), 16, HERE)]
+    (x,), _ = check(Program([CoreStream(Core(CoreKind.VECTOR, 0), nodes)], [X]), COUNTING)
+    assert x[15 * 64 :][:4].tolist() == [961, 1, 963, 3]
+
+
+def test_a_window_holds_the_bytes_of_its_time_in_a_tensor_of_mixed_types():
+    for seed in range(40):
+        rng, workspace = Random(seed), Allocation("workspace", 1 << 20, 1 << 14, UINT8)
+        memory, raw = GlobalMemory(Program([], [workspace])), np.frombuffer(rng.randbytes(1 << 14), np.uint8).copy()
+        memory.bind(workspace.address, raw)
+        windows = []
+        for _ in range(60):
+            dtype, rows = rng.choice([FLOAT16, INT32, INT4]), rng.choice([1, 2, 16])
+            c0, address = dtype.c0, workspace.address + 32 * rng.randrange(256)
+            view = View(Space.GM, 0, dtype, rows, 2 * c0, *rng.choice([(4 * c0,), (c0, c0, 32 * c0)]))
+            if rng.random() < 0.2:
+                codes = memory.codes(view, workspace.address + 32 * rng.randrange(256))
+                memory.write(view, address, np.vstack([codes, codes]), 2, rng.choice([4096, -(address % 8192)]))
+            else:
+                windows.append((memory.read(view, address), decode(memory.codes(view, address), dtype)))
+        for window, expected in windows:
+            assert np.array_equal(window.values(*expected.shape), expected, equal_nan=True), seed
+        assert len({id(window.array) for window, _ in windows}) < len(windows)
