@@ -9,11 +9,11 @@ from ascend_sim.api.group_list import COUNTS_HINT, read_group_list
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.dtypes import dtype_named
 from ascend_sim.isa.findings import Finding
+from ascend_sim.operators.matmul.scenario import MAX_GROUPED_ROW
 from ascend_sim.runner.result import Result
 
 MAX_LISTED_TENSORS = 128
 MAX_STACKED_WEIGHTS = 1024
-MAX_INNER_AXIS = 65535
 _MOST_AXES = 6
 _BY_ROW = ("per_token_scale", "a_scale")
 
@@ -42,8 +42,8 @@ def _check_axes(name: str, arrays: list[Any], most: int) -> None:
         if not 2 <= array.ndim <= most:
             axes = "2" if most == 2 else f"2 to {most}"
             raise SimError(f"{name}: a tensor's shape is {array.shape}; here each has {axes} axes")
-        if array.shape[-1] > MAX_INNER_AXIS:
-            raise SimError(f"{name}: its last axis is {array.shape[-1]}; the operator takes {MAX_INNER_AXIS} at most")
+        if array.shape[-1] > MAX_GROUPED_ROW:
+            raise SimError(f"{name}: its last axis is {array.shape[-1]}; the operator takes {MAX_GROUPED_ROW} at most")
 
 
 def _cut(array: Any, counts: list[int], axis: int = 0) -> list[Any]:

@@ -28,7 +28,7 @@ def test_the_four_tensor_list_scenarios(family, case, shapes, transposed):
     ]
     xs = [integers(m, k) for m, _, k in shapes]
     weights = [integers(k, n) + index for index, (_, n, k) in enumerate(shapes)]
-    biases = [integers(n, dtype="float32") for _, n, _ in shapes]
+    biases = [integers(n, dtype="float32" if family == "310P" else "float16") for _, n, _ in shapes]
     result = api.grouped_matmul(
         [each.T if transposed == "x" else each for each in ([np.concatenate(xs)] if case[0] == "S" else xs)],
         [each.T if transposed == "w" else each for each in weights],

@@ -105,6 +105,13 @@ def test_the_mmad_mx_policy_keeps_its_constraints(keys, policy, message):
         api.run(SAMPLE | keys | {"schedule": TILES | policy})
 
 
+def test_the_policy_has_catlass_names_and_defaults():
+    policy = {"ArchTag": "Arch::Ascend950"} | {key: TILES[key] for key in ("l1_tile", "l0_tile")}
+    named = api.run(SAMPLE | {"b": {"layout": "ColumnMajor"}, "c": {"layout": "RowMajor"}, "schedule": policy})
+    assert named.schedule["scale_k"] == 16 * 448
+    assert named.cycles == api.run(SAMPLE | {"schedule": TILES}).cycles
+
+
 def test_the_policy_may_fill_l1_and_residency_saves_copies():
     assert api.run(SAMPLE | {"schedule": TILES | {"l1_tile": [256, 256, 512]}}, check=True).check.passed
     wide = SAMPLE | {"n": 256 * 64, "k": 768}

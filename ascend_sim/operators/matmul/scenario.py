@@ -22,6 +22,7 @@ from ascend_sim.operators.scenario import BaseScenario, BaseScenarioFile, requir
 MAX_DIMENSION = 2**31 - 1
 MAX_PRODUCTS = 1_000_000
 MAX_GROUPS = 16_384
+MAX_GROUPED_ROW = 65_535
 Dimension = Annotated[int, Meta(ge=1, le=MAX_DIMENSION)]
 Rows = Annotated[int, Meta(ge=0, le=MAX_DIMENSION)]
 Format = Literal["ND", "NZ", "FRACTAL_NZ", "ND_ALIGN", "VECTOR", "COLUMN_MAJOR"]
@@ -38,7 +39,7 @@ class OperandFile(Struct, frozen=True):
     pitch: Dimension | None = None
     l2: Literal["normal", "bypass"] = "normal"
     batch: BatchCounts | None = None
-    layout: BatchLayout = "NORMAL"
+    layout: Literal[BatchLayout, "RowMajor", "ColumnMajor"] = "NORMAL"
     matrix_stride: Positive | None = None
 
 
@@ -108,8 +109,20 @@ def _axes(batch: int | tuple[int, ...] | None) -> tuple[int, ...]:
     return (batch,) if isinstance(batch, int) else batch or ()
 
 
+def _without_catlass_layout(spec: OperandFile, name: str) -> tuple[OperandFile, BatchLayout]:
+    """CATLASS says by a layout whether an operand is transposed."""
+    layout = spec.layout
+    if layout != "RowMajor" and layout != "ColumnMajor":  # the form that mypy narrows
+        return spec, layout
+    if spec.transposed or spec.format != "ND":
+        raise SimError(f"{name}.layout: {layout} says how it is stored; leave out transposed and format")
+    if layout == "ColumnMajor":
+        spec = replace(spec, format="COLUMN_MAJOR") if name == "c" else replace(spec, transposed=True)
+    return replace(spec, layout="NORMAL"), "NORMAL"
+
+
 def _operand(written: str | OperandFile, name: str, default: DType, axes: tuple[int, ...]) -> StoredMatrix:
-    spec = OperandFile(written) if isinstance(written, str) else written
+    spec, batch_layout = _without_catlass_layout(OperandFile(written) if isinstance(written, str) else written, name)
     dtype = default if spec.dtype is None else dtype_named(spec.dtype, f"{name}.dtype")
     if name == "bias" and replace(spec, dtype=None) != OperandFile():
         raise SimError("bias: it is one plain row for each matrix of c; state only its dtype")
@@ -121,7 +134,7 @@ def _operand(written: str | OperandFile, name: str, default: DType, axes: tuple[
         raise SimError(f"{name}.batch: {list(own)} must divide batch {list(axes)} axis by axis; use 1 to broadcast")
     layout: Format = "NZ" if spec.format == "FRACTAL_NZ" else spec.format
     return StoredMatrix(
-        dtype, layout, spec.transposed, spec.pitch, spec.l2 == "bypass", own, spec.layout, spec.matrix_stride
+        dtype, layout, spec.transposed, spec.pitch, spec.l2 == "bypass", own, batch_layout, spec.matrix_stride
     )
 
 
@@ -153,6 +166,17 @@ def _rows(file: ScenarioFile) -> int:
     return file.m or sum(file.groups or ())
 
 
+def _check_grouped_operator(scenario: Scenario) -> None:
+    """aclnnGroupedMatmul takes less than the cube does, so beyond that the library has no schedule."""
+    a, b, way_out = scenario.a, scenario.b, "or give a scenario with a schedule of your own"
+    if a.dtype is FLOAT16 and scenario.bias not in (None, FLOAT16) and scenario.chip.has_fixpipe:
+        raise SimError(f"bias: GroupedMatmul takes no {scenario.bias} bias with float16; use float16, {way_out}")
+    for axis in ("m" if a.transposed else "k", "k" if b.transposed else "n"):
+        if (size := getattr(scenario, axis)) > MAX_GROUPED_ROW:
+            message = f"GroupedMatmul takes stored rows of {MAX_GROUPED_ROW:,} elements at most, not {size:,}"
+            raise SimError(f"{axis}: {message}; lower it, {way_out}")
+
+
 def parse_scenario(mapping: Any, folder: Path = Path(), chip: ChipSpec | None = None) -> Scenario:
     """`chip` replaces the mapping's own. A chip file's path counts from `folder`."""
     require_mapping(mapping)
@@ -179,7 +203,7 @@ def parse_scenario(mapping: Any, folder: Path = Path(), chip: ChipSpec | None = 
         file.schedule if isinstance(file.schedule, str) else parse_schedule(given, restated, a.dtype.block_scaled)
     )
     count = f"{batch}x" if axes else f"{len(file.groups)} groups " if file.groups else ""
-    return Scenario(
+    scenario = Scenario(
         **file.common_fields(f"{count}{m}x{n}x{k} {a.dtype}", folder, chip),
         m=m,
         n=n,
@@ -199,3 +223,6 @@ def parse_scenario(mapping: Any, folder: Path = Path(), chip: ChipSpec | None = 
         batch_axes=axes,
         group_shapes=shapes,
     )
+    if scenario.groups and schedule == "library":
+        _check_grouped_operator(scenario)
+    return scenario

@@ -1,7 +1,7 @@
 """A schedule mapping as it is pasted from TCubeTiling or from CATLASS's MmadMx policy."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,11 +12,13 @@ from ascend_sim.matmul.cube_tiling import read_schedule
 from ascend_sim.matmul.schedule import Schedule
 
 RESIDENT_STRIPES = 2
+SCALE_STRIPES = 16
 
 
 class _MmadMxKeys(Struct, frozen=True):
     """MmadMx's keys that set one of a schedule's own by way of others."""
 
+    arch_tag: Literal["Arch::Ascend950", "Ascend950"] | None = None
     l1_scale_factor_k: Positive | None = None
     enable_unit_flag: bool | None = None
     enable_l1_resident: bool = False
@@ -65,4 +67,9 @@ def parse_schedule(
             own[key] = value
     m, n, k = (restated[axis][0] or 0 for axis in ("m", "n", "ka"))
     schedule = read_schedule(own, block_scaled)
-    return _with_derived(schedule, convert(derived, _MmadMxKeys, "schedule"), (m, n, k))
+    policy = convert(derived, _MmadMxKeys, "schedule")
+    if policy.arch_tag and not block_scaled:
+        raise SimError("schedule.arch_tag: it belongs to MmadMx, which is for MX types; leave it out")
+    if derived and block_scaled and schedule.l1_tile and not (policy.l1_scale_factor_k or schedule.scale_k):
+        policy = replace(policy, l1_scale_factor_k=SCALE_STRIPES)
+    return _with_derived(schedule, policy, (m, n, k))

@@ -130,3 +130,13 @@ def mappings(record, values, extra=()):
 def test_any_input_gives_right_numbers_or_a_sim_error(base, changes):
     with suppress(sim.SimError):
         assert not sim.run(base | changes, check=True).failed
+
+
+@pytest.mark.parametrize(
+    ("keys", "said"), [({"bias": "float32"}, "no float32 bias with float16"), ({"k": 65536}, "65,535 elements at most")]
+)
+def test_the_library_has_no_schedule_for_what_its_grouped_operator_refuses(keys, said):
+    grouped = {"op": "grouped_matmul", "groups": [16, 16], "n": 16, "k": 16} | keys
+    with pytest.raises(sim.SimError, match=said):
+        sim.run(grouped)
+    assert sim.run(grouped | {"schedule": {"base_m": 16}}).cycles
