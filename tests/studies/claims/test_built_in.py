@@ -76,6 +76,22 @@ def test_a_claim_fails_when_a_chip_file_breaks_its_mechanism(tmp_path, name, chi
     assert verdict.speedup < verdict.claim.speedup.min
 
 
+def test_l0c_accumulation_still_wins_when_both_kernels_start_the_vector_cores():
+    shape, a, b = operands(32, 32, 32)
+    arrays = np.stack([a, a]), np.stack([b, b]), np.zeros((32, 32), np.float32)
+
+    @asc.jit(kernel_type=asc.KernelType.MIX_AIC_1_2)
+    def mixed(*arguments):
+        if asc.ascend_is_aic():
+            accumulate_in_l0c(*arguments)
+
+    with asc.simulate("A2"):
+        alone, beside = (kernel[1](*arrays, shape, 2).cycles for kernel in (accumulate_in_l0c, mixed))
+        on_vector = accumulate_on_vector[1](*arrays, np.zeros((2, 32, 32), np.float32), shape, 2).cycles
+    assert on_vector / alone == pytest.approx(2.0, abs=0.15)
+    assert on_vector / beside == pytest.approx(1.07, abs=0.04)
+
+
 def test_l0c_accumulation_stops_winning_when_the_cube_is_all_that_counts():
     chip = {"extends": "310P", "macs_per_cycle": {"float16": 0.1}}
     assert {each.status for each in check_claims(chip=chip, only="l0c-accumulation-32")} == {"fails"}
