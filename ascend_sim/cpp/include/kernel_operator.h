@@ -18,6 +18,7 @@
 #include "ascend_sim/scalar_calls.h"
 #include "ascend_sim/copies.h"
 #include "ascend_sim/cube.h"
+#include "ascend_sim/cube_tiling.h"
 #include "ascend_sim/loads.h"
 #if __NPU_ARCH__ == 3510
 #include "ascend_sim/bit_modes.h"

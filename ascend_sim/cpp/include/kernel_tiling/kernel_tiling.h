@@ -1,0 +1,3 @@
+// The tiling structs that kernels are given. Each family has a header of its own.
+#pragma once
+#include "ascend_sim/cube_tiling.h"
