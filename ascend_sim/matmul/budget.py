@@ -1,6 +1,7 @@
 """What a tiling keeps in each local buffer. The rules check this, and the tile loop allocates it."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, UINT8
@@ -79,9 +80,14 @@ def l1_policies(problem: Problem, tiling: Tiling) -> list[L1Policy]:
     """One for each of `problem.inputs`."""
     found = [_data_policy(side, layout, tiling) for side, layout in enumerate(problem.inputs[:2])]
     for side, layout in enumerate(problem.inputs[2:]):
-        scale_k = tiling.scale_panel_k[side]
-        size = layout.l1_bytes((tiling.tile_m, tiling.tile_n)[side], scale_k)
-        found.append(L1Policy(f"{'AB'[side]} scales", side, scale_k, min(2, tiling.l1_stages[side]), size))
+        if not layout.scales:
+            found.append(replace(_data_policy(1, layout, tiling), name="index of B"))
+        elif layout.placed:
+            found.append(L1Policy(f"{'AB'[side]} scales", side, max(tiling.single_core_k, tiling.base_k), 0, 0))
+        else:
+            scale_k = tiling.scale_panel_k[side]
+            size = layout.l1_bytes((tiling.tile_m, tiling.tile_n)[side], scale_k)
+            found.append(L1Policy(f"{'AB'[side]} scales", side, scale_k, min(2, tiling.l1_stages[side]), size))
     return found
 
 

@@ -26,11 +26,10 @@ def make_loaders(pipe: TPipe, problem: Problem, tiling: Tiling) -> list[L1Loader
                 if stage < policy.stages:
                     stages += pipe.reserve(Space.L1, f"{policy.name}, stage {stage}", 1, policy.buffer_bytes)
     loaders = []
-    for policy, layout, stages in zip(policies, problem.inputs, addresses):
+    for index, (policy, layout, stages) in enumerate(zip(policies, problem.inputs, addresses)):
         position = (TPosition.A1, TPosition.B1)[policy.side]
         ring = area = None
-        # Scales ride on the event ids of their data.
-        own_ids = not layout.scales
+        own_ids = index < 2  # scales and a sparse index ride on the event ids of their data
         if policy.stages:
             ring = TQue(position, 2, name=f"L1 {policy.name}", own_event_ids=own_ids)
             pipe.place(ring, stages, policy.buffer_bytes)

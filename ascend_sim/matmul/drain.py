@@ -1,6 +1,6 @@
 """A finished tile's way out of L0C: through Fixpipe, or through UB where a chip has none."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -31,6 +31,8 @@ class Store(Struct, frozen=True, cache_hash=True):
     """Into UB at this address instead of global memory."""
     ub_owners: tuple[int, ...] = (OWN_CORE,)
     """Whose UB; several share the rows."""
+    share_columns: bool = False
+    """They share the columns instead."""
     after: CrossFlag | None = None
     """Wait for this first."""
     announce: CrossFlag | None = None
@@ -44,6 +46,10 @@ class BaseBlock(NamedTuple):
     m: int
     n: int
     accumulator: LocalTensor
+
+
+CopyOut = Callable[[BaseBlock, Store, Tensor], None]
+"""A caller's own copy of a base block out of L0C, to where it would go in global memory."""
 
 
 def row_shares(rows: int, ways: int) -> list[tuple[int, int]]:
@@ -71,6 +77,7 @@ class Accumulators:
                 claim_unit_flags(address + offset)
         elif problem.own_l0c:
             pipe.init_buffer(self._queue, budget.l0c_buffers(tiling), size)
+        self.copy_out: CopyOut | None = None
         self.held: int | None = None
         """The buffer that holds a tile not yet written."""
         if problem.quant == "per_column":
@@ -122,8 +129,13 @@ class Accumulators:
             if self._unit_buffer:
                 trail_mmad(part.accumulator.address)
             quant = Quant(store.relu, store.word, table[part.col :].nd(1, part.n) if table else None)
-            for source, target in self._pieces(part, m, store, destination):
-                self._write(target, source, store, quant)
+            if self.copy_out and store.ub_address is None:
+                self.copy_out(part, store, destination.shifted(store.layout.offset_bytes(part.row, part.col)))
+            elif store.share_columns:
+                self._write_by_columns(part, store, quant)
+            else:
+                for source, target in self._pieces(part, m, store, destination):
+                    self._write(target, source, store, quant)
             if self._unit_buffer:
                 leave_accumulator(part.accumulator.address)
         if not self._unit_buffer:
@@ -167,6 +179,13 @@ class Accumulators:
                 height = min(step, end - row)
                 source = part.accumulator.nz(height, part.n, round_up(part.m, FRACTAL_ROWS), row=row - part.row)
                 yield source, layout.view(origin.shifted(layout.offset_bytes(row - first, part.col)), height, part.n)
+
+    def _write_by_columns(self, part: BaseBlock, store: Store, quant: Quant) -> None:
+        for owner, (first, cols) in zip(store.ub_owners, row_shares(part.n, len(store.ub_owners))):
+            buffer = LocalTensor(store.layout.dtype, Space.UB, store.ub_address or 0)
+            buffer.owner = owner
+            source = part.accumulator.nz(part.m, cols, round_up(part.m, FRACTAL_ROWS), col=first)
+            self._write(store.layout.view(buffer, part.m, cols), source, store, quant)
 
     def _write(self, target: View, source: View, store: Store, quant: Quant) -> None:
         if self._pipe is Pipe.FIXPIPE or target.space is Space.UB:

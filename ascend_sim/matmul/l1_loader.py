@@ -1,6 +1,6 @@
 """Bringing one input from global memory into L1, panel by panel, under its `L1Policy`."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -53,9 +53,14 @@ class TileInput(NamedTuple):
     k: int
 
 
+CopyIn = Callable[[LocalTensor, int, int, int], None]
+"""A caller's own copy. It takes the buffer in L1, the start along K, the rows of A or columns of B, and the length."""
+
+
 class L1Loader:
     def __init__(self, policy: L1Policy, layout: Layout, ring: TQue | None, area: TQue | None) -> None:
         self.policy = policy
+        self.copy_in: CopyIn | None = None
         self._dtype = layout.dtype
         self._ring, self._area = ring, area
         self._held: int | None = None
@@ -137,6 +142,8 @@ class L1Loader:
     def block(self, start: int, extent: int, at: int, length: int) -> View:
         """The part of the current panel that one Mmad reads."""
         buffer, layout = self._panel, self._panel_layout
+        if layout.banded:
+            return layout.view(buffer.shifted(layout.offset_bytes(start, at % self.policy.panel_k)), extent, length)
         row, col = layout.stored(start, at % self.policy.panel_k)
         if layout.flat:
             return buffer[col:].nd(1, length)
@@ -145,8 +152,11 @@ class L1Loader:
     def _copy(self, buffer: LocalTensor, source: TileInput, at: int) -> None:
         layout, extent = source.use.layout, source.use.extent
         length = min(self.policy.panel_k, source.k - at)
-        panel = layout.view(source.origin.shifted(layout.offset_bytes(0, at)), extent, length)
+        if self.copy_in:
+            self.copy_in(buffer, at, extent, length)
+            return
+        panel = layout.copied_view(source.origin.shifted(layout.offset_bytes(0, at)), extent, length)
         pieces = copies_needed(layout, panel.rows, active().chip)
         if pieces > 1:
             scalar_work("copy_call", pieces)
-        move(layout.in_l1(extent, length).view(buffer, extent, length), panel, pieces=pieces)
+        move(layout.in_l1(extent, length).copied_view(buffer, extent, length), panel, pieces=pieces)

@@ -7,24 +7,31 @@ from typing import Literal
 from msgspec import Struct
 
 from ascend_sim.hardware.chip import ScalarTask
-from ascend_sim.hardware.dtypes import E8M0, HF32, UINT8
+from ascend_sim.hardware.dtypes import HF32, UINT8
 from ascend_sim.hardware.units import Space, ceil_div
 from ascend_sim.isa.view import View
 from ascend_sim.lang.loops import call_template, repeat
-from ascend_sim.lang.matrices import UNIT_FLAG_FLIP, UNIT_FLAG_KEEP, left_operand, move, multiply, needs_cube_barrier
+from ascend_sim.lang.matrices import (
+    UNIT_FLAG_FLIP,
+    UNIT_FLAG_KEEP,
+    fill,
+    left_operand,
+    move,
+    multiply,
+    needs_cube_barrier,
+    scale_table,
+    sparse_index,
+)
 from ascend_sim.lang.queues import TPipe
 from ascend_sim.lang.recorder import active, scalar_work
 from ascend_sim.lang.sync import PipeID, pipe_barrier
 from ascend_sim.lang.tensors import GlobalTensor, LocalTensor
 from ascend_sim.matmul.buffers import BiasPath, L0Slots, make_loaders
-from ascend_sim.matmul.drain import Accumulators, BaseBlock, Store
-from ascend_sim.matmul.l1_loader import TileInput
+from ascend_sim.matmul.drain import Accumulators, BaseBlock, CopyOut, Store
+from ascend_sim.matmul.l1_loader import CopyIn, TileInput
 from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.schedule import CACHING_TEMPLATES, Tiling
 from ascend_sim.matmul.tiles import Tile, TileForm, TileWalker
-
-MX_ADDRESS_RATIO = 16
-"""A block's scales lie at its L0 address divided by this."""
 
 
 class _LoopState(Struct, frozen=True, eq=False):
@@ -85,6 +92,7 @@ class TileLoop:
         self._bias = BiasPath(pipe, problem, tiling, problem.bias) if problem.bias else None
         walker = TileWalker(problem, tiling, [loader.policy for loader in self._loaders])
         self.tiles, self.spans, self.forget = walker.tiles, walker.spans, walker.forget
+        self._calls_back = False
         self._panels = [loader.policy.panel_k for loader in self._loaders]
         # Nothing else touches this state, so it is only brought up to date when a new body is recorded.
         self._stateful = [*core.stateful[first_queue:], *self._loaders]
@@ -92,6 +100,11 @@ class TileLoop:
             (problem, tiling, taken, first_queue, core.queues, core.client), {}
         )
         self._state = self._save()
+
+    def call_back(self, copy_a: CopyIn | None, copy_b: CopyIn | None, copy_out: CopyOut | None) -> None:
+        """Have the caller's own functions make these copies. They may do anything, so no tile is a template then."""
+        self._loaders[0].copy_in, self._loaders[1].copy_in, self._l0c.copy_out = copy_a, copy_b, copy_out
+        self._calls_back = bool(copy_a or copy_b or copy_out)
 
     def reopen(self, tile: Tile) -> None:
         """Before computing onto, or over, a tile that was completed and never written."""
@@ -116,11 +129,14 @@ class TileLoop:
         tiling, form = self.tiling, tile.form
         addresses = (destination, tile.bias, tile.words, *tile.inputs)
         ahead = None
-        if following and tiling.preload:
+        if following and tiling.preload and not self._calls_back:
             ahead, addresses = following.form, addresses + following.inputs
         starts = (self._first_k(form.k), self._first_k(ahead.k) if ahead else 0) if tiling.shuffle_k else (0, 0)
         call = _TileCall(form, ahead, *starts, compute, accumulate, store, self.hf32, accumulator)
-        self._state = call_template((self._state, call, self._core.atomic), addresses, self._record, call)
+        if self._calls_back:
+            self._state = self._record([GlobalTensor(address) for address in addresses], call)
+        else:
+            self._state = call_template((self._state, call, self._core.atomic), addresses, self._record, call)
 
     def _save(self) -> _LoopState:
         values = self._l0c.held, tuple(self._core.unit_flags.items()), tuple([each.save() for each in self._stateful])
@@ -161,8 +177,8 @@ class TileLoop:
         k, sources = self._call.form.k, self._inputs
         cycling = [(loader, source) for loader, source in zip(self._loaders, sources) if loader.policy.panel_k < k]
         chunk = gcd(*(loader.policy.panel_k for loader, _ in cycling)) or k
-        if not all(loader.policy.stages for loader, _ in cycling):
-            steady = last = period = end  # every panel has a slot of its own, so nothing repeats
+        if self._calls_back or not all(loader.policy.stages for loader, _ in cycling):
+            steady = last = period = end  # every panel has a call or a slot of its own, so nothing repeats
         else:
             period = lcm(*(loader.policy.panel_k * loader.policy.stages for loader, _ in cycling))
             longest = max((loader.policy.panel_k for loader, _ in cycling), default=k)
@@ -251,16 +267,19 @@ class TileLoop:
         scalar_work(self._task)
         slots = self._l0.take()
         left = slots[0].nd(1, k) if self._inputs[0].use.layout.flat else left_operand(slots[0], part.m, k)
-        operands = left, slots[1].nz(part.n, k)
+        operands = left, slots[1].nz(part.n, ceil_div(k, self._inputs[1].use.layout.k_per_column))
         starts, extents = (part.row, part.col), (part.m, part.n)
-        scales = []
-        for loader, (use, _, _) in zip(self._loaders, self._inputs):
+        scales, b_index = [], None
+        for index, (loader, (use, _, _)) in enumerate(zip(self._loaders, self._inputs)):
             side = loader.policy.side
             block = loader.block(use.start + starts[side], extents[side], at, k)
             if use.layout.scales:
-                table = LocalTensor(E8M0, (Space.L0A_MX, Space.L0B_MX)[side], slots[side].address // MX_ADDRESS_RATIO)
-                scales.append(table.nz(block.rows, block.cols, group=block.group))
+                scales.append(scale_table(slots[side]).nz(block.rows, block.cols, group=block.group))
                 move(scales[-1], block)
+            elif index > 1:
+                move(b_index := sparse_index(slots[1], part.n, k), block, pieces=0)
+            elif use.layout.constant is not None:
+                fill(operands[side], use.layout.constant)
             else:
                 move(operands[side], block, transpose=use.layout.k_rows)
         self._l0.hand_to_cube(slots)
@@ -272,6 +291,7 @@ class TileLoop:
             unit_flag=(UNIT_FLAG_FLIP if last else UNIT_FLAG_KEEP) if self.tiling.unit_flag else 0,
             scales=(scales[0], scales[1]) if scales else (None, None),
             hf32=self._call.hf32,
+            b_index=b_index,
         )
         if needs_cube_barrier(part.m, part.n):
             pipe_barrier(PipeID.PIPE_M)

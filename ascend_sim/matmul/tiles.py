@@ -82,14 +82,14 @@ class TileWalker:
             self._spans[m, n] = [TileSpan(row, col, min(high, m - row), min(wide, n - col)) for row, col in corners]
         return self._spans[m, n]
 
-    def tiles(self, block: Block, operands: Operands) -> Iterator[Tile]:
-        """A block's tiles. Each must be run, in this order."""
+    def tiles(self, block: Block, operands: Operands, spans: list[TileSpan] | None = None) -> Iterator[Tile]:
+        """A block's tiles, or those of `spans`. Each must be run, in this order."""
         _, top, left, depth, block_m, block_n, k, _, _ = block
         layouts, addresses, bias, words, bias_in_l1 = operands
         self._blocks = number = self._blocks + 1
         if depth:  # the bias goes in once, with the first slice of K
             bias = None
-        for span in self.spans(block_m, block_n):
+        for span in self.spans(block_m, block_n) if spans is None else spans:
             row, col, m, n = span
             corner, sizes = (top + row, left + col), (m, n)
             uses, inputs = [], []
@@ -100,7 +100,8 @@ class TileWalker:
                     use = self._reuse(index, layout, address, block, number, span)
                     address -= layout.offset_bytes(use.start, 0)
                 elif layout.placed:
-                    use, address = L1Use(layout, sizes[side], corner[side], l1_address=addresses[index]), 0
+                    start = addresses[index] + layout.offset_bytes(0, depth)
+                    use, address = L1Use(layout, sizes[side], corner[side], l1_address=start), 0
                 else:
                     use = L1Use(layout, sizes[side])
                 uses.append(use)

@@ -8,6 +8,7 @@ from ascend_sim.asc.adv.maths import *
 from ascend_sim.asc.adv.matmul import Matmul, register_matmul
 from ascend_sim.asc.missing import Missing as _Missing
 from ascend_sim.errors import way_out as _way_out
+from ascend_sim.matmul.api.callbacks import MatmulCallBackFunc
 from ascend_sim.matmul.api.config import MatmulApiStaticTiling, MatmulConfig, MatmulType
 from ascend_sim.matmul.api.enums import (
     BatchMode,

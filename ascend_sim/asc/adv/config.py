@@ -128,7 +128,7 @@ def get_ib_share_norm_config(
     en_unit_flag: bool = True,
 ) -> MatmulConfig:
     """IBShare: Norm, with one operand held once in L1 for both vector cores."""
-    return _with(get_normal_config(), locals(), do_norm=False, do_ib_share_norm=True)
+    return _with(MatmulConfig(), locals(), do_norm=False, do_ib_share_norm=True)
 
 
 def get_basic_config(
@@ -140,7 +140,7 @@ def get_basic_config(
     bmm_mode: BatchMode = BatchMode.BATCH_LESS_THAN_L1,
 ) -> MatmulConfig:
     """BasicBlock: Norm with no tails, for a base block of these many elements."""
-    return _with(get_normal_config(en_unit_flag=False), locals(), do_norm=False, do_basic_block=True)
+    return _with(MatmulConfig(en_unit_flag=False), locals(), do_norm=False, do_basic_block=True)
 
 
 def get_special_basic_config(
@@ -157,12 +157,12 @@ def get_special_basic_config(
     bmm_mode: BatchMode = BatchMode.BATCH_LESS_THAN_L1,
 ) -> MatmulConfig:
     """BasicBlock, with a core's share (in elements) and its steps (in base blocks) fixed too."""
-    return _with(get_normal_config(en_unit_flag=False), locals(), do_norm=False, do_special_basic_block=True)
+    return _with(MatmulConfig(en_unit_flag=False), locals(), do_norm=False, do_special_basic_block=True)
 
 
 _Params = MatmulShapeParams | MatmulQuantParams | MatmulBatchParams | MatmulFuncParams
 _TEMPLATES: dict[int, MatmulConfig] = {
-    MatmulConfigMode.CONFIG_NORM: get_normal_config(),
+    MatmulConfigMode.CONFIG_NORM: MatmulConfig(),
     MatmulConfigMode.CONFIG_MDL: get_mdl_config(),
     MatmulConfigMode.CONFIG_SPECIALMDL: get_special_mdl_config(),
     MatmulConfigMode.CONFIG_IBSHARE: get_ib_share_norm_config(),

@@ -12,8 +12,8 @@ from ascend_sim.lang.matrices import move
 from ascend_sim.lang.sync import order
 from ascend_sim.lang.tensors import GlobalTensor, Tensor
 from ascend_sim.matmul.api.client import CubeClient, CubeWork
-from ascend_sim.matmul.api.enums import CubeFormat
-from ascend_sim.matmul.api.restrictions import check_output
+from ascend_sim.matmul.api.enums import CubeFormat, MatmulPolicy
+from ascend_sim.matmul.api.restrictions import check_output, check_shared_output
 from ascend_sim.matmul.api.settings import MATRICES, MatmulSettings
 from ascend_sim.matmul.drain import Store
 from ascend_sim.matmul.problem import Layout
@@ -48,9 +48,13 @@ class CWriter:
 
     def __init__(self, settings: MatmulSettings, client: CubeClient, tensor: Tensor, en_atomic: int = 0) -> None:
         check_output(settings, client.service.problem, tensor, en_atomic)
+        if client.same_product and tensor.space is Space.UB:
+            check_shared_output(settings)
         self._settings, self._client, self._tensor = settings, client, tensor
         atomic, per_column = _ATOMICS.get(en_atomic), "quant vector" in settings.inputs
-        self._store = Store(Layout(tensor.dtype, 0), atomic, word=settings.quant_word, per_column=per_column)
+        self._store = Store(
+            Layout(tensor.dtype, 0), atomic, settings.config.enable_relu, settings.quant_word, per_column
+        )
         self._direct = tensor.space is Space.UB and (Space.L0C, Space.UB) in settings.chip.routes
         self._by_workspace = tensor.space is Space.UB and not self._direct
         self._address = tensor.address + (client.workspace("C") if self._by_workspace else 0)
@@ -60,7 +64,10 @@ class CWriter:
         """The tile loop's store and destination."""
         layout = replace(region.layout, bypass_l2=True) if self._tensor.bypass_l2 else region.layout
         store, address = replace(self._store, layout=layout), self._address + region.offset_bytes
-        return (replace(store, ub_address=address, ub_owners=self._owners), 0) if self._direct else (store, address)
+        if not self._direct:
+            return store, address
+        by_columns = self._settings.policy == MatmulPolicy.SplitNMatmulPolicy
+        return replace(store, ub_address=address, ub_owners=self._owners, share_columns=by_columns), 0
 
     def send(self, work: CubeWork, reply: bool = True, inputs: object = None) -> None:
         if self._direct and self._client.mix:

@@ -11,6 +11,7 @@ from ascend_sim.isa.location import Where
 from ascend_sim.isa.program import Core
 from ascend_sim.lang.blocks import current_block
 from ascend_sim.lang.recorder import CoreRecorder, active, fault, where
+from ascend_sim.lang.relay import CubeRelay
 from ascend_sim.lang.sync import PipeID, pipe_barrier
 from ascend_sim.matmul import messages
 from ascend_sim.matmul.api.server import CubeServer, MatmulService
@@ -84,6 +85,8 @@ class CubeClient:
         self._waiting = launch.waiting[pair]
         self._held: list[CubeWork] = []
         self._unanswered = False
+        if self.mix:
+            recorder.state(CubeRelay).client = self
 
     @property
     def service(self) -> MatmulService:

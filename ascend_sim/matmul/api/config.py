@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ascend_sim.hardware import dtypes
 from ascend_sim.hardware.dtypes import DType
-from ascend_sim.hardware.units import FRACTAL_ROWS, Space
+from ascend_sim.hardware.units import FRACTAL_ROWS, Space, ceil_div
 from ascend_sim.lang.tensors import TPosition
 from ascend_sim.matmul.api.enums import (
     BatchMode,
@@ -19,7 +19,7 @@ from ascend_sim.matmul.api.enums import (
     ScheduleType,
 )
 from ascend_sim.matmul.cube_tiling import TCubeTiling
-from ascend_sim.matmul.problem import Layout, formatted
+from ascend_sim.matmul.problem import SPARSE_K_PER_VALUE, Layout, formatted
 from ascend_sim.matmul.rules import Wording
 
 API_WORDING = Wording(
@@ -35,7 +35,10 @@ _BLOCK_SCALED = {dtypes.FP8_E4M3: dtypes.MXFP8_E4M3, dtypes.FP8_E5M2: dtypes.MXF
 
 @dataclass(frozen=True)
 class MatmulType:
-    """Where an operand lies and how. `layout` is for batches, and `src_pos` says what fills an operand at TSCM."""
+    """Where an operand lies and how. `layout` is for batches, and `src_pos` says what fills an operand at TSCM.
+
+    `scale_position` and `scale_format` are those of its MX scales. A `sparse` B stores two values in every four.
+    """
 
     position: TPosition
     format: CubeFormat
@@ -44,15 +47,33 @@ class MatmulType:
     layout: LayoutMode = LayoutMode.NONE
     ib_share: bool = False
     src_pos: TPosition = TPosition.GM
+    scale_position: TPosition = TPosition.GM
+    scale_format: CubeFormat = CubeFormat.ND
+    sparse: bool = False
 
     @property
     def space(self) -> Space | None:
         return _SPACES.get(self.position.name)
 
+    @property
+    def scale_space(self) -> Space | None:
+        return _SPACES.get(self.scale_position.name)
+
+    def scale_layout(self, side: int, outer: int, k: int, transposed: bool) -> Layout:
+        """Of the MX scales of a whole A (`side` 0) or B (1). In NZ a transpose changes nothing."""
+        layout = Layout(dtypes.E8M0, 0, bool(side) != bool(transposed))
+        if self.scale_format == CubeFormat.NZ:
+            return Layout(dtypes.E8M0, layout.stored(outer, k)[1], placed=self.scale_space is Space.L1, banded=True)
+        return layout.of_scales(outer, k)
+
     def input_layout(self, side: int, outer: int, k: int, transposed: bool, scaled: bool = False) -> Layout:
         """Of a whole A (`side` 0) or B (1), with its sizes in elements."""
         dtype = _BLOCK_SCALED.get(self.dtype, self.dtype) if scaled else self.dtype
-        layout = formatted(CubeFormat(self.format).name, dtype, outer, k, bool(side) != bool(transposed))
+        form, k_rows = CubeFormat(self.format).name, bool(side) != bool(transposed)
+        if self.sparse:
+            layout = formatted(form, dtype, outer, ceil_div(k, SPARSE_K_PER_VALUE), k_rows)
+            return replace(layout, k_per_column=SPARSE_K_PER_VALUE)
+        layout = formatted(form, dtype, outer, k, k_rows)
         return layout.placed_in_l1(outer, k) if self.space is Space.L1 else layout
 
     def output_layout(self, m: int, n: int, channel_split: bool = False) -> Layout:
@@ -125,6 +146,7 @@ class MatmulConfig:
     is_co1_shared: bool = False
     shared_co1_buffer_size: int = 65536
     batch_out_mode: BatchOutMode = BatchOutMode.SINGLE_BATCH
+    enable_relu: bool = False
 
 
 @dataclass
@@ -132,3 +154,11 @@ class MatmulApiStaticTiling(TCubeTiling):
     """A tiling known at compile time. It takes the place of a Matmul's config."""
 
     cfg: MatmulConfig = field(default_factory=MatmulConfig)
+
+    def over(self, tiling: TCubeTiling) -> TCubeTiling:
+        """`tiling`, but for the fields that this one fixes. It leaves a field open with -1."""
+        fixed = {name: value for name in _TILING_FIELDS if (value := getattr(self, name)) != -1}
+        return TCubeTiling(**{name: getattr(tiling, name) for name in _TILING_FIELDS} | fixed)
+
+
+_TILING_FIELDS = tuple(vars(TCubeTiling()))

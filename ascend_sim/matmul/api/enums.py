@@ -69,6 +69,9 @@ class MatmulPolicy(IntEnum):
     TrianUpperMatmulPolicy = 1
     TrianLowerMatmulPolicy = 2
     NBuffer33MatmulPolicy = 3
+    MatmulWithScalePolicy = 4
+    SplitMMatmulPolicy = 5
+    SplitNMatmulPolicy = 6
 
 
 class MatrixTraverse(IntEnum):

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable
 from copy import copy
+from dataclasses import replace
 
 from ascend_sim.hardware.catalog import families_where
 from ascend_sim.hardware.dtypes import FLOAT32, HF32
-from ascend_sim.hardware.units import Space
+from ascend_sim.hardware.units import CoreKind, Space
 from ascend_sim.lang.recorder import active, fault
 from ascend_sim.lang.tensors import GlobalTensor, LocalTensor, Tensor, TPosition
 from ascend_sim.matmul.api.batch_call import BatchPlanner
 from ascend_sim.matmul.api.c_writer import CRegion, CWriter, packed
+from ascend_sim.matmul.api.callbacks import MatmulCallBackFunc
 from ascend_sim.matmul.api.client import CubeClient
 from ascend_sim.matmul.api.config import MatmulApiStaticTiling, MatmulConfig, MatmulType, OperandTypes
+from ascend_sim.matmul.api.dual_master import DualMaster
 from ascend_sim.matmul.api.enums import CubeFormat
 from ascend_sim.matmul.api.iterate import TileIterator
 from ascend_sim.matmul.api.restrictions import check_declaration, check_dtype
@@ -32,12 +35,22 @@ class MatmulObject:
         bias: MatmulType | None = None,
         matmul_config: MatmulConfig | MatmulApiStaticTiling | None = None,
         matmul_policy: int = 0,
+        callbacks: MatmulCallBackFunc | None = None,
     ) -> None:
-        types = OperandTypes(a, b, c, bias or MatmulType(TPosition.GM, CubeFormat.ND, c.dtype))
         config = matmul_config.cfg if isinstance(matmul_config, MatmulApiStaticTiling) else matmul_config
-        self._settings = MatmulSettings(active().chip, types, config or MatmulConfig(), matmul_policy or 0)
-        self._client = CubeClient(a.ib_share + b.ib_share)
-        check_declaration(self._settings, self._client.mix)
+        config, core = config or MatmulConfig(), active()
+        if core.core.kind is CoreKind.CUBE:  # it has no vector cores to share with
+            a, b = replace(a, ib_share=False), replace(b, ib_share=False)
+        self._scalar_a = a.format == CubeFormat.SCALAR
+        if self._scalar_a:  # a row that is never loaded into L1
+            a = replace(a, position=TPosition.TSCM, format=CubeFormat.VECTOR)
+        types = OperandTypes(a, b, c, bias or MatmulType(TPosition.GM, CubeFormat.ND, c.dtype))
+        self._settings = MatmulSettings(core.chip, types, config, matmul_policy or 0, callbacks or MatmulCallBackFunc())
+        self._dual = DualMaster.of_this_block() if config.enable_mix_dual_master else None
+        self._sub_block_idx = 0
+        if not (self._dual and self._dual.on_vector):
+            self._client = CubeClient(a.ib_share + b.ib_share)
+            check_declaration(self._settings, self._client.mix)
         self._product: TileIterator | None = None
         self._restart = True
         """The next Iterate starts a new product."""
@@ -46,18 +59,27 @@ class MatmulObject:
         """What each batch of the last IterateNBatch leaves in the workspace."""
         self._settings.hf32 = "even" if a.dtype is HF32 else None
         if isinstance(matmul_config, MatmulApiStaticTiling):
-            self._settings.static_tiling = True
+            self._settings.static_tiling = matmul_config
             self.init(matmul_config)
 
     def init(self, tiling: TCubeTiling) -> None:
-        """Take a copy of `tiling`, and its shapes."""
-        self._settings.tiling = copy(tiling)
-        self._settings.shape = int(tiling.single_core_m), int(tiling.single_core_n), int(tiling.single_core_k)
-        self.set_org_shape(tiling.m, tiling.n, tiling.k_a, tiling.k_b)
+        """Take a copy of `tiling`, and its shapes. What a static tiling fixes stays."""
+        static = self._settings.static_tiling
+        self._settings.tiling = own = static.over(tiling) if static else copy(tiling)
+        self._settings.shape = int(own.single_core_m), int(own.single_core_n), int(own.single_core_k)
+        self.set_org_shape(own.m, own.n, own.k_a, own.k_b)
 
-    def _give(self, name: InputName, tensor: Tensor, space: Space | None, transposed: bool = False) -> None:
+    def set_sub_block_idx(self, sub_block_idx: int) -> None:
+        """Which vector core this object serves. It changes no run."""
+        self._sub_block_idx = int(sub_block_idx)
+
+    def get_sub_block_idx(self) -> int:
+        """That of `set_sub_block_idx`."""
+        return self._sub_block_idx
+
+    def _give(self, name: InputName, tensor: Tensor | float, space: Space | None, transposed: bool = False) -> None:
         if not isinstance(tensor, Tensor):
-            message = f"{name} must be a tensor, not {type(tensor).__name__}; a scalar operand is not modelled"
+            message = f"{name} must be a tensor, not {type(tensor).__name__}; only an A of format SCALAR is a number"
             fault("unsupported", message)
         if tensor.space is not space:
             message = f"{name} is declared in {str(space).upper()}, and this tensor is in {tensor.space.upper()}"
@@ -65,16 +87,20 @@ class MatmulObject:
         self._settings.inputs[name] = InputTensor(tensor.shifted(0), bool(transposed))
         self._restart |= name not in ("bias", "quant vector")
 
-    def _give_matrix(self, side: int, tensor: Tensor, transpose: bool) -> None:
+    def _give_matrix(self, side: int, tensor: Tensor | float, transpose: bool) -> None:
         name, kind = MATRICES[side], self._settings.types[side]
         if transpose and not kind.is_trans:
             message = f"{name} is transposed here, and its MatmulType does not allow that"
             fault("undeclared_transpose", f"{message}; declare it with is_trans=True")
         self._give(name, tensor, kind.space, transpose)
-        check_dtype(name, kind, tensor)
+        check_dtype(name, kind, self._settings.inputs[name].tensor)
 
-    def set_tensor_a(self, tensor: Tensor, transpose: bool = False) -> None:
-        """Start a new product with this A: M x K elements, or transposed K x M."""
+    def set_tensor_a(self, tensor: Tensor | float, transpose: bool = False) -> None:
+        """Start a new product with this A: M x K elements, or transposed K x M. In format SCALAR, a row's one value."""
+        if self._scalar_a:
+            if isinstance(tensor, Tensor):
+                fault("unsupported", "A is declared SCALAR; give a number, or declare it VECTOR")
+            self._settings.scalar_a, tensor = float(tensor), LocalTensor(self._settings.types.a.dtype, Space.L1)
         self._give_matrix(0, tensor, transpose)
 
     def set_tensor_b(self, tensor: Tensor, transpose: bool = False) -> None:
@@ -83,11 +109,11 @@ class MatmulObject:
 
     def set_tensor_scale_a(self, tensor: Tensor, transpose: bool = False) -> None:
         """A's MX scales, shaped (M, P, 2) with P = ceil(K / 64), or transposed (P, M, 2)."""
-        self._give("A scales", tensor, Space.GM, transpose)
+        self._give("A scales", tensor, self._settings.types.a.scale_space, transpose)
 
     def set_tensor_scale_b(self, tensor: Tensor, transpose: bool = True) -> None:
         """B's MX scales, shaped (P, N, 2), or transposed (N, P, 2)."""
-        self._give("B scales", tensor, Space.GM, transpose)
+        self._give("B scales", tensor, self._settings.types.b.scale_space, transpose)
 
     def set_bias(self, tensor: Tensor) -> None:
         """N elements to add to every row, from the next product on."""
@@ -104,8 +130,14 @@ class MatmulObject:
 
     def set_quant_vector(self, quant_vector: Tensor) -> None:
         """N 64-bit quant words in GM, one for each column."""
+        if isinstance(quant_vector, LocalTensor):
+            fault("unsupported", "quant words in L1 are not modelled; give set_quant_vector a tensor in GM")
         self._give("quant vector", quant_vector, Space.GM)
         self._settings.quant_word = None
+
+    def set_anti_quant(self, offset: Tensor | float, scale: Tensor | float) -> None:
+        """Refused."""
+        fault("unsupported", "an int8 B that Matmul itself dequantises is not modelled; cast B to float16 first")
 
     def set_tail(self, tail_m: int = -1, tail_n: int = -1, tail_k: int = -1) -> None:
         """This core's M, N and K in elements; -1 keeps one."""
@@ -151,6 +183,8 @@ class MatmulObject:
 
     def next_tile(self, en_partial_sum: bool = False, sync: bool = True, local_c_matrix: Tensor | None = None) -> bool:
         """Iterate: compute the next tile in L0C, or in the caller's `local_c_matrix`. Return whether there was one."""
+        if self._settings.config.enable_mix_dual_master:
+            fault("unsupported", "enable_mix_dual_master has only iterate_all")
         settings, client = self._settings, self._client
         if (settings.types.c.space is Space.L0C) != (local_c_matrix is not None):
             fault("unsupported", "C at CO1 and local_c_matrix go together; give both or neither")
@@ -164,15 +198,23 @@ class MatmulObject:
             if en_partial_sum or client.paired:
                 fault("unsupported", "a partial sum, or IBShare, needs sync=True")
             client.require_mix("iterate")
+            if settings.workspace is None and (Space.L0C, Space.UB) in settings.chip.routes:
+                if self._restart or self._product is None:
+                    self._product, self._restart = TileIterator(settings, client), False
+                return self._product.promise_tile()
         if self._restart or self._product is None:
             self._product = TileIterator(settings, client)
         self._restart = not self._product.advance(bool(en_partial_sum), sync, local_c_matrix)
         return not self._restart
 
-    def _request_tile(self, tensor: Tensor, en_atomic: int, sequential: bool) -> Callable[[], None]:
+    def _request_tile(
+        self, tensor: Tensor, en_atomic: int, sequential: bool, twin: Tensor | None = None
+    ) -> Callable[[], None]:
+        if self._product and self._product.on_demand:
+            self._product.advance(False, True, None)
         if not (self._product and self._product.in_l0c):
             fault("uninitialized", "L0C holds no tile to get; call iterate first, once for each get_tensor_c")
-        return self._product.request_tile(self._product.in_l0c, tensor, en_atomic, sequential)
+        return self._product.request_tile(self._product.in_l0c, tensor, en_atomic, sequential, twin)
 
     def get_tensor_c(
         self,
@@ -182,15 +224,20 @@ class MatmulObject:
         sync: bool = True,
         optional_tensor: Tensor | None = None,
     ) -> Tensor | None:
-        """Write the tile to its place in `tensor`, or packed at its start. With no tensor, return where it lies."""
-        if optional_tensor:
-            fault("unsupported", "get_tensor_c to GM and VECIN at once is not modelled; copy from one to the other")
+        """Write the tile to its place in `tensor`, or packed at its start. With no tensor, return where it lies.
+
+        `optional_tensor`, at VECIN, gets a packed copy of what `tensor` in GM has been given.
+        """
         target = tensor if isinstance(tensor, Tensor) else None
+        if optional_tensor and not (target and target.space is Space.GM and optional_tensor.space is Space.UB):
+            fault("unsupported", "get_tensor_c to two tensors takes one in GM, and then one at VECIN")
         if self._product and self._product.in_workspace:
+            if optional_tensor:
+                fault("unsupported", "after iterate(sync=False), get a tile into one tensor")
             return self._product.take_from_workspace(target, en_sequential_write)
         if target is None:
             fault("unsupported", "get_tensor_c returns a tensor only after iterate(sync=False); give it one to fill")
-        self._request_tile(target, en_atomic, en_sequential_write)()
+        self._request_tile(target, en_atomic, en_sequential_write, optional_tensor)()
         return None
 
     def async_get_tensor_c(self, c: LocalTensor) -> None:
@@ -228,6 +275,14 @@ class MatmulObject:
 
         `fake_msg` computes nothing, and only keeps IBShare's two vector cores in step.
         """
+        if self._settings.config.is_partial_output:
+            fault("unsupported", "is_partial_output has no iterate_all; use iterate and get_tensor_c")
+        if self._dual:
+            with self._dual.product(tensor, sync, bool(wait_iterate_all)) as multiplies:
+                if multiplies and not fake_msg:
+                    product = TileIterator(self._settings, self._client)
+                    product.write_all(tensor, en_atomic, bool(en_sequential_write), sync=True, awaited=False)
+            return
         self._check_sync("iterate_all", tensor, sync)
         if not fake_msg:
             self._product, product = None, TileIterator(self._settings, self._client)
@@ -241,7 +296,10 @@ class MatmulObject:
 
     def wait_iterate_all(self) -> None:
         """Wait for `iterate_all(sync=False, wait_iterate_all=True)`."""
-        self._client.await_due_reply("wait_iterate_all")
+        if self._dual:
+            self._dual.await_product()
+        else:
+            self._client.await_due_reply("wait_iterate_all")
 
     def _batch_planner(self, batch_a: int, batch_b: int, stride_a: int, stride_b: int) -> BatchPlanner:
         return BatchPlanner(self._settings, self._client, (int(batch_a), int(batch_b)), (int(stride_a), int(stride_b)))
@@ -342,21 +400,21 @@ class MatmulObject:
     def end(self) -> None:
         """Drop the product under way. In MIX mode this is a message."""
         self._product = None
-        if self._client.mix and not self._client.paired:
+        if not self._dual and self._client.mix and not self._client.paired:
             self._client.send(lambda: None, reply=False)
 
     def get_offset_c(self) -> None:
         """Refused."""
         fault("unsupported", "get_offset_c is reserved by the vendor; work out a tile's place from its count")
 
-    def set_self_define_data(self, data_ptr: object) -> None:
-        """Refused."""
-        fault("unsupported", "set_self_define_data feeds Matmul's copy callbacks, which are not modelled")
+    def set_self_define_data(self, data_ptr: int) -> None:
+        """A number or an address for the callbacks' last argument, from the next product on."""
+        self._settings.user_values = self._settings.user_values[0], data_ptr
 
-    def set_user_def_info(self, tiling_ptr: object) -> None:
-        """Refused."""
-        fault("unsupported", "set_user_def_info feeds Matmul's copy callbacks, which are not modelled")
+    def set_user_def_info(self, tiling_ptr: int) -> None:
+        """A number or an address for the callbacks' last argument but one, from the next product on."""
+        self._settings.user_values = tiling_ptr, self._settings.user_values[1]
 
-    def set_sparse_index(self, index_global: object) -> None:
-        """Refused."""
-        fault("unsupported", "set_sparse_index: sparse Matmul is not modelled; give B dense")
+    def set_sparse_index(self, index_global: Tensor) -> None:
+        """Where a sparse B's values lie among each four: N x K/8 bytes in GM, NZ with fractals 8 bytes wide."""
+        self._give("sparse index", index_global, Space.GM)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Feature
-from ascend_sim.hardware.dtypes import BLOCK_BYTES, FLOAT32, HF32, INT4, INT32, MX_GROUP, SCALE_PAIR, DType
+from ascend_sim.hardware.dtypes import BLOCK_BYTES, FLOAT32, HF32, INT4, INT8, INT32, MX_GROUP, SCALE_PAIR, DType
 from ascend_sim.hardware.units import Space, ceil_div
 from ascend_sim.isa.findings import KernelFault
 from ascend_sim.lang.recorder import fault
@@ -29,7 +29,7 @@ _POSITIONS: dict[str, tuple[str, dict[Space, Feature | None]]] = {
     "C": ("GM, VECIN or CO1", {Space.GM: None, Space.UB: "position_vecin", Space.L0C: "position_co1"}),
     "bias": ("GM, VECOUT or TSCM", _INPUT_POSITIONS | {Space.L1: "tscm_source"}),
 }
-_NOT_MODELLED = ("is_partial_output", "enable_mix_dual_master", "intra_block_part_sum", "batch_out_mode")
+_SPLITS = MatmulPolicy.SplitMMatmulPolicy, MatmulPolicy.SplitNMatmulPolicy
 
 
 def _stop_at(broken: Iterable[str], code: str = "unsupported") -> None:
@@ -84,36 +84,60 @@ def _position_rules(name: str, kind: MatmulType, has_ub: bool) -> Iterator[str]:
 
 
 def _config_rules(settings: MatmulSettings, mix: bool) -> Iterator[str]:
-    (a, b, c, _), config = settings.types, settings.config
-    yield from (f"MatmulConfig.{name} is not modelled; leave it off" for name in _NOT_MODELLED if getattr(config, name))
-    if settings.template == "nbuffer33":
-        if mix or not config.do_multi_data_load or {a.space, b.space} != {Space.GM}:
-            yield "NBuffer33 needs cube-only mode, get_mdl_config() and A and B at GM"
-    elif settings.policy:
-        yield f"{MatmulPolicy(settings.policy).name} is not modelled; use the default policy"
+    (a, b, c, bias), config = settings.types, settings.config
+    if config.intra_block_part_sum:
+        yield "MatmulConfig.intra_block_part_sum is not modelled; leave it off"
+    if config.is_partial_output and (not config.do_multi_data_load or settings.policy or settings.chip.coupled):
+        yield "is_partial_output needs get_mdl_config(), the default policy, and separate cube and vector cores"
+    if config.enable_mix_dual_master and {a.space, b.space, bias.space} != {Space.GM}:
+        yield "enable_mix_dual_master needs A, B and the bias at GM"
+    if config.enable_relu:
+        require("fixpipe_c310", "MatmulConfig.enable_relu")
+    if settings.callbacks and (settings.batched or settings.chip.coupled):
+        yield "copy callbacks are for plain products, on separate cube and vector cores"
+    if a.sparse or (b.sparse and (mix or settings.template != "mdl" or (b.dtype, b.space) != (INT8, Space.GM))):
+        yield "only B may be sparse: int8 at GM, under get_mdl_config(), in cube-only mode"
     if c.space is Space.L0C and (mix or c.format != CubeFormat.NZ or c.dtype is not a.dtype.accumulator):
         yield f"C at CO1 must be NZ {a.dtype.accumulator}, in cube-only mode"
     if config.is_enable_channel_split and (c.format, c.dtype, c.space) != (CubeFormat.NZ, FLOAT32, Space.GM):
         yield "channel split is for C in format NZ, of float32, at GM"
     if config.do_mte2_preload and not config.do_multi_data_load:
         yield "do_mte2_preload needs get_mdl_config()"
-    if config.do_ib_share_norm and not (a.ib_share or b.ib_share):
+    if mix and config.do_ib_share_norm and not (a.ib_share or b.ib_share):
         yield "the IBShare template shares nothing here; declare A or B with ib_share=True"
 
 
-def _ib_share_rules(settings: MatmulSettings, mix: bool) -> Iterator[str]:
-    a, b, c, _ = settings.types
-    if not mix:
-        yield "IBShare shares L1 between two vector cores; leave cube-only mode"
+def _policy_rules(settings: MatmulSettings, mix: bool) -> Iterator[str]:
+    (a, b, c, _), policy, chip = settings.types, MatmulPolicy(settings.policy), settings.chip
+    if chip.coupled and policy:
+        yield f"{chip.soc} has no {policy.name}; use the default policy"
+    elif policy is MatmulPolicy.NBuffer33MatmulPolicy:
+        if mix or not settings.config.do_multi_data_load or {a.space, b.space} != {Space.GM}:
+            yield "NBuffer33 needs cube-only mode, get_mdl_config() and A and B at GM"
+    elif policy in _SPLITS:
+        if (Space.L0C, Space.UB) not in chip.routes or not (a.ib_share and b.ib_share) or c.space is not Space.UB:
+            yield f"{policy.name} needs IBShare on both A and B, and C at VECIN on a chip with a path from L0C to UB"
+    elif policy and (settings.template not in ("norm", "mdl") or settings.batched):
+        yield f"{policy.name} is for plain products on Norm or MDL"
+
+
+def _ib_share_rules(settings: MatmulSettings) -> Iterator[str]:
+    a, b, _, _ = settings.types
     if Space.L1 in (a.space, b.space):
         yield "IBShare beside an operand at TSCM is not modelled; use GM"
-    if not (a.ib_share and b.ib_share):
-        if not settings.config.do_ib_share_norm:
-            yield "IBShare on one operand needs get_ib_share_norm_config()"
-    elif c.space is not Space.GM and (Space.L0C, Space.UB) not in settings.chip.routes:
-        yield "with IBShare on both A and B, C goes only to GM on this chip"
-    elif c.space is Space.UB and (c.dtype is not FLOAT32 or c.format != CubeFormat.ND):
-        yield "with IBShare on both A and B, C at VECIN is split along M and must be ND float32"
+    if not ((a.ib_share and b.ib_share) or settings.config.do_ib_share_norm):
+        yield "IBShare on one operand needs get_ib_share_norm_config()"
+
+
+def check_shared_output(settings: MatmulSettings) -> None:
+    """For C in UB, with IBShare on both A and B."""
+    c = settings.types.c
+    if (Space.L0C, Space.UB) not in settings.chip.routes:
+        fault("unsupported", "with IBShare on both A and B, C goes only to GM on this chip")
+    if c.dtype not in (FLOAT32, INT32) or c.format not in (CubeFormat.ND, CubeFormat.ND_ALIGN):
+        fault(
+            "unsupported", "with IBShare on both A and B, C at VECIN is split in two, and must be ND float32 or int32"
+        )
 
 
 def _batch_rules(settings: MatmulSettings) -> Iterator[str]:
@@ -149,9 +173,9 @@ def check_declaration(settings: MatmulSettings, mix: bool) -> None:
     a, b, c, _ = settings.types
     for name, kind in zip(_POSITIONS, settings.types):
         _stop_at(_position_rules(name, kind, mix or settings.chip.coupled))
-    broken = [*_storage_rules(settings, 1, a.dtype), *_config_rules(settings, mix)]
+    broken = [*_storage_rules(settings, 1, a.dtype), *_config_rules(settings, mix), *_policy_rules(settings, mix)]
     if a.ib_share or b.ib_share:
-        broken += _ib_share_rules(settings, mix)
+        broken += _ib_share_rules(settings)
     if {a.layout, b.layout, c.layout} != {LayoutMode.NONE}:
         broken += _batch_rules(settings)
     _stop_at(broken)
@@ -162,7 +186,11 @@ def _product_rules(settings: MatmulSettings, problem: Problem) -> Iterator[str]:
     yield from _storage_rules(settings, problem.m, problem.a.dtype)
     if len({"A scales" in settings.inputs, "B scales" in settings.inputs, problem.block_scaled}) > 1:
         yield "MX needs fp4 or fp8 data, set_tensor_scale_a and set_tensor_scale_b together"
+    if types.b.sparse and (problem.b.k_rows or "sparse index" not in settings.inputs):
+        yield "a sparse B is transposed, and needs set_sparse_index"
     if problem.block_scaled:
+        if any(kind.scale_space is Space.L1 and kind.scale_format != CubeFormat.NZ for kind in types[:2]):
+            yield "MX scales at TSCM are read as fractals; declare them NZ"
         if settings.template not in ("norm", "mdl"):
             yield f"MX runs on Norm or MDL, not {settings.template}"
         if {types.a.space, types.b.space} != {Space.GM} and ceil_div(problem.k, MX_GROUP) % SCALE_PAIR:
@@ -200,7 +228,7 @@ def _buffer_rules(service: MatmulService, problem: Problem) -> Iterator[str]:
     if problem.k > built.k:
         yield f"K = {problem.k} is above the {built.k} that L1 was laid out for; raise single_core_k"
     if problem.bias and problem.bias is not built.bias:
-        yield f"no room was kept for a {problem.bias} bias; set is_bias in the tiling"
+        yield f"no room was kept for a {problem.bias} bias; call the tiler's enable_bias(True), or set is_bias"
     if any(service.staged) and (problem.m > built.m or problem.n > built.n):
         yield f"{problem.m} x {problem.n} is above the {built.m} x {built.n} that L1 was laid out for"
     yield from (each.message for each in tail_violations(problem, tiling))

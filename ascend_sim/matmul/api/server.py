@@ -12,6 +12,7 @@ from ascend_sim.lang.recorder import CoreRecorder, fault
 from ascend_sim.lang.sync import PipeID, order, pipe_barrier
 from ascend_sim.lang.tensors import LocalTensor
 from ascend_sim.matmul import budget
+from ascend_sim.matmul.api.callbacks import BoundCallbacks
 from ascend_sim.matmul.batch import BatchArea, BatchJob
 from ascend_sim.matmul.drain import Store
 from ascend_sim.matmul.loop import TileLoop
@@ -58,6 +59,7 @@ class MatmulService:
         ]
         """Where in L1 an operand that comes from UB is put."""
         self.area = BatchArea(pipe, batch_bytes) if batch_bytes else None
+        self.callbacks: BoundCallbacks | None = None
         self._unwritten: Tile | None = None
 
     def compute(
@@ -71,6 +73,8 @@ class MatmulService:
     ) -> None:
         if self._unwritten:
             self.loop.reopen(self._unwritten)
+        if self.callbacks:
+            self.callbacks.attach(self.loop, tile)
         self.loop.run(tile, store, destination, following, accumulate=accumulate, accumulator=accumulator)
         self._unwritten = None if store else tile
 

@@ -38,6 +38,8 @@ def _resolve(settings: MatmulSettings, problem: Problem, known: _Verdicts) -> Ti
         report("tiling", f"{doubt.rule}: {doubt.message}", "warning")
     if settings.config.schedule_type == ScheduleType.OUTER_PRODUCT:
         report("approximate", "OUTER_PRODUCT is not modelled; this Matmul is timed as INNER_PRODUCT", "warning")
+    if settings.config.batch_out_mode:
+        report("approximate", "multi-batch output is not modelled; this Matmul is timed as SINGLE_BATCH", "warning")
     check_template(settings.config, problem, tiling)
     return tiling
 
@@ -45,11 +47,11 @@ def _resolve(settings: MatmulSettings, problem: Problem, known: _Verdicts) -> Ti
 def _lay_out(settings: MatmulSettings, client: CubeClient, first: Problem, batch_bytes: int, known: _Verdicts) -> None:
     """Transposes, bias and quantisation are only known at the first product."""
     given, chip, server = settings.tiling, settings.chip, client.server
-    if not (given.base_m or given.base_n or given.base_k):
+    if given.single_core_m < 0 or max(given.base_m, given.base_n, given.base_k) < 1:
         fault("illegal_tiling", "this Matmul has no tiling; pass one to register_matmul, or call init(tiling)")
     # Every core lays out the tiling's shape, not its own tail, so that they share their templates.
     m, n, k = map(max, map(int, (given.single_core_m, given.single_core_n, given.single_core_k)), settings.shape)
-    bias = first.bias or (settings.types.bias.dtype if given.is_bias else None)
+    bias = (first.bias or settings.types.bias.dtype) if given.is_bias else None
     layouts, staged_bytes = [first.a, first.b], [0, 0]
     for side, outer in enumerate((m, n)):
         if goes_straight_to_l1(settings, client, side):

@@ -1,7 +1,5 @@
 """Bringing operands that lie in UB to where the cube can read them."""
 
-from msgspec.structs import replace
-
 from ascend_sim.hardware.dtypes import UINT8
 from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.isa.view import CUBE_CORE, OWN_CORE, View
@@ -57,7 +55,7 @@ def _into_l1(settings: MatmulSettings, client: CubeClient, side: int, layout: La
 
 def stage_operands(settings: MatmulSettings, client: CubeClient, problem: Problem) -> Operands:
     """The inputs of a plain product."""
-    layouts, addresses, whole = [problem.a, problem.b], [], settings.org_shape
+    layouts, addresses = [problem.a, problem.b], []
     for side, layout in enumerate(layouts):
         if goes_straight_to_l1(settings, client, side):
             layouts[side] = _into_l1(settings, client, side, layout)
@@ -65,9 +63,9 @@ def stage_operands(settings: MatmulSettings, client: CubeClient, problem: Proble
         else:
             size = layout.dtype.bytes_of(layout.elements(settings.shape[side], problem.k))
             addresses.append(address_for_cube(settings, client, MATRICES[side], size))
-    for side, (outer, k) in enumerate(((whole.m, whole.ka), (whole.n, whole.kb)) if problem.block_scaled else ()):
-        scales = settings.inputs[SCALES[side]]
-        layouts.append(replace(layouts[side], k_rows=scales.transposed != bool(side)).of_scales(outer, k))
-        addresses.append(scales.tensor.address)
+    names: tuple[InputName, ...] = ("sparse index",) if settings.types.b.sparse else SCALES
+    for side, (name, layout) in enumerate(zip(names, problem.companions)):
+        layouts.append(layout)
+        addresses.append(address_for_cube(settings, client, name, layout.elements(settings.shape[side], problem.k)))
     bias = address_for_cube(settings, client, "bias", problem.bias.bytes_of(problem.n)) if problem.bias else None
     return Operands(tuple(layouts), tuple(addresses), bias, 0, settings.types.bias.space is Space.L1)

@@ -21,8 +21,6 @@ from ascend_sim.matmul.resolve import resolve
 from ascend_sim.matmul.rules import IllegalSchedule, check_types, granules, shape_violations
 from ascend_sim.matmul.schedule import Schedule, Tiling
 
-_SPARSE_K_UNIT = 64
-
 
 def _base(request: TilingRequest, problem: Problem, cut: Cut) -> Sizes:
     """The vendor's. Where fixed sides are too large for L0 it has none, and the rules say why."""
@@ -34,8 +32,7 @@ def _base(request: TilingRequest, problem: Problem, cut: Cut) -> Sizes:
         return *request.base[:2], OPEN
     m, n, k = base
     if problem.block_scaled or request.sparse:
-        unit = _SPARSE_K_UNIT if request.sparse else problem.k_unit
-        k = max(unit, k // unit * unit)
+        k = max(1, k // problem.k_unit) * problem.k_unit
     if request.three_by_three and not cut.base:
         third_m, third_k = (round_up(ceil_div(size, 3), lcm(FRACTAL_ROWS, problem.k_unit)) for size in cut.single[::2])
         rows = [max(m, third_m), third_m] if request.base[0] == OPEN else [m]
@@ -154,9 +151,20 @@ def fill_tiling(request: TilingRequest, target: TCubeTiling) -> None:
     _fill(target, request, problem, cut, tiling)
 
 
-def static_tiling(chip: Chip, config: MatmulConfig, types: list[MatmulType], l1_bytes: int) -> MatmulApiStaticTiling:
-    """For a config's shapes. `types` are those of A, B, C and bias, as far as they are given."""
+def static_tiling(
+    chip: Chip, config: MatmulConfig, types: list[MatmulType], l1_bytes: int, scaled: bool = False
+) -> MatmulApiStaticTiling:
+    """For a config's shapes. `types` are those of A, B, C and bias, as far as they are given.
+
+    With no single-core shape it fixes only the base block, and the tiling of `init` gives the rest.
+    """
     single = config.single_core_m, config.single_core_n, config.single_core_k
+    tiling = MatmulApiStaticTiling(cfg=config)
+    vars(tiling).update(dict.fromkeys(vars(TCubeTiling()), OPEN))
+    if not all(single):
+        if config.basic_m and config.basic_n and config.basic_k:
+            tiling.base_m, tiling.base_n, tiling.base_k = config.basic_m, config.basic_n, config.basic_k
+        return tiling
     request = TilingRequest(
         replace(chip, l1_bytes=min(l1_bytes, chip.l1_bytes)),
         OperandTypes._make((*types, *DEFAULT_TYPES[len(types) :])),
@@ -164,17 +172,13 @@ def static_tiling(chip: Chip, config: MatmulConfig, types: list[MatmulType], l1_
         bias=len(types) == 4 and config.enable_set_bias,
         base=(config.basic_m or OPEN, config.basic_n or OPEN, config.basic_k or OPEN),
         mdl=config.do_multi_data_load,
+        scaled=scaled,
+        batch_num=OPEN,
     )
     _check_request(request)
     problem, cut = request.problem(*single), Cut(1, single, request.in_fractals(single))
     chosen = _base(request, problem, cut) if OPEN in request.base else request.base
     m, n, k = (size if size != OPEN else other for size, other in zip(request.base, chosen))
     panels = None if OPEN in (m, n, k) else panels_for_share(request, cut.share, (m, n, k))
-    _fill(
-        tiling := MatmulApiStaticTiling(cfg=config),
-        request,
-        problem,
-        cut,
-        _first_legal(request, problem, (m, n, k), panels),
-    )
+    _fill(tiling, request, problem, cut, _first_legal(request, problem, (m, n, k), panels))
     return tiling

@@ -1,7 +1,8 @@
 """What a host tiler has been told, and the rounding to fractals that its choices start from."""
 
+import dataclasses
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -13,7 +14,7 @@ from ascend_sim.matmul.api.config import MatmulType, OperandTypes
 from ascend_sim.matmul.api.enums import CubeFormat, ScheduleType
 from ascend_sim.matmul.batch import BatchAxes
 from ascend_sim.matmul.cube_tiling import TCubeTiling
-from ascend_sim.matmul.problem import Problem
+from ascend_sim.matmul.problem import Layout, Problem, sparse_index_layout
 from ascend_sim.matmul.rules import IllegalSchedule, Violation, needs_quant_word
 
 OPEN = -1
@@ -99,13 +100,23 @@ class TilingRequest(Struct, frozen=True):
     def refusal(self, rule: str, message: str) -> IllegalSchedule:
         return IllegalSchedule([Violation(rule, message)], self.chip.soc)
 
+    def _scale_layout(self, side: int, outer: int, k: int) -> Layout:
+        kind = self.scale_types[side] or self.types[side]
+        kind = dataclasses.replace(kind, scale_position=kind.position, scale_format=kind.format)
+        return kind.scale_layout(side, outer, k, kind.is_trans)
+
     def problem(self, m: int, n: int, k: int) -> Problem:
         types = self.types
+        types = types._replace(b=dataclasses.replace(types.b, sparse=self.sparse))
         a = types.a.input_layout(0, m, k, types.a.is_trans, self.scaled)
         b = types.b.input_layout(1, n, k, types.b.is_trans, self.scaled)
         words = self.per_column and needs_quant_word(a.dtype.accumulator, types.c.dtype)
         bias = types.bias.dtype if self.bias else None
-        return Problem(m, n, k, a, b, types.c.output_layout(m, n), bias, "per_column" if words else None)
+        companions: tuple[Layout, ...] = (sparse_index_layout(n),) if self.sparse else ()
+        if a.dtype.block_scaled and any(self.scale_types):
+            companions = self._scale_layout(0, m, k), self._scale_layout(1, n, k)
+        quant: Literal["per_column"] | None = "per_column" if words else None
+        return Problem(m, n, k, a, b, types.c.output_layout(m, n), bias, quant, companions)
 
 
 def divisors(number: int, most: int, least: int = 1) -> list[int]:

@@ -38,7 +38,7 @@ def normal(a, b, bias=None, chip="A2", core="one", base=(32, 32, 32), call=None,
     c = np.zeros((total, m, n), np.float32)
 
     def body(a_gm, b_gm, c, bias_gm):
-        mm = batched(tiling(m, n, k, base, **fields or {}), **declared)
+        mm = batched(tiling(m, n, k, base, is_bias=bias is not None, **fields or {}), **declared)
         mm.set_tensor_a(a_gm)
         mm.set_tensor_b(b_gm)
         if bias is not None:
@@ -164,6 +164,7 @@ def attention(layout, c_layout, groups, counts=None, d=24, **config):
     steps = [each.strides[ORDERS[name].index(0)] // each.itemsize for each, name in zip(stored, layouts)]
 
     def body(a, b, c, bias):
+        plan.is_bias = 1
         mm = batched(plan, layout, c_layout, **config)
         for index in range(2):
             mm.set_tensor_a(a + index * steps[0])
@@ -227,7 +228,7 @@ def test_a_pitch_of_65536_is_refused_without_the_intrinsics_check():
         ({"layout": "BSNGD", "mode": 2}, "needs layout NORMAL"),
         ({"layout": "BSNGD"}, "call set_a_layout"),
         ({"chip": "350", "inputs": {"position": "VECOUT"}}, "no VECOUT input"),
-        ({"enable_mix_dual_master": True}, "enable_mix_dual_master"),
+        ({"intra_block_part_sum": True}, "intra_block_part_sum"),
         ({"call": lambda mm, c: mm.iterate_batch(c, 2, 3, False)}, "one a multiple of the other"),
         ({"call": lambda mm, c: (mm.set_quant_scalar(1), mm.iterate_batch(c, 2, 2, False))}, "no quantised output"),
         ({"call": lambda mm, c: mm.iterate_batch(c, False, 0, False)}, "call set_batch_num"),

@@ -98,6 +98,33 @@ def test_a_fused_kernel_gets_the_tiles_and_the_order_it_asked_for(traverse):
     assert (plan.iterate_order, plan.is_bias) == (traverse == "FIRSTN", 1)
 
 
+def test_a_kernel_may_reserve_two_of_the_tilers_tiles_in_ub_and_use_one():
+    _, plan, _ = ask((1024, 512, 256), dtype="FLOAT", c_at="VECCALC", dim=16)
+    a, b, c = small(1024, 256, dtype=np.float32), small(256, 512, dtype=np.float32), np.zeros((1024, 512), np.float32)
+
+    def body(a, b, c):
+        col, row = divmod(asc.get_block_idx(), 8)
+        queue = asc.TQue(asc.TPosition.VECOUT, 1)
+        asc.TPipe().init_buffer(queue, 2, 4 * plan.base_m * plan.base_n)
+        mm = matmul(plan, kind("float32"), kind("float32"), kind("float32", "VECCALC"))
+        mm.set_tensor_a(a + row * 128 * 256)
+        mm.set_tensor_b(b + col * 256)
+        while mm.iterate():
+            mm.get_tensor_c(tile := queue.alloc_tensor(asc.float32), en_sequential_write=True)
+            queue.enque(tile)
+            asc.data_copy(c + row * 128 * 512 + col * 256, queue.deque(asc.float32), asc.DataCopyParams(128, 32, 0, 32))
+            queue.free_tensor(tile)
+
+    result = launch(body, a, b, c, mode="mix", blocks=8)
+    assert [(each.code, each.severity) for each in result.findings] == [("over_reserved", "warning")]
+    np.testing.assert_array_equal(c, product(a, b))
+
+
+def test_the_setters_that_return_nothing_in_pyasc():
+    tiler = ask((32, 16, 8))[2]
+    assert tiler.set_matmul_config_params(0) is tiler.enable_multi_core_split_k(True) is None
+
+
 def test_buffer_space_binds():
     assert 0 < ask((1024, 1024, 1024), set_buffer_space=(65536,))[1].share_l1_size <= 65536
 

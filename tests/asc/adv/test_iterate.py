@@ -99,7 +99,7 @@ def test_while_iterate_and_iterate_all_agree_with_tails_and_pitches(chip, mode, 
     config, fields = CONFIGS[template]
 
     def body(a, b, bias, first, second):
-        mm = matmul(tiling(128, 128, 128, **fields), b=kind(is_trans=True), config=config)
+        mm = matmul(tiling(128, 128, 128, is_bias=1, **fields), b=kind(is_trans=True), config=config)
         mm.set_org_shape(70, 100, 120, 110, 96)
         mm.set_tail(50, 72, 101)
         mm.set_tensor_a(a)
@@ -124,7 +124,7 @@ def test_partial_sums_stay_in_l0c_and_take_the_bias_once(chip, mode):
     a, b, bias, c = small(3, 32, 64), small(3, 64, 32), small(32, dtype=np.float32), np.zeros((32, 32), np.float32)
 
     def body(a, b, bias, c):
-        mm = matmul(tiling(32, 32, 64))
+        mm = matmul(tiling(32, 32, 64, is_bias=1))
         mm.set_bias(bias)
         for term in range(3):
             mm.set_tensor_a(a + term * 2048)
@@ -240,7 +240,7 @@ def test_two_objects_share_buffers_that_cannot_hold_both(chip, mode):
     first, second = np.zeros((2, 256, 256), np.float32)
 
     def body(a, b, bias, first, second):
-        plan = tiling(256, 256, 256, (128, 256, 64), depth_a1=8, depth_b1=8, db_l0a=2, db_l0b=2)
+        plan = tiling(256, 256, 256, (128, 256, 64), depth_a1=8, depth_b1=8, db_l0a=2, db_l0b=2, is_bias=1)
         one, other = matmul(plan), matmul(plan)
         for mm, left, right in ((one, a, b), (other, b, a)):
             mm.set_tensor_a(left)

@@ -42,7 +42,7 @@ def test_everything_in_ub_twice_over(chip):
 
     def body(a, b, bias, c):
         types = kind(position="VECOUT"), kind(position="VECOUT"), kind("float32", "VECIN"), kind("float32", "VECOUT")
-        mm = matmul(tiling(48, 64, 80), *types)
+        mm = matmul(tiling(48, 64, 80, is_bias=1), *types)
         mm.set_tensor_b(in_ub(asc.float16, 80 * 64, b))
         mm.set_bias(in_ub(asc.float32, 64, bias))
         tile = in_ub(asc.float32, 48 * 64)
@@ -243,15 +243,16 @@ NZ_IN_L1 = {"position": "TSCM", "form": "NZ"}
             "channel split is for C in format NZ",
         ),
         ("310P", "mix", {"b": kind(ib_share=True)}, "no IBShare; it works on"),
-        ("A2", "cube", {"b": kind(ib_share=True), "config": adv.get_ib_share_norm_config()}, "leave cube-only"),
         ("A2", "mix", {"b": kind(ib_share=True)}, "get_ib_share_norm_config"),
-        ("A2", "mix", BOTH | {"c": kind("float32", "VECIN")}, "only to GM"),
-        ("350", "mix", BOTH | {"c": kind("float16", "VECIN")}, "must be ND float32"),
+        ("A2", "mix", BOTH | {"c": kind("float32", "VECIN"), "policy": 5}, "a path from L0C to UB"),
+        ("A2", "mix", {"c": kind("float32", "CO1", "NZ")}, "in cube-only mode"),
+        ("A2", "cube", {"a": kind(form="SCALAR")}, "give a number"),
+        ("A2", "cube", {"b": kind(sparse=True)}, "only B may be sparse: int8"),
         ("A2", "cube", {"config": adv.get_basic_config(32, 32, 32)}, "has no tails"),
         ("310B", "cube", {"config": adv.get_basic_config(32, 32, 32)}, "basic_block is not on Ascend310B"),
         ("A2", "mix", {"config": adv.get_mdl_config(), "policy": 3}, "NBuffer33 needs cube-only"),
         ("A2", "cube", {"config": adv.get_special_mdl_config(do_mte2_pre_load=1)}, "needs get_mdl_config"),
-        ("A2", "cube", {"config": adv.MatmulConfig(is_partial_output=True)}, "is_partial_output is not modelled"),
+        ("A2", "cube", {"config": adv.MatmulConfig(is_partial_output=True)}, "is_partial_output needs get_mdl_config"),
         ("A2", "cube", {"c": kind("int32")}, "C in dtype int32 with A float16"),
         ("A2", "cube", {"c": kind("int8")}, "needs set_quant_scalar or set_quant_vector"),
         ("A2", "cube", {"a": kind("bfloat16")}, "dtype_mismatch: A is declared bfloat16"),
@@ -273,6 +274,7 @@ def test_refused_by_name(chip, mode, declared, said):
         ("A2", tiling(32, 32, 32), lambda mm, c: mm.wait_iterate_all(), "deadlock"),
         ("A2", tiling(32, 32, 32), lambda mm, c: mm.get_tensor_c(c), "call iterate first"),
         ("A2", tiling(32, 32, 32), lambda mm, c: mm.iterate_all(c, 7), "en_atomic = 7"),
+        ("A2", tiling(32, 32, 32), lambda mm, c: (mm.set_bias(c), mm.iterate_all(c)), "enable_bias(True)"),
         ("A2", None, lambda mm, c: mm.iterate_all(c), "has no tiling"),
         ("A2", tiling(32, 32, 32, (256, 256, 64)), lambda mm, c: mm.iterate_all(c), "needs 262,144 B of 131,072"),
         ("A2", tiling(32, 32, 32), lambda mm, c: asc.adv.softmax(), "asc.adv.softmax"),
@@ -303,7 +305,7 @@ def test_a_batch_of_b_and_its_bias_at_tscm_on_350():
 
     def body(a, b, bias, c):
         types = kind(**normal), kind(**NZ_IN_L1, **normal), kind("float32", **normal), kind("float32", "TSCM")
-        mm = matmul(tiling(32, 64, 48), *types)
+        mm = matmul(tiling(32, 64, 48, is_bias=1), *types)
         mm.set_tensor_a(a)
         mm.set_tensor_b(in_l1(asc.float16, 2 * 48 * 64, b))
         mm.set_bias(in_l1(asc.float32, 128, bias))
@@ -314,8 +316,26 @@ def test_a_batch_of_b_and_its_bias_at_tscm_on_350():
     np.testing.assert_array_equal(c, product(a, b) + bias)
 
 
-def test_a_vector_core_cannot_fill_tscm_from_gm():
-    def body(a):
-        matmul(tiling(32, 32, 32), a=kind(**NZ_IN_L1)).set_tensor_a(in_l1(asc.float16, 1024, a))
+@pytest.mark.parametrize("chip", ["A2", "350"])
+def test_a_vector_core_has_its_cube_core_fill_tscm_from_gm(chip):
+    a, b, c = small(32, 48), small(48, 32), np.zeros((32, 32), np.float32)
 
-    assert refusal(launch(body, small(32, 32), mode="mix")).startswith("no_path")
+    def body(a, b, c):
+        mm = matmul(tiling(32, 32, 48), a=kind(**NZ_IN_L1))
+        mm.set_tensor_a(in_l1(asc.float16, 32 * 48, a))
+        mm.set_tensor_b(b)
+        mm.iterate_all(c)
+
+    clean(launch(body, to_nz(a, 16), b, c, chip=chip, mode="one"))
+    np.testing.assert_array_equal(c, product(a, b))
+
+
+@pytest.mark.parametrize(("chip", "dtype", "said"), [("A2", "float32", "only to GM"), ("350", "float16", "ND float32")])
+def test_what_a_product_of_two_vector_cores_cannot_write_to_ub(chip, dtype, said):
+    def body(a):
+        mm = matmul(tiling(32, 32, 32), c=kind(dtype, "VECIN"), **BOTH)
+        mm.set_tensor_a(a)
+        mm.set_tensor_b(a)
+        mm.iterate_all(in_ub(getattr(asc, dtype), 1024))
+
+    assert said in refusal(launch(body, small(32, 32), chip=chip, mode="mix"))
