@@ -7,6 +7,7 @@ global addresses, on one core or on several, become Calls of one Body, which has
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import replace as replace_field
+from functools import cache
 from itertools import count, repeat
 from typing import NamedTuple
 
@@ -26,28 +27,31 @@ _GM = Space.GM
 
 
 class _StreamStretch(NamedTuple):
-    nodes: list[Node]
     kind: int
-    """Equal for stretches that differ only in `addresses`. 0 for one that has to stay as it is."""
-    addresses: tuple[int, ...] = ()
+    """Equal for stretches that differ only in `addresses`."""
+    addresses: tuple[int, ...]
 
 
 def fold(program: Program) -> Program:
     """A program that unrolls to the same instructions, with a Call for each stretch that occurs more than once."""
     cutter = _Cutter()
     cut = [list(cutter.stretches(stream.nodes)) for stream in program.streams]
-    uses = Counter(stretch.kind for stretches in cut for stretch in stretches)
-    bodies: dict[int, Body] = {}
+    uses = Counter(each.kind for stretches in cut for each in stretches if type(each) is _StreamStretch)
+    body = cache(lambda kind: _body(cutter.first[kind]))
+    parents = cache(lambda addresses: (0,) * (addresses + 1))
+
+    @cache
+    def folded(stretch: _StreamStretch) -> list[Node]:
+        kind, addresses = stretch
+        if uses[kind] == 1:
+            return cutter.first[kind]
+        return [Call(body(kind), parents(len(addresses)), (0, *addresses), cutter.first[kind][0].where, folded=True)]
+
     streams = []
     for stream, stretches in zip(program.streams, cut):
         nodes: list[Node] = []
-        for stretch, kind, addresses in stretches:
-            if not kind or not stretch or uses[kind] == 1:
-                nodes += stretch
-                continue
-            if (body := bodies.get(kind)) is None:
-                body = bodies[kind] = _body(stretch)
-            nodes.append(Call(body, (0,) * (len(addresses) + 1), (0, *addresses), stretch[0].where, folded=True))
+        for each in stretches:
+            nodes += folded(each) if isinstance(each, _StreamStretch) else (each,)
         streams.append(CoreStream(stream.core, nodes, stream.client))
     return replace_field(program, streams=streams)
 
@@ -77,8 +81,11 @@ class _Cutter:
     def __init__(self) -> None:
         self._symbols: dict[Hashable, int] = {}
         self._kinds: dict[tuple[int, ...], int] = {}
+        self.first: list[list[Node]] = []
+        """The first stretch of each kind."""
 
-    def stretches(self, nodes: list[Node]) -> Iterator[_StreamStretch]:
+    def stretches(self, nodes: list[Node]) -> Iterator[_StreamStretch | Node]:
+        """With the nodes that stay as they are between them."""
         # Most of a stream is a few instructions over and over, and looking those up takes no Python loop.
         symbols = [*map(self._symbols.get, nodes, repeat(0)), 0]
         start = last_store = 0
@@ -86,8 +93,10 @@ class _Cutter:
         addresses: list[int] = []
 
         def stretch(end: int) -> _StreamStretch:
-            kind = self._kinds.setdefault(tuple(symbols[start:end]), len(self._kinds) + 1)
-            return _StreamStretch(nodes[start:end], kind, tuple(addresses))
+            kind = self._kinds.setdefault(tuple(symbols[start:end]), len(self._kinds))
+            if kind == len(self.first):
+                self.first.append(nodes[start:end])
+            return _StreamStretch(kind, tuple(addresses))
 
         while (index := symbols.index(0, index + 1)) < len(nodes):
             node = nodes[index]
@@ -100,14 +109,16 @@ class _Cutter:
                     continue
                 yield stretch(index + 1)
             elif type(node) in _STAY_ON_TOP:
-                yield stretch(index)
-                yield _StreamStretch([node], 0)
+                if index > start:
+                    yield stretch(index)
+                yield node
                 last_store = index
             else:
                 symbols[index] = self._symbol(node)
                 continue
             start, addresses = index + 1, []
-        yield stretch(len(nodes))
+        if start < len(nodes):
+            yield stretch(len(nodes))
 
     def _symbol(self, node: Node, anywhere: bool = False) -> int:
         """A key that is more than the node keeps the node out of the quick look-up."""

@@ -22,6 +22,7 @@ MAX_LOOPED_INSTRUCTIONS = 5_000_000_000
 """In the top-level loops of all cores."""
 MAX_UNROLLED_INSTRUCTIONS = 50_000_000
 """In a loop inside another, or inside a template."""
+_CROSS_FLAGS = {isa.CrossSet, isa.CrossWait}
 
 
 class Op:
@@ -122,6 +123,8 @@ class Lowering:
         self._ops: dict[Hashable, Op] = {}
         self._shapes: dict[costs.Shape, PricedShape] = {}
         self._templates: dict[Body, Routine] = {}
+        self._flagged: dict[Hashable, Routine] = {}
+        """By a folded body and the cross-core flags before it."""
         self._loops: dict[Hashable, Routine] = {}
         self._looped = 0
         self._routines: dict[Hashable, Routine] = {}
@@ -137,7 +140,13 @@ class Lowering:
                 loose.clear()
 
         for node in stream.nodes:
-            if type(node) is Call:
+            if type(node) is Call and node.folded and 0 < len(loose) <= 2 and set(map(type, loose)) <= _CROSS_FLAGS:
+                # Folding cuts at each cross-core flag, and a job of its own would cost as much as a long one.
+                if (routine := self._flagged.get(key := (node.body, *loose))) is None:
+                    routine = self._flagged[key] = self.routine(loose + node.body.nodes)
+                jobs.append(Job(routine, node.offsets))
+                loose.clear()
+            elif type(node) is Call:
                 close()
                 jobs.append(Job(self._template(node.body), node.offsets))
             elif type(node) is Repeat:
