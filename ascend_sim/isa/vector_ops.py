@@ -130,6 +130,11 @@ def _min(at: Context, x: Any, y: Any) -> Any:
     return at.np.minimum(x, y)
 
 
+def _fold(pick: Any, groups: Any) -> Any:
+    """`pick.reduce` along the last axis, which takes twice as long for short groups."""
+    return pick.reduceat(groups, [0], axis=-1)[..., 0]
+
+
 def _compare(at: Context, x: Any, y: Any) -> Any:
     test = {"lt": x.__lt__, "gt": x.__gt__, "eq": x.__eq__, "le": x.__le__, "ge": x.__ge__, "ne": x.__ne__}[at.mode]
     return at.np.packbits(test(y), axis=1, bitorder="little")
@@ -145,8 +150,8 @@ _TWO: tuple[OperandName, ...] = ("src0", "src1")
 _SCALED: tuple[OperandName, ...] = ("src", "scalar")
 _MOVES, _CASTS = Rounding.NONE, Rounding.BY_MODE
 _SUM = VectorOp("", _ONE, ANY, "reduce", lambda at, groups: groups.sum(axis=-1), "the sum")
-_MAX = VectorOp("", _ONE, ANY, "reduce", lambda at, groups: groups.max(axis=-1), "the largest", _MOVES)
-_MIN = VectorOp("", _ONE, ANY, "reduce", lambda at, groups: groups.min(axis=-1), "the smallest", _MOVES)
+_MAX = VectorOp("", _ONE, ANY, "reduce", lambda at, groups: _fold(at.np.maximum, groups), "the largest", _MOVES)
+_MIN = VectorOp("", _ONE, ANY, "reduce", lambda at, groups: _fold(at.np.minimum, groups), "the smallest", _MOVES)
 
 # fmt: off
 _ROWS = (

@@ -1,8 +1,7 @@
 """A program as segments of straight code, and an order in which they can run."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
 from itertools import repeat
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from ascend_sim.hardware.units import Space
 from ascend_sim.isa.hang import channels_of
 from ascend_sim.isa.instructions import (
     Barrier,
+    CrossFlag,
     CrossSet,
     CrossWait,
     Flag,
@@ -105,8 +105,8 @@ class Scheduler:
         self._program = program
         self._gather = gather
         self._parts: dict[Body, list[_Part]] = {}
-        self._unread: Counter[Channel] = Counter()
-        self._channels = cache(lambda core, signal: channels_of(program, core, signal))
+        self._unread: defaultdict[Channel, list[None]] = defaultdict(list)
+        """An entry for each set that has not been waited for."""
         self._moved = True
 
     def turns(self) -> list[SegmentTurn | tuple[CoreStream, Rounds]]:
@@ -143,6 +143,7 @@ class Scheduler:
         """The stream's segments, with None wherever it waits for another core."""
         raised: _Raised = frozenset()
         in_ub: list[SegmentRun] = []
+        channels: dict[tuple[type, CrossFlag], list[list[None]]] = {}
         for part, bases in self._unrolled(_cut(stream.nodes), TOP_LEVEL):
             if isinstance(part, Segment):
                 raised = part.after(raised)
@@ -156,11 +157,15 @@ class Scheduler:
             if isinstance(part, Segment):
                 yield part, bases
                 continue
-            channels, unread = self._channels(stream.core, part), self._unread
-            while type(part) is CrossWait and not all(map(unread.get, channels)):
+            if (unread := channels.get(key := (type(part), part.flag))) is None:
+                unread = channels[key] = [self._unread[each] for each in channels_of(self._program, stream.core, part)]
+            while type(part) is CrossWait and not all(unread):
                 yield None
-            for channel in channels:
-                unread[channel] += 1 if type(part) is CrossSet else -1
+            for sets in unread:
+                if type(part) is CrossSet:
+                    sets.append(None)
+                else:
+                    sets.pop()
             self._moved = True
         yield from self._gather(in_ub)
 
@@ -169,10 +174,11 @@ class Scheduler:
             if type(part) is Call or type(part) is Repeat:
                 if (inner := self._parts.get(part.body)) is None:
                     inner = self._parts[part.body] = _cut(part.body.nodes)
+                rounds = (part.offsets,) if bases is TOP_LEVEL and type(part) is Call else part.rounds(bases)
                 if len(inner) == 1 and type(inner[0]) is Segment:
-                    yield from zip(repeat(inner[0]), part.rounds(bases))
+                    yield from zip(repeat(inner[0]), rounds)
                     continue
-                for each in part.rounds(bases):
+                for each in rounds:
                     yield from self._unrolled(inner, each)
             else:
                 yield part, bases  # type: ignore[misc]

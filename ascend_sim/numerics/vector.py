@@ -24,7 +24,9 @@ def _reduce(vector: Vector, reduction: Reduction, fold: Callable[[Array], Array]
     width, whole = reduction.width(dtype) or cols, reduction.group == "all"
     # Indices count whole repeats, whatever the mask.
     padded = lanes_of(dtype) if whole and vector.repeats else round_up(cols, width)
-    values = np.pad(values.astype(np.float64), ((0, 0), (0, padded - cols)), constant_values=reduction.neutral)
+    values = values.astype(np.float64)
+    if padded > cols:
+        values = np.hstack([values, np.full((rows, padded - cols), reduction.neutral)])
     groups = values.reshape(1, 1, -1) if whole else values.reshape(rows, -1, width)
     best = fold(groups)
     if vector.mode in ("", "value"):
@@ -44,7 +46,7 @@ def evaluate(vector: Vector, operands: list[Array]) -> Array:
         operands = [*operands, decode(encode(np.asarray(vector.scalar), dtype), dtype)]
     formula = partial(op.formula, Context(np, dst, vector.mode))
     values = _reduce(vector, op.reduction, formula, *operands) if op.reduction else formula(*operands)
-    return np.broadcast_to(values, (dst.rows, dst.cols))
+    return values if values.shape == (dst.rows, dst.cols) else np.broadcast_to(values, (dst.rows, dst.cols))
 
 
 def in_turn(vector: Vector) -> Iterator[Vector]:
