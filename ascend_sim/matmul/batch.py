@@ -16,6 +16,7 @@ from ascend_sim.matmul.problem import Layout, Problem
 from ascend_sim.matmul.tiles import Operands
 
 BatchLayout = Literal["NORMAL", "BSNGD", "SBNGD", "BNGS1S2"]
+BatchModeName = Literal["BATCH_LESS_THAN_L1", "BATCH_LARGE_THAN_L1", "SINGLE_LARGE_THAN_L1"]
 Round = list[range]
 """The products whose matrices L1 holds together, in the one or two parts that they are loaded in."""
 
@@ -80,6 +81,25 @@ def several_rounds(counts: tuple[int, int], sizes: tuple[int, int], bias_bytes: 
     else:
         length = next(count for count in range((room - shared) // each, 0, -1) if ratio % count == 0)
     return [_halved(range(first, min(total, first + length)), True) for first in range(0, total, length)]
+
+
+class BatchTooLarge(SimError):
+    """For L1, under the mode that was asked for."""
+
+
+def plan_rounds(
+    mode: str, counts: tuple[int, int], sizes: tuple[int, int], bias_bytes: int, room: int, batch_num: int
+) -> list[Round]:
+    """For a call with these counts of matrices of A and B, of these bytes each, in `room` bytes of L1."""
+    total, in_rounds = max(counts), mode == "BATCH_LARGE_THAN_L1"
+    if in_rounds:
+        needed, way_out = sum(sizes) + bias_bytes, "SINGLE_LARGE_THAN_L1"
+    else:
+        needed = counts[0] * sizes[0] + counts[1] * sizes[1] + total * bias_bytes
+        way_out = "fewer matrices a call, or with layout NORMAL BATCH_LARGE_THAN_L1"
+    if needed > room:
+        raise BatchTooLarge(f"BATCH_L1: under {mode} this call needs {needed:,} B of {room:,} in L1; use {way_out}")
+    return several_rounds(counts, sizes, bias_bytes, room) if in_rounds else one_round(total, batch_num or total)
 
 
 class BatchOperand(NamedTuple):

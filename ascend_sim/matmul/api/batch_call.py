@@ -61,18 +61,12 @@ class BatchPlanner:
         return axes
 
     def _plan_rounds(self, sizes: tuple[int, int], bias_bytes: int, room: int) -> list[Round]:
-        mode, counts, total = BatchMode(self._settings.config.batch_mode), self._counts, len(self._pairs)
-        if mode == BatchMode.BATCH_LARGE_THAN_L1:
-            needed, way_out = sum(sizes) + bias_bytes, "SINGLE_LARGE_THAN_L1"
-        else:
-            needed = counts[0] * sizes[0] + counts[1] * sizes[1] + total * bias_bytes
-            way_out = "fewer matrices a call, a larger batch_num, or with layout NORMAL BATCH_LARGE_THAN_L1"
-        if needed > room:
-            message = f"under {mode.name} this call needs {needed:,} B of {room:,} in L1"
-            fault("overflow", f"BATCH_L1: {message}; use {way_out}")
-        if mode == BatchMode.BATCH_LARGE_THAN_L1:
-            return batch.several_rounds(counts, sizes, bias_bytes, room)
-        return batch.one_round(total, self._settings.tiling.batch_num or total)
+        mode, batch_num = BatchMode(self._settings.config.batch_mode).name, self._settings.tiling.batch_num
+        try:
+            return batch.plan_rounds(mode, self._counts, sizes, bias_bytes, room, batch_num)
+        except batch.BatchTooLarge as error:
+            outgrown = batch_num < max(self._counts)
+            fault("overflow", f"{error}{'; or raise batch_num in the tiling' if outgrown else ''}")
 
     def _place(self, side: int, layout: Layout, size: tuple[int, int], first: int) -> tuple[Layout, int, int]:
         """An operand's layout in its batch, and the elements to matrix `first` and from each matrix to the next."""

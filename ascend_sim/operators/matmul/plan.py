@@ -15,6 +15,7 @@ from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.resolve import resolve
 from ascend_sim.matmul.rules import IllegalSchedule, shape_violations
 from ascend_sim.matmul.schedule import Schedule, Tiling
+from ascend_sim.operators.matmul.batch_calls import BatchCalls, plan_calls, record_calls
 from ascend_sim.operators.matmul.kernel import MatmulKernel
 from ascend_sim.operators.matmul.library import library_choices
 from ascend_sim.operators.matmul.limits import check_size
@@ -41,6 +42,7 @@ class Plan(NamedTuple):
     route: OutputRoute
     variant: str | None
     notes: tuple[Finding, ...]
+    calls: BatchCalls | None = None
 
     @property
     def problem(self) -> Problem:
@@ -51,6 +53,7 @@ class Plan(NamedTuple):
         """Counted before `tail_split` cuts up the last wave."""
         tiling, cores = self.tiling, self.tiling.used_core_num
         blocks = self.workload.count_blocks(tiling.single_core_m, tiling.single_core_n) * tiling.split_k
+        blocks //= self.calls.products if self.calls else 1
         return Waves(blocks, ceil_div(blocks, cores), (blocks - 1) % cores + 1 if blocks else 0)
 
     def parts(self) -> list["Plan"]:
@@ -71,7 +74,10 @@ class Plan(NamedTuple):
         recorder.program.cold_start = self.workload.cold_start
         recording = self._allocate(recorder)
         products = [each for placed in zip(self.workload.parts, recording.tensors) for each in products_of(*placed)]
-        MatmulKernel(recorder, self.problem, self.tiling, self.route, products, word).record()
+        if self.calls:
+            record_calls(recorder, self.calls, self.tiling, self.route, products)
+        else:
+            MatmulKernel(recorder, self.problem, self.tiling, self.route, products, word).record()
         recorder.program.findings += self.notes
         return recording
 
@@ -98,6 +104,11 @@ def make_plan(scenario: Scenario) -> Plan:
             raise IllegalSchedule(unmendable, chip.soc)
     if given == "best":
         raise SimError("schedule: best needs a search; use sim.run, sim.tune or the tune command")
+    if scenario.batch_mode:
+        own = given if isinstance(given, Schedule) else Schedule()
+        calls, tiling = plan_calls(workload, scenario.batch_mode, scenario.batch_num, own)
+        check_size(workload, tiling, route := choose_route(workload, tiling), user_chose=True)
+        return Plan(workload, tiling, route, None, tuple(_long_pitches(workload, tiling)), calls)
     choices: Iterable[tuple[str | None, Schedule]]
     choices = [(None, given)] if isinstance(given, Schedule) else library_choices(workload, tiled)
     refusal: SimError | None = None

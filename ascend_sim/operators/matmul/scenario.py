@@ -13,7 +13,7 @@ from ascend_sim.hardware.catalog import ChipSpec
 from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32, INT8, DType, dtype_named
 from ascend_sim.inputs.schema import Positive, convert, fold, lookup
 from ascend_sim.isa.instructions import Atomic
-from ascend_sim.matmul.batch import BatchLayout
+from ascend_sim.matmul.batch import BatchLayout, BatchModeName
 from ascend_sim.matmul.schedule import Schedule
 from ascend_sim.operators.matmul.vendor_keys import parse_schedule
 from ascend_sim.operators.matmul.workload import Stage
@@ -51,6 +51,8 @@ class ScenarioFile(BaseScenarioFile, frozen=True, kw_only=True):
     n: Dimension | tuple[Dimension, ...]
     k: Dimension | tuple[Dimension, ...]
     batch: BatchCounts | None = None
+    batch_mode: BatchModeName | None = None
+    batch_num: Matrices | None = None
     groups: Annotated[tuple[Rows, ...], Meta(min_length=1, max_length=MAX_GROUPS)] | None = None
     a: str | OperandFile = OperandFile()
     b: str | OperandFile = OperandFile()
@@ -98,6 +100,8 @@ class Scenario(BaseScenario, frozen=True, kw_only=True):
     """Their product is `batch`."""
     group_shapes: tuple[tuple[int, int], ...] | None = None
     """Each group's n and k, where they were given as lists. Each group then has tensors of its own."""
+    batch_mode: BatchModeName | None = None
+    batch_num: int = 1
 
     @property
     def reduces(self) -> bool:
@@ -184,6 +188,8 @@ def parse_scenario(mapping: Any, folder: Path = Path(), chip: ChipSpec | None = 
         mapping = {key: [stage] if fold(key) == "epilogue" else value for key, value in mapping.items()}
     _check_lengths(mapping)
     file = convert(mapping, ScenarioFile, "scenario")
+    if file.batch_num and not file.batch_mode:
+        raise SimError("scenario.batch_num: it counts the products in a call of IterateBatch; add batch_mode")
     m, axes, shapes = _rows(file), _axes(file.batch), _group_shapes(file)
     n, k = (max(_axes(sizes)) for sizes in (file.n, file.k))
     if (batch := prod(axes)) > MAX_PRODUCTS:
@@ -222,6 +228,8 @@ def parse_scenario(mapping: Any, folder: Path = Path(), chip: ChipSpec | None = 
         atomic=file.atomic,
         batch_axes=axes,
         group_shapes=shapes,
+        batch_mode=file.batch_mode,
+        batch_num=file.batch_num or 1,
     )
     if scenario.groups and schedule == "library":
         _check_grouped_operator(scenario)

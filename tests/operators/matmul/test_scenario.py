@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ascend_sim as sim
+from ascend_sim.hardware.units import Space
 from ascend_sim.matmul.schedule import Schedule
 from ascend_sim.operators.matmul.plan import make_plan
 from ascend_sim.operators.matmul.scenario import OperandFile, ScenarioFile, parse_scenario
@@ -140,3 +141,35 @@ def test_the_library_has_no_schedule_for_what_its_grouped_operator_refuses(keys,
     with pytest.raises(sim.SimError, match=said):
         sim.run(grouped)
     assert sim.run(grouped | {"schedule": {"base_m": 16}}).cycles
+
+
+BATCH = {"op": "batch_matmul", "batch": 12, "m": 100, "n": 128, "k": 384, "bias": "float32"}
+
+
+@pytest.mark.parametrize("chip", ["A2", "950", "310P"])
+@pytest.mark.parametrize("b_matrices", [12, 4, 1])
+@pytest.mark.parametrize(("mode", "products"), [("BATCH_LESS", 3), ("BATCH_LARGE", 6), ("SINGLE_LARGE", 6)])
+def test_each_batch_mode_is_right_and_those_that_hold_matrices_read_them_once_a_call(chip, b_matrices, mode, products):
+    keys = {"chip": chip, "k": 256, "b": {"batch": b_matrices}, "batch_mode": f"{mode}_THAN_L1", "batch_num": products}
+    result = sim.run(BATCH | keys, check=True)
+    assert result.check.passed
+    assert not result.findings
+    if mode == "BATCH_LESS":
+        bias_bytes = 0 if chip == "310P" else 12 * 128 * 4
+        loaded = 12 * 100 * 256 * 2 + max(b_matrices, 4) * 256 * 128 * 2 + bias_bytes
+        assert result.moved[Space.GM, Space.L1].size_bytes == loaded
+
+
+@pytest.mark.parametrize(
+    ("keys", "said"),
+    [
+        ({"batch_num": 6}, "BATCH_L1: under BATCH_LESS_THAN_L1 this call needs"),
+        ({"batch_num": 5}, "batch_num: 5 must divide batch = 12"),
+        ({"epilogue": "relu"}, "has no epilogue"),
+        ({"schedule": {"template": "mdl"}}, "schedule.template: IterateBatch is Norm"),
+        ({"batch_mode": None, "batch_num": 2}, "add batch_mode"),
+    ],
+)
+def test_what_a_batch_mode_refuses(keys, said):
+    with pytest.raises(sim.SimError, match=said):
+        sim.run(BATCH | {"batch_mode": "BATCH_LESS_THAN_L1"} | keys)
