@@ -125,6 +125,8 @@ class Recorder(_Extensible):
         self.wants_sync = False
         """A tensor that the compiler places leaves the flags to it too."""
         self.printed: list[str] = []
+        self.notes_on_failure: dict[str, Finding] = {}
+        """By their text: what helps to explain an error, and is left out if there is none."""
         self.reports = 0
         self._reported: dict[tuple[str, Where], _Reported] = {}
         self._latest: dict[tuple[Core, int], CoreRecorder] = {}

@@ -5,8 +5,9 @@ from collections.abc import Hashable
 from msgspec.structs import replace
 
 from ascend_sim.hardware.units import Space
+from ascend_sim.isa.findings import Finding
 from ascend_sim.lang.queues import TPipe
-from ascend_sim.lang.recorder import fault, report, where
+from ascend_sim.lang.recorder import Recorder, fault, report, where
 from ascend_sim.matmul import budget
 from ascend_sim.matmul.api.client import CubeClient, at_line
 from ascend_sim.matmul.api.enums import ScheduleType
@@ -14,7 +15,7 @@ from ascend_sim.matmul.api.restrictions import as_finding, check_buffers, check_
 from ascend_sim.matmul.api.server import MatmulService
 from ascend_sim.matmul.api.settings import MatmulSettings
 from ascend_sim.matmul.api.staging import goes_straight_to_l1
-from ascend_sim.matmul.cube_tiling import read_schedule
+from ascend_sim.matmul.cube_tiling import TCubeTiling, read_schedule
 from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.resolve import resolve
 from ascend_sim.matmul.rules import Violation
@@ -44,11 +45,24 @@ def _resolve(settings: MatmulSettings, problem: Problem, known: _Verdicts) -> Ti
     return tiling
 
 
+def _note_the_cut(tiling: TCubeTiling, launch: Recorder) -> None:
+    """A kernel that counts on another cut than its tiler's goes wrong far from the cause."""
+    message = (
+        f"Matmul's tiling cuts {tiling.m} x {tiling.n} x {tiling.k_a} over {tiling.used_core_num} cores into"
+        f" {tiling.single_core_m} x {tiling.single_core_n} x {tiling.single_core_k}, with base blocks of"
+        f" {tiling.base_m} x {tiling.base_n} x {tiling.base_k}, {'MN'[tiling.iterate_order == 1]} first, in steps of"
+        f" {tiling.step_m} x {tiling.step_n}; check that the kernel's offsets and buffers follow it"
+    )
+    launch.notes_on_failure.setdefault(message, Finding.at(where(), "tiling_in_use", "note", message))
+
+
 def _lay_out(settings: MatmulSettings, client: CubeClient, first: Problem, batch_bytes: int, known: _Verdicts) -> None:
     """Transposes, bias and quantisation are only known at the first product."""
     given, chip, server = settings.tiling, settings.chip, client.server
     if given.single_core_m < 0 or max(given.base_m, given.base_n, given.base_k) < 1:
         fault("illegal_tiling", "this Matmul has no tiling; pass one to register_matmul, or call init(tiling)")
+    if given.used_core_num > 1:
+        _note_the_cut(given, client.recorder.launch)
     # Every core lays out the tiling's shape, not its own tail, so that they share their templates.
     m, n, k = map(max, map(int, (given.single_core_m, given.single_core_n, given.single_core_k)), settings.shape)
     bias = (first.bias or settings.types.bias.dtype) if given.is_bias else None

@@ -120,6 +120,20 @@ def test_a_kernel_may_reserve_two_of_the_tilers_tiles_in_ub_and_use_one():
     np.testing.assert_array_equal(c, product(a, b))
 
 
+def test_a_launch_that_counts_on_another_cut_is_told_the_tilers():
+    _, plan, _ = ask((512, 128, 128), dim=2)
+
+    def body(a, b, c):
+        mm = matmul(plan)
+        mm.set_tensor_a(a + asc.get_block_idx() * 256 * 128)
+        mm.set_tensor_b(b)
+        mm.iterate_all(c + asc.get_block_idx() * 256 * 128)
+
+    findings = launch(body, small(512, 128), small(128, 128), np.zeros((512, 128), np.float32), blocks=2).findings
+    assert (findings[0].severity, findings[-1].code) == ("error", "tiling_in_use")
+    assert "over 2 cores into 512 x 64 x 128" in findings[-1].message
+
+
 def test_the_setters_that_return_nothing_in_pyasc():
     tiler = ask((32, 16, 8))[2]
     assert tiler.set_matmul_config_params(0) is tiler.enable_multi_core_split_k(True) is None
