@@ -48,16 +48,20 @@ class PipeLane:
         self.tick = 0
         """The current instruction, counted from 1."""
         self.clock = clock
-        self.issuer = clock
+        self.issuer: Clock | None = clock
         """The last clock of Scalar's that `clock` includes."""
         self.held: deque[Clock] = deque()
         """Scalar's clock when it issued each instruction that the walk has not reached yet."""
 
-    def follows(self, other: "PipeLane", tick: int) -> bool:
-        """Whether instruction `tick` of `other` has finished before the current one starts, however long each takes."""
+    def follows(self, other: "PipeLane", tick: int, clock: Clock | None = None) -> bool:
+        """Whether instruction `tick` of `other` has finished before the current one starts, however long each takes.
+
+        Given the `clock` of an earlier instruction, it answers for that one.
+        """
+        clock = clock or self.clock
         if other.stream is self.stream:
-            return tick <= self.clock.own[other.pipe]
-        return self.clock.others is not None and tick <= self.clock.others.item(other.number)
+            return tick <= clock.own[other.pipe]
+        return clock.others is not None and tick <= clock.others.item(other.number)
 
     def drained(self) -> Clock:
         """What is known once the pipe has finished all it has been given."""
@@ -74,13 +78,16 @@ class Clocks:
             for index, stream in enumerate(program.streams)
         }
         self._channels = cache(partial(channels_of, program))
-        self._flags: dict[CoreStream, dict[Flag, deque[Clock]]] = {stream: defaultdict(deque) for stream in self.lanes}
+        self.flags: dict[CoreStream, dict[Flag, deque[Clock]]] = {stream: defaultdict(deque) for stream in self.lanes}
+        """For each set that has not been waited for, its clock."""
+        self.holds = 0
         self._messages: dict[Channel, deque[Ticks]] = defaultdict(deque)
         self._last_heard: tuple[list[Ticks], Ticks] = [], np.empty(0, np.int64)
 
     def hold(self, stream: CoreStream, pipe: Pipe) -> None:
         """An instruction is issued to a waiting pipe: it gains nothing from what Scalar learns from now on."""
         lanes = self.lanes[stream]
+        self.holds += 1
         lanes[pipe].held.append(lanes[_SCALAR].clock)
 
     def advance(self, stream: CoreStream, pipe: Pipe) -> PipeLane:
@@ -95,10 +102,10 @@ class Clocks:
         return lane
 
     def set_flag(self, lane: PipeLane, instruction: SetFlag) -> None:
-        self._flags[lane.stream][instruction.flag].append(lane.drained())
+        self.flags[lane.stream][instruction.flag].append(lane.drained())
 
     def wait_flag(self, lane: PipeLane, instruction: WaitFlag) -> None:
-        lane.clock = lane.clock.joined(self._flags[lane.stream][instruction.flag].popleft())
+        lane.clock = lane.clock.joined(self.flags[lane.stream][instruction.flag].popleft())
 
     def barrier(self, lane: PipeLane) -> None:
         drained = self.lanes[lane.stream] if lane.pipe is _SCALAR else [lane]

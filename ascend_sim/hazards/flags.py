@@ -1,11 +1,13 @@
 """Flags that are set twice, left set, or counted past their limit."""
 
 from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
 
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.hazards.clocks import PipeLane
+from ascend_sim.hazards.pieces import Piece
 from ascend_sim.hazards.report import Tally, site
-from ascend_sim.isa.instructions import CrossSet, Flag, FlagKind, SetFlag, WaitFlag
+from ascend_sim.isa.instructions import CrossSet, Flag, FlagKind, Instruction, SetFlag, WaitFlag
 from ascend_sim.isa.location import Where, place, without_callers
 from ascend_sim.isa.program import Channel, CoreStream, straight_runs
 
@@ -14,8 +16,8 @@ COUNTER_IDS = 16
 """Higher ids stand for Matmul's messages, which have no such counter."""
 
 
-def check_pairing(stream: CoreStream, tally: Tally, hung: bool) -> None:
-    """Pair sets with waits in program order.
+def check_pairing(stream: CoreStream, pieces: Iterable[Piece] | None, tally: Tally, hung: bool) -> None:
+    """Pair sets with waits in program order. Given the stream's `pieces`, it reads only those that may have a fault.
 
     A set that follows its flag's last wait there is accepted even if its pipe could run ahead of the waiting one:
     the vendor's own queues reuse an id in just that way.
@@ -23,7 +25,17 @@ def check_pairing(stream: CoreStream, tally: Tally, hung: bool) -> None:
     balance: dict[Flag, int] = defaultdict(int)
     latest: dict[Flag, SetFlag] = {}
     twice: set[Flag] = set()
-    for run, _ in straight_runs(stream.nodes):
+
+    def doubtful(pieces: Iterable[Piece]) -> Iterator[list[Instruction]]:
+        for piece in pieces:
+            if any(balance[flag] + peak > 0 for flag, peak in piece.flags.peaks.items()):
+                yield piece.instructions
+                continue
+            for flag, gain in piece.flags.gains.items():
+                balance[flag] += gain
+            latest.update(piece.flags.last_sets)
+
+    for run in (run for run, _ in straight_runs(stream.nodes)) if pieces is None else doubtful(pieces):
         for instruction in run:
             if type(instruction) is WaitFlag:
                 balance[instruction.flag] -= 1
@@ -34,9 +46,9 @@ def check_pairing(stream: CoreStream, tally: Tally, hung: bool) -> None:
                     _set_twice(stream, instruction, latest[flag].where, tally)
                 balance[flag] += 1
                 latest[flag] = instruction
-    for flag, left in balance.items():
-        if left > 0 and flag not in twice and not hung:
-            _left_set(stream, latest[flag], tally)
+    for flag, last in latest.items():
+        if balance[flag] > 0 and flag not in twice and not hung:
+            _left_set(stream, last, tally)
 
 
 def _set_twice(stream: CoreStream, second: SetFlag, first: Where, tally: Tally) -> None:
@@ -72,6 +84,7 @@ class Counters:
     def __init__(self, tally: Tally) -> None:
         self._tally = tally
         self._highest: dict[Channel, int] = defaultdict(int)
+        self._last_sets: dict[Channel, CrossSet] = {}
         self._waits: dict[Channel, deque[tuple[PipeLane, int]]] = defaultdict(deque)
 
     def waited(self, lane: PipeLane, channels: list[Channel]) -> None:
@@ -82,7 +95,7 @@ class Counters:
     def sent(self, lane: PipeLane, instruction: CrossSet, channels: list[Channel]) -> None:
         full = None
         for channel in channels:
-            waits = self._waits[channel]
+            waits, self._last_sets[channel] = self._waits[channel], instruction
             self._highest[channel] += 1
             while self._highest[channel] > COUNTER_LIMIT and waits and lane.follows(*waits[0]):
                 waits.popleft()
@@ -101,3 +114,16 @@ class Counters:
             )
 
         self._tally.add("flag_overflow", without_callers(instruction.where), lane.stream.core, explain)
+
+    def check_end(self) -> None:
+        for channel, last in self._last_sets.items():
+            if (left := self._highest[channel] - len(self._waits[channel])) and last.flag.id < COUNTER_IDS:
+                self._left_set(channel, last, left)
+
+    def _left_set(self, channel: Channel, last: CrossSet, left: int) -> None:
+        sender, receiver, _ = channel
+        message = (
+            f"{receiver} does not wait for the last {left if left > 1 else 'one'} of the sets of {last.flag} by"
+            f" {sender}, and what that does to the next kernel is undefined; wait for each set, or leave these out"
+        )
+        self._tally.add("flag_left_set", without_callers(last.where), sender, lambda: (last.where, message), "warning")

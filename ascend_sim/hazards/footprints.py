@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
-from operator import attrgetter
+from operator import attrgetter, sub
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from ascend_sim.hardware.dtypes import UINT8
 from ascend_sim.hardware.units import Space
 from ascend_sim.isa.view import View
 
+ViewLayout = tuple[Any, ...]
 layout_of = attrgetter("dtype", "rows", "cols", "row_stride", "group", "group_stride", "band_stride", "first_col")
 """The fields of a view from `dtype` on that decide its footprint."""
 
@@ -50,6 +51,21 @@ class Footprint:
         self.starts, self.ends = _merged(runs)
         self.start, self.end = (self.starts[0], self.ends[-1]) if self.starts else (0, 0)
         self.dense = len(self.starts) == 1
+        lengths, pitches = set(map(sub, self.ends, self.starts)), set(map(sub, self.starts[1:], self.starts))
+        self.pitch = pitches.pop() if len(lengths) == len(pitches) == 1 else 0
+        """From one run to the next, if they are equal and evenly spaced."""
+
+    def meets(self, other: "Footprint", distance: int) -> bool:
+        """Whether they share a byte when `other` lies `distance` past this one, given that their spans overlap."""
+        if self.dense or other.dense:
+            strided, run, distance = (other, self, -distance) if self.dense else (self, other, distance)
+            return strided.starts[bisect_right(strided.ends, run.start + distance)] < run.end + distance
+        if not self.pitch or self.pitch != other.pitch:
+            return overlap(self, other, distance) is not None
+        # StraightRun j of the other meets run i of this one for the values of i - j between these two.
+        lowest = (other.start + distance - self.ends[0]) // self.pitch + 1
+        highest = (other.ends[0] + distance - self.start - 1) // self.pitch
+        return max(lowest, 1 - len(other.starts)) <= min(highest, len(self.starts) - 1)
 
     @cached_property
     def elements(self) -> NDArray[np.intp]:
@@ -73,13 +89,13 @@ class Footprint:
 
 
 @lru_cache(maxsize=2048)
-def footprint(layout: tuple[Any, ...], mask: int | None = None) -> Footprint:
+def footprint(layout: ViewLayout, mask: int | None = None) -> Footprint:
     """`layout` is `layout_of(view)`; bit c of `mask` selects column c."""
     return Footprint(View(Space.GM, 0, *layout), mask)
 
 
-def contiguous(size_bytes: int) -> Footprint:
-    return footprint((UINT8, 1, size_bytes, size_bytes))
+def contiguous(size_bytes: int) -> ViewLayout:
+    return layout_of(View(Space.GM, 0, UINT8, 1, size_bytes, size_bytes))
 
 
 @lru_cache(maxsize=16384)

@@ -2,20 +2,21 @@
 
 from typing import NamedTuple
 
+from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import FRACTAL_ROWS, Pipe, Space, ceil_div
 from ascend_sim.hazards.clocks import Clock, PipeLane
 from ascend_sim.hazards.footprints import overlap
 from ascend_sim.hazards.regions import Access, ByteRegion
 from ascend_sim.hazards.report import Tally, byte_range, site
-from ascend_sim.isa.findings import Finding
-from ascend_sim.isa.instructions import Mmad, Move
+from ascend_sim.isa.instructions import Atomic, Mmad, Move, ScalarWork, Vector
 from ascend_sim.isa.location import Where, without_callers
-from ascend_sim.isa.program import Program
+from ascend_sim.isa.program import CoreStream, Program
 
 SMALL_MMAD_FRACTALS = 10
 """An Mmad with fewer fractals of output is still in the cube when the next one starts."""
 _MOST_NEIGHBOURS = 64
 """With more neighbours than this, pruning them costs less than going through them."""
+_SCALAR, _VECTOR = Pipe.SCALAR, Pipe.VECTOR
 
 
 class RaceSide(NamedTuple):
@@ -23,119 +24,144 @@ class RaceSide(NamedTuple):
     region: ByteRegion
     writes: bool
 
+    @property
+    def verb(self) -> str:
+        return "write" if self.writes else "read"
 
-class RivalStores(NamedTuple):
-    """A race between plain stores of two cores, which is harmless if they store the same bytes."""
+    def nearness(self, lane: PipeLane) -> tuple[int, ...]:
+        """Of several causes only the nearest is named: the flag that orders it orders what came before it too."""
+        region = self.region
+        return self.access.lane is not lane, self.access.order, self.writes, -region.start, region.end
 
-    race: Finding
-    lines: frozenset[Where]
+    def shared_with(self, other: "RaceSide") -> tuple[int, str]:
+        """The first byte that both touch, and all of them in words."""
+        region = self.region
+        shared = overlap(region.footprint, other.region.footprint, other.region.address - region.address)
+        assert shared
+        start, end = region.address + shared.start, region.address + shared.end
+        some = "" if shared.size_bytes == end - start else f"{shared.size_bytes:,} of "
+        return start, f"{some}{byte_range(start, end)} of {region.memory.name}"
 
 
-def _is_atomic(access: Access) -> bool:
-    return type(access.instruction) is Move and access.instruction.atomic is not None
+def _atomic(access: Access) -> Atomic | None:
+    return access.instruction.atomic if type(access.instruction) is Move else None
 
 
-def _are_rival_stores(earlier: RaceSide, later: RaceSide) -> bool:
-    return earlier.access.lane.stream is not later.access.lane.stream and all(
-        side.writes and side.region.memory.space is Space.GM and not _is_atomic(side.access)
-        for side in (earlier, later)
-    )
+def is_poll(program: Program, earlier: RaceSide, later: RaceSide) -> bool:
+    """Cores that signal through memory meet there by design."""
+    polls = [side for side in (earlier, later) if side.access.instruction.where in program.polls]
+    meet = len(polls) == 2 or any(not side.writes for side in polls)
+    return meet and earlier.access.lane.stream is not later.access.lane.stream
 
 
 class Races:
-    def __init__(self, program: Program, tally: Tally) -> None:
+    def __init__(self, program: Program, chip: Chip, tally: Tally) -> None:
         self._program = program
         self._tally = tally
-        self._last_mmad: dict[PipeLane, Access] = {}
-        self._rivals: dict[tuple[object, ...], frozenset[Where]] = {}
+        self._vector_in_order = program.auto_sync or "vector_in_order" in chip.features
+        self.last_mmad: dict[PipeLane, Access] = {}
+        self.block_starts: dict[CoreStream, int] = {}
+        """For a core that has gone on to a further block, its place in the walk then."""
 
-    def check(self, access: Access, reads: list[ByteRegion], writes: list[ByteRegion]) -> None:
-        """Report what one instruction races with, and remember it."""
-        lane, atomic = access.lane, _is_atomic(access)
+    def check(self, access: Access, reads: list[ByteRegion], writes: list[ByteRegion]) -> bool:
+        """Report what one instruction races with, remember it, and say whether there was any race."""
+        lane, instruction, raced = access.lane, access.instruction, False
+        atomic = _atomic(access)
         for region in reads:
-            self._check(access, region, False, False)
+            raced |= self._check(access, region, False, None)
         for region in writes:
             if region.memory.unlinked is not None:
                 region.memory.link_all()
-            self._check(access, region, True, atomic)
+            raced |= self._check(access, region, True, atomic)
         for region in reads:
             region.reads[lane] = access
         for region in writes:
-            (region.atomics if atomic else region.writes)[lane] = access
+            if atomic and not region.memory.holder:
+                region.atomics[lane, atomic] = access
+                continue
+            region.writes[lane] = access
             if len(region.neighbours) > _MOST_NEIGHBOURS and region.footprint.dense and region.memory.holder:
                 region.memory.prune_under(region, {*reads, *writes})
-        if type(access.instruction) is Mmad:
-            self._last_mmad[lane] = access
+        if type(instruction) is Mmad:
+            self.last_mmad[lane] = access
+        return raced
 
-    def rival_stores(self) -> list[RivalStores]:
-        return [RivalStores(self._tally.finding("race", key), lines) for key, lines in self._rivals.items()]
-
-    def _check(self, access: Access, region: ByteRegion, writes: bool, atomic: bool) -> None:
+    def _check(self, access: Access, region: ByteRegion, writes: bool, atomic: Atomic | None) -> bool:
         lane = access.lane
-        unordered = []
+        stream, own, unordered = lane.stream, lane.clock.own, []
         for other in region.neighbours:
-            stores = other.writes.values()
-            for earlier in (*stores, *other.atomics.values()) if other.atomics and not atomic else stores:
-                if not lane.follows(earlier.lane, earlier.tick) and self._conflicts(earlier, access):
-                    unordered.append(RaceSide(earlier, other, True))
+            for writer, earlier in other.writes.items():
+                if writer.stream is stream:
+                    if earlier.tick <= own[writer.pipe] or (writer is lane and self._keeps_order(earlier, access)):
+                        continue
+                elif lane.follows(writer, earlier.tick):
+                    continue
+                unordered.append(RaceSide(earlier, other, True))
+            if other.atomics:
+                for (writer, kind), earlier in other.atomics.items():
+                    if kind != atomic and not lane.follows(writer, earlier.tick):
+                        unordered.append(RaceSide(earlier, other, True))
             if writes:
                 for reader, earlier in other.reads.items():
                     # Scalar has its value before it issues anything more.
-                    done = reader is lane or (reader.pipe is Pipe.SCALAR and reader.stream is lane.stream)
+                    done = reader is lane or (reader.pipe is _SCALAR and reader.stream is stream)
                     if not done and not lane.follows(reader, earlier.tick):
                         unordered.append(RaceSide(earlier, other, False))
-        if unordered:
-            self._report(unordered, RaceSide(access, region, writes))
+        if self.block_starts:
+            unordered += self._of_earlier_blocks(stream, region, writes, atomic)
+        return bool(unordered) and self._report(unordered, RaceSide(access, region, writes))
 
-    def _conflicts(self, earlier: Access, later: Access) -> bool:
-        """Whether a write that is not known to have finished can spoil a later access."""
-        lane = later.lane
-        if earlier.lane is not lane:
-            return True
-        if type(mmad := earlier.instruction) is Mmad:
-            fractals = ceil_div(mmad.dst.rows, FRACTAL_ROWS) * ceil_div(mmad.dst.cols, FRACTAL_ROWS)
-            return fractals < SMALL_MMAD_FRACTALS and self._last_mmad[lane] is earlier
-        # The compiler puts a barrier between dependent vector instructions.
-        return lane.pipe is not Pipe.VECTOR and lane.pipe is not Pipe.SCALAR
+    def _keeps_order(self, write: Access, later: Access) -> bool:
+        """Whether a pipe's later access is safe from its own write, which may not have finished."""
+        lane, first, second = later.lane, write.instruction, later.instruction
+        if type(first) is Mmad:
+            fractals = ceil_div(first.dst.rows, FRACTAL_ROWS) * ceil_div(first.dst.cols, FRACTAL_ROWS)
+            return fractals >= SMALL_MMAD_FRACTALS or self.last_mmad[lane] is not write
+        if lane.pipe is not _VECTOR or self._vector_in_order:
+            return lane.pipe is _VECTOR or lane.pipe is _SCALAR
+        # A call's use of its scratch buffer is one with the call.
+        scratch = any(type(each) is Vector and each.op == "scratch" for each in (first, second))
+        return scratch and first.where == second.where
 
-    def _report(self, unordered: list[RaceSide], later: RaceSide) -> None:
-        """Name only the nearest cause: the flag that orders it orders what came before it too."""
-        lane = later.access.lane
-        rivals = {each.access.instruction.where: each for each in unordered if _are_rival_stores(each, later)}
-        for earlier in rivals.values():
-            lines = frozenset(each.access.instruction.where for each in (earlier, later))
-            self._rivals[self._count(earlier, later, rivals=True)] = lines
-        if others := [each for each in unordered if not _are_rival_stores(each, later)]:
-            earlier = max(others, key=lambda each: (each.access.lane is not lane, each.access.order))
-            self._count(earlier, later)
-            if (first := earlier.access).lane.stream is lane.stream:
-                # Go on as if the flag were there, so that one missing flag is one finding.
-                lane.clock = lane.clock.joined(Clock(first.clock.own).through(first.lane.pipe, first.tick))
+    def _of_earlier_blocks(
+        self, stream: CoreStream, region: ByteRegion, writes: bool, atomic: Atomic | None
+    ) -> list[RaceSide]:
+        """Blocks that share a core here need not do so on the chip."""
+        sides = []
+        for other in region.neighbours:
+            stores = [*other.writes.values(), *(each for (_, kind), each in other.atomics.items() if kind != atomic)]
+            sides += [RaceSide(each, other, True) for each in stores]
+            sides += [RaceSide(each, other, False) for each in other.reads.values() if writes]
+        start = self.block_starts.get(stream, 0)
+        return [side for side in sides if side.access.lane.stream is stream and side.access.order < start]
 
-    def _count(self, earlier: RaceSide, later: RaceSide, rivals: bool = False) -> tuple[object, ...]:
-        ends = frozenset((side.access.instruction.where, side.access.lane.pipe) for side in (earlier, later))
-        if not rivals:  # the numbers excuse each pair of those by itself
-            ends = frozenset((without_callers(where), pipe) for where, pipe in ends)
-        key = ends, later.region.memory.space, rivals, earlier.access.lane.stream is later.access.lane.stream
-        self._tally.add("race", key, later.access.lane.stream.core, lambda: self._explain(earlier, later))
-        return key
+    def _report(self, unordered: list[RaceSide], later: RaceSide) -> bool:
+        lane, memory = later.access.lane, later.region.memory
+        if not (unordered := [each for each in unordered if not is_poll(self._program, each, later)]):
+            return False
+        earlier = max(unordered, key=lambda each: each.nearness(lane))
+        first, one_core = earlier.access, earlier.access.lane.stream is lane.stream
+        ends = frozenset((without_callers(each.instruction.where), each.lane.pipe) for each in (first, later.access))
+        self._tally.add("race", (ends, memory.space, one_core), lane.stream.core, lambda: self._explain(earlier, later))
+        if one_core and memory.holder:
+            # Go on as if the flag were there, so that one missing flag is one finding.
+            lane.clock = lane.clock.joined(Clock(first.clock.own).through(first.lane.pipe, first.tick))
+        return True
 
     def _explain(self, earlier: RaceSide, later: RaceSide) -> tuple[Where, str]:
-        first, second, region = earlier.access, later.access, later.region
-        shared = overlap(region.footprint, earlier.region.footprint, earlier.region.address - region.address)
-        assert shared
-        start, end = region.address + shared.start, region.address + shared.end
-        span = byte_range(start, end)
-        span = span if shared.size_bytes == end - start else f"{shared.size_bytes:,} of {span}"
+        first, second = earlier.access, later.access
+        start, span = later.shared_with(earlier)
         here, there = site(second.lane, second.tick), site(first.lane, first.tick)
-        verbs = ["write" if side.writes else "read" for side in (later, earlier)]
-        other = first.lane.pipe.label
+        other, remedy = first.lane.pipe.label, _remedy(earlier, later)
         if first.lane.stream is not second.lane.stream:
             other += f" of {first.lane.stream.core}"
+        elif first.order < self.block_starts.get(first.lane.stream, first.order):
+            other += " of an earlier block"
+            remedy = "the chip runs blocks on any core and in any order, so give each its own part"
         return here.where, (
-            f"{verbs[0]} after {verbs[1]} on {span} of {region.memory.name}{self._holder_of(region, start)}:"
-            f" {second.lane.pipe.label} of {second.lane.stream.core} {verbs[0]}s them at {here}, and nothing makes it"
-            f" wait for the {verbs[1]} by {other} at {there}; {_remedy(earlier, later)}"
+            f"{later.verb} after {earlier.verb} on {span}{self._holder_of(later.region, start)}:"
+            f" {second.lane.pipe.label} of {second.lane.stream.core} {later.verb}s them at {here}, and nothing makes it"
+            f" wait for the {earlier.verb} by {other} at {there}; {remedy}"
         )
 
     def _holder_of(self, region: ByteRegion, address: int) -> str:
@@ -148,9 +174,13 @@ class Races:
 
 
 def _remedy(earlier: RaceSide, later: RaceSide) -> str:
-    source, target = earlier.access.lane, later.access.lane
-    if _are_rival_stores(earlier, later):
-        return "give each core its own part, combine them with set_atomic_add, or put sync_all between them"
+    source, target, in_global = earlier.access.lane, later.access.lane, later.region.memory.space is Space.GM
+    if source.stream is not target.stream and in_global and earlier.writes and later.writes:
+        first, second = _atomic(earlier.access), _atomic(later.access)
+        if first and second:
+            return f"an atomic {first} and an atomic {second} depend on their order, so put sync_all between them"
+        if not first and not second:
+            return "give each core its own part, combine them with set_atomic_add, or put sync_all between them"
     if source.stream.core.group != target.stream.core.group:
         return "put sync_all between them, or a cross-core flag of mode 0"
     if source.stream is not target.stream:
@@ -159,9 +189,14 @@ def _remedy(earlier: RaceSide, later: RaceSide) -> str:
             f" afterwards and cross_core_wait_flag on {target.stream.core} beforehand"
         )
     if source is target:
-        return f"put pipe_barrier(PIPE_{source.pipe.letter}) between them"
+        off = "auto_sync is off, so " if source.pipe is _VECTOR else ""
+        return f"{off}put pipe_barrier(PIPE_{source.pipe.letter}) between them"
     flag = f"put set_flag and wait_flag of {source.pipe.letter}_{target.pipe.letter} between them"
-    no_queue_does_it = later.region.memory.space is Space.GM or Pipe.SCALAR in (source.pipe, target.pipe)
-    if no_queue_does_it or earlier.writes == later.writes:
+    if any(
+        type(each) is ScalarWork and each.via == "pointer"
+        for each in (earlier.access.instruction, later.access.instruction)
+    ):
+        return f"the compiler does not order what goes through a pointer, so {flag}"
+    if in_global or _SCALAR in (source.pipe, target.pipe) or earlier.writes == later.writes:
         return flag
     return f"{flag}, or a TQue's {'enque and deque' if earlier.writes else 'free_tensor and alloc_tensor'}"

@@ -1,19 +1,21 @@
 """Memory as the distinct regions that instructions name, each linked once to those it shares bytes with."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
+from typing import Any
 
 from msgspec import Struct
 
-from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Space
 from ascend_sim.hazards.clocks import Clock, PipeLane
-from ascend_sim.hazards.footprints import Footprint, contiguous, footprint, layout_of, overlap
-from ascend_sim.isa.instructions import Instruction
-from ascend_sim.isa.program import Allocation, Bases, CoreStream, Program
-from ascend_sim.isa.view import OWN_CORE, View
+from ascend_sim.hazards.footprints import ViewLayout, contiguous, footprint
+from ascend_sim.isa.instructions import Atomic, Instruction
+from ascend_sim.isa.program import CoreStream
 
 _GM = Space.GM
 _SMALLEST_BUCKET_BITS = 6
+
+RegionKey = tuple[int, ViewLayout, int | None]
+"""An address in its buffer or tensor, a layout and a mask."""
 
 
 class Access(Struct, gc=False):
@@ -33,43 +35,46 @@ class ByteRegion:
         "writes", "written",
     )  # fmt: skip
 
-    def __init__(self, memory: "TrackedMemory", key: Hashable, address: int, shape: Footprint) -> None:
+    def __init__(self, memory: "TrackedMemory", key: RegionKey) -> None:
+        address, layout, mask = self.key = key
         self.memory = memory
-        self.key = key
         self.address = address
         """Counted from the start of the buffer or tensor, as are `start` and `end`."""
-        self.footprint = shape
+        self.footprint = shape = footprint(layout, mask)
         self.start, self.end = address + shape.start, address + shape.end
         self.inside = self.start >= 0 and self.end <= memory.size_bytes
         self.neighbours: list[ByteRegion] = []
         """The regions that share a byte with it, itself included."""
         self.reads: dict[PipeLane, Access] = {}
         self.writes: dict[PipeLane, Access] = {}
-        self.atomics: dict[PipeLane, Access] = {}
-        self.written = memory.space is _GM
-        """Every byte is known to hold a value. False says nothing."""
+        self.atomics: dict[tuple[PipeLane, Atomic], Access] = {}
+        self.written = memory.space is _GM or not self.inside or not shape.starts
+        """Every byte is known to hold a value, or it is reported as out of bounds alone. False says nothing."""
 
 
 class TrackedMemory:
     """One core's local buffer, or one tensor in global memory."""
 
-    def __init__(
-        self, name: str, space: Space, size_bytes: int, holder: CoreStream | None, regions: dict[Hashable, ByteRegion]
-    ) -> None:
+    def __init__(self, name: str, space: Space, size_bytes: int, holder: CoreStream | None = None) -> None:
         self.name = name
         self.space = space
         self.size_bytes = size_bytes
         self.holder = holder
-        self.regions = regions
-        self.unlinked: list[ByteRegion] | None = []
-        """Its regions until its first write. An input that is only ever read needs no links."""
+        self.shared = False
+        """It is a local buffer that another core has touched."""
+        self.regions: dict[RegionKey, ByteRegion] = {}
+        self.remembered: dict[int, Any] = {}
+        """A cache that holds some of its regions, and so is emptied when any is forgotten."""
+        self.unlinked: list[ByteRegion] | None = None if holder else []
+        """A tensor's regions until its first write. An input that is only ever read needs no links."""
         self._buckets: dict[int, dict[int, list[ByteRegion]]] = {}
         """By the power of two that a region's span fits in, then by its start in those units."""
 
-    def add(self, key: Hashable, address: int, shape: Footprint) -> ByteRegion:
-        region = self.regions[key] = ByteRegion(self, key, address, shape)
-        if region.inside and shape.starts:
-            self._link(region) if self.unlinked is None else self.unlinked.append(region)
+    def region(self, key: RegionKey) -> ByteRegion:
+        if (region := self.regions.get(key)) is None:
+            region = self.regions[key] = ByteRegion(self, key)
+            if region.inside and region.footprint.starts:
+                self._link(region) if self.unlinked is None else self.unlinked.append(region)
         return region
 
     def link_all(self) -> None:
@@ -84,19 +89,24 @@ class TrackedMemory:
             for other in write.neighbours
             if other not in kept and (other.footprint.dense or (write.start <= other.start and other.end <= write.end))
         ]
-        self._forget(set(gone))
+        self.forget(set(gone))
         for other in gone:
             for start, end in ((other.start, write.start), (write.end, other.end)):
                 if start < end:
-                    rest = self.add(object(), start, contiguous(end - start))
-                    rest.reads, rest.writes = dict(other.reads), dict(other.writes)
+                    rest = self.region((start, contiguous(end - start), None))
+                    for latest, accesses in ((rest.reads, other.reads), (rest.writes, other.writes)):
+                        for lane, access in accesses.items():
+                            if latest.setdefault(lane, access).tick < access.tick:
+                                latest[lane] = access
 
-    def _forget(self, regions: set[ByteRegion]) -> None:
+    def forget(self, regions: set[ByteRegion]) -> None:
+        self.remembered.clear()
         for other in {other for region in regions for other in region.neighbours} - regions:
             other.neighbours = [each for each in other.neighbours if each not in regions]
         for region in regions:
             del self.regions[region.key]
-            self._bucket(region).remove(region)
+            if region.neighbours:
+                self._bucket(region).remove(region)
 
     def _bucket(self, region: ByteRegion) -> list[ByteRegion]:
         bits = max(_SMALLEST_BUCKET_BITS, (region.end - region.start - 1).bit_length())
@@ -115,50 +125,8 @@ class TrackedMemory:
             for other in bucket:
                 if other.start >= end or other.end <= start:
                     continue
-                both_dense = shape.dense and other.footprint.dense
-                if both_dense or overlap(shape, other.footprint, other.address - region.address):
+                if shape.meets(other.footprint, other.address - region.address):
                     region.neighbours.append(other)
                     other.neighbours.append(region)
         region.neighbours.append(region)
         self._bucket(region).append(region)
-
-
-class RegionFinder:
-    """Finds the region that a view names."""
-
-    def __init__(self, program: Program, chip: Chip) -> None:
-        self._program = program
-        self._chip = chip
-        self._local: dict[tuple[CoreStream, Space], TrackedMemory] = {}
-        self._tensors: dict[Allocation | None, TrackedMemory] = {}
-        self._global: dict[Hashable, ByteRegion] = {}
-
-    def region(self, stream: CoreStream, view: View, bases: Bases, mask: int | None = None) -> ByteRegion:
-        layout, space = layout_of(view), view.space
-        if space is _GM:
-            address = bases[view.base] + view.address
-            key = address, layout, mask
-            return self._global.get(key) or self._add_global(key, address, footprint(layout, mask))
-        if view.owner != OWN_CORE:
-            stream = self._program.holder(stream, view.owner)
-        if (memory := self._local.get((stream, space))) is None:
-            memory = self._local[stream, space] = TrackedMemory(
-                space.upper(), space, self._chip.capacity(space), stream, {}
-            )
-        key = view.address, layout, mask
-        return memory.regions.get(key) or memory.add(key, view.address, footprint(layout, mask))
-
-    def _add_global(self, key: Hashable, address: int, shape: Footprint) -> ByteRegion:
-        tensor = self._nearest_tensor(address)
-        if tensor not in self._tensors:
-            name, size = (tensor.name, tensor.size_bytes) if tensor else ("GM", 0)
-            self._tensors[tensor] = TrackedMemory(name, _GM, size, None, self._global)
-        return self._tensors[tensor].add(key, address - (tensor.address if tensor else 0), shape)
-
-    def _nearest_tensor(self, address: int) -> Allocation | None:
-        """An address in the gap between two tensors has overrun one or underrun the other."""
-        if not self._program.allocations:
-            return None
-        tensor = self._program.allocation_at(address)
-        past = address - tensor.address - tensor.size_bytes
-        return tensor if past < 0 else self._program.allocation_at(address + past)

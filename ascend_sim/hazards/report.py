@@ -1,16 +1,15 @@
 """Turning many occurrences of one fault into one finding, at the user's line."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cache, reduce
 from typing import Literal, NamedTuple
 
 from ascend_sim.hazards.clocks import PipeLane
 from ascend_sim.isa.findings import Finding
-from ascend_sim.isa.instructions import Instruction
 from ascend_sim.isa.location import Where, as_chain, called_from, place
-from ascend_sim.isa.program import Call, Core, Node, Repeat
+from ascend_sim.isa.program import Body, Call, Core, CoreStream, Program, Repeat
 
 
 def byte_range(start: int, end: int) -> str:
@@ -31,42 +30,59 @@ class Site(NamedTuple):
         return f"{place(self.where)} (round {self.round}{inside}{called})"
 
 
-def _with_calls(nodes: list[Node], calls: tuple[Where, ...]) -> Iterator[tuple[Instruction, tuple[Where, ...]]]:
-    """Each instruction in turn, with the calls of the templates that hold it, outwards."""
-    for node in nodes:
-        if isinstance(node, Call | Repeat):
-            inner = (node.where, *calls) if isinstance(node, Call) and not node.folded else calls
-            for _ in range(node.count):
-                yield from _with_calls(node.body.nodes, inner)
-        else:
-            yield node, calls
-
-
 def site(lane: PipeLane, tick: int) -> Site:
-    """Reads the stream again, so that a clean run pays nothing for keeping track."""
-    rounds: Counter[tuple[Where, type]] = Counter()
-    for instruction, calls in _with_calls(lane.stream.nodes, ()):
-        if instruction.pipe is lane.pipe:
-            key = instruction.where, type(instruction)
+    """Looks the instruction up in its stream, so that a clean run pays nothing for keeping track."""
+
+    @cache
+    def runs_in(body: Body) -> Counter[Hashable]:
+        runs: Counter[Hashable] = Counter()
+        for instruction, times in Program([CoreStream(lane.stream.core, body.nodes)]).census():
+            if instruction.pipe is lane.pipe:
+                runs[instruction.where, type(instruction)] += times
+        return runs
+
+    rounds: Counter[Hashable] = Counter()
+    passed: Counter[Body] = Counter()
+    calls: list[Where] = []
+    nodes = iter(lane.stream.nodes)
+    while True:
+        if isinstance(node := next(nodes), Call | Repeat):
+            length = runs_in(node.body).total()
+            whole = min(node.count, (tick - 1) // length) if length else node.count
+            passed[node.body] += whole
+            tick -= whole * length
+            if whole < node.count:
+                nodes = iter(node.body.nodes)
+                if isinstance(node, Call) and not node.folded:
+                    calls.insert(0, node.where)
+        elif node.pipe is lane.pipe:
+            key = node.where, type(node)
             if not (tick := tick - 1):
-                return Site(reduce(called_from, calls, instruction.where), rounds[key])
+                before = rounds[key] + sum(times * runs_in(body)[key] for body, times in passed.items())
+                return Site(reduce(called_from, calls, node.where), before)
             rounds[key] += 1
-    raise AssertionError("a tick beyond the end of its stream")
 
 
-@dataclass
-class _Fault:
+@dataclass(eq=False)
+class Fault:
     code: str
     severity: Literal["error", "warning"]
     where: Where
     message: str
-    count: int = 0
-    cores: set[Core] = field(default_factory=set)
+    counts: Counter[Core] = field(default_factory=Counter)
+
+    def finding(self) -> Finding:
+        total = self.counts.total()
+        cores = f" on {len(self.counts)} cores" if len(self.counts) > 1 else ""
+        count = f" ({total:,} times{cores})" if total > 1 else ""
+        return Finding.at(self.where, self.code, self.severity, self.message + count)
 
 
+@dataclass
 class Tally:
-    def __init__(self) -> None:
-        self._faults: dict[tuple[str, Hashable], _Fault] = {}
+    faults: dict[tuple[str, Hashable], Fault] = field(default_factory=dict)
+    log: Counter[Fault] | None = None
+    """If there is one, it counts each occurrence too."""
 
     def add(
         self,
@@ -77,16 +93,8 @@ class Tally:
         severity: Literal["error", "warning"] = "error",
     ) -> None:
         """Count one occurrence. Only the first with each code and key is explained."""
-        if (fault := self._faults.get((code, key))) is None:
-            fault = self._faults[code, key] = _Fault(code, severity, *explain())
-        fault.count += 1
-        fault.cores.add(core)
-
-    def finding(self, code: str, key: Hashable) -> Finding:
-        fault = self._faults[code, key]
-        cores = f" on {len(fault.cores)} cores" if len(fault.cores) > 1 else ""
-        count = f" ({fault.count:,} times{cores})" if fault.count > 1 else ""
-        return Finding.at(fault.where, code, fault.severity, fault.message + count)
-
-    def findings(self) -> list[Finding]:
-        return [self.finding(*key) for key in self._faults]
+        if (fault := self.faults.get((code, key))) is None:
+            fault = self.faults[code, key] = Fault(code, severity, *explain())
+        fault.counts[core] += 1
+        if self.log is not None:
+            self.log[fault] += 1

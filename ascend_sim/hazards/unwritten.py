@@ -16,6 +16,9 @@ from ascend_sim.hazards.report import Tally, byte_range, site
 from ascend_sim.isa.instructions import Mmad, Move, ScalarWork, Vector
 from ascend_sim.isa.location import Where, place, without_callers
 
+PackedMarks = tuple[bytes, bytes]
+"""A buffer's marks as runs: their values, and their lengths."""
+
 
 class _Missing(NamedTuple):
     """The unwritten bytes of one operand."""
@@ -42,6 +45,8 @@ class Unwritten:
     def __init__(self, tally: Tally) -> None:
         self._tally = tally
         self._marks: dict[TrackedMemory, Marks] = {}
+        self._packed: dict[TrackedMemory, PackedMarks] = {}
+        """For the buffers that have not changed since they were packed."""
         self._numbers: dict[Hashable, int] = {}
         self._origins: list[str | _FirstUse] = [""]
         """By number: how bytes came to be where they are, or the computation that first used them."""
@@ -67,9 +72,32 @@ class Unwritten:
             self._put(writes[0], np.full(writes[0].footprint.elements.shape, story, np.uint16))
             return
         for region in writes:
-            if not region.written:
+            if not region.inside or not (region.written or self._is_written(region)):
                 self._fill(region)
                 self._mark_padding(access, region)
+
+    def forget(self, memory: TrackedMemory) -> None:
+        """Nothing in it counts as written any more."""
+        self._marks.pop(memory, None)
+        self._changed(memory)
+
+    def packed(self, memory: TrackedMemory) -> PackedMarks:
+        if memory not in self._packed:
+            known = self._bytes(memory)
+            starts = np.flatnonzero(np.r_[True, known[1:] != known[:-1]][: len(known)])
+            self._packed[memory] = known[starts].tobytes(), np.diff(starts, append=len(known)).tobytes()
+        return self._packed[memory]
+
+    def unpack(self, memory: TrackedMemory, packed: PackedMarks) -> None:
+        if self._packed.get(memory) != packed:
+            self._marks[memory] = np.frombuffer(packed[0], np.uint16).repeat(np.frombuffer(packed[1], np.intp))
+            self._changed(memory)
+            self._packed[memory] = packed
+
+    def _changed(self, memory: TrackedMemory) -> None:
+        self._packed.pop(memory, None)
+        for region in memory.regions.values():
+            region.written = not region.neighbours
 
     def _bytes(self, memory: TrackedMemory) -> Marks:
         if memory not in self._marks:
@@ -77,14 +105,14 @@ class Unwritten:
         return self._marks[memory]
 
     def _is_written(self, region: ByteRegion) -> bool:
-        """A region out of bounds is reported as that alone."""
-        region.written = not region.inside or not region.footprint.starts
-        if not region.written:
-            region.written = self._bytes(region.memory)[region.start :][region.footprint.index].min() == WRITTEN
+        region.written = int(self._bytes(region.memory)[region.start :][region.footprint.index].min()) == WRITTEN
         return region.written
 
     def _fill(self, region: ByteRegion) -> None:
+        if region.memory.space is Space.GM:
+            return
         known = self._bytes(region.memory)
+        self._packed.pop(region.memory, None)
         if not region.inside:
             known[max(0, region.start) : max(0, region.end)] = WRITTEN
         elif region.footprint.starts:
@@ -133,7 +161,7 @@ class Unwritten:
                     self._report(access, source, "stores to global memory")
             elif target.inside and (garbage or not source.written):
                 self._put(target, self._copied(access, move, source, garbage))
-            elif not target.written:
+            elif not target.written or not target.inside:
                 self._fill(target)
 
     def _copied(self, access: Access, move: Move, source: ByteRegion, garbage: bool) -> Marks:

@@ -153,6 +153,8 @@ class SetFlag(Struct, frozen=True, gc=False, cache_hash=True):
     pipe: Pipe
     flag: Flag
     where: Where
+    takes_id: bool = False
+    """On the chip it takes the lowest free id of its event, and keeps that until its wait. A kernel's TQue does."""
 
 
 class WaitFlag(Struct, frozen=True, gc=False, cache_hash=True):

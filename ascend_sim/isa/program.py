@@ -12,7 +12,7 @@ from msgspec import Struct
 from ascend_sim.hardware.dtypes import DType
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.isa.findings import Finding
-from ascend_sim.isa.instructions import CrossFlag, Instruction, Scope, Where
+from ascend_sim.isa.instructions import CrossFlag, Flag, Instruction, Scope, Where
 from ascend_sim.isa.view import CUBE_CORE, OWN_CORE
 
 Bases = tuple[int, ...]
@@ -158,6 +158,8 @@ class Program:
     """Dependent vector instructions keep their order with no barrier between them. Off, only a barrier orders them."""
     polls: frozenset[Where] = frozenset()
     """The loads and reads with which cores poll global memory. They race with other cores' stores by design."""
+    granted: frozenset[Flag] = frozenset()
+    """The event ids that the kernel has asked its TPipe for. On the chip those keep clear of the queues' ids."""
 
     @cached_property
     def cores(self) -> list[Core]:

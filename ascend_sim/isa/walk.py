@@ -18,7 +18,8 @@ class Walk:
     """Each core runs in program order until it waits on another; a pipe at a wait is passed over meanwhile.
 
     With `take_turns` a core also gives way after each cross-core set. `on_hold` hears, in program order, of each
-    instruction that is queued instead of being yielded at once. Iterating raises KernelFault if the program hangs.
+    instruction that is queued instead of being yielded at once. `runs` gives what a stream has left to run, where its
+    caller takes care of some. Iterating raises KernelFault if the program hangs.
     """
 
     def __init__(
@@ -27,7 +28,9 @@ class Walk:
         queue_depth: int,
         on_hold: Callable[[CoreStream, Pipe], None] | None = None,
         take_turns: bool = False,
+        runs: Callable[[Cursor], Iterator[tuple[list[Instruction], Bases]]] | None = None,
     ) -> None:
+        self._runs = runs or (lambda cursor: straight_runs(cursor.stream.nodes))
         self._program = program
         self._on_hold = on_hold
         self._take_turns = take_turns
@@ -60,7 +63,7 @@ class Walk:
     def _run(self, cursor: Cursor) -> Iterator[WalkStep | None]:
         """The stream's steps, with None wherever it cannot go on."""
         stream, held, passes = cursor.stream, cursor.held, self._passes
-        for run, bases in straight_runs(stream.nodes):
+        for run, bases in self._runs(cursor):
             for instruction in run:
                 if not held and (type(instruction) not in _SYNC or passes(cursor, instruction)):
                     yield stream, instruction, bases

@@ -1,8 +1,9 @@
 """TPipe, TQue and TBuf. Queue calls plant flags in the pipes; they never block Scalar."""
 
 from collections import deque
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import prod
 from typing import Any
 
@@ -32,6 +33,10 @@ _START_ALIGN_BYTES = {
 }  # fmt: skip
 MAX_BUFFERS = 64
 _QUEUES_PER_CLIENT = 1 << 24
+_AT_VECCALC = (
+    "a TQue at VECCALC fails an assertion in the vendor's CPU mode, and on the chip it orders only MTE2 against MTE3;"
+    " use a TBuf for scratch, or a TQue at VECIN or VECOUT"
+)
 
 
 def reserved_bytes(space: Space, size_bytes: int) -> int:
@@ -66,19 +71,19 @@ def _pipes_between(src: TPosition, dst: TPosition) -> tuple[TPosition, Pipe, Pip
 class _ByLine(dict[Where, SetFlag | WaitFlag]):
     """The sets, or the waits, of one flag. Each line's is made once, which makes recording and folding quick."""
 
-    def __init__(self, kind: type[SetFlag | WaitFlag], flag: Flag) -> None:
-        self._kind, self._flag = kind, flag
+    def __init__(self, kind: type[SetFlag | WaitFlag], flag: Flag, takes_id: bool) -> None:
+        self._make: Callable[[Where], SetFlag | WaitFlag] = partial(WaitFlag, flag.target, flag)
+        if kind is SetFlag:
+            self._make = partial(SetFlag, flag.source, flag, takes_id=takes_id)
 
     def __missing__(self, line: Where) -> SetFlag | WaitFlag:
-        flag = self._flag
-        instruction = self[line] = self._kind(flag.source if self._kind is SetFlag else flag.target, flag, line)
-        return instruction
+        return self.setdefault(line, self._make(line))
 
 
-class _QueueFlags(dict[tuple[type[SetFlag | WaitFlag], Flag], _ByLine]):
+class _QueueFlags(dict[tuple[type[SetFlag | WaitFlag], Flag, bool], _ByLine]):
     """A launch's sets and waits, which its cores share."""
 
-    def __missing__(self, key: tuple[type[SetFlag | WaitFlag], Flag]) -> _ByLine:
+    def __missing__(self, key: tuple[type[SetFlag | WaitFlag], Flag, bool]) -> _ByLine:
         return self.setdefault(key, _ByLine(*key))
 
 
@@ -126,14 +131,19 @@ class TQue:
         self.depth = depth
         self._own_event_ids = own_event_ids
         self.name = name or f"TQue {pos.name}"
+        if pos is TPosition.VECCALC and not pipes:
+            pipes = Pipe.MTE2, Pipe.MTE3  # as any queue from UB to UB
+            report("queue_misuse", _AT_VECCALC, "warning")
         self.producer, self.consumer = pipes or _pipes_of(pos, core)
         number = core.client * _QUEUES_PER_CLIENT + core.queues
         core.queues += 1
         self._filled = Flag(self.producer, self.consumer, number, FlagKind.QUEUE, f"data in {self.name}")
         freed = Flag(self.consumer, self.producer, number, FlagKind.QUEUE, f"free buffer of {self.name}")
         self._flags = flags = core.launch.state(_QueueFlags)
-        self._set_filled, self._wait_filled = flags[SetFlag, self._filled], flags[WaitFlag, self._filled]
-        self._set_freed, self._wait_freed = flags[SetFlag, freed], flags[WaitFlag, freed]
+        self._takes_ids = takes = own_event_ids and not name  # the library names its queues, and minds their ids
+        self._set_filled, self._wait_filled = flags[SetFlag, self._filled, takes], flags[WaitFlag, self._filled, takes]
+        self._set_freed, self._wait_freed = flags[SetFlag, freed, takes], flags[WaitFlag, freed, takes]
+        self._start_free = flags[SetFlag, freed, False]
         self.buffers: list[LocalTensor] = []
         self._index: dict[int, int] = {}
         self._free: deque[int] = deque()
@@ -170,7 +180,7 @@ class TQue:
         for index, buffer in enumerate(buffers):
             buffer.origin = Origin(self.position, self.name, buffer.address + buffer.size_bytes, index, self._free)
         # Every buffer starts free, so a loop's first round is like its others.
-        core.nodes += [self._set_freed[where()]] * len(buffers)
+        core.nodes += [self._start_free[where()]] * len(buffers)
 
     def tensor(self, index: int, dtype: DType) -> LocalTensor:
         """Buffer number `index`, whoever holds it."""
@@ -194,7 +204,7 @@ class TQue:
 
     def _between(self, kind: type[SetFlag | WaitFlag], src: TPosition, dst: TPosition) -> _ByLine:
         _, producer, consumer = _pipes_between(src, dst)
-        return self._flags[kind, replace(self._filled, source=producer, target=consumer)]
+        return self._flags[kind, replace(self._filled, source=producer, target=consumer), self._takes_ids]
 
     def alloc_tensor(self, dtype: DType | LocalTensor | None = None, tensor: LocalTensor | None = None) -> LocalTensor:
         """A free buffer, once the pipe that empties it is done. Given a `tensor` in place of a dtype, it fills that."""
@@ -250,7 +260,7 @@ class TQue:
         """Wait for the buffers that were freed, and give their event ids back."""
         core, event, line = self._core, (self.consumer, self.producer), where()
         core.nodes += [self._wait_freed[line]] * len(self._free)
-        core.nodes += [self._set_freed[line]] * len(self._free)
+        core.nodes += [self._start_free[line]] * len(self._free)
         core.event_ids[event] = core.event_ids.get(event, 0) - (len(self.buffers) if self._own_event_ids else 0)
         self._own_event_ids = False
         if max(core.event_ids.values()) <= core.chip.event_ids:
@@ -370,7 +380,10 @@ class TPipe:
         taken = {number for pipes, number in core.allocated_events if pipes == event.value}
         if len(taken) + core.event_ids.get(event.value, 0) >= core.chip.event_ids:
             fault("too_many_events", f"all {core.chip.event_ids} ids of {event.name} are taken; release one first")
-        return min(set(range(core.chip.event_ids)) - taken)
+        number = min(set(range(core.chip.event_ids)) - taken)
+        source, target = event.value
+        core.launch.program.granted |= {Flag(source, target, number)}
+        return number
 
     def alloc_event_id(self, event: HardEvent = HardEvent["V_S"]) -> int:
         """The lowest id that is not allocated. It is taken until `release_event_id`."""

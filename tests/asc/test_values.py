@@ -8,11 +8,11 @@ from lang.harness import POS, attempt, codes, drain, noise, run
 
 def test_a_launch_input_steers_the_kernel():
     def kernel(dst, sizes):
-        dst.set_value(asc.get_block_idx(), sum(range(sizes.get_value(asc.get_block_idx()))))
+        dst.set_value(16 * asc.get_block_idx(), sum(range(sizes.get_value(asc.get_block_idx()))))
 
-    dst = np.zeros(3, np.float32)
+    dst = np.zeros(48, np.float32)  # a cache line for each block
     run(kernel, dst, np.int64([3, 0, 5]), blocks=3)
-    assert list(dst) == [3, 0, 10]
+    assert list(dst[::16]) == [3, 0, 10]
 
 
 def test_values_that_the_core_computed_and_stored_are_fresh():
@@ -26,6 +26,7 @@ def test_values_that_the_core_computed_and_stored_are_fresh():
         drain()
         asc.data_copy(data, local, 64)
         drain()
+        asc.data_cache_clean_and_invalid(entire_type=asc.CacheLine.SINGLE_CACHE_LINE, dst=data)
         seen += [data(0), data.get_value(offset=1)]
 
     data = noise(64, np.float32)

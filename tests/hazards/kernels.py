@@ -23,6 +23,10 @@ def codes(result):
     return [finding.code for finding in result.findings]
 
 
+def errors(result):
+    return [finding.code for finding in result.findings if finding.severity == "error"]
+
+
 def source_of(finding):
     return linecache.getline(finding.file, finding.line).strip()
 

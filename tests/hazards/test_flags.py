@@ -158,3 +158,20 @@ def drains_before_the_set():
 def test_a_wait_that_keeps_its_own_set_from_being_issued_is_a_cycle():
     (hang,) = run(drains_before_the_set).findings
     assert "1 set against 1 wait" in hang.message and "cycle" in hang.message
+
+
+@mixed_kernel
+def signals_twice(waits):
+    if asc.ascend_is_aic():
+        for _ in range(2):
+            asc.cross_core_set_flag(3, 2, PipeID.PIPE_FIX)
+    else:
+        for _ in range(waits):
+            asc.cross_core_wait_flag(3)
+
+
+def test_a_cross_core_set_that_is_never_waited_for_is_a_warning():
+    (left,) = run(signals_twice, 1).findings
+    assert (left.code, left.severity) == ("flag_left_set", "warning")
+    assert "the last one of the sets of cross-core flag 3 by cube 0" in left.message
+    assert codes(run(signals_twice, 2)) == []

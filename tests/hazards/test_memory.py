@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from ascend_sim import asc
 from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32, INT8
 from ascend_sim.hardware.units import Space
-from ascend_sim.hazards.footprints import footprint, layout_of
+from ascend_sim.hazards.footprints import layout_of
 from ascend_sim.hazards.regions import TrackedMemory
 from ascend_sim.isa.view import View
 from hazards.kernels import (
@@ -36,10 +36,10 @@ def bytes_of(view):
 @seeded(40)
 @given(st.lists(views, min_size=8, max_size=16))
 def test_regions_are_linked_just_when_they_share_a_byte(some):
-    memory = TrackedMemory("UB", Space.UB, 1 << 20, None, {})
+    memory = TrackedMemory("UB", Space.UB, 1 << 20)
     regions = {}
     for index, view in enumerate(some):
-        regions[memory.add(index, view.address, footprint(layout_of(view)))] = bytes_of(view)
+        regions[memory.region((view.address, layout_of(view), None))] = bytes_of(view)
         if index == 3:
             memory.link_all()
     for region, touched in regions.items():
@@ -62,3 +62,17 @@ def test_an_access_out_of_bounds_is_one_finding(start, span, numerics):
     (finding,) = run(copies_through, x, out, start, 64, 64, numerics=numerics, blocks=1).findings
     assert finding.code == "out_of_bounds"
     assert f"bytes {span} of x, which has 256" in finding.message
+
+
+evenly_spaced = st.builds(
+    View, st.just(Space.UB), st.integers(0, 200), st.just(INT8), st.integers(1, 6), st.integers(1, 24), st.just(24)
+)
+
+
+@seeded(200)
+@given(evenly_spaced, evenly_spaced)
+def test_columns_of_one_pitch_are_linked_just_when_they_share_a_byte(first, second):
+    memory = TrackedMemory("UB", Space.UB, 1 << 20)
+    one, other = (memory.region((view.address, layout_of(view), None)) for view in (first, second))
+    memory.link_all()
+    assert (one in other.neighbours) == bool(bytes_of(first) & bytes_of(second))

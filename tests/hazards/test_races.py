@@ -17,6 +17,7 @@ from hazards.kernels import (
     Pos,
     codes,
     cube_kernel,
+    errors,
     fractals,
     integers,
     local,
@@ -25,6 +26,7 @@ from hazards.kernels import (
     order,
     run,
     source_of,
+    store,
     tensor,
 )
 
@@ -141,8 +143,8 @@ def issued_around_a_wait(x, before):
 
 
 def test_a_wait_on_scalar_orders_only_what_is_issued_after_it():
-    assert codes(run(issued_around_a_wait, floats(), True, chip="950")) == ["race"]
-    assert codes(run(issued_around_a_wait, floats(), False, chip="950")) == []
+    assert errors(run(issued_around_a_wait, floats(), True, chip="950")) == ["race"]
+    assert errors(run(issued_around_a_wait, floats(), False, chip="950")) == []
 
 
 @asc.jit
@@ -260,3 +262,82 @@ def test_reading_c_before_an_asynchronous_matmul_has_answered_names_both_of_the_
     (race,) = run(reads_c_after_matmul, *arguments, False).findings
     assert race.file == __file__ and race.message.count(" at test_races.py:") == 2
     assert codes(run(reads_c_after_matmul, *arguments, True)) == []
+
+
+@asc.jit
+def two_kinds_of_atomic(out, second):
+    buffer = local(asc.float32, Pos.VECOUT)
+    asc.duplicate(buffer, 1.0, 64)
+    order(Event.V_MTE3)
+    (second if asc.get_block_idx() else asc.set_atomic_add)(asc.float32)
+    asc.data_copy(tensor(out), buffer, 64)
+    asc.set_atomic_none()
+
+
+def test_an_atomic_add_races_with_an_atomic_max():
+    (race,) = run(two_kinds_of_atomic, floats(), asc.set_atomic_max, blocks=2).findings
+    assert "an atomic add and an atomic max" in race.message
+    assert codes(run(two_kinds_of_atomic, floats(), asc.set_atomic_add, blocks=2)) == []
+
+
+def vector_chain(x, barrier):
+    first, second = local(asc.float32, Pos.VECIN, 0, 64), local(asc.float32, Pos.VECOUT, 256, 64)
+    asc.data_copy(first, tensor(x), 64)
+    order(Event.MTE2_V)
+    asc.muls(second, first, 2, 64)
+    if barrier:
+        asc.pipe_barrier(PipeID.PIPE_V)
+    asc.exp(first, second, 64)
+
+
+@pytest.mark.parametrize(
+    ("auto_sync", "barrier", "chip", "races"),
+    [(False, False, "A2", True), (False, True, "A2", False), (True, False, "A2", False), (False, False, "950", False)],
+)
+def test_dependent_vector_calls_need_a_barrier_from_the_kernel_the_compiler_or_the_chip(
+    auto_sync, barrier, chip, races
+):
+    findings = run(asc.jit(auto_sync=auto_sync)(vector_chain), floats(), barrier, chip=chip).findings
+    assert [each.message.endswith("pipe_barrier(PIPE_V) between them") for each in findings] == (
+        [True] if races else []
+    )
+
+
+@asc.jit
+def relies_on_block_0(x, reader, reloads):
+    buffer = local(asc.float32, Pos.VECIN)
+    if asc.get_block_idx() == 0:
+        asc.duplicate(buffer, 1.0, 64)
+        order(Event.V_MTE3)
+        asc.data_copy(tensor(x), buffer, 64)
+    if asc.get_block_idx() == reader:
+        asc.data_copy(buffer, tensor(x), 64) if reloads else asc.data_copy(tensor(x + 64), buffer, 64)
+
+
+@pytest.mark.parametrize(("reloads", "code"), [(True, "race"), (False, "uninitialized")])
+@pytest.mark.parametrize("reader", [47, 48])
+def test_blocks_that_share_a_core_here_are_as_far_apart_as_any(reader, reloads, code):
+    assert codes(run(relies_on_block_0, floats(), reader, reloads, blocks=49)) == [code]
+
+
+@cube_kernel
+def two_steps_of_k(x, out, second_starts, stores_between):
+    a2, b2, total = local(asc.float16, Pos.A2), local(asc.float16, Pos.B2), local(asc.float32, Pos.CO1)
+    asc.data_copy(staged := local(asc.float16, Pos.A1), tensor(x), 256)
+    order(Event.MTE2_MTE1)
+    fractals(a2, staged, 1)
+    fractals(b2, staged, 1)
+    for step in range(2):
+        asc.pipe_barrier(PipeID.PIPE_ALL)
+        mmad(total, a2, b2, 16, 16, 16, first=step == 0 or second_starts)
+        asc.pipe_barrier(PipeID.PIPE_ALL)
+        if step or stores_between:
+            store(tensor(out), total, 16, 16)
+
+
+def test_a_product_that_is_overwritten_unread_is_a_dead_store():
+    (dead,) = run(two_steps_of_k, integers(256), floats(), True, False).findings
+    assert (dead.code, dead.severity) == ("dead_store", "warning")
+    assert "(round 1" in dead.message and "cmatrix_init_val" in dead.message
+    assert codes(run(two_steps_of_k, integers(256), floats(), False, False)) == []
+    assert codes(run(two_steps_of_k, integers(256), floats(), True, True)) == []
