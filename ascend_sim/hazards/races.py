@@ -1,5 +1,6 @@
 """Two accesses to the same bytes, one of them a write, that no flag or barrier orders."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from ascend_sim.hardware.chip import Chip
@@ -10,7 +11,7 @@ from ascend_sim.hazards.regions import Access, ByteRegion
 from ascend_sim.hazards.report import Tally, byte_range, site
 from ascend_sim.isa.instructions import Atomic, Mmad, Move, ScalarWork, Vector
 from ascend_sim.isa.location import Where, without_callers
-from ascend_sim.isa.program import CoreStream, Program
+from ascend_sim.isa.program import CoreStream, Program, straight_runs
 
 SMALL_MMAD_FRACTALS = 10
 """An Mmad with fewer fractals of output is still in the cube when the next one starts."""
@@ -50,7 +51,7 @@ def _atomic(access: Access) -> Atomic | None:
 def is_poll(program: Program, earlier: RaceSide, later: RaceSide) -> bool:
     """Cores that signal through memory meet there by design."""
     polls = [side for side in (earlier, later) if side.access.instruction.where in program.polls]
-    meet = len(polls) == 2 or any(not side.writes for side in polls)
+    meet = len(polls) == 2 or any(not side.writes or type(side.access.instruction) is Move for side in polls)
     return meet and earlier.access.lane.stream is not later.access.lane.stream
 
 
@@ -135,9 +136,25 @@ class Races:
         start = self.block_starts.get(stream, 0)
         return [side for side in sides if side.access.lane.stream is stream and side.access.order < start]
 
+    @cached_property
+    def _barriers(self) -> set[tuple[str, int]]:
+        """The places that a barrier through memory stores to. The vendor lets every core clear those beforehand."""
+        program, places = self._program, set()
+        for stream in program.streams:
+            for run, bases in straight_runs(stream.nodes):
+                for each in run:
+                    if type(each) is Move and each.dst.space is Space.GM and each.where in program.polls:
+                        tensor = program.allocation_at(address := bases[each.dst.base] + each.dst.address)
+                        places.add((tensor.name, address - tensor.address))
+        return places
+
     def _report(self, unordered: list[RaceSide], later: RaceSide) -> bool:
         lane, memory = later.access.lane, later.region.memory
-        if not (unordered := [each for each in unordered if not is_poll(self._program, each, later)]):
+        if self._program.polls and not memory.holder:
+            unordered = [each for each in unordered if not is_poll(self._program, each, later)]
+            if later.writes and (memory.name, later.region.start) in self._barriers:
+                unordered = [each for each in unordered if not each.writes or each.access.lane.stream is lane.stream]
+        if not unordered:
             return False
         earlier = max(unordered, key=lambda each: each.nearness(lane))
         first, one_core = earlier.access, earlier.access.lane.stream is lane.stream
