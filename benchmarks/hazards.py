@@ -76,7 +76,7 @@ def measure(shape):
     assert not result.findings, result.findings
     assert np.array_equal(c[::97], a[::97].astype(np.float32) @ b.astype(np.float32).T)
     count = result.program.length
-    return f"{m}x{n}x{k}: {count:,} instructions, {whole:.1f} s, of which hazards {hazards:.1f} s; peak {peak:.0f} MB"
+    return f"{m}x{n}x{k}: {count:,} instructions, {whole:.1f} s, of which hazards {hazards:.2f} s; peak {peak:.0f} MB"
 
 
 if __name__ == "__main__":

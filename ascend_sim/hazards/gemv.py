@@ -2,7 +2,7 @@
 
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space, round_up
 from ascend_sim.hazards.regions import Access, ByteRegion
-from ascend_sim.hazards.report import Tally
+from ascend_sim.hazards.report import Tally, site
 from ascend_sim.isa.instructions import Instruction, Mmad, Move
 from ascend_sim.isa.location import place, without_callers
 from ascend_sim.isa.view import View
@@ -45,12 +45,14 @@ class GemvOperands:
         target, _ = _last_written(region)
         if type(copy := self._staged.get(target)) is not Move or row.cols <= row.dtype.c0:
             return
-        where, core = access.instruction.where, access.lane.stream.core
+        key, core = without_callers(access.instruction.where), access.lane.stream.core
         as_fractals = FRACTAL_ROWS * row.dtype.bytes_of(round_up(row.cols, row.dtype.c0))
         if _spreads_rows(copy.dst):
             message = f"A on {core} is in fractal order, as the copy at {place(copy.where)} laid it out; {ADVICE}"
-            self._tally.add("gemv_layout", without_callers(where), core, lambda: (where, message))
+            self._tally.add("gemv_layout", key, core, lambda: (site(access.lane, access.tick).where, message))
         elif target.address == region.address and target.end - target.start == as_fractals <= copy.dst.size_bytes:
             # Packed on the host, unless it is 16 flat rows: only the sizes show it.
             message = f"A on {core} was loaded as {FRACTAL_ROWS} rows, and is wrong if they are fractals; {ADVICE}"
-            self._tally.add("gemv_layout", without_callers(where), core, lambda: (where, message), "warning")
+            self._tally.add(
+                "gemv_layout", key, core, lambda: (site(access.lane, access.tick).where, message), "warning"
+            )

@@ -1,6 +1,7 @@
 """Following bytes that nobody wrote. They may be copied and computed with, but not stored or read by Scalar."""
 
 from collections.abc import Hashable
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -20,6 +21,17 @@ PackedMarks = tuple[bytes, bytes]
 """A buffer's marks as runs: their values, and their lengths."""
 
 
+@dataclass(eq=False)
+class _Story:
+    """How unwritten bytes came to be where they are."""
+
+    text: str
+    access: Access
+
+    def __str__(self) -> str:
+        return f"; they {self.text} at {place(site(self.access.lane, self.access.tick).where)}"
+
+
 class _Missing(NamedTuple):
     """The unwritten bytes of one operand."""
 
@@ -27,7 +39,7 @@ class _Missing(NamedTuple):
     size_bytes: int
     start: int
     end: int
-    story: str
+    story: _Story | None
 
     def __str__(self) -> str:
         span = byte_range(self.start, self.end)
@@ -48,8 +60,8 @@ class Unwritten:
         self._packed: dict[TrackedMemory, PackedMarks] = {}
         """For the buffers that have not changed since they were packed."""
         self._numbers: dict[Hashable, int] = {}
-        self._origins: list[str | _FirstUse] = [""]
-        """By number: how bytes came to be where they are, or the computation that first used them."""
+        self._origins: list[_Story | _FirstUse | None] = [None]
+        """By number."""
 
     def check(self, access: Access, reads: list[ByteRegion], writes: list[ByteRegion]) -> None:
         instruction, spoilt = access.instruction, False
@@ -140,15 +152,14 @@ class Unwritten:
         for region in target.neighbours:
             region.written = False
 
-    def _number(self, key: Hashable, origin: str | _FirstUse) -> int:
+    def _number(self, key: Hashable, origin: _Story | _FirstUse) -> int:
         if key not in self._numbers and len(self._origins) < ORIGINS - 1:
             self._numbers[key] = len(self._origins)
             self._origins.append(origin)
         return self._numbers.get(key, 0)
 
     def _story(self, text: str, access: Access) -> int:
-        story = f"; they {text} at {place(access.instruction.where)}"
-        return self._number(story, story)
+        return self._number((text, access.instruction.where), _Story(text, access))
 
     def _copy(self, access: Access, move: Move, reads: list[ByteRegion], writes: list[ByteRegion]) -> None:
         for region in reads[len(writes) :]:  # quant words
@@ -201,7 +212,7 @@ class Unwritten:
     def _missing(self, region: ByteRegion, elements: Marks, chosen: NDArray[np.bool_]) -> _Missing:
         places, size = np.unique(region.address + region.footprint.elements[chosen]), region.footprint.element_bytes
         story = self._origins[elements[chosen][0] % ORIGINS]
-        assert isinstance(story, str)
+        assert not isinstance(story, _FirstUse)
         return _Missing(region.memory.space, len(places) * size, int(places[0]), int(places[-1]) + size, story)
 
     def _mark_padding(self, access: Access, target: ByteRegion) -> None:
@@ -242,7 +253,7 @@ class Unwritten:
             missing = self._missing(region, elements, elements < COMPUTED if mark < COMPUTED else elements == mark)
         lane, here = access.lane, site(access.lane, access.tick)
         return here.where, (
-            f"{lane.pipe.label} of {lane.stream.core} {verb} {missing}, at {here}{missing.story}{outcome};"
+            f"{lane.pipe.label} of {lane.stream.core} {verb} {missing}, at {here}{missing.story or ''}{outcome};"
             f" {_remedy(access, missing.space, mark)}"
         )
 
