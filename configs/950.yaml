@@ -9,6 +9,7 @@ coupled: false
 cube_cores: 32  # documented
 vectors_per_cube: 2  # documented
 clock_mhz: 1650  # documented
+system_counter_mhz: 1000  # documented
 features: [unit_flag, cross_core_flags, pipe_level_cross_wait, l2_bypass, gemv_optional, long_pitch,
   unaligned_nd_output, ib_share, basic_block, partial_sum, iterate_batch, batch_layouts, column_major,
   vector_format, nd_align, position_vecout, position_tscm, position_vecin, tscm_source, atomic_max_min,

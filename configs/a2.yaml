@@ -9,6 +9,7 @@ coupled: false
 cube_cores: 24  # documented
 vectors_per_cube: 2  # documented
 clock_mhz: 1850  # documented
+system_counter_mhz: 50  # documented
 features: [unit_flag, cross_core_flags, l2_bypass, unaligned_nd_output, ib_share, basic_block, partial_sum,
   iterate_batch, batch_layouts, vector_format, nd_align, position_vecout, position_tscm, position_vecin,
   position_co1, atomic_max_min]

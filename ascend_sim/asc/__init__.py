@@ -17,13 +17,17 @@ from ascend_sim.errors import way_out as _way_out
 from ascend_sim.hardware import dtypes as _dtypes
 from ascend_sim.lang.automatic import Hardware, LocalMemAllocator
 from ascend_sim.lang.blocks import ascend_is_aic, ascend_is_aiv, get_sub_block_idx, get_task_ratio
+from ascend_sim.lang.clock import *
+from ascend_sim.lang.control import *
 from ascend_sim.lang.copies import *
 from ascend_sim.lang.copy_params import *
 from ascend_sim.lang.cube import *
 from ascend_sim.lang.fixpipe import *
+from ascend_sim.lang.global_fill import *
 from ascend_sim.lang.loads import *
 from ascend_sim.lang.loads_3d import *
 from ascend_sim.lang.loops import repeat, template
+from ascend_sim.lang.memory_sync import *
 from ascend_sim.lang.modes import *
 from ascend_sim.lang.mutex import *
 from ascend_sim.lang.nd_dma import *
@@ -32,6 +36,8 @@ from ascend_sim.lang.printing import *
 from ascend_sim.lang.queues import TBuf, TBufPool, TPipe, TQue, TQueBind, get_tpipe_ptr
 from ascend_sim.lang.reductions import *
 from ascend_sim.lang.repeats import *
+from ascend_sim.lang.scalar_memory import *
+from ascend_sim.lang.shapes import *
 from ascend_sim.lang.sync import *
 from ascend_sim.lang.tensors import CacheMode, CacheRwMode, GlobalAddress, GlobalTensor, LocalTensor, TPosition
 from ascend_sim.lang.transfers import *

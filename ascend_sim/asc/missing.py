@@ -9,14 +9,10 @@ NOT_SIMULATED = vector.NOT_SIMULATED | {
     "Images": "load_image_to_local LoadImageToLocalParams set_aipp_functions AippInputFormat"
     " AippParams AippPaddingParams AippSwapParams AippSingleLineParams AippDataTypeConvParams"
     " AippChannelPaddingParams AippColorSpaceConvParams",
-    "Synchronisation through memory": "ib_set ib_wait notify_next_block wait_pre_block get_hccl_context"
-    " set_hccl_context get_store_atomic_config set_store_atomic_config AtomicDtype AtomicOp",
-    "Shapes and tensor lists": "ShapeInfo get_shape_size DataFormat TensorDesc ListTensorDesc",
+    "Tensor lists": "TensorDesc ListTensorDesc",
     "Scalar bit calls": "count_bits_cnt_same_as_sign_bit scalar_cast scalar_count_leading_zero"
     " scalar_get_count_of_value scalar_get_sff_value",
-    "Clocks and debugging": "get_system_cycle get_program_counter get_arch_version print_time_stamp"
-    " metrics_prof_start metrics_prof_stop check_local_memory_ia CheckLocalMemoryIAParam"
-    " get_icache_preload_status init_soc_state",
+    "Debugging": "get_program_counter get_arch_version check_local_memory_ia CheckLocalMemoryIAParam",
     "The compiler itself": "inline void CodegenOptions CompileOptions LaunchOptions",
 }
 NAMES = frozenset(name for names in NOT_SIMULATED.values() for name in names.split())

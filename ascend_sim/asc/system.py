@@ -1,28 +1,25 @@
-"""Calls about the core and its surroundings: its block, barriers, caches, the workspace."""
+"""Calls about the core and its surroundings: its block, barriers and the workspace."""
 
 from dataclasses import dataclass
-from enum import Enum
 
 from ascend_sim.asc.types import Integer
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, UINT8
-from ascend_sim.hardware.units import Space
 from ascend_sim.lang import blocks, sync
-from ascend_sim.lang.recorder import active, scalar_work
+from ascend_sim.lang.memory_sync import soft_sync_all
+from ascend_sim.lang.recorder import active, fault
 from ascend_sim.lang.tensors import GlobalAddress, Tensor
-from ascend_sim.lang.values import clean_cache
 
 __all__ = [
-    "CacheLine", "DcciDst", "MemDsbT", "data_cache_clean_and_invalid", "data_cache_preload", "data_sync_barrier",
-    "get_block_idx", "get_block_num", "get_data_block_size_in_bytes", "get_sys_workspace",
-    "icache_preload", "set_sys_workspace", "sync_all",
+    "get_block_idx", "get_block_num", "get_data_block_size_in_bytes", "get_hccl_context", "get_sys_workspace",
+    "init_soc_state", "metrics_prof_start", "metrics_prof_stop", "set_hccl_context", "set_sys_workspace", "sync_all",
 ]  # fmt: skip
 
 SYSTEM_WORKSPACE_BYTES = 16 << 20
 _WORKSPACE = "system workspace"
 
-CacheLine = Enum("CacheLine", "SINGLE_CACHE_LINE ENTIRE_DATA_CACHE")
-DcciDst = Enum("DcciDst", "CACHELINE_ALL CACHELINE_UB CACHELINE_OUT CACHELINE_ATOMIC")
-MemDsbT = Enum("MemDsbT", "ALL DDR UB SEQ")
+
+class _Contexts(dict[int, GlobalAddress]):
+    """A block's, for communication between chips."""
 
 
 @dataclass
@@ -42,37 +39,38 @@ def get_block_num() -> int:
 
 def sync_all(
     gm_workspace: Tensor | bool | None = None,
-    ub_workspace: object = None,
+    ub_workspace: Tensor | None = None,
     used_cores: int = 0,
     is_aiv_only: bool = True,
 ) -> None:
-    """The form with workspaces costs what the hardware barrier does, and leaves them alone."""
-    if not isinstance(gm_workspace, Tensor):
-        sync.require("cross_core_flags", "hardware sync_all (pass it workspaces)")
-    sync.sync_all(is_aiv_only if gm_workspace is None or isinstance(gm_workspace, Tensor) else gm_workspace)
-
-
-def data_sync_barrier(arg0: MemDsbT) -> None:
-    """Drains every pipe, whichever memory `arg0` names."""
-    sync.pipe_barrier(sync.PipeID.PIPE_ALL)
-
-
-def data_cache_clean_and_invalid(
-    dst: Tensor, entire_type: CacheLine = CacheLine.SINGLE_CACHE_LINE, dcci_dst: DcciDst = DcciDst.CACHELINE_OUT
-) -> None:
-    """Write back and drop the line of Scalar's data cache that `dst` starts in, or every line."""
-    if dst.space is not Space.GM or dcci_dst is DcciDst.CACHELINE_UB:
-        scalar_work("access")
+    """The hardware's barrier, or with workspaces one through global memory, whose workspace starts as zeros."""
+    if isinstance(gm_workspace, Tensor) and ub_workspace is not None:
+        soft_sync_all(gm_workspace, ub_workspace, used_cores, is_aiv_only)
     else:
-        clean_cache("all" if entire_type is CacheLine.ENTIRE_DATA_CACHE else dst.reinterpret_cast(UINT8).nd(1, 1))
+        sync.hardware_sync_all(gm_workspace if isinstance(gm_workspace, bool) else is_aiv_only)
 
 
-def cache_hint(*operands: object, **named: object) -> None:
-    """Hits and misses in Scalar's caches are not timed, so a preload costs one access and changes nothing."""
-    scalar_work("access")
+def init_soc_state() -> None:
+    """A simulated core starts in its default state."""
 
 
-data_cache_preload = icache_preload = cache_hint
+def metrics_prof_start() -> None:
+    """It marks a stretch for the vendor's profiler. Here the whole launch is always timed."""
+
+
+metrics_prof_stop = metrics_prof_start
+
+
+def set_hccl_context(index: int, context: GlobalAddress) -> None:
+    """Keep an address for `get_hccl_context`."""
+    active().state(_Contexts)[index] = context
+
+
+def get_hccl_context(index: int) -> GlobalAddress:
+    """What `set_hccl_context` kept. No framework sets one here."""
+    if index not in (contexts := active().state(_Contexts)):
+        fault("unsupported", f"there is no HCCL context {index}, as one chip is simulated; call set_hccl_context first")
+    return contexts[index]
 
 
 def get_data_block_size_in_bytes() -> int:

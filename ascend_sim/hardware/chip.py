@@ -151,6 +151,7 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
     cold_start_cycles: Cost
     launch_us: Cost
     launch_per_core_us: Cost
+    system_counter_mhz: Rate = 50
     mixed_launch_us: Cost = 0
     mixed_launch_per_core_us: Cost = 0
 

@@ -109,6 +109,8 @@ class Vector(Struct, frozen=True, gc=False, cache_hash=True):
     """In the mask and repeat form each row is a repeat: they run in turn, and a narrow one costs a whole one."""
     source_mask: int | None = None
     """As `mask`, for the columns that a reduction takes in."""
+    saturates: bool | None = None
+    """The overflow mode that the kernel has set. None leaves it to the launch."""
 
 
 class ScalarWork(Struct, frozen=True, gc=False):

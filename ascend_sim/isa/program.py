@@ -157,7 +157,7 @@ class Program:
     auto_sync: bool = True
     """Dependent vector instructions keep their order with no barrier between them. Off, only a barrier orders them."""
     polls: frozenset[Where] = frozenset()
-    """The loads and reads with which cores poll global memory. They race with other cores' stores by design."""
+    """The lines at which cores poll global memory, or signal through it. What they do there races by design."""
     granted: frozenset[Flag] = frozenset()
     """The event ids that the kernel has asked its TPipe for. On the chip those keep clear of the queues' ids."""
 

@@ -82,6 +82,7 @@ class _Placement(Struct, frozen=True):
     """Vector cores for each cube core."""
     declared: bool
     """Whether the kernel named its type."""
+    auto_sync: bool
 
 
 def record(
@@ -107,13 +108,11 @@ def record(
     if kernel_type in (KernelType.MIX_AIC_1_1, KernelType.MIX_AIC_1_2):
         mode = "both"
     ratio = 1 if kernel_type is KernelType.MIX_AIC_1_1 else settings.chip.vectors_per_cube
+    placement = _Placement(device or Device(settings.chip), blocks, mode, ratio, kernel_type is not None, auto_sync)
     with collector_paused():
-        recording = _record(
-            bind, _Placement(device or Device(settings.chip), blocks, mode, ratio, kernel_type is not None), settings
-        )
+        recording = _record(bind, placement, settings)
         recorder, program = recording.recorder, recording.recorder.program
         program.streams.sort(key=lambda stream: (stream.core.group, stream.core.kind, stream.core.sub, stream.client))
-        program.auto_sync = auto_sync
         insert_flags(program, settings.chip, auto_sync, recorder.wants_sync if insert_sync is None else insert_sync)
     return recording
 
@@ -179,7 +178,8 @@ def _record(bind: Bind, placement: _Placement, settings: LaunchSettings) -> Reco
     body = bind(recorder, memory)
     blocks = list(_cores(chip, placement))
     all_cores = _empty_streams([core for core, _ in blocks], placement.mode, program)
-    recorder.preview = Preview(program, all_cores, chip, memory, settings.exact, chip.saturates(settings.overflow))
+    program.auto_sync, recorder.saturating = placement.auto_sync, chip.saturates(settings.overflow)
+    recorder.preview = Preview(program, all_cores, chip, memory, settings.exact, recorder.saturating)
     on_vectors = placement.mode == "vector" and not chip.coupled
     recorder.in_waves = placement.blocks > (chip.vector_cores if on_vectors else chip.cube_cores)
     ratio = 1 if on_vectors else placement.ratio
@@ -188,7 +188,7 @@ def _record(bind: Bind, placement: _Placement, settings: LaunchSettings) -> Reco
         tasks = [BlockTask(core, partial(_record_block, recorder, core, block, body)) for core, block in places]
         recorder.state(BlockTurns).run(recorder, tasks)
         recorder.state(Signals).put_in_sets()
-        pair_mutexes(recorder)
+        pair_mutexes(recorder, program)
     except NeedsCube:
         return _record(bind, replace(placement, mode="matmul_mix"), settings)
     except KernelFault as fault:

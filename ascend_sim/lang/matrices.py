@@ -196,7 +196,11 @@ def compute(
             fault("no_path", f"{op} works in UB, and one of its tensors is in {view.space.upper()}")
     check_reach(core, dst)
     scalar = None if scalar is None else as_number(scalar)
-    core.nodes.append(Vector(Pipe.VECTOR, op, dst, sources, where(), scalar, mode, mask, repeats, source_mask))
+    core.nodes.append(
+        Vector(
+            Pipe.VECTOR, op, dst, sources, where(), scalar, mode, mask, repeats, source_mask, core.registers.saturates
+        )
+    )
 
 
 def fill(dst: View, value: float) -> None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.instructions import Flag, FlagKind, Instruction, SetFlag, WaitFlag
-from ascend_sim.isa.program import Node
+from ascend_sim.isa.program import Node, Program
 from ascend_sim.lang.recorder import Recorder, active, fault, where
 from ascend_sim.lang.rewriting import StreamPass
 from ascend_sim.lang.sync import PipeID, SyncState, require
@@ -116,9 +116,9 @@ def _check_turn(call: SetFlag | WaitFlag, last: _LastUse | None) -> None:
     raise KernelFault(Finding.at(call.where, "mutex_misuse", "error", f"PIPE_{call.pipe.letter} {message}"))
 
 
-def pair_mutexes(recorder: Recorder) -> None:
+def pair_mutexes(recorder: Recorder, program: Program) -> None:
     """Turn each unlock and the lock after it into the set and the wait of one flag."""
     if recorder.state(_Mutexes).used:
         for pairing in _Pairing(backwards=False), _Pairing(backwards=True):
-            for stream in recorder.program.streams:
+            for stream in program.streams:
                 stream.nodes[:], _ = pairing.rewrite(stream.nodes, frozenset())

@@ -9,7 +9,7 @@ from ascend_sim.isa.instructions import CrossSet, CrossWait, ScalarWork, accesse
 from ascend_sim.isa.location import Where
 from ascend_sim.isa.program import Body, CoreStream, Node, straight_runs
 from ascend_sim.isa.view import View
-from ascend_sim.lang.recorder import CoreRecorder, fault
+from ascend_sim.lang.recorder import CoreRecorder, active, fault, where
 from ascend_sim.lang.signals import Signals
 from ascend_sim.lang.turns import BlockTurns, Patience
 
@@ -89,16 +89,12 @@ def _wait_for_a_store(core: CoreRecorder, line: Where, last: _LastRead) -> None:
     launch, one = core.launch, _Round(core.nodes[-last.length :])
     preview, polls = launch.preview, launch.state(Polls)
     assert preview
-    found: list[SmallStore] = []
-
-    def look() -> bool:
-        found[:] = _next_stores(preview.unseen(core.stream, one.reads), polls) if one.reads else ()
-        return bool(found)
-
     if last.rounds == ENDLESS_ROUNDS:
         polls.endless.add(line)
-    turns, endless = launch.state(BlockTurns), line in polls.endless
-    if (one.reads or endless) and turns.suspend(look, Patience.POLLING if endless else Patience.OPTIONAL):
+    endless = line in polls.endless
+    if (one.reads or endless) and (
+        found := _give_way(core, one.reads, Patience.POLLING if endless else Patience.OPTIONAL)
+    ):
         if one.idle:
             preview.shorten(core.stream, last.end - last.rounds * last.length)
         core.state(_LastReads).clear()
@@ -106,6 +102,34 @@ def _wait_for_a_store(core: CoreRecorder, line: Where, last: _LastRead) -> None:
         wait_for(core, found, line)
     elif endless:
         fault("deadlock", f"Scalar of {core.core} polls here forever: {_cause(one)}")
+
+
+def _give_way(core: CoreRecorder, reads: list[tuple[View, int]], patience: Patience) -> list["SmallStore"]:
+    """Suspend the block until other cores have stored into `reads`. Empty if none of them will."""
+    launch = core.launch
+    found: list[SmallStore] = []
+
+    def look() -> bool:
+        assert launch.preview
+        found[:] = _next_stores(launch.preview.unseen(core.stream, reads), launch.state(Polls)) if reads else ()
+        return bool(found)
+
+    launch.state(BlockTurns).suspend(look, patience)
+    return found
+
+
+def note_polling(line: Where) -> None:
+    """What this line does in global memory is synchronisation, and races with nothing."""
+    active().launch.program.polls |= {line}
+
+
+def await_store(view: View, why: str) -> None:
+    """For a call that is known to poll: go on after the next stores of other cores into `view`."""
+    core = active()
+    if not (found := _give_way(core, [(view, view.address)], Patience.MEMORY)):
+        waves = "; blocks beyond the number of cores start only when others end" if core.launch.in_waves else ""
+        fault("deadlock", f"Scalar of {core.core} waits forever {why}{waves}")
+    wait_for(core, found, where())
 
 
 def _cause(one: _Round) -> str:

@@ -6,6 +6,7 @@ from math import prod
 from typing import Any
 
 from ascend_sim.lang.recorder import active, fault
+from ascend_sim.lang.shapes import ShapeInfo
 from ascend_sim.lang.sync import PipeID, pipe_barrier
 from ascend_sim.lang.tensors import Tensor
 from ascend_sim.lang.values import peek
@@ -52,7 +53,7 @@ def _plain(text: str) -> str:
     return text.replace("\\n", "\n").replace("%%", "%")
 
 
-def dump_tensor(tensor: Tensor, desc: int, dump_size: int, shape_info: Any = None) -> None:
+def dump_tensor(tensor: Tensor, desc: int, dump_size: int, shape_info: ShapeInfo | None = None) -> None:
     """Drain the pipes, and print the first `dump_size` elements as they lie. The result's `dumps` keeps them.
 
     They take the shape of `shape_info`, if it has as many.
@@ -62,7 +63,7 @@ def dump_tensor(tensor: Tensor, desc: int, dump_size: int, shape_info: Any = Non
     if dump_size <= 0:
         return
     values = peek(tensor.nd(1, dump_size), "dump_tensor")[0]
-    if shape_info and prod(shape := shape_info.dimensions) == dump_size:
+    if shape_info and prod(shape := shape_info.sizes) == dump_size:
         values = values.reshape(shape)
     position = tensor.space.upper()
     core.launch.state(Dumps).append(TensorDump(int(desc), str(core.core), position, values))

@@ -51,6 +51,8 @@ class Registers(Struct, frozen=True, cache_hash=True):
     """A mask counts the elements of a whole call."""
     mask: int | tuple[int, int] | None = None
     """A number of elements, or the low and high words of bits. None selects all."""
+    saturates: bool | None = None
+    """As `Vector.saturates`."""
     others: frozenset[Struct] = frozenset()
     """Those that `CoreRecorder.set_register` has set, one of each type."""
 
@@ -120,6 +122,7 @@ class Recorder(_Extensible):
         """What repeated calls gave; see `call_cache`."""
         self.preview: Preview | None = None
         """Supplies the values that a kernel reads while it is recorded."""
+        self.saturating = self.chip.saturates(None)
         self.in_waves = False
         """There are more blocks than cores."""
         self.wants_sync = False

@@ -15,7 +15,7 @@ from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.instructions import CrossFlag, CrossSet, CrossWait, Scope
 from ascend_sim.isa.location import Where
 from ascend_sim.isa.program import Body, Call, Core, CoreStream, Node, Repeat, straight_runs
-from ascend_sim.lang.recorder import CoreRecorder, where
+from ascend_sim.lang.recorder import CoreRecorder
 
 FIRST_SIGNAL_ID = 1000
 """Beyond the ids of kernels and of Matmul's messages."""
@@ -45,19 +45,11 @@ class Signals:
         self._placed: defaultdict[CoreStream, defaultdict[int, list[tuple[int, Signal]]]]
         self._placed = defaultdict(lambda: defaultdict(list))
         """By stream and node, each with the instructions of that node that come before it."""
-        self._stand_ins: set[int] = set()
 
     def after(self, stream: CoreStream, node: int, inside: int, pipe: Pipe, line: Where) -> Signal:
         """A signal that follows the first `inside` instructions of a node that is already recorded."""
         signal = Signal(next(self._ids), stream.core, pipe, line)
         self._placed[stream][node].append((inside, signal))
-        return signal
-
-    def send(self, core: CoreRecorder, pipe: Pipe) -> Signal:
-        """A signal that goes out once `pipe` has finished its earlier work. A set with no partner keeps its place."""
-        signal = self.after(core.stream, len(core.nodes), 1, pipe, where())
-        core.nodes.append(CrossSet(pipe, CrossFlag(signal.id, Scope.MEMORY), signal.where))
-        self._stand_ins.add(signal.id)
         return signal
 
     def wait(self, core: CoreRecorder, signal: Signal, line: Where) -> None:
@@ -76,9 +68,7 @@ class Signals:
                 elif type(node) is Call or type(node) is Repeat:
                     new += _cut_open(node, placed[index])
                 else:
-                    if type(node) is not CrossSet or node.flag.id not in self._stand_ins:
-                        new.append(node)
-                    new += [each for _, signal in placed[index] for each in signal.sets()]
+                    new += [node, *(each for _, signal in placed[index] for each in signal.sets())]
             stream.nodes[:] = new
 
 

@@ -195,10 +195,21 @@ def cross_core_wait_flag(flag_id: int, mode_id: int = 2, pipe: PipeID = PipeID.P
     await_signal(flag or _cross_flag(flag_id, 2 if mode_id in _MODES else mode_id))
 
 
-def sync_all(is_aiv_only: bool = True) -> None:
-    """A barrier over all cores of this kind, or over all cores."""
+def hardware_sync_all(*arguments: Any) -> None:
+    """`sync_all`, as a kernel calls it. Built-in operators also use that one to stand for a barrier through memory."""
+    require("cross_core_flags", "hardware sync_all (pass it workspaces)")
+    sync_all(*arguments)
+
+
+def sync_all(is_aiv_only: bool = True, trigger: PipeID = PipeID.PIPE_ALL, wait: PipeID = PipeID.PIPE_ALL) -> None:
+    """A barrier over all cores of this kind, or over all cores.
+
+    The first kind can follow the work of the pipe `trigger` alone, and hold the pipe `wait` alone.
+    """
     _need_all_at_once()
     flag = CrossFlag(SYNC_ALL_OF_A_KIND_ID, Scope.SAME_KIND) if is_aiv_only else CrossFlag(SYNC_ALL_ID, Scope.EVERY)
-    pipe_barrier(PipeID.PIPE_ALL)
-    signal(flag, Pipe.SCALAR)
-    await_signal(flag)
+    source, target = (trigger.value, wait.value) if is_aiv_only else (None, None)
+    if source is None:
+        pipe_barrier(PipeID.PIPE_ALL)
+    signal(flag, source or Pipe.SCALAR)
+    await_signal(flag, target or Pipe.SCALAR)

@@ -11,6 +11,7 @@ from ascend_sim.hardware.units import FRACTAL_ROWS, Space, round_up
 from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.view import OWN_CORE, View
 from ascend_sim.lang.recorder import active, fault, lacking, report, unsupported
+from ascend_sim.lang.shapes import ShapeInfo
 from ascend_sim.lang.sync import require
 from ascend_sim.lang.values import read_values, write_value
 
@@ -83,6 +84,10 @@ class Origin(Struct, frozen=True):
     """The fault of touching it, if it was reserved past the end of its memory."""
 
 
+class _Shapes(dict[tuple[Space, int], ShapeInfo]):
+    """A block's, by buffer and address."""
+
+
 class Tensor:
     """A pointer with a type. `address` counts bytes, and a `size_bytes` of 0 means unknown. It adds in elements."""
 
@@ -144,8 +149,13 @@ class Tensor:
         """Have Scalar store one element. Its number is `index` or `offset`, as for `get_value`."""
         write_value(self[index + offset].nd(1, 1), value)
 
-    get_shape_info = lacking("get_shape_info")
-    set_shape_info = lacking("set_shape_info")
+    def set_shape_info(self, shape_info: ShapeInfo) -> None:
+        """Keep a shape with the tensor's address."""
+        active().state(_Shapes)[self.space, self.address] = shape_info
+
+    def get_shape_info(self) -> ShapeInfo:
+        """What `set_shape_info` gave this address, or a shape with no axes."""
+        return active().state(_Shapes).get((self.space, self.address)) or ShapeInfo()
 
     def reinterpret_cast(self, dtype: DType) -> Self:
         """The same bytes as another type."""

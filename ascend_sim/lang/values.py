@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from functools import cache
+from struct import unpack
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, cast
 
+from ascend_sim.hardware.dtypes import DType
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.isa.instructions import ScalarWork
 from ascend_sim.isa.location import Where
 from ascend_sim.isa.view import View
-from ascend_sim.lang.polling import wait_for, watch_for_polling
+from ascend_sim.lang.polling import note_polling, wait_for, watch_for_polling
 from ascend_sim.lang.recorder import CoreRecorder, active, fault, unsupported, where, wrong_core
 from ascend_sim.lang.turns import BlockTurns, Patience
 
@@ -18,6 +20,10 @@ if TYPE_CHECKING:
 
 AccessRoute = Literal["tensor", "pointer", "uncached"]
 """As `ScalarWork.via`."""
+_STRUCT_CODES = {
+    "float16": "e", "float32": "f", "int8": "b", "uint8": "B", "int16": "h", "uint16": "H", "int32": "i", "uint32": "I",
+    "int64": "q", "uint64": "Q",
+}  # fmt: skip
 
 
 class NeverSet(Exception):
@@ -61,15 +67,37 @@ def _codes(core: CoreRecorder, view: View, line: Where, call: str) -> "Array":
     return core.launch.preview.codes(core.stream, ScalarWork(Pipe.SCALAR, "access", line, reads=view))
 
 
-def read_values(view: View, call: str, via: AccessRoute = "tensor") -> list[Any]:
-    """Have Scalar read `view`, as this core's instructions and those that it has waited for leave it."""
+def read_bytes(view: View, call: str, via: AccessRoute = "tensor", may_poll: bool = True) -> bytes:
+    """Have Scalar read `view`, as this core's instructions and those that it has waited for leave it.
+
+    Each row costs an access. A caller that does its own waiting turns `may_poll` off.
+    """
     core, line = active(), where()
     _check_reach(core, view, call)
-    codes = _codes(core, view, line, call)
-    core.nodes.append(read := ScalarWork(Pipe.SCALAR, "access", line, reads=view, data=codes.tobytes(), via=via))
-    watch_for_polling(core, read, view.address)
-    values: list[Any] = _formats().decode(codes, view.dtype).ravel().tolist()
+    data = _codes(core, view, line, call).tobytes()
+    core.nodes.append(read := ScalarWork(Pipe.SCALAR, "access", line, view.rows, view, None, data, via))
+    if may_poll:
+        watch_for_polling(core, read, view.address)
+    return data
+
+
+def _decoded(data: bytes, dtype: DType) -> list[Any]:
+    if code := _STRUCT_CODES.get(dtype.name):
+        return list(unpack(code * (len(data) * 8 // dtype.bits), data))
+    import numpy as np
+
+    values: list[Any] = _formats().decode(np.frombuffer(data, _formats().storage(dtype)), dtype).tolist()
     return values
+
+
+def read_values(view: View, call: str, via: AccessRoute = "tensor", may_poll: bool = True) -> list[Any]:
+    """As `read_bytes`, but decoded."""
+    return _decoded(read_bytes(view, call, via, may_poll), view.dtype)
+
+
+def read_input(view: View, via: AccessRoute = "tensor") -> None:
+    """A read whose value the front end has already. It may be part of a repeat or a template."""
+    active().nodes.append(ScalarWork(Pipe.SCALAR, "access", where(), reads=view, via=via))
 
 
 def peek(view: View, call: str) -> "Array":
@@ -84,17 +112,24 @@ def peek_values(view: View, call: str) -> "Array | None":
     return None if core.scope is not None or core.launch.preview is None else peek(view, call)
 
 
-def _encoded(value: float, view: View) -> bytes:
+def _encoded(value: float, dtype: DType) -> bytes:
+    if dtype.integer and isinstance(value, int):
+        return (int(value) & (1 << dtype.bits) - 1).to_bytes(dtype.bytes_of(1), "little")
     import numpy as np
 
-    return bytes(_formats().encode(np.asarray([value]), view.dtype).tobytes())
+    return bytes(_formats().encode(np.asarray([value]), dtype).tobytes())
+
+
+def write_bytes(view: View, data: bytes, via: AccessRoute = "tensor") -> None:
+    """Have Scalar store the codes of one row."""
+    core = active()
+    _check_reach(core, view, "set_value")
+    core.nodes.append(ScalarWork(Pipe.SCALAR, "access", where(), writes=view, data=data, via=via))
 
 
 def write_value(view: View, value: float, via: AccessRoute = "tensor") -> None:
     """Have Scalar store one element."""
-    core = active()
-    _check_reach(core, view, "set_value")
-    core.nodes.append(ScalarWork(Pipe.SCALAR, "access", where(), writes=view, data=_encoded(value, view), via=via))
+    write_bytes(view, _encoded(value, view.dtype), via)
 
 
 def update_value(view: View, change: Callable[[Any], Any], call: str) -> Any:
@@ -107,16 +142,15 @@ def update_value(view: View, change: Callable[[Any], Any], call: str) -> Any:
     launch, preview = core.launch, core.launch.preview
     assert preview
     launch.state(BlockTurns).suspend(lambda: True, Patience.OPTIONAL)
-    launch.program.polls |= {line}
+    note_polling(line)
     while unseen := preview.unseen(core.stream, [(view, view.address)]):
         wait_for(core, unseen[-1:], line)
-    codes = _codes(core, view, line, call)
-    old = _formats().decode(codes, view.dtype).item()
-    core.nodes.append(read := ScalarWork(Pipe.SCALAR, "access", line, reads=view, data=codes.tobytes(), via="uncached"))
-    if (data := _encoded(change(old), view)) == read.data:
-        watch_for_polling(core, read, view.address)
+    data = read_bytes(view, call, "uncached", may_poll=False)
+    (old,) = _decoded(data, view.dtype)
+    if (new := _encoded(change(old), view.dtype)) != data:
+        write_bytes(view, new, "uncached")
     else:
-        core.nodes.append(ScalarWork(Pipe.SCALAR, "access", line, writes=view, data=data, via="uncached"))
+        watch_for_polling(core, cast(ScalarWork, core.nodes[-1]), view.address)
     return old
 
 

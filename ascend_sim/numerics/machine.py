@@ -213,4 +213,4 @@ class Machine:
             values = np.where(selected(vector.mask, values.shape[1]), values, 0)
         if vector.scalar is not None and not isfinite(vector.scalar):
             operands = [*operands, np.asarray(vector.scalar)]
-        return self._overflows.narrow(values, dtype, vector.where, operands)
+        return self._overflows.narrow(values, dtype, vector.where, operands, saturating=vector.saturates)

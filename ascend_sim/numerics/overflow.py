@@ -47,14 +47,20 @@ class Overflows:
         """No inf or NaN has reached global memory since the first was counted."""
 
     def narrow(
-        self, values: Array, dtype: DType, where: Where, operands: Sequence[Array] = (), clamp: bool = False
+        self,
+        values: Array,
+        dtype: DType,
+        where: Where,
+        operands: Sequence[Array] = (),
+        clamp: bool = False,
+        saturating: bool | None = None,
     ) -> Array:
         """The codes of `values`. An inf or a NaN that was among the `operands` already is passed on without a note."""
         if dtype.integer and values.dtype.kind == "f":
             values = np.rint(values)
         if in_range(values, dtype):
             return encode(values, dtype)
-        if clamp or dtype.integer or (self._saturating and dtype.bits <= 16):
+        if clamp or dtype.integer or ((self._saturating if saturating is None else saturating) and dtype.bits <= 16):
             values, outside = saturate(given := values, dtype)
             self._count(where, dtype, "clamped", outside - np.count_nonzero(np.isnan(given)))
             nans = _real_nans(given)

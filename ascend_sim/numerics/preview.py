@@ -17,7 +17,7 @@ import numpy as np
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.isa.hang import channels_of
-from ascend_sim.isa.instructions import CrossSet, CrossWait, Instruction, Move, ScalarWork, Scope
+from ascend_sim.isa.instructions import CrossSet, CrossWait, Instruction, Move, ScalarWork
 from ascend_sim.isa.program import (
     TOP_LEVEL,
     Allocation,
@@ -79,7 +79,7 @@ class _Follower:
     def __init__(self, program: Program, all_cores: Program) -> None:
         self.stored: set[Allocation] = set()
         self.signals: dict[int, Seen] = {}
-        """Those through memory that have been sent, by id."""
+        """What a wait for each one through memory lets its core see, by id."""
         self.lenient = False
         """Pass over a wait that cannot be met and does not hold Scalar."""
         self._program = program
@@ -140,11 +140,8 @@ class _Follower:
 
     def _send(self, progress: _Progress, instruction: CrossSet) -> None:
         seen = progress.seen | {progress.stream: progress.last_store} if progress.last_store else progress.seen
-        if instruction.flag.scope is Scope.MEMORY:
-            self.signals[instruction.flag.id] = seen
-        else:
-            for channel in self._channels(progress.stream.core, instruction):
-                self._sent[channel].append(seen)
+        for channel in self._channels(progress.stream.core, instruction):
+            self._sent[channel].append(seen)
 
     def _await(self, sender: Core, arrived: Callable[[], bool]) -> bool:
         return arrived() or any(self.follow(each, arrived) for each in self._program.streams if each.core == sender)
@@ -153,9 +150,7 @@ class _Follower:
         return len(self._sent[channel]) > self._received[channel]
 
     def _receive(self, progress: _Progress, wait: CrossWait) -> bool:
-        if partner := wait.flag.partner:
-            if not self._await(Core(*partner), lambda: wait.flag.id in self.signals):
-                return False
+        if wait.flag.partner:
             progress.seen = joined(progress.seen, self.signals[wait.flag.id])
             return True
         channels = self._channels(progress.stream.core, wait)

@@ -99,6 +99,8 @@ def peek_codes(memory: Array, start: int, view: View, count: int = 1, step: int 
 
 def read_codes(memory: Array, start: int, view: View) -> Array:
     """A new array."""
+    if view.rows == 1 and not view.group and view.dtype.bits >= 8:  # as all of Scalar's reads are
+        return np.frombuffer(memory, storage(view.dtype), view.cols, start)[None].copy()
     codes = peek_codes(memory, start, view)
     return codes.copy() if np.may_share_memory(codes, memory) else codes
 

@@ -119,6 +119,8 @@ void settleAccess() {
 
 }  // namespace sim
 
+bool ascend_sim_in_kernel() { return sim::inKernel(); }
+
 void ascend_sim_element(const void* pointer, const char* type) {
   sim::elementPointer = pointer, sim::elementType = type;
 }

@@ -60,6 +60,7 @@ SIM_RUNTIME sim::BlockPlace ascend_sim_block;
 SIM_RUNTIME int64_t block_idx;
 SIM_RUNTIME int64_t block_num;
 
+SIM_RUNTIME bool ascend_sim_in_kernel();
 // Call it before filling the row.
 SIM_RUNTIME void ascend_sim_begin();
 // Makes the call that the first `length` words of the row spell, and returns the words of the answer.
