@@ -62,6 +62,23 @@ def test_a_chip_that_only_saturates_refuses_inf(chip):
         asc.jit(lambda: None)[1]()
 
 
+@pytest.mark.parametrize(
+    ("dtype", "largest"), [(np.float16, 65504), (ml_dtypes.bfloat16, 255 * 2.0**120)], ids=["float16", "bfloat16"]
+)
+def test_a_nan_or_an_inf_in_an_operand_reaches_a_16_bit_product(dtype, largest):
+    a, b, name = np.ones((16, 32), dtype), np.ones((32, 16), dtype), np.dtype(dtype).name
+    a[:2, 0] = NAN, INF
+    np.testing.assert_array_equal(np.float32(sim.matmul(a, b, out_dtype=name, chip="A2").output[:3, 0]), [NAN, INF, 32])
+    assert sim.matmul(a, b, out_dtype=name, chip="A2", overflow="saturate").output[:3, 0].tolist() == [0, largest, 32]
+
+
+def test_a_cast_to_bfloat16_keeps_inf_and_nan():
+    special = np.float32([INF, -INF, NAN])
+    out, notes = on_vector(lambda d, x: asc.cast(d, x, asc.RoundMode.CAST_RINT, 128), ml_dtypes.bfloat16, special)
+    np.testing.assert_array_equal(np.float32(out), special)
+    assert notes == []
+
+
 def test_a_nan_is_noted_where_it_is_made_or_lost():
     def root(dst, src):
         asc.sqrt(dst, src, 128)
@@ -104,6 +121,12 @@ def test_float32_never_saturates(chip, overflow):
     assert (out, notes) == (INF, ["not_finite: 1 elements became inf in float32"])
 
 
+@pytest.mark.parametrize("chip", ["A2", "310P"])
+def test_high_level_maths_in_float32_never_saturates(chip):
+    assert on_vector(lambda d, x: asc.adv.exp(d, x, 128, 0), np.float32, np.float32([100]), chip)[0] == INF
+    assert np.isnan(on_vector(lambda d, x: asc.adv.log(d, x, 128), np.float32, np.float32([-1]), chip)[0])
+
+
 def test_a_float32_inf_that_a_formula_absorbs_has_no_note():
     def inverse_exp(dst, src):
         asc.exp(dst, src, 128)
@@ -127,6 +150,12 @@ def test_floats_saturate_to_the_exact_ends_of_an_integer_type(name, source):
     clamped, outside = saturate(np.array([INF, 1e20, info.max + 1, -INF, NAN, 5], source), dtype)
     assert (encode(clamped, dtype).tolist(), outside) == ([info.max] * 3 + [info.min, 0, 5], 5)
     assert saturate(np.array([info.max + 1], source), dtype)[0].item() == info.max
+
+
+def test_a_cast_to_int64_stops_at_its_ends():
+    source = np.float32([INF, 1e19, -INF, NAN])
+    out, _ = on_vector(lambda d, x: asc.cast(d, x, asc.RoundMode.CAST_RINT, 128), np.int64, source)
+    assert out.tolist() == [2**63 - 1, 2**63 - 1, -(2**63), 0]
 
 
 @pytest.mark.parametrize(
