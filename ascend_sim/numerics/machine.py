@@ -1,5 +1,6 @@
 """Running a program for its values."""
 
+from collections.abc import Hashable
 from math import isfinite
 
 import numpy as np
@@ -20,6 +21,7 @@ from ascend_sim.numerics.overflow import Overflows
 from ascend_sim.numerics.quant import apply_words
 from ascend_sim.numerics.vector import evaluate, in_turn, selected
 
+MOST_ROUNDED_BYTES = 1 << 29
 _GM, _L0C = Space.GM, Space.L0C
 _TOUCH_DATA = frozenset({Move, Mmad, Vector, ScalarWork})
 _ATOMICS = {"add": np.add, "max": np.maximum, "min": np.minimum}
@@ -54,6 +56,8 @@ class Machine:
         self._saturating = saturating
         self._overflows = Overflows(saturating)
         self._buffers: dict[tuple[CoreStream, Space], LocalBuffer] = {}
+        self._rounded: dict[Hashable, tuple[ArrayWindow, Array]] = {}
+        self._rounded_bytes = 0
 
     def run(self) -> list[Finding]:
         """Change global memory as the program does. Raises KernelFault for a hang or an access out of bounds."""
@@ -171,9 +175,19 @@ class Machine:
             scales = np.repeat(self._values(stream, scale), MX_GROUP, axis=1)[:, : view.cols]
             return ArrayWindow(window.values(view.rows, view.cols) * scales, 0, 0)
         if mmad.hf32:
-            kept = self._chip.hf32_fraction_bits
-            return ArrayWindow(round_fraction(window.values(view.rows, view.cols), kept, mmad.hf32), 0, 0)
+            return self._as_hf32(window, view.rows, view.cols, mmad.hf32)
         return window
+
+    def _as_hf32(self, window: ArrayWindow, rows: int, cols: int, ties: str) -> ArrayWindow:
+        """A panel of a tensor is rounded once, for all the tiles that use it."""
+        key = id(window.array), window.row, window.col, window.transposed, rows, cols, ties
+        if known := self._rounded.get(key):
+            return known[0]
+        rounded = ArrayWindow(round_fraction(window.values(rows, cols), self._chip.hf32_fraction_bits, ties), 0, 0)
+        if self._memory.keeps(window) and self._rounded_bytes < MOST_ROUNDED_BYTES:
+            self._rounded[key] = rounded, window.array  # holding the array keeps its id its own
+            self._rounded_bytes += rounded.array.nbytes
+        return rounded
 
     def _mmad(self, stream: CoreStream, mmad: Mmad, a: ArrayWindow | None = None, b: ArrayWindow | None = None) -> None:
         """`a` and `b` stand in for what L0A and L0B hold."""

@@ -161,6 +161,10 @@ class GlobalMemory:
                 return ArrayWindow(whole.values, row, col)
         return ArrayWindow(_values(memory, address - tensor.address, view), 0, 0)
 
+    def keeps(self, window: ArrayWindow) -> bool:
+        """Whether it lies in a decoded tensor, so that later reads may give it again."""
+        return any(each.values is window.array for layouts in self._decoded.values() for each in layouts.values())
+
     def _kept(self, tensor: Allocation, view: View, stride: int) -> _Decoded | None:
         layouts, key = self._decoded.setdefault(tensor.address, {}), (view.dtype, stride, view.group)
         wanted = key not in layouts and view.rows > 1 and len(layouts) < MOST_LAYOUTS
