@@ -120,8 +120,11 @@ def record(
 def run(name: str, recording: Recording, settings: LaunchSettings) -> Result:
     """Fold the loops of a recorded launch, time it, check it, and with numerics on write its outputs to its memory."""
     recorder = recording.recorder
+    with collector_paused():
+        for stream, folded in zip(recorder.program.streams, fold(recorder.program).streams):
+            stream.nodes[:] = folded.nodes  # in place, which frees the unrolled instructions
     result = launch(
-        fold(recorder.program),
+        recorder.program,
         settings.chip,
         name,
         exact=settings.exact,

@@ -17,7 +17,7 @@ from ascend_sim.numerics.segments import VECTOR_SPACES
 from ascend_sim.numerics.strided import as_window, peek_codes, rows_of, write_codes
 from ascend_sim.numerics.vector import in_turn
 
-BATCH_ELEMENTS = 1 << 16
+BATCH_ELEMENTS = 1 << 17
 """Cores run together while their largest operands come to no more, so that the data stays in the host's cache."""
 
 

@@ -53,9 +53,12 @@ class _Decoded:
         lines, kind = len(self._states), decode(np.empty(0, storage(view.dtype)), view.dtype).dtype
         self.values = np.empty((stride // view.group, lines * view.group) if view.group else (lines, stride), kind)
 
-    def stored(self, start: int, end: int) -> None:
+    def spoil(self, start: int, end: int) -> bool:
+        """Hear of a store to these bytes, and say whether any were decoded."""
         lines = slice(start // self._line_bytes, ceil_div(end, self._line_bytes))
-        self._states[lines] = self._states[lines].replace(_DECODED, _STALE)
+        states = self._states[lines]
+        self._states[lines] = states.replace(_DECODED, _STALE)
+        return _DECODED in states
 
     def has(self, memory: Array, first: int, count: int) -> bool:
         """Whether `values` holds these lines as they are now, once the unread ones are decoded."""
@@ -81,6 +84,8 @@ class GlobalMemory:
         self._bytes: dict[int, Array] = {}
         self._decoded: dict[int, dict[tuple[DType, int, int], _Decoded]] = {}
         """By tensor, then by type, stride and group."""
+        self._windows: dict[tuple[View, int], ArrayWindow] = {}
+        """Those that reads have been given in decoded tensors."""
         self._recent: dict[View, Allocation] = {}
         self._lent: set[int] = set()
         """Tensors to copy before their first write."""
@@ -89,6 +94,7 @@ class GlobalMemory:
         """Make a contiguous array the memory of the tensor at `address`."""
         self._bytes[address] = array.reshape(-1).view(np.uint8)
         self._decoded.pop(address, None)
+        self._windows.clear()
 
     def fork(self) -> "GlobalMemory":
         """The same contents, in a memory whose writes stay its own."""
@@ -134,7 +140,8 @@ class GlobalMemory:
         if layouts := self._decoded.get(tensor.address):
             first, last = sorted((address - tensor.address, address - tensor.address + (count - 1) * step))
             for decoded in layouts.values():
-                decoded.stored(first, last + _span(view))
+                if decoded.spoil(first, last + _span(view)):
+                    self._windows.clear()
         if tensor.address in self._lent:
             self._lent.remove(tensor.address)
             memory = self._bytes[tensor.address] = memory.copy()
@@ -142,6 +149,8 @@ class GlobalMemory:
 
     def read(self, view: View, address: int) -> ArrayWindow:
         """A window into the whole tensor, decoded once, if the view lies in it as a plain rectangle."""
+        if known := self._windows.get((view, address)):
+            return known
         tensor, memory = self._find(view, address)
         stride = view.group_stride if view.group else view.row_stride
         regular = not view.band_stride and not view.first_col and view.group in (0, view.row_stride)
@@ -158,7 +167,7 @@ class GlobalMemory:
             else:
                 row, col, lines, fits = line, minor, view.rows, minor + view.cols <= stride
             if fits and not odd and (whole := self._kept(tensor, view, stride)) and whole.has(memory, line, lines):
-                return ArrayWindow(whole.values, row, col)
+                return self._windows.setdefault((view, address), ArrayWindow(whole.values, row, col))
         return ArrayWindow(_values(memory, address - tensor.address, view), 0, 0)
 
     def keeps(self, window: ArrayWindow) -> bool:

@@ -236,10 +236,10 @@ def test_a_window_holds_the_bytes_of_its_time_in_a_tensor_of_mixed_types():
         rng, workspace = Random(seed), Allocation("workspace", 1 << 20, 1 << 14, UINT8)
         memory, raw = GlobalMemory(Program([], [workspace])), np.frombuffer(rng.randbytes(1 << 14), np.uint8).copy()
         memory.bind(workspace.address, raw)
-        windows = []
+        windows, places = [], rng.sample(range(0, 8192, 32), 6)
         for _ in range(60):
-            dtype, rows = rng.choice([FLOAT16, INT32, INT4]), rng.choice([1, 2, 16])
-            c0, address = dtype.c0, workspace.address + 32 * rng.randrange(256)
+            dtype, rows = rng.choice([FLOAT16, INT32, INT4]), rng.choice([1, 16, 16])
+            c0, address = dtype.c0, workspace.address + rng.choice(places)
             view = View(Space.GM, 0, dtype, rows, 2 * c0, *rng.choice([(4 * c0,), (c0, c0, 32 * c0)]))
             if rng.random() < 0.2:
                 codes = memory.codes(view, workspace.address + 32 * rng.randrange(256))
