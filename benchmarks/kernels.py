@@ -1,4 +1,4 @@
-"""Users' kernels and numerics against their speed targets, in CPU time. Run with OMP_NUM_THREADS=1."""
+"""Users' kernels against their speed targets, in CPU time. Run with OMP_NUM_THREADS=1."""
 
 import gc
 import runpy
@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-import ascend_sim as sim
 from ascend_sim import asc
 from ascend_sim.asc.binding import bound_as_asc
 from ascend_sim.isa.instructions import Mmad, Move
@@ -133,16 +132,6 @@ def with_everything(kernel, size=2048):
     return seconds
 
 
-def built_in_numerics(dtype, size=4096):
-    a, b = np.random.default_rng(0).standard_normal((2, size, size), np.float32)
-    blas, _ = cpu_seconds(lambda: a @ b, tries=2)
-    a, b = a.astype(dtype), b.astype(dtype)
-    whole, result = cpu_seconds(lambda: sim.matmul(a, b, chip="A2"), tries=2)
-    timing, _ = cpu_seconds(lambda: sim.run(result.scenario), tries=2)
-    print(f"built-in {dtype} {size}^3: {whole:.2f} s, timing {timing:.2f} s; one float32 np.matmul {blas:.2f} s;"
-          f" numerics take {(whole - timing) / blas:.2f}x (target 2x)")  # fmt: skip
-
-
 def main():
     for name, kernel in kernels().items():
         seconds, result = cpu_seconds(timing_alone(kernel, 2048))
@@ -155,8 +144,6 @@ def main():
     one, ten = (peak_megabytes(timing_alone(kernel, m)) for m in (2048, 20480))
     print(f"{name}: timing alone peaks at {one:.1f} MB for 2048^3, and {ten:.1f} MB for ten times that")
     vector_timing_alone()
-    built_in_numerics("float16")
-    built_in_numerics("float32")
 
 
 if __name__ == "__main__":
