@@ -10,8 +10,8 @@ import numpy as np
 M, N, K = 256, 256, 512
 
 
-@asc.jit
 def set_up(pipe, c_type, a, b, bias, workspace, tiling):
+    """A plain function, since pyasc passes no MatmulType to a jit function."""
     a_gm, b_gm, bias_gm = asc.GlobalTensor(), asc.GlobalTensor(), asc.GlobalTensor()
     a_gm.set_global_buffer(a)
     b_gm.set_global_buffer(b)
@@ -41,7 +41,7 @@ def tile_by_tile(a, b, bias, c, workspace, tiling):
     c_gm.set_global_buffer(c)
     c_type = asc.adv.MatmulType(asc.TPosition.GM, asc.CubeFormat.ND, asc.float32)
     matmul = set_up(asc.TPipe(), c_type, a, b, bias, workspace, tiling)
-    while matmul.iterate():
+    with matmul.iterate():  # a loop: once for each tile
         matmul.get_tensor_c(c_gm)
     matmul.end()
 
@@ -54,12 +54,14 @@ def own_fixpipe(a, b, bias, c, workspace, tiling):
     c_type = asc.adv.MatmulType(asc.TPosition.CO1, asc.CubeFormat.NZ, asc.float32)
     matmul = set_up(pipe, c_type, a, b, bias, workspace, tiling)
     params = asc.FixpipeParamsV220(tiling.base_n, tiling.base_m, src_stride=tiling.base_m, dst_stride=tiling.n)
-    for row in range(0, tiling.m, tiling.base_m):  # a tile is as wide as C
-        tile = l0c.alloc_tensor(asc.float32)
-        matmul.iterate(False, local_c_matrix=tile)
-        l0c.enque(tile)
-        asc.fixpipe(c_gm[row * tiling.n :], l0c.deque(asc.float32), params)
-        l0c.free_tensor(tile)
+    tile = l0c.alloc_tensor(asc.float32)
+    with matmul.iterate(False, local_c_matrix=tile) as count:  # a tile is as wide as C
+        asc.set_flag(asc.HardEvent.M_FIX, 7)
+        asc.wait_flag(asc.HardEvent.M_FIX, 7)
+        asc.fixpipe(c_gm[count * tiling.base_m * tiling.n :], tile, params)
+        asc.set_flag(asc.HardEvent.FIX_M, 7)
+        asc.wait_flag(asc.HardEvent.FIX_M, 7)
+    l0c.free_tensor(tile)
     matmul.end()
 
 

@@ -16,7 +16,7 @@ from ascend_sim.asc.types import *
 from ascend_sim.errors import way_out as _way_out
 from ascend_sim.hardware import dtypes as _dtypes
 from ascend_sim.lang.automatic import Hardware, LocalMemAllocator
-from ascend_sim.lang.blocks import ascend_is_aic, ascend_is_aiv, get_sub_block_idx, get_task_ratio
+from ascend_sim.lang.blocks import ascend_is_aic, ascend_is_aiv
 from ascend_sim.lang.clock import *
 from ascend_sim.lang.control import *
 from ascend_sim.lang.copies import *
@@ -46,7 +46,6 @@ from ascend_sim.lang.vector import *
 float16 = half = _dtypes.FLOAT16
 float32 = float_ = _dtypes.FLOAT32
 int32 = int_ = _dtypes.INT32
-get_sub_block_num = get_task_ratio
 bfloat16, hifloat8 = _dtypes.BFLOAT16, _dtypes.HIFLOAT8
 float8_e4m3fn, float8_e5m2 = _dtypes.FP8_E4M3, _dtypes.FP8_E5M2
 float8_e8m0, float4_e2m1, float4_e1m2 = _dtypes.E8M0, _dtypes.MXFP4_E2M1, _dtypes.MXFP4_E1M2

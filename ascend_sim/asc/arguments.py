@@ -8,13 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ascend_sim.asc.types import DataType, Integer
+from ascend_sim.asc.arithmetic import at_run_time, number
+from ascend_sim.asc.types import DataType, MockTensor, MockValue
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.dtypes import UINT8, DType
 from ascend_sim.lang.recorder import Recorder
 from ascend_sim.lang.tensors import GlobalAddress
 from ascend_sim.numerics.formats import Array
 from ascend_sim.numerics.memories import GlobalMemory
+
+_MOCK_BYTES = 16 << 20
 
 
 def _dtype(name: str, given: object) -> DType:
@@ -37,6 +40,8 @@ def _as_array(name: str, value: Any) -> _HostArray | None:
     """The memory of bytes, a NumPy array or a torch tensor."""
     if isinstance(value, np.ndarray):
         return _HostArray(name, value, _dtype(name, value.dtype))
+    if type(value) is MockTensor:
+        return _HostArray(name, np.zeros(_MOCK_BYTES, np.uint8).view(f"u{value.dtype.sizeof()}"), value.dtype)
     if isinstance(value, bytes | bytearray):
         return _HostArray(name, np.frombuffer(value, np.uint8), UINT8)
     torch = sys.modules.get("torch")  # the script's import, never ours
@@ -109,10 +114,14 @@ def _holds(whole: Array, part: Array) -> bool:
 
 
 def _own_copy(value: Any) -> Any:
-    if type(value) is int or isinstance(value, np.integer):
-        return Integer(value)
+    if type(value) is int:
+        return at_run_time(value)
+    if isinstance(value, np.number):
+        return number(value.item(), DataType(value.dtype))
     if isinstance(value, np.generic):
         return value.item()
+    if isinstance(value, MockValue):
+        return number(0, value.dtype)
     if isinstance(value, GlobalAddress | DType | Enum | Collection) or callable(value):
         return value
     return copy.deepcopy(value)

@@ -2,17 +2,21 @@
 
 import inspect
 import sys
-from collections.abc import Callable
-from functools import partial, update_wrapper
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial, update_wrapper
 from numbers import Integral
 from types import MethodType
 from typing import TYPE_CHECKING, Any
 
+from ascend_sim.asc.portability import Obstacle, not_pyasc, obstacles
 from ascend_sim.asc.session import current_simulation
-from ascend_sim.asc.syntax import as_pyasc_reads
+from ascend_sim.asc.syntax import as_pyasc_reads, definition_of
 from ascend_sim.errors import SimError, way_out
+from ascend_sim.hardware.units import CoreKind
+from ascend_sim.isa.findings import Finding
 from ascend_sim.lang.launch import MAX_BLOCKS, KernelBody, KernelType, record, run
 from ascend_sim.lang.recorder import Recorder
+from ascend_sim.lang.sync import SchedulerUse
 from ascend_sim.runner.result import Result
 from ascend_sim.runner.run import collector_paused
 
@@ -25,6 +29,7 @@ OPTIONS = (
     "always_compile", "auto_sync_log", "bisheng_options", "capture_exceptions", "debug",
     "ir_multithreading", "opt_level", "print_ir_before_all", "run_passes", "strip_loc", "verify_sync",
 )  # fmt: skip
+_UNSCHEDULED = None, KernelType.AIV_ONLY, KernelType.AIC_ONLY
 
 
 def _kernel_type(options: dict[str, Any]) -> KernelType | None:
@@ -49,7 +54,8 @@ class Kernel(partial[Any]):
         update_wrapper(self, function)
         self._name = getattr(function, "__name__", "kernel")
         self._signature = inspect.signature(function)
-        self._options = options
+        self._function, self._options = function, options
+        self._imports_asc = sys.modules.get("asc") is sys.modules["ascend_sim.asc"]
 
     def __get__(self, owner: object, _: object = None) -> Any:
         return self if owner is None else MethodType(self.func, owner)
@@ -83,11 +89,36 @@ class Kernel(partial[Any]):
         with collector_paused():
             insert_sync, auto_sync = options.get("insert_sync"), bool(options.get("auto_sync", True))
             recording = record(bind, blocks, simulation, _kernel_type(options), insert_sync, auto_sync=auto_sync)
+            recording.recorder.program.findings += self._under_pyasc(recording.recorder, _kernel_type(options))
             sys.stdout.write("".join(recording.recorder.printed))
             result = run(self._name, recording, simulation)
         next(each for each in attempts if each.memory is recording.memory).write_back()
         simulation.keep(result)
         return result
+
+    def _under_pyasc(self, recorder: Recorder, kernel_type: KernelType | None) -> Iterator[Finding]:
+        """What would go wrong there. A program that imports the simulator by its own name need not compile there."""
+        if self._imports_asc and (found := self._obstacles(set())):
+            yield not_pyasc(found)
+        kinds = {stream.core.kind for stream in recorder.program.streams}
+        if (line := recorder.state(SchedulerUse).first) and len(kinds) == 1 and kernel_type in _UNSCHEDULED:
+            now, better = ("AIC_ONLY", "MIX_AIC_1_0") if CoreKind.CUBE in kinds else ("AIV_ONLY", "MIX_AIV_1_0")
+            message = f"cores cannot signal each other in hardware in an {now} kernel; give jit kernel_type={better}"
+            yield Finding.at(line, "kernel_type", "error", message)
+
+    def _obstacles(self, seen: set["Kernel"]) -> set[Obstacle]:
+        """Its own, and those of the jit functions that it names."""
+        seen.add(self)
+        found, code = set(self._own_obstacles), getattr(self.func, "__code__", None)
+        for name in code.co_names if code else ():
+            if isinstance(helper := self.func.__globals__.get(name), Kernel) and helper not in seen:
+                found |= helper._obstacles(seen)
+        return found
+
+    @cached_property
+    def _own_obstacles(self) -> list[Obstacle]:
+        definition = definition_of(self._function)
+        return obstacles(definition, self._function.__code__.co_filename) if definition else []
 
 
 def jit(

@@ -1,17 +1,20 @@
 """Calls about the core and its surroundings: its block, barriers and the workspace."""
 
 from dataclasses import dataclass
+from typing import cast
 
-from ascend_sim.asc.types import Integer
-from ascend_sim.hardware.dtypes import BLOCK_BYTES, UINT8
+from ascend_sim.asc.arithmetic import Int32
+from ascend_sim.hardware.dtypes import BLOCK_BYTES, INT64, UINT8
 from ascend_sim.lang import blocks, sync
 from ascend_sim.lang.memory_sync import soft_sync_all
 from ascend_sim.lang.recorder import active, fault
 from ascend_sim.lang.tensors import GlobalAddress, Tensor
+from ascend_sim.lang.typed_numbers import typed
 
 __all__ = [
-    "get_block_idx", "get_block_num", "get_data_block_size_in_bytes", "get_hccl_context", "get_sys_workspace",
-    "init_soc_state", "metrics_prof_start", "metrics_prof_stop", "set_hccl_context", "set_sys_workspace", "sync_all",
+    "get_block_idx", "get_block_num", "get_data_block_size_in_bytes", "get_hccl_context", "get_sub_block_idx",
+    "get_sub_block_num", "get_sys_workspace", "get_task_ratio", "init_soc_state", "metrics_prof_start",
+    "metrics_prof_stop", "set_hccl_context", "set_sys_workspace", "sync_all",
 ]  # fmt: skip
 
 SYSTEM_WORKSPACE_BYTES = 16 << 20
@@ -29,12 +32,25 @@ class _Workspace:
 
 def get_block_idx() -> int:
     """This block's number, from 0. The vector cores of a MIX kernel count on through all their cube cores."""
-    return Integer(blocks.get_block_idx())
+    return cast(int, Int32(blocks.get_block_idx()))
 
 
 def get_block_num() -> int:
     """The number of blocks that the kernel was launched with."""
-    return Integer(blocks.get_block_num())
+    return cast(int, Int32(blocks.get_block_num()))
+
+
+def get_sub_block_idx() -> int:
+    """In a MIX kernel, which of its cube core's vector cores this is; otherwise 0. It is an int64."""
+    return cast(int, typed(blocks.get_sub_block_idx(), INT64))
+
+
+def get_task_ratio() -> int:
+    """On a vector core of a MIX kernel, how many such cores share a cube core; otherwise 1. It is an int64."""
+    return cast(int, typed(blocks.get_task_ratio(), INT64))
+
+
+get_sub_block_num = get_task_ratio
 
 
 def sync_all(

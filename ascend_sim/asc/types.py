@@ -1,29 +1,51 @@
-"""pyasc's numbers, constants and structs, which here are plain Python values."""
+"""pyasc's numbers, constants and structs, which here are Python values."""
 
 import builtins
 import copy
 import sys
 from collections.abc import Iterable
+from enum import Enum
 from math import prod
 from operator import attrgetter
 from traceback import walk_stack
 from typing import Any, ClassVar
 
+from ascend_sim.asc.arithmetic import at_run_time, ceildiv, number
 from ascend_sim.asc.session import current_simulation
 from ascend_sim.errors import SimError, way_out
+from ascend_sim.hardware import dtypes
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, DType, dtype_named
-from ascend_sim.hardware.units import ceil_div
 from ascend_sim.lang.automatic import automatic_tensor
 from ascend_sim.lang.recorder import fault
 from ascend_sim.lang.tensors import LocalTensor
 
 __all__ = [
     "DEFAULT_C0_SIZE", "ONE_BLK_SIZE", "TOTAL_L0C_SIZE", "TOTAL_L1_SIZE", "ConstExpr", "DataType", "Field",
-    "LocalTensorAuto", "Struct", "StructField", "array", "ceildiv", "double", "float64", "number", "property", "range",
-    "static_assert", "static_range",
+    "KnownTypes", "LocalTensorAuto", "MockTensor", "MockValue", "Struct", "StructField", "array", "ceildiv", "double",
+    "float64", "number", "property", "range", "static_assert", "static_range",
 ]  # fmt: skip
 
 float64 = double = DType("float64", 64)
+
+
+class KnownTypes:
+    """The types again, as pyasc's inner modules name them."""
+
+    int8, int16, int32, int64 = dtypes.INT8, dtypes.INT16, dtypes.INT32, dtypes.INT64
+    uint8, uint16, uint32, uint64 = dtypes.UINT8, dtypes.UINT16, dtypes.UINT32, dtypes.UINT64
+    float16, float32, float64 = dtypes.FLOAT16, dtypes.FLOAT32, double
+    bool_, int_, half, float_, double = int8, int32, float16, float32, float64
+
+
+class MockTensor:
+    """As an argument it stands for an array of `dtype` that holds zeros, where only the kernel's calls matter."""
+
+    def __init__(self, dtype: DType) -> None:
+        self.dtype = dtype
+
+
+class MockValue(MockTensor):
+    """As an argument it stands for a 0 of `dtype`."""
 
 
 class DataType:
@@ -45,27 +67,6 @@ class ConstExpr:
     unwrap = staticmethod(lambda obj: obj)
 
 
-def ceildiv(x: int, y: int) -> int:
-    """`x / y`, rounded up."""
-    return ceil_div(x, y)
-
-
-class Integer(int):
-    """Has `ceildiv` even in a helper whose source was not rewritten."""
-
-    ceildiv = ceildiv
-
-
-def number(value: float, dtype: DType) -> float:
-    """`value` as `dtype` holds it."""
-    import numpy as np
-
-    from ascend_sim.numerics.formats import encode
-
-    converted: float = encode(np.asarray(value), dtype).item()
-    return converted
-
-
 def array(dtype: DType, length_or_values: int | Iterable[float], fill_value: float | None = None) -> list[float]:
     """A list of values as `dtype` holds them, or of so many times `fill_value`."""
     values = length_or_values if isinstance(length_or_values, Iterable) else [fill_value or 0] * length_or_values
@@ -84,7 +85,8 @@ TOTAL_L1_SIZE, TOTAL_L0C_SIZE = attrgetter("l1_bytes"), attrgetter("l0c_bytes")
 
 def property(prop: Any) -> int:
     """A size of the current chip in bytes, such as `property(TOTAL_L1_SIZE)`."""
-    return int(prop(current_simulation().chip))
+    size: int = at_run_time(int(prop(current_simulation().chip)))
+    return size
 
 
 range = static_range = builtins.range
@@ -107,7 +109,7 @@ class Field:
     """A number in a Struct. With no `default` it has to be given."""
 
     def __init__(self, dtype: DType, default: Any = None, name: str | None = None, enum: str | None = None) -> None:
-        self.default = default
+        self.dtype, self.default = dtype, default
 
 
 class StructField(Field):
@@ -132,3 +134,9 @@ class Struct:
             if (value := values.get(name, field.default)) is None:
                 raise SimError(f"{type(self).__name__}.{name} has no default; give it a value")
             setattr(self, name, copy.deepcopy(value))
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        field = self._fields.get(name)
+        if type(field) is Field and not isinstance(value, Enum):
+            value = number(value, field.dtype)
+        super().__setattr__(name, value)

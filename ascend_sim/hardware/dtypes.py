@@ -33,6 +33,10 @@ class DType:
     def sizeof(self) -> int:
         return self.bytes_of(1)
 
+    @property
+    def bitwidth(self) -> int:
+        return self.bits
+
     def is_int(self) -> bool:
         return self.integer
 

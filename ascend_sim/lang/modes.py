@@ -12,6 +12,7 @@ from ascend_sim.isa.instructions import Atomic
 from ascend_sim.lang.recorder import active, fault, report
 from ascend_sim.lang.sync import require
 from ascend_sim.lang.tensors import Tensor
+from ascend_sim.lang.typed_numbers import Typed
 
 __all__ = [
     "MaskMode", "reset_mask", "set_atomic_add", "set_atomic_max", "set_atomic_min", "set_atomic_none",
@@ -33,6 +34,8 @@ class MaskMode(IntEnum):
 
 def as_number(value: Any) -> Any:
     """An array with no dimensions as the number that it holds now, since instructions and registers are hashed."""
+    if isinstance(value, Typed):  # NumPy would take it for 64 bits wide
+        return value.plain(value)
     return value if isinstance(value, Number) or not hasattr(value, "item") else value.item()
 
 

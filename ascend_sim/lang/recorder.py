@@ -286,6 +286,11 @@ def active() -> CoreRecorder:
         raise SimError(OUTSIDE_A_KERNEL) from None
 
 
+def in_kernel() -> bool:
+    """Whether a block is being recorded."""
+    return _active.get(None) is not None
+
+
 def where() -> Where:
     """The calls that led into the language, from the top of the kernel or of the template being recorded."""
     if (core := _active.get(None)) is None:

@@ -1,6 +1,7 @@
 """Flags between pipes and between cores, and barriers."""
 
 from collections.abc import Hashable
+from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
@@ -8,6 +9,7 @@ from ascend_sim.hardware.catalog import families_where
 from ascend_sim.hardware.chip import Feature
 from ascend_sim.hardware.units import CoreKind, Pipe
 from ascend_sim.isa.instructions import Barrier, CrossFlag, CrossSet, CrossWait, Flag, Scope, SetFlag, WaitFlag
+from ascend_sim.isa.location import Where
 from ascend_sim.isa.program import Node
 from ascend_sim.lang.recorder import CoreRecorder, active, fault, where, wrong_core
 
@@ -18,6 +20,7 @@ __all__ = [
 CROSS_CORE_IDS = 16
 SYNC_ALL_ID, SYNC_ALL_OF_A_KIND_ID = 11, 14
 _NOT_ON_CUBE, _NOT_ON_VECTOR = (Pipe.VECTOR, Pipe.MTE3), (Pipe.MTE1, Pipe.CUBE, Pipe.FIXPIPE)
+_PIPE_NUMBERS = {0: "S", 1: "V", 2: "M", 3: "MTE1", 4: "MTE2", 5: "MTE3", 6: "ALL", 10: "FIX"}
 _MODES = {0: Scope.SAME_KIND, 1: Scope.SIBLINGS, 2: Scope.GROUP, 4: Scope.ONE}
 
 
@@ -32,6 +35,13 @@ class PipeID(Enum):
     PIPE_V = Pipe.VECTOR
     PIPE_MTE3 = Pipe.MTE3
     PIPE_ALL = None
+
+    @classmethod
+    def numbered(cls, number: int) -> "PipeID":
+        """By the vendor's number for it."""
+        if number not in _PIPE_NUMBERS:
+            fault("out_of_range", f"there is no pipe {number!r}; give a PipeID")
+        return cls[f"PIPE_{_PIPE_NUMBERS[number]}"]
 
 
 HardEvent = Enum(  # type: ignore[misc]
@@ -111,8 +121,10 @@ def order(source: Pipe, target: Pipe) -> None:
     core.nodes += [SetFlag(source, flag, line), WaitFlag(target, flag, line)]
 
 
-def pipe_barrier(pipe: PipeID) -> None:
+def pipe_barrier(pipe: PipeID | int) -> None:
     """The pipe's later instructions wait for its earlier ones. PIPE_ALL drains every pipe."""
+    if not isinstance(pipe, PipeID):
+        pipe = PipeID.numbered(pipe)
     if pipe is PipeID.PIPE_S:
         fault("out_of_range", "pipe_barrier(PIPE_S) is not allowed; Scalar is always in order")
     active().nodes.append(Barrier(pipe.value or Pipe.SCALAR, where()))
@@ -139,8 +151,21 @@ def _need_all_at_once() -> None:
         )
 
 
+@dataclass
+class SchedulerUse:
+    """A launch's first call that goes through the hardware's scheduler of cores."""
+
+    first: Where | None = None
+
+
+def _use_scheduler(what: str) -> None:
+    require("cross_core_flags", what)
+    use = active().launch.state(SchedulerUse)
+    use.first = use.first or where()
+
+
 def _cross_flag(flag_id: int, mode_id: int) -> CrossFlag:
-    require("cross_core_flags", "cross-core flags")
+    _use_scheduler("cross-core flags")
     if mode_id not in _MODES:
         fault("out_of_range", f"cross-core mode {mode_id}; use 0, 1, 2 or 4")
     if mode_id == 0:
@@ -197,7 +222,7 @@ def cross_core_wait_flag(flag_id: int, mode_id: int = 2, pipe: PipeID = PipeID.P
 
 def hardware_sync_all(*arguments: Any) -> None:
     """`sync_all`, as a kernel calls it. Built-in operators also use that one to stand for a barrier through memory."""
-    require("cross_core_flags", "hardware sync_all (pass it workspaces)")
+    _use_scheduler("hardware sync_all (pass it workspaces)")
     sync_all(*arguments)
 
 

@@ -13,6 +13,7 @@ from ascend_sim.isa.view import OWN_CORE, View
 from ascend_sim.lang.recorder import active, fault, lacking, report, unsupported
 from ascend_sim.lang.shapes import ShapeInfo
 from ascend_sim.lang.sync import require
+from ascend_sim.lang.typed_numbers import typed
 from ascend_sim.lang.values import read_values, write_value
 
 _new = object.__new__
@@ -36,10 +37,13 @@ class TPosition(Enum):
     LCM = "VECCALC"
     C2PIPE2GM = "C2PIPE2GM"
     TSCM = "TSCM"
+    MAX = "MAX"
 
     @property
     def space(self) -> Space:
         """The buffer behind this position on the chip being recorded."""
+        if self is TPosition.MAX:
+            fault("out_of_range", "TPosition.MAX is no buffer; give a position such as VECIN or A1")
         if not active().chip.has_fixpipe and self.name in _SPACES_WITHOUT_FIXPIPE:
             return _SPACES_WITHOUT_FIXPIPE[self.name]
         return _SPACES[self.name]
@@ -141,7 +145,7 @@ class Tensor:
 
     def get_value(self, index: int = 0, offset: int = 0) -> Any:
         """pyasc calls the element's number `index` in a local tensor and `offset` in a global one."""
-        return read_values(self[index + offset].nd(1, 1), "get_value")[0]
+        return typed(read_values(self[index + offset].nd(1, 1), "get_value")[0], self.dtype)
 
     __call__ = get_value
 

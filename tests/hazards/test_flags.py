@@ -137,7 +137,7 @@ def test_a_cycle_across_cores_names_each_wait_in_it():
         assert fact in hang.message
 
 
-@asc.jit
+@asc.jit(kernel_type="MIX_AIV_1_0")
 def one_core_returns_early():
     if asc.get_block_idx() != 2:
         asc.sync_all()

@@ -100,7 +100,7 @@ def test_atomic_stores_do_not_race_with_each_other():
     assert (out == 1 + 2 + 3 + 4).all()
 
 
-@asc.jit
+@asc.jit(kernel_type="MIX_AIV_1_0")
 def reads_its_neighbour(x, synchronised):
     block, mine, theirs = asc.get_block_idx(), local(asc.float32, Pos.VECOUT), local(asc.float32, Pos.VECIN, 1024)
     asc.duplicate(mine, 1.0, 64)
@@ -168,7 +168,7 @@ def test_pruning_covered_accesses_loses_no_race():
 @asc.jit
 def ever_shorter(x, start):
     buffer = local(asc.float32, Pos.VECIN)
-    for blocks in range(100, 0, -1):
+    for blocks in asc.static_range(100, 0, -1):
         asc.duplicate(buffer, 0.0, 8 * blocks)
     asc.data_copy(buffer[start:], tensor(x), 8)
 

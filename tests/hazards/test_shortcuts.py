@@ -97,7 +97,7 @@ def test_a_longer_loop_on_more_cores_is_no_more_work():
     assert less == more and more[1] == 0
 
 
-@asc.jit
+@asc.jit(kernel_type="MIX_AIV_1_0")
 def rows_then_columns(x, size, synchronised):
     buffer, block = local(asc.float32, Pos.VECIN), asc.get_block_idx()
     asc.duplicate(buffer, 1.0, size)

@@ -43,7 +43,7 @@ def test_the_barrier_through_memory_orders_its_rounds_and_counts_them(chip, bloc
 def test_each_block_may_clear_the_barriers_workspace():
     data = noise((4, 1024), np.int32)
     expected = np.roll(data, -1, axis=0) + 1
-    attempt(rotate, data, zeros(32) + 7, 1, 0, True, blocks=4)
+    run(rotate, data, zeros(32) + 7, 1, 0, True, blocks=4)
     assert (data == expected).all()
 
 

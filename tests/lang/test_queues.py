@@ -161,6 +161,6 @@ def test_cross_core_modes_order_vector_cores(mode, blocks):
         asc.data_copy(dst[me * 8 :], local, 8)
 
     dst, board = np.zeros((2, blocks, 8), np.float32)
-    run(kernel, dst, board, True, blocks=blocks)
+    run(kernel, dst, board, True, blocks=blocks, kernel_type="MIX_AIV_1_0")
     assert list(dst[:, 0]) == [*range(1, blocks), 0]
-    assert "race" in codes(kernel, dst, board, False, blocks=blocks)
+    assert "race" in codes(kernel, dst, board, False, blocks=blocks, kernel_type="MIX_AIV_1_0")
