@@ -6,7 +6,6 @@ The first operand that is known only at run time decides the type, and the other
 import builtins
 import operator
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from math import copysign, inf, isfinite, nan
 from struct import Struct
 from typing import Any
@@ -17,7 +16,7 @@ from ascend_sim.lang.typed_numbers import Typed, number_class
 
 Operation = Callable[[Any, Any], Any]
 Int32, Float32 = number_class(INT32), number_class(FLOAT32)
-_FLOAT32 = Struct("f")
+_FLOAT32, _SURELY_FLOAT32 = Struct("f"), 3e38
 
 
 def _warn(message: str) -> None:
@@ -31,9 +30,8 @@ def number(value: float, dtype: DType) -> Any:
     if dtype.integer:
         whole = int(value) if isinstance(value, int) or isfinite(value) else kind.lowest
         return kind((whole - kind.lowest) % (1 << dtype.bits) + kind.lowest)
-    if dtype is FLOAT32:
-        with suppress(OverflowError):
-            return kind(_FLOAT32.unpack(_FLOAT32.pack(value))[0])
+    if dtype is FLOAT32 and -_SURELY_FLOAT32 < value < _SURELY_FLOAT32:
+        return kind(_FLOAT32.unpack(_FLOAT32.pack(value))[0])
     if dtype.bits == 64:
         return kind(value)
     import numpy as np
@@ -91,6 +89,8 @@ def _ratio(left: float, right: float) -> float:
 
 
 def _converted(value: float, kind: type[Typed]) -> Any:
+    if type(value) is kind:
+        return value
     result = number(value, kind.dtype)
     if kind.dtype.integer and result != value and (isinstance(value, float) or kind.lowest):
         _warn(

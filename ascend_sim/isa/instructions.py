@@ -214,6 +214,8 @@ Instruction = Move | Mmad | Vector | ScalarWork | SetFlag | WaitFlag | Barrier |
 
 def accesses(instruction: Instruction) -> tuple[list[View], list[View]]:
     """What an instruction reads, and what it writes."""
+    if type(instruction) is ScalarWork:
+        return [instruction.reads] if instruction.reads else [], [instruction.writes] if instruction.writes else []
     reads: list[View | None] = []
     writes: list[View] = []
     if isinstance(instruction, Move):
@@ -227,8 +229,6 @@ def accesses(instruction: Instruction) -> tuple[list[View], list[View]]:
         writes = [instruction.dst]
     elif isinstance(instruction, Vector):
         reads, writes = list(instruction.sources), [instruction.dst]
-    elif isinstance(instruction, ScalarWork):
-        reads, writes = [instruction.reads], [instruction.writes] if instruction.writes else []
     return [view for view in reads if view is not None], writes
 
 

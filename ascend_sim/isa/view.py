@@ -61,6 +61,8 @@ class View(Struct, frozen=True, gc=False, cache_hash=True):
     @property
     def span_bytes(self) -> int:
         """From `address` to the end of the farthest element."""
+        if self.rows == 1 and not self.group:
+            return self.dtype.bytes_of(self.first_col + self.cols)
         rows, cols = {self.rows - 1}, {self.cols - 1}
         # With overlapping strides the farthest element closes the last whole band or group.
         if self.band_stride and self.rows > FRACTAL_ROWS:

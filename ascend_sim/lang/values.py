@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from functools import cache
-from struct import unpack
+from struct import pack, unpack
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, Literal, cast
 
-from ascend_sim.hardware.dtypes import DType
+from ascend_sim.hardware.dtypes import FLOAT32, DType
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.isa.instructions import ScalarWork
 from ascend_sim.isa.location import Where
@@ -115,6 +115,8 @@ def peek_values(view: View, call: str) -> "Array | None":
 def _encoded(value: float, dtype: DType) -> bytes:
     if dtype.integer and isinstance(value, int):
         return (int(value) & (1 << dtype.bits) - 1).to_bytes(dtype.bytes_of(1), "little")
+    if dtype is FLOAT32 and isinstance(value, float) and abs(value) < 3e38:
+        return pack("f", value)
     import numpy as np
 
     return bytes(_formats().encode(np.asarray([value]), dtype).tobytes())

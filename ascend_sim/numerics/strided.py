@@ -106,6 +106,9 @@ def read_codes(memory: Array, start: int, view: View) -> Array:
 
 
 def write_codes(memory: Array, start: int, view: View, codes: Array, count: int = 1, step: int = 0) -> None:
+    if view.rows == view.cols == count == 1 and view.dtype.bits >= 8:  # Scalar's, each at an address of its own
+        memory.data[start : start + codes.itemsize] = codes.tobytes()
+        return
     if view.dtype.bits == 4:
         nibbles = np.pad(codes.view(np.uint8) & 0xF, ((0, 0), (0, view.cols % 2)))
         write_codes(memory, start, _as_bytes(view), nibbles[:, ::2] | nibbles[:, 1::2] << 4, count, step)

@@ -1,5 +1,9 @@
+from functools import partial
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from ascend_sim import asc
 from ascend_sim.asc.lib import host
@@ -68,6 +72,35 @@ def test_a_read_that_has_not_waited_is_a_race(writer):
             board.get_value(0)
 
     assert set(codes(kernel, np.zeros(8, np.int32), blocks=2)) == {"race"}
+
+
+_BLOCKS = 3
+_STEP = st.tuples(st.integers(0, _BLOCKS - 1), st.integers(-3, 3), st.booleans())
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(st.lists(st.lists(_STEP, min_size=_BLOCKS, max_size=_BLOCKS), min_size=1, max_size=4), st.booleans())
+def test_blocks_that_steer_by_each_others_rows_agree_with_a_plain_model(phases, through_memory):
+    """In a phase each block reads a row, and stores it in its own with an addend that depends on the first element."""
+
+    def kernel(rows, workspace):
+        local, counts = asc.LocalTensor(rows.dtype, POS.VECIN, 0, 16), asc.LocalTensor(rows.dtype, POS.VECIN, 64, 32)
+        barrier = partial(asc.sync_all, workspace, counts) if through_memory else asc.sync_all
+        for phase in phases:
+            source, addend, by_copy = phase[asc.get_block_idx()]
+            asc.data_copy(local, rows[16 * source :], 16)
+            first = local.get_value(0) if by_copy else asc.read_gm_by_pass_dcache(rows[16 * source :])
+            barrier()
+            asc.adds(local, local, addend if first & 1 else 1, 16)
+            drain()
+            asc.data_copy(rows[16 * asc.get_block_idx() :], local, 16)
+            barrier()
+
+    expected = noise((_BLOCKS, 16), np.int32)
+    run(kernel, rows := expected.copy(), np.zeros(32, np.int32), blocks=_BLOCKS, kernel_type="MIX_AIV_1_0")
+    for phase in phases:
+        expected = np.array([expected[row] + (addend if expected[row, 0] & 1 else 1) for row, addend, _ in phase])
+    assert (rows == expected).all()
 
 
 def test_a_read_behind_a_wait_that_nothing_meets_is_a_deadlock():
