@@ -83,6 +83,8 @@ def _key_function(kind: type) -> Callable[[Any], object] | None:
         return getattr(kind, "cache_key", astuple)
     if issubclass(kind, int):
         return int
+    if kind is str:
+        return str
     if issubclass(kind, Enum | DType | NoneType):
         return id
     if issubclass(kind, list | tuple):

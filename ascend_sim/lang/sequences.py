@@ -1,4 +1,4 @@
-"""Vector work that takes several instructions, written once for the built-in operators and for `asc.adv`."""
+"""Vector work that takes several instructions: the epilogues of the built-in products."""
 
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.isa.vector_ops import IN_REGISTERS, lanes_of
@@ -7,7 +7,7 @@ from ascend_sim.lang.matrices import compute
 from ascend_sim.lang.repeats import MOST_REPEATS
 from ascend_sim.lang.tensors import Tensor
 
-_GELU_CUBIC, _GELU_SLOPE = 0.044715, 1.5957691216057308  # the second is 2 sqrt(2 / pi)
+GELU_CUBIC, GELU_SLOPE = 0.044715, 1.5957691216057308  # the second is 2 sqrt(2 / pi)
 _MOST_STRIDE_BLOCKS = 255
 
 
@@ -28,9 +28,9 @@ def gelu(x: View, scratch: View) -> None:
     """The tanh form, in place, in the eight steps of the vendor's sample matmul_gelu_high_performance."""
     compute("mul", scratch, x, x, mode=IN_REGISTERS)
     compute("mul", scratch, scratch, x, mode=IN_REGISTERS)
-    compute("muls", scratch, scratch, scalar=_GELU_CUBIC, mode=IN_REGISTERS)
+    compute("muls", scratch, scratch, scalar=GELU_CUBIC, mode=IN_REGISTERS)
     compute("add", scratch, x, scratch, mode=IN_REGISTERS)
-    _times_sigmoid(x, scratch, _GELU_SLOPE, scratch)
+    _times_sigmoid(x, scratch, GELU_SLOPE, scratch)
 
 
 def _with_strides(op: str, x: View, operand: View) -> None:

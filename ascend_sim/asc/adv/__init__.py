@@ -1,11 +1,13 @@
-"""The high-level Matmul API and maths, under pyasc's names."""
+"""The high-level Matmul API and vector library, under pyasc's names."""
 
 from importlib import import_module as _import
 from typing import Any as _Any
 
+from ascend_sim.adv.calls import *
+from ascend_sim.adv.softmax_rows import SoftMaxTiling as SoftmaxTiling
 from ascend_sim.asc.adv.config import *
-from ascend_sim.asc.adv.maths import *
 from ascend_sim.asc.adv.matmul import Matmul, register_matmul
+from ascend_sim.asc.adv.sizing import *
 from ascend_sim.asc.missing import Missing as _Missing
 from ascend_sim.errors import way_out as _way_out
 from ascend_sim.matmul.api.callbacks import MatmulCallBackFunc
@@ -23,10 +25,7 @@ from ascend_sim.matmul.api.enums import (
 )
 from ascend_sim.matmul.cube_tiling import TCubeTiling
 
-_NOT_SIMULATED = (
-    "acos acosh asin asinh atan atanh digamma erfc lgamma power tan xor softmax rmsnorm quant concat extract"
-    " QuantConfig RmsNormTiling SoftmaxTiling"
-)
+_NOT_SIMULATED = "concat extract"
 
 
 def __getattr__(name: str) -> _Any:

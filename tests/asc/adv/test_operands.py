@@ -277,7 +277,6 @@ def test_refused_by_name(chip, mode, declared, said):
         ("A2", tiling(32, 32, 32), lambda mm, c: (mm.set_bias(c), mm.iterate_all(c)), "enable_bias(True)"),
         ("A2", None, lambda mm, c: mm.iterate_all(c), "has no tiling"),
         ("A2", tiling(32, 32, 32, (256, 256, 64)), lambda mm, c: mm.iterate_all(c), "needs 262,144 B of 131,072"),
-        ("A2", tiling(32, 32, 32), lambda mm, c: asc.adv.softmax(), "asc.adv.softmax"),
     ],
 )
 def test_calls_refused_by_name(chip, plan, call, said):
