@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ascend_sim.api.explaining import explain
     from ascend_sim.api.files import draw_timeline, write_trace
     from ascend_sim.api.tuning import tune
+    from ascend_sim.cpp.library import load_kernels
     from ascend_sim.studies.chips.outcome import chips
     from ascend_sim.studies.claims.verdicts import check_claims
     from ascend_sim.studies.compare.outcome import compare
@@ -35,6 +36,7 @@ __all__ = [
     "draw_timeline",
     "explain",
     "grouped_matmul",
+    "load_kernels",
     "matmul",
     "model",
     "quant_words",
@@ -51,6 +53,7 @@ _MODULES = {
     "compare": "studies.compare.outcome",
     "draw_timeline": "api.files",
     "explain": "api.explaining",
+    "load_kernels": "cpp.library",
     "model": "studies.model.outcome",
     "sweep": "studies.sweep.outcome",
     "tune": "api.tuning",

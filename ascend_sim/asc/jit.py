@@ -4,7 +4,6 @@ import inspect
 import sys
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial, update_wrapper
-from numbers import Integral
 from types import MethodType
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +13,7 @@ from ascend_sim.asc.syntax import as_pyasc_reads, definition_of
 from ascend_sim.errors import SimError, way_out
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.isa.findings import Finding
-from ascend_sim.lang.launch import MAX_BLOCKS, KernelBody, KernelType, record, run
+from ascend_sim.lang.launch import KernelBody, KernelType, checked_blocks, record, run
 from ascend_sim.lang.recorder import Recorder
 from ascend_sim.lang.sync import SchedulerUse
 from ascend_sim.runner.result import Result
@@ -61,10 +60,7 @@ class Kernel(partial[Any]):
         return self if owner is None else MethodType(self.func, owner)
 
     def __getitem__(self, shape: Any) -> Callable[..., Result]:
-        blocks = shape[0] if isinstance(shape, tuple) and shape else shape
-        if not isinstance(blocks, Integral) or not 1 <= int(blocks) <= MAX_BLOCKS:
-            raise SimError(f"{self._name}[{blocks!r}]: give a whole number of blocks from 1 to {MAX_BLOCKS:,}")
-        return partial(self._launch, int(blocks))
+        return partial(self._launch, checked_blocks(self._name, shape))
 
     def _launch(self, blocks: int, /, *arguments: Any, **keywords: Any) -> Result:
         from ascend_sim.asc.arguments import Arguments

@@ -17,7 +17,7 @@ COMMANDS = {
     "tune": "Search whatever a scenario's schedule leaves open.",
     "sweep": "Run a grid of scenarios, and mark the cliffs with their cause.",
     "model": "Time every matmul of a language model.",
-    "exec": "Run a pyasc program on the simulator.",
+    "exec": "Run a C++ or pyasc program on the simulator.",
     "claims": "Check performance claims; the built-in ones with no file.",
     "validate": "Report the error against measured times.",
     "calibrate": "Fit a chip's constants to measured times.",

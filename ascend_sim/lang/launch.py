@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
 from functools import partial
+from numbers import Integral
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -83,6 +84,14 @@ class _Placement(Struct, frozen=True):
     declared: bool
     """Whether the kernel named its type."""
     auto_sync: bool
+
+
+def checked_blocks(kernel: str, shape: object) -> int:
+    """The number in `kernel[blocks]` or `kernel[blocks, stream]`."""
+    blocks = shape[0] if isinstance(shape, tuple) and shape else shape
+    if not isinstance(blocks, Integral) or not 1 <= int(blocks) <= MAX_BLOCKS:
+        raise SimError(f"{kernel}[{blocks!r}]: give a whole number of blocks from 1 to {MAX_BLOCKS:,}")
+    return int(blocks)
 
 
 def record(

@@ -397,8 +397,12 @@ class TPipe:
 
     def reset(self) -> None:
         """Drain the pipes, and take back all memory and event ids."""
+        self._core.nodes.append(Barrier(Pipe.SCALAR, where()))
+        self.release()
+
+    def release(self) -> None:
+        """Take back all memory and event ids, whatever the pipes are doing with them."""
         core = self._core
-        core.nodes.append(Barrier(Pipe.SCALAR, where()))
         core.holders.clear()
         core.event_ids.clear()
         core.allocated_events = frozenset()

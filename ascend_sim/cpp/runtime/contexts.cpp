@@ -7,7 +7,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <deque>
@@ -42,6 +44,7 @@ struct BlockStart {
 };
 
 int channel;
+const char* programFile;
 Command command;
 std::vector<Word> words;
 std::deque<Context> contexts(1);
@@ -137,14 +140,22 @@ const Word* awaitAnswer() {
 
 }  // namespace sim
 
-// Arguments: the socket, the shared memory, and the most memory that the program may take.
-int main(int, char** argv) {
+// Programs look for their scripts and data beside their own file, so they are told that it is in the working folder.
+SIM_RUNTIME ssize_t ascend_sim_readlink(const char* path, char* target, size_t room) {
+  if (strcmp(path, "/proc/self/exe")) return readlink(path, target, room);
+  size_t length = std::min(room, strlen(sim::programFile));
+  return memcpy(target, sim::programFile, length), length;
+}
+
+// It never returns. `memory` is the descriptor of the shared memory, and `file` is where the program is said to be.
+SIM_RUNTIME void ascend_sim_serve(int socket, int memory, int mostMebibytes, const char* file) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  sim::channel = atoi(argv[1]);
-  fcntl(sim::channel, F_SETFD, FD_CLOEXEC);
-  sim::mapMemories(atoi(argv[2]));
-  rlimit memory{strtoull(argv[3], nullptr, 10), strtoull(argv[3], nullptr, 10)}, noCoreFile{0, 0};
-  setrlimit(RLIMIT_DATA, &memory);
+  sim::channel = socket, sim::programFile = file;
+  fcntl(socket, F_SETFD, FD_CLOEXEC);
+  setvbuf(stdout, nullptr, _IOLBF, 0);  // so that its lines keep their place among ours, and survive a crash
+  sim::mapMemories(memory);
+  rlimit data{rlim_t(mostMebibytes) << 20, rlim_t(mostMebibytes) << 20}, noCoreFile{0, 0};
+  setrlimit(RLIMIT_DATA, &data);
   setrlimit(RLIMIT_CORE, &noCoreFile);
   sim::catchCrashes();
   sim::current->states.assign(2, 0);

@@ -43,7 +43,7 @@ void onSignal(int number, siginfo_t* info, void* context) {
   page.outOfMemory = errno == ENOMEM, page.faultAddress = Word(info->si_addr), page.signal = number;
   _Unwind_Backtrace(addFrame, nullptr);
   Word nothing = 0;
-  sendBytes(&nothing, sizeof nothing);
+  if (number != SIGXCPU) sendBytes(&nothing, sizeof nothing);
   raise(SIGSTOP);
 }
 

@@ -22,8 +22,7 @@ struct Context {
 // The start of global memory, where nothing is allocated. cpp/shared_memory.py has the same layout.
 struct Allocation {
   Word start, end;
-  Word changing;      // instructions may store to it, so Python is asked for its values
-  Word readDirectly;  // a kernel has read it without asking
+  Word unchanging;  // nothing has stored to it, so a kernel may read it without asking Python
 };
 struct ControlPage {
   Word signal, faultAddress, outOfMemory, depth, stack[60];

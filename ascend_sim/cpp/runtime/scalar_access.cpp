@@ -51,8 +51,8 @@ void touch(Word address, size_t size, bool stores, const void* frame) {
   Allocation* allocation = allocationNear(offset);
   bool inside = offset < kWindowBytes ? allocation && allocation->start <= offset && offset + size <= allocation->end
                                       : offset % kWindowBytes + size <= kLocalBytes;
-  bool direct = inside && !stores && allocation && !allocation->changing;
-  if (direct) allocation->readDirectly = 1;
+  if (stores && allocation) allocation->unchanging = 0;
+  bool direct = inside && allocation && allocation->unchanging;
   if (direct && !access.type && ++readsSinceTransfer < kPollingReads) return;
   takeChain(access.chain, frame);
   if (!inside) forward(Verb::Ask, "access_outside", access, pointer, size, stores);
@@ -132,7 +132,8 @@ void ascend_sim_element(const void* pointer, const char* type) {
   SIM_RUNTIME void __asan_##name##_noabort(sim::Word address __VA_ARGS__) __attribute__((alias("__asan_" #name)));
 #define WATCH_BOTH(size) WATCH(load##size, size, false, ) WATCH(store##size, size, true, )
 WATCH_BOTH(1)
-WATCH_BOTH(2) WATCH_BOTH(4) WATCH_BOTH(8) WATCH_BOTH(16) WATCH(loadN, size, false, , size_t size)
+WATCH_BOTH(2)
+WATCH_BOTH(4) WATCH_BOTH(8) WATCH_BOTH(16) WATCH(loadN, size, false, , size_t size)
     WATCH(storeN, size, true, , size_t size)
 
         SIM_RUNTIME void* __asan_memcpy(void* dst, const void* src, size_t size) {

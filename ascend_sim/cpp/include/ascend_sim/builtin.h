@@ -22,6 +22,8 @@
 #define __disable_kernel_type_autoinfer__
 #define __BLOCK_LOCAL__
 
+#define readlink ascend_sim_readlink
+
 // Pointers are real, so the address spaces need no marks.
 #define __gm__
 #define __ubuf__

@@ -48,6 +48,18 @@ Launch<Site, Kernel> launch(Kernel kernel, int64_t blocks, const Ignored&...) {
   return {kernel, blocks};
 }
 
+// A struct as its bytes, and a pointer as no more than an address.
+template <typename T>
+auto plain(const T& argument) {
+  if constexpr (std::is_class_v<T> && !isElement<T>) {
+    return bytes(&argument, sizeof argument);
+  } else if constexpr (std::is_pointer_v<T> || std::is_enum_v<T>) {
+    return Word(argument);
+  } else {
+    return argument;
+  }
+}
+
 // ACLRT_LAUNCH_KERNEL.
 template <typename... Arguments>
 uint32_t launchByName(const char* name, int64_t blocks, const Arguments&... arguments) {
@@ -55,11 +67,52 @@ uint32_t launchByName(const char* name, int64_t blocks, const Arguments&... argu
   return 0;
 }
 
-template <typename... Parameters>
-bool addKernel(const char* name, const char* parameters, void (*kernel)(Parameters...)) {
-  ask<void>("add_kernel", name, parameters, function(kernel));
+// A kernel's parameter, as Python passes it. A struct travels as its bytes, even if it names its fields.
+template <typename T, typename = void>
+struct Parameter {
+  struct Passed {
+    alignas(T) unsigned char bytes[sizeof(T)];
+  };
+  static constexpr const char* type = "struct";
+  static T& from(Passed& passed) { return reinterpret_cast<T&>(passed); }
+};
+template <typename T>
+struct Parameter<T, std::enable_if_t<isElement<T> || std::is_pointer_v<T>>> {
+  using Passed = std::conditional_t<std::is_pointer_v<T>, void*, T>;
+  static constexpr const char* type = std::is_pointer_v<T>      ? "*"
+                                      : std::is_same_v<T, bool> ? "bool"
+                                      : std::is_same_v<T, double>
+                                          ? "float64"
+                                          : Element<std::conditional_t<isElement<T>, T, int>>::name;
+  static T from(Passed passed) { return T(passed); }
+};
+template <typename T>
+struct Parameter<T, std::enable_if_t<std::is_enum_v<T>>> : Parameter<std::underlying_type_t<T>> {
+  static T from(std::underlying_type_t<T> passed) { return T(passed); }
+};
+
+template <auto kernel, typename... Parameters>
+void runKernel(typename Parameter<Parameters>::Passed... arguments) {
+  kernel(Parameter<Parameters>::from(arguments)...);
+}
+
+template <auto kernel, typename... Parameters>
+bool addKernel(const char* name, const char* parameters, void (*)(Parameters...)) {
+  ask<void>("add_kernel", name, parameters, function(&runKernel<kernel, std::decay_t<Parameters>...>),
+            Parameter<std::decay_t<Parameters>>::type...);
   return true;
 }
+
+template <auto kernel>
+bool addKernel(const char* name, const char* parameters) {
+  return addKernel<kernel>(name, parameters, kernel);
+}
+
+// Mentioning `done` has `Work::add()` called when the program is loaded.
+template <typename Work>
+struct AtLoad {
+  static inline const bool done = Work::add();
+};
 
 // The first thing that a kernel does. The counts are those of __mix__, or both 0 if it does not say.
 SIM_INLINE void enterKernel(const char* name, int cubes, int vectors) {
@@ -80,4 +133,10 @@ SIM_INLINE void splitWorkspace(T*& workspace) {
 
 }  // namespace sim
 
+// All that the header aclrtlaunch_KERNEL.h holds.
+#define SIM_LAUNCHER(kernel)                                                      \
+  template <typename... Arguments>                                                \
+  uint32_t aclrtlaunch_##kernel(uint32_t blocks, void*, Arguments... arguments) { \
+    return ::sim::launchByName(#kernel, blocks, ::sim::plain(arguments)...);      \
+  }
 #define ACLRT_LAUNCH_KERNEL(kernel) aclrtlaunch_##kernel

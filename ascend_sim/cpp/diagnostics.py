@@ -1,0 +1,61 @@
+"""A compiler's or a linker's complaints, cut down to the first few at the user's own lines."""
+
+import linecache
+import os
+import re
+from collections.abc import Callable
+
+from ascend_sim.errors import SimError
+
+MOST_ERRORS = 3
+_DIAGNOSTIC = re.compile(r"^(.+?):(\d+):(?:\d+:)? +(?:fatal )?(error: |note: |required from)(.*)")
+_UNDEFINED = re.compile(
+    r"undefined symbol: (?P<symbol>.*)\n>>> referenced by (?:\S+ \()?(?P<file>.+?):(?P<line>\d+)"
+    r"|^(?P<file2>.+?):(?P<line2>\d+): undefined reference to .(?P<symbol2>.*).$",
+    re.MULTILINE,
+)
+_LACKED = re.compile(r"no (member|type|template) named '\w+' in (namespace )?'(AscendC|matmul|platform_ascendc)")
+_UNKNOWN = re.compile(r"undeclared identifier|unknown type name|no template named|was not declared|has not been")
+_HINTS = (
+    (_LACKED, "The simulator lacks this part of the API, or it is misspelt"),
+    (_UNKNOWN, "If the build defines it, give -D NAME=VALUE. If it is the vendor's, the simulator lacks it"),
+    (
+        re.compile("file not found|No such file"),
+        "Give its folder with -I. If it is the vendor's, the simulator lacks it",
+    ),
+    (re.compile("is never defined"), "Name the source that defines it. If it is the vendor's, the simulator lacks it"),
+)
+
+_Place = tuple[str, int]
+
+
+class CompileError(SimError):
+    """A C++ program does not build."""
+
+
+def _errors(output: str) -> list[tuple[str, list[_Place]]]:
+    """Each message, with its own place and those of its notes."""
+    errors: list[tuple[str, list[_Place]]] = []
+    for each in filter(None, map(_DIAGNOSTIC.match, output.splitlines())):
+        if each[3] == "error: ":
+            errors.append((each[4], []))
+        if errors and (not errors[-1][1] or re.search("requested here|required", each[0])):
+            errors[-1][1].append((each[1], int(each[2])))
+    for each in _UNDEFINED.finditer(output):
+        place = each["file"] or each["file2"], int(each["line"] or each["line2"])
+        errors.append((f"{each['symbol'] or each['symbol2']} is never defined", [place]))
+    return errors
+
+
+def compile_error(output: str, is_users: Callable[[str], bool]) -> CompileError:
+    lines, errors = ["the program does not compile"], _errors(output)[:MOST_ERRORS]
+    for message, places in errors:
+        file, line = next((each for each in places if is_users(each[0])), places[0])
+        inside = "" if (file, line) == places[0] else f" (in {os.path.basename(places[0][0])}:{places[0][1]})"
+        lines.append(f"{min(file, os.path.relpath(file), key=len)}:{line}: {message[:400]}{inside}")
+        linecache.checkcache(file)
+        if text := linecache.getline(file, line).strip():
+            lines.append(f"    {text[:200]}")
+    hint = next((hint for message, _ in errors for pattern, hint in _HINTS if pattern.search(message)), None)
+    lines += [f"{hint}; docs/cpp.md lists what it has."] if hint else [] if errors else output.splitlines()[:10]
+    return CompileError("\n".join(lines))

@@ -1,0 +1,90 @@
+"""The device memory that a host program allocates."""
+
+import linecache
+import re
+from bisect import bisect_right
+from typing import TYPE_CHECKING
+
+from ascend_sim.cpp.process import MOST_MEMORY_BYTES
+from ascend_sim.cpp.shared_memory import MOST_ALLOCATIONS, WINDOW_BYTES, SharedMemory
+from ascend_sim.errors import SimError
+from ascend_sim.hardware.dtypes import UINT8
+from ascend_sim.isa.location import Where, as_chain, place
+from ascend_sim.isa.program import Allocation
+from ascend_sim.lang.recorder import Recorder
+from ascend_sim.lang.tensors import GlobalAddress, Tensor
+from ascend_sim.runner.device import Device
+
+if TYPE_CHECKING:
+    from ascend_sim.numerics.memories import GlobalMemory
+
+INVALID_PARAM = 100_000
+_VARIABLE = re.compile(r"aclrtMalloc\w*\s*\([^,]*&\s*\(?\s*([\w.>-]+)|(\w+)\s*=[^=]*(?:[Aa]lloc|[Dd]evice)")
+_ROOM_FOR_WORKSPACES = 2000
+
+
+def _name(where: Where) -> str:
+    """The variable that gets the pointer, as far as the outermost line that shows one tells; else the line."""
+    lines = [where, *((each.file, each.line) for each in as_chain(where).callers)]
+    found = next(filter(None, (_VARIABLE.search(linecache.getline(*each)) for each in reversed(lines))), None)
+    return found[1] or found[2] if found else f"the memory of {place(lines[-1])}"
+
+
+class DeviceMemory:
+    def __init__(self, shared: SharedMemory, device: Device) -> None:
+        self._shared, self._device = shared, device
+        self._live: list[Allocation] = []
+        self._bytes = 0
+
+    def allocate(self, size: int, where: Where) -> Tensor | None:
+        if size == 0:
+            return None
+        if self._bytes + size > MOST_MEMORY_BYTES or len(self._live) >= MOST_ALLOCATIONS - _ROOM_FOR_WORKSPACES:
+            raise SimError(
+                f"{size:,} B of device memory are asked for, on top of {self._bytes:,} B in {len(self._live):,} pieces;"
+                f" the limits here are {MOST_MEMORY_BYTES:,} B and {MOST_ALLOCATIONS - _ROOM_FOR_WORKSPACES:,} pieces"
+            )
+        allocation = self._device.allocate(_name(where), UINT8, size)
+        if allocation.address + size > WINDOW_BYTES // 2:
+            raise SimError(
+                f"the program has allocated over {WINDOW_BYTES >> 31} GiB in all; keep and reuse its buffers"
+            )
+        self._live.append(allocation)
+        self._bytes += size
+        self._shared.add_allocation(allocation)
+        return GlobalAddress(allocation.address)
+
+    def _holding(self, pointer: Tensor) -> Allocation | None:
+        index = bisect_right(self._live, pointer.address, key=lambda each: each.address) - 1
+        found = self._live[index] if index >= 0 else None
+        return found if found and pointer.address <= found.address + found.size_bytes else None
+
+    def free(self, pointer: object) -> int:
+        if not isinstance(pointer, Tensor) or not (found := self._holding(pointer)) or found.address != pointer.address:
+            return INVALID_PARAM
+        self._live.remove(found)
+        self._bytes -= found.size_bytes
+        self._shared.release(found)
+        self.list_allocations()
+        return 0
+
+    def check_copy(self, room: int, size: int, *pointers: object) -> int:
+        """The runtime refuses what it can see to be wrong, and would let a copy run past a device buffer."""
+        if size > room or (size and None in pointers):
+            return INVALID_PARAM
+        for pointer in pointers:
+            if isinstance(pointer, Tensor) and size:
+                if not (whole := self._holding(pointer)):
+                    raise SimError("this device pointer lies in no allocation; it may have been freed")
+                if (start := pointer.address - whole.address) + size > whole.size_bytes:
+                    span = f"bytes {start:,} to {start + size:,} of {whole.name}, which has {whole.size_bytes:,}"
+                    raise SimError(f"this takes {span}; check the size")
+        return 0
+
+    def list_allocations(self) -> None:
+        self._shared.list_allocations(self._live)
+
+    def bind(self, recorder: Recorder, memory: "GlobalMemory") -> None:
+        """A kernel may touch any of it."""
+        for each in self._live:
+            memory.bind(recorder.use(each), self._shared.array(each))

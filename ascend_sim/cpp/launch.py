@@ -1,0 +1,177 @@
+"""One launch of a C++ kernel: finding out which cores it runs on, and recording its blocks."""
+
+import sys
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from copy import copy
+from itertools import count
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from msgspec.structs import replace
+
+from ascend_sim.asc.session import Simulation
+from ascend_sim.cpp.block import BlockContext
+from ascend_sim.cpp.context import ChildFunction, Context
+from ascend_sim.cpp.folding import Stretches
+from ascend_sim.cpp.process import Ended, Order
+from ascend_sim.cpp.scalar_access import RecordAgain, ScalarAccess
+from ascend_sim.hardware.units import CoreKind
+from ascend_sim.isa.findings import Finding, KernelFault
+from ascend_sim.isa.instructions import CrossSet, CrossWait, Mmad, Move, Vector
+from ascend_sim.isa.location import Where
+from ascend_sim.isa.program import Program
+from ascend_sim.lang import blocks
+from ascend_sim.lang.launch import KernelBody, KernelType, Recording, record, run
+from ascend_sim.lang.recorder import Recorder, WrongCore, active, report
+from ascend_sim.runner.device import Device
+from ascend_sim.runner.result import Result
+from ascend_sim.runner.run import collector_paused
+
+if TYPE_CHECKING:
+    from ascend_sim.numerics.memories import GlobalMemory
+
+BindArguments = Callable[[Recorder, "GlobalMemory"], Sequence[Any]]
+"""Puts a launch's tensors in its memory, and returns the kernel's arguments."""
+_MARKED = {
+    (0, 1): KernelType.MIX_AIV_1_0, (1, 0): KernelType.MIX_AIC_1_0,
+    (1, 1): KernelType.MIX_AIC_1_1, (1, 2): KernelType.MIX_AIC_1_2,
+}  # fmt: skip
+_WORK = (Move, Vector, Mmad, CrossSet, CrossWait)
+
+
+class Loaded(NamedTuple):
+    """What a launch needs of its program."""
+
+    host: Context
+    auto_sync: bool
+    numbers: dict[Hashable, int]
+    """For the states of queues. The child remembers them for as long as it lives."""
+    explain: Callable[[Ended], Finding]
+    where: Callable[[Sequence[int]], Where]
+
+
+class KernelLaunch:
+    """A kernel that does not say which cores it is for gets those that its first block has work for."""
+
+    def __init__(
+        self, program: Loaded, functions: Mapping[CoreKind, ChildFunction], block_count: int, bind: BindArguments
+    ) -> None:
+        self._program, self._functions, self._block_count, self._bind_arguments = program, functions, block_count, bind
+        self._shared = program.host.child.memory
+        self._name = "kernel"
+        self._type: KernelType | None = None
+        self._authority = -1
+        """Of the declaration that gave the type."""
+        self._trial = len(functions) > 1
+        """Only the first block runs, on both kinds of core."""
+        self._changing: set[int] = set()
+        self._contexts: set[int] = set()
+        self.ended: Ended | None = None
+        """The child did not outlive the launch."""
+
+    def run(self, simulation: Simulation, device: Device) -> Result:
+        with collector_paused():
+            recording = self._record(simulation, device)
+            sys.stdout.write("".join(recording.recorder.printed))
+            sys.stdout.flush()
+            findings = recording.recorder.program.findings
+            if address := self._shared.take_division_by_zero():
+                message = "an integer is divided by zero, which the chip lets pass; the result was taken as 0"
+                findings.append(Finding.at(self._program.where([address]), "division_by_zero", "warning", message))
+            with self._program.host.child.clock_stopped():
+                return run(self._name, recording, simulation)
+
+    def _record(self, simulation: Simulation, device: Device) -> Recording:
+        while True:
+            kernel_type, own = KernelType.MIX_AIC_1_2 if self._trial else self._type, copy(device)
+            try:
+                recording = record(
+                    self._bind, self._block_count, simulation, kernel_type, False, own, self._program.auto_sync
+                )
+                if not self.ended:
+                    self._scalars.check_direct_reads()
+                    if self._trial:
+                        self._type, self._trial = _type_with_work(recording.recorder.program), False
+                        continue
+            except RecordAgain:
+                continue
+            vars(device).update(vars(own))
+            recording.recorder.device = device
+            return recording
+
+    def _bind(self, recorder: Recorder, memory: "GlobalMemory") -> KernelBody:
+        arguments = self._bind_arguments(recorder, memory)
+        words = {kind: function.words(arguments) for kind, function in self._functions.items()}
+        self._allocations, self._listed = recorder.program.allocations, set[int]()
+        self._shared.list_allocations([])
+        self.list_new_allocations()
+        self._shared.take_division_by_zero()
+        self.stretches = Stretches(self._program.host.rows)
+        self._scalars = ScalarAccess(recorder, memory, self._shared, self._changing)
+        return lambda: self._record_block(words.get(active().core.kind) or next(iter(words.values())))
+
+    def _record_block(self, call: list[int]) -> None:
+        ratio, index = blocks.get_task_ratio(), blocks.get_block_idx()
+        if self._trial and index >= ratio:
+            return
+        number = next(each for each in count(1) if each not in self._contexts)
+        context = BlockContext(self._program.host, number, self)
+        context.own_calls |= self._scalars.calls | {"enter_kernel": self._enter, "declare_kernel_type": self._declare}
+        place = index, self._block_count, blocks.get_sub_block_idx(), ratio, index // ratio
+        self._contexts.add(number)
+        try:
+            context.child.send(Order.START_BLOCK, number, [*place, *call])
+            context.serve()
+        except Ended as ended:
+            self.ended = ended
+            raise KernelFault(self._program.explain(ended)) from None
+        finally:
+            self._contexts.remove(number)
+
+    def _enter(self, name: str, cubes: int, vectors: int) -> None:
+        core, self._name = active(), name
+        core.nodes[-1] = replace(core.nodes[-1], where=core.location)  # the block's start
+        if cubes or vectors:
+            self._settle(_MARKED.get((cubes, vectors), KernelType.MIX_AIC_1_2), 0)
+
+    def _declare(self, name: str, for_tiling_key: bool = False) -> None:
+        if kernel_type := KernelType.__members__.get(name.removeprefix("KERNEL_TYPE_")):
+            self._settle(kernel_type, 1 + for_tiling_key)
+
+    def _settle(self, kernel_type: KernelType, authority: int) -> None:
+        if authority > self._authority and not active().chip.coupled:
+            changed = self._trial or kernel_type is not self._type
+            self._type, self._authority, self._trial = kernel_type, authority, False
+            if changed:
+                raise RecordAgain
+
+    def skip(self, wrong_core: WrongCore) -> None:
+        """The vendor's headers leave out a call that is for the other kind of core."""
+        if self._type is None and not self._trial:
+            self._trial = True
+            raise RecordAgain
+        if blocks.current_block.get().mode in ("vector", "cube") and self._authority >= 0:
+            lacked = wrong_core.findings[0].message.partition(";")[0]
+            report("no_path", f"{lacked}, and this kernel runs on no other kind, so the call does nothing", "warning")
+
+    def is_allocated(self, start: int) -> bool:
+        return start in self._listed
+
+    def list_new_allocations(self) -> None:
+        for each in self._allocations[len(self._listed) :]:
+            self._listed.add(each.address)
+            self._shared.add_allocation(each)
+
+    def number_for(self, state: Hashable) -> int:
+        return self._program.numbers.setdefault(state, len(self._program.numbers) + 1)
+
+
+def _type_with_work(trial: Program) -> KernelType:
+    """A trial that was stopped says too little, so its fault is met again on the cores that it had."""
+    busy = {
+        stream.core.kind
+        for stream in trial.streams
+        if any(isinstance(each, _WORK) for each, _ in Program([stream]).census())
+    }
+    if len(busy) == 2 or (CoreKind.CUBE not in {each.core.kind for each in trial.streams} and not busy):
+        return KernelType.MIX_AIC_1_2
+    return KernelType.MIX_AIC_1_0 if CoreKind.CUBE in busy else KernelType.MIX_AIV_1_0

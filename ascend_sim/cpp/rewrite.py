@@ -1,0 +1,129 @@
+"""Turning the vendor's extensions to C++, in preprocessed text, into calls of ascend_sim/launch.h. Lines stay put."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+from zlib import crc32
+
+_LITERAL = r"""R"([^()\s]*)\(.*?\)\1"|"(?:[^"\\\n]|\\.)*"|(?<![0-9a-fA-F])'(?:[^'\\\n]|\\.)*'"""
+_BRACKET_OR_MORE = re.compile(rf"{_LITERAL}|^\#.*?$|>>>(?=\s*\()|->|[][(){{}}<>,;]", re.MULTILINE | re.DOTALL)
+_QUALIFIER = re.compile(r"\[\s*(?:host\s*,\s*aicore|aicore(?:\s*,\s*host)?)\s*\]")
+_MARKS = re.compile(r"__(?:global|cube|vector|kfc_workspace)__|__mix__\s*\([^)]*\)")
+_NAME_BEFORE = re.compile(r"(?:\w+|::|\s(?=::)|(?<=::)\s)+\s*$")
+_KERNEL_NAME = re.compile(r"\bvoid\s+(?:(?:__\w+__(?:\s*\([^)]*\)+)?|inline|static)\s+)*([\w:]+)\s*(<[^(){};]*>)?\s*\(")
+_NEARBY = 2000
+
+
+class Rewritten(NamedTuple):
+    text: str
+    kinds: set[tuple[str, str]]
+    """For its kernels: how many cube and vector cores each says that a block has. "0" and "0" if it does not say."""
+
+
+class _Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def rewrite(text: str, defines: Collection[str] = ()) -> Rewritten:
+    """`defines` are the names of those on the command line, which say where a launch project has its workspace."""
+    edits = [_Edit(*each.span(), "") for pattern in (_QUALIFIER, _MARKS) for each in _in_code(pattern, text)]
+    kinds: set[tuple[str, str]] = set()
+    for each in _in_code(re.compile("<<<"), text):
+        edits += _launch(text, each.start())
+    for each in _in_code(re.compile("__global__"), text):
+        edits += _kernel(text, each.start(), defines, kinds)
+    pieces, done = [], 0
+    for start, end, new in sorted(edits):
+        pieces += text[done:start], new, "\n" * text.count("\n", start, end)
+        done = end
+    return Rewritten("".join([*pieces, text[done:]]), kinds)
+
+
+def _line_start(text: str, at: int) -> int:
+    return text.rfind("\n", 0, at) + 1
+
+
+def _in_code(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """The matches that are not inside quotes."""
+    for match in pattern.finditer(text):
+        if '"' not in re.sub(_LITERAL, "", text[_line_start(text, match.start()) : match.start()]):
+            yield match
+
+
+def _at_top_level(text: str, start: int, brackets: str = "([{") -> Iterator[re.Match[str]]:
+    """The punctuation from `start` on that no bracket opened since then encloses."""
+    closing, depth = brackets.translate(str.maketrans("([{<", ")]}>")), 0
+    for match in _BRACKET_OR_MORE.finditer(text, start):
+        if depth == 0:
+            yield match
+        depth += (match[0] in brackets) - (match[0] in closing)
+
+
+def _callee_start(text: str, end: int) -> int:
+    """Where `a::b<c>::f<d>` or `(*f)` starts, given its end."""
+    while True:
+        before = text[max(0, end - _NEARBY * 10) : end].rstrip()
+        end, depth = max(0, end - _NEARBY * 10) + len(before), 0
+        while end and (depth or text[end - 1] in ">)"):
+            end -= 1
+            depth += (text[end] in ">)") - (text[end] in "<(")
+            if not depth:
+                break
+        if text[end] == "(" or not (name := _NAME_BEFORE.search(text[max(0, end - 300) : end])):
+            return end
+        end -= len(name[0])
+        if not (name[0].startswith("::") and text[end - 1] == ">"):
+            return end
+
+
+def _launch(text: str, at: int) -> list[_Edit]:
+    close = next((each for each in _at_top_level(text, at + 3) if each[0] in (">>>", ";")), None)
+    if not close or close[0] == ";" or text[:at].endswith(("operator", "operator ")):
+        return []
+    start = _callee_start(text, at)
+    # The same launch must have the same number in the builds for both kinds of core, and no other launch may.
+    marker = text.rfind("\n# ", 0, at)
+    line, file = text[marker + 3 : text.index("\n", marker + 1)].split(" ", 1)
+    place = file.rpartition('"')[0], int(line) + text.count("\n", marker + 1, at), at - _line_start(text, at)
+    opening = f"::sim::launch<{crc32(ascii(place).encode())}>([&](auto&&... simArguments) {{ "
+    return [_Edit(start, start, opening), _Edit(at, at + 3, "(simArguments...); }, "), _Edit(*close.span(), ")")]
+
+
+def _kernel(text: str, at: int, defines: Collection[str], kinds: set[tuple[str, str]]) -> list[_Edit]:
+    """Open a kernel's body with calls that say what it is."""
+    if not (head := _KERNEL_NAME.search(text, max(text.rfind(each, 0, at) for each in ";{}") + 1, at + _NEARBY)):
+        return []
+    parameters, start = [], head.end()
+    for each in _at_top_level(text, start, "([{<"):
+        if each[0] in ",)":
+            parameters.append(" ".join(re.sub(r"(?m)^#.*", "", text[start : each.start()]).partition("=")[0].split()))
+            start = each.end()
+            if each[0] == ")":
+                break
+    body = next((each for each in _at_top_level(text, start) if each[0] in "{;"), None)
+    if not body or body[0] == ";":
+        return []
+    parameters = [each for each in parameters if each not in ("", "void")]
+    names = [(re.findall(r"\w+", each) or [""])[-1] for each in parameters]
+    declaration = text[max(text.rfind(each, 0, at) for each in ";{}") + 1 : head.end()]
+    mix = re.search(r"__mix__\s*\(([^,]*),([^)]*)\)", declaration)
+    cubes, vectors = map(str.strip, mix.groups()) if mix else (
+        str(int("__cube__" in declaration)), str(int("__vector__" in declaration))
+    )  # fmt: skip
+    kinds.add((cubes, vectors))
+    opening = f'::sim::enterKernel("{head[1]}", {cubes}, {vectors});'
+    if not re.search(r"\btemplate\s*<", declaration):
+        types = _MARKS.sub("", ", ".join(parameters))
+        opening += (
+            f" struct SimKernel {{ static bool add() {{ return ::sim::addKernel<static_cast<void (*)({types})>"
+            f'({head[1]})>("{head[1]}", "{",".join(names)}"); }} }}; (void)::sim::AtLoad<SimKernel>::done;'
+        )
+    marked = [name for name, each in zip(names, parameters) if "__kfc_workspace__" in each]
+    place = 2 if "HAVE_TILING" in defines else 1
+    if marked:
+        opening += f" ::sim::systemWorkspace({marked[0]});"
+    elif "HAVE_WORKSPACE" in defines and len(names) >= place and "*" in parameters[-place]:
+        opening += f" ::sim::splitWorkspace({names[-place]});"
+    return [_Edit(body.end(), body.end(), opening)]
