@@ -24,6 +24,7 @@ from ascend_sim.lang.copy_params import *
 from ascend_sim.lang.cube import *
 from ascend_sim.lang.fixpipe import *
 from ascend_sim.lang.global_fill import *
+from ascend_sim.lang.images import *
 from ascend_sim.lang.loads import *
 from ascend_sim.lang.loads_3d import *
 from ascend_sim.lang.loops import repeat, template

@@ -88,7 +88,7 @@ def _ratio(left: float, right: float) -> float:
     return left / right if right else copysign(inf, left) * copysign(1, right) if left and left == left else nan
 
 
-def _converted(value: float, kind: type[Typed]) -> Any:
+def _converted(value: Any, kind: type[Typed]) -> Any:
     if type(value) is kind:
         return value
     result = number(value, kind.dtype)

@@ -6,9 +6,7 @@ from ascend_sim.lang import vector
 from ascend_sim.lang.recorder import unsupported
 
 NOT_SIMULATED = vector.NOT_SIMULATED | {
-    "Images": "load_image_to_local LoadImageToLocalParams set_aipp_functions AippInputFormat"
-    " AippParams AippPaddingParams AippSwapParams AippSingleLineParams AippDataTypeConvParams"
-    " AippChannelPaddingParams AippColorSpaceConvParams",
+    "Images": "load_image_to_local LoadImageToLocalParams",
     "Tensor lists": "TensorDesc ListTensorDesc",
     "Scalar bit calls": "count_bits_cnt_same_as_sign_bit scalar_cast scalar_count_leading_zero"
     " scalar_get_count_of_value scalar_get_sff_value",

@@ -80,8 +80,6 @@ def _own_names(file: str, source: str) -> list[Obstacle]:
 def obstacles(definition: ast.FunctionDef, file: str) -> list[Obstacle]:
     """Those of one jit function, and the simulator's own names anywhere in its file."""
     found = [each for statement in definition.body for each in _within(statement, file, in_loop=False)]
-    if (arguments := definition.args).defaults or arguments.kwonlyargs or arguments.posonlyargs:
-        found.append(Obstacle(file, definition.lineno, "a default, or a `*` or `/`, among the parameters"))
     return found + _own_names(file, "".join(linecache.getlines(file)))
 
 

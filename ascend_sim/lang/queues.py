@@ -95,9 +95,12 @@ class TBuf:
         self.name = f"TBuf {pos.name}"
         self.buffers: list[LocalTensor] = []
 
-    def get(self, dtype: DType, len: int | None = None, shape: Sequence[int] | None = None) -> LocalTensor:
+    def get(
+        self, dtype: DType, len: int | Sequence[int] | None = None, shape: Sequence[int] | None = None
+    ) -> LocalTensor:
         """The buffer as a tensor of `len` elements, or of `shape`, or else of all that fit."""
-        return self.get_with_offset(len or (prod(shape) if shape else None), 0, dtype)
+        size = len or shape or None
+        return self.get_with_offset(prod(size) if isinstance(size, Sequence) else size, 0, dtype)
 
     def get_with_offset(self, size: int | None, buf_offset: int, dtype: DType) -> LocalTensor:
         """A tensor of `size` elements that starts `buf_offset` bytes into the buffer."""

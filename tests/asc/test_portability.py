@@ -51,14 +51,15 @@ def test_names_that_pyascs_own_tests_use():
     def kernel(x: asc.GlobalAddress, n):
         asc.pipe_barrier(6)
         asc.set_pad_value(0, asc.TPosition.MAX)
-        seen.extend([x.dtype.bitwidth, x.get_value(n)])
+        asc.TPipe().init_buffer(buffer := asc.TBuf(), 512)
+        seen.extend([x.dtype.bitwidth, x.get_value(n), buffer.get(x.dtype, [4, 16]).get_size()])
 
     seen = []
     with bound_as_asc():
         from asc.language.core.dtype import KnownTypes
         from asc.runtime.jit import MockTensor, MockValue
     run(kernel, MockTensor(KnownTypes.half), MockValue(KnownTypes.int_))
-    assert seen == [16, 0]
+    assert seen == [16, 0, 64]
     assert codes(lambda: asc.pipe_barrier(0)) == ["out_of_range"]
 
 

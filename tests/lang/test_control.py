@@ -55,3 +55,15 @@ def test_a_dump_takes_the_shape_that_its_tensor_carries():
         asc.dump_tensor(x, 0, asc.get_shape_size(x.get_shape_info()), x.get_shape_info())
 
     assert run(kernel, np.arange(8, dtype=np.int32)).dumps[0].values.tolist() == [[0, 1, 2], [3, 4, 5]]
+
+
+def test_the_image_registers_leave_other_copies_alone():
+    def kernel(out, image):
+        swapped = asc.AippParams(asc.int8, swap_params=asc.AippSwapParams(is_swap_rb=True))
+        asc.set_aipp_functions(image, asc.AippInputFormat.RGB888_U8, swapped)
+        asc.data_copy(local := asc.LocalTensorAuto(image.dtype, 96), image, 96)
+        asc.data_copy(out, local, 96)
+
+    run(kernel, out := np.zeros(96, np.uint8), np.arange(96, dtype=np.uint8))
+    assert list(out) == list(range(96))
+    assert codes(lambda image: asc.set_aipp_functions(image), out) == ["out_of_range"]
