@@ -1,0 +1,1 @@
+#include "ascend_sim/host_floats.h"
