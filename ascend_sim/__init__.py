@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ascend_sim.api.explaining import explain
     from ascend_sim.api.files import draw_timeline, write_trace
     from ascend_sim.api.tuning import tune
+    from ascend_sim.cpp.custom.operator import load_operator
     from ascend_sim.cpp.library import load_kernels
     from ascend_sim.studies.chips.outcome import chips
     from ascend_sim.studies.claims.verdicts import check_claims
@@ -37,6 +38,7 @@ __all__ = [
     "explain",
     "grouped_matmul",
     "load_kernels",
+    "load_operator",
     "matmul",
     "model",
     "quant_words",
@@ -54,6 +56,7 @@ _MODULES = {
     "draw_timeline": "api.files",
     "explain": "api.explaining",
     "load_kernels": "cpp.library",
+    "load_operator": "cpp.custom.operator",
     "model": "studies.model.outcome",
     "sweep": "studies.sweep.outcome",
     "tune": "api.tuning",

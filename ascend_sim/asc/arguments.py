@@ -53,6 +53,12 @@ def _as_array(name: str, value: Any) -> _HostArray | None:
     return _HostArray(name, value.detach().view(getattr(torch, f"int{dtype.bits}")).numpy(), dtype)
 
 
+def host_bytes(name: str, value: Any) -> bytes:
+    """Those of an array or a tensor, in row-major order."""
+    found = _as_array(name, value)
+    return found.array.tobytes() if found else b""
+
+
 class Arguments:
     def __init__(self, values: dict[str, Any], recorder: Recorder, memory: GlobalMemory) -> None:
         self.memory = memory

@@ -14,7 +14,24 @@ from ascend_sim.lang.tensors import Tensor, TPosition
 
 POSITIONS = [
     TPosition[each]
-    for each in ["GM", "A1", "A2", "B1", "B2", "C1", "C2", "CO1", "CO2", "VECIN", "VECOUT", "VECCALC", "VECCALC", "TSCM", "C2PIPE2GM", "C2PIPE2GM"]
+    for each in [
+        "GM",
+        "A1",
+        "A2",
+        "B1",
+        "B2",
+        "C1",
+        "C2",
+        "CO1",
+        "CO2",
+        "VECIN",
+        "VECOUT",
+        "VECCALC",
+        "VECCALC",
+        "TSCM",
+        "C2PIPE2GM",
+        "C2PIPE2GM",
+    ]
 ]
 """By their numbers in tensors.h."""
 _WORD = (1 << 64) - 1

@@ -15,6 +15,7 @@ from filelock import FileLock
 from ascend_sim.cpp.cache import cache_folder, digest, kept, scratch_folder, trim
 from ascend_sim.cpp.compiler import HEADERS, Compiler, CompilerFailed, find_compiler
 from ascend_sim.cpp.diagnostics import compile_error
+from ascend_sim.cpp.header_names import other_headers
 from ascend_sim.cpp.rewrite import rewrite
 from ascend_sim.cpp.source_lines import write_line_table
 from ascend_sim.cpp.sources import Sources
@@ -58,6 +59,17 @@ def build(sources: Sources, chip: Chip) -> Build:
     for file in found.inputs:
         note_input(Path(file))
     return found
+
+
+def preprocessed(text: str, sources: Sources, chip: Chip) -> str:
+    """A further source's text after the preprocessor, as a vector core would have it."""
+    with scratch_folder() as scratch:
+        _write(text, scratch)
+        try:
+            options = _options(sources, chip, chip.cube_kind if chip.coupled else CoreKind.VECTOR)
+            return find_compiler().preprocess(scratch / "generated.cpp", options, scratch)
+        except CompilerFailed as failure:
+            raise compile_error(str(failure), sources.is_users) from None
 
 
 def _state(path: str) -> str:
@@ -107,7 +119,7 @@ def _options(sources: Sources, chip: Chip, kind: CoreKind) -> list[str]:
         macros["SOC_VERSION"] = f'"{chip.soc}"'
     folders = dict.fromkeys([*sources.include, HEADERS, *(each.parent for each in sources.files)])
     return [
-        *(f"-I{each}" for each in (*folders, cache_folder("launch_headers"))),
+        *(f"-I{each}" for each in (*folders, other_headers(), cache_folder("launch_headers"))),
         *(f"-D{name}={value}" for name, value in (macros | dict(sources.defines)).items()),
         *("-include", str(HEADERS / "ascend_sim" / "builtin.h")),
     ]

@@ -5,7 +5,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
 
-_COMMON = ("queues", "cube", "system", "vector", "platform")
+_COMMON = ("queues", "cube", "system", "vector", "platform", "workspace")
 """Searched first, so that a plain kernel does not wait for the libraries to be imported."""
 
 

@@ -1,6 +1,7 @@
 // The bounded copies that the vendor's host code uses.
 #pragma once
 #include <cerrno>
+#include <cstdio>
 #include <cstring>
 
 using errno_t = int;
@@ -17,4 +18,13 @@ inline errno_t memset_s(void* dst, size_t dstMax, int value, size_t count) {
 }
 inline errno_t strcpy_s(char* dst, size_t dstMax, const char* src) {
   return memcpy_s(dst, dstMax, src, std::strlen(src) + 1);
+}
+template <typename... Arguments>
+int sprintf_s(char* dst, size_t dstMax, const char* format, Arguments... arguments) {
+  const int length = std::snprintf(dst, dstMax, format, arguments...);
+  return size_t(length) < dstMax ? length : -1;
+}
+template <typename... Arguments>
+int snprintf_s(char* dst, size_t dstMax, size_t count, const char* format, Arguments... arguments) {
+  return sprintf_s(dst, count < dstMax ? count + 1 : dstMax, format, arguments...);
 }

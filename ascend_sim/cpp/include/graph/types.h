@@ -1,2 +1,0 @@
-#pragma once
-#include "ascend_sim/graph.h"
