@@ -35,6 +35,8 @@ class DeviceMemory:
         self._shared, self._device = shared, device
         self._live: list[Allocation] = []
         self._bytes = 0
+        self.blank: set[Allocation] = set()
+        """Those that may still be as they were allocated."""
 
     def allocate(self, size: int, where: Where) -> Tensor | None:
         if size == 0:
@@ -50,6 +52,7 @@ class DeviceMemory:
                 f"the program has allocated over {WINDOW_BYTES >> 31} GiB in all; keep and reuse its buffers"
             )
         self._live.append(allocation)
+        self.blank.add(allocation)
         self._bytes += size
         self._shared.add_allocation(allocation)
         return GlobalAddress(allocation.address)
@@ -63,6 +66,7 @@ class DeviceMemory:
         if not isinstance(pointer, Tensor) or not (found := self._holding(pointer)) or found.address != pointer.address:
             return INVALID_PARAM
         self._live.remove(found)
+        self.blank.discard(found)
         self._bytes -= found.size_bytes
         self._shared.release(found)
         self.list_allocations()
@@ -86,5 +90,7 @@ class DeviceMemory:
 
     def bind(self, recorder: Recorder, memory: "GlobalMemory") -> None:
         """A kernel may touch any of it."""
+        self.blank = set(filter(self._shared.is_untouched, self.blank))
+        recorder.program.blank = frozenset(each.address for each in self.blank)
         for each in self._live:
             memory.bind(recorder.use(each), self._shared.array(each))

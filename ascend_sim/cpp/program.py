@@ -141,6 +141,8 @@ class LoadedProgram:
         simulation = current_simulation()
         result = self._launch(functions, blocks, bind, simulation, self._device)
         self._results.append(result)
+        if result.timeline is None or not simulation.numerics:
+            self._memory.blank.clear()  # it would have written some
         self._unreported_fault |= result.timeline is None
         simulation.keep(result)
         if not self.alive or len(self._results) == self._most_launches:

@@ -1,5 +1,6 @@
 """Global memory as the child sees it, and the control page at its start. runtime/runtime.h has the same layout."""
 
+import errno
 import mmap
 import os
 from collections.abc import Iterable
@@ -47,6 +48,15 @@ class SharedMemory:
 
     def array(self, allocation: Allocation) -> Array:
         return np.frombuffer(self._map, np.uint8, allocation.size_bytes, allocation.address)
+
+    def is_untouched(self, allocation: Allocation) -> bool:
+        try:
+            return (
+                os.lseek(self.descriptor, allocation.address, os.SEEK_DATA)
+                >= allocation.address + allocation.size_bytes
+            )
+        except OSError as error:
+            return error.errno == errno.ENXIO  # nothing after it has been touched either
 
     def release(self, allocation: Allocation) -> None:
         start = allocation.address - allocation.address % mmap.PAGESIZE

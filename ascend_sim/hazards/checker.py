@@ -5,6 +5,7 @@ from itertools import count
 
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Space
+from ascend_sim.hazards.blank import check_blank
 from ascend_sim.hazards.clocks import Clock, Clocks, PipeLane
 from ascend_sim.hazards.dead_stores import check_overwrite
 from ascend_sim.hazards.flags import Counters
@@ -115,6 +116,9 @@ class Checker:
         raced = self._global_races.check(access, reads, writes)
         for region in reads:
             self._caches.check(access, region, False, raced)
+        for region in (*reads, *writes):
+            if region.memory.blank and not raced:
+                check_blank(access, region, region in writes, self._global_tally)
         for region in writes:
             self._caches.check(access, region, True, raced)
 

@@ -104,6 +104,7 @@ class RegionFinder:
             name, start, size = (tensor.name, tensor.address, tensor.size_bytes) if tensor else ("GM", 0, 0)
             if tensor not in self._tensors:
                 self._tensors[tensor] = TrackedMemory(name, _GM, size)
+                self._tensors[tensor].blank = start in self._program.blank
             region = self._global[address, layout] = self._tensors[tensor].region((address - start, layout, None))
         return region
 

@@ -60,6 +60,8 @@ class TrackedMemory:
         self.space = space
         self.size_bytes = size_bytes
         self.holder = holder
+        self.blank = False
+        """It is a tensor that nothing had written before this launch."""
         self.shared = False
         """It is a local buffer that another core has touched."""
         self.regions: dict[RegionKey, ByteRegion] = {}

@@ -1,7 +1,8 @@
 """Picking out the few accesses to global memory that can be at fault, with NumPy and no clocks.
 
 Runs of bytes that overlap form a *chain*. An access is *hot* if it is out of bounds, or if it lies in a chain that has
-a write and a second access. Accesses on the two sides of a barrier over all cores are in different chains.
+a write and a second access, or if it depends on what a blank tensor holds. Accesses on the two sides of a barrier over
+all cores are in different chains.
 """
 
 from collections import defaultdict
@@ -15,7 +16,7 @@ from ascend_sim.hardware.units import Pipe
 from ascend_sim.hazards.footprints import Footprint, ViewLayout, footprint
 from ascend_sim.hazards.operands import LINE_BYTES, is_cached
 from ascend_sim.hazards.pieces import Listing, Piece
-from ascend_sim.isa.instructions import Barrier, CrossSet, CrossWait
+from ascend_sim.isa.instructions import Barrier, CrossSet, CrossWait, Instruction, Move
 from ascend_sim.isa.program import Program
 
 Numbers = NDArray[np.int64]
@@ -25,8 +26,8 @@ _MOST_RUNS = 1 << 22
 """With more runs than this, an access stands for all the bytes between its two ends."""
 _BATCH = 1 << 18
 """Accesses laid out at a time. Most are reads of inputs, which need not be kept."""
-_CACHED = 1
-_WRITES = 2
+_CACHED, _LOOKS, _WRITES = 1, 2, 4
+"""The bits of a kind of use. A read looks at what is there, and so does an atomic store."""
 
 
 class HotAccesses(NamedTuple):
@@ -58,17 +59,28 @@ def hot_accesses(program: Program, listings: list[Listing]) -> HotAccesses:
     layouts: dict[ViewLayout, int] = {}
     stream, turn, step, address, layout, use, tensor, inside = _candidates(program, listings, layouts)
     shapes = [footprint(each) for each in layouts]
-    # What Scalar's cache holds outlasts a barrier.
-    epoch = np.where(np.isin(tensor, tensor[use & _CACHED > 0]), 0, _epochs(program, listings, stream, turn))
+    # What Scalar's cache holds outlasts a barrier, and so does what has been written of a blank tensor.
+    blank = np.isin(tensor, _blank(program))
+    timeless = np.isin(tensor, tensor[(use & _CACHED > 0) | (blank & (use & _LOOKS > 0))])
+    epoch = np.where(timeless, 0, _epochs(program, listings, stream, turn))
     group = np.array([each.core.group for each in program.streams], np.int64)[stream]
     hot, private, kept = inside == 0, inside == 1, np.flatnonzero(inside)
     if len(kept):
         beyond = 2 << int(address[kept].max() + max(each.end for each in shapes) + LINE_BYTES).bit_length()
         far = address[kept] + epoch[kept] * beyond
         hot[kept], private[kept] = _chained(far, layout[kept], use[kept], group[kept], shapes)
-    chosen = np.flatnonzero(hot)
+    chosen = np.flatnonzero(hot | (blank & (use & _LOOKS > 0)))
     chosen = chosen[np.lexsort((address[chosen], step[chosen], turn[chosen], stream[chosen]))]
     return HotAccesses(stream[chosen], turn[chosen], step[chosen], address[chosen], tensor[chosen], private[chosen])
+
+
+def _blank(program: Program) -> list[int]:
+    return [index for index, tensor in enumerate(program.allocations) if tensor.address in program.blank]
+
+
+def _use(instruction: Instruction, writes: bool) -> int:
+    looks = not writes or (type(instruction) is Move and instruction.atomic is not None)
+    return _CACHED * is_cached(instruction) + _LOOKS * looks + _WRITES * writes
 
 
 def _laid_out(listings: list[Listing], layouts: dict[ViewLayout, int]) -> Iterator[list[Numbers]]:
@@ -81,7 +93,7 @@ def _laid_out(listings: list[Listing], layouts: dict[ViewLayout, int]) -> Iterat
     once: list[tuple[int, ...]] = []
     for piece, rows in runs.items():
         views = [
-            (step, base, offset, layouts.setdefault(layout, len(layouts)), _WRITES * writes + is_cached(instruction))
+            (step, base, offset, layouts.setdefault(layout, len(layouts)), _use(instruction, writes))
             for step, (_, instruction, its_views) in enumerate(piece.in_global)
             for base, offset, layout, writes in its_views
         ]
@@ -102,7 +114,7 @@ def _candidates(program: Program, listings: list[Listing], layouts: dict[ViewLay
     """The rows of `_laid_out`, then the tensor and whether it holds the access. Sound reads of inputs are left out."""
     starts = np.array([each.address for each in program.allocations] or [0], np.int64)
     ends = starts + ([each.size_bytes for each in program.allocations] or [-1])
-    stored = np.zeros(len(starts), bool)
+    stored = np.isin(np.arange(len(starts)), _blank(program))
     for _, _, _, address, _, use in _laid_out(listings, layouts):
         stored[np.searchsorted(starts, address[use >= _WRITES], "right") - 1] = True
     first, last = np.array([(each.start, each.end) for each in map(footprint, layouts)], np.int64).reshape(-1, 2).T

@@ -158,6 +158,8 @@ class Program:
     """Dependent vector instructions keep their order with no barrier between them. Off, only a barrier orders them."""
     polls: frozenset[Where] = frozenset()
     """The lines at which cores poll global memory, or signal through it. What they do there races by design."""
+    blank: frozenset[int] = frozenset()
+    """The addresses of the tensors that neither the host nor an earlier launch has written any part of."""
     granted: frozenset[Flag] = frozenset()
     """The event ids that the kernel has asked its TPipe for. On the chip those keep clear of the queues' ids."""
 

@@ -143,7 +143,8 @@ def looping_program(rng):
     if rng.random() < 0.6:
         _plant(rng, rng.choice(streams).nodes)
     polls = frozenset(("kernel.py", rng.randint(1, 60)) for _ in range(rng.choice([0, 0, 10])))
-    return Program(streams, TENSORS, auto_sync=rng.random() < 0.7, polls=polls)
+    blank = frozenset(each.address for each in TENSORS if rng.random() < 0.15)
+    return Program(streams, TENSORS, auto_sync=rng.random() < 0.7, polls=polls, blank=blank)
 
 
 def _plant(rng, nodes):
