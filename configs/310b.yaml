@@ -15,6 +15,45 @@ matmul_types:
   - {a: [float16], b: [float16], bias: [float32, float16], c: [float32, float16, bfloat16]}
   - {a: [bfloat16], b: [bfloat16], bias: [float32], c: [float32, float16, bfloat16]}
   - {a: [int8], b: [int8], bias: [int32], c: [int32, float16]}
+# What each vector call takes. Documented, on the calls' own pages.
+vector_types:
+  - calls: [add, sub, mul, max, min, adds, muls, maxs, mins, create_vec_index]
+    types: [int16, float16, int32, float32]
+  - calls: [exp, ln, sqrt, rsqrt, reciprocal, leaky_relu, fused_mul_add, fused_mul_add_relu, mul_add_dst, axpy, div,
+      add_relu, sub_relu, compare, select, reduce_sum, reduce_max, reduce_min, whole_reduce_sum, block_reduce_sum,
+      block_reduce_max, block_reduce_min, pair_reduce_sum, sort32, mrg_sort]
+    types: [float16, float32]
+  - {calls: [whole_reduce_max, whole_reduce_min], types: [float16, float32], modes: [value_index, value]}
+  - {calls: [abs], types: [int16, float16, float32]}
+  - {calls: [relu], types: [float16, int32, float32]}
+  - {calls: [bitwise_not, bitwise_and, bitwise_or], types: [int16, uint16]}
+  - {calls: [shift_left, shift_right, mul_add_dst], types: [int16, uint16, int32, uint32]}
+  - {calls: [compare_scalar, gather_mask], types: [int16, uint16, float16, int32, uint32, float32]}
+  - {calls: [copy, duplicate], types: [int16, uint16, float16, bfloat16, int32, uint32, float32]}
+  - {calls: [gather, scatter, trans_data_to_5hd], types: [int8, uint8, int16, uint16, float16, int32, uint32, float32]}
+  - {calls: [gatherb], types: [int8, uint8, int16, uint16, float16, bfloat16, int32, uint32, float32, int64]}
+  - {calls: [transpose], types: [int16, uint16, float16]}
+  - {calls: [axpy], types: [float16], to: [float32]}
+  - {calls: [mul_cast], types: [float16], to: [int8, uint8]}
+  - {calls: [add_relu_cast, sub_relu_cast], types: [float16], to: [int8]}
+  - {calls: [add_relu_cast, sub_relu_cast], types: [float32], to: [float16]}
+  - {calls: [cast], types: [int8, uint8, int32], to: [float16], modes: [none]}
+  - {calls: [cast], types: [float16], to: [int8, uint8], modes: [none, rint, floor, ceil, round, trunc]}
+  - {calls: [cast], types: [int16, bfloat16, float16], to: [float32], modes: [none]}
+  - {calls: [cast], types: [int32], to: [int16, int64], modes: [none]}
+  - {calls: [cast], types: [int64], to: [int32], modes: [none]}
+  - {calls: [cast], types: [int16], to: [float16], modes: [none, rint, floor, ceil, round, trunc]}
+  - {calls: [cast], types: [int32], to: [float32], modes: [none, rint, floor, ceil, round, trunc]}
+  - {calls: [cast], types: [float16], to: [int16, int32], modes: [rint, floor, ceil, round, trunc]}
+  - {calls: [cast], types: [bfloat16], to: [int32], modes: [rint, floor, ceil, round, trunc]}
+  - {calls: [cast], types: [float32], to: [float16], modes: [none, rint, floor, ceil, round, trunc, odd]}
+  - calls: [cast]
+    types: [float32]
+    to: [int16, bfloat16, int32, float32, int64]
+    modes: [rint, floor, ceil, round, trunc]
+  - {calls: [cast], types: [int64], to: [float32], modes: [rint, floor, ceil, round, trunc]}
+vector_quirks: [reduces_in_scratch, casts_int32_unscaled]
+atomic_types: [int16, float16, int32, float32]
 library:
   template: mdl
   order: m_first
@@ -67,7 +106,7 @@ hf32_fraction_bits: 11  # guessed
 overflow_modes: [saturate]  # documented
 mmad_setup_cycles: 8  # guessed
 mmad_latency_cycles: 54  # guessed
-vector_cycles_per_repeat: {default: 1, exp: 2, ln: 2, sqrt: 2, div: 4, reduce: 7}  # guessed
+vector_cycles_per_repeat: {default: 1, exp: 2, ln: 2, sqrt: 2, div: 4, reduce: 7, gather: 8, sort: 16}  # guessed
 vector_setup_cycles: 2  # guessed
 vector_latency_cycles: 23  # guessed
 

@@ -15,6 +15,39 @@ matmul_types:
   - {a: [float16], b: [float16], bias: [float32], c: [float32, float16]}
   - {a: [float16], b: [int8], bias: [float32], c: [float32]}
   - {a: [int8], b: [int8], bias: [int32], c: [int32, float16, int8]}
+# What each vector call takes. Documented, on the calls' own pages.
+vector_types:
+  - calls: [add, sub, mul, max, min, adds, muls, maxs, mins, create_vec_index]
+    types: [int16, float16, int32, float32]
+  - calls: [exp, ln, sqrt, rsqrt, reciprocal, leaky_relu, fused_mul_add, fused_mul_add_relu, mul_add_dst, axpy, abs,
+      div, compare, compare_scalar, select, reduce_sum, reduce_max, reduce_min, whole_reduce_sum, block_reduce_sum,
+      block_reduce_max, block_reduce_min, pair_reduce_sum, rp_sort16, mrg_sort4, proposal_concat, proposal_extract]
+    types: [float16, float32]
+  - {calls: [whole_reduce_max, whole_reduce_min], types: [float16, float32], modes: [value_index, index_value]}
+  - {calls: [relu], types: [float16, int32, float32]}
+  - {calls: [add_relu, sub_relu], types: [int16, float16, float32]}
+  - {calls: [bitwise_not, bitwise_and, bitwise_or], types: [int16, uint16]}
+  - {calls: [duplicate], types: [int16, uint16, float16, bfloat16, int32, uint32, float32]}
+  - {calls: [brcb, gather, gather_mask, vector_padding], types: [int16, uint16, float16, int32, uint32, float32]}
+  - {calls: [scatter], types: [uint16, float16, uint32, float32]}
+  - {calls: [transpose], types: [int16, uint16, float16]}
+  - {calls: [transpose_nchw, trans_data_to_5hd], types: [int8, uint8, int16, uint16, float16, int32, uint32, float32]}
+  - {calls: [bilinear_interpolation], types: [float16]}
+  - {calls: [mul_add_dst, axpy], types: [float16], to: [float32]}
+  - {calls: [mul_cast], types: [float16], to: [int8, uint8]}
+  - {calls: [add_relu_cast, sub_relu_cast], types: [int16, float16], to: [int8]}
+  - {calls: [add_relu_cast, sub_relu_cast], types: [float32], to: [float16]}
+  - {calls: [cast_deq], types: [int16], to: [int8, uint8]}
+  - {calls: [cast, add_deq_relu], types: [int32], to: [float16]}
+  - {calls: [cast], types: [int8, uint8, int16], to: [float16], modes: [none]}
+  - {calls: [cast], types: [float16], to: [int4, float32], modes: [none]}
+  - {calls: [cast], types: [float16], to: [int8, uint8], modes: [none, floor, ceil, round, trunc]}
+  - {calls: [cast], types: [float16], to: [int16], modes: [rint]}
+  - {calls: [cast], types: [float16, float32], to: [int32], modes: [rint, floor, ceil, round, trunc]}
+  - {calls: [cast], types: [int32], to: [int16, float32], modes: [none]}
+  - {calls: [cast], types: [float32], to: [float16], modes: [none, odd]}
+vector_quirks: [compares_whole_repeats, keeps_masked_groups, reduces_in_scratch, gather_mask_counts_all]
+atomic_types: [int16, float16, float32]
 library:
   template: mdl
   order: m_first
@@ -31,6 +64,7 @@ l0a_bytes: 65536  # documented
 l0b_bytes: 65536  # documented
 l0c_bytes: 262144  # documented
 ub_bytes: 262144  # documented
+ub_scratch_bytes: 8192  # documented
 bt_bytes: 0  # documented
 fb_bytes: 0  # documented
 mx_scale_bytes: 0  # documented
@@ -67,7 +101,7 @@ hf32_fraction_bits: 11  # guessed: unused, as it has no hf32
 overflow_modes: [saturate]  # documented
 mmad_setup_cycles: 6.44  # fitted
 mmad_latency_cycles: 54  # guessed
-vector_cycles_per_repeat: {default: 1, exp: 2, ln: 2, sqrt: 2, div: 4, reduce: 7}  # guessed
+vector_cycles_per_repeat: {default: 1, exp: 2, ln: 2, sqrt: 2, div: 4, reduce: 7, gather: 8, sort: 16}  # guessed
 vector_setup_cycles: 2  # guessed
 vector_latency_cycles: 23  # guessed
 

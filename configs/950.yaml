@@ -27,6 +27,76 @@ matmul_types:
   - {a: [hifloat8], b: [hifloat8], bias: [float32, float16, bfloat16], c: [float32, float16, bfloat16, hifloat8]}
   - {a: [mxfp4_e2m1, mxfp4_e1m2], b: [mxfp4_e2m1, mxfp4_e1m2], bias: [float32, float16, bfloat16], c: [float32, float16, bfloat16]}
   - {a: [mxfp8_e4m3, mxfp8_e5m2], b: [mxfp8_e4m3, mxfp8_e5m2], bias: [float32, float16, bfloat16], c: [float32, float16, bfloat16]}
+# What each vector call takes. Documented, on the calls' own pages.
+vector_types:
+  - calls: [add, sub, max, min, compare, compare_scalar, select, copy, duplicate, brcb, gather, gatherb, scatter,
+      interleave, de_interleave,
+      scalar_first, scalar_in_tensor]
+    types: [int8, uint8, int16, uint16, float16, bfloat16, int32, uint32, float32, int64, uint64]
+  - {calls: [adds, maxs, mins], types: [int8, uint8, int16, float16, bfloat16, int32, float32, int64, uint64]}
+  - {calls: [mul], types: [int16, uint16, float16, bfloat16, int32, uint32, float32, int64, uint64]}
+  - {calls: [muls, subs], types: [int16, float16, bfloat16, int32, float32, int64, uint64]}
+  - {calls: [div, reduce_max, reduce_min], types: [int16, uint16, float16, int32, uint32, float32, int64, uint64]}
+  - {calls: [divs, reciprocal, mul_add_dst, fused_mul_add_relu], types: [float16, float32, int64, uint64]}
+  - {calls: [axpy, fused_mul_add], types: [float16, bfloat16, float32, int64, uint64]}
+  - {calls: [add_relu, sub_relu], types: [int16, float16, float32, int64, uint64]}
+  - {calls: [abs, neg, create_vec_index], types: [int8, int16, float16, int32, float32, int64]}
+  - {calls: [relu], types: [float16, int32, float32, int64]}
+  - calls: [exp, ln, sqrt, rsqrt, leaky_relu, prelu, abs_sub, exp_sub, block_reduce_sum, block_reduce_max,
+      block_reduce_min, pair_reduce_sum, sort32, mrg_sort]
+    types: [float16, float32]
+  - {calls: [truncate], types: [float16, bfloat16, float32], modes: [rint, floor, ceil, round, trunc]}
+  - {calls: [mull], types: [int32, uint32]}
+  - calls: [bitwise_not, bitwise_and, bitwise_or, shift_left, shift_right, shift_by_tensor]
+    types: [int8, uint8, int16, uint16, int32, uint32, int64, uint64]
+  - {calls: [bitwise_not, bilinear_interpolation], types: [float16]}
+  - {calls: [bitwise_not], types: [float32]}
+  - {calls: [ands, ors], types: [int16, uint16, int64, uint64]}
+  - {calls: [reduce_sum], types: [float16, int32, uint32, float32, int64, uint64]}
+  - {calls: [whole_reduce_max, whole_reduce_min], types: [int16, uint16, float16, int32, uint32, float32]}
+  - {calls: [whole_reduce_sum], types: [float16, int32, uint32, float32]}
+  - {calls: [whole_reduce_sum], types: [int16], to: [int32]}
+  - {calls: [whole_reduce_sum], types: [uint16], to: [uint32]}
+  - {calls: [transpose], types: [int16, uint16, float16]}
+  - calls: [transpose_nchw, trans_data_to_5hd, gather_mask]
+    types: [int8, uint8, int16, uint16, float16, bfloat16, int32, uint32, float32]
+  - {calls: [copy, duplicate, transpose_nchw], types: [hifloat8, float8_e4m3fn, float8_e5m2, float8_e8m0]}
+  - {calls: [mul_add_dst, axpy, exp_sub], types: [float16], to: [float32]}
+  - {calls: [mul_cast], types: [float16], to: [int8, uint8]}
+  - {calls: [add_relu_cast, sub_relu_cast], types: [int16, float16], to: [int8]}
+  - {calls: [add_relu_cast, sub_relu_cast, muls_cast], types: [float32], to: [float16]}
+  - {calls: [mul_cast, add_relu_cast, sub_relu_cast], types: [int64], to: [int32, float32]}
+  - {calls: [cast_deq], types: [int16], to: [int8, uint8]}
+  - {calls: [cast, cast_deq, add_deq_relu], types: [int32], to: [float16]}
+  - {calls: [cast], types: [int4], to: [int16, float16, bfloat16], modes: [none]}
+  - {calls: [cast], types: [int8], to: [int16, float16, int32], modes: [none]}
+  - {calls: [cast], types: [uint8], to: [uint16, float16, uint32], modes: [none]}
+  - {calls: [cast], types: [mxfp4_e2m1, mxfp4_e1m2], to: [bfloat16], modes: [none]}
+  - {calls: [cast], types: [hifloat8], to: [float16, float32], modes: [none]}
+  - {calls: [cast], types: [float8_e4m3fn, float8_e5m2], to: [float32], modes: [none]}
+  - {calls: [cast], types: [int16], to: [int4, uint8, int32, uint32], modes: [none]}
+  - {calls: [cast], types: [uint16], to: [uint8, uint32], modes: [none]}
+  - {calls: [cast], types: [int32, uint32], to: [uint8, int16, uint16], modes: [none]}
+  - {calls: [cast], types: [float16], to: [int4, int8, uint8], modes: [none, rint, floor, ceil, round, trunc]}
+  - {calls: [cast], types: [float16], to: [bfloat16], modes: [rint, floor, ceil, round, trunc]}
+  - {calls: [cast], types: [bfloat16], to: [mxfp4_e2m1, mxfp4_e1m2, float16], modes: [rint, floor, ceil, round, trunc]}
+  - {calls: [cast], types: [float16, float32], to: [hifloat8], modes: [round, hybrid]}
+  - {calls: [cast], types: [float32], to: [float8_e4m3fn, float8_e5m2], modes: [rint]}
+  - {calls: [cast], types: [int16, bfloat16, float16], to: [float32], modes: [none]}
+  - {calls: [cast], types: [int32], to: [int16, int64], modes: [none]}
+  - {calls: [cast], types: [int64], to: [int32], modes: [none]}
+  - {calls: [cast], types: [int16], to: [float16], modes: [none, rint, floor, ceil, round, trunc]}
+  - {calls: [cast], types: [int32], to: [float32], modes: [none, rint, floor, ceil, round, trunc]}
+  - {calls: [cast], types: [float16], to: [int16, int32], modes: [rint, floor, ceil, round, trunc]}
+  - {calls: [cast], types: [bfloat16], to: [int32], modes: [rint, floor, ceil, round, trunc]}
+  - {calls: [cast], types: [float32], to: [float16], modes: [none, rint, floor, ceil, round, trunc, odd]}
+  - calls: [cast]
+    types: [float32]
+    to: [int16, bfloat16, int32, float32, int64]
+    modes: [rint, floor, ceil, round, trunc]
+  - {calls: [cast], types: [int64], to: [float32], modes: [rint, floor, ceil, round, trunc]}
+vector_quirks: [transposes_in_scratch]
+atomic_types: [int8, int16, float16, bfloat16, int32, float32]
 library:
   template: block
   order: aswt
@@ -130,6 +200,8 @@ vector_cycles_per_repeat:
   div: 4  # documented
   div_16: 8  # documented
   reduce: 7  # guessed
+  gather: 8  # guessed: a block of elements a cycle
+  sort: 16  # guessed: two records a cycle
 # The same for the steps of a sequence that stays in registers, two of which issue in a cycle.
 register_cycles_per_repeat:
   default: 0.5  # documented

@@ -21,6 +21,49 @@ matmul_types:
   - {a: [bfloat16], b: [bfloat16], bias: [float16], c: [float32, float16]}
   - {a: [int8], b: [int8], bias: [int32], c: [int32, float16, int8]}
   - {a: [int4], b: [int4], bias: [int32], c: [int32, float16]}
+# What each vector call takes. Documented, on the calls' own pages.
+vector_types:
+  - calls: [add, sub, mul, max, min, adds, muls, maxs, mins, create_vec_index]
+    types: [int16, float16, int32, float32]
+  - calls: [exp, ln, sqrt, rsqrt, reciprocal, leaky_relu, fused_mul_add, fused_mul_add_relu, mul_add_dst, axpy, abs,
+      div, compare, compare_scalar, select, reduce_sum, reduce_max, reduce_min, whole_reduce_sum, whole_reduce_max,
+      whole_reduce_min, block_reduce_sum, block_reduce_max, block_reduce_min, pair_reduce_sum, sort32, mrg_sort]
+    types: [float16, float32]
+  - {calls: [relu], types: [float16, int32, float32]}
+  - {calls: [add_relu, sub_relu], types: [int16, float16, float32]}
+  - {calls: [compare, compare_scalar], types: [int32], modes: [eq]}
+  - {calls: [bitwise_not], types: [int16, uint16]}
+  - {calls: [bitwise_and, bitwise_or, shift_left, shift_right], types: [int16, uint16, int32, uint32]}
+  - calls: [copy, duplicate, brcb, gather, gather_mask]
+    types: [int16, uint16, float16, bfloat16, int32, uint32, float32]
+  - {calls: [gatherb], types: [uint16, uint32]}
+  - {calls: [transpose], types: [int16, uint16, float16]}
+  - {calls: [transpose_nchw, trans_data_to_5hd], types: [int8, uint8, int16, uint16, float16, int32, uint32, float32]}
+  - {calls: [bilinear_interpolation], types: [float16]}
+  - {calls: [mul_add_dst, axpy], types: [float16], to: [float32]}
+  - {calls: [mul_cast], types: [float16], to: [int8, uint8]}
+  - {calls: [add_relu_cast, sub_relu_cast], types: [int16, float16], to: [int8]}
+  - {calls: [add_relu_cast, sub_relu_cast], types: [float32], to: [float16]}
+  - {calls: [cast_deq], types: [int16], to: [int8, uint8]}
+  - {calls: [cast, cast_deq, add_deq_relu], types: [int32], to: [float16]}
+  - {calls: [cast], types: [int4, int8, uint8], to: [float16], modes: [none]}
+  - {calls: [cast], types: [float16], to: [int4, int8, uint8], modes: [none, rint, floor, ceil, round, trunc]}
+  - {calls: [cast], types: [int16, bfloat16, float16], to: [float32], modes: [none]}
+  - {calls: [cast], types: [int32], to: [int16, int64], modes: [none]}
+  - {calls: [cast], types: [int64], to: [int32], modes: [none]}
+  - {calls: [cast], types: [int16], to: [float16], modes: [none, rint, floor, ceil, round, trunc]}
+  - {calls: [cast], types: [int32], to: [float32], modes: [none, rint, floor, ceil, round, trunc]}
+  - {calls: [cast], types: [float16], to: [int16, int32], modes: [rint, floor, ceil, round, trunc]}
+  - {calls: [cast], types: [bfloat16], to: [int32], modes: [rint, floor, ceil, round, trunc]}
+  - {calls: [cast], types: [float32], to: [float16], modes: [none, rint, floor, ceil, round, trunc, odd]}
+  - calls: [cast]
+    types: [float32]
+    to: [int16, bfloat16, int32, float32, int64]
+    modes: [rint, floor, ceil, round, trunc]
+  - {calls: [cast], types: [int64], to: [float32], modes: [rint, floor, ceil, round, trunc]}
+vector_quirks: [compares_whole_repeats, keeps_masked_groups, bitwise_in_halves, count_resets_mask, reduces_in_scratch,
+  sums_in_register, transposes_in_scratch]
+atomic_types: [int8, int16, float16, bfloat16, int32, float32]
 library:
   template: mdl
   order: diagonal
@@ -32,11 +75,13 @@ library:
   grouped_order: true
 
 l1_bytes: 524288  # documented
+l1_reserved_bytes: 128  # documented
 l1_banks: 2  # documented
 l0a_bytes: 65536  # documented
 l0b_bytes: 65536  # documented
 l0c_bytes: 131072  # documented
 ub_bytes: 196608  # documented
+ub_scratch_bytes: 8192  # documented
 bt_bytes: 1024  # documented
 fb_bytes: 2048  # documented
 mx_scale_bytes: 0  # documented
@@ -114,6 +159,8 @@ vector_cycles_per_repeat:
   sqrt: 2  # guessed
   div: 4  # documented
   reduce: 7  # documented
+  gather: 8  # guessed: a block of elements a cycle
+  sort: 16  # guessed: two records a cycle
 vector_setup_cycles: 2  # documented
 vector_latency_cycles: 23  # documented
 

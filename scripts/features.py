@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import get_args
 
 from ascend_sim.hardware.catalog import family_chips
-from ascend_sim.hardware.chip import Feature
+from ascend_sim.hardware.chip import Feature, VectorQuirk
 from ascend_sim.hardware.units import Space
 
 PAGE = Path(__file__).parents[1] / "docs" / "features.md"
@@ -43,6 +43,17 @@ MEANINGS = {
     "vector_in_order": "Dependent vector calls need no barrier",
     "scalar_atomics": "Scalar's atomic calls on global memory",
 }
+QUIRKS = {
+    "compares_whole_repeats": "Compare ignores the mask, and what a count has beyond whole repeats",
+    "keeps_masked_groups": "A block or a pair that is masked out leaves its result alone, and does not fill it",
+    "bitwise_in_halves": "And and Or count 32-bit tensors in 16-bit halves",
+    "count_resets_mask": "A call that ends in a count leaves the mask full, in normal mode",
+    "reduces_in_scratch": "ReduceSum, ReduceMax and ReduceMin overwrite their work buffer",
+    "sums_in_register": "But ReduceSum of a count does not",
+    "transposes_in_scratch": "A transpose between NCHW and NHWC overwrites its work buffer",
+    "gather_mask_counts_all": "GatherMask's count is of the whole call, and not of each repeat",
+    "casts_int32_unscaled": "A cast from int32 to float16 takes no scale",
+}
 PATHS = {
     (Space.L0C, Space.GM): "Fixpipe to global memory",
     (Space.L0C, Space.UB): "C from L0C straight to UB",
@@ -60,6 +71,23 @@ def outputs(chip, a, b, bias):
     return ", ".join(dict.fromkeys(name for row in rows for name in row.c))
 
 
+def vector_rows(chips):
+    """Calls that take the same types on the same chips share a row."""
+    where = {}
+    for chip in chips:
+        for call, pairs in chip.vector_calls.items():
+            by_target = {}
+            for (source, target), modes in pairs.items():
+                by_target.setdefault((source if target != source or modes else "", modes), []).append(target)
+            for (source, modes), targets in by_target.items():
+                types = f"{source} to " * (bool(source) and targets != [source]) + ", ".join(sorted(targets))
+                where.setdefault((call, types, ", ".join(modes)), []).append(chip.family)
+    rows = {}
+    for (call, types, modes), families in sorted(where.items()):
+        rows.setdefault((types, modes, ", ".join(families)), []).append(call)
+    return [[f"`{' '.join(calls)}`", *rest] for rest, calls in rows.items()]
+
+
 def page():
     chips = family_chips()
     families = [chip.family for chip in chips]
@@ -70,6 +98,10 @@ def page():
     features += [
         [text, f"`{ends[0]}_to_{ends[1]}`", *("yes" if ends in chip.routes else "" for chip in chips)]
         for ends, text in PATHS.items()
+    ]
+    quirks = [
+        [QUIRKS[name], f"`{name}`", *("yes" if name in chip.vector_quirks else "" for chip in chips)]
+        for name in get_args(VectorQuirk)
     ]
     rows = [row for chip in chips for row in chip.matmul_types]
     types = {}
@@ -96,6 +128,19 @@ The bias is optional. An integer product with a narrower C, and any 8-bit C, tak
 With `antiquant: true`, a chip that multiplies float16 or bfloat16 also takes int8 and int4 weights.
 
 {table(["A", "B", "Bias", "C", "Chips"], type_rows)}
+
+## Vector calls
+
+{table(["Behaviour", "In `vector_quirks`", *families], quirks)}
+
+These are the rows of `vector_types`. Four of its names are forms of other calls: `transpose_nchw`, `shift_by_tensor`,
+and for a call with a scalar `scalar_first` and `scalar_in_tensor`.
+
+{table(["Calls", "Types", "Modes", "Chips"], vector_rows(chips))}
+
+## Atomic stores
+
+{table(["Chip", "Types"], [[chip.family, ", ".join(chip.atomic_types)] for chip in chips])}
 """
 
 

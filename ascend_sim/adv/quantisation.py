@@ -12,8 +12,8 @@ from ascend_sim.hardware import dtypes as types
 from ascend_sim.hardware.dtypes import BFLOAT16, E8M0, FLOAT16, FLOAT32, INT4, INT8, INT32, UINT64, DType
 from ascend_sim.hardware.units import ceil_div, round_up
 from ascend_sim.isa.view import View
+from ascend_sim.lang.casts import RoundMode
 from ascend_sim.lang.tensors import Tensor
-from ascend_sim.lang.vector import RoundMode
 
 __all__ = [
     "AntiQuantShapeInfo", "DequantParams", "QuantConfig", "QuantizeConfig", "QuantizeParams", "QuantizePolicy",

@@ -17,12 +17,14 @@ from ascend_sim.errors import way_out as _way_out
 from ascend_sim.hardware import dtypes as _dtypes
 from ascend_sim.lang.automatic import Hardware, LocalMemAllocator
 from ascend_sim.lang.blocks import ascend_is_aic, ascend_is_aiv
+from ascend_sim.lang.casts import *
 from ascend_sim.lang.clock import *
 from ascend_sim.lang.control import *
 from ascend_sim.lang.copies import *
 from ascend_sim.lang.copy_params import *
 from ascend_sim.lang.cube import *
 from ascend_sim.lang.fixpipe import *
+from ascend_sim.lang.gathers import *
 from ascend_sim.lang.global_fill import *
 from ascend_sim.lang.images import *
 from ascend_sim.lang.loads import *
@@ -37,11 +39,15 @@ from ascend_sim.lang.printing import *
 from ascend_sim.lang.queues import TBuf, TBufPool, TPipe, TQue, TQueBind, get_tpipe_ptr
 from ascend_sim.lang.reductions import *
 from ascend_sim.lang.repeats import *
+from ascend_sim.lang.scalar_calls import *
 from ascend_sim.lang.scalar_memory import *
+from ascend_sim.lang.selection import *
 from ascend_sim.lang.shapes import *
+from ascend_sim.lang.sorting import *
 from ascend_sim.lang.sync import *
 from ascend_sim.lang.tensors import CacheMode, CacheRwMode, GlobalAddress, GlobalTensor, LocalTensor, TPosition
 from ascend_sim.lang.transfers import *
+from ascend_sim.lang.transposes import *
 from ascend_sim.lang.vector import *
 
 float16 = half = _dtypes.FLOAT16

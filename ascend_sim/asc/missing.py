@@ -2,14 +2,11 @@
 
 from typing import NoReturn
 
-from ascend_sim.lang import vector
 from ascend_sim.lang.recorder import unsupported
 
-NOT_SIMULATED = vector.NOT_SIMULATED | {
+NOT_SIMULATED = {
     "Images": "load_image_to_local LoadImageToLocalParams",
     "Tensor lists": "TensorDesc ListTensorDesc",
-    "Scalar bit calls": "count_bits_cnt_same_as_sign_bit scalar_cast scalar_count_leading_zero"
-    " scalar_get_count_of_value scalar_get_sff_value",
     "Debugging": "get_program_counter get_arch_version check_local_memory_ia CheckLocalMemoryIAParam",
     "The compiler itself": "inline void CodegenOptions CompileOptions LaunchOptions",
 }

@@ -80,7 +80,7 @@ def static_assert(test: bool, message: str = "") -> None:
 
 
 DEFAULT_C0_SIZE = ONE_BLK_SIZE = lambda chip: BLOCK_BYTES
-TOTAL_L1_SIZE, TOTAL_L0C_SIZE = attrgetter("l1_bytes"), attrgetter("l0c_bytes")
+TOTAL_L1_SIZE, TOTAL_L0C_SIZE = lambda chip: chip.l1_bytes - chip.l1_reserved_bytes, attrgetter("l0c_bytes")
 
 
 def property(prop: Any) -> int:

@@ -29,11 +29,17 @@ Feature = Literal[
 ]  # fmt: skip
 VectorCost = Literal[
     "default", "abs", "add", "add_relu", "add_relu_cast", "adds", "axpy", "bitwise_and", "bitwise_not", "bitwise_or",
-    "brcb", "cast", "compare", "copy", "div", "duplicate", "exp", "fused_mul_add", "fused_mul_add_relu", "leaky_relu",
-    "ln", "max", "maxs", "min", "mins", "mul", "mul_add_dst", "mul_cast", "muls", "reciprocal", "reduce", "relu",
-    "round", "rsqrt", "select", "shift_left", "shift_right", "sqrt", "sub", "sub_relu", "sub_relu_cast", "transpose",
+    "brcb", "cast", "compare", "copy", "div", "duplicate", "exp", "fused_mul_add", "fused_mul_add_relu", "gather",
+    "leaky_relu", "ln", "max", "maxs", "min", "mins", "mul", "mul_add_dst", "mul_cast", "muls", "reciprocal",
+    "reduce", "relu", "round", "rsqrt", "select", "shift_left", "shift_right", "sort", "sqrt", "sub", "sub_relu",
+    "sub_relu_cast", "transpose",
 ]  # fmt: skip
 """The cost classes that `vector_cycles_per_repeat` may price. Each vector instruction belongs to one."""
+VectorQuirk = Literal[
+    "compares_whole_repeats", "keeps_masked_groups", "bitwise_in_halves", "count_resets_mask", "reduces_in_scratch",
+    "sums_in_register", "transposes_in_scratch", "gather_mask_counts_all", "casts_int32_unscaled",
+]  # fmt: skip
+"""The ways in which a chip's vector calls differ from what their arguments suggest. docs/features.md explains each."""
 Order = Literal["m_first", "n_first", "swizzle", "aswt", "diagonal", "grouped"]
 Overflow = Literal["saturate", "inf"]
 """What a float of 16 bits or fewer becomes out of range: the largest value, with 0 for NaN, or inf and NaN."""
@@ -63,6 +69,17 @@ class MatmulTypes(Struct, frozen=True):
     b: tuple[str, ...]
     bias: tuple[str, ...]
     c: tuple[str, ...]
+
+
+class VectorTypes(Struct, frozen=True, omit_defaults=True):
+    """Each of these calls takes sources of each of these types."""
+
+    calls: tuple[str, ...]
+    types: tuple[str, ...]
+    to: tuple[str, ...] = ()
+    """The types of `dst`, where it is not that of the sources."""
+    modes: tuple[str, ...] = ()
+    """The roundings, comparisons or orders that are allowed, if not all are."""
 
 
 class Library(Struct, frozen=True):
@@ -99,15 +116,20 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
     clock_mhz: Rate
     features: frozenset[Feature]
     matmul_types: tuple[MatmulTypes, ...]
+    vector_types: tuple[VectorTypes, ...] = ()
+    vector_quirks: frozenset[VectorQuirk] = frozenset()
+    atomic_types: tuple[str, ...] = ()
     library: Library
     accuracy: dict[Literal["known_tilings", "library", "gain"], Accuracy] = {}
 
     l1_bytes: Positive
+    l1_reserved_bytes: Count = 0
     l1_banks: Positive
     l0a_bytes: Positive
     l0b_bytes: Positive
     l0c_bytes: Positive
     ub_bytes: Positive
+    ub_scratch_bytes: Count = 0
     bt_bytes: Count
     fb_bytes: Count
     mx_scale_bytes: Count
@@ -177,6 +199,20 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
         if ends := routes.get((Space.L1, Space.L0B)):  # a sparse B's index travels with it
             routes[Space.L1, Space.L0B_INDEX] = ends
         return routes
+
+    @cached_property
+    def vector_calls(self) -> dict[str, dict[tuple[str, str], tuple[str, ...]]]:
+        """For each call, the pairs of source and destination types that it takes, each with its `modes`."""
+        calls: dict[str, dict[tuple[str, str], tuple[str, ...]]] = {}
+        for row in self.vector_types:
+            pairs = {(source, target): row.modes for source in row.types for target in row.to or (source,)}
+            for name in row.calls:
+                calls.setdefault(name, {}).update(pairs)
+        if "bfloat16_vector" in self.features and ("bfloat16", "bfloat16") not in calls.get("add", {}):
+            for pairs in calls.values():  # the feature was added to a chip whose table does not know of it
+                if pairs.get(("float32", "float32")) == ():
+                    pairs["bfloat16", "bfloat16"] = ()
+        return calls
 
     @property
     def has_fixpipe(self) -> bool:

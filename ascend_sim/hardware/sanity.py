@@ -14,8 +14,10 @@ _VECTOR_COSTS = {cost + width for cost in get_args(VectorCost) for width in ("",
 
 def _check_tables(chip: Chip) -> None:
     typed = [name for row in chip.matmul_types for name in (*row.a, *row.b, *row.bias, *row.c)]
-    for table, names in (("macs_per_cycle", list(chip.macs_per_cycle)), ("matmul_types", typed)):
-        if not names:
+    required = {"macs_per_cycle": list(chip.macs_per_cycle), "matmul_types": typed}
+    in_calls = [name for row in chip.vector_types for name in (*row.types, *row.to)]
+    for table, names in (required | {"vector_types": in_calls, "atomic_types": list(chip.atomic_types)}).items():
+        if not names and table in required:
             raise SimError(f"chip.{table}: it is empty; list at least one type")
         for name in names:
             if name not in DTYPES:
@@ -44,6 +46,7 @@ def check_chip(chip: Chip) -> None:
     slips = [
         *((key, getattr(chip, key) < SMALLEST_BUFFER_BYTES, too_small) for key in _BUFFERS),
         ("clock_mhz", chip.clock_mhz < SLOWEST_CLOCK_MHZ, f"is below {SLOWEST_CLOCK_MHZ}; give MHz, as in 1800"),
+        ("ub_scratch_bytes", chip.ub_scratch_bytes >= chip.ub_bytes, "is all of UB; give less than ub_bytes"),
         ("dram_efficiency", chip.dram_efficiency > 1, "is above 1; give a share, as in 0.85"),
     ]
     for key, slipped, message in slips:

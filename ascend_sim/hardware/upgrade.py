@@ -49,6 +49,15 @@ def _overflow_modes(own: Mapping[Any, Any], inherited: Mapping[Any, Any]) -> dic
     return {"overflow_modes": ["saturate"]} if only_saturates and unstated else {}
 
 
+def _atomic_types(own: Mapping[Any, Any], inherited: Mapping[Any, Any]) -> dict[str, Any]:
+    """In a whole file that names none, they follow from whether it has atomic max and min."""
+    features = lookup(own, "features")
+    if inherited or lookup(own, "atomic_types") is not None or not isinstance(features, list | tuple):
+        return {}
+    further = ["int8", "bfloat16", "int32"] if fold("atomic_max_min") in map(fold, features) else []
+    return {"atomic_types": ["int16", "float16", "float32", *further]}
+
+
 def _activations(own: Mapping[Any, Any]) -> dict[Any, Any]:
     """The cost of `gelu` is shared evenly among its steps, so that it takes as long as it did."""
     costs = lookup(own, "vector_cycles_per_repeat")
@@ -72,5 +81,5 @@ def upgraded(own: Mapping[Any, Any], inherited: Mapping[Any, Any]) -> Mapping[An
     if str(version) not in ("None", "1"):
         return own
     old = version is not None or not inherited
-    own = overlay(own, _overflow_modes(own, inherited))
+    own = overlay(own, _overflow_modes(own, inherited) | _atomic_types(own, inherited))
     return overlay(_activations(own), {"format": 2} | _features(own, inherited, old) | (_library(own) if old else {}))

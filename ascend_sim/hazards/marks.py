@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
+from ascend_sim.isa.formulas import Context
 from ascend_sim.isa.instructions import Mmad, Vector
-from ascend_sim.isa.vector_ops import VECTOR_OPS, Context
+from ascend_sim.isa.vector_ops import VECTOR_OPS
 
 Marks = NDArray[np.uint16]
 
@@ -62,8 +63,8 @@ def through_vector(vector: Vector, operands: Sequence[Marks]) -> Marks:
     if op.reduction:
         width = op.reduction.width(vector.sources[0].dtype)
         result = operands[0].min(keepdims=True) if op.reduction.group == "all" else _folded(operands[0], width)
-    elif op.name in ("brcb", "transpose"):
-        result = op.formula(Context(np, dst, vector.mode), operands[0])
+    elif op.fixed_places:
+        result = op.formula(Context(np, dst, vector.mode), *operands)
     elif op.name == "compare":
         # A byte of bits counts as written if any of them is: the spoilt lanes still carry their own marks.
         lanes = reduce(np.minimum, operands)

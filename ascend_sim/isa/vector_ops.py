@@ -10,21 +10,22 @@ from math import inf
 from typing import Any, Literal, NamedTuple
 
 from ascend_sim.hardware.chip import Chip, Feature, VectorCost
-from ascend_sim.hardware.dtypes import BFLOAT16, DTYPES, DType
+from ascend_sim.hardware.dtypes import BFLOAT16, DTYPES, FLOAT16, UINT64, DType
 from ascend_sim.hardware.units import REPEAT_BYTES
+from ascend_sim.isa import formulas
+from ascend_sim.isa.formulas import Context
 from ascend_sim.isa.instructions import Vector
-from ascend_sim.isa.view import View
 
 OperandName = Literal[
     "src", "src0", "src1", "sel_mask", "dst", "scalar", "src_offsets", "dst_offsets", "words", "lists"
 ]
-"""`lists` stands for any number of sources."""
+"""`lists` stands for any number of sources. The instruction's scalar may take the place of the last operand."""
 IN_REGISTERS = "in_registers"
 """The mode of an instruction that is one step of a loop over registers, on chips that have such loops."""
 
 
 class AllowedTypes(NamedTuple):
-    """The types that an instruction's first operand may have."""
+    """The types of a first operand that a formula means anything for. A kernel's calls have the chip file's."""
 
     everywhere: frozenset[DType]
     by_feature: Mapping[Feature, frozenset[DType]]
@@ -59,7 +60,7 @@ class Rounding(Enum):
 
 
 class Reduction(NamedTuple):
-    """The formula is given groups of elements along its last axis, and folds each into one."""
+    """The formula joins neighbours, and then their results, until each group of elements is one."""
 
     group: Literal["all", "repeat", "block", "pair"]
     neutral: float
@@ -68,14 +69,6 @@ class Reduction(NamedTuple):
     def width(self, dtype: DType) -> int | None:
         """Elements in a group that is smaller than a repeat."""
         return {"block": dtype.c0, "pair": 2}.get(self.group)
-
-
-class Context(NamedTuple):
-    """A formula's first argument. The operands' values follow, as arrays of rows by columns."""
-
-    np: Any
-    dst: View
-    mode: str
 
 
 class VectorOp(NamedTuple):
@@ -93,19 +86,26 @@ class VectorOp(NamedTuple):
     reduction: Reduction | None = None
     moves_lanes: bool = False
     """An element of `dst` may come from any element of a source, and not only from the one in its own place."""
+    fixed_places: bool = False
+    """Where it comes from does not depend on the data."""
+    keeps_rest: bool = False
+    """The data decide which elements of `dst` change. The formula's last argument is what `dst` holds."""
+    scalar_type: DType | None = None
+    """Where it is not that of the first source."""
 
-    def takes(self, dtype: DType) -> bool:
-        """Whether the formula means anything for a first operand of this type. Chips allow fewer."""
-        return dtype in self.types.everywhere or (dtype is BFLOAT16 and any(self.types.by_feature.values()))
+    @property
+    def by_rows(self) -> bool:
+        """Whether each row of the result follows from that row of the sources."""
+        return self.name == "brcb" or not (self.moves_lanes or (self.reduction and self.reduction.group == "all"))
 
 
 def source_masks(vector: Vector) -> list[int | None]:
     """For each source, a bit for each column that the instruction reads. None means all."""
-    op, count = VECTOR_OPS[vector.op], len(vector.sources)
-    if op.reduction or op.moves_lanes:
-        offsets = vector.mask if "src_offsets" in op.operands else vector.source_mask
-        rest = None if {"src_offsets", "dst_offsets", "lists"}.isdisjoint(op.operands) else offsets
-        return [vector.source_mask, *[rest] * (count - 1)][:count]
+    op = VECTOR_OPS[vector.op]
+    if op.name == "gather":
+        return [None, vector.mask]
+    if op.reduction or op.moves_lanes or op.name == "compare":
+        return [vector.source_mask] * len(vector.sources)
     return [vector.mask if view.cols == vector.dst.cols else None for view in vector.sources]
 
 
@@ -122,6 +122,10 @@ def _relu(at: Context, x: Any) -> Any:
     return at.np.maximum(x, 0)
 
 
+def _leaky(at: Context, x: Any, slope: Any) -> Any:
+    return at.np.where(x < 0, x * slope, x)
+
+
 def _max(at: Context, x: Any, y: Any) -> Any:
     return at.np.maximum(x, y)
 
@@ -130,51 +134,56 @@ def _min(at: Context, x: Any, y: Any) -> Any:
     return at.np.minimum(x, y)
 
 
-def _fold(pick: Any, groups: Any) -> Any:
-    """`pick.reduce` along the last axis, which takes twice as long for short groups."""
-    return pick.reduceat(groups, [0], axis=-1)[..., 0]
-
-
-def _compare(at: Context, x: Any, y: Any) -> Any:
-    test = {"lt": x.__lt__, "gt": x.__gt__, "eq": x.__eq__, "le": x.__le__, "ge": x.__ge__, "ne": x.__ne__}[at.mode]
-    return at.np.packbits(test(y), axis=1, bitorder="little")
-
-
-def _select(at: Context, x: Any, sel_mask: Any, y: Any) -> Any:
-    bits = at.np.unpackbits(sel_mask, axis=1, bitorder="little")
-    return at.np.where(bits[:, at.np.arange(at.dst.cols) % bits.shape[1]], x, y)
+def _moving(
+    name: str, operands: tuple[OperandName, ...], cost: VectorCost, formula: Callable[..., Any], meaning: str,
+    fixed_places: bool = False, keeps_rest: bool = False,
+) -> VectorOp:  # fmt: skip
+    row = VectorOp(name, operands, ANY, cost, formula, meaning, Rounding.NONE, moves_lanes=True)
+    return row._replace(fixed_places=fixed_places, keeps_rest=keeps_rest)
 
 
 _ONE: tuple[OperandName, ...] = ("src",)
 _TWO: tuple[OperandName, ...] = ("src0", "src1")
 _SCALED: tuple[OperandName, ...] = ("src", "scalar")
 _MOVES, _CASTS = Rounding.NONE, Rounding.BY_MODE
-_SUM = VectorOp("", _ONE, ANY, "reduce", lambda at, groups: groups.sum(axis=-1), "the sum")
-_MAX = VectorOp("", _ONE, ANY, "reduce", lambda at, groups: _fold(at.np.maximum, groups), "the largest", _MOVES)
-_MIN = VectorOp("", _ONE, ANY, "reduce", lambda at, groups: _fold(at.np.minimum, groups), "the smallest", _MOVES)
+_SUM = VectorOp("", _ONE, ANY, "reduce", lambda at, x, y: x + y, "the sum")
+_MAX = VectorOp("", _ONE, ANY, "reduce", _max, "the largest", _MOVES)
+_MIN = VectorOp("", _ONE, ANY, "reduce", _min, "the smallest", _MOVES)
 
 # fmt: off
 _ROWS = (
     VectorOp("copy", _ONE, ANY, "copy", _same, "src", _MOVES),
     VectorOp("duplicate", ("scalar",), ANY, "duplicate", _same, "scalar", _MOVES),
-    VectorOp("transpose", _ONE, ANY, "transpose", lambda at, x: x.T, "src transposed", _MOVES, moves_lanes=True),
+    VectorOp("transpose", _ONE, ANY, "transpose", lambda at, x: x.T, "src transposed", _MOVES, moves_lanes=True,
+             fixed_places=True),
     VectorOp("brcb", _ONE, ANY, "brcb", lambda at, x: x.repeat(at.dst.dtype.c0, axis=1),
-             "a block for each element of src", _MOVES, moves_lanes=True),
+             "a block for each element of src", _MOVES, moves_lanes=True, fixed_places=True),
+    VectorOp("count_up", ("scalar",), NUMBERS, "adds", formulas.count_up, "scalar, scalar + 1, ...", moves_lanes=True),
     VectorOp("scratch", (), ANY, "duplicate", lambda at: at.np.array(-1), "nothing that a kernel may use", _MOVES),
+    _moving("claim", (), "duplicate", lambda at, old: old, "what it was, but counted as written", keeps_rest=True),
 
     VectorOp("abs", _ONE, NUMBERS, "abs", lambda at, x: abs(x), "|src|"),
+    VectorOp("neg", _ONE, NUMBERS, "abs", lambda at, x: -x, "-src"),
     VectorOp("relu", _ONE, NUMBERS, "relu", _relu, "max(src, 0)"),
     VectorOp("exp", _ONE, FLOATS, "exp", lambda at, x: at.np.exp(x), "e to the power of src"),
     VectorOp("ln", _ONE, FLOATS, "ln", lambda at, x: at.np.log(x), "ln(src)"),
     VectorOp("sqrt", _ONE, FLOATS, "sqrt", lambda at, x: at.np.sqrt(x), "sqrt(src)"),
     VectorOp("rsqrt", _ONE, FLOATS, "rsqrt", lambda at, x: 1 / at.np.sqrt(x), "1 / sqrt(src)"),
-    VectorOp("reciprocal", _ONE, FLOATS, "reciprocal", lambda at, x: 1 / x, "1 / src"),
+    VectorOp("reciprocal", _ONE, NUMBERS, "reciprocal",
+             lambda at, x: formulas.divide(at, x.dtype.type(1), x), "1 / src"),
     VectorOp("bitwise_not", _ONE, INTEGERS, "bitwise_not", lambda at, x: ~x, "~src"),
 
     VectorOp("add", _TWO, NUMBERS, "add", lambda at, x, y: x + y, "src0 + src1"),
     VectorOp("sub", _TWO, NUMBERS, "sub", lambda at, x, y: x - y, "src0 - src1"),
     VectorOp("mul", _TWO, NUMBERS, "mul", lambda at, x, y: x * y, "src0 * src1"),
-    VectorOp("div", _TWO, FLOATS, "div", lambda at, x, y: x / y, "src0 / src1"),
+    VectorOp("div", _TWO, NUMBERS, "div", formulas.divide, "src0 / src1"),
+    VectorOp("sub_from", _TWO, NUMBERS, "sub", lambda at, x, y: y - x, "src1 - src0"),
+    VectorOp("div_into", _TWO, NUMBERS, "div", lambda at, x, y: formulas.divide(at, y, x), "src1 / src0"),
+    VectorOp("mul_high", _TWO, INTEGERS, "mul", formulas.high_product, "src0 * src1 >> 32"),
+    VectorOp("abs_sub", _TWO, FLOATS, "sub", lambda at, x, y: abs(x - y), "|src0 - src1|"),
+    VectorOp("exp_sub", _TWO, FLOATS, "exp", lambda at, x, y: at.np.exp(x - y), "e to the power of src0 - src1",
+             converts=True),
+    VectorOp("prelu", _TWO, FLOATS, "leaky_relu", _leaky, "src0, times src1 where it is negative"),
     VectorOp("max", _TWO, NUMBERS, "max", _max, "max(src0, src1)"),
     VectorOp("min", _TWO, NUMBERS, "min", _min, "min(src0, src1)"),
     VectorOp("bitwise_and", _TWO, INTEGERS, "bitwise_and", lambda at, x, y: x & y, "src0 & src1"),
@@ -192,10 +201,9 @@ _ROWS = (
     VectorOp("muls", _SCALED, NUMBERS, "muls", lambda at, x, scalar: x * scalar, "src * scalar"),
     VectorOp("maxs", _SCALED, NUMBERS, "maxs", _max, "max(src, scalar)"),
     VectorOp("mins", _SCALED, NUMBERS, "mins", _min, "min(src, scalar)"),
-    VectorOp("leaky_relu", _SCALED, FLOATS, "leaky_relu", lambda at, x, slope: at.np.where(x < 0, x * slope, x),
-             "src, times scalar where it is negative"),
-    VectorOp("shift_left", _SCALED, INTEGERS, "shift_left", lambda at, x, bits: x << bits, "src << scalar"),
-    VectorOp("shift_right", _SCALED, INTEGERS, "shift_right", lambda at, x, bits: x >> bits, "src >> scalar"),
+    VectorOp("leaky_relu", _SCALED, FLOATS, "leaky_relu", _leaky, "src, times scalar where it is negative"),
+    VectorOp("shift_left", _SCALED, INTEGERS, "shift_left", formulas.shift_left, "src << scalar"),
+    VectorOp("shift_right", _SCALED, INTEGERS, "shift_right", formulas.shift_right, "src >> scalar"),
     VectorOp("axpy", ("src", "dst", "scalar"), NUMBERS, "axpy", lambda at, x, dst, scalar: x * scalar + dst,
              "src * scalar + dst", converts=True),
 
@@ -206,11 +214,34 @@ _ROWS = (
              "max(src0 + src1, 0)", _CASTS, converts=True),
     VectorOp("sub_relu_cast", _TWO, NUMBERS, "sub_relu_cast", lambda at, x, y: _relu(at, x - y),
              "max(src0 - src1, 0)", _CASTS, converts=True),
+    VectorOp("scale", _SCALED, INTEGERS, "cast", lambda at, x, scale: x * scale.astype(float), "src * scalar", _CASTS,
+             converts=True, scalar_type=FLOAT16),
+    VectorOp("add_deq_relu", (*_TWO, "scalar"), INTEGERS, "add_relu_cast",
+             lambda at, x, y, scale: _relu(at, (x + y) * scale.astype(float)), "max((src0 + src1) * scale, 0)", _CASTS,
+             converts=True, scalar_type=FLOAT16),
+    VectorOp("cast_deq", ("src", "words"), INTEGERS, "cast", formulas.dequantise, "src * scale + offset", _CASTS,
+             converts=True, scalar_type=UINT64),
 
-    # In these two, a scalar may take the place of src1.
-    VectorOp("compare", _TWO, ANY, "compare", _compare, "a bit for each element", _MOVES, converts=True),
-    VectorOp("select", ("src0", "sel_mask", "src1"), ANY, "select", _select,
+    VectorOp("compare", _TWO, ANY, "compare", formulas.compare, "a bit for each element", _MOVES, converts=True),
+    VectorOp("select", ("src0", "sel_mask", "src1"), ANY, "select", formulas.select,
              "src0 where the bit is set, or else src1", _MOVES),
+
+    _moving("gather", ("src", "src_offsets"), "gather", formulas.gather, "the element at each offset"),
+    _moving("gather_blocks", ("src", "src_offsets"), "copy", formulas.gather_blocks, "the block at each offset"),
+    _moving("scatter", ("src", "dst_offsets"), "gather", formulas.scatter, "src, at the offsets", keeps_rest=True),
+    VectorOp("interpolate", ("src0", "src_offsets", "src1"), FLOATS, "gather", formulas.interpolate,
+             "the blocks at the offsets, weighted by src1 and summed", moves_lanes=True),
+    _moving("keep_pattern", _ONE, "copy", formulas.keep_pattern, "every second or fourth of src", fixed_places=True),
+    _moving("keep_selected", ("src", "sel_mask"), "select", formulas.keep_selected, "src where the bit is set",
+            keeps_rest=True),
+    _moving("count_selected", ("sel_mask",), "select", formulas.count_selected, "the number of bits that are set"),
+    _moving("pad_blocks", _ONE, "copy", formulas.pad_blocks, "what continues each block of src"),
+    _moving("transpose_blocks", ("lists",), "transpose", formulas.transpose_blocks, "16 blocks transposed",
+            fixed_places=True),
+    _moving("sort_pairs", _TWO, "sort", formulas.sort_pairs, "pairs of src0 and src1, by falling src0"),
+    _moving("sort_records", _ONE, "sort", formulas.sort_records, "the records by falling score"),
+    _moving("merge", ("lists",), "sort", formulas.merge, "the lists merged", keeps_rest=True),
+    _moving("count_merged", ("lists",), "sort", formulas.count_merged, "how many a merge takes from each list"),
 
     _SUM._replace(name="reduce_sum", reduction=Reduction("all", 0)),
     _MAX._replace(name="reduce_max", reduction=Reduction("all", -inf)),

@@ -19,6 +19,7 @@ from ascend_sim.isa.fold import fold
 from ascend_sim.isa.program import Core, CoreStream, Program
 from ascend_sim.lang.auto_sync import insert_flags
 from ascend_sim.lang.blocks import KernelBlock, Mode, NeedsCube, current_block
+from ascend_sim.lang.modes import check_modes_left
 from ascend_sim.lang.mutex import pair_mutexes
 from ascend_sim.lang.polling import Polls
 from ascend_sim.lang.printing import Dumps
@@ -178,6 +179,7 @@ def _record_block(recorder: Recorder, core: Core, block: KernelBlock, body: Kern
     with recorder.next_block(core) as own, suppress(NeverSet):
         own.stateful.append(own.state(SyncState))
         recorder.stack.call(body)
+        check_modes_left(own)
     recorder.state(Polls).block_ends[own.stream] = len(own.stream.nodes)
 
 

@@ -28,7 +28,7 @@ def check_reach(core: CoreRecorder, view: View | Tensor) -> None:
     """This kind of core has the buffer. A call that records several things asks first, since C++ skips all of it."""
     kind = core.core.kind
     own = view.owner == OWN_CORE and view.space is not _GM
-    if own and kind is not _COUPLED and (view.space is _UB) != (kind is _VECTOR_CORE):
+    if own and kind is not _COUPLED and (view.space is _UB or view.space is Space.REGISTERS) != (kind is _VECTOR_CORE):
         wrong_core(view.space.upper())
 
 
@@ -184,7 +184,7 @@ def compute(
     """One vector instruction: `op` names its row in `VECTOR_OPS`, whose operands are the sources and the scalar."""
     if (row := VECTOR_OPS.get(op)) is None:
         fault("unsupported", f"there is no vector instruction {op!r}; {way_out(op, VECTOR_OPS)}")
-    if (given := len(sources) + (scalar is not None)) != len(row.operands):
+    if (given := len(sources) + (scalar is not None)) != len(row.operands) and "lists" not in row.operands:
         fault("out_of_range", f"{op} takes {', '.join(row.operands)}, and is given {given} of them")
     if (dtype := (sources[0] if sources else dst).dtype) not in row.types.everywhere:
         _check_type(row, dtype)
@@ -192,7 +192,7 @@ def compute(
         return
     core = active()
     for view in (dst, *sources):
-        if view.space is not _UB:
+        if view.space is not _UB and view.space is not Space.REGISTERS:
             fault("no_path", f"{op} works in UB, and one of its tensors is in {view.space.upper()}")
     check_reach(core, dst)
     scalar = None if scalar is None else as_number(scalar)

@@ -6,10 +6,12 @@ from typing import Any, overload
 
 from msgspec.structs import replace
 
-from ascend_sim.hardware.dtypes import BFLOAT16, FLOAT16, FLOAT32, INT8, INT16, INT32, DType
+from ascend_sim.hardware.dtypes import DType
 from ascend_sim.hardware.units import Space
+from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.instructions import Atomic
-from ascend_sim.lang.recorder import active, fault, report
+from ascend_sim.isa.location import Where
+from ascend_sim.lang.recorder import CoreRecorder, active, fault, report, where
 from ascend_sim.lang.sync import require
 from ascend_sim.lang.tensors import Tensor
 from ascend_sim.lang.typed_numbers import Typed
@@ -19,10 +21,6 @@ __all__ = [
     "set_atomic_type", "set_fix_pipe_pre_quant_flag", "set_hf32_mode", "set_hf32_trans_mode", "set_mask_count",
     "set_mask_norm", "set_pad_value", "set_vector_mask",
 ]  # fmt: skip
-
-_ATOMIC_TYPES = (INT16, FLOAT16, FLOAT32)
-_FURTHER_ATOMIC_TYPES = (INT8, INT32, BFLOAT16)
-"""On the chips that also have max and min."""
 
 
 class MaskMode(IntEnum):
@@ -44,9 +42,32 @@ def _set(**registers: object) -> None:
     core.registers = replace(core.registers, **registers)
 
 
+class _LastSet(dict[str, Where]):
+    """The line that last switched each mode on, by the call that switches it off."""
+
+
+def _note(undo: str) -> None:
+    active().launch.state(_LastSet)[undo] = where()
+
+
+def check_modes_left(core: CoreRecorder) -> None:
+    """At a block's end. Nothing resets these registers, so the core's next kernel would start with them."""
+    left = {"set_atomic_none": core.atomic and f"atomic {core.atomic}"}
+    left["set_mask_norm"] = "the mask's counter mode" if core.registers.mask_counts else None
+    lines, findings = core.launch.state(_LastSet), core.launch.program.findings
+    for undo, mode in left.items():
+        if mode and undo in lines:
+            message = f"{mode} is still on when the kernel ends, and so holds for the next one; end with {undo}()"
+            finding = Finding.at(lines[undo], "mode_left_set", "warning", message)
+            if finding not in findings:
+                findings.append(finding)
+
+
 def _set_atomic(kind: Atomic | None, dtype: DType | None) -> None:
     if kind in ("max", "min"):
         require("atomic_max_min", f"atomic {kind}")
+    if kind:
+        _note("set_atomic_none")
     active().atomic = kind
     _set(atomic_type=dtype)
 
@@ -81,9 +102,8 @@ def check_atomic_store(dst: Tensor) -> None:
     core = active()
     if not core.atomic or dst.space is not Space.GM:
         return
-    allowed = _ATOMIC_TYPES + _FURTHER_ATOMIC_TYPES if "atomic_max_min" in core.chip.features else _ATOMIC_TYPES
-    if dst.dtype not in allowed:
-        fault("unsupported", f"{core.chip.soc} has no atomics on {dst.dtype}; it has {', '.join(map(str, allowed))}")
+    if (allowed := core.chip.atomic_types) and dst.dtype.name not in allowed:
+        fault("unsupported", f"{core.chip.soc} has no atomics on {dst.dtype}; it has {', '.join(allowed)}")
     if (declared := core.registers.atomic_type or dst.dtype) is not dst.dtype:
         report("dtype_mismatch", f"atomic {core.atomic} was set for {declared}, and this stores {dst.dtype}")
 
@@ -110,6 +130,7 @@ def set_pad_value(padding_value: float, pos: object = None) -> None:
 
 def set_mask_count() -> None:
     """Later masks count the elements of the whole call."""
+    _note("set_mask_norm")
     _set(mask_counts=True)
 
 
@@ -136,5 +157,6 @@ def set_vector_mask(*arguments: object, **named: object) -> None:
     words = [int(each) for each in given if isinstance(each, Integral) and not isinstance(each, MaskMode)]
     if len(words) not in (1, 2):
         fault("out_of_range", f"set_vector_mask is given {len(words)} integers; give a length, or two words of bits")
-    counts = len(words) == 1 or active().registers.mask_counts
-    _set(mask=words[-1] if counts else (words[1], words[0]))
+    if len(words) == 1 and any(each is MaskMode.COUNTER for each in (*arguments, *named.values())):
+        words.insert(0, 0)
+    _set(mask=words[0] if len(words) == 1 else (words[1], words[0]))

@@ -1,86 +1,116 @@
 """Vector calls that work element by element. Each ends in `count`, or in `mask, repeat_times, repeat_params`."""
 
 from collections.abc import Callable, Sequence
-from enum import Enum, auto
+from typing import NamedTuple
 
-from ascend_sim.hardware.dtypes import FLOAT32, UINT8
-from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div
-from ascend_sim.isa.vector_ops import VECTOR_OPS, lanes_of
+from msgspec.structs import replace
+
+from ascend_sim.hardware.dtypes import UINT16
+from ascend_sim.isa.vector_ops import VECTOR_OPS
 from ascend_sim.isa.view import View
 from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_range, check_same_dtype, check_tensor
 from ascend_sim.lang.matrices import compute
-from ascend_sim.lang.recorder import unsupported
-from ascend_sim.lang.repeats import (
-    MOST_REPEATS,
-    BrcbRepeatParams,
-    LastArguments,
-    Mask,
-    RepeatParams,
-    RepeatSpan,
-    UnaryRepeatParams,
-    spans_of,
-)
+from ascend_sim.lang.recorder import fault, report
+from ascend_sim.lang.repeats import LastArguments, Mask, RepeatParams, UnaryRepeatParams, count_of, spans_of
 from ascend_sim.lang.tensors import Tensor
+from ascend_sim.lang.vector_rules import as_codes, check_types, has_quirk
 
 __all__ = [
-    "CMPMODE", "RoundMode", "SelMode", "abs", "add", "add_relu", "add_relu_cast", "adds", "axpy", "bitwise_and",
-    "bitwise_not", "bitwise_or", "brcb", "cast", "compare", "compare_scalar", "copy", "div", "duplicate", "exp",
-    "fused_mul_add", "fused_mul_add_relu", "leaky_relu", "ln", "max", "maxs", "min", "mins", "mul", "mul_add_dst",
-    "mul_cast", "muls", "reciprocal", "relu", "rsqrt", "select", "shift_left", "shift_right", "sqrt", "sub",
-    "sub_relu", "sub_relu_cast", "transpose",
+    "abs", "abs_sub", "add", "add_relu", "add_relu_cast", "adds", "ands", "axpy", "bitwise_and", "bitwise_not",
+    "bitwise_or", "copy", "create_vec_index", "div", "divs", "duplicate", "exp", "exp_sub", "fused_mul_add",
+    "fused_mul_add_relu", "leaky_relu", "ln", "max", "maxs", "min", "mins", "mul", "mul_add_dst", "mul_cast", "mull",
+    "muls", "muls_cast", "neg", "ors", "prelu", "reciprocal", "relu", "rsqrt", "shift_left", "shift_right", "sqrt",
+    "sub", "sub_relu", "sub_relu_cast", "subs",
 ]  # fmt: skip
-NOT_SIMULATED = {
-    "Sorting": "get_mrg_sort_result get_sort_len get_sort_offset mrg_sort mrg_sort4 proposal_concat proposal_extract"
-    " rp_sort16 sort sort32 MrgSort4Info MrgSortSrcList",
-    "Gather and scatter": "gather gatherb gather_mask get_gather_mask_remain_count scatter GatherMaskMode"
-    " GatherMaskParams GatherRepeatParams",
-    "Other vector calls": "add_deq_relu cast_deq set_deq_scale VdeqInfo bilinear_interpolation get_cmp_mask"
-    " set_cmp_mask trans_data_to_5hd TransDataTo5HDParams TransposeParamsExt TransposeType",
-}
-"""pyasc's other vector calls and their types, which stop a kernel at the line that uses them."""
 
 _LAST_DOC = """End the call in `count` elements, or in `mask, repeat_times, repeat_params`. A repeat is 256 bytes
 of the widest type. A mask is the number of its leading elements, or `[low, high]` words with a bit for each.
-With `is_set_mask=False` the mask is that of `set_vector_mask`."""
+With `is_set_mask=False` the mask is the one that was set last."""
+_ON_A_SCALAR = {"subs": "sub", "divs": "div", "ands": "bitwise_and", "ors": "bitwise_or", "muls_cast": "mul_cast"}
+"""The calls that are another's instruction, with a scalar for its second source."""
+_TURNED_ROUND = {"sub": "sub_from", "div": "div_into"}
+Scalar = float | Tensor
+"""On the 950 a tensor's first element may stand for a scalar."""
 
 
-class RoundMode(Enum):
-    """How `cast` rounds. CAST_NONE is CAST_RINT wherever precision is lost."""
+class ScalarSide(NamedTuple):
+    """The sources of a call that takes a tensor and a scalar."""
 
-    CAST_NONE = ""
-    CAST_RINT = "even"
-    CAST_ROUND = "away"
-    CAST_FLOOR = "floor"
-    CAST_CEIL = "ceil"
-    CAST_TRUNC = "trunc"
-    CAST_ODD = "odd"
+    tensor: Tensor
+    scalar: Scalar
+    scalar_first: bool
 
 
-class CMPMODE(Enum):
-    """The test that `compare` makes of `src0` against `src1`."""
+def scalar_side(call: str, first: Scalar, second: Scalar, scalar_tensor_index: int) -> ScalarSide:
+    """Of two tensors, `scalar_tensor_index` says which stands for the scalar."""
+    if isinstance(first, Tensor) and (not isinstance(second, Tensor) or scalar_tensor_index):
+        side = ScalarSide(first, second, False)
+    elif isinstance(second, Tensor):
+        side = ScalarSide(second, first, True)
+    else:
+        fault("out_of_range", f"{call} is given two scalars; one of its sources has to be a LocalTensor")
+    if side.scalar_first or isinstance(side.scalar, Tensor):
+        check_types("scalar_first" if side.scalar_first else "scalar_in_tensor", side.tensor.dtype)
+    if isinstance(side.scalar, Tensor):
+        check_tensor("the scalar's tensor", side.scalar, 1, align=side.scalar.dtype.sizeof())
+        check_same_dtype(call, side.tensor, side.scalar)
+    return side
 
-    LT, GT, EQ, LE, GE, NE = range(1, 7)
+
+def last_operand(scalar: Scalar | None, rows: int) -> tuple[list[View], float | None]:
+    """A scalar as an instruction takes it: as one more source, or as a number."""
+    return ([scalar.nd(rows, 1, 0)], None) if isinstance(scalar, Tensor) else ([], scalar)
 
 
-class SelMode(Enum):
-    """`select` takes the same bits for every repeat, or new bits and a scalar `src1`, or new bits and a tensor."""
-
-    VSEL_CMPMASK_SPR = auto()
-    VSEL_TENSOR_SCALAR_MODE = auto()
-    VSEL_TENSOR_TENSOR_MODE = auto()
-
-
-def _record(
-    name: str, tensors: Sequence[Tensor], last: LastArguments, scalar: float | None = None, mode: str = ""
+def record(
+    name: str, tensors: Sequence[Tensor], last: LastArguments, scalar: Scalar | None = None, mode: str = ""
 ) -> None:
-    """`tensors` are `dst` and the sources."""
-    op, spans = VECTOR_OPS[name], spans_of(tensors, last)
-    check_same_dtype(name, *(tensors[1:] if op.converts else tensors))
-    for span, views in spans:
-        if "dst" in op.operands:
+    """The instructions `name` of one call, whose types have been checked. `tensors` are `dst` and the sources."""
+    for span, views in spans_of(tensors, last):
+        more, number = last_operand(scalar, views[0].rows)
+        if "dst" in VECTOR_OPS[name].operands:
             views.append(views[0])
-        compute(name, *views, scalar=scalar, mode=mode, mask=span.mask, repeats=span.repeats)
+        compute(name, *views, *more, scalar=number, mode=mode, mask=span.mask, repeats=span.repeats)
+
+
+def check_call(call: str, tensors: Sequence[Tensor], converts: bool = False, mode: str = "") -> None:
+    """`tensors` are `dst` and the sources."""
+    for index, tensor in enumerate(tensors):
+        if not isinstance(tensor, Tensor):
+            check_tensor("a source" if index else "dst", tensor)
+    check_same_dtype(call, *tensors[converts:])
+    check_types(call, tensors[-1].dtype, tensors[0].dtype, mode)
+
+
+def _in_halves(call: str, tensors: Sequence[Tensor], last: LastArguments) -> Sequence[Tensor]:
+    """Where the unit has no bitwise calls on 32 bits, such tensors pass for 16-bit ones, and so does their count."""
+    if tensors[0].dtype.bits != 32 or not has_quirk("bitwise_in_halves"):
+        return tensors
+    if (count := count_of(last)) is None:
+        fault("dtype_mismatch", f"with a mask, {call} takes 16-bit types only here; use reinterpret_cast")
+    if 2 * tensors[0].get_size() != count:
+        message = f"here the count of {call} is of 16-bit halves, so {count:,} covers {count / 2:,g} elements"
+        report("partial_compute", f"{message}; use reinterpret_cast to uint16, and twice the count", "warning")
+    return [tensor.reinterpret_cast(UINT16) for tensor in tensors]
+
+
+def _on_tensors(name: str, tensors: Sequence[Tensor], last: LastArguments) -> None:
+    check_call(name, tensors, VECTOR_OPS[name].converts)
+    if name in ("bitwise_and", "bitwise_or"):
+        tensors = _in_halves(name, tensors, last)
+    elif name == "bitwise_not":
+        tensors = [as_codes(tensor) for tensor in tensors]
+    record(name, tensors, last)
+
+
+def _on_a_scalar(call: str, dst: Tensor, side: ScalarSide, last: LastArguments) -> None:
+    name = _ON_A_SCALAR.get(call, call)
+    check_call(call, (dst, side.tensor), VECTOR_OPS[name].converts)
+    if name in ("axpy", "leaky_relu") and (side.scalar_first or isinstance(side.scalar, Tensor)):
+        fault("out_of_range", f"{call} takes a tensor and then a number")
+    name = _TURNED_ROUND.get(name, name) if side.scalar_first else name
+    record(name, (dst, side.tensor), last, side.scalar, "away" if call == "muls_cast" else "")
 
 
 def _elementwise(name: str) -> Callable[..., None]:
@@ -91,7 +121,7 @@ def _elementwise(name: str) -> Callable[..., None]:
         repeat_params: RepeatParams | None = None, is_set_mask: bool = True,
         *, mask: Mask | None = None, repeat_time: int | None = None,
     ) -> None:  # fmt: skip
-        _record(name, (dst, src), LastArguments(count, repeat_times, repeat_params, is_set_mask, mask, repeat_time))
+        _on_tensors(name, (dst, src), LastArguments(count, repeat_times, repeat_params, is_set_mask, mask, repeat_time))
 
     def binary(
         dst: Tensor, src0: Tensor, src1: Tensor, count: Mask | None = None, repeat_times: int | None = None,
@@ -99,135 +129,89 @@ def _elementwise(name: str) -> Callable[..., None]:
         *, mask: Mask | None = None, repeat_time: int | None = None,
     ) -> None:  # fmt: skip
         last = LastArguments(count, repeat_times, repeat_params, is_set_mask, mask, repeat_time)
-        _record(name, (dst, src0, src1), last)
+        _on_tensors(name, (dst, src0, src1), last)
 
     def with_scalar(
-        dst: Tensor, src: Tensor, scalar: float, count: Mask | None = None, repeat_times: int | None = None,
+        dst: Tensor, src: Scalar, scalar: Scalar, count: Mask | None = None, repeat_times: int | None = None,
         repeat_params: RepeatParams | None = None, is_set_mask: bool = True,
-        *, mask: Mask | None = None, repeat_time: int | None = None,
+        *, mask: Mask | None = None, repeat_time: int | None = None, scalar_tensor_index: int = 1,
     ) -> None:  # fmt: skip
         last = LastArguments(count, repeat_times, repeat_params, is_set_mask, mask, repeat_time)
-        _record(name, (dst, src), last, scalar)
+        _on_a_scalar(name, dst, scalar_side(name, src, scalar, scalar_tensor_index), last)
+
+    def shift(
+        dst: Tensor, src: Tensor, scalar: int | Tensor, count: Mask | None = None, repeat_times: int | None = None,
+        repeat_params: RepeatParams | None = None, is_set_mask: bool = True,
+        *, mask: Mask | None = None, repeat_time: int | None = None, round_en: bool = False,
+    ) -> None:  # fmt: skip
+        last = LastArguments(count, repeat_times, repeat_params, is_set_mask, mask, repeat_time)
+        check_call(name, (dst, src))
+        if isinstance(scalar, Tensor):
+            check_types("shift_by_tensor", src.dtype)
+            record(name, (dst, src, scalar), last)
+        else:
+            check_range("the shift", scalar, 127)
+            record(name, (dst, src), last, scalar, "round" if round_en and src.dtype.is_signed() else "")
 
     forms: dict[tuple[str, ...], Callable[..., None]] = {
-        ("src",): unary, ("src0", "src1"): binary, ("src", "scalar"): with_scalar,
+        ("src",): unary, ("src0", "src1"): with_scalar if name in _ON_A_SCALAR else binary,
+        ("src", "scalar"): shift if name.startswith("shift") else with_scalar,
     }  # fmt: skip
-    op = VECTOR_OPS[name]
+    op = VECTOR_OPS[_ON_A_SCALAR.get(name, name)]
     call = forms[tuple(operand for operand in op.operands if operand != "dst")]
+    meaning = op.meaning.replace("src0", "src").replace("src1", "scalar") if name in _ON_A_SCALAR else op.meaning
     call.__name__ = call.__qualname__ = name
-    call.__doc__ = f"dst = {op.meaning}, element by element, in UB.\n\n{_LAST_DOC}"
+    call.__doc__ = f"dst = {meaning}, element by element, in UB.\n\n{_LAST_DOC}"
     return cached(call)
+
+
+def _filling(
+    count: Mask | None, repeat_times: int | None, block_stride: int, repeat_stride: int, mask: Mask | None
+) -> LastArguments:
+    strides = None if repeat_times is None else UnaryRepeatParams(block_stride, 1, repeat_stride)
+    return LastArguments(count, repeat_times, strides, mask=mask)
 
 
 @cached
 def duplicate(
-    dst: Tensor, scalar: float, count: Mask | None = None, repeat_times: int | None = None, dst_block_stride: int = 1,
+    dst: Tensor, scalar: Scalar, count: Mask | None = None, repeat_times: int | None = None, dst_block_stride: int = 1,
     dst_repeat_stride: int = 8, is_set_mask: bool = True, mask: Mask | None = None,
 ) -> None:  # fmt: skip
     """Fill `count` elements, or those of `mask, repeat_times`, with `scalar`. Strides count 32-byte blocks."""
-    strides = None if repeat_times is None else UnaryRepeatParams(dst_block_stride, 1, dst_repeat_stride)
-    _record("duplicate", (dst,), LastArguments(count, repeat_times, strides, is_set_mask, mask), scalar)
+    check_call("duplicate", (dst,))
+    last = replace(_filling(count, repeat_times, dst_block_stride, dst_repeat_stride, mask), is_set_mask=is_set_mask)
+    if isinstance(scalar_side("duplicate", dst, scalar, 1).scalar, Tensor):
+        record("copy", (dst,), last, scalar)
+    else:
+        record("duplicate", (dst,), last, scalar)
 
 
 @cached
-def cast(
-    dst: Tensor, src: Tensor, round_mode: RoundMode, count: Mask | None = None, repeat_times: int | None = None,
-    repeat_params: RepeatParams | None = None, is_set_mask: bool = True,
-    *, mask: Mask | None = None, repeat_time: int | None = None,
+def create_vec_index(
+    dst: Tensor, first_value: float, count: Mask | None = None, repeat_times: int | None = None,
+    dst_blk_stride: int = 1, dst_rep_stride: int = 8, mask: Mask | None = None,
 ) -> None:  # fmt: skip
-    """Convert `count` elements, or repeats as in `add`. From float32 to float32 it rounds to whole numbers."""
-    whole = dst.dtype is src.dtype is FLOAT32 and round_mode is not RoundMode.CAST_NONE
-    last = LastArguments(count, repeat_times, repeat_params, is_set_mask, mask, repeat_time)
-    _record("round" if whole else "cast", (dst, src), last, mode=round_mode.value)
+    """Number `count` elements, or the lanes of `repeat_times` repeats, from `first_value` up."""
+    check_call("create_vec_index", (dst,))
+    for span, (view,) in spans_of((dst,), _filling(count, repeat_times, dst_blk_stride, dst_rep_stride, mask)):
+        compute("count_up", view, scalar=first_value, mode=str(span.first), mask=span.mask, repeats=span.repeats)
 
 
 @cached
-def brcb(dst: Tensor, src0: Tensor, repeat_times: int, repeat_params: BrcbRepeatParams) -> None:
-    """Each repeat takes eight elements of `src0`, and fills a 32-byte block of `dst` with each."""
-    check_tensor("dst", dst)
-    check_tensor("src0", src0)
-    check_same_dtype("brcb", dst, src0)
-    check_range("repeat_times", repeat_times, MOST_REPEATS)
-    if repeat_times > 0:
-        span = RepeatSpan(8 * dst.dtype.c0, repeat_times)
-        blocks = span.of(dst, repeat_params.dst_blk_stride, repeat_params.dst_rep_stride)
-        compute("brcb", blocks, src0.nd(repeat_times, 8), repeats=repeat_times)
+def mull(dst0: Tensor, dst1: Tensor, src0: Tensor, src1: Tensor, count: int) -> None:
+    """The low and the high 32 bits of `count` products."""
+    check_call("mull", (dst0, dst1, src0, src1))
+    record("mul_high", (dst1, src0, src1), LastArguments(count))
+    record("mul", (dst0, src0, src1), LastArguments(count))
 
 
-@cached
-def transpose(dst: Tensor, src: Tensor, shared_tmp_buffer: object = None, params: object = None) -> None:
-    """Transpose one matrix of 16 x 16 elements of a 16-bit type."""
-    if params is not None or src.dtype.bits != 16:
-        unsupported("transpose of anything but one 16 x 16 block of a 16-bit type")
-    check_tensor("dst", dst, FRACTAL_ROWS**2)
-    check_tensor("src", src, FRACTAL_ROWS**2)
-    check_same_dtype("transpose", dst, src)
-    compute("transpose", dst.nd(FRACTAL_ROWS, FRACTAL_ROWS), src.nd(FRACTAL_ROWS, FRACTAL_ROWS))
-
-
-def _bits(tensor: Tensor, span: RepeatSpan, lanes: int) -> View:
-    """One bit for each element of `span`, with no gap between repeats."""
-    start = tensor.reinterpret_cast(UINT8)[span.first * lanes // 8 :]
-    return start.nd(span.repeats or 1, ceil_div(span.cols, 8), lanes // 8)
-
-
-@cached
-def compare(
-    dst: Tensor, src0: Tensor, src1: Tensor | float, cmp_mode: CMPMODE, count: Mask | None = None,
-    repeat_times: int | None = None, repeat_params: RepeatParams | None = None, is_set_mask: bool = True,
-    *, mask: Mask | None = None, repeat_time: int | None = None,
-) -> None:  # fmt: skip
-    """`dst` gets one bit for each of `count` elements, or of repeats as in `add`. The first is the lowest."""
-    if not isinstance(cmp_mode, CMPMODE):
-        unsupported("compare into the mask register")
-    sources, scalar = ((src0, src1), None) if isinstance(src1, Tensor) else ((src0,), src1)
-    check_tensor("dst", dst)
-    check_same_dtype("compare", *sources)
-    last = LastArguments(count, repeat_times, repeat_params, is_set_mask, mask, repeat_time)
-    for span, views in spans_of((src0, *sources), last):  # the first strides are those of dst, and unused
-        bits = _bits(dst, span, lanes_of(src0.dtype))
-        compute("compare", bits, *views[1:], scalar=scalar, mode=cmp_mode.name.lower(), repeats=span.repeats)
-
-
-@cached
-def compare_scalar(
-    dst: Tensor, src0: Tensor, src1_scalar: float, cmp_mode: CMPMODE, count: Mask | None = None,
-    repeat_times: int | None = None, repeat_params: RepeatParams | None = None, is_set_mask: bool = True,
-    *, mask: Mask | None = None, repeat_time: int | None = None,
-) -> None:  # fmt: skip
-    """As `compare`, against one value."""
-    last = count, repeat_times, repeat_params, is_set_mask
-    compare(dst, src0, src1_scalar, cmp_mode, *last, mask=mask, repeat_time=repeat_time)
-
-
-@cached
-def select(
-    dst: Tensor, sel_mask: Tensor, src0: Tensor, src1: Tensor | float, sel_mode: SelMode, count: Mask | None = None,
-    repeat_times: int | None = None, repeat_params: RepeatParams | None = None, is_set_mask: bool = True,
-    *, mask: Mask | None = None, repeat_time: int | None = None,
-) -> None:  # fmt: skip
-    """Take `src0` where the bit of `sel_mask` is set, or else `src1`: `count` elements, or repeats as in `add`."""
-    if not isinstance(sel_mode, SelMode):
-        unsupported("select from the mask register")
-    tensors, scalar = ((dst, src0, src1), None) if isinstance(src1, Tensor) else ((dst, src0), src1)
-    check_tensor("sel_mask", sel_mask)
-    check_same_dtype("select", *tensors)
-    lanes = lanes_of(dst.dtype)
-    last = LastArguments(count, repeat_times, repeat_params, is_set_mask, mask, repeat_time)
-    for span, (target, first, *second) in spans_of(tensors, last):
-        if sel_mode is SelMode.VSEL_CMPMASK_SPR:
-            bits = _bits(sel_mask, span._replace(cols=span.cols if span.cols < lanes else lanes), 0)
-        else:
-            bits = _bits(sel_mask, span, lanes)
-        compute("select", target, first, bits, *second, scalar=scalar, mask=span.mask, repeats=span.repeats)
-
-
-abs, exp, ln, relu, sqrt = map(_elementwise, ("abs", "exp", "ln", "relu", "sqrt"))
+abs, neg, exp, ln, relu, sqrt = map(_elementwise, ("abs", "neg", "exp", "ln", "relu", "sqrt"))
 rsqrt, reciprocal, bitwise_not, copy = map(_elementwise, ("rsqrt", "reciprocal", "bitwise_not", "copy"))
 add, sub, mul, div, max, min = map(_elementwise, ("add", "sub", "mul", "div", "max", "min"))
 bitwise_and, bitwise_or, add_relu, sub_relu = map(_elementwise, ("bitwise_and", "bitwise_or", "add_relu", "sub_relu"))
-mul_add_dst = _elementwise("mul_add_dst")
+mul_add_dst, abs_sub, exp_sub, prelu = map(_elementwise, ("mul_add_dst", "abs_sub", "exp_sub", "prelu"))
 fused_mul_add, fused_mul_add_relu = map(_elementwise, ("fused_mul_add", "fused_mul_add_relu"))
 mul_cast, add_relu_cast, sub_relu_cast = map(_elementwise, ("mul_cast", "add_relu_cast", "sub_relu_cast"))
 adds, muls, maxs, mins, leaky_relu = map(_elementwise, ("adds", "muls", "maxs", "mins", "leaky_relu"))
+subs, divs, ands, ors, muls_cast = map(_elementwise, _ON_A_SCALAR)
 axpy, shift_left, shift_right = map(_elementwise, ("axpy", "shift_left", "shift_right"))

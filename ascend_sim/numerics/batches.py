@@ -80,9 +80,7 @@ def _reduces_all(vector: Vector) -> bool:
 
 def _is_by_rows(vector: Vector) -> bool:
     """Whether each row of the result follows from that row of the sources."""
-    op, rows = VECTOR_OPS[vector.op], vector.dst.rows
-    crosses_rows = (op.moves_lanes and op.name != "brcb") or _reduces_all(vector)
-    return not crosses_rows and all(view.rows == rows for view in vector.sources)
+    return VECTOR_OPS[vector.op].by_rows and all(view.rows == vector.dst.rows for view in vector.sources)
 
 
 def _is_plain(move: Move) -> bool:
@@ -107,6 +105,8 @@ def batch_steps(instruction: Instruction, cores: int, chip: Chip) -> list[BatchS
         return None
     if type(instruction) is Vector and _is_by_rows(instruction):
         return [BatchStep(each, _stacked(each, cores)) for each in in_turn(instruction)]
+    if type(instruction) is Vector and instruction.op == "claim":
+        return []
     if type(instruction) is Vector and _reduces_all(instruction):
         return [BatchStep(instruction, None)]
     if type(instruction) is Move and _is_plain(instruction):

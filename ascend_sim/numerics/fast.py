@@ -61,7 +61,7 @@ class FastMachine(Machine):
         """The buffers of the streams that may run in batches."""
         self._numbers: dict[CoreStream, int] = {}
         """Their rows."""
-        self._spare = np.empty(SPARE_BYTES, np.uint8)
+        self._spare = np.empty(max(SPARE_BYTES, 2 * chip.ub_bytes), np.uint8)
         self._batches: dict[tuple[bool, int, int, int], Batch] = {}
         self._unpacked: set[LocalBuffer] = set()
         self._width = cache(lambda segment: most_cores(segment.instructions))

@@ -9,6 +9,7 @@ from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import FLOAT16, INT32, INT64, MX_GROUP
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space
 from ascend_sim.isa.findings import Finding, KernelFault
+from ascend_sim.isa.formulas import BadOffset
 from ascend_sim.isa.instructions import Instruction, Mmad, Move, Padding, ScalarWork, Vector
 from ascend_sim.isa.program import Bases, CoreStream, Program
 from ascend_sim.isa.vector_ops import VECTOR_OPS, Rounding
@@ -208,7 +209,11 @@ class Machine:
 
     def _vector(self, stream: CoreStream, vector: Vector) -> None:
         dst = vector.dst
-        values = decode(self.compute(vector, [self._values(stream, view) for view in vector.sources]), dst.dtype)
+        views = (*vector.sources, dst) if VECTOR_OPS[vector.op].keeps_rest else vector.sources
+        try:
+            values = decode(self.compute(vector, [self._values(stream, view) for view in views]), dst.dtype)
+        except BadOffset as error:
+            raise OutOfBounds(error) from None
         if vector.mask is not None:
             values = np.where(selected(vector.mask, dst.cols), values, self._values(stream, dst))
         self._buffer(stream, dst).put(dst, ArrayWindow(values, 0, 0), dst.cols)
@@ -216,7 +221,11 @@ class Machine:
     def compute(self, vector: Vector, operands: list[Array]) -> Array:
         """The codes of a vector instruction's `dst`, from the values of its sources. Masked columns hold anything."""
         dtype, rounding = vector.dst.dtype, VECTOR_OPS[vector.op].rounding
-        values = evaluate(vector, operands)
+
+        def rounded(sums: Array, terms: Array) -> Array:
+            return decode(self._overflows.narrow(sums, dtype, vector.where, (terms,)), dtype)
+
+        values = evaluate(vector, operands, rounded)
         if rounding is Rounding.TO_WHOLE:
             return encode(round_as(values, INT64, vector.mode), dtype)
         if rounding is Rounding.NONE or (rounding is Rounding.NEAREST and dtype.integer):

@@ -39,12 +39,18 @@ def cube_cost(mmad: Mmad, chip: Chip) -> PipeCost:
 
 
 def vector_cost(vector: Vector, chip: Chip) -> PipeCost:
-    views = (vector.dst, *vector.sources)
+    op, views = VECTOR_OPS[vector.op], (vector.dst, *vector.sources)
+    if op.name == "claim" or (vector.dst.space is Space.REGISTERS and (op.reduction or op.moves_lanes)):
+        return PipeCost(0, 0)  # it is part of another instruction, which pays for it
+    if "src_offsets" in op.operands:  # of the tensor that offsets point into, only the chosen elements move
+        views = vector.dst, *vector.sources[1:]
+    elif op.keeps_rest and "lists" not in op.operands:
+        views = vector.sources
     bits = max(view.dtype.bits for view in views)
     repeats = vector.repeats or max(
         ceil_div(view.rows * round_up(view.cols * bits // 8 or 1, BLOCK_BYTES), REPEAT_BYTES) for view in views
     )
-    table, setup, cost = chip.vector_cycles_per_repeat, chip.vector_setup_cycles, VECTOR_OPS[vector.op].cost
+    table, setup, cost = chip.vector_cycles_per_repeat, chip.vector_setup_cycles, op.cost
     if vector.mode == IN_REGISTERS and chip.register_cycles_per_repeat:
         table, setup = chip.register_cycles_per_repeat, 0
     each = table.get(f"{cost}_{bits}", table.get(cost, table["default"]))

@@ -124,11 +124,11 @@ def test_timing_alone_gives_the_same_cycles_and_leaves_the_arrays():
 
 def test_a_call_that_is_not_simulated_stops_at_its_line():
     def kernel():
-        asc.sort32(None)
+        asc.load_image_to_local(None)
 
     (finding,) = attempt(kernel).findings
     assert (finding.code, finding.line) == ("unsupported", kernel.__code__.co_firstlineno + 1)
-    assert "asc.sort32" in finding.message
+    assert "asc.load_image_to_local" in finding.message
     assert not missing.NAMES & set(vars(asc))
     with pytest.raises(AttributeError, match="did you mean data_copy"):
         attempt(lambda: asc.data_cpy())

@@ -81,6 +81,7 @@ def stores(out, step, value_of_block, atomic=False):
     if atomic:
         asc.set_atomic_add(asc.float32)
     asc.data_copy(tensor(out + step * asc.get_block_idx()), buffer, 64)
+    asc.set_atomic_none()
 
 
 def test_cores_that_store_different_bytes_to_one_place_race():

@@ -14,7 +14,20 @@ from ascend_sim import asc
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.chip import VectorCost
 from ascend_sim.isa.vector_ops import VECTOR_OPS
-from ascend_sim.lang import copies, cube, fixpipe, loads, reductions, repeats, vector
+from ascend_sim.lang import (
+    casts,
+    copies,
+    cube,
+    fixpipe,
+    gathers,
+    loads,
+    reductions,
+    repeats,
+    selection,
+    sorting,
+    transposes,
+    vector,
+)
 from ascend_sim.lang.matrices import compute
 from lang.harness import POS, attempt, in_ub, noise
 
@@ -38,7 +51,15 @@ ELEMENTWISE = {
     "shift_right": lambda x, bits: x // 2**bits,
     "sub": operator.sub,
     "div": operator.truediv,
-    "leaky_relu": lambda x, slope: max(x, 0) + slope * min(x, 0),
+    "neg": operator.neg,
+    "sub_from": lambda x, y: y - x,
+    "div_into": lambda x, y: y / x,
+    "mul_high": lambda x, y: x * y // 2**32,
+    "abs_sub": lambda x, y: abs(x - y),
+    "exp_sub": lambda x, y: math.exp(x - y),
+    "scale": operator.mul,
+    "add_deq_relu": lambda x, y, scale: max((x + y) * scale, 0),
+    **dict.fromkeys(["leaky_relu", "prelu"], lambda x, slope: max(x, 0) + slope * min(x, 0)),
     "mul_add_dst": lambda x, y, dst: dst + x * y,
     "fused_mul_add": lambda x, y, dst: dst * x + y,
     "fused_mul_add_relu": lambda x, y, dst: max(dst * x + y, 0),
@@ -50,7 +71,7 @@ ELEMENTWISE = {
     **dict.fromkeys(["add_relu", "add_relu_cast"], lambda x, y: max(x + y, 0)),
     **dict.fromkeys(["sub_relu", "sub_relu_cast"], lambda x, y: max(x - y, 0)),
 }
-POSITIVE = {"ln", "sqrt", "rsqrt", "reciprocal", "div"}
+POSITIVE = {"ln", "sqrt", "rsqrt", "reciprocal", "div", "div_into"}
 FOLDS = {
     f"{prefix}reduce_{fold.__name__}": (fold, width)
     for prefix, width in (("", SIZE), ("whole_", 64), ("block_", 8))
@@ -115,8 +136,15 @@ CHECKS = dict.fromkeys(ELEMENTWISE, check_elementwise) | dict.fromkeys(FOLDS, ch
 CHECKS |= {"transpose": check_transpose, "brcb": check_brcb, "compare": check_compare, "select": check_select}
 CHECKS |= {"scratch": check_scratch}
 
+THROUGH_CALLS = {
+    "claim", "count_up", "cast_deq", "gather", "gather_blocks", "scatter", "interpolate", "keep_pattern",
+    "keep_selected", "count_selected", "pad_blocks", "transpose_blocks", "sort_pairs", "sort_records", "merge",
+    "count_merged",
+}  # fmt: skip
+"""Their oracles are in tests/lang, with the one or two calls that record each."""
 
-@pytest.mark.parametrize("name", sorted(VECTOR_OPS.keys() | CHECKS.keys()))
+
+@pytest.mark.parametrize("name", sorted(VECTOR_OPS.keys() - THROUGH_CALLS | CHECKS.keys()))
 def test_every_row_computes_what_its_oracle_does(name):
     CHECKS[name](VECTOR_OPS[name])
 
@@ -159,7 +187,9 @@ def test_timing_vector_work_imports_no_numpy():
 
 
 @pytest.mark.parametrize(
-    "module", [vector, reductions, repeats, copies, loads, cube, fixpipe], ids=lambda m: m.__name__
+    "module",
+    [vector, casts, selection, gathers, sorting, transposes, reductions, repeats, copies, loads, cube, fixpipe],
+    ids=lambda m: m.__name__,
 )
 def test_public_calls_are_exported_documented_and_spell_out_their_arguments(module):
     for name in module.__all__:

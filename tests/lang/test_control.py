@@ -28,6 +28,7 @@ def test_the_control_register_holds_the_atomic_mode():
         asc.data_copy(x, local, 8)
         asc.set_atomic_min(asc.int32)
         seen.append(asc.get_ctrl_spr(6, 10))
+        asc.set_atomic_none()
 
     seen = []
     run(kernel, x := np.arange(8, dtype=np.float32), chip="950")

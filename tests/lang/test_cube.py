@@ -279,6 +279,7 @@ def test_data_copy_out_of_l0c_with_atomic_add():
     def store(dst, c, extra):
         asc.set_atomic_add(asc.half)
         asc.data_copy(dst, c, asc.DataCopyCO12DstParams(N, M, N, M, asc.QuantModes.F322F16, nz2nd_en=True))
+        asc.set_atomic_none()
 
     assert np.array_equal(product(store=store, out=np.ones((M, N), np.float16)), C + 1)
 

@@ -54,7 +54,8 @@ def test_elementwise(name, form):
         tail, places = (mask, 3, strides), [repeat_index(lanes, 3, *pair, 8) for pair in ((2, 16), (1, 9), (0, 1))]
     expected = dst.copy()
     expected[places[0]] = oracle(*(array[at] for array, at in zip([dst, *sources], places)))
-    result = in_ub(lambda *tensors: getattr(asc, name)(*tensors, *[2] * (kind == 0), *tail), dst, *sources)
+    chip = "950" if name.startswith("bitwise") else "A2"
+    result = in_ub(lambda *tensors: getattr(asc, name)(*tensors, *[2] * (kind == 0), *tail), dst, *sources, chip=chip)
     np.testing.assert_allclose(dst, expected, rtol=1e-6)
     assert result.vector_us > 0
 
@@ -190,9 +191,9 @@ def test_longer_calls_take_longer():
 @pytest.mark.parametrize(
     ("call", "code"),
     [
-        (lambda t: asc.add(t[1:], t, t, 8), "misaligned"),
+        (lambda t: asc.add(t[9:], t, t, 8), "misaligned"),
         (lambda t: asc.abs(t, t, 65, 1, asc.UnaryRepeatParams()), "out_of_range"),
-        (lambda t: asc.abs(t, t, 64, 256, asc.UnaryRepeatParams()), "out_of_range"),
+        (lambda t: asc.abs(t, t, 64, 256, asc.UnaryRepeatParams(1, 1, 0, 0)), "out_of_range"),
         (lambda t: asc.add(t, t, t, 64, 1, asc.UnaryRepeatParams()), "out_of_range"),
         (lambda t: asc.add(t, t, t.reinterpret_cast(asc.half), 8), "dtype_mismatch"),
         (lambda t: asc.bitwise_or(t, t, t, 8), "dtype_mismatch"),

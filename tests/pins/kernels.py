@@ -88,12 +88,24 @@ def vector_exp_on_16_bits(family):
 @pinned()
 def vector_reduce(family):
     def calls(outputs, x, y):
-        asc.reduce_sum(next(outputs), y, next(outputs), 1000)
-        asc.whole_reduce_max(next(outputs), y, 64, 16, 1, 1, 8, asc.ReduceOrder.ORDER_ONLY_VALUE)
+        asc.reduce_sum(next(outputs), y, local(asc.float32, POS.VECCALC, 5), 1000)
+        asc.whole_reduce_max(next(outputs), y, 64, 16, 1, 1, 8)
         asc.block_reduce_min(next(outputs), y, 16, 64, 1, 1, 8)
         asc.pair_reduce_sum(next(outputs), y, 16, 64, 1, 1, 8)
 
-    return in_ub(calls, np.float32, 5)
+    return in_ub(calls, np.float32, 4)
+
+
+@pinned()
+def vector_gather_and_sort(family):
+    def calls(outputs, x, y):
+        offsets, scores = local(asc.int32, POS.VECCALC, 4), local(asc.float32, POS.VECCALC, 5)
+        asc.create_vec_index(offsets, 0, 256)
+        asc.muls(offsets, offsets, 12, 256)
+        asc.gather(next(outputs), y, offsets.reinterpret_cast(asc.uint32), 0, 256)
+        asc.sort(next(outputs), asc.concat(x, scores, 4), offsets.reinterpret_cast(asc.uint32), scores[512:], 4)
+
+    return in_ub(calls, np.float32, 2)
 
 
 @pinned("A2")
