@@ -61,7 +61,8 @@ def count_up(at: Context, first: Any) -> Any:
 
 def dequantise(at: Context, x: Any, words: Any) -> Any:
     assert at.apply_words
-    return at.apply_words(x, at.np.resize(words, x.shape[1]))
+    words = at.np.atleast_2d(words)
+    return at.apply_words(x, words[:, at.np.arange(x.shape[1]) % words.shape[1]])
 
 
 def compare(at: Context, x: Any, y: Any) -> Any:

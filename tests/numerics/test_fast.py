@@ -9,11 +9,12 @@ from msgspec.structs import replace
 
 from ascend_sim import asc
 from ascend_sim.hardware.catalog import load_chip
-from ascend_sim.hardware.dtypes import FLOAT16, INT4, INT32, UINT8
+from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32, INT4, INT8, INT16, INT32, UINT8, UINT64
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.isa import instructions as isa
 from ascend_sim.isa.findings import KernelFault
-from ascend_sim.isa.program import Allocation, Body, Core, CoreStream, Program, Repeat
+from ascend_sim.isa.program import Allocation, Body, Call, Core, CoreStream, Program, Repeat
+from ascend_sim.isa.vector_ops import VECTOR_OPS
 from ascend_sim.isa.view import CUBE_CORE, View
 from ascend_sim.numerics import fast, rounds
 from ascend_sim.numerics.formats import decode
@@ -220,6 +221,33 @@ def test_rounds_that_run_together_give_what_they_give_in_turn(overlaps, monkeypa
     for seed, (program, arrays) in programs.items():
         check(program, arrays, seed)
     assert len(programs) > 40 and (overlaps or 10 < len(together) < len(programs))
+
+
+@pytest.mark.parametrize("op", [op for op in VECTOR_OPS.values() if op.by_rows], ids=lambda op: op.name)
+def test_each_core_of_a_batch_has_operands_of_its_own(op):
+    """For every row of the table, as a new formula may take a whole operand where it should take a row."""
+    dtype = FLOAT32 if FLOAT32 in op.types.everywhere else INT32
+    dtype, result = (INT16, INT8) if op.name == "cast_deq" else (dtype, UINT8 if op.name == "compare" else dtype)
+    shapes = {"words": (UINT64, 16), "sel_mask": (UINT8, 8)}
+    sources = [
+        View(Space.UB, 256 * index, kind, 1, cols, cols)
+        for index, name in enumerate(op.operands)
+        for kind, cols in [shapes.get(name, (dtype, 1 if op.name == "brcb" else 64))]
+        if name != "scalar"
+    ]
+    cols = 64 // (op.reduction.width(dtype) or 64) if op.reduction else 8 if op.name in ("brcb", "compare") else 64
+    dst, scalar = View(Space.UB, 1024, result, 1, cols, cols), 3 if "scalar" in op.operands else None
+    mode = {"compare": "lt", "round": "even"}.get(op.name, "")
+    vector = isa.Vector(Pipe.VECTOR, op.name, dst, tuple(sources), HERE, scalar, mode)
+    own = View(Space.UB, 0, INT32, 1, 512, 512)
+    body = Body([move(own, mine := replace(own, space=Space.GM, base=1)), vector, move(mine, own)])
+    streams = [
+        CoreStream(Core(CoreKind.VECTOR, core), [Call(body, (0, 0), (0, X.address + 2048 * core), HERE)])
+        for core in range(4)
+    ]
+    x = np.random.default_rng(0).uniform(0.01, 2, X.size_bytes // 4).astype(np.float32)
+    (found,), _ = check(Program(streams, [X]), {X: x.view(np.int32)})
+    assert found[256] != x.view(np.int32)[256]
 
 
 def test_lanes_that_a_round_masks_out_keep_what_the_core_held():
