@@ -181,6 +181,7 @@ def test_the_310ps_form_makes_a_fractal_at_a_time(along_m):
         (lambda d, s: asc.load_data_with_stride(d, s, three_by_three(16, 16)), "A2", "unsupported"),
         (lambda d, s: asc.load_data_with_stride(d, s, three_by_three(16, 32)), "950", "out_of_range"),
         (lambda d, s: asc.set_load_data_boundary(1024), "950", "unsupported"),
+        (lambda d, s: asc.load_data(d, s[1024:], three_by_three(16, 16, k_start_pt=208)), "A2", "uninitialized"),
     ],
 )
 def test_bad_loads(load, chip, code):
