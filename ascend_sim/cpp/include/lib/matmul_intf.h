@@ -2,7 +2,7 @@
 #pragma once
 #include "ascend_sim/matmul.h"
 
-#if defined(ASCENDC_CUBE_ONLY) || (__NPU_ARCH__ != 2201 && __NPU_ARCH__ != 3510)
+#if defined(ASCENDC_CUBE_ONLY) || (__NPU_ARCH__ != 2201 && __NPU_ARCH__ != 3510 && !defined(ASCENDC_MATMUL_AICORE))
 #define SIM_MATMUL_IN_PLACE true
 #else
 #define SIM_MATMUL_IN_PLACE false
