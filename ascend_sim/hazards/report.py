@@ -26,7 +26,7 @@ class Site(NamedTuple):
     def __str__(self) -> str:
         chain = as_chain(self.where)
         inside = f", inside {place(chain.inside[0])}" if chain.inside else ""
-        called = f", called from {place(chain.callers[-1])}" if chain.callers else ""
+        called = f", called from {place(chain.callers[0])}" if chain.callers else ""
         return f"{place(self.where)} (round {self.round}{inside}{called})"
 
 
