@@ -15,7 +15,7 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import ScalarTask
 from ascend_sim.hardware.dtypes import DType
 from ascend_sim.hardware.units import Pipe, Space
-from ascend_sim.isa.findings import Finding, KernelFault
+from ascend_sim.isa.findings import Finding, KernelFault, Severity
 from ascend_sim.isa.instructions import Atomic, Barrier, ScalarWork
 from ascend_sim.isa.location import Where, called_from, without_callers
 from ascend_sim.isa.program import Allocation, Body, Core, CoreStream, Node, Program, Reserved
@@ -167,16 +167,18 @@ class Recorder(_Extensible):
         self._latest[core, client] = recorder
         return recorder
 
-    def report(self, code: str, message: str, severity: Literal["error", "warning"]) -> None:
-        """One finding for each line, however often it is reached."""
+    def report(self, code: str, message: str, severity: Severity) -> None:
+        """One finding for each line, however often it is reached: the first of the gravest."""
         chain, findings = _whole_chain(), self.program.findings
         key = code, without_callers(chain)
         self.reports += 1
         count = 1
         if key in self._reported:
-            message, chain, earlier, finding = self._reported[key]
-            findings.remove(finding)
-            count += earlier
+            first = self._reported[key]
+            findings.remove(first.finding)
+            count += first.times
+            if first.finding.severity == "error" or severity != "error":
+                message, chain, severity = first.message, first.chain, first.finding.severity
         findings.append(Finding.at(chain, code, severity, f"{message} ({count:,} times)" if count > 1 else message))
         self._reported[key] = _Reported(message, chain, count, findings[-1])
 

@@ -64,6 +64,19 @@ def test_an_access_out_of_bounds_is_one_finding(start, span, numerics):
     assert f"bytes {span} of x, which has 256" in finding.message
 
 
+@asc.jit
+def overruns_in_place():
+    pipe, first, second = asc.TPipe(), asc.TBuf(), asc.TBuf()
+    pipe.init_buffer(first, 256)
+    pipe.init_buffer(second, 256)
+    asc.adds(row := first.get(asc.float32), row, 1.0, 64, 2, asc.UnaryRepeatParams())
+
+
+def test_a_write_into_the_next_buffer_stays_an_error_beside_the_warning_for_its_read():
+    (finding,) = run(overruns_in_place).findings
+    assert (finding.code, finding.severity) == ("out_of_bounds", "error")
+
+
 evenly_spaced = st.builds(
     View, st.just(Space.UB), st.integers(0, 200), st.just(INT8), st.integers(1, 6), st.integers(1, 24), st.just(24)
 )
