@@ -13,6 +13,7 @@ from ascend_sim.hazards.checker import Checker
 from ascend_sim.hazards.flags import check_pairing
 from ascend_sim.hazards.pieces import Listing, PieceCutter
 from ascend_sim.hazards.queue_ids import check_queue_ids
+from ascend_sim.hazards.report import Tally
 from ascend_sim.hazards.screen import HotAccesses, hot_accesses
 from ascend_sim.hazards.skipping import Skipper
 from ascend_sim.isa.findings import Finding
@@ -26,6 +27,13 @@ _MOST_PIECES = 5_000_000
 class Hazards(NamedTuple):
     findings: list[Finding]
     hangs: bool
+    doubts: list[Finding]
+    """Those of the findings that hold only for some data."""
+
+
+def _summary(hang: tuple[Finding, ...], tally: Tally) -> Hazards:
+    findings = {fault: fault.finding() for fault in tally.faults.values()}
+    return Hazards([*hang, *findings.values()], bool(hang), [findings[each] for each in findings if each.doubt])
 
 
 def walk_for_hazards(program: Program, chip: Chip) -> Hazards:
@@ -36,7 +44,7 @@ def walk_for_hazards(program: Program, chip: Chip) -> Hazards:
         check_pairing(stream, None, checker.tally, bool(hang))
         sets = (each for each, _ in Program([stream]).census() if type(each) is SetFlag)
         check_queue_ids(program, stream, sets, checker.tally)
-    return Hazards([*hang, *(each.finding() for each in checker.tally.faults.values())], bool(hang))
+    return _summary(hang, checker.tally)
 
 
 def find_hazards(program: Program, chip: Chip) -> Hazards:
@@ -69,4 +77,4 @@ def _check(program: Program, chip: Chip, listings: list[Listing], hot: HotAccess
             fault.counts.update(
                 {Core(core.kind, group, core.sub): times for group in alike if alike[group] == core.group}
             )
-    return Hazards([*hang, *(each.finding() for each in checker.tally.faults.values())], bool(hang))
+    return _summary(hang, checker.tally)

@@ -38,6 +38,11 @@ def is_lanewise(vector: Vector) -> bool:
     return not op.moves_lanes and not op.reduction and all((view.rows, view.cols) in shapes for view in vector.sources)
 
 
+def keeps_rest(vector: Vector) -> bool:
+    """Whether it may leave elements of its result as they were. A merge does so only if it stops early."""
+    return VECTOR_OPS[vector.op].keeps_rest and (vector.op != "merge" or vector.mode.endswith("until_exhausted"))
+
+
 def is_narrow(vector: Vector) -> bool:
     """Whether its results leave part of a block open by their nature, and not because a count is short."""
     dst = vector.dst

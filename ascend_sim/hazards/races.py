@@ -120,9 +120,9 @@ class Races:
             return fractals >= SMALL_MMAD_FRACTALS or self.last_mmad[lane] is not write
         if lane.pipe is not _VECTOR or self._vector_in_order:
             return lane.pipe is _VECTOR or lane.pipe is _SCALAR
-        # A call's use of its scratch buffer is one with the call.
-        scratch = any(type(each) is Vector and each.op == "scratch" for each in (first, second))
-        return scratch and first.where == second.where
+        # A call's use of its scratch buffer is one with the call, and a claim on it changes no byte.
+        ops = {each.op for each in (first, second) if type(each) is Vector}
+        return "claim" in ops or ("scratch" in ops and first.where == second.where)
 
     def _of_earlier_blocks(
         self, stream: CoreStream, region: ByteRegion, writes: bool, atomic: Atomic | None

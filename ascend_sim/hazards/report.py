@@ -70,6 +70,8 @@ class Fault:
     where: Where
     message: str
     counts: Counter[Core] = field(default_factory=Counter)
+    doubt: bool = False
+    """Only the data can tell whether it is a fault."""
 
     def finding(self) -> Finding:
         total = self.counts.total()
@@ -91,10 +93,11 @@ class Tally:
         core: Core,
         explain: Callable[[], tuple[Where, str]],
         severity: Literal["error", "warning"] = "error",
-    ) -> None:
+    ) -> Fault:
         """Count one occurrence. Only the first with each code and key is explained."""
         if (fault := self.faults.get((code, key))) is None:
             fault = self.faults[code, key] = Fault(code, severity, *explain())
         fault.counts[core] += 1
         if self.log is not None:
             self.log[fault] += 1
+        return fault

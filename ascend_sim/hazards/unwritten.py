@@ -75,6 +75,9 @@ class Unwritten:
         elif spoilt and type(instruction) is ScalarWork:
             if instruction.reads and instruction.reads.rows * instruction.reads.cols == 1:  # a dump may show anything
                 self._report(access, reads[0], "reads")
+        elif type(instruction) is Vector and marks.keeps_rest(instruction) and writes[0].inside:
+            self._update(access, instruction, reads, writes[0])
+            return
         elif spoilt and writes[0].inside:
             assert isinstance(instruction, Mmad | Vector)
             self._compute(access, instruction, reads, writes[0])
@@ -197,6 +200,15 @@ class Unwritten:
             self._put(target, marks.through_vector(instruction, operands))
             self._mark_padding(access, target)
 
+    def _update(self, access: Access, vector: Vector, reads: list[ByteRegion], target: ByteRegion) -> None:
+        """The data decide which elements change, so those that were not written before are in doubt."""
+        if not reads or ((target.written or self._is_written(target)) and all(each.written for each in reads)):
+            return
+        old = self._elements(target)
+        old[old < COMPUTED] = self._story("may have been left as they were by the call", access)
+        new = marks.through_vector(vector, [self._operand(access, region, False) for region in reads])
+        self._put(target, marks.in_doubt(np.minimum(np.where(old == WRITTEN, old, old % ORIGINS), new)))
+
     def _operand(self, access: Access, region: ByteRegion, keeps_lanes: bool) -> Marks:
         """Padding stays padding only while it stays in its lane."""
         elements = self._elements(region)
@@ -237,10 +249,12 @@ class Unwritten:
             used, space = access, region.memory.space
             if isinstance(origin, _FirstUse):
                 used, space = origin.access, origin.missing.space
-            faults.setdefault((without_callers(used.instruction.where), space, errors), mark)
+            faults.setdefault((without_callers(used.instruction.where), space, errors or mark // ORIGINS), mark)
         for key, mark in faults.items():
             explain = partial(self._explain, access, region, verb, elements, mark)
-            self._tally.add("uninitialized", key, access.lane.stream.core, explain, "error" if errors else "warning")
+            core = access.lane.stream.core
+            fault = self._tally.add("uninitialized", key, core, explain, "error" if errors else "warning")
+            fault.doubt = DOUBTFUL <= mark < PADDING
 
     def _explain(self, access: Access, region: ByteRegion, verb: str, elements: Marks, mark: int) -> tuple[Where, str]:
         origin, outcome = self._origins[mark % ORIGINS], ""
@@ -262,7 +276,7 @@ def _remedy(access: Access, space: Space, mark: int) -> str:
     if mark >= PADDING:
         return "that is harmless if nothing reads them; data_copy_pad stores the result alone"
     if mark >= DOUBTFUL:
-        return "that is harmless if the mask or the indices leave them out; otherwise write them first"
+        return "write them first, unless the mask, the indices or the count leave them out"
     if type(mmad := access.instruction) is not Mmad:
         return "write them first, or check the counts and strides on the way here"
     if space is Space.L0A and gemv.is_gemv(mmad):

@@ -25,6 +25,8 @@ class Context(NamedTuple):
     """For each column of a compare, a gather or a scatter, whether the mask selects it."""
     apply_words: Callable[[Any, Any], Any] | None = None
     """Scales values by quant words."""
+    poison: int = 0
+    """The byte that stands for nothing in particular."""
 
 
 class BadOffset(Exception):

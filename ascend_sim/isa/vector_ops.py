@@ -159,7 +159,8 @@ _ROWS = (
     VectorOp("brcb", _ONE, ANY, "brcb", lambda at, x: x.repeat(at.dst.dtype.c0, axis=1),
              "a block for each element of src", _MOVES, moves_lanes=True, fixed_places=True),
     VectorOp("count_up", ("scalar",), NUMBERS, "adds", formulas.count_up, "scalar, scalar + 1, ...", moves_lanes=True),
-    VectorOp("scratch", (), ANY, "duplicate", lambda at: at.np.array(-1), "nothing that a kernel may use", _MOVES),
+    VectorOp("scratch", (), ANY, "duplicate", lambda at: at.np.array(at.poison), "nothing that a kernel may use",
+             _MOVES),
     _moving("claim", (), "duplicate", lambda at, old: old, "what it was, but counted as written", keeps_rest=True),
 
     VectorOp("abs", _ONE, NUMBERS, "abs", lambda at, x: abs(x), "|src|"),

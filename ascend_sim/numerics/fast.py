@@ -22,7 +22,7 @@ from ascend_sim.numerics.batches import (
 from ascend_sim.numerics.formats import Array, decode
 from ascend_sim.numerics.lazy import ArrayWindow
 from ascend_sim.numerics.machine import Machine, padded
-from ascend_sim.numerics.memories import POISON, GlobalMemory, LocalBuffer, OutOfBounds
+from ascend_sim.numerics.memories import GlobalMemory, LocalBuffer, OutOfBounds, local_poison
 from ascend_sim.numerics.origins import Copy
 from ascend_sim.numerics.rounds import RoundFinder
 from ascend_sim.numerics.segments import OutOfOrder, Rounds, Scheduler, Segment, SegmentTurn
@@ -122,7 +122,7 @@ class FastMachine(Machine):
 
     def _share_buffers(self, streams: set[CoreStream]) -> None:
         self._numbers = {each: index for index, each in enumerate(filter(streams.__contains__, self._program.streams))}
-        self._rows = np.full((len(streams), self._row_bytes), POISON, np.uint8)
+        self._rows = np.full((len(streams), self._row_bytes), local_poison.get(), np.uint8)
         for stream, row in zip(self._numbers, self._rows):
             for space, start in self._places.items():
                 own = row[start : start + self._chip.capacity(space)]

@@ -17,7 +17,7 @@ from ascend_sim.isa.view import OWN_CORE, View
 from ascend_sim.isa.walk import Walk
 from ascend_sim.numerics.formats import Array, decode, encode, recode, round_as, round_fraction, storage
 from ascend_sim.numerics.lazy import ArrayWindow, Sum
-from ascend_sim.numerics.memories import POISON, GlobalMemory, LocalBuffer, OutOfBounds
+from ascend_sim.numerics.memories import GlobalMemory, LocalBuffer, OutOfBounds, local_poison
 from ascend_sim.numerics.overflow import Overflows
 from ascend_sim.numerics.quant import apply_words
 from ascend_sim.numerics.vector import evaluate, in_turn, selected
@@ -30,7 +30,7 @@ _ATOMICS = {"add": np.add, "max": np.maximum, "min": np.minimum}
 
 def padded(codes: Array, dst: View, padding: Padding) -> Array:
     """The rows of `dst`, from those of a narrower source."""
-    rows = np.full((len(codes), dst.dtype.bytes_of(dst.cols)), POISON, np.uint8).view(codes.dtype)
+    rows = np.full((len(codes), dst.dtype.bytes_of(dst.cols)), local_poison.get(), np.uint8).view(codes.dtype)
     if padding.fill != "garbage":
         rows[:] = codes[:, :1] if padding.fill == "first" else encode(np.asarray(padding.fill), dst.dtype)
     rows[:, padding.left : padding.left + codes.shape[1]] = codes

@@ -1,5 +1,6 @@
 """Global memory and the local buffers. Unwritten bytes are poison: all ones, which is NaN in most float types."""
 
+from contextvars import ContextVar
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -17,6 +18,8 @@ from ascend_sim.numerics.lazy import ArrayWindow, Sum
 from ascend_sim.numerics.strided import peek_codes, read_codes, write_codes
 
 POISON = 0xFF
+local_poison = ContextVar("local_poison", default=POISON)
+"""What unwritten bytes of the local buffers hold. A second run with another value shows whether they matter."""
 MOST_LAYOUTS = 8
 """Of one tensor that are kept decoded. A workspace holds matrices of several types and widths."""
 ALWAYS_KEPT_BYTES = 1 << 24
@@ -101,6 +104,11 @@ class GlobalMemory:
         other = GlobalMemory(self._program)
         other._bytes, other._lent = dict(self._bytes), set(self._bytes)
         return other
+
+    def agrees_with(self, fork: "GlobalMemory") -> bool:
+        """Whether each tensor that a fork has written holds the same bytes here."""
+        written = fork._bytes.keys() - fork._lent
+        return all(np.array_equal(fork._bytes[address], self._bytes.get(address, ())) for address in written)
 
     def _find(self, view: View, address: int) -> tuple[Allocation, Array]:
         tensor = self._recent.get(view)
@@ -287,7 +295,7 @@ class LocalBuffer:
 
     def packed(self) -> Array:
         if self._bytes is None:
-            self._bytes = np.full(self._capacity, POISON, np.uint8)
+            self._bytes = np.full(self._capacity, local_poison.get(), np.uint8)
         for view, held in self._copies.items():
             content, cols = held.content, held.cols
             values = content.settle() if isinstance(content, Sum) else content.values(view.rows, cols)

@@ -11,6 +11,7 @@ from ascend_sim.isa.formulas import Context
 from ascend_sim.isa.instructions import Vector
 from ascend_sim.isa.vector_ops import VECTOR_OPS, Reduction, Rounding, lanes_of, source_masks
 from ascend_sim.numerics.formats import Array, decode, encode, storage
+from ascend_sim.numerics.memories import local_poison
 from ascend_sim.numerics.quant import apply_words
 
 Rounded = Callable[[Array, Array], Array]
@@ -67,6 +68,8 @@ def _context(vector: Vector) -> Context:
     if vector.op in ("compare", "gather", "scatter") and masks[-1] is not None:
         cols = vector.sources[vector.op == "gather"].cols
         return context._replace(taken=selected(masks[-1], cols))
+    if vector.op == "scratch":
+        return context._replace(poison=local_poison.get())
     if vector.op == "cast_deq":
         return context._replace(apply_words=partial(apply_words, dtype=vector.dst.dtype, can_shift=False))
     return context

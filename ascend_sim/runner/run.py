@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 from gc import disable, enable, isenabled
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from ascend_sim.numerics.memories import GlobalMemory
 
 MAX_NUMERIC_INSTRUCTIONS = 100_000_000
+_OTHER_POISON = 0x4B
+"""A large finite number in every type."""
 
 
 @contextmanager
@@ -52,6 +55,7 @@ def launch(
             f"computing the numbers of {program.length:,} instructions is past the limit of"
             f" {MAX_NUMERIC_INSTRUCTIONS:,}; check a smaller shape, or time it without inputs"
         )
+    doubts: list[Finding] = []
     try:
         with collector_paused():
             if hazards:
@@ -59,6 +63,7 @@ def launch(
 
                 found = find_hazards(program, chip)
                 result.findings += found.findings
+                doubts = found.doubts
                 if found.hangs:
                     return result
             try:
@@ -67,14 +72,33 @@ def launch(
                 deque(Walk(program, chip.queue_depth), maxlen=0)  # raises, saying who waits for what
                 raise KernelFault(Finding("deadlock", "error", "the cores wait for each other's requests")) from None
             if memory is not None:
-                from ascend_sim.numerics.fast import FastMachine
-                from ascend_sim.numerics.machine import Machine
-
-                if exact:
-                    result.findings += Machine(program, chip, memory, exact, saturating).run()
-                else:
-                    result.findings += FastMachine(program, chip, memory, saturating).run()
+                _compute(result, memory, saturating, doubts)
     except KernelFault as fault:
         known = {each.code for each in result.findings}  # numerics stop at a fault that hazards have explained
         result.findings += [each for each in fault.findings if each.code not in known]
     return result
+
+
+def _compute(result: Result, memory: "GlobalMemory", saturating: bool, doubts: list[Finding]) -> None:
+    """Carry out the program. `doubts` are dropped if its stores are the same whatever unwritten bytes hold."""
+    from ascend_sim.numerics.fast import FastMachine
+    from ascend_sim.numerics.machine import Machine
+    from ascend_sim.numerics.memories import local_poison
+
+    def run(memory: "GlobalMemory") -> list[Finding]:
+        if result.exact:
+            return Machine(result.program, result.hardware, memory, True, saturating).run()
+        return FastMachine(result.program, result.hardware, memory, saturating).run()
+
+    def trial() -> "GlobalMemory | None":
+        local_poison.set(_OTHER_POISON)
+        try:
+            run(fork := memory.fork())
+        except KernelFault:  # Scalar has read another value, or an offset has gone astray
+            return None
+        return fork
+
+    other = copy_context().run(trial) if doubts else None
+    result.findings += run(memory)
+    if other and memory.agrees_with(other):
+        result.findings = [each for each in result.findings if each not in doubts]

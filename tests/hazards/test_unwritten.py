@@ -183,11 +183,40 @@ def test_scalar_may_read_only_what_comes_from_written_lanes(index, expected):
     assert verdicts(compute) == expected
 
 
-@pytest.mark.parametrize(("stored", "expected"), [(10, []), (64, WARNING)])
-def test_select_may_leave_unwritten_lanes_out(stored, expected):
+def selects(picked):
     def compute(out, x, bits, y, _):
         asc.duplicate(bits, 0.0, 8)
+        asc.duplicate(bits.reinterpret_cast(asc.int32), (1 << picked) - 1, 1)
         asc.select(y, bits.reinterpret_cast(asc.uint8), x, 0.0, asc.SelMode.VSEL_TENSOR_SCALAR_MODE, 64)
+        store_floats(out, y, 64)
+
+    return compute
+
+
+def gathers(picked):
+    def compute(out, x, offsets, y, _):
+        asc.duplicate(offsets.reinterpret_cast(asc.int32), 4 * (picked - 1), 8)
+        asc.gather(y, x, offsets.reinterpret_cast(asc.uint32), 0, 8)
+        asc.cast(y.reinterpret_cast(asc.int32), y, asc.RoundMode.CAST_RINT, 8)  # which hides a NaN
+        store_floats(out, y, 8)
+
+    return compute
+
+
+def compresses(stored):
+    def compute(out, x, bits, y, _):
+        asc.duplicate(y, 2.0, 8)
+        asc.duplicate(bits.reinterpret_cast(asc.int32), (1 << 10) - 1, 8)
+        asc.duplicate(x, 1.0, 64)
+        asc.gather_mask(y, x, bits.reinterpret_cast(asc.uint32), True, 32, asc.GatherMaskParams(1, 1, 8, 8))
         store_floats(out, y, stored)
 
-    assert verdicts(compute) == expected
+    return compute
+
+
+@pytest.mark.parametrize("kernel", [selects, gathers, compresses])
+def test_the_numbers_tell_whether_a_mask_or_an_index_lets_unwritten_lanes_through(kernel):
+    assert verdicts(kernel(10)) == []
+    assert verdicts(kernel(11)) == WARNING
+    (doubt,) = run(ten_floats, np.zeros(256, np.float32), kernel(10), numerics=False).findings
+    assert (doubt.code, doubt.severity) == WARNING[0]

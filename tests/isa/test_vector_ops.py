@@ -128,7 +128,7 @@ def check_select(op):
 
 def check_scratch(op):
     dst = np.zeros(16, np.float16)
-    result = in_ub(lambda d: compute(op.name, d.reinterpret_cast(asc.uint16).nd(1, 8)), dst, judge=attempt)
+    result = in_ub(lambda d: compute(op.name, d.reinterpret_cast(asc.uint8).nd(1, 16)), dst, judge=attempt)
     assert np.isnan(dst).tolist() == [at < 8 for at in range(16)] and result.vector_us
 
 
