@@ -9,7 +9,7 @@ _LITERAL = r"""R"([^()\s]*)\(.*?\)\1"|"(?:[^"\\\n]|\\.)*"|(?<![0-9a-fA-F])'(?:[^
 _BRACKET_OR_MORE = re.compile(rf"{_LITERAL}|^\#.*?$|>>>(?=\s*\()|->|[][(){{}}<>,;]", re.MULTILINE | re.DOTALL)
 _QUALIFIER = re.compile(r"\[\s*(?:host\s*,\s*aicore|aicore(?:\s*,\s*host)?)\s*\]")
 _MARKS = re.compile(r"__(?:global|cube|vector|kfc_workspace)__|__mix__\s*\([^)]*\)")
-_NAME_BEFORE = re.compile(r"(?:\w+|::|\s(?=::)|(?<=::)\s)+\s*$")
+_NAME_BEFORE = re.compile(r"(?:\w|::|\s(?=::)|(?<=::)\s)++\s*$")
 _KERNEL_NAME = re.compile(r"\bvoid\s+(?:(?:__\w+__(?:\s*\([^)]*\)+)?|inline|static)\s+)*([\w:]+)\s*(<[^(){};]*>)?\s*\(")
 _NEARBY = 2000
 
