@@ -6,7 +6,7 @@ from enum import Enum, IntEnum
 from typing import NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from ascend_sim.hardware.chip import Feature
 from ascend_sim.hardware.dtypes import FLOAT32, UINT64
@@ -94,6 +94,7 @@ class FixpipeParamsV220(Struct):
     `src_stride` counts the rows from one column of fractals to the next, and `src_nd_stride` 1,024 bytes.
     `dst_stride` is the row pitch in elements, or for NZ the 32-byte blocks between columns of fractals.
     `dst_nd_stride` counts elements. `deq_scalar` is a 64-bit quant word, and `unit_flag` is as in MmadParams.
+    The 950 reads these fields in the units of FixpipeParamsC310.
     """
 
     n_size: int = 0
@@ -310,6 +311,13 @@ def _drain_under_unit_flag(
             _drain(dst, src, words, params, layout)
 
 
+def _in_chips_units(params: FixpipeParamsV220) -> FixpipeParamsV220:
+    """The 950 takes the older struct, but copies its fields without converting them."""
+    if type(params) is FixpipeParamsV220 and "fixpipe_c310" in active().chip.features:
+        return FixpipeParamsC310(*astuple(params))
+    return params
+
+
 @cached
 def fixpipe(
     dst: Tensor,
@@ -329,6 +337,7 @@ def fixpipe(
         words, params = None, words
     if not isinstance(params, FixpipeParamsV220):
         fault("out_of_range", "fixpipe needs its FixpipeParamsV220")
+    params = _in_chips_units(params)
     layout = (config if isinstance(config, FixpipeConfig) else config()).layout
     _check(dst, src, params, layout)
     table = None
