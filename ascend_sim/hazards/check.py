@@ -55,8 +55,7 @@ def find_hazards(program: Program, chip: Chip) -> Hazards:
         if not (room := room - len(listings[-1])):
             return walk_for_hazards(program, chip)
     hot = hot_accesses(program, listings)
-    found = _check(program, chip, listings, hot, alike := stand_ins(program, listings, hot))
-    return _check(program, chip, listings, hot, {}) if found.hangs and alike else found  # a hang names all its cores
+    return _check(program, chip, listings, hot, stand_ins(program, listings, hot))
 
 
 def _check(program: Program, chip: Chip, listings: list[Listing], hot: HotAccesses, alike: dict[int, int]) -> Hazards:
@@ -66,6 +65,8 @@ def _check(program: Program, chip: Chip, listings: list[Listing], hot: HotAccess
     steps = {stream: hot.steps(index, listings[index]) for stream, index in chosen.items()}
     checker = Checker(part, chip)
     hang = checker.walk(Skipper(part, checker, listed, steps).runs)
+    if alike and (hang or checker.global_races.twins.firsts):
+        return _check(program, chip, listings, hot, {})  # a hang names all its cores, and twins go by every address
     for stream, listing in listed.items():
         pieces = [piece for piece, _ in listing]
         check_pairing(stream, pieces, checker.tally, bool(hang))

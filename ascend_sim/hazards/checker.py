@@ -42,7 +42,7 @@ class Checker:
         self.trail: list[tuple[int, Clock]] | None = None
         """If there is one, it is given the tick and the clock of each instruction that has `global_views`."""
         self._global_tally = global_tally = Tally(tally.faults)
-        self._global_races = Races(program, chip, global_tally)
+        self.global_races = Races(program, chip, global_tally)
         self._caches = ScalarCaches(program, global_tally)
         self._counters = Counters(global_tally)
         self._order = count()
@@ -110,10 +110,10 @@ class Checker:
         if type(instruction) is ScalarWork and not instruction.reads and not instruction.writes:
             self._caches.clean(lane, reads[0] if reads else None)
             if instruction.task == "kernel_start" and lane.tick > 1:
-                self._global_races.block_starts[lane.stream] = access.order
+                self.global_races.block_starts[lane.stream] = access.order
             return
         _check_bounds(access, reads, writes, self._global_tally)
-        raced = self._global_races.check(access, reads, writes)
+        raced = self.global_races.check(access, reads, writes)
         for region in reads:
             self._caches.check(access, region, False, raced)
         for region in (*reads, *writes):

@@ -9,6 +9,7 @@ from ascend_sim.hazards.clocks import Clock, PipeLane
 from ascend_sim.hazards.footprints import overlap
 from ascend_sim.hazards.regions import Access, ByteRegion
 from ascend_sim.hazards.report import Tally, byte_range, site
+from ascend_sim.hazards.twins import Twins
 from ascend_sim.isa.instructions import Atomic, Mmad, Move, ScalarWork, Vector
 from ascend_sim.isa.location import Where, without_callers
 from ascend_sim.isa.program import CoreStream, Program, straight_runs
@@ -60,6 +61,7 @@ class Races:
         self._program = program
         self._tally = tally
         self._vector_in_order = program.auto_sync or "vector_in_order" in chip.features
+        self.twins = Twins(program)
         self.last_mmad: dict[PipeLane, Access] = {}
         self.block_starts: dict[CoreStream, int] = {}
         """For a core that has gone on to a further block, its place in the walk then."""
@@ -154,6 +156,8 @@ class Races:
             unordered = [each for each in unordered if not is_poll(self._program, each, later)]
             if later.writes and (memory.name, later.region.start) in self._barriers:
                 unordered = [each for each in unordered if not each.writes or each.access.lane.stream is lane.stream]
+        if later.writes and not memory.holder and not _atomic(later.access):
+            unordered = self._without_twins(unordered, later)
         if not unordered:
             return False
         earlier = max(unordered, key=lambda each: each.nearness(lane))
@@ -164,6 +168,32 @@ class Races:
             # Go on as if the flag were there, so that one missing flag is one finding.
             lane.clock = lane.clock.joined(Clock(first.clock.own).through(first.lane.pipe, first.tick))
         return True
+
+    def _without_twins(self, unordered: list[RaceSide], later: RaceSide) -> list[RaceSide]:
+        """Plain stores of cores that do just the same cannot spoil each other."""
+        lane = later.access.lane
+        rest: list[RaceSide] = []
+        equal: list[RaceSide] = []
+        for each in unordered:
+            other = each.access.lane.stream
+            plain = each.writes and other is not lane.stream and not _atomic(each.access)
+            (equal if plain and self.twins.are(lane.stream, other) else rest).append(each)
+
+        def explain() -> tuple[Where, str]:
+            earlier, here = max(equal, key=lambda each: each.nearness(lane)), site(lane, later.access.tick)
+            other = earlier.access.lane.stream.core
+            who = (
+                f"{other} and {lane.stream.core} do" if other != lane.stream.core else f"both vector cores give {other}"
+            )
+            return here.where, (
+                f"{who} the same work on the same addresses, so {later.shared_with(earlier)[1]} are stored again at"
+                f" {here}; launch fewer blocks, return early from the spare cores, or give each its own part"
+            )
+
+        if equal:
+            key = without_callers(later.access.instruction.where)
+            self._tally.add("wasted_work", key, lane.stream.core, explain, "warning")
+        return rest
 
     def _explain(self, earlier: RaceSide, later: RaceSide) -> tuple[Where, str]:
         first, second = earlier.access, later.access

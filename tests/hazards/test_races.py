@@ -91,8 +91,21 @@ def test_cores_that_store_different_bytes_to_one_place_race():
     assert codes(run(stores, floats(), 64, 1.0, blocks=4)) == []
 
 
-def test_stores_race_even_if_this_run_gives_them_equal_bytes():
-    assert codes(run(stores, floats(), 32, 0.0, blocks=4)) == ["race"]
+@asc.jit
+def all_store_to_the_start(x, out, step):
+    buffer = local(asc.float32, Pos.VECIN)
+    asc.data_copy(buffer, tensor(x + step * asc.get_block_idx()), 64)
+    order(Event.MTE2_MTE3)
+    asc.data_copy(tensor(out), buffer, 64)
+
+
+@pytest.mark.parametrize("numerics", [True, False])
+def test_stores_race_unless_they_are_equal_whatever_the_data(numerics):
+    ones = np.ones(256, np.float32)
+    assert codes(run(stores, floats(), 32, 0.0, blocks=4, numerics=numerics)) == ["race"]
+    assert codes(run(all_store_to_the_start, ones, floats(), 64, blocks=4, numerics=numerics)) == ["race"]
+    (wasted,) = run(all_store_to_the_start, ones, floats(), 0, blocks=4, numerics=numerics).findings
+    assert (wasted.code, wasted.severity) == ("wasted_work", "warning")
 
 
 def test_atomic_stores_do_not_race_with_each_other():
