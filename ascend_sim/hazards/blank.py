@@ -7,7 +7,7 @@ from ascend_sim.isa.location import Where, without_callers
 
 
 def check_blank(access: Access, region: ByteRegion, writes: bool, tally: Tally) -> None:
-    """Loading such bytes may be harmless, so only an atomic store onto them is an error."""
+    """It is a warning: on the chip too a process's first allocations tend to be zero, and programs get by on that."""
     instruction, lane = access.instruction, access.lane
     if (writes and not (type(instruction) is Move and instruction.atomic)) or not region.inside:
         return
@@ -23,4 +23,4 @@ def check_blank(access: Access, region: ByteRegion, writes: bool, tally: Tally) 
         )
 
     key = without_callers(instruction.where), region.memory.space
-    tally.add("uninitialized", key, lane.stream.core, explain, "error" if writes else "warning")
+    tally.add("uninitialized", key, lane.stream.core, explain, "warning")

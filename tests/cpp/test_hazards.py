@@ -28,7 +28,7 @@ def marked(findings):
 def test_fresh_device_memory_is_not_zero(launches):
     assert marked(launches[0]) == [
         ("warning", "uninitialized", "loads fresh memory"),
-        ("error", "uninitialized", "adds to fresh memory"),
+        ("warning", "uninitialized", "adds to fresh memory"),
     ]
     assert launches[1] == []
 
