@@ -1,5 +1,6 @@
 """The C++ forms of the copies and the cube reach Python with each field in its place."""
 
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -14,18 +15,18 @@ M, N, K = 32, 48, 64
 A, B = (np.random.default_rng(0).integers(-2, 3, shape).astype(np.float16) for shape in ((M, K), (K, N)))
 C = np.float32(A) @ np.float32(B)
 SCALES = np.float32(2.0 ** np.resize([0, -1, -2], N))
+BOTH = ("A2", "950")
 
 
-@pytest.fixture(scope="module", params=["A2", "950"])
-def launch(request):
-    with asc.simulate(request.param):
-        kernels = sim.load_kernels(SOURCE)
+@pytest.fixture(scope="module")
+def launch():
+    built = {}
 
-    def launch(name, *arguments, only_950=False):
-        if only_950 and request.param != "950":
-            pytest.skip("a form of the 950")
-        with asc.simulate(request.param):
-            assert getattr(kernels, name)[1](*arguments).findings == []
+    def launch(chip, name, *arguments):
+        with asc.simulate(chip):
+            if chip not in built:
+                built[chip] = sim.load_kernels(SOURCE)
+            assert getattr(built[chip], name)[1](*arguments).findings == []
 
     return launch
 
@@ -53,45 +54,54 @@ STORED = [
     {40 * row + 16 * half: X[64 * half + 16 * row :][:16] for row, half in np.ndindex(3, 2)},
     {0: X[:16] + 10},
     {0: X[:16].clip(10)},
+    {0: X[:8], 40: X[32:40]},
 ]
 
 
-@pytest.mark.parametrize(
-    ("name", "form"), [("load", form) for form in range(len(LOADED))] + [("store", form) for form in range(len(STORED))]
-)
-def test_copies(launch, name, form):
-    launch(name, y := over_tens({}), X.copy(), form, only_950=form > 5)
-    assert np.array_equal(y, over_tens((LOADED if name == "load" else STORED)[form]))
+@pytest.mark.parametrize(("chip", "form"), [*product(BOTH, range(6)), ("950", 6), ("950", 7)])
+def test_copies_into_ub(launch, chip, form):
+    launch(chip, "load", y := over_tens({}), X.copy(), form)
+    assert np.array_equal(y, over_tens(LOADED[form]))
 
 
-@pytest.mark.parametrize("form", range(4))
-def test_loads(launch, form):
-    launch("product", c := np.zeros_like(C), A, B, np.zeros(N, np.uint64), form, 0, 0)
+@pytest.mark.parametrize(("chip", "form"), list(product(BOTH, range(5))))
+def test_copies_out_of_ub(launch, chip, form):
+    launch(chip, "store", y := over_tens({}), X.copy(), form)
+    assert np.array_equal(y, over_tens(STORED[form]))
+
+
+@pytest.mark.parametrize(("chip", "form"), list(product(BOTH, range(4))))
+def test_loads(launch, chip, form):
+    launch(chip, "product", c := np.zeros_like(C), A, B, np.zeros(N, np.uint64), form, 0, 0)
     a = np.where(np.arange(K) // 16 % 2, A, 3) if form == 1 else A
     assert np.array_equal(c, np.float32(a) @ B)
 
 
-def test_a_bias(launch):
+@pytest.mark.parametrize("chip", BOTH)
+def test_a_bias(launch, chip):
     bias = np.arange(2 * N, dtype=np.float32)
-    launch("product", c := np.zeros_like(C), A, B, bias, 0, 1, 0)
+    launch(chip, "product", c := np.zeros_like(C), A, B, bias, 0, 1, 0)
     assert np.array_equal(c, C + bias[:N])
 
 
-@pytest.mark.parametrize(
-    ("form", "expected"),
-    [
-        (1, np.float16(np.hsplit(C.clip(0), 3))),
-        (2, np.int8(np.rint(C * SCALES))),
-        (3, np.int8(np.rint(C * SCALES))),
-        (4, C[::2].T.copy()),
-    ],
-)
-def test_ways_out_of_l0c(launch, form, expected):
-    launch("product", c := np.zeros_like(expected), A, B, sim.quant_words(SCALES), 0, 0, form, only_950=form == 4)
-    assert np.array_equal(c, expected)
+DRAINED = {
+    1: np.float16(np.hsplit(C.clip(0), 3)),
+    **dict.fromkeys((2, 3, 5), np.int8(np.rint(C * SCALES))),
+    4: C[::2].T,
+    6: np.float16([C[:, :16], C[:, 32:]]),
+    7: np.float16(np.hstack([C[:, :16], C[:, 32:36]])),
+}
 
 
-def test_each_kind_of_core_skips_the_others_calls(launch):
+@pytest.mark.parametrize(("chip", "form"), [*product(BOTH, (1, 2, 3)), ("950", 4), *product(["A2"], (5, 6, 7))])
+def test_ways_out_of_l0c(launch, chip, form):
+    c = np.zeros_like(DRAINED[form], order="C")
+    launch(chip, "product", c, A, B, sim.quant_words(SCALES), 0, 0, form)
+    assert np.array_equal(c, DRAINED[form])
+
+
+@pytest.mark.parametrize("chip", BOTH)
+def test_each_kind_of_core_skips_the_others_calls(launch, chip):
     x = np.float16(X.reshape(16, 16) % 5)
-    launch("unguarded", c := np.zeros((16, 16), np.float32), y := np.zeros_like(x), x)
+    launch(chip, "unguarded", c := np.zeros((16, 16), np.float32), y := np.zeros_like(x), x)
     assert np.array_equal(c, np.float32(x) @ x) and np.array_equal(y, x)

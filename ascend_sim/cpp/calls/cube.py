@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from ascend_sim.hardware.units import FRACTAL_ROWS, round_up
 from ascend_sim.lang.copies import *
 from ascend_sim.lang.copy_params import *
 from ascend_sim.lang.copy_params import BlockMode, DataCopyEnhancedParams, DeqScale
@@ -75,3 +76,15 @@ def fixpipe_in_layout(
     dst: _Tensor, src: _Tensor, words: _Tensor | None, params: FixpipeParamsV220, layout: CO2Layout
 ) -> None:
     fixpipe(dst, src, words, params, FixpipeConfig(layout))
+
+
+def fixpipe_in_bursts(
+    dst: _Tensor, src: _Tensor, words: _Tensor | None, bursts: int, blocks: int, in_rows: bool, rest: FixpipeParamsV220
+) -> None:
+    """A burst is 16 columns, in 32-byte `blocks` of L0C. The strides of `rest` are gaps, but for the pitch of rows."""
+    rows = blocks * src.dtype.c0 // FRACTAL_ROWS
+    params = replace(rest, m_size=rows, src_stride=round_up(rows, FRACTAL_ROWS) + rest.src_stride * FRACTAL_ROWS)
+    if not in_rows:
+        burst_blocks = blocks * dst.dtype.bits // src.dtype.bits
+        params = replace(params, n_size=bursts * FRACTAL_ROWS, dst_stride=burst_blocks + rest.dst_stride)
+    fixpipe_in_layout(dst, src, words, params, CO2Layout.ROW_MAJOR if in_rows else CO2Layout.NZ)

@@ -57,7 +57,15 @@ struct Nz2NdParams {
   Nz2NdParams() = default;
   Nz2NdParams(sim::Field ndNum, sim::Field srcNdStride, sim::Field dstNdStride)
       : ndNum(ndNum), srcNdStride(srcNdStride), dstNdStride(dstNdStride) {}
+  Nz2NdParams(bool nz2ndEn, sim::Field ndNum, sim::Field srcNdStride, sim::Field dstNdStride, sim::Field originalNSize)
+      : ndNum(ndNum),
+        srcNdStride(srcNdStride),
+        dstNdStride(dstNdStride),
+        originalNSize(originalNSize),
+        nz2ndEn(nz2ndEn) {}
   sim::Field ndNum = 1, srcNdStride = 0, dstNdStride = 0;
+  sim::Field originalNSize = 0;  // this and the next are for FixpipeParams only
+  bool nz2ndEn = false;
   SIM_FIELDS(FixpipeMatrices, ndNum, srcNdStride, dstNdStride)
 };
 
@@ -99,6 +107,24 @@ struct FixpipeParamsC310 : FixpipeParamsArch3510<format> {
   using FixpipeParamsArch3510<format>::FixpipeParamsArch3510;
 };
 
+struct QuantParams {
+  QuantParams(QuantMode_t quantPre = NoQuant, uint64_t deqScalar = 0) : quantPre(quantPre), deqScalar(deqScalar) {}
+  QuantMode_t quantPre;
+  uint64_t deqScalar;
+};
+
+// The oldest form, in bursts and gaps.
+template <typename T = int32_t>
+struct FixpipeParams {
+  FixpipeParams() = default;
+  FixpipeParams(sim::Field cburstNum, sim::Field burstLen, sim::Field srcStride, sim::Field dstStride)
+      : cburstNum(cburstNum), burstLen(burstLen), srcStride(srcStride), dstStride(dstStride) {}
+  sim::Field cburstNum = 1, burstLen = 1, srcStride = 0, dstStride = 0, unitFlag = 0;
+  QuantParams quantParams;
+  bool reluEn = false;
+  Nz2NdParams nz2ndParams;
+};
+
 struct DataCopyCO12DstParams {
   DataCopyCO12DstParams() = default;
   DataCopyCO12DstParams(sim::Field nSize, sim::Field mSize, sim::Field dstStride, sim::Field srcStride,
@@ -135,6 +161,18 @@ SIM_FIXPIPES(GlobalTensor, FixpipeParamsArch3510<config.format>)
 SIM_FIXPIPES(LocalTensor, FixpipeParamsArch3510<config.format>)
 #undef SIM_FIXPIPES
 
+template <typename Dst, typename U, typename Words, typename V>
+void Fixpipe(const Dst& dst, const LocalTensor<U>& src, const Words& cbufWorkspace, const FixpipeParams<V>& p) {
+  FixpipeParamsV220 rest(p.nz2ndParams.originalNSize, 0, p.srcStride, p.dstStride, p.reluEn, p.quantParams.quantPre,
+                         p.quantParams.deqScalar, p.nz2ndParams.ndNum, p.nz2ndParams.srcNdStride,
+                         p.nz2ndParams.dstNdStride, p.unitFlag);
+  sim::record("fixpipe_in_bursts", dst, src, cbufWorkspace, p.cburstNum, p.burstLen, p.nz2ndParams.nz2ndEn, rest);
+}
+template <typename Dst, typename U, typename V>
+void Fixpipe(const Dst& dst, const LocalTensor<U>& src, const FixpipeParams<V>& params) {
+  Fixpipe(dst, src, nullptr, params);
+}
+
 template <typename T, bool setRelu = false>
 void SetFixPipeConfig(const LocalTensor<T>& preData, bool isUnitFlag = false) {
   static_assert(!setRelu, "SetFixPipeConfig takes only quant words; leave setRelu false");
@@ -144,6 +182,11 @@ void SetFixPipeConfig(const LocalTensor<T>& preData, bool isUnitFlag = false) {
 template <typename T>
 void SetFixPipeConfig(const LocalTensor<T>& /*reluPre*/, const LocalTensor<T>& quantPre, bool isUnitFlag = false) {
   sim::record("set_fix_pipe_config", quantPre, isUnitFlag);
+}
+// An inner name of the vendor's, which libraries call.
+template <typename T>
+void SetFixPipeConfigImpl(const LocalTensor<T>& quantPre, bool isUnitFlag = false) {
+  SetFixPipeConfig(quantPre, isUnitFlag);
 }
 inline void SetFixpipeNz2ndFlag(sim::Field ndNum, sim::Field srcNdStride, sim::Field dstNdStride) {
   sim::record("set_fixpipe_nz2nd_flag", ndNum, srcNdStride, dstNdStride);
