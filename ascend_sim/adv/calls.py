@@ -14,6 +14,7 @@ from ascend_sim.adv.register_maths import *
 from ascend_sim.adv.shaping import *
 from ascend_sim.adv.softmax import *
 from ascend_sim.adv.softmax_rows import *
+from ascend_sim.adv.sorting import *
 from ascend_sim.adv.special import *
 from ascend_sim.adv.transposes import *
 from ascend_sim.adv.trigonometry import *

@@ -73,7 +73,8 @@ _COPIES = {
         "atanh sinh tanh": (4, 1, 1), "axpy frac geglu": (4, 0, 0), "cos sin": (8, 3, 2), "digamma": (16, 7, 6),
         "erf": (8, 3, 3), "erfc": (16, 7, 7), "floor": (2, 0, 0), "fmod": (8, 1, 1), "lgamma": (26, 8, 7),
         "round": (1, 0, 0), "sigmoid xor": (1, 1, 1), "swiglu": (6, 0, 0), "tan": (10, 4, 4),
-        "arange log log10 silu swish unpad hypot antiquantize": (0, 0, 0),
+        "arange log log10 silu swish unpad antiquantize hypot rint fma where is_nan is_inf": (0, 0, 0),
+        "bitwise_and bitwise_or bitwise_xor bitwise_not logical_and logical_or logical_xor logical_not": (0, 0, 0),
     }.items()
     for name in names.split()
 }  # fmt: skip
@@ -187,7 +188,7 @@ def _layernorm_grad(x: Sized, reuse: bool = False) -> TmpSizes:
     return TmpSizes(copies * x.size * max(counts), copies * x.size * min(counts))
 
 
-def _layernorm_grad_beta(x: Sized) -> TmpSizes:
+def _layernorm_grad_beta(x: Sized, reuse: bool = False) -> TmpSizes:
     copies = 4 if x.is_half else 2
     return _floats(copies * prod(x.shape[:3]), copies * x.shape[2])
 
@@ -272,6 +273,14 @@ def _topk(x: Sized, is_init_index: bool = False, small: bool = False, is_largest
     return _same((8 + index) * x.count + (0 if x.registers else 64 if is_largest else 64 + 4 * x.count))
 
 
+def _sort(
+    x: Sized, radix: bool = True, reuse: bool = False, src_index_size: int = 0, has_dst_index: bool = False
+) -> TmpSizes:
+    made_index = has_dst_index and not src_index_size
+    each = -2 * made_index if x.size == 1 else 4 * made_index + (0 if reuse else x.size + src_index_size)
+    return _same(round_up(x.count, 32) * (7 + each) + 512 if radix else 8 * x.count)
+
+
 def _transpose(x: Sized, transpose_type: int) -> TmpSizes:
     if transpose_type in (1, 2):
         return TmpSizes(round_up(x.shape[2], 16) * 16 * x.size, 256 * x.size)
@@ -307,8 +316,9 @@ _SIZES: dict[str, tuple[int, Callable[..., TmpSizes]]] = {
     "welford_update": (1, _welford_update), "welford_finalize": (1, _welford_finalize), "power": (1, _power),
     "antiquant": (1, _antiquant), "broadcast": (1, _broadcast), "mean": (1, _mean), "cumsum": (2, _cumsum),
     "select": (1, _select), "topk": (1, _topk), "transpose": (2, _transpose), "trans_data": (5, _trans_data),
+    "sort": (1, _sort), "sin_cos": (1, lambda x: _same(8 * round_up(x.count, 32) + BLOCK_BYTES)),
     "gelu": (1, lambda x: _copies(x, 3, 4)),
-    "reglu": (1, lambda x: _copies(x, 6) if x.is_half else _same(REPEAT_BYTES)),
+    "reglu": (1, lambda x, reuse=False: _copies(x, 6) if x.is_half else _same(REPEAT_BYTES)),
     "exp": (1, lambda x, reuse=False: _copies(x, 4 if x.is_half else 2 if reuse else 3, 4)),
     "log2": (1, lambda x, reuse=False: _copies(x, int(x.is_half), 4)),
     "clamp": (1, lambda x, reuse=False: TmpSizes(max(x.count, REPEAT_BYTES // x.size), REPEAT_BYTES // x.size)),

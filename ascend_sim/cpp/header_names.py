@@ -21,17 +21,27 @@ _BASIC = [
         vec_unary vec_vconv""",
     ),
 ]
-_MATHS = """acos acosh asin asinh atan atanh axpy ceil clamp cos cosh cumsum digamma erf erfc exp floor fmod frac lgamma
-    log power round sign sin sinh tan tanh trunc xor"""
-_FAMILIES = [
-    *_named("math/{}", _MATHS),
-    *_named(
-        "activation/{}", "geglu gelu logsoftmax reglu sigmoid silu softmax softmaxflashv2 softmaxgrad swiglu swish"
-    ),
-    *_named("normalization/{}", "deepnorm groupnorm layernorm normalize rmsnorm"),
-    *_named("quantization/ascend_{}", "antiquant dequant quant"),
-    *_named("{}", "index/arithprogression pad/broadcast pad/pad reduce/mean reduce/reduce reduce/sum sort/topk"),
-]
+_FAMILIES = {
+    "math": """acos acosh asin asinh atan atanh axpy bitwise_and bitwise_not bitwise_or bitwise_xor ceil clamp cos cosh
+        cumsum digamma erf erfc exp floor fma fmod frac hypot is_finite is_inf is_nan lgamma log logical_and
+        logical_ands logical_not logical_or logical_ors logical_xor philox power rint round sign sin sincos sinh tan
+        tanh trunc where xor""",
+    "activation": """geglu gelu logsoftmax reglu sigmoid silu simplesoftmax softmax softmaxflash softmaxflashv2
+        softmaxflashv3 softmaxgrad swiglu swish""",
+    "normalization": """batchnorm deepnorm groupnorm layernorm layernorm_grad layernorm_grad_beta layernormgrad
+        layernormgradbeta normalize rmsnorm welfordfinalize""",
+    "quantization": "antiquantize ascend_antiquant ascend_dequant ascend_quant dequantize quantize",
+    "reduce": "mean reduce reduce_xor_sum sum", "pad": "broadcast pad", "sort": "sort topk", "filter": "dropout",
+    "index": "arithprogression", "select": "selectwithbytesmask", "transpose": "confusion_transpose transdata",
+}  # fmt: skip
+
+
+def _library(*patterns: str) -> list[str]:
+    """The vector library's headers. Each pattern takes a folder and a family."""
+    pairs = [(folder, name) for folder, names in _FAMILIES.items() for name in names.split()]
+    return [pattern.format(*pair) for pattern in patterns for pair in pairs]
+
+
 _RUNTIME = """continuous_vector infer_datatype_context infer_shape_context runtime_attrs shape storage_format
     storage_shape tensor tiling_context tiling_parse_context"""
 _UTILITIES = [
@@ -42,8 +52,7 @@ _UTILITIES = [
 _NAMES = {
     "kernel_operator.h": [
         *(folder + name for folder in ("", "basic_api/") for name in _BASIC),
-        *(f"{folder}/{name}.h" for folder in ("lib", "adv_api") for name in _FAMILIES),
-        *_named("lib/math/kernel_operator_{}_intf.h", _MATHS),
+        *_library("lib/{}/{}.h", "adv_api/{}/{}.h", "lib/{}/kernel_operator_{}_intf.h"),
         *_named("{}/std/tuple.h", "lib utils"),
         *_named("utils/std/{}.h", "algorithm cmath type_traits utility"),
         "adv_api/kernel_api.h",
@@ -51,7 +60,10 @@ _NAMES = {
         "impl/dav_c220/kernel_operator_reg_others_impl.h",
         "lib/sigmoid/kernel_operator_sigmoid_intf.h",
     ],
-    "tiling/tiling_api.h": ["adv_api/tiling_api.h", *(f"tiling/{name}_tiling.h" for name in _FAMILIES)],
+    "tiling/tiling_api.h": [
+        "adv_api/tiling_api.h",
+        *_library("tiling/{}/{}_tiling.h", "lib/{}/{}_tiling.h", "adv_api/{}/{}_tiling.h"),
+    ],
     "tiling/platform/platform_ascendc.h": [
         "platform/platform_ascendc.h",
         "platform/soc_spec.h",

@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 
 from ascend_sim import asc
+from ascend_sim.asc.session import current_simulation
+from ascend_sim.isa.instructions import Vector
 
 adv = asc.adv
 on_both_chips = pytest.mark.parametrize("chip", ["A2", "950"], indirect=True)
 with_both_floats = pytest.mark.parametrize("dtype", [np.float32, np.float16])
+_CALLS = {"round": "cast", "transpose": "trans_data_to_5hd"}
 _TOLERANCES = {"float32": 1e-5, "float16": 2e-3, "bfloat16": 1.6e-2}
 
 
@@ -51,9 +54,21 @@ def attempt(call, *arrays, scratch=None, written=1):
     return result
 
 
+def lacking(result):
+    """The instructions, with their types, that the chip's file does not list."""
+    calls, found = current_simulation().chip.vector_calls, set()
+    for each, _ in result.program.census():
+        if isinstance(each, Vector) and (name := _CALLS.get(each.op, each.op)) in calls:
+            target = each.sources[0] if name == "compare" else each.dst
+            pair = (each.sources[0] if each.sources else target).dtype.name, target.dtype.name
+            found |= set() if pair in calls[name] else {(name, *pair)}
+    return found
+
+
 def run(call, *arrays, **options):
     result = attempt(call, *arrays, **options)
     assert result.findings == [], result.findings
+    assert lacking(result) == set()
     return result
 
 

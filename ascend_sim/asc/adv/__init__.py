@@ -8,7 +8,6 @@ from ascend_sim.adv.softmax_rows import SoftMaxTiling as SoftmaxTiling
 from ascend_sim.asc.adv.config import *
 from ascend_sim.asc.adv.matmul import Matmul, register_matmul
 from ascend_sim.asc.adv.sizing import *
-from ascend_sim.asc.missing import Missing as _Missing
 from ascend_sim.errors import way_out as _way_out
 from ascend_sim.matmul.api.callbacks import MatmulCallBackFunc
 from ascend_sim.matmul.api.config import MatmulApiStaticTiling, MatmulConfig, MatmulType
@@ -25,12 +24,8 @@ from ascend_sim.matmul.api.enums import (
 )
 from ascend_sim.matmul.cube_tiling import TCubeTiling
 
-_NOT_SIMULATED = "concat extract"
-
 
 def __getattr__(name: str) -> _Any:
     if name in ("math", "tiling", "types", "utils"):  # pyasc's inner modules
         return _import(__name__)
-    if name in _NOT_SIMULATED.split():
-        return _Missing(f"asc.adv.{name}")
     raise AttributeError(f"asc.adv has no {name}; {_way_out(name, [each for each in globals() if each[0] != '_'])}")

@@ -8,6 +8,7 @@
 #include <limits>
 #include <utility>
 
+#include "ascend_sim/adv.h"
 #include "ascend_sim/cores.h"
 #include "ascend_sim/layout.h"
 #include "ascend_sim/numeric_limits.h"

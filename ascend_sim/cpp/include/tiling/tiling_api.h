@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "ascend_sim/adv_tiling.h"
 #include "ascend_sim/graph.h"
 #include "ascend_sim/matmul_tilers.h"
 #include "register/tilingdata_base.h"
