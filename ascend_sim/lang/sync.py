@@ -197,27 +197,27 @@ def cross_core_set_flag(flag_id: int, mode_id: int, pipe: PipeID) -> None:
     flag = _cross_flag(flag_id, mode_id)
     if pipe.value is None or (pipe is PipeID.PIPE_S and flag.scope is not Scope.ONE):
         fault("out_of_range", f"cross_core_set_flag from {pipe.name}; name the pipe whose work it reports")
-    if flag.scope in (Scope.SAME_KIND, Scope.SIBLINGS) and "pipe_level_cross_wait" not in core.chip.features:
+    if flag.scope in (Scope.SAME_KIND, Scope.SIBLINGS):
         core.state(SyncState).awaited += (flag,)
     signal(flag, pipe.value)
 
 
 def cross_core_wait_flag(flag_id: int, mode_id: int = 2, pipe: PipeID = PipeID.PIPE_S) -> None:
-    """Wait for a set from each partner. Some chips take the partners from `mode_id`, and hold `pipe` alone.
+    """Wait for a set from each partner. Some chips hold `pipe` alone, and the others Scalar.
 
-    The others hold Scalar and ignore the mode: the partners are those of the sets of this id.
+    The chips do not tell modes 0, 1 and 2 apart here: the partners are those of the sets of this id.
     """
     if _lacks(core := active(), pipe):
         return
-    if "pipe_level_cross_wait" in core.chip.features:
-        await_signal(_cross_flag(flag_id, mode_id), pipe.value or Pipe.SCALAR)
-        return
+    held = (pipe.value if "pipe_level_cross_wait" in core.chip.features else None) or Pipe.SCALAR
     # Modes 0 and 1 need this core's own set too, which has to come before a wait that holds Scalar.
-    state = core.state(SyncState)
-    if flag := next((each for each in state.awaited if each.id == flag_id), None):
+    state, own_ids = core.state(SyncState), mode_id == 4 and "pipe_level_cross_wait" in core.chip.features
+    if not own_ids and (flag := next((each for each in state.awaited if each.id == flag_id), None)):
         at = state.awaited.index(flag)
         state.awaited = state.awaited[:at] + state.awaited[at + 1 :]
-    await_signal(flag or _cross_flag(flag_id, 2 if mode_id in _MODES else mode_id))
+    else:
+        flag = _cross_flag(flag_id, 2 if mode_id in _MODES and held is Pipe.SCALAR and not own_ids else mode_id)
+    await_signal(flag, held)
 
 
 def hardware_sync_all(*arguments: Any) -> None:
