@@ -26,7 +26,7 @@ from ascend_sim.numerics.memories import GlobalMemory, LocalBuffer, OutOfBounds,
 from ascend_sim.numerics.origins import Copy
 from ascend_sim.numerics.rounds import RoundFinder
 from ascend_sim.numerics.segments import OutOfOrder, Rounds, Scheduler, Segment, SegmentTurn
-from ascend_sim.numerics.traces import TRACED_SPACES, Fetch, Multiply, Place, Tracer, is_split
+from ascend_sim.numerics.traces import TRACED_SPACES, Fetch, LateLoad, Multiply, Tracer, is_split
 from ascend_sim.numerics.vector import selected
 
 RUNS_TO_TRACE = 32
@@ -111,7 +111,7 @@ class FastMachine(Machine):
                 elif type(step) is Multiply:
                     mmad, a, b = step
                     self._mmad(stream, mmad, a and a.part.of(slots[a.slot]), b and b.part.of(slots[b.slot]))
-                elif type(step) is Place:
+                elif type(step) is LateLoad:
                     move = step.move
                     self._place(stream, move.dst, slots[step.slot], move.src.rows, move.src.cols, move.transpose)
                 else:

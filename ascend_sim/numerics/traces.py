@@ -30,7 +30,7 @@ class Fetch(NamedTuple):
     move: Move
 
 
-class Place(NamedTuple):
+class LateLoad(NamedTuple):
     """Finish a copy from global memory that was put off."""
 
     move: Move
@@ -50,7 +50,7 @@ class Multiply(NamedTuple):
     b: TracedOperand | None
 
 
-TraceStep = Fetch | Place | Multiply | Instruction
+TraceStep = Fetch | LateLoad | Multiply | Instruction
 
 
 class Trace(NamedTuple):
@@ -251,7 +251,7 @@ class _TraceWriter:
 
     def _run(self, copy: Copy, slot: int) -> None:
         for move in copy.moves:
-            self._append(move if copy.reads else Place(move, slot))
+            self._append(move if copy.reads else LateLoad(move, slot))
 
 
 @lru_cache(maxsize=8192)
