@@ -13,7 +13,9 @@ from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_spaces, check_tensor
 from ascend_sim.lang.queues import get_tpipe_ptr
 from ascend_sim.lang.recorder import active, fault
+from ascend_sim.lang.repeats import end_counting
 from ascend_sim.lang.tensors import Tensor
+from ascend_sim.lang.vector_rules import need_vector_unit
 
 FLOATS = (FLOAT16, FLOAT32)
 _Parameters = ParamSpec("_Parameters")
@@ -25,9 +27,11 @@ def sequence(function: Callable[_Parameters, None]) -> Callable[_Parameters, Non
     @cached
     def recorded(lengths: tuple[int, ...], /, *arguments: Any, **keywords: Any) -> None:
         function(*arguments, **keywords)
+        end_counting()  # the vendor's calls reset the mask when they are done
 
     @wraps(function)
     def call(*arguments: Any, **keywords: Any) -> None:
+        need_vector_unit()
         lengths = [each.size_bytes for each in (*arguments, *keywords.values()) if isinstance(each, Tensor)]
         recorded((get_tpipe_ptr().used_bytes(Space.UB), *lengths), *arguments, **keywords)
 

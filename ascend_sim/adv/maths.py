@@ -74,7 +74,7 @@ def _exp_by_series(level: int, y: View, x: View, fraction: View, whole: View, te
     v.mul(y, y, whole)
 
 
-def _float_power(y: View, base: View, exponent: View, t: View, u: View, spare: View) -> None:
+def _float_power(result: View, base: View, exponent: View, y: View, t: View, u: View, spare: View) -> None:
     v.absolute(y, base)
     v.ln(y, y)
     v.mul(y, exponent, y)
@@ -92,7 +92,7 @@ def _float_power(y: View, base: View, exponent: View, t: View, u: View, spare: V
     v.select(t, v.compare(spare, base, "lt", 0), t, 1)
     v.mul(y, y, t)
     v.select(y, v.compare(spare, exponent, "ne", 0), y, 1)
-    v.select(y, v.compare(spare, base, "ne", 1), y, 1)
+    v.select(result, v.compare(spare, base, "ne", 1), y, 1)
 
 
 def _integer_power(y: View, base: View, exponent: View, square: View, rest: View, bit: View, t: View) -> None:
@@ -129,7 +129,7 @@ def power(
     temp_buffer: Tensor | None = None, is_reuse_source: bool = False,
 ) -> None:  # fmt: skip
     """dst = src0 to the power of src1, for `count` elements of float16, float32 or int32. One may be a number."""
-    floats = Recipe(_float_power, 3, in_place=False, types=(*FLOATS, INT32))
+    floats = Recipe(_float_power, 4, types=(*FLOATS, INT32))
     recipe = Recipe(_integer_power, 4, types=(INT32,)) if dst.dtype is INT32 else floats
     apply("power", recipe, dst, [src0, src1], count, temp_buffer)
 

@@ -1,7 +1,7 @@
 """Filling a tensor with an arithmetic progression."""
 
 from ascend_sim.adv import steps as v
-from ascend_sim.adv.arguments import FLOATS, CallTensors
+from ascend_sim.adv.arguments import FLOATS, CallTensors, sequence
 from ascend_sim.hardware.dtypes import INT16, INT32, INT64
 from ascend_sim.hardware.units import Pipe, round_up
 from ascend_sim.isa.vector_ops import lanes_of
@@ -12,6 +12,7 @@ from ascend_sim.lang.values import write_value
 __all__ = ["arange"]
 
 
+@sequence
 def arange(dst: Tensor, first_value: float, diff_value: float, count: int) -> None:
     """dst[i] = first_value + i * diff_value. Scalar writes the first block, and the last block is written whole."""
     block = dst.dtype.c0

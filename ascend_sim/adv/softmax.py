@@ -11,6 +11,7 @@ from ascend_sim.hardware.units import Pipe
 from ascend_sim.lang.sync import order
 from ascend_sim.lang.tensors import Tensor
 from ascend_sim.lang.values import read_values
+from ascend_sim.lang.vector_rules import need_vector_unit
 
 __all__ = ["adjust_softmax_res", "log_softmax", "simple_softmax", "softmax", "softmax_grad", "softmax_grad_front"]
 
@@ -127,6 +128,7 @@ def adjust_softmax_res(
 
     Scalar reads the maxima: a block for each row, or with a `step_size_mode` other than 0 one element.
     """
+    need_vector_unit()
     shape = SoftMaxShapeInfo(shape_info.src_m, shape_info.src_k, shape_info.src_m, shape_info.src_k)
     call = SoftmaxRows("adjust_softmax_res", shape, SoftMaxTiling(), None, data_format_nz)
     results = call.data("softmax_res", softmax_res, softmax_res)

@@ -1,6 +1,6 @@
 """Steps: operations on whole matrices in UB, each cut into the instructions that the vector unit can take."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from msgspec.structs import replace
@@ -12,11 +12,11 @@ from ascend_sim.isa.view import View
 from ascend_sim.lang.matrices import compute
 from ascend_sim.lang.recorder import active
 from ascend_sim.lang.repeats import MOST_REPEATS
+from ascend_sim.lang.sequences import by_strides, stride_fits
 from ascend_sim.lang.sync import PipeID, pipe_barrier
 
 Operand = View | float
 Test = Literal["lt", "gt", "eq", "le", "ge", "ne"]
-_MOST_STRIDE_BLOCKS = 255
 
 
 def has_registers() -> bool:
@@ -58,28 +58,16 @@ def barrier() -> None:
         pipe_barrier(PipeID.PIPE_V)
 
 
-def _stride_fits(view: View) -> bool:
-    return view.row_stride <= _MOST_STRIDE_BLOCKS * view.dtype.c0
-
-
-def _instructions(views: Sequence[View]) -> Iterator[tuple[Sequence[View], int]]:
-    """The views and repeats of each. An operand has only two strides, so a matrix goes by rows or by strips."""
+def _instructions(views: Sequence[View]) -> Iterable[tuple[Sequence[View], int]]:
+    """The views and repeats of each."""
     rows, cols = views[0].rows, views[0].cols
-    lanes = lanes_of(*(view.dtype for view in views))
-    fractal = max(view.group if view.group_stride else 0 for view in views)
     if all(map(is_flat, views)):
-        yield [reshaped(view, 1, rows * cols) for view in views], 0
-        return
-    if fractal or (rows > 1 and 2 * cols <= lanes):  # a repeat takes a block from each of eight rows
-        height, width, repeats = rows, fractal or max(view.dtype.c0 for view in views), False
-    elif rows <= ceil_div(cols, lanes) or not all(map(_stride_fits, views)):
-        height, width, repeats = 1, cols, False
-    else:
-        height, width, repeats = MOST_REPEATS, lanes, True
-    for row in range(0, rows, height):
-        for col in range(0, cols, width):
-            parts = [view.part(row, col, height, width) for view in views]
-            yield parts, parts[0].rows if repeats else 0
+        return [([reshaped(view, 1, rows * cols) for view in views], 0)]
+    fractal = max(view.group if view.group_stride else 0 for view in views)
+    if fractal or (rows > 1 and 2 * cols <= lanes_of(*(view.dtype for view in views))):
+        width = fractal or max(view.dtype.c0 for view in views)  # a repeat takes a block from each of eight rows
+        return [([columns_of(view, col, width) for view in views], 0) for col in range(0, cols, width)]
+    return by_strides(*views)
 
 
 def step(op: str, dst: View, *operands: Operand, mode: str = "") -> None:
@@ -218,7 +206,7 @@ def select(dst: View, bits: View, x: View, y: Operand) -> None:
 
 def reduce_repeats(op: str, dense: View, x: View) -> None:
     """The "sum", "max" or "min" of each row, which is at most one repeat wide."""
-    height = MOST_REPEATS if _stride_fits(x) else 1
+    height = MOST_REPEATS if stride_fits(x) else 1
     for row in range(0, x.rows, height):
         part = rows_of(x, row, height)
         compute(f"whole_reduce_{op}", rows_of(dense, row, height), part, mode="value", repeats=part.rows)

@@ -1,4 +1,7 @@
-"""Vector work that takes several instructions: the epilogues of the built-in products."""
+"""Vector work that takes several instructions: strided matrices, and the epilogues of the built-in products."""
+
+from collections.abc import Iterator
+from itertools import product
 
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.isa.vector_ops import IN_REGISTERS, lanes_of
@@ -33,15 +36,27 @@ def gelu(x: View, scratch: View) -> None:
     _times_sigmoid(x, scratch, GELU_SLOPE, scratch)
 
 
+def stride_fits(view: View) -> bool:
+    """Whether a repeat's stride can reach from one of its rows to the next."""
+    return view.row_stride <= _MOST_STRIDE_BLOCKS * view.dtype.c0
+
+
+def by_strides(*views: View) -> Iterator[tuple[list[View], int]]:
+    """The operands and the repeats of each instruction that it takes to cover matrices of one shape.
+
+    A repeat's operand has one stride, so there is one for each row or for each repeat's width of columns.
+    """
+    rows, cols, lanes = views[0].rows, views[0].cols, lanes_of(*(view.dtype for view in views))
+    by_rows = rows <= ceil_div(cols, lanes) or not all(map(stride_fits, views))
+    height, width = (1, cols) if by_rows else (MOST_REPEATS, lanes)
+    for row, col in product(range(0, rows, height), range(0, cols, width)):
+        parts = [view.part(row, col, height, width) for view in views]
+        yield parts, 0 if by_rows else parts[0].rows
+
+
 def _with_strides(op: str, x: View, operand: View) -> None:
-    """A repeat's operand has one stride, so it takes a call for each row or for each repeat's width of columns."""
-    lanes = lanes_of(x.dtype)
-    by_rows = x.rows <= ceil_div(x.cols, lanes) or x.row_stride > _MOST_STRIDE_BLOCKS * x.dtype.c0
-    rows, cols = (1, x.cols) if by_rows else (MOST_REPEATS, lanes)
-    for row in range(0, x.rows, rows):
-        for col in range(0, x.cols, cols):
-            part = x.part(row, col, rows, cols)
-            compute(op, part, part, operand.part(row, col, rows, cols), repeats=0 if by_rows else part.rows)
+    for (part, values), repeats in by_strides(x, operand):
+        compute(op, part, part, values, repeats=repeats)
 
 
 def apply_by_column(op: str, x: View, values: Tensor) -> None:

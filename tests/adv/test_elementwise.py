@@ -4,7 +4,20 @@ import numpy as np
 import pytest
 from scipy import special
 
-from adv.harness import adv, assert_close, blank, errors, least, on_both_chips, run, uniform, wide, with_both_floats
+from adv.harness import (
+    adv,
+    assert_close,
+    attempt,
+    blank,
+    errors,
+    least,
+    on_both_chips,
+    run,
+    uniform,
+    wide,
+    with_both_floats,
+)
+from ascend_sim import asc
 
 pytestmark = on_both_chips
 
@@ -75,6 +88,26 @@ def test_the_second_faster_gelu_is_near_gelu():
     y, x = blank(200, np.float32), uniform(200, np.float32)
     run(adv.faster_gelu_v2, y, x)
     assert 1e-3 < abs(y - gelu(x)).max() < 0.02
+
+
+@with_both_floats
+def test_powers_in_place_keep_the_special_cases(dtype):
+    base, exponent = dtype([-2, -2, -2, 0, 0, 1, 4, 0.5]), dtype([3, 2, 0.5, 0, 2, np.nan, -0.5, 10])
+    attempt(lambda x, y, **more: adv.power(x, x, y, **more), base, exponent, scratch=least("power", base))
+    assert_close(base, [-8, 4, np.nan, 1, 0, 1, 0.5, 2**-10])
+
+
+def test_a_call_leaves_the_mask_as_a_count_does(chip):
+    def after(call, y, x):
+        asc.set_vector_mask(2, asc.float32, asc.MaskMode.NORMAL)
+        call(y, x, 64)
+        asc.pipe_barrier(asc.PipeID.PIPE_V)
+        asc.adds(y, x, 1.0, 0, 1, asc.UnaryRepeatParams(), is_set_mask=False)
+
+    results, x = [blank(64, np.float32) for _ in range(2)], np.zeros(64, np.float32)
+    for call, y in zip((asc.abs, adv.tanh), results):
+        run(partial(after, call), y, x)
+    assert results[0].sum() == results[1].sum() == (64 if chip == "A2" else 2)
 
 
 def test_integer_powers_and_xor_are_exact():
