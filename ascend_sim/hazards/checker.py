@@ -15,6 +15,7 @@ from ascend_sim.hazards.races import Races
 from ascend_sim.hazards.regions import Access, ByteRegion
 from ascend_sim.hazards.report import Tally, byte_range, site
 from ascend_sim.hazards.scalar_cache import ScalarCaches
+from ascend_sim.hazards.twins import Twins
 from ascend_sim.hazards.unwritten import Unwritten
 from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.hang import Cursor
@@ -36,13 +37,14 @@ class Checker:
         self.clocks = Clocks(program)
         self.regions = RegionFinder(program, chip)
         self.tally = tally = Tally()
-        self.races = Races(program, chip, tally)
+        self.twins = Twins(program)
+        self.races = Races(program, chip, tally, self.twins)
         self.unwritten = Unwritten(tally)
         self.gemv = GemvOperands(tally) if any(is_gemv(each) for each, _ in program.census()) else None
         self.trail: list[tuple[int, Clock]] | None = None
         """If there is one, it is given the tick and the clock of each instruction that has `global_views`."""
         self._global_tally = global_tally = Tally(tally.faults)
-        self.global_races = Races(program, chip, global_tally)
+        self._global_races = Races(program, chip, global_tally, self.twins)
         self._caches = ScalarCaches(program, global_tally)
         self._counters = Counters(global_tally)
         self._order = count()
@@ -110,10 +112,10 @@ class Checker:
         if type(instruction) is ScalarWork and not instruction.reads and not instruction.writes:
             self._caches.clean(lane, reads[0] if reads else None)
             if instruction.task == "kernel_start" and lane.tick > 1:
-                self.global_races.block_starts[lane.stream] = access.order
+                self._global_races.block_starts[lane.stream] = access.order
             return
         _check_bounds(access, reads, writes, self._global_tally)
-        raced = self.global_races.check(access, reads, writes)
+        raced = self._global_races.check(access, reads, writes)
         for region in reads:
             self._caches.check(access, region, False, raced)
         for region in (*reads, *writes):

@@ -57,11 +57,11 @@ def is_poll(program: Program, earlier: RaceSide, later: RaceSide) -> bool:
 
 
 class Races:
-    def __init__(self, program: Program, chip: Chip, tally: Tally) -> None:
+    def __init__(self, program: Program, chip: Chip, tally: Tally, twins: Twins) -> None:
         self._program = program
         self._tally = tally
         self._vector_in_order = program.auto_sync or "vector_in_order" in chip.features
-        self.twins = Twins(program)
+        self._twins = twins
         self.last_mmad: dict[PipeLane, Access] = {}
         self.block_starts: dict[CoreStream, int] = {}
         """For a core that has gone on to a further block, its place in the walk then."""
@@ -156,7 +156,7 @@ class Races:
             unordered = [each for each in unordered if not is_poll(self._program, each, later)]
             if later.writes and (memory.name, later.region.start) in self._barriers:
                 unordered = [each for each in unordered if not each.writes or each.access.lane.stream is lane.stream]
-        if later.writes and not memory.holder and not _atomic(later.access):
+        if later.writes and memory.holder is not lane.stream and not _atomic(later.access):
             unordered = self._without_twins(unordered, later)
         if not unordered:
             return False
@@ -177,7 +177,7 @@ class Races:
         for each in unordered:
             other = each.access.lane.stream
             plain = each.writes and other is not lane.stream and not _atomic(each.access)
-            (equal if plain and self.twins.are(lane.stream, other) else rest).append(each)
+            (equal if plain and self._twins.are(lane.stream, other) else rest).append(each)
 
         def explain() -> tuple[Where, str]:
             earlier, here = max(equal, key=lambda each: each.nearness(lane)), site(lane, later.access.tick)

@@ -33,7 +33,7 @@ class Twins:
         """For each stream that has been asked about, the first such that does the same."""
 
     def are(self, one: CoreStream, other: CoreStream) -> bool:
-        return self._first(one) is self._first(other)
+        return one.core.kind is other.core.kind and self._first(one) is self._first(other)
 
     def _first(self, stream: CoreStream) -> CoreStream:
         if stream not in self.firsts:

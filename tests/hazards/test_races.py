@@ -108,6 +108,20 @@ def test_stores_race_unless_they_are_equal_whatever_the_data(numerics):
     assert (wasted.code, wasted.severity) == ("wasted_work", "warning")
 
 
+@mixed_kernel
+def both_fill_l1(x, step):
+    if asc.ascend_is_aiv():
+        buffer = local(asc.float32, Pos.VECIN)
+        asc.data_copy(buffer, tensor(x + step * asc.get_sub_block_idx()), 64)
+        order(Event.MTE2_MTE3)
+        asc.data_copy(local(asc.float32, Pos.A1), buffer, 64)
+
+
+def test_so_do_two_vector_cores_copies_into_l1():
+    assert codes(run(both_fill_l1, floats(), 64, chip="950")) == ["race"]
+    assert codes(run(both_fill_l1, floats(), 0, chip="950")) == ["wasted_work"]
+
+
 def test_atomic_stores_do_not_race_with_each_other():
     out = np.zeros(64, np.float32)
     assert codes(run(stores, out, 0, 1.0, True, blocks=4)) == []
