@@ -19,7 +19,7 @@ def _work(stream: CoreStream) -> Iterator[Hashable]:
         for each in run:
             if any(accesses(each)):
                 addresses = [bases[view.base] + view.offset for view in global_views(each) or ()]
-                yield local_form(each), *addresses, each.data if type(each) is ScalarWork else b""
+                yield local_form(each), *addresses, each.data if type(each) is ScalarWork and each.writes else b""
 
 
 def _writes_elsewhere(instruction: Instruction) -> bool:
