@@ -22,6 +22,7 @@ from ascend_sim.errors import SimError, way_out
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.isa.findings import Finding, KernelFault
+from ascend_sim.isa.location import Where, as_chain, place
 from ascend_sim.isa.program import Program
 from ascend_sim.runner.device import Device
 from ascend_sim.runner.result import Result
@@ -52,6 +53,7 @@ class LoadedProgram:
         """Those that `add_function` has named."""
         self._timeout_s = timeout_s or DEFAULT_TIMEOUT_S
         self._build = build(sources, chip)
+        self._is_users = sources.is_users
         self._lines = SourceLines(sources.is_users, sources.files[0] if sources.files else Path(self.name))
         self._child = ChildProcess(Path(self._build.runtime, RUNTIME), self.name)
         self.close = self._child.close
@@ -138,8 +140,9 @@ class LoadedProgram:
             self._memory.bind(*launch)
             return arguments
 
-        simulation = current_simulation()
+        simulation, line = current_simulation(), self.host.row.where  # type: ignore[union-attr]
         result = self._launch(functions, blocks, bind, simulation, self._device)
+        result.findings = [self._in_own_file(each, line) for each in result.findings]
         self._results.append(result)
         if result.timeline is None or not simulation.numerics:
             self._memory.blank.clear()  # it would have written some
@@ -147,6 +150,14 @@ class LoadedProgram:
         simulation.keep(result)
         if not self.alive or len(self._results) == self._most_launches:
             raise _Stop
+
+    def _in_own_file(self, finding: Finding, launch: Where) -> Finding:
+        """Where the whole kernel is a library's, the user's line is the one that launched it."""
+        if finding.file is None or finding.line is None or self._is_users(finding.file) or as_chain(launch).in_library:
+            return finding
+        inside = place((finding.file, finding.line))
+        message = finding.message if inside in finding.message else f"{finding.message} (inside {inside})"
+        return Finding.at(launch, finding.code, finding.severity, message)
 
     def _launch_by_name(self, name: str, blocks: int, *arguments: Any) -> None:
         if (entry := self.kernels.get(name)) is None:

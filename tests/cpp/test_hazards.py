@@ -42,3 +42,8 @@ def test_a_flag_that_one_late_round_lacks(launches):
     assert marked(launches[4]) == [("error", "race", "refills too early")]
     assert "(round 901" in launches[4][0].message
     assert launches[5] == []
+
+
+def test_a_fault_of_a_librarys_kernel_is_named_at_the_line_that_ran_it(launches):
+    assert marked(launches[6]) == [("error", "race", "calls a library")]
+    assert "racing.h:8" in launches[6][0].message
