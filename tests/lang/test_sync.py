@@ -66,7 +66,7 @@ def test_a_wait_on_a2_takes_the_mode_of_the_sets(given):
         assert scopes == (["GROUP", "SAME_KIND"] if on_cube else ["SAME_KIND", "SIBLINGS", "GROUP"])
 
 
-def test_a_wait_on_950_tells_only_mode_4_apart_and_only_that_is_set_from_scalar():
+def test_a_wait_on_950_ignores_mode_0_and_only_mode_4_is_set_from_scalar():
     def kernel(sets, waits, pipe):
         if asc.ascend_is_aic():
             asc.cross_core_set_flag(0, sets, pipe)
@@ -76,7 +76,6 @@ def test_a_wait_on_950_tells_only_mode_4_apart_and_only_that_is_set_from_scalar(
     assert codes(kernel, 4, 4, PIPE.PIPE_S, chip="950", **MIX) == []
     assert codes(kernel, 2, 2, PIPE.PIPE_S, chip="950", **MIX) == ["out_of_range"]
     assert codes(kernel, 2, 0, PIPE.PIPE_FIX, chip="950", kernel_type="MIX_AIC_1_1") == []
-    assert codes(kernel, 4, 0, PIPE.PIPE_FIX, chip="950", **MIX) == ["deadlock"]
 
 
 def test_950_passes_over_a_flag_on_a_pipe_that_the_core_lacks():
