@@ -129,16 +129,22 @@ def _softmax(
     call: str, x: Sized, is_update: bool = False, is_front: bool = False, sum_size: int = 0, basic_block: bool = False,
     without_brc: bool = False,
 ) -> TmpSizes:  # fmt: skip
-    row = softmax_row_floats(call, x, is_update, is_front, sum_size, basic_block)
+    block, basic = BLOCK_BYTES // (sum_size or x.size), basic_block and x.cols % LANES == 0
+    row, whole_row = (
+        softmax_row_floats(call, x, is_update, is_front, sum_size, each)
+        for each in (basic, basic and not x.rows % BLOCK)
+    )
     if x.registers:
-        least = _register_softmax(call, x, is_update, is_front, BLOCK_BYTES // (sum_size or x.size), basic_block)
-        return _floats(least if call == "softmax_flash_v3" else max(least, x.rows * row), least)
-    most, least = x.rows, 1
-    if basic_block and x.cols % LANES == 0 and call == "softmax_flash_v2":
-        least = BLOCK
-        while x.rows % BLOCK == 0 and most * x.cols >= LANES * REPEAT_BYTES:
-            most //= 2
-    return _floats(most * row, (min(x.block, x.rows) if without_brc else least) * row)
+        least, usual = (_register_softmax(call, x, is_update, is_front, block, each) for each in (basic_block, False))
+        if call == "softmax_flash_v3" or (call == "softmax_flash_v2" and is_update and x.rows <= 2):
+            whole_row = 0
+        elif call != "softmax_grad" and not (call == "softmax_flash_v2" and is_update):
+            whole_row = block + x.cols + LANES
+        return _floats(max(usual, x.rows * whole_row), least)
+    most = x.rows
+    while basic and x.rows % BLOCK == 0 and most * x.cols >= LANES * REPEAT_BYTES:
+        most //= 2
+    return _floats(most * whole_row, (min(x.block, x.rows) if without_brc else BLOCK if basic else 1) * row)
 
 
 def _rmsnorm(x: Sized, basic_block: bool = False) -> TmpSizes:
