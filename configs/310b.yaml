@@ -52,7 +52,7 @@ vector_types:
     to: [int16, bfloat16, int32, float32, int64]
     modes: [rint, floor, ceil, round, trunc]
   - {calls: [cast], types: [int64], to: [float32], modes: [rint, floor, ceil, round, trunc]}
-vector_quirks: [reduces_in_scratch, casts_int32_unscaled]
+vector_quirks: [reduces_in_scratch, casts_int32_unscaled, count_always_holds]
 atomic_types: [int16, float16, int32, float32]
 library:
   template: mdl

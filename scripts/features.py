@@ -53,6 +53,7 @@ QUIRKS = {
     "transposes_in_scratch": "A transpose between NCHW and NHWC overwrites its work buffer",
     "gather_mask_counts_all": "GatherMask's count is of the whole call, and not of each repeat",
     "casts_int32_unscaled": "A cast from int32 to float16 takes no scale",
+    "count_always_holds": "A count holds even where `is_set_mask` is false",
 }
 PATHS = {
     (Space.L0C, Space.GM): "Fixpipe to global memory",

@@ -113,7 +113,12 @@ def _options(sources: Sources, chip: Chip, kind: CoreKind) -> list[str]:
     macros: dict[str, object] = {"__CCE__": 1, "__CCE_AICORE__": version, "__NPU_ARCH__": chip.arch}
     macros |= dict.fromkeys([f"__DAV_{part}__", f"__DAV_{name}_{part}__"] if part else [], 1)
     macros |= {} if name == "C220" else {f"__DAV_{name}__": 1}
-    sizes = {"UB": chip.ub_bytes, "L1": chip.l1_bytes, "L0A": chip.l0a_bytes, "L0B": chip.l0b_bytes}
+    sizes = {
+        "UB": chip.ub_bytes,
+        "L1": chip.l1_bytes - chip.l1_reserved_bytes,
+        "L0A": chip.l0a_bytes,
+        "L0B": chip.l0b_bytes,
+    }
     macros |= {f"ASCEND_SIM_{space}_BYTES": size for space, size in (sizes | {"L0C": chip.l0c_bytes}).items()}
     if any(b"SOC_VERSION" in each.read_bytes() for each in sources.files):
         macros["SOC_VERSION"] = f'"{chip.soc}"'

@@ -37,7 +37,7 @@ VectorCost = Literal[
 """The cost classes that `vector_cycles_per_repeat` may price. Each vector instruction belongs to one."""
 VectorQuirk = Literal[
     "compares_whole_repeats", "keeps_masked_groups", "bitwise_in_halves", "count_resets_mask", "reduces_in_scratch",
-    "sums_in_register", "transposes_in_scratch", "gather_mask_counts_all", "casts_int32_unscaled",
+    "sums_in_register", "transposes_in_scratch", "gather_mask_counts_all", "casts_int32_unscaled", "count_always_holds",
 ]  # fmt: skip
 """The ways in which a chip's vector calls differ from what their arguments suggest. docs/features.md explains each."""
 Order = Literal["m_first", "n_first", "swizzle", "aswt", "diagonal", "grouped"]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
-from ascend_sim.isa.formulas import Context
+from ascend_sim.isa.formulas import Context, record_layout
 from ascend_sim.isa.instructions import Mmad, Vector
 from ascend_sim.isa.vector_ops import VECTOR_OPS
 
@@ -76,6 +76,8 @@ def through_vector(vector: Vector, operands: Sequence[Marks]) -> Marks:
         result = np.maximum.reduceat(lanes, np.arange(0, lanes.shape[1], 8), axis=1)
     elif op.name == "select":
         result = _selected(dst.cols, *operands)
+    elif op.name in ("sort_records", "merge"):
+        result = _sorted(vector, operands)
     elif is_lanewise(vector):
         result = reduce(np.minimum, operands)
     else:
@@ -87,6 +89,17 @@ def scattered(marks: Marks) -> Marks:
     """The one mark of a result to which any of these elements may have gone, or none."""
     gravest = marks.min(keepdims=True)
     return in_doubt(gravest) if marks.max() == WRITTEN else gravest
+
+
+def _sorted(vector: Vector, operands: Sequence[Marks]) -> Marks:
+    """Records move whole, so a field inherits only from that field of the others, and from the scores.
+
+    A field that nobody wrote may be one that nobody reads, so it is only in doubt.
+    """
+    _, fields, score = record_layout(vector.mode)
+    records = np.vstack([each.reshape(-1, fields) for each in operands])
+    by_field = np.hstack([scattered(field) for field in records.T])
+    return np.tile(np.minimum(in_doubt(by_field), by_field[score]), vector.dst.cols // fields)
 
 
 def _folded(marks: Marks, width: int | None) -> Marks:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ascend_sim.hardware.dtypes import BLOCK_BYTES
+from ascend_sim.hardware.dtypes import BLOCK_BYTES, DTYPES, DType
 from ascend_sim.hardware.units import REPEAT_BYTES
 from ascend_sim.isa.view import View
 
@@ -157,12 +157,18 @@ def transpose_blocks(at: Context, *blocks: Any) -> Any:
     return at.np.stack(blocks, axis=-1).reshape(at.dst.rows, -1)[:, int(at.mode) :][:, : at.dst.cols]
 
 
+def record_layout(mode: str) -> tuple[DType, int, int]:
+    """The type of a record's fields, their number, and which is the score. `mode` starts with that type and kind."""
+    name, kind, *_ = mode.split()
+    dtype = DTYPES[name]
+    return (dtype, PAIR_BYTES // dtype.sizeof(), 0) if kind == "pairs" else (dtype, PROPOSAL_FIELDS, PROPOSAL_SCORE)
+
+
 def _records(at: Context, x: Any) -> tuple[Any, Any]:
-    """Rows of records, and their scores. `mode` starts with the scores' type and the kind of record."""
-    score_type, kind, *_ = at.mode.split()
-    size = PAIR_BYTES if kind == "pairs" else PROPOSAL_FIELDS * at.np.dtype(score_type).itemsize
-    records = at.np.ascontiguousarray(x).reshape(len(x), -1, size // x.itemsize)
-    return records, records.view(score_type)[..., 0 if kind == "pairs" else PROPOSAL_SCORE]
+    """Rows of records, and their scores."""
+    dtype, fields, score = record_layout(at.mode)
+    records = at.np.ascontiguousarray(x).reshape(len(x), -1, dtype.bytes_of(fields) // x.itemsize)
+    return records, records.view(dtype.name)[..., score]
 
 
 def _descending(at: Context, scores: Any) -> Any:

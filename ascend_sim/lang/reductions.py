@@ -160,7 +160,7 @@ def _of_all(name: str) -> Callable[..., None]:
         src_rep_stride: int | None = None, cal_index: bool = False, mask: Mask | None = None, is_set_mask: bool = True,
     ) -> None:  # fmt: skip
         lanes = lanes_of(src.dtype)
-        if src_rep_stride is not None or not is_set_mask:
+        if src_rep_stride is not None or (not is_set_mask and has_quirk("sums_in_register")):
             spans = masked_spans(count if mask is None else mask, repeat_time or 1, lanes, is_set_mask, MOST_ELEMENTS)
             spans = [] if repeat_time == 0 and not active().registers.mask_counts else spans
         elif count is None:

@@ -169,7 +169,8 @@ def masked_spans(
 def count_of(last: LastArguments) -> int | None:
     """The call's count, if it ends in one that holds."""
     count, after = last.count, last.repeat_times  # pyasc takes `is_set_mask` right after a count
-    holds = last.repeat_params is None and last.is_set_mask and (after is None or after is True)
+    sets_mask = (last.is_set_mask and after is not False) or has_quirk("count_always_holds")
+    holds = last.repeat_params is None and sets_mask and (after is None or isinstance(after, bool))
     return int(count) if holds and count is not None and not isinstance(count, Sequence) else None
 
 

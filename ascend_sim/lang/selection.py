@@ -175,6 +175,21 @@ def _select_by_register(given: Sequence[Any]) -> None:
     _select(tensors, bits, None, modes[0], last)
 
 
+@cached
+def _select_by_tensor(
+    dst: Tensor, sel_mask: Tensor, src0: Any, src1: Any, sel_mode: SelMode, scalar_tensor_index: int, *last: Any
+) -> None:
+    tensors: Sequence[Tensor] = dst, src0, src1
+    scalar, swapped = None, False
+    if sel_mode is SelMode.VSEL_TENSOR_SCALAR_MODE or not isinstance(src1, Tensor):
+        side = scalar_side("select", src0, src1, scalar_tensor_index)
+        tensors, scalar, swapped = (dst, side.tensor), side.scalar, side.scalar_first
+    check_call("select", tensors)
+    if sel_mode is not SelMode.VSEL_CMPMASK_SPR:
+        use_chips_scratch(BLOCK_BYTES * dst.dtype.sizeof())
+    _select(tensors, sel_mask, scalar, sel_mode, LastArguments(*last), swapped)
+
+
 def select(
     dst: Tensor, sel_mask: Any = None, src0: Any = None, src1: Any = None, sel_mode: Any = None, count: Any = None,
     repeat_times: int | None = None, repeat_params: RepeatParams | None = None, is_set_mask: bool = True,
@@ -189,14 +204,6 @@ def select(
     no_repeats = repeat_params is not None and repeat_times is None and repeat_time is None
     if sel_mask is None or src1 is None or no_repeats or not isinstance(sel_mode, SelMode):
         _select_by_register((dst, sel_mask, src0, src1, sel_mode, count, repeat_times, repeat_time, repeat_params))
-        return
-    last = LastArguments(count, repeat_times, repeat_params, is_set_mask, mask, repeat_time)
-    tensors: Sequence[Tensor] = dst, src0, src1
-    scalar, swapped = None, False
-    if sel_mode is SelMode.VSEL_TENSOR_SCALAR_MODE or not isinstance(src1, Tensor):
-        side = scalar_side("select", src0, src1, scalar_tensor_index)
-        tensors, scalar, swapped = (dst, side.tensor), side.scalar, side.scalar_first
-    check_call("select", tensors)
-    if sel_mode is not SelMode.VSEL_CMPMASK_SPR:
-        use_chips_scratch(BLOCK_BYTES * dst.dtype.sizeof())
-    _select(tensors, sel_mask, scalar, sel_mode, last, swapped)
+    else:
+        last = count, repeat_times, repeat_params, is_set_mask, mask, repeat_time
+        _select_by_tensor(dst, sel_mask, src0, src1, sel_mode, scalar_tensor_index, *last)

@@ -66,9 +66,9 @@ def _mode(dtype: DType, proposals: bool) -> str:
 
 
 def _records(tensor: Tensor, rows: int, count: int, proposals: bool, pitch: int = 0) -> View:
-    """`rows` of `count` records each, `pitch` records apart, as 32-bit words."""
-    words = tensor.dtype.bytes_of(_record_elements(tensor.dtype, proposals)) // UINT32.sizeof()
-    return tensor.reinterpret_cast(UINT32).nd(rows, count * words, (pitch or count) * words)
+    """`rows` of `count` records each, `pitch` records apart."""
+    fields = _record_elements(tensor.dtype, proposals)
+    return as_codes(tensor).nd(rows, count * fields, (pitch or count) * fields)
 
 
 def _field(records: Tensor, field: int, count: int, stride: int) -> View:
@@ -95,7 +95,12 @@ def sort32(dst: Tensor, src0: Tensor, src1: Tensor, repeat_time: int) -> None:
     check_tensor("src0", src0, count)
     check_tensor("src1", indices, count)
     sources = as_codes(src0).nd(repeat_time, _PAIRS), indices.nd(repeat_time, _PAIRS)
-    compute("sort_pairs", _records(dst, repeat_time, _PAIRS, False), *sources, mode=_mode(dst.dtype, False))
+    compute(
+        "sort_pairs",
+        _records(dst.reinterpret_cast(UINT32), repeat_time, _PAIRS, False),
+        *sources,
+        mode=_mode(dst.dtype, False),
+    )
 
 
 @cached
@@ -200,9 +205,6 @@ def concat(src: Tensor, tmp: Tensor, repeat_time: int) -> Tensor:
     """The scores as `sort` takes them: as they are, or where it takes proposals, made into those in `tmp`."""
     if not _has_proposals():
         return src
-    count = repeat_time * _PROPOSALS * PROPOSAL_FIELDS
-    compute("duplicate", as_codes(tmp).nd(1, count), scalar=0)
-    await_results()
     proposal_concat(tmp, src, repeat_time, PROPOSAL_SCORE)
     return tmp
 

@@ -57,6 +57,22 @@ def test_the_mask_register_decides_how_many_are_written(call, written):
     assert np.count_nonzero(dst) == written
 
 
+def test_on_the_950_a_count_holds_whatever_the_register_says():
+    dst = np.zeros(256, np.float32)
+    in_ub(counting(by_register), dst, np.ones(256, np.float32), chip="950")
+    assert np.count_nonzero(dst) == 1
+
+
+@pytest.mark.parametrize(("field", "expected"), [(4, []), (0, [("uninitialized", "warning")])])
+def test_a_sort_leaves_unwritten_fields_in_their_places(field, expected):
+    def call(dst, scores):
+        asc.proposal_concat(proposals := placed(99840, 128, asc.half), scores, 1, 4)
+        asc.rp_sort16(proposals, proposals, 1)
+        asc.proposal_extract(dst, proposals, 1, field)
+
+    assert found(call, np.zeros(16, np.float16), noise(16, np.float16), chip="310P") == expected
+
+
 @pytest.mark.parametrize(("chip", "written"), [("A2", 32), ("950", 64)])
 def test_a2_counts_a_bitwise_call_in_halves(chip, written):
     dst, warned = np.zeros(64, np.int32), [("partial_compute", "warning")] * (chip == "A2")

@@ -103,7 +103,9 @@ def vector_gather_and_sort(family):
         asc.create_vec_index(offsets, 0, 256)
         asc.muls(offsets, offsets, 12, 256)
         asc.gather(next(outputs), y, offsets.reinterpret_cast(asc.uint32), 0, 256)
-        asc.sort(next(outputs), asc.concat(x, scores, 4), offsets.reinterpret_cast(asc.uint32), scores[512:], 4)
+        indices, records = offsets.reinterpret_cast(asc.uint32), local(asc.float32, POS.VECCALC, 6)
+        asc.sort(records, asc.concat(x, scores, 4), indices, scores[512:], 4)
+        asc.extract(next(outputs), indices, records, 4)
 
     return in_ub(calls, np.float32, 2)
 
