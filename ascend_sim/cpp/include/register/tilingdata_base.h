@@ -11,9 +11,9 @@
     std::memcpy(buffer, this, sizeof(*this));                       \
   }
 
-#define SIM_TILING_FIELD(Type, name)            \
-  Type name{};                                  \
-  void set_##name(Type value) { name = value; } \
+#define SIM_TILING_FIELD(Type, name)                  \
+  Type name{};                                        \
+  void set_##name(Type given) { this->name = given; } \
   Type get_##name() const { return name; }
 
 // The host side of a custom operator reports its structs, since its kernel is built with them but does not include
@@ -31,10 +31,10 @@
 #define SIM_REPORT_FIELD(Type, name, length) \
   SIM_REPORT(name, "add_tiling_field", simName, ::sim::fieldType<Type>(#Type), #name, length)
 #define TILING_DATA_FIELD_DEF(Type, name) SIM_REPORT_FIELD(Type, name, nullptr) SIM_TILING_FIELD(Type, name)
-#define TILING_DATA_FIELD_DEF_ARR(Type, length, name)                             \
-  SIM_REPORT_FIELD(Type, name, length)                                            \
-  Type name[length]{};                                                            \
-  void set_##name(const Type* values) { std::memcpy(name, values, sizeof name); } \
+#define TILING_DATA_FIELD_DEF_ARR(Type, length, name)                                       \
+  SIM_REPORT_FIELD(Type, name, length)                                                      \
+  Type name[length]{};                                                                      \
+  void set_##name(const Type* given) { std::memcpy(this->name, given, sizeof this->name); } \
   Type* get_##name() { return name; }
 #define TILING_DATA_FIELD_DEF_STRUCT(Type, name) \
   SIM_REPORT(name, "add_tiling_struct", simName, #Type, #name) alignas(8) Type name{};

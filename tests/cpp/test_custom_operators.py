@@ -1,0 +1,132 @@
+"""`sim.load_operator`, on the three operators of programs/operators and on the example."""
+
+import struct
+from functools import cache
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import ascend_sim as sim
+from ascend_sim import asc
+from ascend_sim.cpp.custom.folder import OperatorFolder
+
+FOLDER = Path(__file__).parent / "programs/operators"
+SYSTEM_WORKSPACE = 16 << 20
+NIBBLES = np.random.default_rng(0).integers(-8, 8, 64).astype(ml_dtypes.int4)
+
+
+@cache
+def operator(name):
+    return sim.load_operator(FOLDER, name=name)
+
+
+def test_a_list_of_inputs_an_inputs_value_and_nested_tiling_structs_reach_the_kernel():
+    rng = np.random.default_rng(1)
+    terms = [rng.integers(-9, 9, shape).astype(np.float32) for shape in ((2, 24), (5, 16), (32,))]
+    total = np.full(8, 99, np.float32)  # InitValue clears it
+    result = operator("WeightedSum")(terms, np.array([8]), total, weights=[1, 0.5, 4], sign="minus")
+    assert result.name == "weighted_sum" and not result.failed
+    np.testing.assert_array_equal(total, -(terms[0][-1, 8:16] + 0.5 * terms[1][-1, 8:16] + 4 * terms[2][8:16]))
+
+
+def test_a_nested_struct_starts_and_ends_on_8_bytes():
+    tiling = operator("WeightedSum").tiling([np.zeros(8, "f")], np.array([-3]), np.zeros(8, "f"), weights=[2])
+    assert struct.unpack("<?7xH2x4f4xq", tiling.data) == (False, 1, 2, 0, 0, 0, -3)
+
+
+def test_template_arguments_choose_the_kernel_which_works_in_place():
+    x = np.arange(64 * 100, dtype=np.int32)
+    [same] = operator("AddStep").outputs(x, step=100)
+    assert same is x and not operator("AddStep")(x, x, step=100, twice=True).failed
+    np.testing.assert_array_equal(x, np.arange(x.size) + 200)
+    # DT_INT32 is 3, and takes 8 bits; 100 is the fourth of 3, 4, 5 and 100, in 4 bits; then the bool.
+    assert operator("AddStep").tiling(x, x, step=100, twice=True)[:2] == (48, 3 | 3 << 8 | 1 << 12)
+
+
+def test_the_chip_chooses_the_platform_and_the_declarations():
+    x = np.zeros(64 * 100, np.float32)
+    with asc.simulate("910B3"):
+        assert operator("AddStep").tiling(x, x, step=4).blocks == 40
+    with asc.simulate("A3"), pytest.raises(sim.SimError, match=r"not declared for \(x: int32, x: int32\); use \(float32"):
+        operator("AddStep")(x.view(np.int32), x.view(np.int32), step=4)
+
+
+def test_the_kernels_workspace_follows_the_systems_and_its_key_gives_its_type():
+    y = np.zeros_like(NIBBLES)
+    assert not operator("Probe")(NIBBLES, y, settings=[1, 7, SYSTEM_WORKSPACE + 32]).findings
+    np.testing.assert_array_equal(y, NIBBLES)
+
+
+@pytest.mark.parametrize("workspace", [0, 32, SYSTEM_WORKSPACE + 31])
+def test_too_small_a_workspace_is_a_finding_at_the_kernels_line(workspace):
+    with asc.simulate():
+        result = operator("Probe")(NIBBLES, NIBBLES.copy(), settings=[1, 7, workspace])
+    finding = result.findings[0]
+    assert (finding.code, Path(finding.file).name, finding.line) == ("out_of_bounds", "probe.cpp", 12)
+    assert [each.line for each in finding.callers] == [21]
+
+
+def test_an_nz_array_stands_for_a_matrix():
+    fractals = np.zeros((3, 2, 16, 64), ml_dtypes.int4)
+
+    def origin_shape(probe):
+        return np.frombuffer(probe.tiling(fractals, NIBBLES, settings=[1, 7, 0]).data, np.int64).tolist()
+
+    assert origin_shape(operator("Probe")) == [3, 2, 16, 64]
+    assert origin_shape(sim.load_operator(FOLDER, name="probe", formats={"x": "FRACTAL_NZ"})) == [32, 192]
+
+
+def test_a_crash_in_the_tiling_function_names_its_line_and_the_operator_lives_on():
+    with pytest.raises(sim.SimError, match=r"operators.cpp:\d+.*null"):
+        operator("Probe")(None, NIBBLES, settings=[1, 7, 0])
+    assert operator("Probe").tiling(NIBBLES, NIBBLES, settings=[5, 7, 0]).blocks == 5
+
+
+F, ONE = np.zeros(64, np.float32), np.ones(1, np.int64)
+
+
+@pytest.mark.parametrize(
+    ("name", "arrays", "attributes", "message"),
+    [
+        ("AddStep", [F], {"step": 4}, r"got 1 arrays; give the inputs \(x\), then the outputs \(x\)"),
+        ("AddStep", [F, F], {}, "the attribute step is required"),
+        ("AddStep", [F, F], {"step": 0.5}, "step=0.5 is not an integer"),
+        ("AddStep", [F, F], {"step": 4, "twise": True}, "no attribute twise.*twice"),
+        ("AddStep", [F, 3], {"step": 4}, "x is a int; give an array"),
+        ("AddStep", [ONE, ONE], {"step": 4}, r"not declared for \(x: int64, x: int64\)"),
+        ("AddStep", [F, F], {"step": 6}, r"STEP = 6 is not declared; use one of \[3, 4, 5, 100\]"),
+        ("AddStep", [F, F], {"step": 3}, "STEP = 3.* is in no ASCENDC_TPL_ARGS_SEL"),
+        ("WeightedSum", [F, ONE, F], {"weights": [1]}, "terms is dynamic; give a list"),
+        ("WeightedSum", [[F], ONE, F], {"weights": [1, 2]}, r"refuses terms: float32 \[64\].*\n  2 weights for 1 terms"),
+        ("Probe", [NIBBLES, NIBBLES], {"settings": [0, 7, 0]}, "its tiling has 0 blocks; call SetBlockDim"),
+        ("Probe", [NIBBLES, NIBBLES], {"settings": [1, 8, 0]}, r"probe.cpp has no TILING_KEY_IS\(8\).* one of 7"),
+        ("Probe", [NIBBLES, NIBBLES], {"settings": [1, 7, -1]}, "B of workspace; the limit here is"),
+    ],
+)
+def test_a_bad_call_is_refused(name, arrays, attributes, message):
+    with pytest.raises(sim.SimError, match=message):
+        operator(name)(*arrays, **attributes)
+
+
+def test_a_bad_folder_is_refused(tmp_path):
+    with pytest.raises(sim.SimError, match="no source in op_host/"):
+        sim.load_operator(tmp_path)
+    with pytest.raises(sim.SimError, match="several operators; give name=.*AddStep"):
+        sim.load_operator(FOLDER)
+    with pytest.raises(sim.SimError, match="'NZ' is no format"):
+        sim.load_operator(FOLDER, formats={"x": "NZ"})
+
+
+def test_a_repositorys_folder_gives_its_sources_headers_and_options(tmp_path):
+    names = "op_host/a.cpp op_host/arch35/b.cpp op_host/arch22/c.cpp op_host/op_api/aclnn_a.cpp op_kernel/a.cpp"
+    for path in (*(tmp_path / "norm/a" / each for each in names.split()), tmp_path / "common/inc/a.h"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+    folder = OperatorFolder(tmp_path / "norm/a")
+    assert [each.stem for each in folder.host_sources(2201)] == ["a", "c"]
+    assert [each.stem for each in folder.host_sources(3510)] == ["a", "c", "b"]
+    assert tmp_path / "common/inc" in folder.include() and not folder.turns_off_auto_sync()
+    (tmp_path / "norm/a/op_host/CMakeLists.txt").write_text("add_ops_compile_options(OPTIONS --cce-auto-sync=off)")
+    assert folder.turns_off_auto_sync()
