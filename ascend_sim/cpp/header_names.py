@@ -42,8 +42,8 @@ def _library(*patterns: str) -> list[str]:
     return [pattern.format(*pair) for pattern in patterns for pair in pairs]
 
 
-_RUNTIME = """continuous_vector infer_datatype_context infer_shape_context runtime_attrs shape storage_format
-    storage_shape tensor tiling_context tiling_parse_context"""
+_RUNTIME = """continuous_vector infer_datatype_context infer_shape_context kernel_run_context runtime_attrs shape
+    storage_format storage_shape tensor tiling_context tiling_parse_context"""
 _UTILITIES = [
     *_named("util/{}_util.h", "const math platform shape"),
     *_named("infershape_{}_util.h", "broadcast elewise"),

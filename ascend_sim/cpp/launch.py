@@ -63,6 +63,7 @@ class KernelLaunch:
         """Of the declaration that gave the type."""
         self._trial = len(functions) > 1
         """Only the first block runs, on both kinds of core."""
+        self._stopped_on: CoreKind | None = None
         self._changing: set[int] = set()
         self._contexts: set[int] = set()
         self.ended: Ended | None = None
@@ -90,7 +91,7 @@ class KernelLaunch:
                 if not self.ended:
                     self._scalars.check_direct_reads()
                     if self._trial:
-                        self._type, self._trial = _type_with_work(recording.recorder.program), False
+                        self._type, self._trial = _type_with_work(recording.recorder.program, self._stopped_on), False
                         continue
             except RecordAgain:
                 continue
@@ -118,12 +119,16 @@ class KernelLaunch:
         context.own_calls |= self._scalars.calls | {"enter_kernel": self._enter, "declare_kernel_type": self._declare}
         place = index, self._block_count, blocks.get_sub_block_idx(), ratio, index // ratio
         self._contexts.add(number)
+        kind = active().core.kind
         try:
             context.child.send(Order.START_BLOCK, number, [*place, *call])
             context.serve()
         except Ended as ended:
             self.ended = ended
             raise KernelFault(self._program.explain(ended)) from None
+        except KernelFault:
+            self._stopped_on = kind
+            raise
         finally:
             self._contexts.remove(number)
 
@@ -165,13 +170,15 @@ class KernelLaunch:
         return self._program.numbers.setdefault(state, len(self._program.numbers) + 1)
 
 
-def _type_with_work(trial: Program) -> KernelType:
+def _type_with_work(trial: Program, stopped_on: CoreKind | None) -> KernelType:
     """A trial that was stopped says too little, so its fault is met again on the cores that it had."""
     busy = {
         stream.core.kind
         for stream in trial.streams
         if any(isinstance(each, _WORK) for each, _ in Program([stream]).census())
     }
+    if stopped_on is CoreKind.CUBE:
+        busy.add(stopped_on)
     if len(busy) == 2 or (CoreKind.CUBE not in {each.core.kind for each in trial.streams} and not busy):
         return KernelType.MIX_AIC_1_2
     return KernelType.MIX_AIC_1_0 if CoreKind.CUBE in busy else KernelType.MIX_AIV_1_0

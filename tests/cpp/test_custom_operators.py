@@ -49,7 +49,10 @@ def test_the_chip_chooses_the_platform_and_the_declarations():
     x = np.zeros(64 * 100, np.float32)
     with asc.simulate("910B3"):
         assert operator("AddStep").tiling(x, x, step=4).blocks == 40
-    with asc.simulate("A3"), pytest.raises(sim.SimError, match=r"not declared for \(x: int32, x: int32\); use \(float32"):
+    with (
+        asc.simulate("A3"),
+        pytest.raises(sim.SimError, match=r"not declared for \(x: int32, x: int32\); use \(float32"),
+    ):
         operator("AddStep")(x.view(np.int32), x.view(np.int32), step=4)
 
 
@@ -99,7 +102,12 @@ F, ONE = np.zeros(64, np.float32), np.ones(1, np.int64)
         ("AddStep", [F, F], {"step": 6}, r"STEP = 6 is not declared; use one of \[3, 4, 5, 100\]"),
         ("AddStep", [F, F], {"step": 3}, "STEP = 3.* is in no ASCENDC_TPL_ARGS_SEL"),
         ("WeightedSum", [F, ONE, F], {"weights": [1]}, "terms is dynamic; give a list"),
-        ("WeightedSum", [[F], ONE, F], {"weights": [1, 2]}, r"refuses terms: float32 \[64\].*\n  2 weights for 1 terms"),
+        (
+            "WeightedSum",
+            [[F], ONE, F],
+            {"weights": [1, 2]},
+            r"refuses terms: float32 \[64\].*\n  2 weights for 1 terms",
+        ),
         ("Probe", [NIBBLES, NIBBLES], {"settings": [0, 7, 0]}, "its tiling has 0 blocks; call SetBlockDim"),
         ("Probe", [NIBBLES, NIBBLES], {"settings": [1, 8, 0]}, r"probe.cpp has no TILING_KEY_IS\(8\).* one of 7"),
         ("Probe", [NIBBLES, NIBBLES], {"settings": [1, 7, -1]}, "B of workspace; the limit here is"),
@@ -113,7 +121,7 @@ def test_a_bad_call_is_refused(name, arrays, attributes, message):
 def test_a_bad_folder_is_refused(tmp_path):
     with pytest.raises(sim.SimError, match="no source in op_host/"):
         sim.load_operator(tmp_path)
-    with pytest.raises(sim.SimError, match="several operators; give name=.*AddStep"):
+    with pytest.raises(sim.SimError, match=r"several operators; give name=.*AddStep"):
         sim.load_operator(FOLDER)
     with pytest.raises(sim.SimError, match="'NZ' is no format"):
         sim.load_operator(FOLDER, formats={"x": "NZ"})

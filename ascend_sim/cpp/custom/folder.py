@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from ascend_sim.cpp.cache import cache_folder, digest, kept
 from ascend_sim.errors import SimError, way_out
 
 SUFFIXES = (".cpp", ".cc", ".asc")
 _NOT_TILING = re.compile(r"(^|/)(op_api|tests?|ut|build\w*|framework)/|(^|/)aclnn_|fallback|_proto\.|gen_task")
 """The vendor's build makes other libraries of these, for its graph engine and its `aclnn` interface."""
 _SHARED = ("common/inc", "common/include", "utils/inc")
+_DEPENDENCIES = re.compile(r"\bDEPENDENCIES((?:\s+[a-z]\w*)+)")
 _REGISTER_BASED = 35
-"""From this architecture on, a source that names one is built for that alone."""
+"""From this architecture on, a folder that names one is built for that alone."""
 
 
 class OperatorFolder:
@@ -24,15 +26,26 @@ class OperatorFolder:
                     f"{folder} has no source in {part.name}/; give the folder that holds op_host/ and op_kernel/"
                 )
         self.kernel_sources = list(_sources(self._kernel))
+        self._root = next(
+            (each for each in self.path.parents[:4] if any((each / own).is_dir() for own in _SHARED)), None
+        )
+        self._needed = [self.path]
+        """The operator's own folder, and those of the repository that its CMake files name as DEPENDENCIES."""
+        for each in self._needed:  # which grows
+            for name in " ".join(_DEPENDENCIES.findall(_cmake_text(each))).split():
+                found = [each.parent / name, *sorted(each.parent.parent.glob(f"*/{name}"))]
+                self._needed += [path for path in found if path.is_dir() and path not in self._needed][:1]
 
     def host_sources(self, npu_arch: int) -> list[Path]:
-        def wanted(name: str) -> bool:
-            named = [int(each) for each in re.findall(r"arch(\d\d)", name)]
-            return not _NOT_TILING.search(name) and all(
-                each < _REGISTER_BASED or each == npu_arch // 100 for each in named
-            )
+        def wanted(folder: Path, source: Path) -> bool:
+            name = source.relative_to(folder).as_posix()
+            chips = [int(each) for each in re.findall(r"arch(\d\d)/", name)]
+            if _NOT_TILING.search(name) or (folder != self.path and source.stem.endswith("_def")):
+                return False
+            return all(each < _REGISTER_BASED or each == npu_arch // 100 for each in chips)
 
-        return [each for each in _sources(self._host) if wanted(each.relative_to(self._host).as_posix())]
+        own = [each for folder in self._needed for each in _sources(folder / "op_host") if wanted(folder, each)]
+        return own + (list(_sources(self._root / "common/src/tiling_base")) if self._root else [])
 
     def kernel_source(self, file: str, function: str) -> Path:
         """The one of this name, or else the one that defines the function. Case and underscores are ignored."""
@@ -50,16 +63,29 @@ class OperatorFolder:
 
     def include(self) -> list[Path]:
         found = [self._host, self._kernel]
-        for root in self.path.parents[:4]:
-            if shared := [root / each for each in _SHARED if (root / each).is_dir()]:
-                found += [*shared, *(each / "op_host" for each in shared), root]
-                break
+        if root := self._root:
+            shared = [root / each for each in _SHARED]
+            found += [*shared, *(each / "op_host" for each in shared), root, self.path.parent, self._installed(root)]
         return [each for each in found if each.is_dir()]
 
+    def _installed(self, root: Path) -> Path:
+        """Kernels include "../other/x.h", since the vendor's build puts all kernels' folders side by side."""
+        links = {each.name: each / "op_kernel" for each in self._needed} | {"inc": root / "common/inc/op_kernel"}
+
+        def make(entry: Path) -> None:
+            (entry / "kernels/.own").mkdir(parents=True)
+            for name, target in links.items():
+                (entry / "kernels" / name).symlink_to(target)
+
+        return kept(cache_folder("operator_kernels") / digest(repr(links)), make) / "kernels/.own"
+
     def turns_off_auto_sync(self) -> bool:
-        files = (each / "CMakeLists.txt" for each in (self.path, self._host, self._kernel))
-        text = "".join(each.read_text(errors="replace") for each in files if each.is_file())
-        return bool(re.search(r"^[^#\n]*--cce-auto-sync=off", text, re.MULTILINE))
+        return "--cce-auto-sync=off" in _cmake_text(self.path)
+
+
+def _cmake_text(folder: Path) -> str:
+    files = (folder / each / "CMakeLists.txt" for each in ("", "op_host", "op_kernel"))
+    return re.sub("#.*", "", "\n".join(each.read_text(errors="replace") for each in files if each.is_file()))
 
 
 def plain(text: str) -> str:

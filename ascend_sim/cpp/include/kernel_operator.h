@@ -10,6 +10,7 @@
 
 #include "ascend_sim/adv.h"
 #include "ascend_sim/cores.h"
+#include "ascend_sim/internals.h"
 #include "ascend_sim/layout.h"
 #include "ascend_sim/numeric_limits.h"
 #include "ascend_sim/queues.h"

@@ -7,8 +7,8 @@ namespace AscendC::tiling {
 
 // Each has the vendor's fields in the vendor's order. Python is given, and fills, those that follow SIM_FIELDS.
 // clang-format off
-#define U(name) TILING_DATA_FIELD_DEF(uint32_t, name)
-#define F(name) TILING_DATA_FIELD_DEF(float, name)
+#define U(name) SIM_TILING_FIELD(uint32_t, name)
+#define F(name) SIM_TILING_FIELD(float, name)
 #define SIM_ROUNDS \
   U(tmpBufSize) U(oneTmpSize) U(firstTmpStartPos) U(secondTmpStartPos) U(thirdTmpStartPos) U(loopRound)
 #define SIM_TAILS \
@@ -68,7 +68,7 @@ struct LayerNormGradBetaTiling {
 struct GroupNormTiling {
   SIM_TILING_METHODS
   U(n) U(c) U(hw) U(g) U(d) U(hwAlignSize) U(dhwAlignSize) SIM_STATISTICS SIM_ROUNDS SIM_TAILS U(bshCurLength)
-  U(bsCurLength) F(factor) TILING_DATA_FIELD_DEF(bool, smallShape)
+  U(bsCurLength) F(factor) SIM_TILING_FIELD(bool, smallShape)
   SIM_FIELDS(GroupNormTiling, n, c, hw, g, hwAlignSize, bsCurLength)
 };
 
@@ -103,7 +103,7 @@ struct ConfusionTransposeTiling {
 
 struct TopkTiling {
   SIM_TILING_METHODS
-  TILING_DATA_FIELD_DEF(int32_t, tmpLocalSize) TILING_DATA_FIELD_DEF(int32_t, allDataSize)
+  SIM_TILING_FIELD(int32_t, tmpLocalSize) SIM_TILING_FIELD(int32_t, allDataSize)
   uint32_t unused[26] = {};
 };
 

@@ -59,6 +59,12 @@ inline int64_t GetSizeInBytes(int64_t elements, DataType type) {
 
 inline int32_t GetPrimaryFormat(int32_t format) { return format & 0xff; }
 
+struct AscendString {
+  AscendString(const char* text = "") : text(text) {}
+  const char* GetString() const { return text.c_str(); }
+  std::string text;
+};
+
 struct TypeUtils {
   static bool GetDataTypeLength(DataType type, uint32_t& length) {
     const int size = GetSizeByDataType(type);
@@ -79,12 +85,8 @@ struct TypeUtils {
 #undef SIM_CASE
     return "RESERVED";
   }
-};
-
-struct AscendString {
-  AscendString(const char* text = "") : text(text) {}
-  const char* GetString() const { return text.c_str(); }
-  std::string text;
+  static AscendString DataTypeToAscendString(DataType type) { return DataTypeToSerialString(type).c_str(); }
+  static AscendString FormatToAscendString(Format format) { return FormatToSerialString(format).c_str(); }
 };
 
 class Shape {

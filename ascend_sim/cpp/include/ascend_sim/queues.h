@@ -40,6 +40,7 @@ class TQueBind {
   LocalTensor<T> DeQue() {
     return sim::askOnce<LocalTensor<T>>(".deque", simQueue, sim::type<PrimT<T>>());
   }
+  void DeQue() { DeQue<uint8_t>(); }
   template <typename T>
   void DeQue(LocalTensor<T>& tensor) {
     tensor = DeQue<T>();

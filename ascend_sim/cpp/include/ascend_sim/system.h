@@ -20,10 +20,6 @@ void ResetCtrlSpr() {
   sim::record("reset_ctrl_spr", startBit, endBit);
 }
 
-struct AscendCUtils {
-  static void SetOverflow(uint64_t keepsInf) { SetCtrlSpr<48, 48>(keepsInf == 1); }
-};
-
 SIM_ENUM(SaturationMode, uint8_t, FLOAT, CAST)
 template <SaturationMode mode>
 void SetSaturationFlag(bool enableSat) {

@@ -120,6 +120,12 @@ namespace AscendC {
 template <typename T>
 using PrimT = typename sim::Primitive<T>::Type;
 
+// A sim::LocalPlace under the vendor's names, by which some libraries place their tensors.
+struct TBuffAddr {
+  uint32_t logicPos, bufferHandle;
+  int64_t bufferAddr, dataLen;
+};
+
 template <typename T>
 class LocalTensor : public sim::AnyTensor<LocalTensor<T>, T> {
  public:
@@ -164,6 +170,8 @@ class LocalTensor : public sim::AnyTensor<LocalTensor<T>, T> {
   uint32_t GetLength() const { return simPlace.size; }
   void SetSize(uint32_t elements) { simPlace.size = sim::bytesOf<PrimType>(elements); }
   void SetBufferLen(uint32_t bytes) { simPlace.size = bytes; }
+  void SetAddr(const TBuffAddr& address) { address_ = address; }
+  void InitBuffer(uint32_t address, uint32_t elements) { simPlace.address = address, SetSize(elements); }
   void SetUserTag(TTagType tag) { sim::record(".set_user_tag", *this, tag); }
   TTagType GetUserTag() const { return sim::ask<TTagType>(".get_user_tag", *this); }
 
@@ -171,7 +179,10 @@ class LocalTensor : public sim::AnyTensor<LocalTensor<T>, T> {
     uint32_t address = simPlace.address + sim::bytesOf<PrimType>(offset);
     return reinterpret_cast<PrimType*>(sim::kWindows + (sim::Word(simPlace.position) << sim::kWindowBits) + address);
   }
-  sim::LocalPlace simPlace;
+  union {
+    sim::LocalPlace simPlace{};
+    TBuffAddr address_;
+  };
 };
 
 template <typename T>

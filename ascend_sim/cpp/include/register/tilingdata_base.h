@@ -38,12 +38,14 @@
   Type* get_##name() { return name; }
 #define TILING_DATA_FIELD_DEF_STRUCT(Type, name) \
   SIM_REPORT(name, "add_tiling_struct", simName, #Type, #name) alignas(8) Type name{};
-#define END_TILING_DATA_DEF }
+#define END_TILING_DATA_DEF \
+  }                         \
+  ;
 #define REGISTER_TILING_DATA_CLASS(Operator, Name) SIM_REPORT(Operator, "register_tiling_struct", #Operator, #Name)
 
 // One of the vendor's own, which Python reads and fills. `FIELDS(X)` is `X(type, name) X(type, name) ...`.
 #define SIM_TILING(Name, FIELDS)                   \
-  struct Name {                                    \
+  struct alignas(8) Name {                         \
     SIM_TILING_METHODS                             \
     FIELDS(SIM_TILING_FIELD)                       \
     SIM_TILING_FIELDS(Name FIELDS(SIM_COMMA_NAME)) \

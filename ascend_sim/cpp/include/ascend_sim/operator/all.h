@@ -12,3 +12,7 @@
 #include "ascend_sim/operator/definition.h"
 #include "ascend_sim/operator/helpers.h"
 #include "securec.h"
+
+namespace ge {
+using std::map, std::string, std::vector;
+}

@@ -58,6 +58,7 @@ class TensorTable {
     }
   }
   size_t size() const { return tensors_.size(); }
+  size_t parameterCount() const { return parameters_.size(); }
   Tensor* at(size_t index) const { return index < size() ? &tensors_[index] : nullptr; }
   const AnchorInstanceInfo* parameter(size_t index) const {
     return index < parameters_.size() ? &parameters_[index] : nullptr;
@@ -108,6 +109,8 @@ class ExtendedKernelContext {
   size_t GetComputeNodeOutputNum() const { return outputs_.size(); }
 
   const ExtendedKernelContext* GetComputeNodeInfo() const { return this; }
+  size_t GetIrInputsNum() const { return inputs_.parameterCount(); }
+  size_t GetIrOutputsNum() const { return outputs_.parameterCount(); }
   size_t GetInputsNum() const { return inputs_.size(); }
   size_t GetOutputsNum() const { return outputs_.size(); }
   const AnchorInstanceInfo* GetInputInstanceInfo(size_t parameter) const { return inputs_.parameter(parameter); }

@@ -21,6 +21,7 @@ void dropLine(const Arguments&...) {}
 #define OP_LOGE(who, ...) (::sim::dropLine(who), ::DlogRecord(OP, DLOG_ERROR, __VA_ARGS__))
 #define OP_LOGW(who, ...) (::sim::dropLine(who), ::DlogRecord(OP, DLOG_WARN, __VA_ARGS__))
 #define OP_LOGI(who, ...) ::sim::dropLine(who, __VA_ARGS__)
+#define OpLogSub(module, level, who, ...) (::sim::dropLine(who), ::DlogRecord(module, level, __VA_ARGS__))
 #define OP_LOGD OP_LOGI
 #define OP_EVENT OP_LOGI
 #define OP_LOGE_WITHOUT_REPORT OP_LOGE
@@ -49,6 +50,7 @@ void dropLine(const Arguments&...) {}
 #define OP_LOGE_FOR_INVALID_SHAPEDIMS_WITH_REASON OP_LOGE_FOR_INVALID_SHAPEDIM
 #define OP_LOGE_FOR_INVALID_LISTSIZE(...) SIM_LOG_INVALID("length", __VA_ARGS__)
 #define OP_LOGE_FOR_INVALID_TENSORNUM OP_LOGE_FOR_INVALID_LISTSIZE
+#define OP_LOGE_FOR_INVALID_TENSORNUMS_WITH_REASON OP_LOGE_FOR_INVALID_LISTSIZE
 #define OP_LOGE_WITH_INVALID_ATTR_SIZE OP_LOGE_FOR_INVALID_LISTSIZE
 #define OP_LOGE_FOR_INVALID_VALUE(...) SIM_LOG_INVALID("value", __VA_ARGS__)
 #define OP_LOGE_FOR_INVALID_VALUE_WITH_REASON OP_LOGE_FOR_INVALID_VALUE

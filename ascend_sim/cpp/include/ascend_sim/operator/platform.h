@@ -26,7 +26,9 @@ class PlatFormInfos {
   platform_ascendc::PlatformAscendC chip() const { return platform_ascendc::PlatformAscendC(this); }
 };
 
-struct OptionalInfo {};
+struct OptionalInfo {
+  std::string soc_version;
+};
 struct PlatformInfo {
   struct {
     std::string short_soc_version;
@@ -35,7 +37,8 @@ struct PlatformInfo {
 
 struct PlatformInfoManager {
   static PlatformInfoManager Instance() { return {}; }
-  uint32_t GetPlatformInfoWithOutSocVersion(PlatformInfo& info, OptionalInfo&) const {
+  uint32_t GetPlatformInfoWithOutSocVersion(PlatformInfo& info, OptionalInfo& more) const {
+    PlatFormInfos().GetPlatformRes("version", "SoC_version", more.soc_version);
     return !PlatFormInfos().GetPlatformRes("version", "Short_SoC_version", info.str_info.short_soc_version);
   }
 };

@@ -1,0 +1,55 @@
+// Undocumented parts of the vendor's headers that operators call all the same, each as its documented equal.
+#pragma once
+#include "ascend_sim/copies.h"
+#include "ascend_sim/rearranging.h"
+#include "ascend_sim/system.h"
+
+namespace AscendC {
+
+constexpr uint32_t VECTOR_REG_WIDTH = GetVecLen(), F32_INF = 0x7f800000, F32_NEG_INF = 0xff800000;
+
+struct AscendCUtils {
+  static constexpr int32_t GetBitSize(int32_t bytes) { return 8 * bytes; }
+  static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
+  static constexpr int32_t GetC0Count(int32_t elementBytes) { return DEFAULT_C0_SIZE / elementBytes; }
+  template <typename T, bool isSetMask = true, typename... Mask>
+  static void SetMask(Mask... mask) {
+    if (isSetMask) SetVectorMask<T>(mask...);
+  }
+  static void ResetMask() { AscendC::ResetMask(); }
+  static void SetOverflow(uint64_t keepsInf) { SetCtrlSpr<48, 48>(keepsInf == 1); }
+};
+
+template <pipe_t pipe>
+void NotifyEvent(uint16_t flagId) {
+  CrossCoreSetFlag<2, pipe>(flagId);
+}
+template <pipe_t pipe = PIPE_S>
+void WaitEvent(uint16_t flagId) {
+  CrossCoreWaitFlag<2, pipe>(flagId);
+}
+
+template <typename T, typename Params, typename PadParams>
+void DataCopyPadGm2UBImpl(T* dst, const T* src, const Params& params, const PadParams& pad) {
+  sim::record("data_copy_pad", dst, src, params, pad);
+}
+template <typename T, typename Params>
+void DataCopyPadUB2GMImpl(T* dst, const T* src, const Params& params) {
+  sim::record("data_copy_pad", dst, src, params);
+}
+template <typename T>
+void TransDataTo5HDImpl(T* const dstList[], T* const srcList[], const TransDataTo5HDParams& params) {
+  TransDataTo5HD<T>(reinterpret_cast<const uint64_t*>(dstList), reinterpret_cast<const uint64_t*>(srcList), params);
+}
+template <typename T>
+void TransDataTo5HDImpl(const uint64_t dstList[], const uint64_t srcList[], const TransDataTo5HDParams& params) {
+  TransDataTo5HD<T>(dstList, srcList, params);
+}
+
+// It tells the vendor's checker of memory of a tensor. Ours knows them all.
+inline void OOMCheckAddrRange(const void*, uint64_t) {}
+
+}  // namespace AscendC
+
+// It fetches instructions early, which are not timed.
+#define PRELOAD(lines)

@@ -1,0 +1,44 @@
+"""The parts of the headers that are a kernel's own scalar code, and the vendor's undocumented forms."""
+
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import ascend_sim as sim
+from ascend_sim.cpp.compiler import HEADERS
+from ascend_sim.cpp.header_names import other_headers
+
+
+@pytest.fixture(scope="module")
+def kernels():
+    return sim.load_kernels(Path(__file__).parent / "programs/utilities.asc")
+
+
+def test_a_nested_layout_gives_the_offsets_of_fractals(kernels):
+    offsets = np.zeros(32 * 24 + 1, np.uint32)
+    assert not kernels.fractal_offsets[1](offsets).failed
+    expected = np.arange(32 * 24).reshape(3, 32, 8).transpose(1, 0, 2)
+    assert offsets.tolist() == [*expected.flat, 32 * 24]
+
+
+def test_the_limits_of_floats_are_numpys(kernels):
+    arrays = [np.zeros(7, each) for each in (np.float16, ml_dtypes.bfloat16, np.float32)]
+    assert not kernels.limits[1](*arrays).failed
+    for each in arrays:
+        info = ml_dtypes.finfo(each.dtype)
+        expected = info.max, info.min, info.smallest_normal, info.smallest_subnormal, np.inf, -np.inf, np.nan
+        np.testing.assert_array_equal(each.astype(float), list(map(float, expected)))
+
+
+def test_the_undocumented_forms_do_what_the_documented_ones_do(kernels):
+    values = np.arange(16, dtype=np.float32)
+    assert not kernels.undocumented[1](values).findings
+    assert values.tolist() == [0, 2, 4, 6, 8, *range(5, 16)]
+
+
+def test_each_other_name_of_a_header_leads_to_one_and_hides_none():
+    for file in (folder := other_headers()).rglob("*.h"):
+        assert (HEADERS / file.read_text().split('"')[1]).is_file()
+        assert not (HEADERS / file.relative_to(folder)).exists()
