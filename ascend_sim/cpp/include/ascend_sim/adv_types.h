@@ -17,7 +17,7 @@ namespace AscendC::tiling {
   U(inputXSize) U(meanVarSize) U(numberOfTmpBuf) U(meanTmpPos) U(meanTmpSize) U(varianceTmpPos) U(varianceTmpSize)
 #define SIM_ROWS U(bLength) U(sLength) U(hLength) U(originalHLength)
 
-struct SoftMaxTiling {
+struct alignas(8) SoftMaxTiling {
   SIM_TILING_METHODS
   U(srcM) U(srcK) U(srcSize) U(outMaxM) U(outMaxK) U(outMaxSize) U(splitM) U(splitK) U(splitSize) U(reduceM)
   U(reduceK) U(reduceSize) U(rangeM) U(tailM) U(tailSplitSize) U(tailReduceSize)
@@ -26,7 +26,7 @@ struct SoftMaxTiling {
 };
 using LogSoftMaxTiling = SoftMaxTiling;
 
-struct RmsNormTiling {
+struct alignas(8) RmsNormTiling {
   SIM_TILING_METHODS
   SIM_ROWS F(reciprocalOfHLength) U(mainBshLength) U(mainBsLength) U(mainBsLengthAlign) U(loopRound) U(inputTailPos)
   U(tailBshLength) U(tailBsLength)
@@ -34,21 +34,21 @@ struct RmsNormTiling {
              mainBsLength, mainBsLengthAlign, loopRound, inputTailPos, tailBshLength, tailBsLength)
 };
 
-struct LayerNormTiling {
+struct alignas(8) LayerNormTiling {
   SIM_TILING_METHODS
   SIM_ROWS SIM_STATISTICS SIM_ROUNDS SIM_TAILS U(bshCurLength) U(bsCurLength) F(lastDimValueBack)
   SIM_FIELDS(LayerNormTiling, bLength, sLength, hLength, originalHLength, bsCurLength)
 };
 using DeepNormTiling = LayerNormTiling;
 
-struct LayerNormSeparateTiling {
+struct alignas(8) LayerNormSeparateTiling {
   SIM_TILING_METHODS
   U(aLength) U(rLength) U(halfAddRepeatTimes) U(rHeadLength) F(k2Rec) F(k2RRec) U(inputXSize) U(meanVarSize)
   U(numberOfTmpBuf) U(varianceTmpPos) U(varianceTmpSize) SIM_ROUNDS SIM_TAILS U(arCurLength) U(aCurLength)
   F(rValueBack)
 };
 
-struct LayerNormGradTiling {
+struct alignas(8) LayerNormGradTiling {
   SIM_TILING_METHODS
   U(stackBufferSize) SIM_ROWS U(oneCalSize) U(nohCalSize) U(loopNum) U(tailSize) U(nohTailSize) U(tmpTensorBSHPos)
   U(tmpTensorBSHSize) U(pdVarTensorPos) U(pdVarTensorSize) U(pdMeanTensorPos) U(pdMeanTensorSize) U(x1TensorPos)
@@ -57,7 +57,7 @@ struct LayerNormGradTiling {
   SIM_FIELDS(LayerNormTiling, bLength, sLength, hLength, originalHLength)
 };
 
-struct LayerNormGradBetaTiling {
+struct alignas(8) LayerNormGradBetaTiling {
   SIM_TILING_METHODS
   U(stackBufferSize) SIM_ROWS U(bshLength) U(bsLength) U(oneCalSize) U(numberOfTmpBuf) U(loopRound) U(inputTailSize)
   U(inputTailPos) U(bsTailSize) U(bshCurLength) U(bsCurLength) U(gammaTempTensorPos) U(betaTempTensorPos)
@@ -65,14 +65,14 @@ struct LayerNormGradBetaTiling {
   SIM_FIELDS(LayerNormTiling, bLength, sLength, hLength, originalHLength)
 };
 
-struct GroupNormTiling {
+struct alignas(8) GroupNormTiling {
   SIM_TILING_METHODS
   U(n) U(c) U(hw) U(g) U(d) U(hwAlignSize) U(dhwAlignSize) SIM_STATISTICS SIM_ROUNDS SIM_TAILS U(bshCurLength)
   U(bsCurLength) F(factor) SIM_TILING_FIELD(bool, smallShape)
   SIM_FIELDS(GroupNormTiling, n, c, hw, g, hwAlignSize, bsCurLength)
 };
 
-struct BatchNormTiling {
+struct alignas(8) BatchNormTiling {
   SIM_TILING_METHODS
   U(originalBLength) U(meanVarSize) U(meanTmpPos) U(varianceTmpPos) SIM_ROUNDS U(inputTailSize) U(inputTailPos)
   U(meanVarTailSize) U(meanVarTailPos) U(bshCurLength) U(shCurLength) F(firstDimValueBack) U(castHalfRepStride)
@@ -80,28 +80,28 @@ struct BatchNormTiling {
   SIM_FIELDS(BatchNormTiling, originalBLength, meanVarSize, shCurLength)
 };
 
-struct PadTiling {
+struct alignas(8) PadTiling {
   SIM_TILING_METHODS
   U(srcHeight) U(srcWidth) U(srcOriWidth)
   uint32_t unused[23] = {};
   SIM_FIELDS(PadTiling, srcHeight, srcWidth, srcOriWidth)
 };
 
-struct UnPadTiling {
+struct alignas(8) UnPadTiling {
   SIM_TILING_METHODS
   U(srcHeight) U(srcWidth)
   uint32_t unused[6] = {};
   SIM_FIELDS(PadTiling, srcHeight, srcWidth)
 };
 
-struct ConfusionTransposeTiling {
+struct alignas(8) ConfusionTransposeTiling {
   SIM_TILING_METHODS
   U(param0) U(param1) U(param2) U(param3) U(param4) U(param5) U(param6) U(param7)
   uint32_t unused[10] = {};
   SIM_FIELDS(ConfusionTransposeTiling, param0, param1, param2, param3, param4, param5, param6, param7)
 };
 
-struct TopkTiling {
+struct alignas(8) TopkTiling {
   SIM_TILING_METHODS
   SIM_TILING_FIELD(int32_t, tmpLocalSize) SIM_TILING_FIELD(int32_t, allDataSize)
   uint32_t unused[26] = {};

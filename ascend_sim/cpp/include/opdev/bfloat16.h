@@ -1,1 +1,0 @@
-#include "ascend_sim/host_floats.h"

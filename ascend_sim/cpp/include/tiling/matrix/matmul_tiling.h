@@ -1,1 +1,0 @@
-#include "ascend_sim/matmul_tilers.h"
