@@ -131,4 +131,6 @@ faster_gelu_v2 = _gelu_call("faster_gelu_v2", "GELU with a parabola for erf", _f
 sigmoid = unary("sigmoid", "1 / (1 + exp(-src))", Recipe(_sigmoid, 1, widens=False))
 silu = unary("silu", "src * sigmoid(src)", Recipe(partial(_swish, 1), widens=False, in_place=False))
 geglu = binary("geglu", "src0 * gelu(src1)", Recipe(_geglu, in_place=False))
-reglu = binary("reglu", "src0 * max(src1, 0)", Recipe(_reglu, in_place=False, types=(*FLOATS, BFLOAT16)))
+reglu = binary(
+    "reglu", "src0 * max(src1, 0)", Recipe(_reglu, in_place=False, types=(*FLOATS, BFLOAT16), overlap="warning")
+)

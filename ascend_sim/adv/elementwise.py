@@ -7,6 +7,7 @@ from ascend_sim.adv import steps as v
 from ascend_sim.adv.arguments import FLOATS, CallTensors, demand, sequence
 from ascend_sim.adv.scratch import Scratch
 from ascend_sim.hardware.dtypes import FLOAT32, DType
+from ascend_sim.isa.findings import Severity
 from ascend_sim.isa.view import View
 from ascend_sim.lang.recorder import report
 from ascend_sim.lang.tensors import Tensor
@@ -21,6 +22,8 @@ class Recipe(NamedTuple):
     in_place: bool = True
     """The result may be a source."""
     types: Collection[DType] = FLOATS
+    overlap: Severity = "error"
+    """Of a result that is a source though it may not be. A warning where some data come out right all the same."""
 
 
 class Unary(Protocol):
@@ -55,7 +58,11 @@ def apply(
     converts = dtype is not dst.dtype
     clash = not (converts or recipe.in_place) and any(isinstance(x, View) and _overlap(result, x) for x in inputs)
     if clash and not v.has_registers():
-        report("overlap", f"{name} writes dst before it has finished with its source; give it a separate dst")
+        report(
+            "overlap",
+            f"{name} writes dst before it has finished with its source; give it a separate dst",
+            recipe.overlap,
+        )
         clash = False  # so that the numbers are the chip's
     staged = sum(converts or not isinstance(x, View) for x in inputs)
     apart = clash or (converts and not recipe.in_place)

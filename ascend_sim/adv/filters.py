@@ -9,9 +9,10 @@ from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32, INT8, INT16, INT32, UIN
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.isa.view import View
 from ascend_sim.lang.recorder import fault
+from ascend_sim.lang.selection import set_cmp_mask
 from ascend_sim.lang.tensors import Tensor
 
-__all__ = ["MaskShapeInfo", "dropout", "select"]
+__all__ = ["MaskShapeInfo", "dropout", "dropout_bit_mode_init", "select"]
 
 _SIGNED = {UINT8: UINT8, INT8: INT8, UINT16: INT16, INT16: INT16, UINT32: INT32, INT32: INT32}
 """The types of masks, and a type with the same zeros that can be cast to a float."""
@@ -72,3 +73,12 @@ def dropout(
             v.copy(spare[-1], spare[0])
             v.mul(result.part(*tile), x.part(*tile), spare[-1])
     v.mul(result, result, 1 / keep_prob)
+
+
+@sequence
+def dropout_bit_mode_init(temp_buffer: Tensor | None = None) -> None:
+    """Put 0 into the compare mask register, for later `asc.select` calls that take their scalar from there."""
+    zeros = Scratch("dropout_bit_mode_init", temp_buffer).take(1, INT16.c0, INT16)
+    v.fill(zeros, 0)
+    set_cmp_mask(v.tensor_of(zeros))
+    v.barrier()

@@ -10,12 +10,12 @@ from ascend_sim.adv.progression import arange
 from ascend_sim.adv.rows import along_rows
 from ascend_sim.adv.scratch import Scratch
 from ascend_sim.hardware.dtypes import BFLOAT16, FLOAT16, FLOAT32, INT8, INT16, INT32, UINT8, UINT32, DType
-from ascend_sim.hardware.units import Space, round_up
+from ascend_sim.hardware.units import round_up
 from ascend_sim.isa.view import View
 from ascend_sim.lang import sorting
 from ascend_sim.lang.recorder import unsupported
 from ascend_sim.lang.repeats import MOST_REPEATS
-from ascend_sim.lang.tensors import LocalTensor, Tensor
+from ascend_sim.lang.tensors import Tensor
 
 __all__ = ["TopKInfo", "concat", "extract", "sort", "topk"]
 
@@ -30,10 +30,6 @@ class TopKInfo(Struct):
     n: int = 0
 
 
-def _tensor(view: View) -> Tensor:
-    return LocalTensor(view.dtype, Space.UB, view.address, view.rows * view.cols)
-
-
 def _pairs(scratch: Scratch, count: int, dtype: DType) -> View:
     return scratch.take(1, count * _PAIR_BYTES // dtype.sizeof(), dtype)
 
@@ -43,15 +39,15 @@ def _sort(pairs: View, x: View, indices: View, spare: View, descending: bool, wh
     if not descending:
         v.mul(negated := v.reshaped(spare, x.rows, x.cols), x, -1)
         x = negated
-    order = _tensor(indices).reinterpret_cast(UINT32)
-    sorting.sort(_tensor(pairs), _tensor(x), order, _tensor(spare), x.rows * x.cols // _RUN, whole)
+    order = v.tensor_of(indices).reinterpret_cast(UINT32)
+    sorting.sort(v.tensor_of(pairs), v.tensor_of(x), order, v.tensor_of(spare), x.rows * x.cols // _RUN, whole)
     v.barrier()
 
 
 def _unpair(dst: View, pairs: View, run: int, index: bool = False) -> None:
     """The scores or the indices of the first pairs of each run."""
     step = _PAIR_BYTES // dst.dtype.sizeof()
-    start = _tensor(pairs).reinterpret_cast(dst.dtype)[int(index) :]
+    start = v.tensor_of(pairs).reinterpret_cast(dst.dtype)[int(index) :]
     v.pack(dst, start.view(dst.rows, dst.cols, run * step, group=1, group_stride=step))
 
 
@@ -95,7 +91,7 @@ def topk(
         rows > 0 and 0 < cols <= most and cols % _RUN == 0,
         f"inner of topk is {cols:,}; it has to be a multiple of 32, up to {most:,}",
     )
-    demand(0 < k <= info.n <= cols, f"topk is given k = {k:,} and n = {info.n:,}; it needs 1 <= k <= n <= inner")
+    demand(0 < k <= cols, f"k of topk is {k:,}; it has to be 1 to inner, which is {cols:,}")
     x, height = given.matrix("src", src, FLOATS, rows, cols), min(rows, MOST_REPEATS) if small else 1
     values = given.matrix("dst", dst, (src.dtype,), rows, k, k if small else round_up(k, src.dtype.c0))
     places = given.matrix("dst_index", dst_index, (INT32,), rows, k, k if small else round_up(k, INT32.c0))
@@ -104,7 +100,7 @@ def topk(
     spare = stage.take(height, 0 if is_largest else cols, src.dtype) if small else _pairs(stage, cols, src.dtype)
     if src_index is None:
         indices = stage.take(height, cols, INT32)
-        arange(_tensor(indices), 0, 1, cols)
+        arange(v.tensor_of(indices), 0, 1, cols)
         v.copy(v.rows_of(indices, 1, height), v.by_column(indices, height - 1))
     else:
         indices = given.matrix("src_index", src_index, (INT32,), rows if small else 1, cols)
@@ -137,7 +133,7 @@ def sort(
     pairs, spare, data = _pairs(scratch, padded, work), _pairs(scratch, padded, work), v.columns_of(keys, 0, count)
     v.fill(keys, -inf if is_descend else inf)
     v.copy(data, x)
-    arange(_tensor(indices), 0, 1, padded)
+    arange(v.tensor_of(indices), 0, 1, padded)
     if src_index is not None and dst_index is not None:
         own = given.matrix("src_index", src_index, (dst_index.dtype,), 1, count)
         v.copy(v.reshaped(indices, 1, count, own.dtype), own)

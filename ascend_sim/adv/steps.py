@@ -14,6 +14,7 @@ from ascend_sim.lang.recorder import active
 from ascend_sim.lang.repeats import MOST_REPEATS
 from ascend_sim.lang.sequences import by_strides, stride_fits
 from ascend_sim.lang.sync import PipeID, pipe_barrier
+from ascend_sim.lang.tensors import LocalTensor, Tensor
 
 Operand = View | float
 Test = Literal["lt", "gt", "eq", "le", "ge", "ne"]
@@ -28,6 +29,11 @@ def reshaped(view: View, rows: int, cols: int, dtype: DType | None = None, pitch
     """Another matrix at the same address."""
     stride = cols if pitch is None else pitch
     return replace(view, rows=rows, cols=cols, row_stride=stride, group=0, group_stride=0, dtype=dtype or view.dtype)
+
+
+def tensor_of(view: View) -> Tensor:
+    """A flat matrix, as the basic calls take it."""
+    return LocalTensor(view.dtype, view.space, view.address, view.rows * view.cols)
 
 
 def rows_of(view: View, first: int, count: int) -> View:

@@ -119,6 +119,24 @@ def test_integer_powers_and_xor_are_exact():
     assert (y == a ^ b).all()
 
 
+def test_xor_in_place_gives_the_chips_bits_and_a_warning(chip):
+    a, b = np.int16([0b0011] * 16), np.int16([0b0101] * 16)
+    findings = attempt(lambda a, b: adv.xor(a, a, b), a, b).findings
+    expected = (0b0100, [("overlap", "warning")]) if chip == "A2" else (0b0110, [])
+    assert (a[0], [(each.code, each.severity) for each in findings]) == expected
+
+
+def test_a_repeated_call_follows_its_tensors_length():
+    def calls(y, x):
+        for length in (16, 16, 48):
+            x.set_size(length)
+            adv.axpy(y, x, 1.0)
+
+    y = np.zeros(64, np.float32)
+    run(calls, y, np.ones(64, np.float32))
+    assert (y == np.repeat([3, 1, 1, 0], 16)).all()
+
+
 def test_a_count_is_kept_to_and_more_scratch_is_quicker(chip):
     y, x = blank(2048, np.float32), uniform(2048, np.float32)
     sizes = adv.tmp_sizes("tanh", [2000], 4)

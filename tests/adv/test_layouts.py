@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from adv.harness import adv, blank, errors, least, on_both_chips, run, uniform, with_both_floats
+from ascend_sim import asc
 
 pytestmark = on_both_chips
 
@@ -129,3 +130,14 @@ def test_dropout_by_bytes_and_by_bits(mask_cols, dtype):
     call = partial(adv.dropout, keep_prob=0.5, info=adv.MaskShapeInfo(6, 96, mask_cols))
     run(call, y, x, mask, scratch=least("dropout", x))
     assert (y == 2 * x * (mask if mask_cols >= 96 else np.unpackbits(mask, 1, bitorder="little"))[:, :96]).all()
+
+
+def test_bit_mode_init_gives_select_a_zero():
+    x, y, mask = uniform(64, np.float32), blank(64, np.float32), uniform(8, np.uint8, 0, 256)
+
+    def call(y, x, mask):
+        adv.dropout_bit_mode_init()
+        asc.select(y, mask, x, 1, asc.BinaryRepeatParams())
+
+    assert errors(call, y, x, mask) == []
+    assert (y == x * np.unpackbits(mask, bitorder="little")).all()

@@ -6,6 +6,7 @@ import pytest
 
 from adv.harness import adv, assert_close, attempt, blank, least, on_both_chips, run, uniform, with_both_floats
 from ascend_sim import asc
+from ascend_sim.hardware.dtypes import INT4
 
 BF16, POLICY = ml_dtypes.bfloat16, adv.QuantizePolicy
 
@@ -88,3 +89,16 @@ def test_quant_to_a_small_float():
     y, x = blank(64, ml_dtypes.float8_e4m3fn), uniform(64, np.float32)
     run(partial(adv.quant, scale=2, offset=0), y, x)
     assert (y == (2 * x).astype(y.dtype)).all()
+
+
+@on_both_chips
+@pytest.mark.parametrize("dtype", [np.float16, BF16])
+def test_antiquant_of_int4(dtype):
+    x, y = uniform((4, 192), np.int8, -8, 8), blank((4, 192), dtype)
+    offset, scale = sixteenths(192, dtype, 2, 1), sixteenths(192, dtype, 2, 2)
+
+    def call(y, packed, offset, scale):
+        adv.antiquant(y, packed.reinterpret_cast(INT4), offset, scale, 4)
+
+    run(call, y, x[:, ::2] & 15 | x[:, 1::2] << 4, offset, scale)
+    assert_close(y, (x + offset.astype(np.float64)) * scale.astype(np.float64))

@@ -135,3 +135,20 @@ def test_an_empty_tiling_and_unpadded_rows_are_refused():
     x = uniform((4, 12), np.float32)
     assert "fill its tiling" in errors(lambda x: adv.softmax(x, None, None, x, adv.SoftmaxTiling()), x)[0]
     assert "multiple of 8" in errors(lambda x: adv.softmax(x, None, None, x, adv.SoftmaxTiling(4, 12)), x)[0]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_shape_and_scratch_gives_softmax(seed):
+    random = np.random.default_rng(seed)
+    used, dtype = int(random.choice([1, 17, 63, 64, 65, 129, 500, 2049, 4500])), (np.float32, np.float16)[seed % 2]
+    cols = -(-used // 16) * 16
+    rows = int(random.integers(1, min(300, 10_000 // cols) + 1))
+    x = uniform((rows, cols), dtype, -9, 9, seed)
+    expected, shape = softmax(*wide(x[:, :used]), axis=1), adv.SoftMaxShapeInfo(rows, cols, rows, used)
+    x[:, used:] = -9
+
+    def call(x, temp_buffer):
+        adv.softmax(x, None, None, x, adv.SoftMaxTiling(), temp_buffer, shape_info=shape)
+
+    run(call, x, scratch=int(4 * (cols + 80) * random.uniform(1, min(rows, 40))))
+    np.testing.assert_allclose(x[:, :used], expected, 2e-3 if seed % 2 else 1e-5, 1e-7)

@@ -91,6 +91,12 @@ SIM_ADV(DropOut, "dropout", (typename T, bool isInitBitMode = false, uint32_t mo
         (SIM_DST_SRC(T), SIM_OF(uint8_t, mask)), (, float keepProb, const DropOutShapeInfo& info),
         (dst, src, mask, keepProb, info, sharedTmpBuffer, mode))
 
+template <typename T>
+void DropOutBitModeInit(SIM_OF(T, sharedTmpBuffer)) {
+  sim::record("adv_dropout_bit_mode_init", sharedTmpBuffer);
+}
+inline void DropOutBitModeInit() { sim::record("adv_dropout_bit_mode_init"); }
+
 #define SIM_SELECT(Name, ...)                                                               \
   template <typename T, typename U, bool isReuseMask = true>                                \
   void Name(SIM_OF(T, dst), __VA_ARGS__, SIM_OF(U, mask), SIM_OF(uint8_t, sharedTmpBuffer), \

@@ -4,6 +4,18 @@
 
 namespace AscendC {
 
+// The vendor's softmax code has these for itself, and attention kernels borrow them.
+constexpr uint32_t FLOAT_REPEAT_SIZE = 64, HALF_REPEAT_SIZE = 128, FLOAT_NUM_PER_BLK = 8, SCALAR_STACK_DEPTH = 8;
+constexpr uint32_t SOFTMAX_SHAPE_NZ_BASIC_COUNT = 16, F32_NEG_INF = 0xff800000;
+constexpr int32_t HALF_FACTOR = 2;
+constexpr uint8_t SOFTMAX_BASIC_TILE_NUM = 8;
+struct LastAxisShapeND {
+  uint32_t m, k;
+};
+struct ReduceLastND {
+  uint32_t originalSrcM, originalSrcK, srcM, srcK, dstM, dstK;
+};
+
 enum class SoftmaxMode { SOFTMAX_NORMAL, SOFTMAX_OUTPUT_WITHOUT_BRC };
 struct SoftmaxConfig {
   constexpr SoftmaxConfig(bool isCheckTiling, uint32_t oriSrcM = 0, uint32_t oriSrcK = 0, SoftmaxMode mode = {})
