@@ -6,7 +6,7 @@ namespace AscendC {
 
 // The vendor's softmax code has these for itself, and attention kernels borrow them.
 constexpr uint32_t FLOAT_REPEAT_SIZE = 64, HALF_REPEAT_SIZE = 128, FLOAT_NUM_PER_BLK = 8, SCALAR_STACK_DEPTH = 8;
-constexpr uint32_t SOFTMAX_SHAPE_NZ_BASIC_COUNT = 16, F32_NEG_INF = 0xff800000;
+constexpr uint32_t SOFTMAX_SHAPE_NZ_BASIC_COUNT = 16;
 constexpr int32_t HALF_FACTOR = 2;
 constexpr uint8_t SOFTMAX_BASIC_TILE_NUM = 8;
 struct LastAxisShapeND {
