@@ -7,6 +7,7 @@ from ascend_sim.adv.maths import *
 from ascend_sim.adv.norm_gradients import *
 from ascend_sim.adv.norm_rows import *
 from ascend_sim.adv.norms import *
+from ascend_sim.adv.philox import *
 from ascend_sim.adv.progression import *
 from ascend_sim.adv.quantisation import *
 from ascend_sim.adv.reductions import *

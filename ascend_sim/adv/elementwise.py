@@ -1,13 +1,12 @@
 """Applying a recipe to tensors: in rounds, and in float32 where the vendor's call widens its input."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from ascend_sim.adv import steps as v
 from ascend_sim.adv.arguments import FLOATS, CallTensors, demand, sequence
 from ascend_sim.adv.scratch import Scratch
 from ascend_sim.hardware.dtypes import FLOAT32, DType
-from ascend_sim.isa.findings import Severity
 from ascend_sim.isa.view import View
 from ascend_sim.lang.recorder import report
 from ascend_sim.lang.tensors import Tensor
@@ -22,7 +21,7 @@ class Recipe(NamedTuple):
     in_place: bool = True
     """The result may be a source."""
     types: Collection[DType] = FLOATS
-    overlap: Severity = "error"
+    overlap: Literal["error", "warning"] = "error"
     """Of a result that is a source though it may not be. A warning where some data come out right all the same."""
 
 

@@ -11,7 +11,7 @@ from ascend_sim.adv.tmp_sizes import TmpSizes as _TmpSizes
 from ascend_sim.asc.adv import sizing as _sizing
 from ascend_sim.hardware.units import FRACTAL_ROWS as _SIDE
 from ascend_sim.hardware.units import ceil_div as _ceil_div
-from ascend_sim.lang.recorder import unsupported as adv_refuse
+from ascend_sim.lang.recorder import unsupported as _unsupported
 from ascend_sim.lang.tensors import Tensor as _Tensor
 
 globals().update(
@@ -48,7 +48,7 @@ def adv_broadcast_by_tiling(
     dst: _Tensor, src: _Tensor, dst_shape: Sequence[int], src_shape: Sequence[int], src_inner_pad: bool
 ) -> None:
     if src_inner_pad and src_shape[-1] % src.dtype.c0:
-        adv_refuse("Broadcast with srcInnerPad")
+        _unsupported("Broadcast with srcInnerPad")
     _calls.broadcast(dst, src, dst_shape, src_shape)
 
 

@@ -100,11 +100,15 @@ using PhiloxKey = uint32_t[PHILOX_KEY_SIZE];
 using PhiloxCounter = uint32_t[PHILOX_COUNTER_SIZE];
 struct PhiloxRandomParams {
   uint32_t stride, row, column;
+  SIM_FIELDS(PhiloxRandomParams, stride, row, column)
 };
-template <uint16_t Rounds = 7, typename T, typename Extent = PhiloxRandomParams>
-void PhiloxRandom(const LocalTensor<T>&, const PhiloxKey&, const PhiloxCounter&, const Extent&) {
-  sim::record("adv_refuse", "PhiloxRandom");
-}
+#define SIM_PHILOX(Extent)                                                                               \
+  SIM_ADV_PLAIN(PhiloxRandom, "philox_random", (uint16_t Rounds = 7, typename T),                        \
+                (SIM_OF(T, dst), const PhiloxKey& key, const PhiloxCounter& counter), (, Extent extent), \
+                (dst, key, counter, extent, Rounds))
+SIM_PHILOX(uint16_t)
+SIM_PHILOX(const PhiloxRandomParams&)
+#undef SIM_PHILOX
 #endif
 
 }  // namespace AscendC
