@@ -79,6 +79,17 @@ _NAMES = {
         "platform/soc_spec.h",
         "utils/tiling/platform/platform_ascendc.h",
     ],
+    "ascend_sim/matmul.h": [
+        f"{folder}/matmul/{name}.h"
+        for folder in ("lib", "lib/matrix", "adv_api")
+        for name in ("matmul", "matmul_client", "matmul_config", "constant_tiling", "tiling")
+    ],
+    "lib/matmul_intf.h": _named("{}/matmul_intf.h", "adv_api adv_api/matmul lib/matmul"),
+    "ascend_sim/matmul_tilers.h": [
+        f"{folder}/{name}.h"
+        for folder in ("tiling/matmul", "tiling/matrix", "lib/matmul", "adv_api/matmul")
+        for name in ("matmul_tiling", "matmul_tiling_base", "matmul_tilingdata", "bmm_tiling")
+    ],
     "acl/acl.h": _named("acl/acl_{}.h", "base prof rt"),
     "ascend_sim/graph.h": _named("graph/{}.h", "ascend_string ge_error_codes tensor types utils/type_utils"),
     "ascend_sim/operator/template_keys.h": _named("{}/tiling/template_argument.h", "ascendc/host_api utils"),
