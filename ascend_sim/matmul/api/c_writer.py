@@ -13,7 +13,7 @@ from ascend_sim.lang.sync import order
 from ascend_sim.lang.tensors import GlobalTensor, Tensor
 from ascend_sim.matmul.api.client import CubeClient, CubeWork
 from ascend_sim.matmul.api.enums import CubeFormat, MatmulPolicy
-from ascend_sim.matmul.api.restrictions import check_output, check_shared_output
+from ascend_sim.matmul.api.restrictions import check_output, check_shared_output, check_ub_output
 from ascend_sim.matmul.api.settings import MATRICES, MatmulSettings
 from ascend_sim.matmul.drain import Store
 from ascend_sim.matmul.problem import Layout
@@ -48,8 +48,10 @@ class CWriter:
 
     def __init__(self, settings: MatmulSettings, client: CubeClient, tensor: Tensor, en_atomic: int = 0) -> None:
         check_output(settings, client.service.problem, tensor, en_atomic)
-        if client.same_product and tensor.space is Space.UB:
-            check_shared_output(settings)
+        if tensor.space is Space.UB:
+            check_ub_output(settings, client.mix)
+            if client.same_product:
+                check_shared_output(settings)
         self._settings, self._client, self._tensor = settings, client, tensor
         atomic, per_column = _ATOMICS.get(en_atomic), "quant vector" in settings.inputs
         self._store = Store(

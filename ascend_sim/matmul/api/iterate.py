@@ -132,7 +132,7 @@ class TileIterator:
             return packed(settings, [spans[0]._replace(n=spans[0].n // 2)])
         if sequential:
             return packed(settings, spans)
-        whole = CRegion(settings.whole_c_layout(), 0, 0, 0)
+        whole = CRegion(settings.whole_c_layout(tensor.space), 0, 0, 0)
         return [whole.inner(row // 2 if halved else row, col, m, n) for row, col, m, n in spans]
 
     def _all_tiles(self, writer: CWriter, regions: list[CRegion], announced: bool = False) -> CubeWork:

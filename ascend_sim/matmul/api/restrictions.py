@@ -79,7 +79,7 @@ def _position_rules(name: str, kind: MatmulType, has_ub: bool) -> Iterator[str]:
         yield f"{place} cannot be COLUMN_MAJOR; use GM"
     if in_l1 and kind.format == CubeFormat.ND:
         yield f"{place} is read as fractals; declare it NZ"
-    if kind.space is Space.UB and not has_ub:
+    if kind.space is Space.UB and not has_ub and name != "C":
         yield f"{place} needs a vector core; use GM, or leave cube-only mode"
 
 
@@ -182,7 +182,7 @@ def check_declaration(settings: MatmulSettings, mix: bool) -> None:
 
 
 def _product_rules(settings: MatmulSettings, problem: Problem) -> Iterator[str]:
-    types, c = settings.types, problem.c
+    types = settings.types
     yield from _storage_rules(settings, problem.m, problem.a.dtype)
     if len({"A scales" in settings.inputs, "B scales" in settings.inputs, problem.block_scaled}) > 1:
         yield "MX needs fp4 or fp8 data, set_tensor_scale_a and set_tensor_scale_b together"
@@ -195,9 +195,6 @@ def _product_rules(settings: MatmulSettings, problem: Problem) -> Iterator[str]:
             yield f"MX runs on Norm or MDL, not {settings.template}"
         if {types.a.space, types.b.space} != {Space.GM} and ceil_div(problem.k, MX_GROUP) % SCALE_PAIR:
             yield f"MX operands outside GM need their scales in pairs along K = {problem.k}; pad K to a multiple of 64"
-    ragged = types.c.space is Space.UB and not c.group and c.dtype.bytes_of(c.pitch) % BLOCK_BYTES
-    if ragged and (settings.batched or (Space.L0C, Space.UB) in settings.chip.routes):
-        yield f"C at VECIN needs N = {c.pitch} to be a multiple of {c.dtype.c0}, 32 bytes; use ND_ALIGN"
 
 
 def check_product(settings: MatmulSettings, problem: Problem) -> None:
@@ -248,6 +245,15 @@ def check_dtype(name: str, kind: MatmulType, tensor: Tensor) -> None:
     # Packed and 8-bit float data arrive as bytes.
     if tensor.dtype is not kind.dtype and kind.dtype is not HF32 and max(tensor.dtype.bits, kind.dtype.bits) > 8:
         fault("dtype_mismatch", f"{name} is declared {kind.dtype}, and this tensor is {tensor.dtype}")
+
+
+def check_ub_output(settings: MatmulSettings, mix: bool) -> None:
+    c = settings.whole_c_layout(Space.UB)
+    if not (mix or settings.chip.coupled):
+        fault("unsupported", "C at VECIN needs a vector core; write it to GM, or leave cube-only mode")
+    ragged = not c.group and c.dtype.bytes_of(c.pitch) % BLOCK_BYTES
+    if ragged and (settings.batched or (Space.L0C, Space.UB) in settings.chip.routes):
+        fault("unsupported", f"C at VECIN needs N = {c.pitch} to be a multiple of {c.dtype.c0}, 32 bytes; use ND_ALIGN")
 
 
 def check_output(settings: MatmulSettings, built: Problem, tensor: Tensor, en_atomic: int) -> None:

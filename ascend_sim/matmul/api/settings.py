@@ -113,8 +113,9 @@ class MatmulSettings:
     def c_layout(self, m: int, n: int) -> Layout:
         return self.types.c.output_layout(m, n, self.config.is_enable_channel_split)
 
-    def whole_c_layout(self) -> Layout:
-        m, n = (self.org_shape if self.types.c.space is Space.GM and not self.batched else self.shape)[:2]
+    def whole_c_layout(self, space: Space | None) -> Layout:
+        """A C that is declared at VECIN may be written to GM all the same."""
+        m, n = (self.org_shape if space is Space.GM and not self.batched else self.shape)[:2]
         return self.c_layout(m, self.org_shape.kc or n)
 
     def _extent(self, side: int, space: Space | None) -> tuple[int, int]:
@@ -149,7 +150,7 @@ class MatmulSettings:
             *self.shape,
             self._input_layout(0),
             self._input_layout(1),
-            self.whole_c_layout(),
+            self.whole_c_layout(self.types.c.space),
             bias,
             "per_column" if "quant vector" in self.inputs else None if self.quant_word is None else "scalar",
             self._companions(),

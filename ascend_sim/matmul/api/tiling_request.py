@@ -63,7 +63,7 @@ class TilingRequest(Struct, frozen=True):
         m, n, k = (size if size != OPEN else org for size, org in zip(self.shape, self.org_shape or ALL_OPEN))
         if "a" in self.axes and "c" in self.axes:  # one matrix of a batch, even if the shape given is that of them all
             a, c = self.axes["a"], self.axes["c"]
-            one = c.s, c.d, a.s if self.types.a.is_trans and self.batch_in_l1 else a.d
+            one = c.s, c.d, a.s if self.types.a.is_trans and self.batch_in_l1 and k != a.d else a.d
             m, n, k = (most if size == OPEN else min(size, most) for size, most in zip((m, n, k), one))
         return m, n, k
 

@@ -224,3 +224,5 @@ def test_a_batch_is_tiled_by_one_matrix_of_its_layout():
     _, plan, _ = ask((192, 1536, 64), trans=(False, True), dim=2, set_batch_num=[3], **layouts)
     assert (plan.single_core_m, plan.single_core_n, plan.single_core_k, plan.used_core_num) == (32, 256, 64, 1)
     assert (plan.batch_num, plan.b_layout_info_s, plan.c_layout_info_s2) == (3, 256, 256)
+    _, plan, _ = ask((32, 256, 64), trans=(True, False), set_batch_num=[3], **layouts)
+    assert plan.single_core_k == 64  # a kernel need not transpose what its tiling allows it to

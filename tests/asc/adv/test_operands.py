@@ -127,6 +127,23 @@ def test_nz_in_and_out(dtype, split, group):
     np.testing.assert_array_equal(c, to_nz(product(a, b), group).ravel())
 
 
+@pytest.mark.parametrize("mode", ["cube", "one"])
+def test_a_c_declared_at_vecin_has_the_whole_matrix_pitch_in_gm(mode):
+    a, b, c = small(32, 32), small(32, 60), np.zeros((32, 60), np.float32)
+    clean(multiply(tiling(32, 60, 32, single=(32, 20, 32)), a, b, c, "350", mode, c=kind("float32", "VECIN")))
+    np.testing.assert_array_equal(c, product(a, b) * (np.arange(60) < 20))
+
+
+def test_rows_of_c_in_ub_are_whole_blocks_on_350():
+    def body(a):
+        mm = matmul(tiling(32, 20, 32), c=kind("float32", "VECIN"))
+        mm.set_tensor_a(a)
+        mm.set_tensor_b(a)
+        mm.iterate_all(in_ub(asc.float32, 1024))
+
+    assert "N = 20 to be a multiple of 8" in refusal(launch(body, small(32, 32), chip="350", mode="mix"))
+
+
 def test_column_major_on_350():
     a, b, c = small(40, 70), small(70, 50), np.zeros((50, 40), np.float32)
     types = {"a": kind(form="COLUMN_MAJOR"), "b": kind(form="COLUMN_MAJOR"), "c": kind("float32", form="COLUMN_MAJOR")}
@@ -226,7 +243,7 @@ NZ_IN_L1 = {"position": "TSCM", "form": "NZ"}
         ("A2", "cube", {"bias": kind("float32", "TSCM")}, "bias at TSCM; it works on 350"),
         ("350", "cube", {"c": kind("float32", "CO1", "NZ")}, "C at CO1; it works on A2, A3"),
         ("A2", "cube", {"c": kind("float16", "CO1", "NZ")}, "must be NZ float32"),
-        ("A2", "cube", {"c": kind("float32", "VECIN")}, "needs a vector core"),
+        ("A2", "cube", {"a": kind(position="VECOUT")}, "needs a vector core"),
         ("A2", "cube", {"b": kind(form="COLUMN_MAJOR")}, "COLUMN_MAJOR is not on Ascend910B1; use ND (it works on 350"),
         ("350", "mix", {"b": kind(position="VECOUT", form="COLUMN_MAJOR")}, "cannot be COLUMN_MAJOR"),
         ("A2", "cube", {"b": kind(form="VECTOR")}, "B in format VECTOR is not allowed; use ND, NZ"),
@@ -235,7 +252,6 @@ NZ_IN_L1 = {"position": "TSCM", "form": "NZ"}
         ("310B", "mix", {"c": kind("float32", form="ND_ALIGN")}, "ND_ALIGN is not on Ascend310B1; use ND (it works on"),
         ("A2", "cube", {"a": kind(form="NZ")}, "m = 40 is not a multiple of 16; use 48"),
         ("310P", "mix", {}, "ND_310P"),
-        ("350", "mix", {"c": kind("float32", "VECIN")}, "N = 20 to be a multiple of 8"),
         (
             "A2",
             "cube",

@@ -2,6 +2,10 @@
 #pragma once
 #include "ascend_sim/launch.h"
 
+#ifdef __clang__  // the vendor's clang is older, and takes `object.template Call(...)`
+#pragma clang diagnostic ignored "-Wmissing-template-arg-list-after-template-kw"
+#endif
+
 // These say what kind of kernel a function is. They pass through the preprocessor, and the rewrite takes them out.
 #define __global__ __global__
 #define __cube__ __cube__

@@ -5,6 +5,27 @@
 
 namespace AscendC {
 
+// The type of L0C for an input of type T.
+template <typename T>
+struct GetMmDstType {
+  using Type = std::conditional_t<std::is_integral_v<T> || std::is_same_v<T, int4b_t>, int32_t, float>;
+};
+template <typename T>
+using GetDstType = GetMmDstType<T>;
+
+template <typename T>
+constexpr T CeilT(T value, T step) {
+  return (value + step - 1) / step;
+}
+template <typename T>
+constexpr T Ceil(T value, T step) {
+  return CeilT(value, step);
+}
+template <typename T>
+constexpr T CeilAlign(T value, T step) {
+  return CeilT(value, step) * step;
+}
+
 struct DataCopyOutParams {
   uint8_t quantMode = 0;
   uint16_t cBurstNum = 0, burstLen = 0, srcStride = 0;
