@@ -65,7 +65,7 @@ def _check(program: Program, chip: Chip, listings: list[Listing], hot: HotAccess
     steps = {stream: hot.steps(index, listings[index]) for stream, index in chosen.items()}
     checker = Checker(part, chip)
     hang = checker.walk(Skipper(part, checker, listed, steps).runs)
-    if alike and (hang or checker.twins.firsts):
+    if alike and (hang or checker.twins.histories):
         return _check(program, chip, listings, hot, {})  # a hang names all its cores, and twins go by every address
     for stream, listing in listed.items():
         pieces = [piece for piece, _ in listing]

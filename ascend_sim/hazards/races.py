@@ -182,7 +182,7 @@ class Races:
         for each in unordered:
             other = each.access.lane.stream
             plain = each.writes and other is not lane.stream and not _atomic(each.access)
-            (equal if plain and self._twins.are(lane.stream, other) else rest).append(each)
+            (equal if plain and self._twins.agree(each.access, later.access) else rest).append(each)
 
         def explain() -> tuple[Where, str]:
             earlier, here = max(equal, key=lambda each: each.nearness(lane)), site(lane, later.access.tick)

@@ -1,54 +1,81 @@
-"""Cores that do the same work on the same global addresses. They store equal bytes, whatever the data."""
+"""Cores that have done the same work on the same global addresses. They store equal bytes, whatever the data."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterator
 from functools import cached_property
-from itertools import starmap, zip_longest
-from operator import eq
+from sys import maxsize
 
-from ascend_sim.hardware.units import CoreKind
+from ascend_sim.hardware.units import CoreKind, Pipe
 from ascend_sim.hazards.operands import global_views
 from ascend_sim.hazards.pieces import local_form
+from ascend_sim.hazards.regions import Access
 from ascend_sim.isa.instructions import Instruction, ScalarWork, accesses
 from ascend_sim.isa.program import CoreStream, Program, straight_runs
 from ascend_sim.isa.view import OWN_CORE
 
 
-def _work(stream: CoreStream) -> Iterator[Hashable]:
-    """What decides the values that it stores."""
+def _work(stream: CoreStream) -> Iterator[tuple[Pipe, int, Hashable]]:
+    """Each instruction that touches data: its pipe, its tick, and all that decides the values that it writes."""
+    ticks: Counter[Pipe] = Counter()
     for run, bases in straight_runs(stream.nodes):
         for each in run:
+            ticks[each.pipe] += 1
             if any(accesses(each)):
                 addresses = [bases[view.base] + view.offset for view in global_views(each) or ()]
-                yield local_form(each), *addresses, each.data if type(each) is ScalarWork and each.writes else b""
+                data = each.data if type(each) is ScalarWork and each.writes else b""
+                yield each.pipe, ticks[each.pipe], (local_form(each), data, *addresses)
 
 
 def _writes_elsewhere(instruction: Instruction) -> bool:
     return any(view.owner != OWN_CORE for view in accesses(instruction)[1])
 
 
+class _History:
+    """A stream's work, read only as far as it is needed."""
+
+    def __init__(self, stream: CoreStream, numbers: dict[Hashable, int]) -> None:
+        self._rest, self._numbers = _work(stream), numbers
+        self.stages: list[int] = []
+        """For each instruction, a number that is equal on cores that have done the same up to it."""
+        self.places: dict[tuple[Pipe, int], int] = {}
+
+    def stage(self, place: int) -> int | None:
+        """`place` is at most the first that has not been read."""
+        if place == len(self.stages) and (step := next(self._rest, None)):
+            pipe, tick, work = step
+            self.places[pipe, tick] = place
+            self.stages.append(self._numbers.setdefault((*self.stages[-1:], work), len(self._numbers)))
+        return self.stages[place] if place < len(self.stages) else None
+
+    def place_of(self, access: Access) -> int:
+        return self.places.get((access.lane.pipe, access.tick), maxsize)
+
+
 class Twins:
     def __init__(self, program: Program) -> None:
         self._program = program
-        self.firsts: dict[CoreStream, CoreStream] = {}
-        """For each stream that has been asked about, the first such that does the same."""
+        self._numbers: dict[Hashable, int] = {}
+        self.histories: dict[CoreStream, _History] = {}
 
-    def are(self, one: CoreStream, other: CoreStream) -> bool:
-        return one.core.kind is other.core.kind and self._first(one) is self._first(other)
+    def agree(self, first: Access, second: Access) -> bool:
+        """Whether two cores of one kind do the same as far as the later of these stores."""
+        kind = first.lane.stream.core.kind
+        if second.lane.stream.core.kind is not kind or self._feeders - {kind}:
+            return False
+        one, other = self._history(first.lane.stream), self._history(second.lane.stream)
+        while True:
+            last = max(one.place_of(first), other.place_of(second))
+            place = min(last, len(one.stages), len(other.stages))
+            if (stage := one.stage(place)) is None or stage != other.stage(place):
+                return False
+            if place == max(one.place_of(first), other.place_of(second)):
+                return True
 
-    def _first(self, stream: CoreStream) -> CoreStream:
-        if stream not in self.firsts:
-            rivals = (
-                [] if self._is_fed(stream) else [each for each in set(self.firsts.values()) if not self._is_fed(each)]
-            )
-            same = (each for each in rivals if all(starmap(eq, zip_longest(_work(each), _work(stream)))))
-            self.firsts[stream] = next(same, stream)
-        return self.firsts[stream]
-
-    def _is_fed(self, stream: CoreStream) -> bool:
-        """Whether another kind of core may write into its buffers."""
-        return bool(self._feeders - {stream.core.kind})
+    def _history(self, stream: CoreStream) -> _History:
+        return self.histories.get(stream) or self.histories.setdefault(stream, _History(stream, self._numbers))
 
     @cached_property
     def _feeders(self) -> set[CoreKind]:
+        """The kinds of core that write into another kind's buffers, which that kind's own work does not show."""
         streams = self._program.streams
         return {one.core.kind for one in streams if any(_writes_elsewhere(each) for each, _ in Program([one]).census())}

@@ -53,6 +53,19 @@ def test_copies_on_one_pipe_need_a_barrier_only_where_their_bytes_meet():
 
 
 @cube_kernel
+def loads_twice(x, second_start):
+    asc.data_copy(staged := local(asc.float16, Pos.A1), tensor(x), 512)
+    order(Event.MTE2_MTE1)
+    fractals(local(asc.float16, Pos.A2), staged, 1)
+    fractals(local(asc.float16, Pos.A2), staged, 1, second_start)
+
+
+def test_a_load_into_l0_may_be_repeated_with_no_barrier():
+    assert codes(run(loads_twice, integers(512), 0)) == []
+    assert codes(run(loads_twice, integers(512), 1)) == ["race"]
+
+
+@cube_kernel
 def two_mmads(x, n, barrier):
     a2, b2, total = local(asc.float16, Pos.A2), local(asc.float16, Pos.B2), local(asc.float32, Pos.CO1)
     staged = local(asc.float16, Pos.A1)
@@ -106,6 +119,21 @@ def test_stores_race_unless_they_are_equal_whatever_the_data(numerics):
     assert codes(run(all_store_to_the_start, ones, floats(), 64, blocks=4, numerics=numerics)) == ["race"]
     (wasted,) = run(all_store_to_the_start, ones, floats(), 0, blocks=4, numerics=numerics).findings
     assert (wasted.code, wasted.severity) == ("wasted_work", "warning")
+
+
+@asc.jit(kernel_type="MIX_AIV_1_0")
+def all_clear_then_part(out, again):
+    buffer, block = local(asc.float32, Pos.VECOUT), asc.get_block_idx()
+    for value, at in ((0, 0), (block, 0 if again else 64 * block)):
+        asc.duplicate(buffer, value, 64)
+        order(Event.V_MTE3)
+        asc.data_copy(tensor(out + at), buffer, 64)
+        asc.sync_all()
+
+
+def test_cores_are_twins_only_until_they_part():
+    assert codes(run(all_clear_then_part, floats(), False, blocks=4)) == ["wasted_work"]
+    assert codes(run(all_clear_then_part, floats(), True, blocks=4)) == ["wasted_work", "race"]
 
 
 @mixed_kernel
