@@ -119,6 +119,8 @@ void settleAccess() {
 
 }  // namespace sim
 
+sim::Word* ascend_sim_direct_reads() { return &sim::readsSinceTransfer; }
+
 bool ascend_sim_in_kernel() { return sim::inKernel(); }
 
 void ascend_sim_element(const void* pointer, const char* type) {

@@ -2,6 +2,18 @@
 #pragma once
 #include "ascend_sim/sync.h"
 
+namespace sim {
+
+// Cleaning and reading again is how a kernel polls, so it counts as many reads.
+template <typename... Arguments>
+SIM_INLINE void cleanCache(const Arguments&... arguments) {
+  Word reads = *ascend_sim_direct_reads();
+  record("data_cache_clean_and_invalid", arguments...);
+  *ascend_sim_direct_reads() = reads ? reads + 1024 : 0;
+}
+
+}  // namespace sim
+
 namespace AscendC {
 
 using SimGlobalCounts = const GlobalTensor<int32_t>&;
@@ -69,14 +81,14 @@ template <typename T, CacheLine entireType, DcciDst dcciDst = DcciDst::CACHELINE
 void DataCacheCleanAndInvalid(const GlobalTensor<T>& dst) {
   // The whole cache is often cleaned through a tensor that points nowhere.
   if constexpr (entireType == CacheLine::ENTIRE_DATA_CACHE) {
-    sim::record("data_cache_clean_and_invalid", entireType, dcciDst);
+    sim::cleanCache(entireType, dcciDst);
   } else {
-    sim::record("data_cache_clean_and_invalid", dst, entireType, dcciDst);
+    sim::cleanCache(dst, entireType, dcciDst);
   }
 }
 template <typename T, CacheLine entireType, DcciDst dcciDst>
 void DataCacheCleanAndInvalid(const LocalTensor<T>& dst) {
-  sim::record("data_cache_clean_and_invalid", dst, entireType, dcciDst);
+  sim::cleanCache(dst, entireType, dcciDst);
 }
 template <typename T>
 void DataCachePreload(const GlobalTensor<uint64_t>& src, T cacheOffset) {
@@ -122,7 +134,7 @@ enum mem_dsb_t { DSB_ALL, DSB_DDR, DSB_UB, DSB_SEQ };
 
 inline void dcci(const volatile void* address, uint64_t entire, uint64_t dst = CACHELINE_OUT) {
   auto* line = entire ? nullptr : static_cast<uint8_t*>(const_cast<void*>(address));
-  sim::record("data_cache_clean_and_invalid", line, AscendC::CacheLine(entire), AscendC::DcciDst(dst));
+  sim::cleanCache(line, AscendC::CacheLine(entire), AscendC::DcciDst(dst));
 }
 inline void dsb(mem_dsb_t memory) { sim::record("data_sync_barrier", AscendC::MemDsbT(memory)); }
 inline void dc_preload(const volatile void*, int64_t offset) { sim::record("data_cache_preload", nullptr, offset); }

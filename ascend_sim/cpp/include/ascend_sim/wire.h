@@ -61,6 +61,8 @@ SIM_RUNTIME int64_t block_idx;
 SIM_RUNTIME int64_t block_num;
 
 SIM_RUNTIME bool ascend_sim_in_kernel();
+// Counts reads that Python was not asked for. A call on global memory clears it, and a high count is taken for polling.
+SIM_RUNTIME sim::Word* ascend_sim_direct_reads();
 // Call it before filling the row.
 SIM_RUNTIME void ascend_sim_begin();
 // Makes the call that the first `length` words of the row spell, and returns the words of the answer.
