@@ -52,9 +52,11 @@ def _atomic(access: Access) -> Atomic | None:
 
 
 def is_poll(program: Program, earlier: RaceSide, later: RaceSide) -> bool:
-    """Cores that signal through memory meet there by design."""
+    """Cores that signal through memory, or that all clear it, meet there by design."""
     polls = [side for side in (earlier, later) if side.access.instruction.where in program.polls]
     meet = len(polls) == 2 or any(not side.writes or type(side.access.instruction) is Move for side in polls)
+    line = earlier.access.instruction.where
+    meet |= line in program.clears and line == later.access.instruction.where and earlier.writes and later.writes
     return meet and earlier.access.lane.stream is not later.access.lane.stream
 
 
@@ -157,7 +159,7 @@ class Races:
 
     def _report(self, unordered: list[RaceSide], later: RaceSide) -> bool:
         lane, memory = later.access.lane, later.region.memory
-        if self._program.polls and not memory.holder:
+        if (self._program.polls or self._program.clears) and not memory.holder:
             unordered = [each for each in unordered if not is_poll(self._program, each, later)]
             if later.writes and (memory.name, later.region.start) in self._barriers:
                 unordered = [each for each in unordered if not each.writes or each.access.lane.stream is lane.stream]

@@ -160,6 +160,8 @@ class Program:
     """The lines at which cores poll global memory, or signal through it. What they do there races by design."""
     blank: frozenset[int] = frozenset()
     """The addresses of the tensors that neither the host nor an earlier launch has written any part of."""
+    clears: frozenset[Where] = frozenset()
+    """The lines at which a library call stores nothing but zeros. Cores may all clear the same bytes there."""
     granted: frozenset[Flag] = frozenset()
     """The event ids that the kernel has asked its TPipe for. On the chip those keep clear of the queues' ids."""
 

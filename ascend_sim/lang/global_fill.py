@@ -2,10 +2,11 @@
 
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
 from ascend_sim.hardware.units import Pipe
+from ascend_sim.isa.location import Where
 from ascend_sim.lang.matrices import move
 from ascend_sim.lang.memory_sync import on_vector_cores
 from ascend_sim.lang.queues import pop_stack_buffer
-from ascend_sim.lang.recorder import fault
+from ascend_sim.lang.recorder import active, fault, where
 from ascend_sim.lang.repeats import MOST_REPEATS
 from ascend_sim.lang.sync import PipeID, order, pipe_barrier
 from ascend_sim.lang.tensors import Tensor
@@ -14,10 +15,18 @@ from ascend_sim.lang.vector import duplicate
 __all__ = ["init_global_memory", "init_output"]
 
 
+class _OtherValues(set[Where]):
+    """The lines of a launch that fill with anything but 0."""
+
+
 def _fill(dst: Tensor, size: int, value: float, most_bytes: int) -> None:
     free = pop_stack_buffer(dst.dtype)
     if not (piece := min(free.size_bytes, most_bytes) * 8 // dst.dtype.bits):
         fault("overflow", "no UB is left to fill global memory from; make this call before init_buffer takes it all")
+    launch, line = active().launch, where()
+    if value:
+        launch.state(_OtherValues).add(line)
+    launch.program.clears = (launch.program.clears | {line}) - launch.state(_OtherValues)
     duplicate(free, value, piece)
     order(Pipe.VECTOR, Pipe.MTE3)
     for start in range(0, size, piece):

@@ -437,6 +437,22 @@ class TBufPool(TPipe):
         self.position = pos
         self.start = self.size_bytes = self._used = 0
         self._queues: list[TQue] = []
+        self._placing: list[int] = []
+
+    def first_address(self) -> int:
+        """Where the pool starts in its buffer."""
+        return self.start
+
+    def place_buffer(self, target: TQue | TBuf, count: int, address: int, size_bytes: int) -> None:
+        """One of the `count` buffers of `target`, at an address that the kernel has chosen."""
+        if not 0 <= (offset := address - self.start) <= self.size_bytes - size_bytes:
+            fault(
+                "overflow", f"this takes bytes {offset:,} to {offset + size_bytes:,} of a pool of {self.size_bytes:,}"
+            )
+        self._placing.append(address)
+        if len(self._placing) == count:
+            self.place(target, self._placing, size_bytes)
+            self._placing = []
 
     def _take(self, space: Space, holder: str, count: int, size_bytes: int) -> tuple[list[int], Finding | None]:
         size, first = round_up(size_bytes, BLOCK_BYTES), self.start + self._used

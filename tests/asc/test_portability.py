@@ -4,6 +4,7 @@ import pytest
 
 from ascend_sim import asc
 from ascend_sim.asc.binding import bound_as_asc
+from ascend_sim.asc.missing import NAMES
 from ascend_sim.asc.pyasc_names import PYASC_NAMES
 from lang.harness import codes, run
 
@@ -43,8 +44,9 @@ def test_what_pyasc_refuses_is_a_warning(tmp_path, line, named):
     assert found == [("not_pyasc", "warning", 5, True)] * bool(named)
 
 
-def test_every_name_of_pyascs_is_there():
+def test_every_name_of_pyascs_is_there_and_few_are_refused():
     assert [name for name in PYASC_NAMES if not hasattr(asc, name)] == []
+    assert len(NAMES) <= 25
 
 
 def test_names_that_pyascs_own_tests_use():

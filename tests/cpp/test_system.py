@@ -52,3 +52,9 @@ def test_the_950s_atomics_and_mutexes():
     with asc.simulate("950"):
         assert sim.load_kernels(SOURCE).count[3](words, rows).findings == []
     assert (list(words), sorted(rows[:, 0])) == ([6, 3], [0, 2, 4])
+
+
+def test_a_pool_of_the_kernels_own_places_its_buffers(kernels):
+    assert kernels.own_pool[1](addresses := np.zeros(2, np.int32), 64).findings == []
+    assert list(addresses) == [1024 + 32, 1024 + 128]
+    assert [each.code for each in kernels.own_pool[1](addresses, 256).findings] == ["overflow"]

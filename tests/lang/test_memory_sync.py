@@ -129,6 +129,17 @@ def test_filling_global_memory_stops_at_the_last_element(fill):
     assert (out[1:40_002] == 2.5).all() and np.count_nonzero(out) == 40_001
 
 
+def test_every_core_may_clear_an_output_but_none_may_use_it_before_a_barrier():
+    def kernel(out, step, reads):
+        asc.init_output(out, 64 - asc.get_block_idx(), asc.get_block_idx() * step)
+        drain()
+        if reads:
+            asc.data_copy(ub(0, 64), out, 64)
+
+    found = [set(codes(kernel, zeros(64), *each, blocks=3)) for each in ((0, 0), (1, 0), (0, 1))]
+    assert found == [set(), {"race"}, {"race"}]
+
+
 def test_scalar_atomics_deal_each_ticket_once():
     def kernel(words, tickets):
         tickets += [asc.atomic_add(words, 1) for _ in range(3)]

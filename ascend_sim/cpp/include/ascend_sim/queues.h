@@ -17,6 +17,17 @@ constexpr TQueConfig GetTQueConfig(bool nd2nz, bool nz2nd, bool scmBlockGroup, u
   return {nd2nz, nz2nd, scmBlockGroup, bufferLen, bufferNumber, consumerSize, {}, enableStaticEvtId, enableLoopQueue};
 }
 
+using TBufHandle = uint8_t*;
+
+// How a pool of the user's own hands a queue or a TBuf its buffers, one by one.
+#define SIM_PLACED_BY_HAND                                                                    \
+  void InitStartBufHandle(TBufHandle, uint8_t num, uint32_t) { simMake(), simBuffers = num; } \
+  template <typename Pool>                                                                    \
+  void InitBufHandle(Pool* pool, uint32_t, TBufHandle, uint32_t address, uint32_t len) {      \
+    sim::record(".place_buffer", pool->simPool, this->simQueue, simBuffers, address, len);    \
+  }                                                                                           \
+  uint8_t simBuffers = 0;
+
 template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
 class TQueBind {
  public:
@@ -60,6 +71,7 @@ class TQueBind {
   bool HasIdleBuffer() { return sim::askOnce<bool>(".has_idle_buffer", simQueue); }
   int32_t GetTensorCountInQue() { return sim::askOnce<int32_t>(".get_tensor_count_in_que", simQueue); }
 
+  SIM_PLACED_BY_HAND
   void simMake() { simQueue.make("TQueBind", src, dst, depth); }
   sim::Object simQueue;
 };
@@ -67,6 +79,7 @@ class TQueBind {
 template <TPosition pos, int32_t depth, auto mask = 0>
 class TQue : public TQueBind<pos, pos, depth, mask> {
  public:
+  SIM_PLACED_BY_HAND
   void simMake() { this->simQueue.make("TQue", pos, depth); }
 };
 
@@ -105,6 +118,7 @@ class TBuf {
   template <typename T>
   void FreeTensor(const LocalTensor<T>&) {}
 
+  SIM_PLACED_BY_HAND
   void simMake() { simQueue.make("TBuf", pos); }
   sim::Object simQueue;
 };
@@ -145,6 +159,22 @@ class TBufPool : public sim::Pool {
  public:
   void simMake() { simPool.make("TBufPool", pos, bufIDSize); }
 };
+
+// Makes a class a pool whose own InitBuffer places the buffers.
+#define EXTERN_IMPL_BUFPOOL(Name, position, mostBuffers)                                    \
+ public:                                                                                    \
+  static constexpr AscendC::TPosition poolPos = position;                                   \
+  void Init() { simUsed = simCount = 0; }                                                   \
+  void Reset() { Init(), sim::record(".reset", simPool); }                                  \
+  uint32_t GetCurAddr() { return sim::ask<uint32_t>(".first_address", simPool) + simUsed; } \
+  void SetCurAddr(uint32_t address) { simUsed += address - GetCurAddr(); }                  \
+  uint8_t GetCurBufSize() { return simCount; }                                              \
+  void SetCurBufSize(uint8_t count) { simCount = count; }                                   \
+  AscendC::TBufHandle GetBufHandle(uint8_t index) { return simHandles + index; }            \
+  void simMake() { Init(), simPool.make("TBufPool", poolPos, mostBuffers); }                \
+  sim::Object simPool;                                                                      \
+  uint32_t simUsed = 0;                                                                     \
+  uint8_t simCount = 0, simHandles[mostBuffers]
 
 // Every TPipe stands for the block's one pipe, which is its first object.
 class TPipe : public sim::Pool {
