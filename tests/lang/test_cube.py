@@ -6,7 +6,7 @@ import pytest
 
 from ascend_sim import asc
 from ascend_sim.hardware.units import Pipe
-from lang.harness import POS, codes, drain, noise, nz, run, zz
+from lang.harness import POS, attempt, codes, drain, noise, nz, run, zz
 
 M, N, K = 32, 64, 96
 A, B = noise((M, K), np.float32), noise((K, N), np.float32, 1)
@@ -316,6 +316,16 @@ def test_data_copy_out_of_l0c_takes_its_words_and_matrices_from_registers(chip, 
     words = np.uint64(scales.view(np.uint32)) | np.uint64(1 << 46)
     out = product(store=store, out=np.zeros((2, M, 32), np.int8), extra=words, chip=chip)
     assert np.array_equal(out, np.rint(np.stack(np.hsplit(C, 2)) * scales))
+
+
+def test_quant_words_that_are_used_with_no_barrier_get_a_warning():
+    def store(dst, c, words):
+        asc.data_copy(table := asc.LocalTensor(asc.uint64, POS.C2PIPE2GM, 0, N), words, N)
+        asc.set_fix_pipe_config(table)
+        asc.data_copy(dst, c, BY_COLUMN)
+
+    result = product(store=store, out=np.zeros((M, N), np.int8), extra=np.ones(N, np.uint64), launch=attempt)
+    assert [(each.code, each.severity) for each in result.findings] == [("race", "warning")]
 
 
 def test_950_takes_every_second_row_into_columns():
