@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from functools import cached_property
+from itertools import zip_longest
 from sys import maxsize
 
-from ascend_sim.hardware.units import CoreKind, Pipe
+from ascend_sim.hardware.units import Pipe
 from ascend_sim.hazards.operands import global_views
 from ascend_sim.hazards.pieces import local_form
 from ascend_sim.hazards.regions import Access
-from ascend_sim.isa.instructions import Instruction, ScalarWork, accesses
+from ascend_sim.isa.instructions import ScalarWork, accesses
 from ascend_sim.isa.program import CoreStream, Program, straight_runs
 from ascend_sim.isa.view import OWN_CORE
 
@@ -24,10 +25,6 @@ def _work(stream: CoreStream) -> Iterator[tuple[Pipe, int, Hashable]]:
                 addresses = [bases[view.base] + view.offset for view in global_views(each) or ()]
                 data = each.data if type(each) is ScalarWork and each.writes else b""
                 yield each.pipe, ticks[each.pipe], (local_form(each), data, *addresses)
-
-
-def _writes_elsewhere(instruction: Instruction) -> bool:
-    return any(view.owner != OWN_CORE for view in accesses(instruction)[1])
 
 
 class _History:
@@ -47,6 +44,11 @@ class _History:
             self.stages.append(self._numbers.setdefault((*self.stages[-1:], work), len(self._numbers)))
         return self.stages[place] if place < len(self.stages) else None
 
+    def last_stage(self) -> int:
+        while self.stage(len(self.stages)) is not None:
+            pass
+        return self.stages[-1]
+
     def place_of(self, access: Access) -> int:
         return self.places.get((access.lane.pipe, access.tick), maxsize)
 
@@ -58,11 +60,14 @@ class Twins:
         self.histories: dict[CoreStream, _History] = {}
 
     def agree(self, first: Access, second: Access) -> bool:
-        """Whether two cores of one kind do the same as far as the later of these stores."""
-        kind = first.lane.stream.core.kind
-        if second.lane.stream.core.kind is not kind or self._feeders - {kind}:
-            return False
-        one, other = self._history(first.lane.stream), self._history(second.lane.stream)
+        """Whether two cores do the same as far as the later of these stores, and others give them the same."""
+        streams = first.lane.stream, second.lane.stream
+        for feeders in zip_longest(*(self._feeders.get(each, ()) for each in streams)):
+            if any(each is None or each in self._feeders for each in feeders):
+                return False
+            if len({self._history(each).last_stage() for each in feeders}) > 1:
+                return False
+        one, other = map(self._history, streams)
         while True:
             last = max(one.place_of(first), other.place_of(second))
             place = min(last, len(one.stages), len(other.stages))
@@ -75,7 +80,11 @@ class Twins:
         return self.histories.get(stream) or self.histories.setdefault(stream, _History(stream, self._numbers))
 
     @cached_property
-    def _feeders(self) -> set[CoreKind]:
-        """The kinds of core that write into another kind's buffers, which that kind's own work does not show."""
-        streams = self._program.streams
-        return {one.core.kind for one in streams if any(_writes_elsewhere(each) for each, _ in Program([one]).census())}
+    def _feeders(self) -> dict[CoreStream, list[CoreStream]]:
+        """For each stream whose buffers others write, which its own work does not show, those others."""
+        found: dict[CoreStream, list[CoreStream]] = {}
+        for stream in self._program.streams:
+            owners = {view.owner for each, _ in Program([stream]).census() for view in accesses(each)[1]}
+            for owner in owners - {OWN_CORE}:
+                found.setdefault(self._program.holder(stream, owner), []).append(stream)
+        return found

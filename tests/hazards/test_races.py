@@ -150,6 +150,30 @@ def test_so_do_two_vector_cores_copies_into_l1():
     assert codes(run(both_fill_l1, floats(), 0, chip="950")) == ["wasted_work"]
 
 
+@mixed_kernel
+def is_given_its_operand(x, out, step):
+    staged, a2, b2 = (local(asc.float16, each) for each in (Pos.A1, Pos.A2, Pos.B2))
+    if asc.ascend_is_aiv():
+        if asc.get_sub_block_idx() == 0:
+            asc.data_copy(buffer := local(asc.float16, Pos.VECIN), tensor(x + step * asc.get_block_idx()), 256)
+            order(Event.MTE2_MTE3)
+            asc.data_copy(staged, buffer, 256)
+        asc.cross_core_set_flag(0, 2, PipeID.PIPE_MTE3)
+        return
+    asc.cross_core_wait_flag(0, 2)
+    fractals(a2, staged, 1)
+    fractals(b2, staged, 1)
+    order(Event.MTE1_M)
+    mmad(total := local(asc.float32, Pos.CO1), a2, b2, 16, 16, 16)
+    order(Event.M_FIX)
+    store(tensor(out), total, 16, 16)
+
+
+@pytest.mark.parametrize(("step", "code"), [(0, "wasted_work"), (16, "race")])
+def test_cube_cores_are_twins_only_if_those_that_fill_their_l1_are(step, code):
+    assert codes(run(is_given_its_operand, integers(512), floats(), step, blocks=2, chip="950")) == [code]
+
+
 def test_atomic_stores_do_not_race_with_each_other():
     out = np.zeros(64, np.float32)
     assert codes(run(stores, out, 0, 1.0, True, blocks=4)) == []
