@@ -225,7 +225,8 @@ def _buffer_rules(service: MatmulService, problem: Problem) -> Iterator[str]:
     if problem.k > built.k:
         yield f"K = {problem.k} is above the {built.k} that L1 was laid out for; raise single_core_k"
     if problem.bias and problem.bias is not built.bias:
-        yield f"no room was kept for a {problem.bias} bias; call the tiler's enable_bias(True), or set is_bias"
+        way_out = "call the tiler's enable_bias(True), or set is_bias and leave room in L1"
+        yield f"no room was kept for a {problem.bias} bias; {way_out}"
     if any(service.staged) and (problem.m > built.m or problem.n > built.n):
         yield f"{problem.m} x {problem.n} is above the {built.m} x {built.n} that L1 was laid out for"
     yield from (each.message for each in tail_violations(problem, tiling))

@@ -18,7 +18,7 @@ from ascend_sim.matmul.api.staging import goes_straight_to_l1
 from ascend_sim.matmul.cube_tiling import TCubeTiling, read_schedule
 from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.resolve import resolve
-from ascend_sim.matmul.rules import Violation
+from ascend_sim.matmul.rules import IllegalSchedule, Violation
 from ascend_sim.matmul.schedule import Tiling
 
 
@@ -73,7 +73,13 @@ def _lay_out(settings: MatmulSettings, client: CubeClient, first: Problem, batch
         if batch_bytes or staged_bytes[side]:
             layouts[side] = layouts[side].placed_in_l1(outer, k)
     problem = replace(first, m=m, n=n, k=k, a=layouts[0], b=layouts[1], bias=bias)
-    tiling = _resolve(settings, problem, known)
+    try:
+        tiling = _resolve(settings, problem, known)
+    except IllegalSchedule:
+        if first.bias or not bias:
+            raise
+        # On the chip, room for a bias may lie past the end of L1 for as long as none is set.
+        tiling = _resolve(settings, problem := replace(problem, bias=None), known)
     if (needed := budget.ub_bytes(problem, tiling, chip)) and not settings.local_workspace:
         message = f"Matmul on {chip.soc} works through {needed:,} B of UB; give it that with set_local_workspace"
         report("missing_workspace", message, "warning")

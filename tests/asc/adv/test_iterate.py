@@ -256,6 +256,14 @@ def test_two_objects_share_buffers_that_cannot_hold_both(chip, mode):
     np.testing.assert_array_equal(second, product(b, a) + bias)
 
 
+def test_room_for_a_bias_need_not_fit_until_one_is_set():
+    plan = tiling(256, 256, 1024, (128, 256, 64), depth_a1=16, depth_b1=8, step_k_a=8, step_k_b=4, is_bias=1)
+    arrays = small(256, 1024), small(1024, 256), np.zeros((256, 256), np.float32), small(256, dtype=np.float32)
+    clean(whole(plan, *arrays, before=lambda mm, bias: None, config=adv.get_mdl_config()))
+    biased = whole(plan, *arrays, before=lambda mm, bias: mm.set_bias(bias), config=adv.get_mdl_config())
+    assert "bias 1,024) of 524,288" in refusal(biased)
+
+
 def test_local_workspace_on_310p():
     def run(size):
         def before(mm):
