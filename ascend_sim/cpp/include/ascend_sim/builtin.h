@@ -47,6 +47,16 @@ inline int64_t get_block_num() { return block_num; }
 inline int64_t get_subblockid() { return ascend_sim_block.subIndex; }
 inline int64_t get_subblockdim() { return ascend_sim_block.ratio; }
 
+// For a tiling that is compiled in.
+template <typename T>
+constexpr T convert_from_bytes(const uint8_t* bytes) {
+  struct {
+    uint8_t all[sizeof(T)];
+  } copy{};
+  for (size_t at = 0; at < sizeof(T); ++at) copy.all[at] = bytes[at];
+  return __builtin_bit_cast(T, copy);
+}
+
 // As templates of one type they would be ambiguous beside std::min and std::max.
 #define SIM_MIN_MAX(T)                                \
   constexpr T min(T a, T b) { return b < a ? b : a; } \
