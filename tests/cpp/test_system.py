@@ -58,3 +58,8 @@ def test_a_pool_of_the_kernels_own_places_its_buffers(kernels):
     assert kernels.own_pool[1](addresses := np.zeros(2, np.int32), 64).findings == []
     assert list(addresses) == [1024 + 32, 1024 + 128]
     assert [each.code for each in kernels.own_pool[1](addresses, 256).findings] == ["overflow"]
+
+
+def test_the_compilers_atomic_modes(kernels):
+    assert kernels.keep_larger[1](out := np.arange(16, dtype=np.int32)).findings == []
+    assert list(out) == [3, 3, 3, 3, 4, 5, 6, 7] + [3] * 8

@@ -78,3 +78,15 @@ inline int64_t get_ctrl() { return AscendC::GetCtrlSpr<0, 63>(); }
 inline void set_ctrl(uint64_t word) { AscendC::SetCtrlSpr<0, 63>(word); }
 constexpr uint64_t sbitset0(uint64_t word, int64_t bit) { return word & ~(uint64_t(1) << bit); }
 constexpr uint64_t sbitset1(uint64_t word, int64_t bit) { return word | uint64_t(1) << bit; }
+
+inline void set_atomic_none() { sim::record("set_atomic_none"); }
+inline void set_atomic_add() { sim::record("set_atomic_add"); }
+inline void set_atomic_max() { sim::record("set_atomic_max"); }
+inline void set_atomic_min() { sim::record("set_atomic_min"); }
+// Naming a type is what turns atomics on.
+inline void set_atomic_f32() { AscendC::SetCtrlSpr<6, 8>(1); }
+inline void set_atomic_f16() { AscendC::SetCtrlSpr<6, 8>(2); }
+inline void set_atomic_s16() { AscendC::SetCtrlSpr<6, 8>(3); }
+inline void set_atomic_s32() { AscendC::SetCtrlSpr<6, 8>(4); }
+inline void set_atomic_s8() { AscendC::SetCtrlSpr<6, 8>(5); }
+inline void set_atomic_bf16() { AscendC::SetCtrlSpr<6, 8>(6); }
