@@ -11,11 +11,9 @@ from ascend_sim.asc.portability import Obstacle, not_pyasc, obstacles
 from ascend_sim.asc.session import current_simulation
 from ascend_sim.asc.syntax import as_pyasc_reads, definition_of
 from ascend_sim.errors import SimError, way_out
-from ascend_sim.hardware.units import CoreKind
 from ascend_sim.isa.findings import Finding
-from ascend_sim.lang.launch import KernelBody, KernelType, checked_blocks, record, run
+from ascend_sim.lang.launch import UNSCHEDULED, KernelBody, KernelType, checked_blocks, record, run, without_scheduler
 from ascend_sim.lang.recorder import Recorder
-from ascend_sim.lang.sync import SchedulerUse
 from ascend_sim.runner.result import Result
 from ascend_sim.runner.run import collector_paused
 
@@ -28,7 +26,6 @@ OPTIONS = (
     "always_compile", "auto_sync_log", "bisheng_options", "capture_exceptions", "debug",
     "ir_multithreading", "opt_level", "print_ir_before_all", "run_passes", "strip_loc", "verify_sync",
 )  # fmt: skip
-_UNSCHEDULED = None, KernelType.AIV_ONLY, KernelType.AIC_ONLY
 
 
 def _kernel_type(options: dict[str, Any]) -> KernelType | None:
@@ -96,11 +93,8 @@ class Kernel(partial[Any]):
         """What would go wrong there. A program that imports the simulator by its own name need not compile there."""
         if self._imports_asc and (found := self._obstacles(set())):
             yield not_pyasc(found)
-        kinds = {stream.core.kind for stream in recorder.program.streams}
-        if (line := recorder.state(SchedulerUse).first) and len(kinds) == 1 and kernel_type in _UNSCHEDULED:
-            now, better = ("AIC_ONLY", "MIX_AIC_1_0") if CoreKind.CUBE in kinds else ("AIV_ONLY", "MIX_AIV_1_0")
-            message = f"cores cannot signal each other in hardware in an {now} kernel; give jit kernel_type={better}"
-            yield Finding.at(line, "kernel_type", "error", message)
+        if kernel_type in (None, *UNSCHEDULED):
+            yield from without_scheduler(recorder, "give jit kernel_type={}")
 
     def _obstacles(self, seen: set["Kernel"]) -> set[Obstacle]:
         """Its own, and those of the jit functions that it names."""

@@ -12,27 +12,8 @@ from ascend_sim.hardware.units import Space
 from ascend_sim.inputs.schema import fold
 from ascend_sim.lang.tensors import Tensor, TPosition
 
-POSITIONS = [
-    TPosition[each]
-    for each in [
-        "GM",
-        "A1",
-        "A2",
-        "B1",
-        "B2",
-        "C1",
-        "C2",
-        "CO1",
-        "CO2",
-        "VECIN",
-        "VECOUT",
-        "VECCALC",
-        "VECCALC",
-        "TSCM",
-        "C2PIPE2GM",
-        "C2PIPE2GM",
-    ]
-]
+_POSITIONS = "GM A1 A2 B1 B2 C1 C2 CO1 CO2 VECIN VECOUT VECCALC VECCALC TSCM C2PIPE2GM C2PIPE2GM"
+POSITIONS = [TPosition[each] for each in _POSITIONS.split()]
 """By their numbers in tensors.h."""
 _WORD = (1 << 64) - 1
 
@@ -66,7 +47,7 @@ def words_of(blank: Item, value: Any, buffer_of: Callable[[Tensor], int] = lambd
         return list(struct.unpack("Q", struct.pack("d", value or 0)))
     if type(blank) is bytes:  # a number is the address that the bytes already have in the child
         return [value] if type(value) is int and value else _blob(bytes(value or b""), len(blank))
-    tag, *parts = blank if type(blank) is list else [None]
+    tag, parts = (blank[0], blank[1:]) if type(blank) is list else (None, [])
     if tag == Tag.TEXT:
         return _blob((value or "").encode(errors="surrogateescape") + b"\0")
     if tag == Tag.LIST:
@@ -80,7 +61,7 @@ def words_of(blank: Item, value: Any, buffer_of: Callable[[Tensor], int] = lambd
             return [0] * 4
         return [_position(value), buffer_of(value), value.address & _WORD, value.size_bytes & _WORD]
     if tag == Tag.ENUM and isinstance(value, str | Enum):
-        value = enum_numbers(parts[0])[getattr(value, "name", value)]
+        value = enum_numbers(parts[0])[value.name if isinstance(value, Enum) else value]
     if isinstance(value, Tensor):
         value = pointer_to(value) if value.address or value.space is not Space.GM else 0
     return [int(value or 0) & _WORD]

@@ -20,7 +20,7 @@ from ascend_sim.isa.instructions import CrossSet, CrossWait, Mmad, Move, Vector
 from ascend_sim.isa.location import Where
 from ascend_sim.isa.program import Program
 from ascend_sim.lang import blocks
-from ascend_sim.lang.launch import KernelBody, KernelType, Recording, record, run
+from ascend_sim.lang.launch import UNSCHEDULED, KernelBody, KernelType, Recording, record, run, without_scheduler
 from ascend_sim.lang.recorder import Recorder, WrongCore, active, report
 from ascend_sim.runner.device import Device
 from ascend_sim.runner.result import Result
@@ -75,6 +75,8 @@ class KernelLaunch:
             sys.stdout.write("".join(recording.recorder.printed))
             sys.stdout.flush()
             findings = recording.recorder.program.findings
+            if self._type in UNSCHEDULED:
+                findings += without_scheduler(recording.recorder, "declare it KERNEL_TYPE_{}")
             if address := self._shared.take_division_by_zero():
                 message = "an integer is divided by zero, which the chip lets pass; the result was taken as 0"
                 findings.append(Finding.at(self._program.where([address]), "division_by_zero", "warning", message))

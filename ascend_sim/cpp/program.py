@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ascend_sim.asc.session import Simulation, current_simulation
 from ascend_sim.cpp.arguments import Unsupported
@@ -29,6 +29,7 @@ from ascend_sim.runner.result import Result
 
 DEFAULT_TIMEOUT_S = 300.0
 AICORE_EXCEPTION = 507_015
+Value = TypeVar("Value")
 Functions = dict[CoreKind, ChildFunction]
 """One function, as it was built for each kind of core."""
 
@@ -94,7 +95,7 @@ class LoadedProgram:
     def _explain(self, ended: Ended) -> Finding:
         return finding_for(ended, self._child.memory.crash_report(), self._lines.where, self._timeout_s)
 
-    def on_host(self, work: Callable[[], Any]) -> Any:
+    def on_host(self, work: Callable[[], Value]) -> Value:
         """Run `work`, which calls functions of the child's. If the child fails, it is closed and KernelFault raised."""
         self._child.allow(self._timeout_s)
         try:
@@ -115,7 +116,8 @@ class LoadedProgram:
 
     def _load(self) -> None:
         load_library, self._run_main = self.host.serve()
-        for self._kind, folder in self._build.libraries.items():
+        for kind, folder in self._build.libraries.items():
+            self._kind = kind
             self._lines.expect_library(self._child.pid, Path(folder, LIBRARY), Path(folder, LINE_TABLE))
             if error := load_library(os.path.join(folder, LIBRARY)):
                 raise CompileError(f"the program does not load: {error}")

@@ -9,7 +9,7 @@ _LITERAL = r"""R"([^()\s]*)\(.*?\)\1"|"(?:[^"\\\n]|\\.)*"|(?<![0-9a-fA-F])'(?:[^
 _BRACKET_OR_MORE = re.compile(rf"{_LITERAL}|^\#.*?$|>>>(?=\s*\()|->|[][(){{}}<>,;]", re.MULTILINE | re.DOTALL)
 _QUALIFIER = re.compile(r"\[\s*(?:host\s*,\s*aicore|aicore(?:\s*,\s*host)?)\s*\]")
 _MARKS = re.compile(r"__(?:global|cube|vector|kfc_workspace)__|__mix__\s*\([^)]*\)")
-_NAME_BEFORE = re.compile(r"(?:\w|::|\s(?=::)|(?<=::)\s)++\s*$")
+_TOKEN = re.compile(r"\w+|::|\S")
 _KERNEL_NAME = re.compile(r"\bvoid\s+(?:(?:__\w+__(?:\s*\([^)]*\)+)?|inline|static)\s+)*([\w:]+)\s*(<[^(){};]*>)?\s*\(")
 _NEARBY = 2000
 
@@ -34,7 +34,8 @@ def rewrite(text: str, defines: Collection[str] = ()) -> Rewritten:
         edits += _launch(text, each.start())
     for each in _in_code(re.compile("__global__"), text):
         edits += _kernel(text, each.start(), defines, kinds)
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, end, new in sorted(edits):
         pieces += text[done:start], new, "\n" * text.count("\n", start, end)
         done = end
@@ -63,19 +64,18 @@ def _at_top_level(text: str, start: int, brackets: str = "([{") -> Iterator[re.M
 
 def _callee_start(text: str, end: int) -> int:
     """Where `a::b<c>::f<d>` or `(*f)` starts, given its end."""
-    while True:
-        before = text[max(0, end - _NEARBY * 10) : end].rstrip()
-        end, depth = max(0, end - _NEARBY * 10) + len(before), 0
-        while end and (depth or text[end - 1] in ">)"):
-            end -= 1
-            depth += (text[end] in ">)") - (text[end] in "<(")
-            if not depth:
+    start, angles, parentheses, after = end, 0, 0, "<"
+    for token in reversed(list(_TOKEN.finditer(text, max(0, end - 10 * _NEARBY), end))):
+        word = token[0]
+        if not angles and not parentheses:
+            is_name = word.isidentifier() and word not in ("else", "do", "return")
+            ends_here = start == end and word in ">)"
+            if not (ends_here or (is_name and after in ("<", "::")) or word == "::" or (word, after) == (">", "::")):
                 break
-        if text[end] == "(" or not (name := _NAME_BEFORE.search(text[max(0, end - 300) : end])):
-            return end
-        end -= len(name[0])
-        if not (name[0].startswith("::") and text[end - 1] == ">"):
-            return end
+        parentheses += (word == ")") - (word == "(")
+        angles += 0 if parentheses else (word == ">") - (word == "<")
+        start, after = token.start(), word
+    return start
 
 
 def _launch(text: str, at: int) -> list[_Edit]:

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ascend_sim.cpp.shared_memory import Reading, SharedMemory
-from ascend_sim.hardware.dtypes import UINT8
-from ascend_sim.hardware.units import Space
+from ascend_sim.hardware.dtypes import BLOCK_BYTES, UINT8
+from ascend_sim.hardware.units import Space, round_up
 from ascend_sim.isa.program import Allocation
 from ascend_sim.isa.stores import StoredTensors
 from ascend_sim.isa.view import View
 from ascend_sim.lang import values
-from ascend_sim.lang.recorder import Recorder, fault
+from ascend_sim.lang.recorder import Recorder, fault, report
 from ascend_sim.lang.tensors import GlobalTensor, Tensor
 
 if TYPE_CHECKING:
@@ -88,7 +88,10 @@ class ScalarAccess:
         whole = self._program.allocation_at(view.address + SharedMemory.UNDERRUN_BYTES)
         start = view.address - whole.address
         span = f"bytes {start:,} to {start + size:,} of {whole.name}, which has {whole.size_bytes:,}"
-        fault("out_of_bounds", f"this {verb} {span}; check the index, or allocate more")
+        if stores or not 0 <= start <= round_up(whole.size_bytes, BLOCK_BYTES) + BLOCK_BYTES - size:
+            fault("out_of_bounds", f"this {verb} {span}; check the index, or allocate more")
+        harmless = "aclrtMalloc's padding lets it pass on the chip, but the value means nothing"
+        report("out_of_bounds", f"this {verb} {span}; {harmless}", "warning")
 
     def check_direct_reads(self) -> None:
         """At the end of a recording."""

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Chip, Overflow
 from ascend_sim.hardware.units import CoreKind
-from ascend_sim.isa.findings import KernelFault
+from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.fold import fold
 from ascend_sim.isa.program import Core, CoreStream, Program
 from ascend_sim.lang.auto_sync import insert_flags
@@ -25,7 +25,7 @@ from ascend_sim.lang.polling import Polls
 from ascend_sim.lang.printing import Dumps
 from ascend_sim.lang.recorder import Recorder, WrongCore
 from ascend_sim.lang.signals import Signals
-from ascend_sim.lang.sync import SyncState
+from ascend_sim.lang.sync import SchedulerUse, SyncState
 from ascend_sim.lang.turns import BlockTask, BlockTurns
 from ascend_sim.lang.values import NeverSet
 from ascend_sim.runner.device import Device
@@ -55,6 +55,10 @@ class KernelType(Enum):
     MIX_AIC_1_0 = 5
     MIX_AIC_1_1 = 6
     MIX_AIC_1_2 = 7
+
+
+UNSCHEDULED = KernelType.AIV_ONLY, KernelType.AIC_ONLY
+"""The chip starts these without the scheduler that carries cross-core flags."""
 
 
 @dataclass
@@ -125,6 +129,15 @@ def record(
         program.streams.sort(key=lambda stream: (stream.core.group, stream.core.kind, stream.core.sub, stream.client))
         insert_flags(program, settings.chip, auto_sync, recorder.wants_sync if insert_sync is None else insert_sync)
     return recording
+
+
+def without_scheduler(recorder: Recorder, way_out: str) -> Iterator[Finding]:
+    """The fault of an unscheduled kernel that uses cross-core flags. `way_out` has a place for the better type."""
+    kinds = {stream.core.kind for stream in recorder.program.streams}
+    if (line := recorder.state(SchedulerUse).first) and len(kinds) == 1:
+        now, better = ("AIC_ONLY", "MIX_AIC_1_0") if CoreKind.CUBE in kinds else ("AIV_ONLY", "MIX_AIV_1_0")
+        message = f"cores cannot signal each other in hardware in an {now} kernel; {way_out.format(better)}"
+        yield Finding.at(line, "kernel_type", "error", message)
 
 
 def run(name: str, recording: Recording, settings: LaunchSettings) -> Result:

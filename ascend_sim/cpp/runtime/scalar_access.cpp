@@ -55,7 +55,7 @@ void touch(Word address, size_t size, bool stores, const void* frame) {
   bool direct = inside && allocation && allocation->unchanging;
   if (direct && !access.type && ++readsSinceTransfer < kPollingReads) return;
   takeChain(access.chain, frame);
-  if (!inside) forward(Verb::Ask, "access_outside", access, pointer, size, stores);
+  if (!inside) return void(forward(Verb::Ask, "access_outside", access, pointer, size, stores));
   if (direct) {
     readsSinceTransfer < kPollingReads ? forward(Verb::Record, "read_input", access, pointer)
                                        : forward(Verb::Ask, "read_again_and_again", access, pointer);

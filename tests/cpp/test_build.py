@@ -1,0 +1,103 @@
+"""Building, its cache, and what is said when it fails."""
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import ascend_sim as sim
+from ascend_sim import asc
+from ascend_sim.cli import command
+from ascend_sim.cpp import compiler
+from ascend_sim.cpp.compiler import Compiler
+
+# With no header of the API, these compile in a moment.
+STORE = '#include "number.h"\n__global__ __vector__ void store(__gm__ int* out) { *out = NUMBER + EXTRA; }\n'
+
+
+def stored(source, chip="A2", **options):
+    out = np.zeros(8, np.int32)
+    with asc.simulate(chip, hazards=False):
+        sim.load_kernels(source, **options).store[1](out)
+    return out[0]
+
+
+def test_a_build_is_made_again_exactly_when_its_inputs_change(tmp_path, monkeypatch):
+    first, second = tmp_path / "first", tmp_path / "second 文件夹"
+    first.mkdir(), second.mkdir()
+    (source := tmp_path / "store.cpp").write_text(STORE)
+    (second / "number.h").write_text("#define NUMBER 10\n")
+    options = {"include": [first, second], "defines": {"EXTRA": 1}}
+    assert stored(source, **options) == 11
+    with monkeypatch.context() as patch:
+        patch.setattr(Compiler, "_run", None)
+        assert stored(source, **options) == 11
+    (second / "number.h").write_text("#define NUMBER 20\n")
+    assert stored(source, **options) == 21
+    (first / "number.h").write_text("#define NUMBER __NPU_ARCH__\n")
+    assert stored(source, **options) == 2202
+    assert stored(source, "950", **options) == 3511
+    assert stored(source, include=first, defines={"EXTRA": None}) == 2202
+
+
+def test_a_source_as_windows_saves_it_builds(tmp_path):
+    text = "// 注释\n#define NUMBER 5\n".encode("gbk") + STORE.partition("\n")[2].encode()
+    (source := tmp_path / "Store.CPP").write_bytes(b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n"))
+    assert stored(source, defines={"EXTRA": 2}) == 7
+
+
+@pytest.mark.parametrize(
+    ("code", "line", "words"),
+    [
+        ("int main() {\n  return 1 +;\n}", 2, "expected expression"),
+        ("\n#include <absent.h>", 2, "Give its folder with -I"),
+        ("namespace AscendC {}\n\nvoid f() { AscendC::Absent(); }", 3, "'Absent'.*\n.*\nThe simulator lacks"),
+        ("void Elsewhere();\nint main() {\n  Elsewhere();\n}", 3, r"Elsewhere\(\) is never defined"),
+        ("#include <vector>\nstruct S { S(int); };\nstd::vector<S> all(2);", 3, "no matching"),
+    ],
+)
+def test_a_compile_error_is_shown_at_the_users_line(tmp_path, code, line, words):
+    (source := tmp_path / "broken.asc").write_text(code)
+    with pytest.raises(sim.SimError, match=f"does not compile\n.*broken.asc:{line}: (?s:.*){words}"):
+        sim.load_kernels(source)
+
+
+def test_a_program_needs_a_main(tmp_path):
+    (source := tmp_path / "empty.cpp").write_text("")
+    with pytest.raises(sim.SimError, match=r"no source has a main.*load_kernels"):
+        CliRunner().invoke(command, ["exec", str(source)], catch_exceptions=False)
+
+
+def test_sources_options_and_arguments_reach_the_program(tmp_path):
+    (tmp_path / "number.h").write_text("int number();")
+    (tmp_path / "a.cpp").write_text("int number() { return A + B; }")
+    main = "#include <number.h>\nint main(int n, char** words) { return number() != 5 || n != 3 || *words[1] != 'c'; }"
+    (tmp_path / "b.cpp").write_text(main)
+    words = ["exec", str(tmp_path / "a.cpp"), "-DA=4", str(tmp_path / "b.cpp"), "-D", "B", f"-I{tmp_path}"]
+    assert CliRunner().invoke(command, [*words, "--", "c.cpp", "-x"], catch_exceptions=False).exit_code == 0
+    assert CliRunner().invoke(command, words, catch_exceptions=False).exit_code == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"sources": []}, "none is given"),
+        ({"sources": "absent.cpp"}, "absent.cpp: there is no such file"),
+        ({"sources": __file__, "include": "absent"}, "-I .*absent: there is no such folder"),
+        ({"sources": __file__, "defines": {"A B": 1}}, "is not a macro's name"),
+    ],
+)
+def test_bad_sources_are_refused(options, words):
+    with pytest.raises(sim.SimError, match=words):
+        sim.load_kernels(**options)
+
+
+def test_without_the_extra_the_message_says_how_to_get_it(monkeypatch):
+    monkeypatch.setattr(compiler, "find_spec", lambda name: None)
+    with pytest.raises(sim.SimError, match=r"pip install 'ascend-sim\[cpp\]'"):
+        sim.load_kernels(__file__)
+
+
+def test_a_compiler_that_does_not_run_is_named(monkeypatch):
+    monkeypatch.setenv("CXX", "absent++")
+    with pytest.raises(sim.SimError, match=r"CXX=absent\+\+ does not run"):
+        sim.load_kernels(__file__)

@@ -1,0 +1,138 @@
+"""Kernels launched from Python: their arguments, their cores, their own loads and stores, and folding."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+import ascend_sim as sim
+from ascend_sim import asc
+from ascend_sim.cpp import block, folding
+from ascend_sim.isa.instructions import Move
+from ascend_sim.isa.program import straight_runs
+
+SHAPE = np.array((3, 5), np.dtype([("rows", "i4"), ("columns", "i8")], align=True))
+
+
+@pytest.fixture(scope="module")
+def kernels():
+    return sim.load_kernels(Path(__file__).parent / "programs" / "library.cpp")
+
+
+@pytest.fixture(autouse=True)
+def simulation():
+    with asc.simulate("A2") as simulation:
+        yield simulation
+
+
+@pytest.mark.parametrize("shape", [SHAPE, SHAPE[()], SHAPE.tobytes()])
+def test_each_kind_of_argument_arrives(kernels, simulation, shape):
+    out = np.zeros(8, np.float32)
+    result = kernels.echo[1](out, None, shape, 200, flag=True, scale=0.5)
+    assert out[:6].tolist() == [1, 3, 5, 200, 0.5, 1]
+    assert simulation.results == [result]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"out": 5}, "echo: out is a pointer; give an array"),
+        ({"shape": b"short"}, "shape is a struct of 16 B.*not '5 B'"),
+        ({"small": 256}, "small is a uint8; give a whole number from 0 to 255, not 256"),
+        ({"small": 1.5}, "small is a uint8"),
+        ({"scale": "1"}, "scale is a float16; give a number"),
+        ({"scael": 1}, "did you mean scale"),
+    ],
+)
+def test_a_wrong_argument_is_named(kernels, change, words):
+    good = {"out": np.zeros(8, np.float32), "absent": None, "shape": SHAPE, "small": 1, "scale": 1, "flag": False}
+    with pytest.raises(sim.SimError, match=words):
+        kernels.echo[1](**good | change)
+
+
+def test_a_wrong_name_or_count_is_named(kernels):
+    with pytest.raises(AttributeError, match="did you mean echo"):
+        kernels.ecko  # noqa: B018
+    with pytest.raises(sim.SimError, match=r"on_cube takes 1 arguments \(x\), and got 0"):
+        kernels.on_cube[1]()
+
+
+@pytest.mark.parametrize(
+    ("name", "cores"),
+    [
+        ("on_cube", {"cube": 3}),
+        ("on_vector", {"vector": 3}),
+        ("on_both", {"cube": 3, "vector": 6}),
+        ("one_to_one", {"cube": 3, "vector": 3}),
+    ],
+)
+def test_a_kernel_gets_the_cores_that_it_has_work_for(kernels, name, cores):
+    result = getattr(kernels, name)[3](np.zeros(256, np.float16))
+    assert not result.findings
+    assert Counter(str(each.kind) for each in result.program.cores) == cores
+
+
+def test_a_barrier_needs_the_scheduler(kernels):
+    (finding,) = kernels.unscheduled[2]().findings
+    assert finding.code == "kernel_type" and "KERNEL_TYPE_MIX_AIV_1_0" in finding.message
+
+
+def test_scalar_code_sees_what_a_copy_stored(kernels):
+    data, seen = np.arange(1, 17, dtype=np.int32), np.zeros(16, np.int32)
+    assert not kernels.reread[1](data, seen).failed
+    assert seen[:2].tolist() == [3, 53]
+
+
+def test_kernels_can_be_launched_again_after_a_crash(kernels):
+    assert [each.code for each in kernels.crash[1](0).findings] == ["crash"]
+    assert not kernels.on_vector[1](np.zeros(256, np.float16)).failed
+
+
+def unrolled(result):
+    def absolute(view, bases):
+        return replace(view, address=view.address + bases[view.base], base=0)
+
+    return [
+        [
+            replace(each, src=absolute(each.src, bases), dst=absolute(each.dst, bases)) if type(each) is Move else each
+            for run, bases in straight_runs(stream.nodes)
+            for each in run
+        ]
+        for stream in result.program.streams
+    ]
+
+
+@settings(max_examples=12, deadline=None, derandomize=True)
+@given(st.integers(0, 2**32), st.integers(1, 400), st.integers(1, 2), st.booleans(), st.sampled_from([0, 0.02]))
+def test_a_folded_recording_has_the_instructions_of_the_plain_one(kernels, seed, count, buffers, shuffled, rare):
+    random = np.random.default_rng(seed)
+    order = random.permutation if shuffled else np.arange
+    work, peeks = random.random((2, count)) < rare
+    plan = np.stack([order(count), order(count), 3 * work, peeks], axis=1).astype(np.int32)
+    x = random.integers(-9, 9, (count, 64)).astype(np.float32)
+    expected = np.where(work[:, None], 3 * x[plan[:, 0]], x[plan[:, 0]] + 1)
+    expected += np.where(peeks[:, None], expected[:, :1], 0)
+    results = []
+    for shortest in (folding.SHORTEST, 1 << 30):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(folding, "SHORTEST", shortest), patch.setattr(block, "SHORTEST", shortest)
+            patch.setattr(folding, "MOST_PATTERNS", 2)
+            y = np.zeros((3, count, 64), np.float32)
+            results.append(kernels.follow[3](x, y, plan, count, buffers, count))
+        assert not results[-1].failed
+        assert (y[:, plan[:, 1]] == expected).all()
+    assert unrolled(results[0]) == unrolled(results[1])
+    assert results[0].cycles == results[1].cycles
+
+
+def test_a_regular_loop_is_recorded_once_however_long(kernels, simulation):
+    simulation.numerics = simulation.hazards = False
+    plan = np.zeros((30_000, 4), np.int32)
+    plan[:, 0] = plan[:, 1] = np.arange(len(plan))
+    x = np.empty((len(plan), 64), np.float32)
+    program = kernels.follow[1](x, x.copy(), plan, len(plan), 2, len(plan)).program
+    assert program.length > 300_000 and len(list(program.census())) < 5_000
