@@ -6,7 +6,7 @@ from typing import Any, NoReturn, Protocol
 
 from ascend_sim.cpp.answers import POSITIONS, words_of
 from ascend_sim.cpp.arguments import Place, Unsupported
-from ascend_sim.cpp.context import SYMBOL_BYTES, Context
+from ascend_sim.cpp.context import SYMBOL_BYTES, ChildContext
 from ascend_sim.cpp.folding import SHORTEST, Stretches
 from ascend_sim.cpp.rows import Row, Verb
 from ascend_sim.errors import SimError
@@ -55,8 +55,8 @@ def _memory_of(holder: object) -> Hashable:
     return holder.position, getattr(holder, "depth", None), getattr(holder, "template_key", None), *places
 
 
-class BlockContext(Context):
-    def __init__(self, host: Context, number: int, attempt: Attempt) -> None:
+class BlockContext(ChildContext):
+    def __init__(self, host: ChildContext, number: int, attempt: Attempt) -> None:
         super().__init__(host.child, host.rows, number)
         self._attempt, self._core = attempt, active()
         self.objects[PIPE_HANDLE] = TPipe()

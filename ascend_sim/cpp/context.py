@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from ascend_sim.cpp.answers import words_of
 from ascend_sim.cpp.arguments import Place, arguments_of, unsupported
 from ascend_sim.cpp.calls import named
-from ascend_sim.cpp.process import ChildProcess, Order
-from ascend_sim.cpp.rows import Item, Row, Rows
+from ascend_sim.cpp.process import ChildOrder, ChildProcess
+from ascend_sim.cpp.rows import Item, Row, RowTable
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.dtypes import DType
 from ascend_sim.lang.tensors import GlobalTensor, Tensor
@@ -19,7 +19,7 @@ SYMBOL_BYTES, ADDRESS_BYTES = 4, 8
 class ChildFunction(NamedTuple):
     """A C++ function. Calling it runs it in the context that named it."""
 
-    context: "Context"
+    context: "ChildContext"
     callee: Sequence[int]
     parameters: Sequence[Item]
     """A blank for each."""
@@ -29,7 +29,7 @@ class ChildFunction(NamedTuple):
         return [*self.callee, *(word for blank, each in pairs for word in words_of(blank, each))]
 
     def __call__(self, *arguments: Any) -> Any:
-        self.context.child.send(Order.CALL, self.context.number, self.words(arguments))
+        self.context.child.send(ChildOrder.CALL, self.context.number, self.words(arguments))
         return self.context.serve()
 
 
@@ -37,10 +37,10 @@ def places_at(addresses: bytes | memoryview) -> Iterator[Place]:
     return zip(repeat(0), memoryview(addresses).cast("Q"))
 
 
-class Context:
+class ChildContext:
     """A call goes to the entry of `own_calls` with its name, or else to `calls`."""
 
-    def __init__(self, child: ChildProcess, rows: Rows, number: int) -> None:
+    def __init__(self, child: ChildProcess, rows: RowTable, number: int) -> None:
         self.child, self.rows, self.number = child, rows, number
         self.objects: dict[int, Any] = {}
         self.own_calls: dict[str, Any] = {"result": self._keep_result}
@@ -68,7 +68,7 @@ class Context:
             if message.reason == "returned":
                 result, self._result = self._result, None
                 return result
-            self.child.send(Order.ANSWER, self.number, answer)
+            self.child.send(ChildOrder.ANSWER, self.number, answer)
 
     def carry_out(self, symbols: bytes, addresses: bytes, more: bool) -> tuple[bytes, bytes]:
         """Make the calls of a log. If `more` follows, its end may be given back, to be made with that."""

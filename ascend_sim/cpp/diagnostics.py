@@ -26,16 +26,16 @@ _HINTS = (
     (re.compile("is never defined"), "Name the source that defines it. If it is the vendor's, the simulator lacks it"),
 )
 
-_Place = tuple[str, int]
+_SourcePlace = tuple[str, int]
 
 
 class CompileError(SimError):
     """A C++ program does not build."""
 
 
-def _errors(output: str) -> list[tuple[str, list[_Place]]]:
+def _errors(output: str) -> list[tuple[str, list[_SourcePlace]]]:
     """Each message, with its own place and those of its notes."""
-    errors: list[tuple[str, list[_Place]]] = []
+    errors: list[tuple[str, list[_SourcePlace]]] = []
     for each in filter(None, map(_DIAGNOSTIC.match, output.splitlines())):
         if each[3] == "error: ":
             errors.append((each[4], []))

@@ -8,7 +8,7 @@ import numpy as np
 
 from ascend_sim.cpp.arguments import Place
 from ascend_sim.cpp.context import ADDRESS_BYTES, SYMBOL_BYTES, places_at
-from ascend_sim.cpp.rows import Row, Rows
+from ascend_sim.cpp.rows import Row, RowTable
 from ascend_sim.isa.program import Call
 from ascend_sim.lang.loops import recorded_once
 from ascend_sim.lang.recorder import active
@@ -44,7 +44,7 @@ def _bases(owners: list[Hashable]) -> _Bases:
 class Stretches:
     """Those of one recording of a launch."""
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: RowTable) -> None:
         self._rows = rows
         self._bases: dict[bytes, _Bases] = {}
         self._patterns = 0
@@ -52,7 +52,7 @@ class Stretches:
     def record(
         self, log: bytes, addresses: bytes, more: bool, make_call: MakeCall, objects: Callable[[], Hashable]
     ) -> tuple[bytes, bytes]:
-        """As `Context.carry_out`. `objects()` stands for whatever else the calls depend on, beside the core's state."""
+        """As `ChildContext.carry_out`. `objects()` stands for what the calls depend on beside the core's state."""
         rows, symbols = self._rows, np.frombuffer(log, np.uint32)
         alone = np.flatnonzero(np.frombuffer(rows.alone, np.bool_).take(symbols)).tolist()
         stores = np.flatnonzero(np.frombuffer(rows.stores, np.bool_).take(symbols)).tolist()

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from ascend_sim.asc.session import Simulation
 from ascend_sim.cpp.block import BlockContext
-from ascend_sim.cpp.context import ChildFunction, Context
+from ascend_sim.cpp.context import ChildContext, ChildFunction
 from ascend_sim.cpp.folding import Stretches
-from ascend_sim.cpp.process import Ended, Order
+from ascend_sim.cpp.process import ChildOrder, Ended
 from ascend_sim.cpp.scalar_access import RecordAgain, ScalarAccess
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.isa.findings import Finding, KernelFault
@@ -38,10 +38,10 @@ _MARKED = {
 _WORK = (Move, Vector, Mmad, CrossSet, CrossWait)
 
 
-class Loaded(NamedTuple):
+class LaunchHost(NamedTuple):
     """What a launch needs of its program."""
 
-    host: Context
+    host: ChildContext
     auto_sync: bool
     numbers: dict[Hashable, int]
     """For the states of queues. The child remembers them for as long as it lives."""
@@ -53,7 +53,7 @@ class KernelLaunch:
     """A kernel that does not say which cores it is for gets those that its first block has work for."""
 
     def __init__(
-        self, program: Loaded, functions: Mapping[CoreKind, ChildFunction], block_count: int, bind: BindArguments
+        self, program: LaunchHost, functions: Mapping[CoreKind, ChildFunction], block_count: int, bind: BindArguments
     ) -> None:
         self._program, self._functions, self._block_count, self._bind_arguments = program, functions, block_count, bind
         self._shared = program.host.child.memory
@@ -123,7 +123,7 @@ class KernelLaunch:
         self._contexts.add(number)
         kind = active().core.kind
         try:
-            context.child.send(Order.START_BLOCK, number, [*place, *call])
+            context.child.send(ChildOrder.START_BLOCK, number, [*place, *call])
             context.serve()
         except Ended as ended:
             self.ended = ended

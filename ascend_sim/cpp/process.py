@@ -28,7 +28,7 @@ _START = (
 )
 
 
-class Order(IntEnum):
+class ChildOrder(IntEnum):
     ANSWER = 0
     CALL = 1
     START_BLOCK = 2
@@ -84,7 +84,7 @@ class ChildProcess:
         yield
         self._deadline += time.monotonic() - start
 
-    def send(self, order: Order, context: int, words: Sequence[int]) -> None:
+    def send(self, order: ChildOrder, context: int, words: Sequence[int]) -> None:
         with suppress(OSError):  # the next `receive` says how it ended
             self._channel.sendall(array("Q", [order, context, len(words), *words]))
 

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple, TypeVar
 from ascend_sim.asc.session import Simulation, current_simulation
 from ascend_sim.cpp.arguments import Unsupported
 from ascend_sim.cpp.build import LIBRARY, LINE_TABLE, RUNTIME, build
-from ascend_sim.cpp.context import ChildFunction, Context
+from ascend_sim.cpp.context import ChildContext, ChildFunction
 from ascend_sim.cpp.crashes import finding_for
 from ascend_sim.cpp.diagnostics import CompileError
 from ascend_sim.cpp.host_memory import DeviceMemory
-from ascend_sim.cpp.launch import BindArguments, KernelLaunch, Loaded
+from ascend_sim.cpp.launch import BindArguments, KernelLaunch, LaunchHost
 from ascend_sim.cpp.process import ChildProcess, Ended
-from ascend_sim.cpp.rows import Rows
+from ascend_sim.cpp.rows import RowTable
 from ascend_sim.cpp.source_lines import SourceLines
 from ascend_sim.cpp.sources import Sources
 from ascend_sim.errors import SimError, way_out
@@ -58,9 +58,9 @@ class LoadedProgram:
         self._lines = SourceLines(sources.is_users, sources.files[0] if sources.files else Path(self.name))
         self._child = ChildProcess(Path(self._build.runtime, RUNTIME), self.name)
         self.close = self._child.close
-        self.host = Context(self._child, Rows(self._lines.where), 0)
+        self.host = ChildContext(self._child, RowTable(self._lines.where), 0)
         """Add to its `own_calls` what a header of yours calls."""
-        self._loaded = Loaded(self.host, auto_sync, dict[Hashable, int](), self._explain, self._lines.where)
+        self._loaded = LaunchHost(self.host, auto_sync, dict[Hashable, int](), self._explain, self._lines.where)
         self._device = Device(chip)
         self._memory = DeviceMemory(self._child.memory, self._device)
         self._results: list[Result] = []

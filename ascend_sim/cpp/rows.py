@@ -60,7 +60,7 @@ class Row:
         return any(tagged(self.arguments[:1], Tag.GLOBAL)) and self.name != "read_input"
 
 
-class Rows(list[Row]):
+class RowTable(list[Row]):
     """By symbol, with columns that NumPy can look a whole log up in."""
 
     def __init__(self, where: Callable[[Sequence[int]], Where]) -> None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ascend_sim.cpp.shared_memory import Reading, SharedMemory
+from ascend_sim.cpp.shared_memory import ScalarReads, SharedMemory
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, UINT8
 from ascend_sim.hardware.units import Space, round_up
 from ascend_sim.isa.program import Allocation
@@ -75,7 +75,7 @@ class ScalarAccess:
         if not np.may_share_memory(contents, shared := self._shared.array(whole)):
             shared[:] = contents
         self._read_directly.add(whole)
-        self._shared.set_reading(whole, Reading.DIRECTLY)
+        self._shared.set_reading(whole, ScalarReads.DIRECTLY)
 
     def _may_be_polling(self, tensor: Tensor, through_tensor: bool) -> None:
         self._changing.add(self._program.allocation_at(tensor.address).address)

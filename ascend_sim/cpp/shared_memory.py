@@ -18,7 +18,7 @@ MOST_ALLOCATIONS = 20_000
 _STACK, _DIVISION, _COUNT, _TABLE, _ENTRY = 4, 64, 65, 128, 3
 
 
-class Reading(IntEnum):
+class ScalarReads(IntEnum):
     """How a kernel's scalar code gets the values of an allocation."""
 
     ASKS = 0
@@ -75,7 +75,7 @@ class SharedMemory:
             self._control[at : at + _ENTRY] = allocation.address, allocation.address + allocation.size_bytes, 0
             self._control[_COUNT] = len(self._entries)
 
-    def set_reading(self, allocation: Allocation, reading: Reading) -> None:
+    def set_reading(self, allocation: Allocation, reading: ScalarReads) -> None:
         self._control[self._entries[allocation.address] + 2] = reading
 
     def crash_report(self) -> CrashReport:

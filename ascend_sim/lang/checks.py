@@ -24,7 +24,9 @@ def check_tensor(name: str, tensor: Tensor, elements: int = 0, align: int = 0) -
         )
     if (origin := tensor.origin) and origin.end:
         if origin.buffer in origin.free:
-            report("use_after_free", f"{name} has been given back to {origin.holder}; call free_tensor after this")
+            # A read gets the right bytes unless the buffer is filled again meanwhile, and that is a race.
+            message = f"{name} has been given back to {origin.holder}; call free_tensor after this"
+            report("use_after_free", message, "error" if name == "dst" else "warning")
         if not origin.holder:
             active().state(_PlacedByHand).note(tensor, origin.end)
         if elements and (end := tensor.address + tensor.dtype.bytes_of(elements)) > origin.end:

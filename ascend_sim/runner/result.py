@@ -266,4 +266,6 @@ class Result:
         return str(_view("markup:result_html")(self))
 
     def __repr__(self) -> str:
+        if self.timeline is None:
+            return f"<Result {self.name}: stopped on {self.chip}>"
         return f"<Result {self.name}: {self.time_us:.2f} us on {self.chip}, limited by {self.bound}>"

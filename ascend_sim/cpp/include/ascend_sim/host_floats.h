@@ -1,4 +1,4 @@
-// The host's 16-bit floats. Arithmetic on them is done in float.
+// The host's 16-bit floats. Arithmetic on two of a kind rounds to that kind, and any other is done in float.
 #pragma once
 #include <cmath>
 #include <limits>
@@ -22,6 +22,17 @@ struct HostFloat {
     uint16_t val = 0, value;
   };
 };
+
+#define SIM_ROUNDED(sign)                                                     \
+  template <typename Format>                                                  \
+  HostFloat<Format> operator sign(HostFloat<Format> a, HostFloat<Format> b) { \
+    return float(a) sign float(b);                                            \
+  }
+SIM_ROUNDED(+)
+SIM_ROUNDED(-)
+SIM_ROUNDED(*)
+SIM_ROUNDED(/)
+#undef SIM_ROUNDED
 
 }  // namespace sim
 

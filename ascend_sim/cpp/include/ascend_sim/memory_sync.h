@@ -132,6 +132,7 @@ enum cache_line_t : uint64_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum dcci_dst_t : uint64_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
 enum mem_dsb_t { DSB_ALL, DSB_DDR, DSB_UB, DSB_SEQ };
 
+inline void icache_preload(int64_t length) { AscendC::ICachePreLoad(length); }
 inline void dcci(const volatile void* address, uint64_t entire, uint64_t dst = CACHELINE_OUT) {
   auto* line = entire ? nullptr : static_cast<uint8_t*>(const_cast<void*>(address));
   sim::cleanCache(line, AscendC::CacheLine(entire), AscendC::DcciDst(dst));
