@@ -35,7 +35,7 @@ MEANINGS = {
     "load_2d_v2": "LoadData2DParamsV2",
     "load_2d_ignores_dst_gap": "LoadData2DParams' `dst_gap` has no effect",
     "load_3d_narrow_transpose": "A 3D load transposes 8-bit and 4-bit types",
-    "half_size_table_copies": "Copies count 32 B into the bias table and 64 B into the Fixpipe buffer",
+    "half_size_table_copies": "Copies into the bias table count 32 B",
     "fixpipe_c310": "FixpipeParamsC310",
     "fixpipe_column_major": "Fixpipe writes column-major",
     "fixpipe_scaled_floats": "Fixpipe scales into bfloat16, and from float32 into any float type",

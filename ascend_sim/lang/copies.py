@@ -94,9 +94,8 @@ def _copy_bursts(dst: Tensor, src: Tensor, params: DataCopyParams, enhanced: Dat
     if dst.space is _L0C:
         unit = dst_unit = _FRACTAL
     elif dst.space in (Space.BT, Space.FB):
-        blocks = 2 if dst.space is Space.BT else 4
-        if "half_size_table_copies" in active().chip.features:
-            blocks //= 2
+        # The 950's docs halve the Fixpipe buffer's unit too, but its header doubles the length again.
+        blocks = 4 if dst.space is Space.FB else 1 if "half_size_table_copies" in active().chip.features else 2
         unit, dst_unit = unit * blocks, dst_unit * blocks
     bursts, length = params.block_count, params.block_len * unit
     target = dst.nd(bursts, length, length + params.dst_stride * dst_unit)

@@ -52,8 +52,8 @@ class DataCopyMVType(IntEnum):
 class DataCopyParams(Struct):
     """`block_count` bursts of `block_len`. A stride is the gap from one burst's end to the next one's start.
 
-    In `data_copy` all three count 32-byte blocks; but 16 x 16 fractals in L0C, 64 bytes into the bias table and
-    128 into the Fixpipe buffer (half that with `half_size_table_copies`). In `data_copy_pad` see DataCopyExtParams.
+    In `data_copy` all three count 32-byte blocks; but 16 x 16 fractals in L0C, 128 bytes into the Fixpipe buffer
+    and 64 into the bias table (32 with `half_size_table_copies`). In `data_copy_pad` see DataCopyExtParams.
     """
 
     block_count: int = 1

@@ -307,7 +307,7 @@ def test_data_copy_out_of_l0c_takes_its_words_and_matrices_from_registers(chip, 
 
     def store(dst, c, words):
         table = asc.LocalTensor(asc.uint64, POS.C2PIPE2GM, 128, 32)
-        asc.data_copy(table, words, 32)
+        asc.data_copy(table, words, asc.DataCopyParams(1, 2))
         asc.pipe_barrier(asc.PipeID.PIPE_FIX)
         asc.set_fix_pipe_config(table)
         asc.set_fixpipe_nz2nd_flag(2, 2 * M // rows_in_a_unit, M * 32)

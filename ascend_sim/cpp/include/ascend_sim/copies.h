@@ -329,7 +329,9 @@ SIM_BURSTS(copy_ubuf_to_gm)
 SIM_BURSTS(copy_ubuf_to_ubuf)
 SIM_BURSTS(copy_gm_to_cbuf)
 #undef SIM_BURSTS
+#if __NPU_ARCH__ != 3510  // where it has other units than DataCopy
 template <typename T, typename U>
 void copy_cbuf_to_fbuf(T* dst, U* src, sim::Field count, sim::Field length, sim::Field srcGap, sim::Field dstGap) {
   sim::record("data_copy", dst, src, AscendC::DataCopyParams(count, length, srcGap, dstGap));
 }
+#endif
