@@ -33,7 +33,6 @@ MEANINGS = {
     "atomic_max_min": "Atomic max and min",
     "bfloat16_vector": "Vector arithmetic on bfloat16",
     "load_2d_v2": "LoadData2DParamsV2",
-    "load_2d_ignores_dst_gap": "LoadData2DParams' `dst_gap` has no effect",
     "load_3d_narrow_transpose": "A 3D load transposes 8-bit and 4-bit types",
     "half_size_table_copies": "Copies into the bias table count 32 B",
     "fixpipe_c310": "FixpipeParamsC310",

@@ -23,7 +23,7 @@ Feature = Literal[
     "unit_flag", "cross_core_flags", "pipe_level_cross_wait", "l2_bypass", "gemv_optional", "long_pitch",
     "unaligned_nd_output", "ib_share", "basic_block", "partial_sum", "iterate_batch", "batch_layouts",
     "column_major", "vector_format", "nd_align", "position_vecout", "position_tscm", "position_vecin",
-    "position_co1", "tscm_source", "atomic_max_min", "bfloat16_vector", "load_2d_v2", "load_2d_ignores_dst_gap",
+    "position_co1", "tscm_source", "atomic_max_min", "bfloat16_vector", "load_2d_v2",
     "load_3d_narrow_transpose", "half_size_table_copies", "fixpipe_c310", "fixpipe_column_major",
     "fixpipe_scaled_floats", "mutex", "vector_in_order", "scalar_atomics",
 ]  # fmt: skip

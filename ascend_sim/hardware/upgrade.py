@@ -13,7 +13,7 @@ from ascend_sim.inputs.schema import fold, lookup, overlay
 
 _GELU_STEPS = 8
 _NAMED_IN_FORMAT_2: tuple[Feature, ...] = (
-    "bfloat16_vector", "load_2d_v2", "load_2d_ignores_dst_gap", "load_3d_narrow_transpose", "half_size_table_copies",
+    "bfloat16_vector", "load_2d_v2", "load_3d_narrow_transpose", "half_size_table_copies",
     "fixpipe_c310", "fixpipe_column_major", "fixpipe_scaled_floats", "mutex", "vector_in_order", "scalar_atomics",
 )  # fmt: skip
 
@@ -71,13 +71,21 @@ def _activations(own: Mapping[Any, Any]) -> dict[Any, Any]:
     return overlay({"register_cycles_per_repeat": steps}, changed)
 
 
+def _without_retired(own: Mapping[Any, Any]) -> Mapping[Any, Any]:
+    """No chip turned out to have this feature, and a stored file may still name it."""
+    if not isinstance(listed := lookup(own, "features"), list):
+        return own
+    kept = [name for name in listed if name != "load_2d_ignores_dst_gap"]
+    return {key: kept if value is listed else value for key, value in own.items()}
+
+
 def upgraded(own: Mapping[Any, Any], inherited: Mapping[Any, Any]) -> Mapping[Any, Any]:
     """The keys of one file or mapping in format 2. `inherited` are those of the chip that it extends, if any.
 
     Changes to another chip that state no format are read as format 2, but for their features and activations.
     What is malformed is passed on, to be refused with the rest.
     """
-    version = lookup(own, "format")
+    own, version = _without_retired(own), lookup(own, "format")
     if str(version) not in ("None", "1"):
         return own
     old = version is not None or not inherited

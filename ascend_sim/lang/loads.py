@@ -146,7 +146,7 @@ def _load_2d(dst: Tensor, src: Tensor, params: LoadData2DParams) -> None:
             f"if_transpose flips 16-bit fractals in L1, and this is {src.dtype} in {src.space.upper()};"
             " use load_data_with_transpose from L1",
         )
-    step = 1 if "load_2d_ignores_dst_gap" in active().chip.features else 1 + params.dst_gap
+    step = 1 + params.dst_gap  # the 950's page denies it, but its header and its samples use it
     first, cols = src.shifted(params.start_index * FRACTAL_BYTES), params.repeat_times * c0
     if params.addr_mode:
         one = FRACTAL_ROWS, c0

@@ -33,9 +33,11 @@ CALLS = {
     "bfloat16_vector": lambda: asc.add(*[tensor(POS.VECIN, asc.bfloat16)] * 3, 64),
     "load_2d_v2": lambda: load(asc.LoadData2DParamsV2(0, 0, 1, 1, 1, 1)),
     "load_3d_narrow_transpose": lambda: load(asc.LoadData3DParamsV2((0, 0, 0, 0), 1, 32, 32, 32, 32), asc.int8),
-    "fixpipe_c310": lambda: fixpipe(asc.float32, asc.FixpipeParamsC310(16, 16, 16, 16)),
+    "fixpipe_c310": lambda: fixpipe(asc.float16, asc.FixpipeParamsC310(16, 16, 16, 16, asc.QuantModes.F322F16)),
     "fixpipe_column_major": lambda: fixpipe(
-        asc.float32, asc.FixpipeParamsV220(16, 16, 16, 16), asc.FixpipeConfig(asc.CO2Layout.COLUMN_MAJOR)
+        asc.float16,
+        asc.FixpipeParamsV220(16, 16, 16, 16, asc.QuantModes.F322F16),
+        asc.FixpipeConfig(asc.CO2Layout.COLUMN_MAJOR),
     ),
     "fixpipe_scaled_floats": lambda: fixpipe(
         asc.float16, asc.FixpipeParamsV220(16, 16, 16, 16, asc.QuantModes.QF322F16_PRE)
@@ -57,17 +59,15 @@ def test_a_feature_allows_its_own_call_and_no_other(feature):
     assert allowed({"extends": "950", "features": list(NEWEST.features - {feature})}) == CALLS.keys() - {feature}
 
 
-@pytest.mark.parametrize(
-    ("feature", "call", "without", "with_it"),
-    [
-        ("half_size_table_copies", copy_bias, 64, 32),
-        ("load_2d_ignores_dst_gap", lambda: load(asc.LoadData2DParams(0, 2, 1, 0, 1)), 1536, 1024),
-    ],
-)
-def test_a_feature_changes_the_bytes_that_a_copy_spans(feature, call, without, with_it):
-    for features, span in (([], without), ([feature], with_it)):
-        result = attempt(call, chip={"extends": "A2", "features": features}, kernel_type="AIC_ONLY")
-        assert result.program.streams[0].nodes[-1].dst.span_bytes == span
+@pytest.mark.parametrize(("features", "span"), [([], 64), (["half_size_table_copies"], 32)])
+def test_a_feature_changes_the_bytes_that_a_copy_spans(features, span):
+    result = attempt(copy_bias, chip={"extends": "A2", "features": features}, kernel_type="AIC_ONLY")
+    assert result.program.streams[0].nodes[-1].dst.span_bytes == span
+
+
+def test_a_retired_feature_may_still_be_named():
+    chip = load_chip({"format": 2, "extends": "950", "features": ["unit_flag", "load_2d_ignores_dst_gap"]})
+    assert chip.features == {"unit_flag"}
 
 
 def test_a_layout_or_a_habit_brings_nothing_with_it():

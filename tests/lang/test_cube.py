@@ -368,6 +368,14 @@ def test_only_the_very_same_load_may_overwrite_one_in_flight(start, found):
     assert product(load_a=load_a, launch=codes) == found
 
 
+def test_950_leaves_gaps_between_the_fractals_that_it_loads():
+    def load_a(dst, src):
+        for band in range(M // 16):
+            asc.load_data(dst[band * 256], src, asc.LoadData2DParams(band * K // 16, K // 16, 1, 0, M // 16 - 1))
+
+    assert np.array_equal(product(zz(np.float16(A)), load_a=load_a, chip="950"), C)
+
+
 def test_loads_that_run_backwards():
     def load_a(dst, src):
         asc.load_data(dst, src, asc.LoadData2DParams(11, 12, 1, addr_mode=1))
