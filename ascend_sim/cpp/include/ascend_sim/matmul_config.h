@@ -225,7 +225,7 @@ struct MatmulApiConfig {
 };
 
 namespace Impl {
-constexpr int32_t L1_SIZE = TOTAL_L1_SIZE;
+constexpr int32_t L1_SIZE = TOTAL_L1_SIZE, QUEUE_DEPTH = 1;
 }
 
 #define SIM_POLICY(Name)                            \
