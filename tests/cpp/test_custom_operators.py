@@ -129,6 +129,7 @@ def test_a_bad_folder_is_refused(tmp_path):
 
 def test_a_repositorys_folder_gives_its_sources_headers_and_options(tmp_path):
     names = "op_host/a.cpp op_host/arch35/b.cpp op_host/arch22/c.cpp op_host/op_api/aclnn_a.cpp op_kernel/a.cpp"
+    names += " ../b/op_host/base.cpp ../b/op_host/shared.cpp ../b/op_host/b.cpp ../b/op_kernel/b.h"
     for path in (*(tmp_path / "norm/a" / each for each in names.split()), tmp_path / "common/inc/a.h"):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch()
@@ -138,3 +139,10 @@ def test_a_repositorys_folder_gives_its_sources_headers_and_options(tmp_path):
     assert tmp_path / "common/inc" in folder.include() and not folder.turns_off_auto_sync()
     (tmp_path / "norm/a/op_host/CMakeLists.txt").write_text("add_ops_compile_options(OPTIONS --cce-auto-sync=off)")
     assert folder.turns_off_auto_sync()
+
+    (tmp_path / "norm/a/CMakeLists.txt").write_text("add_modules_sources(OPTYPE a DEPENDENCIES b)")
+    (tmp_path / "norm/a/op_host/a.cpp").write_text('#include "norm/b/op_host/base.h"')
+    (tmp_path / "norm/b/op_host/shared.cpp").write_text("IMPL_OP_OPTILING(A).Tiling(Shared);")
+    folder = OperatorFolder(tmp_path / "norm/a")
+    assert [each.stem for each in folder.host_sources(2201)] == ["a", "c", "shared", "base"]
+    assert any((each / "../b/b.h").is_file() for each in folder.include())

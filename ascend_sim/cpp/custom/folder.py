@@ -37,21 +37,22 @@ class OperatorFolder:
                 self._needed += [path for path in found if path.is_dir() and path not in self._needed][:1]
 
     def host_sources(self, npu_arch: int) -> list[Path]:
-        def wanted(folder: Path, source: Path) -> bool:
-            name = source.relative_to(folder).as_posix()
-            chips = [int(each) for each in re.findall(r"arch(\d\d)/", name)]
-            if _NOT_TILING.search(name) or (folder != self.path and source.stem.endswith("_def")):
-                return False
-            return all(each < _REGISTER_BASED or each == npu_arch // 100 for each in chips)
-
-        own = [each for folder in self._needed for each in _sources(folder / "op_host") if wanted(folder, each)]
-        return own + (list(_sources(self._root / "common/src/tiling_base")) if self._root else [])
+        """Its own, and those of its dependencies that name it or that go with a header which these include."""
+        chosen = list(_tiling_sources(self.path, npu_arch))
+        others = {each: _read(each) for folder in self._needed[1:] for each in _tiling_sources(folder, npu_arch)}
+        names_it = re.compile(rf"\({re.escape(plain(self.path.name))}[,)]")
+        chosen += [each for each, text in others.items() if names_it.search(plain(text))]
+        headers = "".join(map(_read, self._host.rglob("*.h")))
+        for source in chosen:  # which grows
+            stems = re.findall(r'(\w+)\.h"', headers + _read(source))
+            chosen += [each for each in others if each.stem in stems and each not in chosen]
+        return chosen + (list(_sources(self._root / "common/src/tiling_base")) if self._root else [])
 
     def kernel_source(self, file: str, function: str) -> Path:
         """The one of this name, or else the one that defines the function. Case and underscores are ignored."""
         sources = self.kernel_sources
         named = [each for each in sources if plain(each.stem) == plain(file)]
-        defining = (each for each in sources if f"void{plain(function)}(" in plain(each.read_text(errors="replace")))
+        defining = (each for each in sources if f"void{plain(function)}(" in plain(_read(each)))
         if found := min(named, key=lambda each: len(each.parts), default=None) or next(defining, None):
             return found
         if len(sources) > 1:
@@ -83,9 +84,21 @@ class OperatorFolder:
         return "--cce-auto-sync=off" in _cmake_text(self.path)
 
 
+def _tiling_sources(folder: Path, npu_arch: int) -> Iterator[Path]:
+    for source in _sources(folder / "op_host"):
+        name = source.relative_to(folder).as_posix()
+        chips = [int(each) for each in re.findall(r"arch(\d\d)/", name)]
+        if not _NOT_TILING.search(name) and all(each < _REGISTER_BASED or each == npu_arch // 100 for each in chips):
+            yield source
+
+
+def _read(path: Path) -> str:
+    return path.read_text(errors="replace")
+
+
 def _cmake_text(folder: Path) -> str:
     files = (folder / each / "CMakeLists.txt" for each in ("", "op_host", "op_kernel"))
-    return re.sub("#.*", "", "\n".join(each.read_text(errors="replace") for each in files if each.is_file()))
+    return re.sub("#.*", "", "\n".join(_read(each) for each in files if each.is_file()))
 
 
 def plain(text: str) -> str:

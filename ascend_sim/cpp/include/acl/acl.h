@@ -35,6 +35,7 @@ enum aclrtMemcpyKind {
   ACL_MEMCPY_DEVICE_TO_DEVICE,
   ACL_MEMCPY_DEFAULT,
 };
+constexpr uint32_t ACL_EVENT_SYNC = 1, ACL_EVENT_TIME_LINE = 8;
 enum aclrtRunMode { ACL_DEVICE, ACL_HOST };
 enum aclrtLastErrLevel { ACL_RT_THREAD_LEVEL };
 SIM_PLAIN_ENUM(aclrtDevAttr, int, ACL_DEV_ATTR_AICORE_CORE_NUM = 101, ACL_DEV_ATTR_CUBE_CORE_NUM = 102,
@@ -119,6 +120,7 @@ inline aclError aclrtSynchronizeStreamWithTimeout(aclrtStream, int32_t) { return
 // An event holds the simulated time of all launches so far, in milliseconds.
 inline aclError aclrtCreateEvent(aclrtEvent* event) { return sim::give(event, new double()); }
 inline aclError aclrtCreateEventWithFlag(aclrtEvent* event, uint32_t) { return aclrtCreateEvent(event); }
+inline aclError aclrtCreateEventExWithFlag(aclrtEvent* event, uint32_t) { return aclrtCreateEvent(event); }
 inline aclError aclrtDestroyEvent(aclrtEvent event) { return delete static_cast<double*>(event), ACL_SUCCESS; }
 inline aclError aclrtRecordEvent(aclrtEvent event, aclrtStream) {
   return sim::give(static_cast<double*>(event), sim::ask<double>("device_time_ms"));

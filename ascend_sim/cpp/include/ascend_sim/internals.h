@@ -16,6 +16,14 @@ struct AscendCUtils {
   static void SetMask(Mask... mask) {
     if (isSetMask) SetVectorMask<T>(mask...);
   }
+  template <typename T>
+  static void SetMaskCount() {
+    AscendC::SetMaskCount();
+  }
+  template <typename T>
+  static void SetMaskNorm() {
+    AscendC::SetMaskNorm();
+  }
   static void ResetMask() { AscendC::ResetMask(); }
   static void SetOverflow(uint64_t keepsInf) { SetCtrlSpr<48, 48>(keepsInf == 1); }
 };
