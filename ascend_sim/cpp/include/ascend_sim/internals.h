@@ -54,6 +54,16 @@ void TransDataTo5HDImpl(const uint64_t dstList[], const uint64_t srcList[], cons
   TransDataTo5HD<T>(dstList, srcList, params);
 }
 
+#define SIM_UNDER_MASK(Name, python)                                                                                 \
+  template <typename T>                                                                                              \
+  void Name##IntrinsicsImpl(T* dst, const T* src, int32_t repeats, int32_t dstRep, int32_t srcBlk, int32_t srcRep) { \
+    sim::record(python, dst, src, repeats, sim::VectorMask(MASK_PLACEHOLDER), dstRep, srcBlk, srcRep, false);        \
+  }
+SIM_UNDER_MASK(BlockReduceSum, "block_reduce_sum")
+SIM_UNDER_MASK(BlockReduceMax, "block_reduce_max")
+SIM_UNDER_MASK(BlockReduceMin, "block_reduce_min")
+#undef SIM_UNDER_MASK
+
 // It tells the vendor's checker of memory of a tensor. Ours knows them all.
 inline void OOMCheckAddrRange(const void*, uint64_t) {}
 
