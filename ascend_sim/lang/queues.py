@@ -480,11 +480,10 @@ def get_tpipe_ptr() -> TPipe:
 
 
 def pop_stack_buffer(dtype: DType, pos: TPosition = TPosition.VECCALC) -> LocalTensor:
-    """All of a local buffer that lies above what the TPipe has handed out, and below the chip's own scratch."""
+    """All of a local buffer that lies above what the TPipe has handed out. It takes in Select's own scratch."""
     space = pos.space
     start = get_tpipe_ptr().used_bytes(space)
-    chip = active().chip
-    end = max(start, chip.capacity(space) - (chip.ub_scratch_bytes if space is Space.UB else 0))
+    end = max(start, active().chip.capacity(space))
     tensor = LocalTensor(dtype, space, start, (end - start) * 8 // dtype.bits)
     tensor.origin = Origin(pos, f"the free part of {space.upper()}", end)
     return tensor

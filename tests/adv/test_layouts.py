@@ -5,6 +5,7 @@ import pytest
 
 from adv.harness import adv, blank, errors, least, on_both_chips, run, uniform, with_both_floats
 from ascend_sim import asc
+from ascend_sim.hardware.catalog import load_chip
 
 pytestmark = on_both_chips
 
@@ -141,3 +142,14 @@ def test_bit_mode_init_gives_select_a_zero():
 
     assert errors(call, y, x, mask) == []
     assert (y == x * np.unpackbits(mask, bitorder="little")).all()
+
+
+def test_a_call_gets_by_with_the_last_kilobyte_of_ub(chip):
+    def call(y, x):
+        pipe = asc.get_tpipe_ptr()
+        pipe.init_buffer(asc.TBuf(asc.TPosition.VECCALC), load_chip(chip).ub_bytes - y.size_bytes - x.size_bytes - 1024)
+        adv.broadcast(y, x, (40, 16), (40, 1))
+
+    y, x = blank((40, 16), np.float32), numbered((40, 1), np.float32)
+    run(call, y, x)
+    assert (y == x).all()

@@ -264,7 +264,7 @@ def test_an_atomic_mode_is_not_left_for_the_next_kernel(ends, expected):
     assert list(out) == [3] * 8
 
 
-def test_the_chips_own_scratch_is_not_handed_out():
+def test_the_stack_buffer_reaches_the_top_of_ub_and_l1_keeps_its_reserve():
     sizes = []
     attempt(lambda: sizes.extend([pop_stack_buffer(asc.uint8).get_size(), asc.property(asc.TOTAL_L1_SIZE)]))
-    assert sizes == [load_chip("A2").ub_bytes - 8192, 524160]
+    assert sizes == [load_chip("A2").ub_bytes, 524160]
