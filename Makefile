@@ -4,6 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint install pins traces check-install
 
 demo: install
+	$(BIN)/ascend-sim exec examples/cpp/vector_add.asc
 	$(BIN)/ascend-sim compare examples/ladder.yaml --timeline ladder.png
 
 test: install
@@ -14,6 +15,7 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	scripts/check_cpp.sh $(BIN)
 
 pins: install
 	cd tests && ../$(BIN)/python -m pins
