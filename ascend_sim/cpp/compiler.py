@@ -36,6 +36,7 @@ _CLANG = [
     "-fno-strict-return", "-Wno-c++11-narrowing", "-Wno-register",
     "-Xclang", "-ffloat16-excess-precision=none",
     "-fdelayed-template-parsing",  # so that only the calls that a program instantiates have to exist
+    "-fdebug-info-for-profiling",  # or a function that inlines nothing has no lines
     "-fno-caret-diagnostics", "-ferror-limit=8",
     *(part for each in _LLVM for part in ("-mllvm", each)),
 ]  # fmt: skip

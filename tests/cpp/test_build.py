@@ -69,10 +69,10 @@ def test_a_program_needs_a_main(tmp_path):
 
 def test_sources_options_and_arguments_reach_the_program(tmp_path):
     (tmp_path / "number.h").write_text("int number();")
-    (tmp_path / "a.cpp").write_text("int number() { return A + B; }")
+    (tmp_path / "a.cpp").write_text("int number() { return FIRST + SECOND; }")
     main = "#include <number.h>\nint main(int n, char** words) { return number() != 5 || n != 3 || *words[1] != 'c'; }"
     (tmp_path / "b.cpp").write_text(main)
-    words = ["exec", str(tmp_path / "a.cpp"), "-DA=4", str(tmp_path / "b.cpp"), "-D", "B", f"-I{tmp_path}"]
+    words = ["exec", str(tmp_path / "a.cpp"), "-DFIRST=4", str(tmp_path / "b.cpp"), "-D", "SECOND", f"-I{tmp_path}"]
     assert CliRunner().invoke(command, [*words, "--", "c.cpp", "-x"], catch_exceptions=False).exit_code == 0
     assert CliRunner().invoke(command, words, catch_exceptions=False).exit_code == 1
 

@@ -1,6 +1,7 @@
 // Python's commands, and the stacks that they run on.
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -151,7 +152,9 @@ SIM_RUNTIME ssize_t ascend_sim_readlink(const char* path, char* target, size_t r
 SIM_RUNTIME void ascend_sim_serve(int socket, int memory, int mostMebibytes, const char* file) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   sim::channel = socket, sim::programFile = file;
+  // The socket closes when this process ends, whatever it has started.
   fcntl(socket, F_SETFD, FD_CLOEXEC);
+  pthread_atfork(nullptr, nullptr, [] { close(sim::channel); });
   setvbuf(stdout, nullptr, _IOLBF, 0);  // so that its lines keep their place among ours, and survive a crash
   sim::mapMemories(memory);
   rlimit data{rlim_t(mostMebibytes) << 20, rlim_t(mostMebibytes) << 20}, noCoreFile{0, 0};

@@ -131,16 +131,19 @@ void ascend_sim_element(const void* pointer, const char* type) {
 #define FRAME __builtin_frame_address(0)
 #define WATCH(name, size, stores, ...)                                                                        \
   SIM_RUNTIME void __asan_##name(sim::Word address __VA_ARGS__) { sim::watch(address, size, stores, FRAME); } \
-  SIM_RUNTIME void __asan_##name##_noabort(sim::Word address __VA_ARGS__) __attribute__((alias("__asan_" #name)));
-#define WATCH_BOTH(size) WATCH(load##size, size, false, ) WATCH(store##size, size, true, )
-WATCH_BOTH(1)
-WATCH_BOTH(2)
-WATCH_BOTH(4)
-WATCH_BOTH(8) WATCH_BOTH(16) WATCH(loadN, size, false, , size_t size) WATCH(storeN, size, true, , size_t size)
+  SIM_RUNTIME void __asan_##name##_noabort(sim::Word address __VA_ARGS__) __attribute__((alias("__asan_" #name)))
+#define WATCH_BOTH(size)            \
+  WATCH(load##size, size, false, ); \
+  WATCH(store##size, size, true, )
+WATCH_BOTH(1);
+WATCH_BOTH(2);
+WATCH_BOTH(4);
+WATCH_BOTH(8);
+WATCH_BOTH(16);
+WATCH(loadN, size, false, , size_t size);
+WATCH(storeN, size, true, , size_t size);
 
-    SIM_RUNTIME void* __asan_memcpy(void* dst, const void* src, size_t size) {
-  return sim::copy(dst, src, size, FRAME);
-}
+SIM_RUNTIME void* __asan_memcpy(void* dst, const void* src, size_t size) { return sim::copy(dst, src, size, FRAME); }
 SIM_RUNTIME void* __asan_memmove(void* dst, const void* src, size_t size) { return sim::copy(dst, src, size, FRAME); }
 SIM_RUNTIME void* __asan_memset(void* dst, int value, size_t size) {
   return sim::watch(sim::Word(dst), size, true, FRAME), memset(dst, value, size);

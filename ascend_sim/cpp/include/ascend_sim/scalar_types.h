@@ -92,4 +92,4 @@ using fp4x2_e1m2_t = float4_e1m2x2_t;
 namespace AscendC {
 using ::fp4x2_e1m2_t, ::fp4x2_e2m1_t, ::fp8_e4m3fn_t, ::fp8_e5m2_t, ::fp8_e8m0_t, ::int4b_t;
 using ::mx_fp8_e4m3_t, ::mx_fp8_e5m2_t;
-}
+}  // namespace AscendC
