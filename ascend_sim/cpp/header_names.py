@@ -42,7 +42,6 @@ def _library(*patterns: str) -> list[str]:
     return [pattern.format(*pair) for pattern in patterns for pair in pairs]
 
 
-_TILER_FOLDERS = "adv_api/matmul lib/matmul tiling/matmul tiling/matrix"
 _RUNTIME = """continuous_vector infer_datatype_context infer_shape_context kernel_run_context runtime_attrs shape
     storage_format storage_shape tensor tiling_context tiling_parse_context"""
 _UTILITIES = [
@@ -61,13 +60,6 @@ _NAMES = {
         "adv_api/utils/init_global_memory.h",
         "impl/dav_c220/kernel_operator_reg_others_impl.h",
         "lib/sigmoid/kernel_operator_sigmoid_intf.h",
-    ],
-    "lib/matmul_intf.h": _named("{}/matmul_intf.h", "adv_api adv_api/matmul lib/matmul"),
-    "ascend_sim/matmul.h": [*_named("{}/matmul/matmul.h", "adv_api lib lib/matrix"), "lib/matmul/matmul_client.h"],
-    "ascend_sim/matmul_config.h": [*_named("{}/matmul/tiling.h", "lib lib/matrix"), "lib/matmul/constant_tiling.h"],
-    "ascend_sim/matmul_tilers.h": [
-        *_named("{}/matmul_tiling.h", _TILER_FOLDERS),
-        *_named("{}/bmm_tiling.h", _TILER_FOLDERS),
     ],
     "ascend_sim/host_floats.h": ["opdev/bfloat16.h", "opdev/fp16_t.h"],
     "tiling/tiling_api.h": [

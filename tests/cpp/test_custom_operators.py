@@ -97,7 +97,7 @@ F, ONE = np.zeros(64, np.float32), np.ones(1, np.int64)
         ("AddStep", [F, F], {}, "the attribute step is required"),
         ("AddStep", [F, F], {"step": 0.5}, "step=0.5 is not an integer"),
         ("AddStep", [F, F], {"step": 4, "twise": True}, "no attribute twise.*twice"),
-        ("AddStep", [F, 3], {"step": 4}, "x is a int; give an array"),
+        ("AddStep", [F, 3], {"step": 4}, "x is 3; give an array"),
         ("AddStep", [ONE, ONE], {"step": 4}, r"not declared for \(x: int64, x: int64\)"),
         ("AddStep", [F, F], {"step": 6}, r"STEP = 6 is not declared; use one of \[3, 4, 5, 100\]"),
         ("AddStep", [F, F], {"step": 3}, "STEP = 3.* is in no ASCENDC_TPL_ARGS_SEL"),

@@ -7,7 +7,7 @@ import numpy as np
 
 from ascend_sim.asc.arguments import Arguments
 from ascend_sim.cpp.answers import pointer_to
-from ascend_sim.cpp.custom.call import BoundParameter, OperatorCall, Tiling
+from ascend_sim.cpp.custom.call import BoundParameter, OperatorCall, OperatorTiling
 from ascend_sim.cpp.custom.graph_types import TYPES
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
 from ascend_sim.hardware.units import round_up
@@ -21,7 +21,7 @@ _SHAPE_WORDS = 9
 
 
 def _labels(parameter: BoundParameter) -> list[str]:
-    name = parameter.definition.name + " (output)" * parameter.in_place
+    name = parameter.definition.name + (" (output)" if parameter.in_place else "")
     return [f"{name}[{index}]" if parameter.is_list else name for index in range(len(parameter.tensors))]
 
 
@@ -38,7 +38,7 @@ def _packed(nibbles: Any) -> Any:
 
 
 class OperatorArguments:
-    def __init__(self, call: OperatorCall, tiling: Tiling) -> None:
+    def __init__(self, call: OperatorCall, tiling: OperatorTiling) -> None:
         self._call, self._tiling = call, tiling
         for each in call.outputs:
             for tensor in each.tensors if each.definition.initial_values else ():

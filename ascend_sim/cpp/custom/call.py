@@ -59,7 +59,7 @@ class BoundParameter:
         return (*batch, down * height, across * width)
 
 
-class Tiling(NamedTuple):
+class OperatorTiling(NamedTuple):
     blocks: int
     key: int
     workspace_bytes: int
@@ -78,8 +78,8 @@ class OperatorCall:
     ) -> None:
         self.name, self.declared, self._formats = name, declared, formats
         count = len(declared.inputs)
-        if len(arrays) != count + len(declared.outputs) * with_outputs:
-            outputs = f", then the outputs ({', '.join(declared.outputs)})" * with_outputs
+        if len(arrays) != count + (len(declared.outputs) if with_outputs else 0):
+            outputs = f", then the outputs ({', '.join(declared.outputs)})" if with_outputs else ""
             raise SimError(
                 f"{name}: got {len(arrays)} arrays; give the inputs ({', '.join(declared.inputs)}){outputs},"
                 " with None for an optional one that is left out"
@@ -107,7 +107,7 @@ class OperatorCall:
         return self.inputs + self.outputs
 
     def kernel_parameters(self) -> list[str]:
-        shapes = ["shapeOut"] * any(each.definition.kernel_gives_shape for each in self.outputs)
+        shapes = ["shapeOut"] if any(each.definition.kernel_gives_shape for each in self.outputs) else []
         return [*(each.definition.name for each in self.parameters), *shapes, "workspace", "tiling"]
 
     def follow_inputs(self) -> None:
@@ -215,7 +215,7 @@ def _known_dtypes(parameter: BoundParameter) -> list[int]:
 
 def _tensor(label: str, array: Any) -> OperatorTensor:
     if not (hasattr(array, "dtype") and hasattr(array, "shape")):
-        raise SimError(f"{label} is {'None' if array is None else f'a {type(array).__name__}'}; give an array")
+        raise SimError(f"{label} is {array!r:.40}; give an array")
     dtype = str(array.dtype).removeprefix("torch.")
     if dtype not in _NUMBERS:
         raise SimError(f"{label} has the dtype {dtype}, which no operator takes; {way_out(dtype, _NUMBERS)}")

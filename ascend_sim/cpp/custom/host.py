@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ascend_sim.asc.arguments import host_bytes
-from ascend_sim.cpp.custom.call import BoundParameter, OperatorCall, OperatorTensor, Tiling
+from ascend_sim.cpp.custom.call import BoundParameter, OperatorCall, OperatorTensor, OperatorTiling
 from ascend_sim.cpp.custom.definition import AttributeDefinition, Declarations, ParameterDefinition
 from ascend_sim.cpp.custom.platform import platform_entry, short_soc_name
 from ascend_sim.cpp.custom.tiling_structs import TilingStructs
@@ -65,7 +65,7 @@ class _Context:
         }
         self.status = 0
         self.log: list[str] = []
-        self.tiling: Tiling | None = None
+        self.tiling: OperatorTiling | None = None
 
     def _tensors(self, outputs: bool) -> list[tuple[int, BoundParameter, OperatorTensor]]:
         side = self._call.outputs if outputs else self._call.inputs
@@ -110,7 +110,7 @@ class _Context:
         self.status = status
 
     def set_operator_tiling(self, blocks: int, key: int, workspaces: Sequence[int], data: bytes) -> None:
-        self.tiling = Tiling(blocks, key, sum(workspaces), data)
+        self.tiling = OperatorTiling(blocks, key, sum(workspaces), data)
 
     def set_output_shape(self, index: int, shape: Sequence[int]) -> None:
         self._tensors(True)[index][2].shape = tuple(shape)
@@ -142,7 +142,7 @@ class Host:
         if self._has(call, "infer_data_type"):
             self._run(call, "infer_data_type")
 
-    def tiling(self, call: OperatorCall, encode_key: EncodeKey) -> Tiling:
+    def tiling(self, call: OperatorCall, encode_key: EncodeKey) -> OperatorTiling:
         self.program.host.own_calls["encode_template_key"] = encode_key
         if self._has(call, "tiling_parse"):
             self._run(call, "tiling_parse")

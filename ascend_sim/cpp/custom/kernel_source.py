@@ -21,7 +21,7 @@ def _preamble(call: OperatorCall, key: int) -> str:
     """The key, and each parameter's dtype and format, as macros."""
     macros: dict[str, object] = {**CONSTANTS, "TILING_KEY_VAR": f"{key}UL"}
     for each in call.parameters:
-        name = each.definition.name.upper() + "_REF" * each.in_place
+        name = each.definition.name.upper() + ("_REF" if each.in_place else "")
         macros |= {f"ORIG_DTYPE_{name}": each.dtype, f"FORMAT_{name}": each.format}
         if each.dtype in TYPES:
             macros[f"DTYPE_{name}"] = TYPES[each.dtype].cpp

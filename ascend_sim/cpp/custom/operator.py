@@ -10,7 +10,7 @@ from typing import Any
 from ascend_sim.asc.session import current_simulation
 from ascend_sim.cpp.build import preprocessed
 from ascend_sim.cpp.custom.arguments import OperatorArguments
-from ascend_sim.cpp.custom.call import OperatorCall, Tiling
+from ascend_sim.cpp.custom.call import OperatorCall, OperatorTiling
 from ascend_sim.cpp.custom.folder import OperatorFolder, plain
 from ascend_sim.cpp.custom.graph_types import format_number
 from ascend_sim.cpp.custom.host import Host
@@ -78,7 +78,7 @@ class CustomOperator:
         self._host().infer_outputs(call)
         return call.new_outputs()
 
-    def tiling(self, /, *arrays: Any, **attributes: Any) -> Tiling:
+    def tiling(self, /, *arrays: Any, **attributes: Any) -> OperatorTiling:
         """What the tiling function gives for a call with these arguments. Nothing is launched."""
         return self._tiling(self._bound(arrays, attributes))
 
@@ -101,7 +101,7 @@ class CustomOperator:
         path = self._folder.kernel_source(call.declared.entries.get("opFile.value", self.name), function)
         return KernelSource(path, function, self._scan(text_to_scan(call, path, key)))
 
-    def _tiling(self, call: OperatorCall) -> Tiling:
+    def _tiling(self, call: OperatorCall) -> OperatorTiling:
         tiling = self._host().tiling(call, lambda values: self._kernel(call, 0).templates.encode(values))
         if not 1 <= tiling.blocks <= MAX_BLOCKS:
             raise SimError(

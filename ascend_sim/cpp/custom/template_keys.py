@@ -1,4 +1,4 @@
-"""Tiling keys that stand for a kernel's template arguments, as ASCENDC_TPL_ARGS_DECL and ASCENDC_TPL_SEL declare them.
+"""OperatorTiling keys that stand for a kernel's template arguments, as ASCENDC_TPL_ARGS_DECL and ASCENDC_TPL_SEL declare them.
 
 The first argument takes the lowest bits. A UINT is stored as its place among its declared values, the rest as they are.
 """
@@ -22,7 +22,7 @@ class TemplateParameter(NamedTuple):
     """Empty if it takes the dtype or format of one of the operator's parameters."""
 
 
-class Selection(NamedTuple):
+class BuiltValues(NamedTuple):
     """One ASCENDC_TPL_ARGS_SEL: values that are built together."""
 
     values: dict[str, list[int]]
@@ -115,7 +115,7 @@ def _parameter(call: str) -> TemplateParameter:
     return TemplateParameter(kind, words[0], bits, _values(macro, kind, words[1:]))
 
 
-def _selection(calls: Sequence[str]) -> Selection:
+def _selection(calls: Sequence[str]) -> BuiltValues:
     values, kernel_type, tiling_struct = {}, None, None
     for macro, kind, words in map(_split, calls):
         if kind == "KERNEL_TYPE":
@@ -124,7 +124,7 @@ def _selection(calls: Sequence[str]) -> Selection:
             tiling_struct = words[0]
         elif kind != "DETERMINISTIC" and (own := _values(macro, kind, words[1:])):
             values[words[0]] = own
-    return Selection(values, kernel_type, tiling_struct)
+    return BuiltValues(values, kernel_type, tiling_struct)
 
 
 def _kernel_type(value: int) -> str | None:
