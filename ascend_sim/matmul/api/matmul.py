@@ -7,7 +7,7 @@ from dataclasses import replace
 from ascend_sim.hardware.catalog import families_where
 from ascend_sim.hardware.dtypes import FLOAT32, HF32
 from ascend_sim.hardware.units import CoreKind, Space
-from ascend_sim.lang.recorder import active, fault
+from ascend_sim.lang.recorder import active, fault, report
 from ascend_sim.lang.tensors import GlobalTensor, LocalTensor, Tensor, TPosition
 from ascend_sim.matmul.api.batch_call import BatchPlanner
 from ascend_sim.matmul.api.c_writer import CRegion, CWriter, packed
@@ -91,7 +91,11 @@ class MatmulObject:
         name, kind = MATRICES[side], self._settings.types[side]
         if transpose and not kind.is_trans:
             message = f"{name} is transposed here, and its MatmulType does not allow that"
-            fault("undeclared_transpose", f"{message}; declare it with is_trans=True")
+            message += "; declare it with is_trans=True"
+            if kind.dtype.bits != 16 or kind.space is not Space.GM or active().core.kind is not CoreKind.CUBE:
+                fault("undeclared_transpose", message)
+            # The vendor's docs forbid it, but only its MIX client checks, and only other types are padded by it.
+            report("undeclared_transpose", message, "warning")
         self._give(name, tensor, kind.space, transpose)
         check_dtype(name, kind, self._settings.inputs[name].tensor)
 

@@ -314,10 +314,19 @@ def test_a_transpose_that_was_not_declared_is_found_at_its_line():
 
     a, b, c = small(32, 64), small(48, 64), np.zeros((32, 48), np.float32)
     (finding,) = launch(body, a, b, c, False).findings
-    assert finding.code == "undeclared_transpose"
+    assert (finding.code, finding.severity) == ("undeclared_transpose", "warning")
+    np.testing.assert_array_equal(c, product(a, b.T))
     assert (finding.file, finding.line) == (__file__, body.__code__.co_firstlineno + 2)
+    assert refusal(launch(body, a, b, c, False, mode="one")).startswith("undeclared_transpose")
     clean(launch(body, a, b, c, True))
     np.testing.assert_array_equal(c, product(a, b.T))
+
+
+def test_an_undeclared_transpose_of_a_type_that_is_padded_by_it_is_an_error():
+    def body(b):
+        matmul(tiling(32, 32, 32), kind("int8"), kind("int8"), kind("int32")).set_tensor_b(b, True)
+
+    assert refusal(launch(body, small(32, 32, dtype=np.int8))).startswith("undeclared_transpose")
 
 
 def test_a_read_past_the_end_is_found_at_the_kernels_line():
