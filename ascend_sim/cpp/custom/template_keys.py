@@ -1,4 +1,4 @@
-"""OperatorTiling keys that stand for a kernel's template arguments, as ASCENDC_TPL_ARGS_DECL and ASCENDC_TPL_SEL declare them.
+"""Tiling keys that stand for a kernel's template arguments, as ASCENDC_TPL_ARGS_DECL and ASCENDC_TPL_SEL declare them.
 
 The first argument takes the lowest bits. A UINT is stored as its place among its declared values, the rest as they are.
 """
