@@ -69,12 +69,19 @@ class CallTensors:
         self.call = call
 
     def matrix(
-        self, name: str, tensor: Tensor, types: Collection[DType] | None, rows: int, cols: int, pitch: int | None = None
+        self,
+        name: str,
+        tensor: Tensor,
+        types: Collection[DType] | None,
+        rows: int,
+        cols: int,
+        pitch: int | None = None,
+        align: int = 0,
     ) -> View:
-        """It is in UB, starts on a block, has one of `types` (None for any), and its buffer is long enough."""
+        """It is in UB, is aligned (to a block by default), has one of `types` (None for any), and fits its buffer."""
         pitch = cols if pitch is None else pitch
         demand(rows >= 0 and cols >= 0, f"{name} of {self.call} would be {rows:,} x {cols:,}; sizes start at 0")
-        check_tensor(name, tensor, (rows - 1) * pitch + cols if rows and cols else 0)
+        check_tensor(name, tensor, (rows - 1) * pitch + cols if rows and cols else 0, align)
         check_spaces(self.call, name, tensor, Space.UB)
         if types is not None:
             check_type(self.call, name, tensor, types)

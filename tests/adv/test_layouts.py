@@ -112,6 +112,14 @@ def test_arange(count, dtype):
     assert (y == np.arange(count) * 3 - 4).all()
 
 
+def test_an_arange_of_one_block_or_less_may_start_anywhere(chip):
+    if chip == "950":
+        pytest.skip("the vector unit writes it there")
+    y = blank(8, np.int32)
+    run(lambda dst: [adv.arange(dst[start:], 10 * start, 1, 4) for start in (0, 4)], y)
+    assert y.tolist() == [0, 1, 2, 3, 40, 41, 42, 43]
+
+
 @with_both_floats
 @pytest.mark.parametrize(("mask_type", "mask_cols"), [(np.uint8, 48), (np.uint8, 64), (np.int16, 48), (np.uint32, 48)])
 def test_select_by_a_mask_of_elements(mask_type, mask_cols, dtype):

@@ -2,6 +2,7 @@
 #pragma once
 #include "ascend_sim/copies.h"
 #include "ascend_sim/rearranging.h"
+#include "ascend_sim/reductions.h"
 #include "ascend_sim/system.h"
 
 namespace AscendC {
@@ -27,6 +28,9 @@ struct AscendCUtils {
   static void ResetMask() { AscendC::ResetMask(); }
   static void SetOverflow(uint64_t keepsInf) { SetCtrlSpr<48, 48>(keepsInf == 1); }
 };
+
+// The bits of the sum, in the low end.
+inline int64_t GetAccVal() { return GetAccVal<uint32_t>(); }
 
 template <pipe_t pipe>
 void NotifyEvent(uint16_t flagId) {
