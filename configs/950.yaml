@@ -113,6 +113,7 @@ l0a_bytes: 65536  # documented
 l0b_bytes: 65536  # documented
 l0c_bytes: 262144  # documented
 ub_bytes: 253952  # documented
+ub_extra_bytes: 8192  # documented: UB has 256 KB, and the vendor's samples use all of it
 bt_bytes: 4096  # documented
 fb_bytes: 4096  # documented
 mx_scale_bytes: 4096  # documented

@@ -130,6 +130,7 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
     l0c_bytes: Positive
     ub_bytes: Positive
     ub_scratch_bytes: Count = 0
+    ub_extra_bytes: Count = 0
     bt_bytes: Count
     fb_bytes: Count
     mx_scale_bytes: Count
@@ -229,6 +230,10 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
         if space is Space.REGISTERS:
             return REGISTER_BYTES
         return int(getattr(self, "mx_scale_bytes" if space.endswith("_mx") else f"{space}_bytes"))
+
+    def reach(self, space: Space) -> int:
+        """The bytes of a local buffer that an instruction can touch, with those that a tiling is not offered."""
+        return self.capacity(space) + (self.ub_extra_bytes if space is Space.UB else 0)
 
     def saturates(self, overflow: Overflow | None) -> bool:
         """Whether a run that asks for this mode saturates. None is the mode that the chip starts in."""

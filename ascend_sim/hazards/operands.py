@@ -94,7 +94,7 @@ class RegionFinder:
     def buffer(self, stream: CoreStream, space: Space) -> TrackedMemory:
         buffers = self.buffers[stream]
         if space not in buffers:
-            buffers[space] = TrackedMemory(space.upper(), space, self._chip.capacity(space), stream)
+            buffers[space] = TrackedMemory(space.upper(), space, self._chip.reach(space), stream)
             buffers[space].remembered = self._operands[stream]
         return buffers[space]
 

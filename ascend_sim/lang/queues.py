@@ -366,7 +366,9 @@ class TPipe:
         if overflow:
             target.buffers[:] = [_over_reserved(each, overflow) for each in target.buffers]
             if space is not Space.FB:  # libraries claim more of it than some chips have, and never use it
-                report("over_reserved", f"{overflow.message}\nThe part past the end is never touched", "warning")
+                exists = addresses[-1] + size <= self._core.chip.reach(space)
+                fate = "exists, but the vendor's calls may use it as scratch" if exists else "is never touched"
+                report("over_reserved", f"{overflow.message}\nThe part past the end {fate}", "warning")
         if (buffers := sum(holder.count for holder in self._core.holders)) > MAX_BUFFERS:
             report("out_of_range", f"{buffers} buffers in one kernel, which may have {MAX_BUFFERS}; merge some")
 

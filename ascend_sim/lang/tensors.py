@@ -252,7 +252,7 @@ class LocalTensor(Tensor):
         if isinstance(pos, TPosition):
             chip, end = active().chip, addr + self.size_bytes
             self.origin = Origin(pos, end=end if tile_size else 0)
-            if self.space is not Space.GM and end > (capacity := chip.capacity(self.space)):
+            if self.space is not Space.GM and end > (capacity := chip.reach(self.space)):
                 report(
                     "overflow",
                     f"this tensor takes bytes {addr:,} to {end:,} of {self.space.upper()}, which has {capacity:,} on"
@@ -307,7 +307,7 @@ class OverReserved(LocalTensor):
 
     def view(self, *shape: int, **named: int) -> View:
         view, core = super().view(*shape, **named), active()
-        if view.address + view.span_bytes > core.chip.capacity(view.space) and self.origin and self.origin.overflow:
+        if view.address + view.span_bytes > core.chip.reach(view.space) and self.origin and self.origin.overflow:
             core.launch.withdraw("over_reserved")
             raise KernelFault(self.origin.overflow)
         return view

@@ -90,7 +90,7 @@ def _is_plain(move: Move) -> bool:
 
 
 def _is_inside(view: View, chip: Chip) -> bool:
-    inside = view.space is Space.GM or 0 <= view.address <= chip.capacity(view.space) - view.span_bytes
+    inside = view.space is Space.GM or 0 <= view.address <= chip.reach(view.space) - view.span_bytes
     return inside and is_traceable(view)
 
 

@@ -56,7 +56,7 @@ class FastMachine(Machine):
         self._tracer = Tracer(chip)
         self._deferred: dict[CoreStream, tuple[tuple[Copy, ...], list[ArrayWindow]]] = {}
         self._places = places_in_row(chip)
-        self._row_bytes = self._places[Space.UB] + chip.capacity(Space.UB) + _ROW_GAP
+        self._row_bytes = self._places[Space.UB] + chip.reach(Space.UB) + _ROW_GAP
         self._rows: Array = np.empty((0, self._row_bytes), np.uint8)
         """The buffers of the streams that may run in batches."""
         self._numbers: dict[CoreStream, int] = {}
@@ -125,7 +125,7 @@ class FastMachine(Machine):
         self._rows = np.full((len(streams), self._row_bytes), local_poison.get(), np.uint8)
         for stream, row in zip(self._numbers, self._rows):
             for space, start in self._places.items():
-                own = row[start : start + self._chip.capacity(space)]
+                own = row[start : start + self._chip.reach(space)]
                 self._buffers[stream, space] = LocalBuffer(space.upper(), len(own), own, self._unpacked)
 
     def _batch(self, spare: bool, start: int, count: int, step: int) -> Batch:

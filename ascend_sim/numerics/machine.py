@@ -112,7 +112,7 @@ class Machine:
         if view.owner != OWN_CORE:
             stream = self._program.holder(stream, view.owner)
         if (buffer := self._buffers.get((stream, view.space))) is None:
-            buffer = LocalBuffer(view.space.upper(), self._chip.capacity(view.space))
+            buffer = LocalBuffer(view.space.upper(), self._chip.reach(view.space))
             self._buffers[stream, view.space] = buffer
         return buffer
 

@@ -151,7 +151,7 @@ class Tracer:
         return known
 
     def _is_inside(self, view: View) -> bool:
-        return is_traceable(view) and 0 <= view.address <= self._chip.capacity(view.space) - view.span_bytes
+        return is_traceable(view) and 0 <= view.address <= self._chip.reach(view.space) - view.span_bytes
 
 
 def _space(move: Move) -> Space:

@@ -268,3 +268,14 @@ def test_the_stack_buffer_reaches_the_top_of_ub_and_l1_keeps_its_reserve():
     sizes = []
     attempt(lambda: sizes.extend([pop_stack_buffer(asc.uint8).get_size(), asc.property(asc.TOTAL_L1_SIZE)]))
     assert sizes == [load_chip("A2").ub_bytes, 524160]
+
+
+@pytest.mark.parametrize(("end_kb", "expected"), [(256, set()), (257, {"overflow"})])
+def test_a_kernel_can_touch_all_256_kb_of_the_950s_ub(end_kb, expected):
+    def call(dst):
+        asc.adds(top := placed(end_kb * 1024 - 256, 64), dst, 1, 64)
+        asc.add(dst, dst, top, 64)
+
+    data = np.ones(64, np.float32)
+    assert {code for code, _ in found(call, data, chip="950")} == expected
+    assert expected or (data == 3).all()
