@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import ascend_sim as sim
+from ascend_sim import asc
 from ascend_sim.cpp.compiler import HEADERS
 from ascend_sim.cpp.header_names import other_headers
 
@@ -42,3 +43,14 @@ def test_each_other_name_of_a_header_leads_to_one_and_hides_none():
     for file in (folder := other_headers()).rglob("*.h"):
         assert (HEADERS / file.read_text().split('"')[1]).is_file()
         assert not (HEADERS / file.relative_to(folder)).exists()
+
+
+def test_an_accumulator_that_is_only_declared_starts_l0c(kernels):
+    a, c = np.random.default_rng(0).integers(-4, 4, (16, 16)).astype(np.float16), np.zeros((16, 16), np.float32)
+    assert not kernels.unplaced_accumulator[1](a, c).findings
+    np.testing.assert_array_equal(c, a @ a)
+
+
+def test_a_fault_at_the_cube_cores_first_call_is_not_taken_for_having_no_work(kernels):
+    with asc.simulate():
+        assert [each.code for each in kernels.misplaced_operands[1]().findings] == ["no_path"]

@@ -29,12 +29,12 @@ struct MmadParams {
   template <typename T, typename U, typename S>                                                \
   void Name(const LocalTensor<T>& dst, const LocalTensor<U>& fm, const LocalTensor<S>& filter, \
             const MmadParams& params) {                                                        \
-    sim::record(python, dst, fm, filter, params);                                              \
+    sim::record(python, sim::inL0C(dst), fm, filter, params);                                  \
   }                                                                                            \
   template <typename T, typename U, typename S, typename V>                                    \
   void Name(const LocalTensor<T>& dst, const LocalTensor<U>& fm, const LocalTensor<S>& filter, \
             const LocalTensor<V>& bias, const MmadParams& params) {                            \
-    sim::record(python, dst, fm, filter, bias, params);                                        \
+    sim::record(python, sim::inL0C(dst), fm, filter, bias, params);                            \
   }
 SIM_MMAD(Mmad, "mmad")
 SIM_MMAD(MmadMx, "mmad_mx")

@@ -148,12 +148,12 @@ struct DataCopyCO12DstParams {
 #define SIM_FIXPIPES(Dst, Params)                                                                       \
   template <typename T, typename U, const FixpipeConfig& config = CFG_ROW_MAJOR>                        \
   void Fixpipe(const Dst<T>& dst, const LocalTensor<U>& src, const Params& params) {                    \
-    sim::record("fixpipe_in_layout", dst, src, nullptr, params, config.format);                         \
+    sim::record("fixpipe_in_layout", dst, sim::inL0C(src), nullptr, params, config.format);             \
   }                                                                                                     \
   template <typename T, typename U, const FixpipeConfig& config = CFG_ROW_MAJOR, typename S = uint64_t> \
   void Fixpipe(const Dst<T>& dst, const LocalTensor<U>& src, const LocalTensor<S>& cbufWorkspace,       \
                const Params& params) {                                                                  \
-    sim::record("fixpipe_in_layout", dst, src, cbufWorkspace, params, config.format);                   \
+    sim::record("fixpipe_in_layout", dst, sim::inL0C(src), cbufWorkspace, params, config.format);       \
   }
 SIM_FIXPIPES(GlobalTensor, FixpipeParamsV220)
 SIM_FIXPIPES(LocalTensor, FixpipeParamsV220)

@@ -256,3 +256,14 @@ class LocalMemAllocator {
 };
 
 }  // namespace AscendC
+
+namespace sim {
+
+// The instruction implies the buffer, so kernels give Mmad and Fixpipe a tensor that was only declared for its start.
+template <typename Tensor>
+Tensor inL0C(Tensor tensor) {
+  if (tensor.simPlace.position == 0) tensor.simPlace.position = uint32_t(AscendC::TPosition::CO1);
+  return tensor;
+}
+
+}  // namespace sim
