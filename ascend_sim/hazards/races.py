@@ -3,8 +3,6 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import FRACTAL_ROWS, Pipe, Space, ceil_div
 from ascend_sim.hazards.clocks import Clock, PipeLane
@@ -124,9 +122,8 @@ class Races:
         if type(first) is Mmad:
             fractals = ceil_div(first.dst.rows, FRACTAL_ROWS) * ceil_div(first.dst.cols, FRACTAL_ROWS)
             return fractals >= SMALL_MMAD_FRACTALS or self.last_mmad[lane] is not write
-        if lane.pipe is Pipe.MTE1 and type(first) is Move:
-            # The same load again brings the same bytes: to change its source, another pipe would have to wait for it.
-            return replace(first, where=second.where) == second
+        if lane.pipe is Pipe.MTE1:
+            return True  # the vendor asks for no barrier between overlapping loads, and its samples rely on their order
         if lane.pipe is not _VECTOR or self._vector_in_order:
             return lane.pipe is _VECTOR or lane.pipe is _SCALAR
         # A call's use of its scratch buffer is one with the call, and a claim on it changes no byte.

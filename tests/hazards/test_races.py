@@ -60,9 +60,9 @@ def loads_twice(x, second_start):
     fractals(local(asc.float16, Pos.A2), staged, 1, second_start)
 
 
-def test_a_load_into_l0_may_be_repeated_with_no_barrier():
-    assert codes(run(loads_twice, integers(512), 0)) == []
-    assert codes(run(loads_twice, integers(512), 1)) == ["race"]
+@pytest.mark.parametrize("second_start", [0, 1])
+def test_loads_into_l0_keep_their_order(second_start):
+    assert codes(run(loads_twice, integers(512), second_start)) == []
 
 
 @cube_kernel

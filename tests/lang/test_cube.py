@@ -358,16 +358,6 @@ def test_unit_flags_that_fixpipe_left_full_can_be_cleared(clears):
     assert product(mmad=twice, store=store, launch=codes)[:1] == ([] if clears else ["unit_flag"])
 
 
-@pytest.mark.parametrize(("start", "found"), [(0, []), (1, ["race"])])
-def test_only_the_very_same_load_may_overwrite_one_in_flight(start, found):
-    def load_a(dst, src):
-        asc.load_data(dst, src, asc.LoadData2DParams(start, 2, 1))
-        asc.load_data(dst, src, asc.LoadData2DParams(0, 2, 1))
-        asc.load_data(dst[512:], src, asc.LoadData2DParams(2, 10, 1))
-
-    assert product(load_a=load_a, launch=codes) == found
-
-
 def test_950_leaves_gaps_between_the_fractals_that_it_loads():
     def load_a(dst, src):
         for band in range(M // 16):
