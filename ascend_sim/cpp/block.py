@@ -89,6 +89,8 @@ class BlockContext(ChildContext):
             raise
         except SimError as error:
             fault("unsupported" if isinstance(error, Unsupported) else "out_of_range", str(error))
+        except (TypeError, ValueError, AttributeError, LookupError, ArithmeticError) as error:
+            fault("unsupported", f"{row.name.lstrip('.')} is not simulated with these arguments ({error!r})")
 
     def answer(self, row: Row, places: Iterator[Place]) -> list[int]:
         handle = row.arguments[0][1] if row.verb == Verb.ASK_STATE else 0

@@ -35,6 +35,8 @@ class DeviceMemory:
         self._shared, self._device = shared, device
         self._live: list[Allocation] = []
         self._bytes = 0
+        self.on_host: set[object] = set()
+        """The pointers that aclrtMallocHost gave."""
         self.blank: set[Allocation] = set()
         """Those that may still be as they were allocated."""
 
@@ -71,6 +73,12 @@ class DeviceMemory:
         self._shared.release(found)
         self.list_allocations()
         return 0
+
+    def free_on_host(self, pointer: object) -> int:
+        """The runtime refuses a pointer that is not its own, where `free` would crash."""
+        known = pointer in self.on_host
+        self.on_host.discard(pointer)
+        return 0 if known else INVALID_PARAM
 
     def check_copy(self, room: int, size: int, *pointers: object) -> int:
         """The runtime refuses what it can see to be wrong, and would let a copy run past a device buffer."""

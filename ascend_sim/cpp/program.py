@@ -82,6 +82,8 @@ class LoadedProgram:
             "launch_kernel": self._launch_by_name,
             "device_malloc": lambda size: memory.allocate(size, self.host.row.where),  # type: ignore[union-attr]
             "device_free": memory.free,
+            "note_host_memory": memory.on_host.add,
+            "forget_host_memory": memory.free_on_host,
             "check_host_copy": memory.check_copy,
             "synchronize": self._synchronize,
             "device_time_ms": lambda: sum(each.time_us or 0 for each in self._results) / 1000,

@@ -328,7 +328,8 @@ def fixpipe(
 ) -> None:
     """Convert accumulators from L0C and store them. Call it as `(dst, src, [cbuf_workspace,] params, config)`.
 
-    The workspace is in L1, and holds a 64-bit quant word for each column.
+    The workspace is in L1, and holds a 64-bit quant word for each column. With none, the words are those that
+    `set_fix_pipe_config` named.
     """
     words = cbuf_workspace
     if isinstance(words, FixpipeParamsV220):  # with no workspace, the rest come one place earlier
@@ -342,7 +343,10 @@ def fixpipe(
     _check(dst, src, params, layout)
     table = None
     if params.quant_pre.value.words == "column":
-        if not isinstance(words, Tensor) or words.space is not Space.L1:
+        address = active().register(_FixpipeRegisters).words_address
+        if words is None and address is not None:
+            words = LocalTensor(UINT64, Space.FB, address)
+        elif not isinstance(words, Tensor) or words.space is not Space.L1:
             fault("out_of_range", f"{params.quant_pre.name} needs cbuf_workspace: an L1 tensor with a word per column")
         table = words.reinterpret_cast(UINT64)
     _drain_under_unit_flag(dst, src, table, params, layout)

@@ -140,9 +140,14 @@ inline aclError aclrtMallocAlign32(void** pointer, size_t size, aclrtMemMallocPo
 }
 inline aclError aclrtFree(void* pointer) { return sim::ask<aclError>("device_free", pointer); }
 inline aclError aclrtMallocHost(void** pointer, size_t size) {
-  return (*pointer = std::calloc(size, 1)) ? ACL_SUCCESS : ACL_ERROR_BAD_ALLOC;
+  if (!(*pointer = std::calloc(size, 1))) return ACL_ERROR_BAD_ALLOC;
+  return sim::record("note_host_memory", *pointer), ACL_SUCCESS;
 }
-inline aclError aclrtFreeHost(void* pointer) { return std::free(pointer), ACL_SUCCESS; }
+inline aclError aclrtFreeHost(void* pointer) {
+  aclError error = sim::ask<aclError>("forget_host_memory", pointer);
+  if (!error) std::free(pointer);
+  return error;
+}
 
 inline aclError aclrtMemcpy(void* dst, size_t dstMax, const void* src, size_t count, aclrtMemcpyKind) {
   aclError error = sim::ask<aclError>("check_host_copy", dstMax, count, dst, src);
