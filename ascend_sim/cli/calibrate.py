@@ -41,12 +41,12 @@ def command(
     scheduler: str | None,
 ) -> None:
     """Fit a chip's constants to measured times, and write a new chip file."""
-    from ascend_sim.studies.calibrate.fit import calibrate, on_chips_like
+    from ascend_sim.studies.calibrate.fit import calibrate, fittable, matmuls_of, on_chips_like
     from ascend_sim.studies.calibrate.view import calibrated_yaml, calibration_sections
 
     if output.exists():
         raise SimError(f"--output: {output} exists, and calibrate overwrites nothing; name a new file")
-    scenarios, unusable = with_measurements(read_scenarios(files, as_list(chip), on_note=show_note))
+    scenarios, unusable = with_measurements([*map(fittable, read_scenarios(files, as_list(chip), on_note=show_note))])
     scenarios = on_chips_like(family, scenarios) if family else scenarios
     with whole_file(output) as scratch, workers(jobs, scheduler) as pool:
         scratch.touch()  # an unwritable place fails now, not after the fit
@@ -54,6 +54,6 @@ def command(
             before, refused = estimate_all(scenarios, pool, on_progress, exact)
         show_refused(unusable + refused)
         with progress("fitting") as on_progress:
-            found = calibrate([run.scenario for run in before], pool, rounds, on_progress, exact)
+            found = calibrate(matmuls_of(before), pool, rounds, on_progress, exact)
         scratch.write_text(calibrated_yaml(found), encoding="utf-8")
     click.echo(as_text([*calibration_sections(found, before), "", f"wrote {output}; pass it to --chip"]))

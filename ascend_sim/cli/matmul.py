@@ -23,7 +23,7 @@ from ascend_sim.studies.scenarios import Overrides, read_scenarios
 @click.option("--transpose-b", is_flag=True, help="B is stored N x K.")
 @click.option("--nz", multiple=True, type=click.Choice("abc", case_sensitive=False), help="This matrix is stored NZ.")
 @click.option("--bias", is_flag=True, help="Add a bias of the accumulator's type.")
-@click.option("--cache", default="cold", show_default=True, help="What starts in L2: cold, warm or warm_a.")
+@click.option("--cache", default="cold", show_default=True, help="What starts in L2: cold, warm, warm_a or dirty.")
 @click.option(
     "--schedule", default="library", show_default=True, help="library, best, or a mapping such as '{template: mdl}'."
 )

@@ -16,6 +16,7 @@ from ascend_sim.cli.progress import progress
 from ascend_sim.errors import SimError
 from ascend_sim.importers.sources import Refused
 from ascend_sim.inputs.guard import reserve_output
+from ascend_sim.operators.chain.scenario import Chain
 from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result, rounded
 from ascend_sim.views import msprof, terminal
@@ -24,6 +25,12 @@ from ascend_sim.views.text import Section, as_text, printable
 
 if TYPE_CHECKING:
     from ascend_sim.studies.explain import Explanation
+
+
+def _launch_names(run: BaseScenario | Result) -> list[str]:
+    if isinstance(run, Chain):
+        return [step.scenario.name for step in run.steps]
+    return [step.name for step in run.steps or [run]] if isinstance(run, Result) else [run.name]
 
 
 @dataclass(frozen=True)
@@ -60,7 +67,8 @@ class Outputs:
             raise SimError(f"--timeline, --report: {len(names)} results are past the limit of {MAX_DRAWN}; run fewer")
         for path in self.traces(len(names)):
             reserve_output(path, "--trace")
-        for folder in msprof.profile_folders(names, self.profile) if self.profile else ():
+        launches = [name for run in runs if not isinstance(run, Refused) for name in _launch_names(run)]
+        for folder in msprof.profile_folders(launches, self.profile) if self.profile else ():
             for name in msprof.FILES:
                 reserve_output(folder / name, "--profile")
 

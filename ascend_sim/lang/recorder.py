@@ -136,7 +136,8 @@ class Recorder(_Extensible):
 
     def allocate(self, name: str, dtype: DType, elements: int, warm: bool = False) -> int:
         """Reserve global memory on the device for this launch, and return its address. No array is made."""
-        self.program.allocations.append(tensor := self.device.allocate(name, dtype, elements, warm))
+        tensor = self.device.allocate(name, dtype, elements, warm)
+        insort(self.program.allocations, tensor, key=lambda each: each.address)  # in a chain, it may be an old one
         return tensor.address
 
     def use(self, tensor: Allocation) -> int:

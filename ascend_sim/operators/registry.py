@@ -9,8 +9,10 @@ from msgspec.structs import replace
 from ascend_sim.hardware.catalog import ChipSpec, load_chip
 from ascend_sim.inputs.schema import convert, lookup
 from ascend_sim.isa.program import Program
+from ascend_sim.operators.chain.run import ChainSearchSpace
+from ascend_sim.operators.chain.scenario import Chain, ChainFile, parse_chain
 from ascend_sim.operators.matmul.operator import MatmulOperator
-from ascend_sim.operators.protocol import Operator
+from ascend_sim.operators.protocol import Operator, SearchSpace
 from ascend_sim.operators.scenario import BaseScenario, BaseScenarioFile, require_mapping
 
 OPERATORS: list[Operator[Any, Any]] = [MatmulOperator()]
@@ -22,11 +24,13 @@ def _ops(keys: type[BaseScenarioFile]) -> tuple[str, ...]:
     return get_args(get_type_hints(keys)["op"])
 
 
-def operator_named(op: object) -> Operator[Any, Any]:
-    """`op` may be in any spelling."""
-    by_op = {name: operator for operator in OPERATORS for name in _ops(operator.keys)}
-    names: Any = Literal[tuple(by_op)]
-    return by_op[convert(op, names, "scenario.op")]
+def scenario_files() -> list[type[BaseScenarioFile]]:
+    """The keys of every operator, and of a chain. A chain is no operator, since it is several launches."""
+    return [*(operator.keys for operator in OPERATORS), ChainFile]
+
+
+def operator_named(op: str) -> Operator[Any, Any]:
+    return next(operator for operator in OPERATORS if op in _ops(operator.keys))
 
 
 def parse_scenario(mapping: Any, folder: Path = Path(), chip: ChipSpec | None = None) -> BaseScenario:
@@ -34,9 +38,21 @@ def parse_scenario(mapping: Any, folder: Path = Path(), chip: ChipSpec | None = 
     if isinstance(mapping, BaseScenario):
         return mapping if chip is None else replace(mapping, chip=load_chip(chip))
     require_mapping(mapping)
-    op = lookup(mapping, "op")
-    scenario: BaseScenario = operator_named(DEFAULT_OP if op is None else op).parse(mapping, folder, chip)
+    names: Any = Literal[tuple(name for keys in scenario_files() for name in _ops(keys))]
+    op = DEFAULT_OP if (written := lookup(mapping, "op")) is None else convert(written, names, "scenario.op")
+    if op == "chain":
+        return parse_chain(mapping, folder, chip, parse_scenario)
+    scenario: BaseScenario = operator_named(op).parse(mapping, folder, chip)
     return scenario
+
+
+def _pinned(scenario: BaseScenario) -> BaseScenario:
+    space = search_space_of(scenario)
+    return space.pinned(scenario) if space else scenario
+
+
+def search_space_of(scenario: BaseScenario) -> SearchSpace[Any] | None:
+    return ChainSearchSpace(_pinned) if isinstance(scenario, Chain) else operator_named(scenario.op).search_space
 
 
 def resolved_schedule(scenario: BaseScenario) -> dict[str, Any]:

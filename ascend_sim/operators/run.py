@@ -1,8 +1,12 @@
 """Running one scenario of any operator."""
 
+from functools import partial
+
 import msgspec
 
 from ascend_sim.errors import SimError
+from ascend_sim.operators.chain.run import run_chain
+from ascend_sim.operators.chain.scenario import Chain
 from ascend_sim.operators.protocol import Inputs
 from ascend_sim.operators.registry import operator_named
 from ascend_sim.operators.scenario import BaseScenario
@@ -25,8 +29,21 @@ def run_scenario(
     """
     if check and inputs is not None:
         raise SimError("check: it draws its own inputs; leave out one or the other")
+    device = device or Device(scenario.chip)
+    if not isinstance(scenario, Chain):
+        result = _launch(scenario, inputs, check, exact, device)
+    elif inputs is None:
+        result = run_chain(scenario, device, partial(run_scenario, check=check, exact=exact, device=device))
+    else:
+        raise SimError("inputs: a chain is timed and checked, but takes no arrays; run each step with its own")
+    result.scenario, result.measured = scenario, msgspec.to_builtins(scenario.measured)
+    return result
+
+
+def _launch(scenario: BaseScenario, inputs: Inputs | None, check: bool, exact: bool, device: Device) -> Result:
     operator, chip, name = operator_named(scenario.op), scenario.chip, scenario.name
-    device = device or Device(chip)
+    if scenario.cache == "dirty":
+        device.dirty_l2()
     with collector_paused():
         plan = operator.resolve(scenario, stepped=exact or check or inputs is not None)
         if check:
@@ -42,6 +59,5 @@ def run_scenario(
             if check:
                 result.check = operator.compare_with_reference(plan, inputs, result.output)
     device.end_launch(result)
-    result.scenario, result.measured = scenario, msgspec.to_builtins(scenario.measured)
     result.summary = operator.summary(plan, result.program)
     return result

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta, Struct
 
@@ -10,7 +10,7 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import ChipSpec, load_chip
 from ascend_sim.hardware.chip import Chip, Overflow
 
-Cache = Literal["cold", "warm", "warm_a"]
+Cache = Literal["cold", "warm", "warm_a", "dirty"]
 Duration = Annotated[float, Meta(gt=0, le=1e18)]
 Reading = Annotated[float, Meta(ge=0, le=1e18)]
 
@@ -38,6 +38,9 @@ class Measured(Struct, frozen=True, omit_defaults=True):
 
 class BaseScenarioFile(Struct, frozen=True, kw_only=True):
     """A scenario as it is written. An operator adds its own keys, and narrows `op` to the names that it answers to."""
+
+    schedule_keys: ClassVar[type[Struct] | None] = None
+    """What checks a `schedule` that is written as a mapping."""
 
     format: Literal[1] = 1
     name: str | None = None
@@ -67,6 +70,15 @@ class BaseScenario(Struct, frozen=True, kw_only=True):
     cache: Cache
     schedule: Literal["library", "best"] | Struct
     measured: Measured | None
+
+    @property
+    def starts_cold(self) -> bool:
+        """Nothing of its own is in L2, not even its instructions."""
+        return self.cache in ("cold", "dirty")
+
+    def is_warm(self, first: bool) -> bool:
+        """Whether its first input, or another, starts in L2."""
+        return self.cache == "warm" or (first and self.cache == "warm_a")
 
 
 def require_mapping(written: object) -> None:

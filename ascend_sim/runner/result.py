@@ -46,6 +46,10 @@ class OperatorSummary(msgspec.Struct, frozen=True):
     waves: Waves | None = None
     grouped: bool = False
     """Its cores work on groups of different sizes, so each core's load is worth showing."""
+    outputs: tuple[str, ...] = ()
+    """The names of the tensors that it writes, the main one first. Later steps of a chain can read them."""
+    calibrated: bool = False
+    """The errors in the chip file were measured on this operator."""
 
 
 class TensorDump(NamedTuple):
@@ -119,10 +123,19 @@ class Result:
     exact: bool = False
     """Stepping was asked for."""
     dumps: list[TensorDump] = field(default_factory=list)
+    steps: "list[Result]" = field(default_factory=list)
+    """Of a chain: each step's own result."""
+    reads: dict[str, str] = field(default_factory=dict)
+    """Of a chain's step: by input, the earlier step and output that it is."""
 
     @property
     def chip(self) -> str:
         return self.hardware.soc
+
+    @property
+    def op(self) -> str | None:
+        """None for a hand-written kernel."""
+        return getattr(self.scenario, "op", None)
 
     @property
     def schedule(self) -> dict[str, Any] | None:
@@ -175,11 +188,15 @@ class Result:
     def core_time_us(self) -> float:
         if not self.timeline:
             return 0.0
+        if self.steps:
+            return sum(step.core_time_us for step in self.steps)
         return self.hardware.microseconds(fmean(self.timeline.runs[core].end for core in self.cores_of(Pipe.CUBE)))
 
     def pipe_us(self, pipe: Pipe) -> float:
         if not self.timeline:
             return 0.0
+        if self.steps:  # each launch has its own kinds of core, and its own row in a profile
+            return sum(step.pipe_us(pipe) for step in self.steps)
         runs = [self.timeline.runs[core] for core in self.cores_of(pipe)]
         return self.hardware.microseconds(fmean(run.profiled(pipe) for run in runs))
 
@@ -235,6 +252,8 @@ class Result:
         """How far to trust the times."""
         kind: Literal["library", "known_tilings"] = "library" if self.variant else "known_tilings"
         what, family = "library operators" if self.variant else "known tilings", self.hardware.family
+        if self.summary and not self.summary.calibrated:
+            return f"uncalibrated: no error has been measured for {self.op} on {family}"
         if (error := self.hardware.accuracy.get(kind)) is None:
             return f"uncalibrated: no error has been measured for {what} on {family}"
         text = f"median error {error.median_percent:.1f}%, p90 {error.p90_percent:.1f}%"
@@ -254,7 +273,9 @@ class Result:
         values = {key: getattr(self, key) for key in keys}
         stated = msgspec.to_builtins({key: value for key, value in values.items() if value is not None})
         # A checked error is kept whole: it is often far below a millionth.
-        return {key: value if key == "check" else rounded(value) for key, value in stated.items()}
+        shown = {key: value if key == "check" else rounded(value) for key, value in stated.items()}
+        steps = [{"op": step.op, "reads": step.reads} | step.as_dict() for step in self.steps]
+        return shown | {"steps": steps} if steps else shown
 
     def plot(
         self, cores: int | Sequence[int] | str | None = None, window: tuple[float, float] | None = None

@@ -9,7 +9,7 @@ import msgspec
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.inputs.schema import fold, lookup, overlay
+from ascend_sim.inputs.schema import fold, lookup, match_name, overlay
 
 _PERCENT = re.compile(r"(\d{1,9}(?:\.\d+)?)\s*%")
 _SHORT_FORMS = {"chip": "extends", "a": "dtype", "b": "dtype", "c": "dtype", "bias": "dtype"}
@@ -29,8 +29,22 @@ def _long_form(record: Mapping[Any, Any], other: Mapping[Any, Any]) -> dict[Any,
     }
 
 
+def _changed_steps(steps: Sequence[Any], changes: Mapping[Any, Any]) -> list[Any]:
+    """A chain's step goes by its name, or by its number from 1."""
+    changed, numbers = list(steps), [str(number + 1) for number in range(len(steps))]
+    stated = (lookup(step, "name") if isinstance(step, Mapping) else None for step in steps)
+    names = [str(name or number) for name, number in zip(stated, numbers)]
+    for key, change in changes.items():
+        place = numbers.index(key) if key in numbers else names.index(match_name(key, names, "steps", "step"))
+        both = isinstance(change, Mapping) and isinstance(changed[place], Mapping)
+        changed[place] = laid_over(changed[place], change) if both else change
+    return changed
+
+
 def laid_over(record: Mapping[Any, Any], changes: Mapping[Any, Any]) -> dict[Any, Any]:
     """`overlay`, but `a: float16` keeps its type under `a.format=NZ`, and `a=int8` keeps a's layout."""
+    if isinstance(steps := lookup(record, "steps"), list) and isinstance(inner := lookup(changes, "steps"), Mapping):
+        changes = overlay(changes, {"steps": _changed_steps(steps, inner)})
     return overlay(_long_form(record, changes), _long_form(changes, record))
 
 

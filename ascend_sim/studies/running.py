@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
 from ascend_sim.importers.sources import Refused
+from ascend_sim.operators.chain.scenario import Chain
 from ascend_sim.operators.run import run_scenario
 from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result
@@ -23,6 +24,13 @@ def run_one(
     jobs: int | None = None,
 ) -> Result:
     """`jobs` is for the search behind `schedule: best`. A caller that is itself a worker gives 1."""
+    return run_scenario(_settled(scenario, exact, jobs), inputs, check=check, exact=exact)
+
+
+def _settled(scenario: BaseScenario, exact: bool, jobs: int | None) -> BaseScenario:
+    """With a schedule in place of `best`. A chain's steps are searched one by one, each as if it ran alone."""
+    if isinstance(scenario, Chain):
+        return scenario.with_steps(lambda step: _settled(step, exact, jobs))
     if scenario.schedule == "best":
         from ascend_sim.studies.pool import workers
         from ascend_sim.studies.tune.request import make_request
@@ -31,7 +39,7 @@ def run_one(
         with workers(jobs) as pool:
             winner = search(make_request(scenario), pool, exact=exact).winner
         scenario = replace(scenario, schedule=winner.scenario.schedule)
-    return run_scenario(scenario, inputs, check=check, exact=exact)
+    return scenario
 
 
 def run_or_refuse(run: BaseScenario | Result | Refused, check: bool, exact: bool) -> Result | Refused:

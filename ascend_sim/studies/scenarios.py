@@ -14,6 +14,7 @@ from ascend_sim.hardware.catalog import ChipSpec, load_chip
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.importers.sources import Refused, ScenarioSource, read_source
 from ascend_sim.inputs.schema import convert, fold, lookup, overlay
+from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.operators.registry import parse_scenario, resolved_schedule
 from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.studies.overrides import laid_over, nested, with_shares_of
@@ -27,7 +28,9 @@ _SIZE_PREFIXES = ("singlecore", "base", "depth", "step", "db", "l0", "l1tile", "
 
 def _from_library(record: Overrides, changes: Mapping[Any, Any], folder: Path, chip: Any) -> Overrides:
     """What the library would pick, to lay `changes` over. Setting one size leaves the other sizes open."""
-    schedule = resolved_schedule(parse_scenario(record, folder, chip))
+    if not isinstance(scenario := parse_scenario(record, folder, chip), Scenario):
+        return {}  # the other operators fill what is left open as the library would
+    schedule = resolved_schedule(scenario)
     if any(fold(key).startswith(_SIZE_PREFIXES) for key in changes):
         return {key: value for key, value in schedule.items() if not fold(key).startswith(_SIZE_PREFIXES)}
     return schedule

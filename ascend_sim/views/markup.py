@@ -6,7 +6,7 @@ from itertools import groupby
 
 from ascend_sim.runner.breakdown import Breakdown
 from ascend_sim.runner.result import Result
-from ascend_sim.views.terminal import facts, finding_line, headline, pipe_names
+from ascend_sim.views.terminal import facts, finding_line, headline, pipe_names, steps_table
 from ascend_sim.views.text import Section, TextTable, as_text, micro, printable
 from ascend_sim.views.text_timeline import timeline_lines
 
@@ -93,13 +93,17 @@ def buffers_html(parts: Breakdown) -> str:
     return _table(("buffer", "use", ">bytes", "held by"), rows)
 
 
+def steps_html(result: Result) -> str:
+    return table_html(steps_table(result)) if result.steps else ""
+
+
 def findings_html(result: Result) -> str:
     return "".join(element("pre", finding_line(finding), finding.severity) for finding in result.findings)
 
 
 def result_html(result: Result) -> str:
     """A result as the value of a notebook's cell."""
-    pieces = [element("b", headline(result))]
+    pieces = [element("b", headline(result)), steps_html(result)]
     if (parts := result.breakdown) and result.cycles:
         pieces += pipes_html(result, parts), element("pre", "\n".join(timeline_lines(result)))
     return cell_html(*pieces, facts_html(result), findings_html(result))

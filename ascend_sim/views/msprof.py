@@ -143,6 +143,8 @@ def profile_folders(names: Sequence[str], folder: Path) -> list[Path]:
 
 
 def write_profile(results: Sequence[Result], folder: Path) -> None:
+    """Each step of a chain is a launch of its own."""
+    results = [launch for result in results for launch in result.steps or [result]]
     for result, own in zip(results, profile_folders([result.name for result in results], folder)):
         files = profile_files(result)
         try:

@@ -8,7 +8,19 @@ from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.findings import Finding
 from ascend_sim.runner.breakdown import Breakdown, Load, buffer_budget
 from ascend_sim.runner.result import Result
-from ascend_sim.views.text import SKIPPED, Section, TextTable, counted, label, micro, percent, place, printable, size
+from ascend_sim.views.text import (
+    SKIPPED,
+    Section,
+    TextTable,
+    as_text,
+    counted,
+    label,
+    micro,
+    percent,
+    place,
+    printable,
+    size,
+)
 
 _CALLERS_SHOWN = 3
 _SWITCHES = ("unit_flag", "preload", "shuffle_k", "static_tiling", "mix_mode")
@@ -40,6 +52,8 @@ def base_block(schedule: dict[str, Any]) -> str:
 
 
 def tiling(schedule: dict[str, Any]) -> str:
+    if "template" not in schedule:  # no matmul's
+        return ", ".join(f"{key} {value}" for key, value in schedule.items())
     parts = [schedule["template"], f"{_dims([schedule[f'single_core_{axis}'] for axis in 'mnk'])} per block"]
     if "l1_tile" in schedule:
         parts += [f"L1 tile {base_block(schedule)}", f"L0 tile {_dims(schedule['l0_tile'])}"]
@@ -102,7 +116,8 @@ def facts(result: Result) -> dict[str, str]:
         said["tiling"] = tiling(result.schedule) + (f" (library: {result.variant})" if result.variant else "")
     if parts:
         shares = ((limit, us / result.time_us) for limit, us in parts.critical_path_us.items() if result.cycles)
-        said["cores"] = _cores(parts.load)
+        if not result.steps:
+            said["cores"] = _cores(parts.load)
         said["path"] = ", ".join(f"{label(limit)} {share:.0%}" for limit, share in shares if share >= 0.005)
         said["memory"] = (
             f"{size(parts.read_bytes)} read, {result.l2_hit_rate:.0%} from L2;"
@@ -159,8 +174,23 @@ def _core_bars(times: list[float]) -> Iterator[str]:
         yield f"  {span:>8} {drawn} {micro(max(times[core] for core in cores)):>14} us"
 
 
+def steps_table(result: Result) -> TextTable:
+    """Of a chain."""
+    rows = []
+    for step in result.steps:
+        share, dram = step.time_us / (result.time_us or 1), step.timeline.traffic.dram_bytes if step.timeline else 0
+        limit = "FAILED" if step.failed else label(step.bound)
+        reads = ", ".join(step.reads.values())
+        rows.append(
+            [step.name, micro(step.time_us), f"{share:.0%}", limit, f"{step.l2_hit_rate:.0%}", size(dram), reads]
+        )
+    return TextTable(("step", ">time us", ">share", "limit", ">from L2", ">DRAM", "reads"), rows, "  ")
+
+
 def result_lines(result: Result) -> Iterator[str]:
     yield headline(result)
+    if result.steps:
+        yield from as_text([steps_table(result)]).splitlines()
     if (parts := result.breakdown) and result.cycles:
         yield from _pipe_bars(result, parts)
     yield from (f"  {heading:8} {text}" for heading, text in facts(result).items())
@@ -191,13 +221,14 @@ def result_row(result: Result) -> ResultRow:
     cells = {"name": result.name, "chip": result.chip.removeprefix("Ascend"), "limit": "stopped"}
     if parts := result.breakdown:
         cells["time us"], cells["limit"] = micro(result.time_us), label(result.bound)
+        cells["cores"] = f"{parts.load.cores_used}/{parts.load.cores_available}"
+    if result.macs and parts:
         cells[rate_unit(result)] = f"{result.tflops:.{1 if result.tflops >= 10 else 3}f}"
         cells["of peak"] = percent(result.utilization)
-        cells["cores"] = f"{parts.load.cores_used}/{parts.load.cores_available}"
     if scored := silicon(result):
         cells["silicon us"] = ("core " if scored.of_core else "") + micro(scored.measured_us)
         cells["error"] = f"{scored.error:+.1%}"
-    if result.schedule:
+    if result.schedule and "template" in result.schedule:
         cells["tile"] = f"{result.schedule['template']} {base_block(result.schedule)}"
     if result.check:
         cells["check"] = "passed" if result.check.passed else "FAILED"

@@ -1,7 +1,7 @@
 """A Chrome trace in the vendor simulator's dialect, which both Perfetto and MindStudio Insight read."""
 
 from collections.abc import Iterator
-from itertools import count
+from itertools import accumulate, count
 from pathlib import Path
 from typing import Any
 
@@ -81,6 +81,19 @@ def _events(tracks: Tracks, lanes: dict[Lane, list[Slice]]) -> Iterator[TraceEve
                     yield flow | lane | {"ph": "t", "ts": (end - 1) / 1000}
 
 
+def _steps(result: Result) -> Iterator[TraceEvent]:
+    """A chain's steps, in a lane above the cores."""
+    lane, start = {"pid": "chain", "tid": "steps"}, 0
+    if result.steps:
+        yield lane | {"ph": "M", "name": "process_name", "args": {"name": "chain"}}
+        yield lane | {"ph": "M", "name": "thread_name", "args": {"name": "steps"}}
+    for step, cycles in zip(result.steps, accumulate(step.cycles for step in result.steps)):
+        end = round(result.hardware.microseconds(cycles) * 1000)
+        arguments = {"op": step.op, "bound": step.bound}
+        yield lane | {"ph": "X", "name": step.name, "ts": start / 1000, "dur": (end - start) / 1000, "args": arguments}
+        start = end
+
+
 def write_trace(result: Result, path: Path, selection: Selection = AUTOMATIC) -> str:
     """Returns what it holds. By default that is all of a small run, and the slowest core of a larger one."""
     if not selection.cores and result.program.length <= DEFAULT_SLICES:
@@ -93,7 +106,7 @@ def write_trace(result: Result, path: Path, selection: Selection = AUTOMATIC) ->
         "displayTimeUnit": "ns",
         "profilingType": "op",
         "schemaVersion": 2,
-        "traceEvents": [*_metadata(list(lanes)), *_events(tracks, lanes)],
+        "traceEvents": [*_metadata(list(lanes)), *_steps(result), *_events(tracks, lanes)],
         "otherData": {"name": result.name, "chip": result.chip, "version": result.version, "skipped": result.skipped},
     }
     with whole_file(path) as scratch:

@@ -55,4 +55,6 @@ class MatmulOperator:
             workspace_size=sum(each.size_bytes for each in program.allocations if each.name in _WORKSPACES),
             waves=None if plan.workload.separate_groups else plan.waves,
             grouped=bool(plan.workload.groups),
+            outputs=("c",),
+            calibrated=True,
         )

@@ -159,8 +159,8 @@ def _tensors(scenario: Scenario, problem: Problem) -> dict[str, TensorSpec]:
     m, n, k, columns = scenario.m, scenario.n, scenario.k, output_columns(scenario)
     # Groups lie one below another in A and C, and each has its own weights and rows of N.
     per_weight, per_output = ((len(scenario.groups),),) * 2 if scenario.groups else (b.batch, c.batch)
-    left = TensorSpec(problem.a, m, k, a.batch, warm=scenario.cache != "cold")
-    right = TensorSpec(_stored_b(scenario), n, k, per_weight, warm=scenario.cache == "warm")
+    left = TensorSpec(problem.a, m, k, a.batch, warm=scenario.is_warm(first=True))
+    right = TensorSpec(_stored_b(scenario), n, k, per_weight, warm=scenario.is_warm(first=False))
     tensors = {"a": _matrices(a, left), "b": _matrices(b, right)}
     for name, spec, layout in zip(("a_scale", "b_scale"), (left, right), problem.inputs[2:]):
         tensors[name] = spec._replace(layout=layout)
@@ -197,6 +197,6 @@ def workload_of(scenario: Scenario) -> MatmulWorkload:
         scenario.epilogue,
         scenario.relu,
         scenario.atomic,
-        scenario.cache == "cold",
+        scenario.starts_cold,
         tuple(alone(m, n, k) for m, (n, k) in zip(groups, scenario.group_shapes or ())),
     )

@@ -46,6 +46,8 @@ class OperandFile(Struct, frozen=True):
 class ScenarioFile(BaseScenarioFile, frozen=True, kw_only=True):
     """A matmul's scenario as it is written."""
 
+    schedule_keys = Schedule
+
     op: Literal["matmul", "batch_matmul", "grouped_matmul"] = "matmul"
     m: Dimension | None = None
     n: Dimension | tuple[Dimension, ...]

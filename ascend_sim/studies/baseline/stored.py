@@ -13,6 +13,7 @@ from msgspec import Meta, Struct
 from ascend_sim.errors import SimError
 from ascend_sim.inputs.files import read_text, write_text
 from ascend_sim.inputs.schema import convert
+from ascend_sim.operators.chain.scenario import Step
 from ascend_sim.runner.result import PIPE_KEYS, Result
 from ascend_sim.version import __version__
 
@@ -20,7 +21,7 @@ FORMAT = 1
 MAX_FILE_BYTES = 256 * 2**20
 DEFAULT_TOLERANCE_PERCENT = 2.0
 _PACKAGE = Path(__file__).parents[2]
-_MODEL_PACKAGES = ("hardware", "isa", "timing", "lang", "matmul", "operators", "asc", "runner")
+_MODEL_PACKAGES = ("hardware", "isa", "timing", "lang", "matmul", "adv", "operators", "asc", "runner")
 _WITHOUT_EFFECT = ("name", "chip", "measured", "accuracy", "overflow", "overflow_modes")
 
 DottedFields = dict[str, Any]
@@ -88,6 +89,10 @@ def _leaves(value: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
         for key, item in value.items():
             if prefix or key not in _WITHOUT_EFFECT:
                 yield from _leaves(item, f"{prefix}{key}.")
+    elif isinstance(value, tuple) and value and isinstance(value[0], Step):
+        for number, step in enumerate(value, start=1):
+            yield from ((f"{prefix}{number}.{key}", item) for key, item in _leaves(step.scenario))
+            yield from _leaves(step.reads, f"{prefix}{number}.reads.") if step.reads is not None else ()
     elif isinstance(value, frozenset):
         yield from ((f"{prefix}{member}", True) for member in sorted(value))
     elif isinstance(value, tuple):

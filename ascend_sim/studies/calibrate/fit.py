@@ -15,9 +15,11 @@ from scipy.optimize import least_squares
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.chip import Chip
+from ascend_sim.importers.sources import Refused
 from ascend_sim.isa.program import Program
 from ascend_sim.operators.matmul.plan import make_plan
 from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result
 from ascend_sim.runner.run import collector_paused
 from ascend_sim.studies.calibrate.constants import FREE, Free, constants_used, value_of, with_values
@@ -92,6 +94,16 @@ class Calibration:
     fitted: list[Run]
     left_out: list[Run]
     """Each run as a fit to the other folds estimates it. Empty if there is only one fold."""
+
+
+def fittable(scenario: BaseScenario | Refused) -> Scenario | Refused:
+    if isinstance(scenario, Scenario | Refused):
+        return scenario
+    return Refused(scenario.name, f"op: {scenario.op} is not fitted to; calibrate takes the three matmuls")
+
+
+def matmuls_of(runs: Sequence[Run]) -> list[Scenario]:
+    return [run.scenario for run in runs if isinstance(run.scenario, Scenario)]
 
 
 def _folds(scenarios: Sequence[Scenario]) -> list[int]:

@@ -18,6 +18,8 @@ REORDERED_SUM_ERROR = 1e-5
 def _seeded(scenario: BaseScenario) -> dict[str, Any]:
     if isinstance(scenario, Scenario) and scenario.group_shapes:
         raise SimError("equal_outputs: groups with shapes of their own have no one output; leave it out")
+    if scenario.op == "chain":
+        raise SimError("equal_outputs: a chain has no one output; leave it out, or make the claim about a step")
     operator = operator_named(scenario.op)
     settled = replace(scenario, schedule="library") if scenario.schedule == "best" else scenario
     return dict(operator.seeded_inputs(operator.resolve(settled, stepped=True)))

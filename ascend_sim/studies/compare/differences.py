@@ -12,7 +12,7 @@ from ascend_sim.runner.result import Result
 
 Changes = dict[str, tuple[Any, Any]]
 """By dotted scenario key: the value before and after."""
-_APART = ("name", "chip", "schedule", "measured")
+_APART = ("name", "chip", "schedule", "measured", "steps")
 
 
 class Difference(Struct, frozen=True):
@@ -52,14 +52,15 @@ def differences(before: Any, after: Any, key: str = "") -> Changes:
 
 def _problem(result: Result) -> dict[str, Any]:
     fields = msgspec.structs.asdict(result.scenario) if result.scenario else {}
-    return {key: value for key, value in fields.items() if key not in _APART}
+    stated = {key: value for key, value in fields.items() if key not in _APART}
+    steps = {str(number): _problem(step) | {"reads": step.reads} for number, step in enumerate(result.steps, start=1)}
+    return stated | {"schedule": result.schedule or {}, "steps": steps}
 
 
 def changes_between(before: Result, after: Result) -> Changes:
     same_soc = before.chip == after.chip
     chip = differences(before.hardware, after.hardware, "chip") if same_soc else {"chip": (before.chip, after.chip)}
-    schedule = differences(before.schedule or {}, after.schedule or {}, "schedule")
-    return chip | differences(_problem(before), _problem(after)) | schedule
+    return chip | differences(_problem(before), _problem(after))
 
 
 def gain_error_percent(*results: Result) -> float | None:

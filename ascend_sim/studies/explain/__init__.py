@@ -14,7 +14,8 @@ from msgspec.structs import replace
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Pipe
-from ascend_sim.operators.registry import operator_named
+from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.registry import search_space_of
 from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result
 from ascend_sim.runner.run import launch
@@ -69,8 +70,8 @@ def _faster_pipe(chip: Chip, pipe: Pipe) -> Chip:
         case Pipe.CUBE:
             return replace(chip, macs_per_cycle={name: 2 * macs for name, macs in chip.macs_per_cycle.items()})
         case Pipe.VECTOR:
-            costs = chip.vector_cycles_per_repeat
-            return replace(chip, vector_cycles_per_repeat={name: cycles / 2 for name, cycles in costs.items()})
+            tables = {key: getattr(chip, key) for key in ("vector_cycles_per_repeat", "register_cycles_per_repeat")}
+            return replace(chip, **{key: {op: each / 2 for op, each in costs.items()} for key, costs in tables.items()})
         case Pipe.SCALAR:
             return replace(chip, scalar_cycles={task: cycles / 2 for task, cycles in chip.scalar_cycles.items()})
     return chip
@@ -98,7 +99,8 @@ def _trials(
 ) -> tuple[list[int], list[_Tried]]:
     """The run's cycles on each chip, and every change that ran."""
     scenario = result.scenario
-    space = operator_named(scenario.op).search_space if isinstance(scenario, BaseScenario) and result.macs else None
+    idle = isinstance(scenario, Scenario) and not result.macs  # no group has rows
+    space = search_space_of(scenario) if isinstance(scenario, BaseScenario) and not idle else None
     if space is None:
         runs = (launch(result.program, chip, result.name, exact=result.exact).cycles for chip in chips)
         return list(reported(runs, len(chips), on_progress)), []

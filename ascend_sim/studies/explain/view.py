@@ -7,7 +7,7 @@ from ascend_sim.runner.result import Result
 from ascend_sim.studies.compare.view import change_list, gain
 from ascend_sim.studies.explain import LEAST_SPEEDUP, Explanation
 from ascend_sim.views.terminal import pipe_names
-from ascend_sim.views.text import Section, TextTable, label, micro, place
+from ascend_sim.views.text import Section, TextTable, label, micro, place, printable
 
 STALLS_SHOWN = 3
 
@@ -38,6 +38,11 @@ def advice_remarks(result: Result, explanation: Explanation) -> list[str]:
     remarks = [f"Tried, with no gain: {', '.join(explanation.no_gain)}."] if explanation.no_gain else []
     if result.summary is None:
         remarks.append("A hand-written kernel has no schedule to vary; start from its longest wait.")
+    elif result.steps:
+        longest = max(result.steps, key=lambda step: step.time_us)
+        remarks.append(
+            f"For changes to a schedule, explain a step by itself; the longest is {printable(longest.name)}."
+        )
     elif result.schedule and not explanation.advice:
         remarks.append("No single change gains; `ascend-sim tune` tries them together.")
     doubled = [

@@ -37,6 +37,7 @@ def _chart(chart: charts.Chart, name: str) -> str:
 
 def _summary(result: Result) -> Iterator[str]:
     yield markup.findings_html(result)
+    yield markup.steps_html(result)
     if result.breakdown:
         yield markup.pipes_html(result, result.breakdown)
     yield facts_html(result)

@@ -17,7 +17,6 @@ from ascend_sim.hardware.catalog import ChipSpec, is_chip_file, load_chip
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.inputs.files import read_records
 from ascend_sim.inputs.schema import as_list, convert, fold, lookup, match_name, without_numpy
-from ascend_sim.matmul.schedule import Schedule
 from ascend_sim.operators import registry
 from ascend_sim.operators.matmul.scenario import OperandFile
 from ascend_sim.operators.scenario import BaseScenario
@@ -25,9 +24,7 @@ from ascend_sim.studies.overrides import laid_over, nested, with_shares_of
 
 MAX_POINTS = 1_000_000
 _RANGE = re.compile(r"(\d{1,12})\s*\.\.\s*(\d{1,12})(?:\s*:\s*(x?)(\d{1,12}))?", re.IGNORECASE)
-_NESTED: dict[str, type[msgspec.Struct]] = {
-    "chip": Chip, "schedule": Schedule, "a": OperandFile, "b": OperandFile, "c": OperandFile, "bias": OperandFile,
-}  # fmt: skip
+_NESTED: dict[str, type[msgspec.Struct]] = {"chip": Chip} | dict.fromkeys(("a", "b", "c", "bias"), OperandFile)
 
 
 class Axis(NamedTuple):
@@ -78,7 +75,12 @@ def expand(items: Any, where: str) -> list[Any]:
 
 def _scenario_keys() -> list[str]:
     """Of every operator, since `op` can be an axis too."""
-    return [key for operator in registry.OPERATORS for key in operator.keys.__struct_fields__]
+    return [key for keys in registry.scenario_files() for key in keys.__struct_fields__]
+
+
+def _keys_inside(key: str) -> list[str]:
+    kinds = [each.schedule_keys for each in registry.scenario_files()] if key == "schedule" else [_NESTED.get(key)]
+    return list(dict.fromkeys(name for kind in kinds if kind for name in kind.__struct_fields__))
 
 
 def _encoded(value: Any) -> bytes:
@@ -107,11 +109,11 @@ def _axis(name: str, written: Any) -> Axis:
         return Axis(name, (), list(written.values()), [str(label) for label in written])
     first, *rest = name.split(".")
     first = match_name(first, _scenario_keys(), "grid")
-    if rest and first not in _NESTED:
-        raise SimError(f"{where}: {first} has no keys inside it; write {first} alone")
-    path = (
-        (first, match_name(rest[0], _NESTED[first].__struct_fields__, f"grid.{first}"), *rest[1:]) if rest else (first,)
-    )
+    if rest and first != "steps":  # a step goes by its own name
+        if not (inner := _keys_inside(first)):
+            raise SimError(f"{where}: {first} has no keys inside it; write {first} alone")
+        rest[0] = match_name(rest[0], inner, f"grid.{first}")
+    path = first, *rest
     values = expand(written, where)
     return Axis(".".join(path), path, values, [_label(value) for value in values])
 

@@ -6,9 +6,10 @@ from functools import partial
 from itertools import combinations
 from pathlib import Path
 from statistics import correlation, median
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
 from ascend_sim.importers.sources import Refused
@@ -23,6 +24,7 @@ CLEAR_GAP = 0.05
 """Two runs closer than this are within silicon's own spread, so their order is not judged."""
 FEWEST_FOR_RANKS = 20
 Times = dict[str, float]
+Scored = TypeVar("Scored", bound=BaseScenario)
 
 
 class Spread(Struct, frozen=True):
@@ -41,17 +43,17 @@ class Spread(Struct, frozen=True):
         return cls(len(sizes), median(sizes), low + (high - low) * (position % 1), sizes[-1])
 
 
-def scored_key(scenario: Scenario) -> str | None:
+def scored_key(scenario: BaseScenario) -> str | None:
     """The measured figure that a run is judged on."""
     return next((key for key in ("time_us", "core_time_us") if getattr(scenario.measured, key, None)), None)
 
 
-def measured_times(scenario: Scenario) -> Times:
+def measured_times(scenario: BaseScenario) -> Times:
     keys = (scored_key(scenario) or "time_us", *PIPE_KEYS)
     return {key: value for key in keys if (value := getattr(scenario.measured, key, None))}
 
 
-def estimated_times(result: Result, scenario: Scenario) -> Times:
+def estimated_times(result: Result, scenario: BaseScenario) -> Times:
     return {key: getattr(result, key) for key in measured_times(scenario)}
 
 
@@ -65,17 +67,38 @@ def roofline_us(scenario: Scenario) -> float:
     return max(compute, size / chip.dram_gbps / 1e3)
 
 
-def shape_of(scenario: Scenario) -> Hashable:
+def roofline_of(result: Result) -> float:
+    """The same for any operator, from what it recorded: each of its tensors crosses DRAM once."""
+    if isinstance(result.scenario, Scenario):
+        return roofline_us(result.scenario)
+    if result.steps:
+        return sum(map(roofline_of, result.steps))
+    size = sum(each.size_bytes for each in result.program.allocations) - result.workspace_size
+    return max(result.utilization * result.time_us, size / result.hardware.dram_gbps / 1e3)
+
+
+def shape_of(scenario: BaseScenario) -> Hashable:
     """Runs with the same value do the same work on the same chip, so their times can be compared."""
     chip = scenario.chip
-    work = scenario.m, scenario.n, scenario.k, scenario.batch, scenario.groups, scenario.a.dtype.bits
+    work: Iterable[Hashable]
+    if isinstance(scenario, Scenario):
+        work = scenario.m, scenario.n, scenario.k, scenario.batch, scenario.groups, scenario.a.dtype.bits
+    else:
+        work = [repr(replace(scenario, name="", schedule="library", measured=None))]
     return chip.soc, chip.clock_mhz, chip.cube_cores, *work, scenario.cache, scored_key(scenario)
 
 
 class Run(NamedTuple):
-    scenario: Scenario
+    scenario: BaseScenario
     estimated: Times
     skipped: float = 0.0
+    roofline: float | None = None
+    """In microseconds. A matmul's follows from its scenario."""
+
+    @property
+    def roofline_error(self) -> float:
+        own = roofline_us(self.scenario) if isinstance(self.scenario, Scenario) else self.roofline
+        return (own or 0.0) / self.measured_us - 1
 
     @property
     def measured_us(self) -> float:
@@ -141,7 +164,8 @@ def _ranking(runs: list[Run]) -> Ranking:
     spearman = correlation(measured, estimated) if len(set(measured)) > 1 < len(set(estimated)) else 0.0
     pick, best = min(runs, key=lambda run: run.estimated_us), min(run.measured_us for run in runs)
     shape = runs[0].scenario
-    return Ranking(f"{shape.m}x{shape.n}x{shape.k}", len(runs), spearman, 100 * (pick.measured_us / best - 1))
+    name = f"{shape.m}x{shape.n}x{shape.k}" if isinstance(shape, Scenario) else shape.name
+    return Ranking(name, len(runs), spearman, 100 * (pick.measured_us / best - 1))
 
 
 def summarise(runs: Sequence[Run]) -> ErrorReport:
@@ -155,7 +179,7 @@ def summarise(runs: Sequence[Run]) -> ErrorReport:
     rows = []
     for by, key in keys.items():
         for name, group in sorted(grouped(runs, key).items(), key=lambda item: str(item[0])):
-            roofline = Spread.of(roofline_us(run.scenario) / run.measured_us - 1 for run in group)
+            roofline = Spread.of(run.roofline_error for run in group)
             rows.append(GroupError(by, str(name), Spread.of(run.error for run in group), roofline))
     pipes = defaultdict(list)
     for run in runs:
@@ -179,7 +203,8 @@ def summarise(runs: Sequence[Run]) -> ErrorReport:
 
 
 def accuracy_of(runs: Sequence[Run]) -> dict[str, dict[str, float]]:
-    """A chip file's `accuracy` entry."""
+    """A chip file's `accuracy` entry, which is about matmuls."""
+    runs = [run for run in runs if isinstance(run.scenario, Scenario)]
     known = [run for run in runs if run.scenario.schedule != "library"]
     library = [run for run in runs if run.scenario.schedule == "library"]
     spreads = {
@@ -194,14 +219,12 @@ def accuracy_of(runs: Sequence[Run]) -> dict[str, dict[str, float]]:
     }
 
 
-def with_measurements(scenarios: Sequence[BaseScenario | Refused]) -> tuple[list[Scenario], list[Refused]]:
+def with_measurements(scenarios: Sequence[Scored | Refused]) -> tuple[list[Scored], list[Refused]]:
     """Those that can be scored, and the others with the reason."""
     usable, skipped = [], []
     for each in scenarios:
         if isinstance(each, Refused):
             skipped.append(each)
-        elif not isinstance(each, Scenario):
-            skipped.append(Refused(each.name, f"op: {each.op} is not scored; only the matmuls have a roofline"))
         elif scored_key(each):
             usable.append(each)
         else:
@@ -211,16 +234,16 @@ def with_measurements(scenarios: Sequence[BaseScenario | Refused]) -> tuple[list
     return usable, skipped
 
 
-def estimate(scenario: Scenario, exact: bool) -> Run | Refused:
+def estimate(scenario: BaseScenario, exact: bool) -> Run | Refused:
     try:
         result = run_one(scenario, exact=exact, jobs=1)
-        return Run(scenario, estimated_times(result, scenario), result.skipped)
+        return Run(scenario, estimated_times(result, scenario), result.skipped, roofline_of(result))
     except SimError as error:
         return Refused(scenario.name, str(error))
 
 
 def estimate_all(
-    scenarios: Sequence[Scenario], pool: Workers, on_progress: OnProgress = unreported, exact: bool = False
+    scenarios: Sequence[BaseScenario], pool: Workers, on_progress: OnProgress = unreported, exact: bool = False
 ) -> tuple[list[Run], list[Refused]]:
     outcomes = list(reported(pool.map(partial(estimate, exact=exact), scenarios), len(scenarios), on_progress))
     runs = [each for each in outcomes if isinstance(each, Run)]
