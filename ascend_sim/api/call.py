@@ -44,6 +44,7 @@ class ScenarioKeywords(TypedDict, total=False):
     atomic: str
     quant: str
     antiquant: bool
+    antiquant_group_size: int
     epilogue: str | Sequence[str]
     a_scale: Any
     b_scale: Any

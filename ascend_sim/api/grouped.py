@@ -99,7 +99,8 @@ def _gather(call: ArrayCall, xs: list[Any], plan: list[tuple[int, int]], groups:
             parts = _cut(parts[0], counts, along) if len(parts) == 1 else parts
             call.inputs[name] = parts if apart else _joined(name, parts, along)
             continue
-        parts = given if name == "b" else _tensor_list(name, given, 4 if name == "b_scale" else 2)
+        by_group = name.startswith("antiquant") and call.stated("antiquant_group_size")
+        parts = given if name == "b" else _tensor_list(name, given, 4 if name == "b_scale" else 3 if by_group else 2)
         if len(parts) != groups:
             raise SimError(f"{name}: it has {len(parts)} tensors for {groups} weights; give one for each")
         parts = [parts[index] for index, _ in plan]

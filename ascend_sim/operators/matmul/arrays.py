@@ -42,10 +42,14 @@ def check_memory(program: Program, with_reference: bool) -> None:
         )
 
 
+def _is_row(name: str, spec: TensorSpec) -> bool:
+    return name not in _MATRICES and spec.outer <= 1
+
+
 def stored_shape(name: str, spec: TensorSpec) -> tuple[int, ...]:
     """The shape of the array that a caller gives or gets for a tensor."""
     layout, leading = spec.layout, spec.leading
-    shape: tuple[int, ...] = layout.stored(spec.outer, spec.k) if name in _MATRICES else (spec.k,)
+    shape: tuple[int, ...] = (spec.k,) if _is_row(name, spec) else layout.stored(spec.outer, spec.k)
     if layout.scales:
         pairs = shape[1] // SCALE_PAIR
         shape = (pairs, spec.outer, SCALE_PAIR) if layout.group else (spec.outer, pairs, SCALE_PAIR)
@@ -122,7 +126,7 @@ def _fitted(workload: MatmulWorkload, name: str, array: Array, tensor: PlacedTen
     elif name == "scale":
         scale_words(array)  # refuses the same types as Fixpipe does
     row_shapes = (), (1,), shape[-1:], (tensor.matrices, shape[-1]), (1, shape[-1]), (*shape[:-1], 1, shape[-1])
-    if name not in _MATRICES and array.shape in row_shapes:
+    if name not in _MATRICES and array.shape in (row_shapes if _is_row(name, spec) else [()]):
         array = np.broadcast_to(array.reshape(shape) if array.size == np.prod(shape) else array.reshape(-1), shape)
     if array.shape != shape:
         way = "; sim.quantize_mx pads scales to whole pairs" if layout.scales else ""

@@ -93,8 +93,10 @@ def _real(workload: MatmulWorkload, inputs: dict[str, Array], name: str, part: s
             values * np.repeat(scales.reshape(*values.shape[:-1], scales.shape[-2] * 2), MX_GROUP, axis=-1)[..., :k]
         )
     if name == "b" and workload.antiquant:
-        offset, scale = (inputs[f"antiquant_{what}"].astype(np.float64) for what in ("offset", "scale"))
-        values = (values + offset[..., part, None]) * scale[..., part, None]
+        tables = (inputs[f"antiquant_{what}"].reshape(*spec.leading, -1, spec.outer) for what in ("offset", "scale"))
+        group = np.arange(k) // workload.antiquant_group_size if workload.antiquant_group_size else [0]
+        offset, scale = (np.swapaxes(each[..., part].astype(np.float64), -1, -2)[..., group] for each in tables)
+        values = (values + offset) * scale
         values = values.astype(storage(workload.problem.a.dtype)).astype(np.float64)
     for axis, (whole, own) in enumerate(zip(workload.batch_axes, spec.leading)):
         values = values if whole == own else np.repeat(values, whole // own, axis)

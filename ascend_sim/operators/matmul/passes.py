@@ -19,7 +19,7 @@ from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.matmul.tiles import Operands
 from ascend_sim.operators.matmul.cores import LaunchCores, VectorTask, patches, task
 from ascend_sim.operators.matmul.products import GlobalMatrix, PlacedTensor, Product, allocate_matrices
-from ascend_sim.operators.matmul.vector_unit import WEIGHT_PIECE_ELEMENTS, Source, VectorUnit
+from ascend_sim.operators.matmul.vector_unit import WEIGHT_PIECE_ELEMENTS, ScaleGroups, Source, VectorUnit
 from ascend_sim.operators.matmul.workload import aligned_layout
 
 STRIP_READY, STRIP_FREE = CrossFlag(2, Scope.GROUP), CrossFlag(3, Scope.GROUP)
@@ -98,8 +98,13 @@ def _converting(product: Product, block: Block, target: GlobalMatrix, cores: int
     for row, col, *size in patches(*target.layout.stored(block.n, block.k), cores, WEIGHT_PIECE_ELEMENTS):
         outer, k = target.layout.stored(row, col)
         ends = source.at(outer, k).tensor, source.layout, target.at(outer, k).tensor, target.layout
-        starts = (GlobalTensor(address, dtype) + (block.col + outer) for address in tables)
-        yield task(VectorUnit.antiquantise, *size, *ends, *starts)
+        group, into = divmod(block.depth + k, product.antiquant_group_size or product.k)
+        starts = (GlobalTensor(address, dtype) + (group * product.n + block.col + outer) for address in tables)
+        if product.antiquant_group_size:
+            groups = ScaleGroups(product.antiquant_group_size, into, product.n)
+            yield task(VectorUnit.antiquantise_groups, groups, *size, *ends, *starts)
+        else:
+            yield task(VectorUnit.antiquantise, *size, *ends, *starts)
 
 
 def converting_all(cores: LaunchCores, products: list[Product], dtype: DType) -> Iterator[VectorTask]:

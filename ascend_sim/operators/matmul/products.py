@@ -59,6 +59,7 @@ class Product(NamedTuple):
     """As `Problem.inputs`."""
     c: GlobalMatrix
     vectors: dict[str, int]
+    antiquant_group_size: int | None = None
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -115,6 +116,6 @@ def products_of(workload: MatmulWorkload, tensors: dict[str, PlacedTensor]) -> l
             found.pop("bias", None)
         biased.add(c.address)
         vectors = {name: each.address for name, each in found.items()}
-        products.append(Product(rows, problem.n, problem.k, inputs, c, vectors))
+        products.append(Product(rows, problem.n, problem.k, inputs, c, vectors, workload.antiquant_group_size))
         row += rows if groups else 0
     return products

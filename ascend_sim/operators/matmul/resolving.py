@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ascend_sim.errors import SimError
 from ascend_sim.hardware import dtypes
 from ascend_sim.hardware.dtypes import FLOAT32, UINT64
-from ascend_sim.hardware.units import FRACTAL_ROWS
+from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div
 from ascend_sim.matmul.problem import Layout, Problem, formatted
 from ascend_sim.matmul.rules import (
     INTERLEAVED,
@@ -170,12 +170,12 @@ def _tensors(scenario: Scenario, problem: Problem) -> dict[str, TensorSpec]:
         "scale": (FLOAT32 if "dequant" in stages else UINT64 if problem.quant else None, n, per_output),
         "per_token_scale": (FLOAT32 if "per_token_scale" in stages else None, m, c.batch),
         "requant_scale": (FLOAT32 if "requant" in stages else None, columns, per_output),
-        "antiquant_scale": (a.dtype if scenario.antiquant else None, n, per_weight),
-        "antiquant_offset": (a.dtype if scenario.antiquant else None, n, per_weight),
     }
     for name, (dtype, length, leading) in vectors.items():
         if dtype:
             tensors[name] = TensorSpec(Layout(dtype, length), 1, length, leading)
+    for name in ("antiquant_scale", "antiquant_offset") if scenario.antiquant else ():
+        tensors[name] = TensorSpec(Layout(a.dtype, n), ceil_div(k, scenario.antiquant_group_size or k), n, per_weight)
     return tensors
 
 
@@ -199,4 +199,5 @@ def workload_of(scenario: Scenario) -> MatmulWorkload:
         scenario.atomic,
         scenario.starts_cold,
         tuple(alone(m, n, k) for m, (n, k) in zip(groups, scenario.group_shapes or ())),
+        scenario.antiquant_group_size,
     )

@@ -63,6 +63,7 @@ class ScenarioFile(BaseScenarioFile, frozen=True, kw_only=True):
     quant: Literal["scalar", "per_column"] | None = None
     relu: bool = False
     antiquant: bool = False
+    antiquant_group_size: Annotated[int, Meta(ge=32, le=MAX_DIMENSION, multiple_of=32)] | None = None
     atomic: Atomic | None = None
     epilogue: tuple[Stage, ...] = ()
 
@@ -97,6 +98,7 @@ class Scenario(BaseScenario, frozen=True, kw_only=True):
     schedule: Literal["library", "best"] | Schedule
     relu: bool = False
     antiquant: bool = False
+    antiquant_group_size: int | None = None
     atomic: Atomic | None = None
     batch_axes: tuple[int, ...] = ()
     """Their product is `batch`."""
@@ -197,8 +199,9 @@ def parse_scenario(mapping: Any, folder: Path = Path(), chip: ChipSpec | None = 
     if (batch := prod(axes)) > MAX_PRODUCTS:
         raise SimError(f"scenario.batch: {batch:,} products are past the limit of {MAX_PRODUCTS:,}; time a slice")
     stated_b = _operand(file.b, "b", FLOAT16, axes)
-    a = _operand(file.a, "a", FLOAT16 if file.antiquant else stated_b.dtype, axes)
-    b = _operand(file.b, "b", INT8 if file.antiquant else a.dtype, axes)
+    antiquant = file.antiquant or file.antiquant_group_size is not None
+    a = _operand(file.a, "a", FLOAT16 if antiquant else stated_b.dtype, axes)
+    b = _operand(file.b, "b", INT8 if antiquant else a.dtype, axes)
     finished = INT8 if "requant" in file.epilogue else FLOAT32
     c = _operand(file.c, "c", finished if file.epilogue else a.dtype.accumulator, axes)
     restated: dict[str, tuple[int | None, ...]] = {
@@ -226,7 +229,8 @@ def parse_scenario(mapping: Any, folder: Path = Path(), chip: ChipSpec | None = 
         epilogue=file.epilogue,
         schedule=schedule,
         relu=file.relu,
-        antiquant=file.antiquant or bool(file.groups and b.dtype.integer and not a.dtype.integer),
+        antiquant=antiquant or bool(file.groups and b.dtype.integer and not a.dtype.integer),
+        antiquant_group_size=file.antiquant_group_size,
         atomic=file.atomic,
         batch_axes=axes,
         group_shapes=shapes,

@@ -43,6 +43,16 @@ class Source(NamedTuple):
     consumed: CrossFlag | None = None
 
 
+class ScaleGroups(NamedTuple):
+    """How a patch of weights lies among the groups along K that share their scales."""
+
+    size: int
+    into: int
+    """How far into its first group the patch starts."""
+    pitch: int
+    """Elements from one group's scales to the next's."""
+
+
 def _pieces(rows: int, cols: int, elements: int) -> Iterator[tuple[int, int]]:
     step = max(1, elements // round_up(cols, UINT8.c0))
     return ((row, min(step, rows - row)) for row in range(0, rows, step))
@@ -124,6 +134,26 @@ class VectorUnit:
             if dtype is not wide.dtype:
                 compute("cast", _in_ub(output, height, cols), value)
             self._store(output, wide.view(target.shifted(wide.offset_bytes(*corner)), *size))
+
+    @template
+    def antiquantise_groups(
+        self,
+        groups: ScaleGroups,
+        rows: int,
+        cols: int,
+        origin: Tensor,
+        layout: Layout,
+        target: Tensor,
+        wide: Layout,
+        *vectors: Tensor,
+    ) -> None:
+        """The same, a group at a time."""
+        outer, depth = layout.stored(rows, cols)
+        for index, start in enumerate(range(-groups.into, depth, groups.size)):
+            first, end = max(start, 0), min(start + groups.size, depth)
+            source, result = origin.shifted(layout.offset_bytes(0, first)), target.shifted(wide.offset_bytes(0, first))
+            tables = (vector + index * groups.pitch for vector in vectors)
+            self.antiquantise(*layout.stored(outer, end - first), source, layout, result, wide, *tables)
 
     @template
     def finish(

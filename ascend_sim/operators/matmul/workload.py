@@ -53,6 +53,8 @@ class MatmulWorkload(Struct, frozen=True):
     cold_start: bool
     separate_groups: tuple["MatmulWorkload", ...] = ()
     """A plain matmul for each group, if each has tensors of its own."""
+    antiquant_group_size: int | None = None
+    """So many weights along K share a scale and an offset. None is all of K."""
 
     @property
     def parts(self) -> tuple["MatmulWorkload", ...]:
