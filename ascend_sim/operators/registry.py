@@ -13,9 +13,10 @@ from ascend_sim.operators.chain.run import ChainSearchSpace
 from ascend_sim.operators.chain.scenario import Chain, ChainFile, parse_chain
 from ascend_sim.operators.matmul.operator import MatmulOperator
 from ascend_sim.operators.protocol import Operator, SearchSpace
+from ascend_sim.operators.rows.operator import RowOperator
 from ascend_sim.operators.scenario import BaseScenario, BaseScenarioFile, require_mapping
 
-OPERATORS: list[Operator[Any, Any]] = [MatmulOperator()]
+OPERATORS: list[Operator[Any, Any]] = [MatmulOperator(), RowOperator()]
 DEFAULT_OP = "matmul"
 
 

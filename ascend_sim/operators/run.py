@@ -33,7 +33,7 @@ def run_scenario(
     if not isinstance(scenario, Chain):
         result = _launch(scenario, inputs, check, exact, device)
     elif inputs is None:
-        result = run_chain(scenario, device, partial(run_scenario, check=check, exact=exact, device=device))
+        result = run_chain(scenario, device, check, partial(run_scenario, exact=exact))
     else:
         raise SimError("inputs: a chain is timed and checked, but takes no arrays; run each step with its own")
     result.scenario, result.measured = scenario, msgspec.to_builtins(scenario.measured)

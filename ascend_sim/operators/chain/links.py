@@ -33,6 +33,11 @@ class StepLinks:
         name = match_name(link.output or next(iter(outputs), ""), outputs, f"reads.{link.input}", "output")
         return next(each for each in writer.program.allocations if each.name == name)
 
+    @property
+    def overlap(self) -> bool:
+        """Two of the step's inputs are one tensor."""
+        return len({self._written(link) for link in self._wanted.values()}) < len(self._wanted)
+
     def existing(self, name: str, dtype: DType, size_bytes: int) -> Allocation | None:
         first = not self._asked
         self._asked.append(name)

@@ -10,13 +10,16 @@ from ascend_sim.runner.joining import joined
 from ascend_sim.runner.result import Result
 
 
-def run_chain(chain: Chain, device: Device, run_step: Callable[[BaseScenario], Result]) -> Result:
-    """`run_step` runs a scenario on `device`. A step that is stopped ends the chain."""
+def run_chain(chain: Chain, device: Device, check: bool, run_step: Callable[..., Result]) -> Result:
+    """`run_step` takes a scenario, `check` and `device`. A step that is stopped ends the chain."""
     results: list[Result] = []
     for number, step in enumerate(chain.with_steps(lambda scenario: scenario).steps, start=1):
         links = StepLinks(step, results)
         with naming_step(number), device.reusing(links.existing):
-            links.check(result := run_step(step.scenario))
+            apart = check and links.overlap  # one tensor cannot hold two seeded inputs
+            links.check(result := run_step(step.scenario, check=check and not apart, device=device))
+            if apart:
+                result.check = run_step(step.scenario, check=True).check
         result.reads = links.made
         results.append(result)
         if not result.timeline:

@@ -1,0 +1,206 @@
+"""One tile in UB, as a recipe sees it: its inputs, its statistics and its outputs."""
+
+from collections.abc import Callable, Mapping
+from itertools import cycle
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ascend_sim.adv import steps as v
+from ascend_sim.adv.rows import LANES, along_rows, reduce_rows
+from ascend_sim.hardware.dtypes import FLOAT32, DType
+from ascend_sim.hardware.units import Pipe, Space, round_up
+from ascend_sim.isa.view import View
+from ascend_sim.lang.matrices import move
+from ascend_sim.lang.queues import TPipe, TQue
+from ascend_sim.lang.recorder import scalar_work
+from ascend_sim.lang.sync import order
+from ascend_sim.lang.tensors import LocalTensor, Tensor, TPosition
+from ascend_sim.operators.rows.problem import RowOperand, RowPlan
+
+
+class Statistic(NamedTuple):
+    dense: View
+
+
+class TileVisit(NamedTuple):
+    """A tile's size, and where it stands in its sweep."""
+
+    rows: int
+    columns: int
+    sweep: int | None = None
+    """None if one visit does everything."""
+    first: bool = True
+    last: bool = True
+
+
+class SweepOver(Exception):
+    """The recipe has come to the statistic that this sweep finds, and can go no further until the next."""
+
+
+class RowBuffers:
+    """One core's UB."""
+
+    def __init__(self, plan: RowPlan) -> None:
+        pipe, operands = TPipe(), {each.name: each for each in plan.problem.operands}
+        self.plan, self.operands = plan, operands
+        self.queues: dict[str, TQue] = {}
+        self._addresses: dict[str, int] = {}
+        for name, count, size in plan.holders:
+            if name in operands:
+                position = TPosition.VECOUT if operands[name].tensor.written else TPosition.VECIN
+                pipe.init_buffer(self.queues.setdefault(name, TQue(position, name=name)), count, size)
+            else:
+                (self._addresses[name],) = pipe.reserve(Space.UB, name, count, size)
+
+    template_key = "every core has the same"
+
+    def matrix(self, name: str, dtype: DType, rows: int, columns: int) -> View:
+        return _padded(LocalTensor(dtype, Space.UB, self._addresses[name]), rows, columns)
+
+    def load(self, queue: TQue, source: View) -> tuple[LocalTensor, View]:
+        buffer = queue.alloc_tensor(source.dtype)
+        scalar_work("copy_call")
+        move(view := _padded(buffer, source.rows, source.cols), source)
+        queue.enque(buffer)
+        return buffer, view
+
+    def load_weights(self, origins: Mapping[str, Tensor], columns: int) -> None:
+        """They come through the first input's queue, and stay widened."""
+        problem = self.plan.problem
+        queue = self.queues[problem.operands[0].name]
+        for each in problem.weights:
+            buffer, view = self.load(queue, origins[each.name].nd(1, columns))
+            queue.deque(view.dtype)
+            v.copy(self.matrix(f"wide {each.name}", problem.work, 1, columns), view)
+            queue.free_tensor(buffer)
+
+
+def _padded(buffer: Tensor, rows: int, columns: int) -> View:
+    return buffer.nd(rows, columns, round_up(columns, buffer.dtype.c0))
+
+
+class RowTile:
+    """Making it starts the copies of its inputs. A recipe may overwrite whatever it has read."""
+
+    def __init__(self, buffers: RowBuffers, place: TileVisit, origins: Mapping[str, Tensor]) -> None:
+        self.problem = problem = buffers.plan.problem
+        self._buffers, self._place, self._origins = buffers, place, origins
+        self._found = 0
+        self._held = {
+            each.name: buffers.load(buffers.queues[each.name], self._remote(each)) for each in problem.streamed
+        }
+
+    def _remote(self, operand: RowOperand) -> View:
+        rows, origin = self._place.rows, self._origins[operand.name]
+        if operand.width == 1:
+            return origin.nd(1, rows)
+        columns = operand.width or self._place.columns
+        return origin.nd(rows, columns, operand.pitch if rows > 1 else columns)
+
+    def _free(self, name: str) -> None:
+        self._buffers.queues[name].free_tensor(self._held.pop(name)[0])
+
+    def close(self) -> None:
+        for name in list(self._held):
+            self._free(name)
+
+    def spare(self, dtype: DType = FLOAT32, number: int = 0) -> View:
+        return self._buffers.matrix(f"spare {number}", dtype, self._place.rows, self._place.columns)
+
+    def read(self, name: str) -> View:
+        """An input, in the type of the arithmetic."""
+        buffers, work = self._buffers, self.problem.work
+        if not (operand := buffers.operands[name]).pitch:
+            return v.by_column(buffers.matrix(f"wide {name}", work, 1, self._place.columns), self._place.rows)
+        _, view = self._held[name]
+        buffers.queues[name].deque(view.dtype)
+        if view.dtype is work:
+            return view
+        wide = self.spare() if operand.in_spare else buffers.matrix(f"wide {name}", work, view.rows, view.cols)
+        v.copy(wide, view)
+        self._free(name)
+        return wide
+
+    def _dense(self, number: int) -> View:
+        return v.reshaped(self._buffers.matrix(f"statistic {number}", FLOAT32, 1, 1), self._place.rows, 1)
+
+    @property
+    def blocks(self) -> View:
+        """Scratch of 32 bytes for each row."""
+        return self._buffers.matrix("blocks", FLOAT32, self._place.rows, FLOAT32.c0)
+
+    def statistic(self, op: str, x: View, finish: Callable[[View], None], of: str = "") -> Statistic:
+        """The "sum" or "max" of each whole row of `x`, or `of` its "squares" or "sizes", which `finish` then changes.
+
+        A statistic that an earlier sweep found costs nothing.
+        """
+        place, number, spare = self._place, self._found, self.spare()
+        dense, self._found = self._dense(number), number + 1
+        if place.sweep is not None and number < place.sweep:
+            return Statistic(dense)
+        part = dense if place.first else self._dense(self.problem.statistics)
+        if of:
+            v.mul(spare, x, x) if of == "squares" else v.absolute(spare, x)
+            reduce_rows(op, part, spare)
+        else:
+            reduce_rows(op, part, x, v.columns_of(spare, 0, LANES))
+        if not place.first:
+            v.step("add" if op == "sum" else op, dense, dense, part)
+        if place.last:
+            finish(dense)
+        if place.sweep is not None:
+            raise SweepOver
+        return Statistic(dense)
+
+    def step(self, op: str, dst: View, x: View, operand: View | Statistic) -> None:
+        """dst = op(x, operand), where a statistic stands all along its row. `op` is then "add" or "mul"."""
+        if not isinstance(operand, Statistic):
+            v.step(op, dst, x, operand)
+        elif self._buffers.plan.row_values == "brcb":
+            v.step(op, dst, x, along_rows(operand.dense, x.cols, self.blocks))
+        else:
+            for row in range(x.rows):
+                order(Pipe.VECTOR, Pipe.SCALAR)
+                scalar_work("access")
+                order(Pipe.SCALAR, Pipe.VECTOR)
+                # The instruction's scalar is the element that Scalar has just read.
+                value = v.by_row(v.rows_of(operand.dense, row, 1), x.cols)
+                v.step(f"{op}s", v.rows_of(dst, row, 1), v.rows_of(x, row, 1), value)
+
+    def write(self, name: str, x: View, op: str = "", operand: View | Statistic | None = None) -> None:
+        """Store `x`, or op(x, operand), in the output's type. Only the last sweep stores a tile."""
+        output, queue = self._buffers.operands[name], self._buffers.queues[name]
+        if self._place.sweep not in (None, self.problem.statistics) and not output.width:
+            return
+        target, dtype = self._remote(output), output.tensor.dtype
+        if operand is not None and dtype is not x.dtype:
+            self.step(op, x, x, operand)
+        source = x if dtype is x.dtype else self._converted(x)
+        buffer = queue.alloc_tensor(dtype)
+        result = _padded(buffer, target.rows, target.cols)
+        if dtype is not x.dtype:
+            self._cast(result, source)
+        elif operand is not None:
+            self.step(op, result, x, operand)
+        else:
+            v.copy(result, x)
+        queue.enque(buffer)
+        queue.deque(dtype)
+        scalar_work("copy_call")
+        move(target, result)
+        queue.free_tensor(buffer)
+
+    def _converted(self, x: View) -> View:
+        """`x` in the last type before the output's."""
+        spares = cycle(range(self.problem.spares))
+        for dtype in self.problem.casts[:-1]:
+            following = replace(x, dtype=dtype) if dtype.bits == x.dtype.bits else self.spare(dtype, next(spares))
+            self._cast(following, x)
+            x = following
+        return x
+
+    def _cast(self, dst: View, x: View) -> None:
+        """A plain cast drops the fraction, as a framework's does, and a quantiser rounds it."""
+        drops = self.problem.op == "cast" and dst.dtype.integer and not x.dtype.integer
+        v.step("cast", dst, x, mode="trunc" if drops else "even")
