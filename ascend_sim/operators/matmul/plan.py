@@ -106,7 +106,7 @@ def make_plan(scenario: Scenario) -> Plan:
         raise SimError("schedule: best needs a search; use sim.run, sim.tune or the tune command")
     if scenario.batch_mode:
         own = given if isinstance(given, Schedule) else Schedule()
-        calls, tiling = plan_calls(workload, scenario.batch_mode, scenario.batch_num, own)
+        calls, tiling = plan_calls(workload, scenario.batch_mode, scenario.batch_num or 1, own)
         check_size(workload, tiling, route := choose_route(workload, tiling), user_chose=True)
         return Plan(workload, tiling, route, None, tuple(_long_pitches(workload, tiling)), calls)
     choices: Iterable[tuple[str | None, Schedule]]

@@ -105,7 +105,7 @@ class Scenario(BaseScenario, frozen=True, kw_only=True):
     group_shapes: tuple[tuple[int, int], ...] | None = None
     """Each group's n and k, where they were given as lists. Each group then has tensors of its own."""
     batch_mode: BatchModeName | None = None
-    batch_num: int = 1
+    batch_num: int | None = None
 
     @property
     def reduces(self) -> bool:
@@ -235,7 +235,7 @@ def parse_scenario(mapping: Any, folder: Path = Path(), chip: ChipSpec | None = 
         batch_axes=axes,
         group_shapes=shapes,
         batch_mode=file.batch_mode,
-        batch_num=file.batch_num or 1,
+        batch_num=file.batch_num,
     )
     if scenario.groups and schedule == "library":
         _check_grouped_operator(scenario)
