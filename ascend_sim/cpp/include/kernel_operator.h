@@ -1,6 +1,8 @@
 // The device API. Each family has a header of its own.
 #pragma once
 #include <cassert>
+#include <cfloat>
+#include <climits>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
@@ -11,13 +13,13 @@
 #include "ascend_sim/adv.h"
 #include "ascend_sim/cores.h"
 #include "ascend_sim/internals.h"
+#include "ascend_sim/intrinsics.h"
 #include "ascend_sim/layout.h"
 #include "ascend_sim/numeric_limits.h"
 #include "ascend_sim/queues.h"
 #include "ascend_sim/tensor_lists.h"
 #include "ascend_sim/memory_sync.h"
 #include "ascend_sim/printing.h"
-#include "ascend_sim/queues.h"
 #include "ascend_sim/system.h"
 #include "ascend_sim/rearranging.h"
 #include "ascend_sim/reductions.h"

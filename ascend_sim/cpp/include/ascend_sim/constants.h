@@ -25,6 +25,7 @@ constexpr uint64_t FULL_MASK = ~uint64_t(0);
 // The build defines the sizes from the chip file.
 constexpr uint32_t TOTAL_UB_SIZE = ASCEND_SIM_UB_BYTES;
 constexpr uint32_t TOTAL_VEC_LOCAL_SIZE = TOTAL_UB_SIZE - (__NPU_ARCH__ == 3510 ? 0 : 8 * 1024);
+constexpr uint32_t TMP_UB_SIZE = 8 * 1024, TMP_UB_OFFSET = TOTAL_VEC_LOCAL_SIZE;
 constexpr uint32_t TOTAL_L1_SIZE = ASCEND_SIM_L1_BYTES, TOTAL_L0C_SIZE = ASCEND_SIM_L0C_BYTES;
 constexpr uint32_t TOTAL_L0A_SIZE = ASCEND_SIM_L0A_BYTES, TOTAL_L0B_SIZE = ASCEND_SIM_L0B_BYTES;
 

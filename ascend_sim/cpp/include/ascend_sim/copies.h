@@ -316,22 +316,3 @@ void BroadCastVecToMM(const LocalTensor<T>& dst, const LocalTensor<U>& src, sim:
 }
 
 }  // namespace AscendC
-
-// The compiler's own calls for plain bursts, which libraries make directly.
-#define SIM_BURSTS(name)                                                                                            \
-  template <typename T, typename U>                                                                                 \
-  void name(T* dst, U* src, int /*sid*/, sim::Field count, sim::Field length, sim::Field srcGap, sim::Field dstGap, \
-            pad_t = PAD_NONE) {                                                                                     \
-    sim::record("data_copy", dst, src, AscendC::DataCopyParams(count, length, srcGap, dstGap));                     \
-  }
-SIM_BURSTS(copy_gm_to_ubuf)
-SIM_BURSTS(copy_ubuf_to_gm)
-SIM_BURSTS(copy_ubuf_to_ubuf)
-SIM_BURSTS(copy_gm_to_cbuf)
-#undef SIM_BURSTS
-#if __NPU_ARCH__ != 3510  // where it has other units than DataCopy
-template <typename T, typename U>
-void copy_cbuf_to_fbuf(T* dst, U* src, sim::Field count, sim::Field length, sim::Field srcGap, sim::Field dstGap) {
-  sim::record("data_copy", dst, src, AscendC::DataCopyParams(count, length, srcGap, dstGap));
-}
-#endif
