@@ -14,7 +14,7 @@ compile() { "$bin/python" -m ziglang c++ -std=c++17 -Wall -Werror -I$include -c 
 for source in ascend_sim/cpp/runtime/*.cpp; do compile "$source"; done
 
 others=$("$bin/python" -c 'from ascend_sim.cpp.header_names import other_headers; print(other_headers())')
-printf '#include "%s"\n' kernel_operator.h lib/matmul_intf.h tiling/tiling_api.h acl/acl.h opdev/fp16_t.h \
+printf '#include "%s"\n' kernel_operator.h lib/matmul_intf.h tiling/tiling_api.h acl/acl.h tikicpulib.h opdev/fp16_t.h \
   ascend_sim/operator/all.h > "$scratch/headers.cpp"
 for arch in 2002 2201 3510; do
   compile -I"$others" -include ascend_sim/builtin.h -D__NPU_ARCH__=$arch -DASCEND_SIM_{UB,L1,L0A,L0B,L0C}_BYTES=65536 \

@@ -16,6 +16,7 @@ from ascend_sim.cpp.cache import cache_folder, digest, kept, scratch_folder, tri
 from ascend_sim.cpp.compiler import HEADERS, Compiler, CompilerFailed, find_compiler
 from ascend_sim.cpp.diagnostics import compile_error
 from ascend_sim.cpp.header_names import other_headers
+from ascend_sim.cpp.inline_functions import keep_apart
 from ascend_sim.cpp.rewrite import rewrite
 from ascend_sim.cpp.source_lines import write_line_table
 from ascend_sim.cpp.sources import Sources
@@ -201,6 +202,8 @@ class _Builder:
         source = self._scratch / f"{digest(text)}.cpp"
         source.write_text(text, errors="surrogateescape")
         self._compiler.compile(source, source.with_suffix(".o"), self._scratch)
+        if len(self._files) > 1 and "::sim::enterKernel(" in text:
+            keep_apart(source.with_suffix(".o"), source.stem[:8])
         return source.with_suffix(".o")
 
     def _link(self, objects: Iterable[Path], folder: Path) -> None:

@@ -17,6 +17,14 @@ _UNDEFINED = re.compile(
 _LACKED = re.compile(r"no (member|type|template) named '\w+' in (namespace )?'(AscendC|matmul|platform_ascendc)")
 _UNKNOWN = re.compile(r"undeclared identifier|unknown type name|no template named|was not declared|has not been")
 _HINTS = (
+    (
+        re.compile(r"\b(torch|torch_npu|ATen|c10|pybind11)/[\w/.]+(' file not found|: No such file)"),
+        "Bindings to Python are not built here. Leave them out, and launch the kernels with sim.load_kernels",
+    ),
+    (
+        re.compile(r"\W(GET_TILING_DATA|REGISTER_TILING_)\w*\W( was not declared|$)"),
+        "This is a custom operator's kernel. Give the folder that holds op_host and op_kernel to sim.load_operator",
+    ),
     (_LACKED, "The simulator lacks this part of the API, or it is misspelt"),
     (_UNKNOWN, "If the build defines it, give -D NAME=VALUE. If it is the vendor's, the simulator lacks it"),
     (

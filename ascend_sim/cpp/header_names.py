@@ -82,6 +82,7 @@ _NAMES = {
         for folder in ("tiling/matmul", "tiling/matrix", "lib/matmul", "adv_api/matmul")
         for name in ("matmul_tiling", "matmul_tiling_base", "matmul_tilingdata", "bmm_tiling")
     ],
+    "tikicpulib.h": ["cpu_debug_launch.h", "stub_def.h"],
     "acl/acl.h": _named("acl/acl_{}.h", "base rt"),
     "ascend_sim/graph.h": _named("graph/{}.h", "ascend_string ge_error_codes tensor types utils/type_utils"),
     "ascend_sim/operator/template_keys.h": _named("{}/tiling/template_argument.h", "ascendc/host_api utils"),

@@ -11,6 +11,9 @@ _QUALIFIER = re.compile(r"\[\s*(?:host\s*,\s*aicore|aicore(?:\s*,\s*host)?)\s*\]
 _MARKS = re.compile(r"__(?:global|cube|vector|kfc_workspace)__|__mix__\s*\([^)]*\)")
 _TOKEN = re.compile(r"\w+|::|\S")
 _KERNEL_NAME = re.compile(r"\bvoid\s+(?:(?:__\w+__(?:\s*\([^)]*\)+)?|inline|static)\s+)*([\w:]+)\s*(<[^(){};]*>)?\s*\(")
+_LAUNCHER = re.compile(r"\b(?:uint32_t|int32_t|int|aclError|void)\s+aclrtlaunch_(\w+)\s*\(")
+_UNNAMED = re.compile(r"(const\s+)?[\w:]+|.*([*&>]|\b(const|char|short|int|long))", re.DOTALL)
+_LINE_MARKER = re.compile(r"^#.*", re.MULTILINE)
 _NEARBY = 2000
 
 
@@ -34,6 +37,8 @@ def rewrite(text: str, defines: Collection[str] = ()) -> Rewritten:
         edits += _launch(text, each.start())
     for each in _in_code(re.compile("__global__"), text):
         edits += _kernel(text, each.start(), defines, kinds)
+    if "aclrtlaunch_" in text:
+        edits += _launchers(text)
     pieces: list[str] = []
     done = 0
     for start, end, new in sorted(edits):
@@ -62,6 +67,28 @@ def _at_top_level(text: str, start: int, brackets: str = "([{") -> Iterator[re.M
         depth += (match[0] in brackets) - (match[0] in closing)
 
 
+def _items(text: str, start: int, brackets: str = "([{<") -> list[tuple[int, int]]:
+    """The spans between the commas of the list that starts at `start`, up to its closing parenthesis."""
+    spans = []
+    for each in _at_top_level(text, start, brackets):
+        if each[0] in ",)":
+            spans.append((start, each.start()))
+            start = each.end()
+            if each[0] == ")":
+                break
+    return spans
+
+
+def _body_or_end(text: str, parameters: list[tuple[int, int]]) -> re.Match[str] | None:
+    """The brace or the semicolon that follows a function's parameters."""
+    following = _at_top_level(text, parameters[-1][1] + 1) if parameters else ()
+    return next((each for each in following if each[0] in "{;"), None)
+
+
+def _code(text: str, span: tuple[int, int]) -> str:
+    return " ".join(_LINE_MARKER.sub("", text[slice(*span)]).split())
+
+
 def _callee_start(text: str, end: int) -> int:
     """Where `a::b<c>::f<d>` or `(*f)` starts, given its end."""
     start, angles, parentheses, after = end, 0, 0, "<"
@@ -88,24 +115,42 @@ def _launch(text: str, at: int) -> list[_Edit]:
     line, file = text[marker + 3 : text.index("\n", marker + 1)].split(" ", 1)
     place = file.rpartition('"')[0], int(line) + text.count("\n", marker + 1, at), at - _line_start(text, at)
     opening = f"::sim::launch<{crc32(ascii(place).encode())}>([&](auto&&... simArguments) {{ "
-    return [_Edit(start, start, opening), _Edit(at, at + 3, "(simArguments...); }, "), _Edit(*close.span(), ")")]
+    edits = [_Edit(start, start, opening), _Edit(at, at + 3, "(simArguments...); }, "), _Edit(*close.span(), ")")]
+    for first, last in _items(text, text.index("(", close.end()) + 1, "([{"):
+        if _code(text, (first, last)) in ("0", "__null"):  # once forwarded, it would be no more than a number
+            edits += [_Edit(first, first, "(void("), _Edit(last, last, "), ::sim::Zero())")]
+    return edits
+
+
+def _launchers(text: str) -> Iterator[_Edit]:
+    """Give a body to each aclrtlaunch_KERNEL that is only declared, as the vendor's build does in a library."""
+    bodies: dict[str, list[_Edit]] = {}
+    defined = set()
+    for head in _in_code(_LAUNCHER, text):
+        spans = _items(text, head.end())
+        end = _body_or_end(text, spans)
+        if not end or end[0] == "{":
+            defined.add(head[1])
+            continue
+        edits, names = [_Edit(head.start(), head.start(), "__attribute__((weak)) ")], []
+        for number, span in enumerate(spans):
+            unnamed = _UNNAMED.fullmatch(parameter := _code(text, span))
+            names.append(f"simArgument{number}" if unnamed else re.findall(r"\w+", parameter)[-1])
+            edits += [_Edit(span[1], span[1], f" {names[-1]}")] if unnamed else []
+        call = f'::sim::launchByName("{head[1]}", {", ".join(names)});'
+        body = f"{{ {call} }}" if head[0].startswith("void") else f"{{ return {call} }}"
+        bodies.setdefault(head[1], [*edits, _Edit(*end.span(), body)])
+    return (edit for name, edits in bodies.items() if name not in defined for edit in edits)
 
 
 def _kernel(text: str, at: int, defines: Collection[str], kinds: set[tuple[str, str]]) -> list[_Edit]:
     """Open a kernel's body with calls that say what it is."""
     if not (head := _KERNEL_NAME.search(text, max(text.rfind(each, 0, at) for each in ";{}") + 1, at + _NEARBY)):
         return []
-    parameters, start = [], head.end()
-    for each in _at_top_level(text, start, "([{<"):
-        if each[0] in ",)":
-            parameters.append(" ".join(re.sub(r"(?m)^#.*", "", text[start : each.start()]).partition("=")[0].split()))
-            start = each.end()
-            if each[0] == ")":
-                break
-    body = next((each for each in _at_top_level(text, start) if each[0] in "{;"), None)
-    if not body or body[0] == ";":
+    spans = _items(text, head.end())
+    if not (body := _body_or_end(text, spans)) or body[0] == ";":
         return []
-    parameters = [each for each in parameters if each not in ("", "void")]
+    parameters = [each for span in spans if (each := _code(text, span).partition("=")[0].strip()) not in ("", "void")]
     names = [(re.findall(r"\w+", each) or [""])[-1] for each in parameters]
     declaration = text[max(text.rfind(each, 0, at) for each in ";{}") + 1 : head.end()]
     mix = re.search(r"__mix__\s*\(([^,]*),([^)]*)\)", declaration)

@@ -52,6 +52,8 @@ def test_a_source_as_windows_saves_it_builds(tmp_path):
         ("\n#include <absent.h>", 2, "Give its folder with -I"),
         ("namespace AscendC {}\n\nvoid f() { AscendC::Absent(); }", 3, "'Absent'.*\n.*\nThe simulator lacks"),
         ("void Elsewhere();\nint main() {\n  Elsewhere();\n}", 3, r"Elsewhere\(\) is never defined"),
+        ("\n#include <torch/absent.h>", 2, "Bindings to Python"),
+        ("void f(char* tiling) {\n  GET_TILING_DATA(0, tiling);\n}", 2, "sim.load_operator"),
         ("#include <vector>\nstruct S { S(int); };\nstd::vector<S> all(2);", 3, "no matching"),
     ],
 )

@@ -38,6 +38,13 @@ def test_the_launch_project_runs():
     assert "the column sums are right" in printed and launch["name"] == "column_sum"
 
 
+@pytest.mark.parametrize(("options", "line"), [([], "x is 5.5 and 9\n"), (["-DASCENDC_CPU_DEBUG"], "x is 2.50\n")])
+def test_an_older_project_runs_in_either_half(options, line):
+    sources = sorted((Path(__file__).parent / "programs/older_project").iterdir())
+    command = [sys.executable, "-m", "ascend_sim", "exec", *sources, *options]
+    assert line in subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
 @pytest.mark.parametrize(
     ("layout", "kernels"), [("kernel_library", ["leaky_relu", "clamp"]), ("custom_operator", ["scale_add"] * 2)]
 )

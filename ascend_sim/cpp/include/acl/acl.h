@@ -36,6 +36,8 @@ enum aclrtMemcpyKind {
   ACL_MEMCPY_DEFAULT,
 };
 constexpr uint32_t ACL_EVENT_SYNC = 1, ACL_EVENT_TIME_LINE = 8;
+constexpr uint32_t ACL_STREAM_FAST_LAUNCH = 1, ACL_STREAM_FAST_SYNC = 2;
+enum aclDeviceInfo { ACL_DEVICE_INFO_AI_CORE_NUM, ACL_DEVICE_INFO_VECTOR_CORE_NUM, ACL_DEVICE_INFO_L2_SIZE };
 enum aclrtRunMode { ACL_DEVICE, ACL_HOST };
 enum aclrtLastErrLevel { ACL_RT_THREAD_LEVEL };
 SIM_PLAIN_ENUM(aclrtDevAttr, int, ACL_DEV_ATTR_AICORE_CORE_NUM = 101, ACL_DEV_ATTR_CUBE_CORE_NUM = 102,
@@ -89,7 +91,7 @@ inline aclError giveHandle(void** out) { return give(out, out); }
 
 inline aclError aclInit(const char*) { return ACL_SUCCESS; }
 inline aclError aclFinalize() { return ACL_SUCCESS; }
-inline const char* aclGetRecentErrMsg() { return nullptr; }
+inline const char* aclGetRecentErrMsg() { return ""; }
 inline aclError aclrtGetLastError(aclrtLastErrLevel) { return ACL_SUCCESS; }
 
 inline aclError aclrtSetDevice(int32_t) { return ACL_SUCCESS; }
@@ -101,6 +103,10 @@ inline aclError aclrtGetRunMode(aclrtRunMode* mode) { return sim::give(mode, ACL
 inline const char* aclrtGetSocName() { return sim::ask<const char*>("soc_name"); }
 inline aclError aclrtGetDeviceInfo(uint32_t, aclrtDevAttr attribute, int64_t* value) {
   return sim::give(value, sim::ask<int64_t>("device_info", attribute));
+}
+inline aclError aclGetDeviceCapability(uint32_t device, aclDeviceInfo info, int64_t* value) {
+  aclrtDevAttr same[] = {ACL_DEV_ATTR_AICORE_CORE_NUM, ACL_DEV_ATTR_VECTOR_CORE_NUM, ACL_DEV_ATTR_L2_CACHE_SIZE};
+  return aclrtGetDeviceInfo(device, same[info], value);
 }
 inline aclError aclrtGetHardwareSyncAddr(void** address) { return sim::give(address, nullptr); }
 
@@ -114,6 +120,7 @@ inline aclError aclrtDestroyStream(aclrtStream) { return ACL_SUCCESS; }
 inline aclError aclrtDestroyStreamForce(aclrtStream) { return ACL_SUCCESS; }
 
 inline aclError aclrtSynchronizeDevice() { return sim::ask<aclError>("synchronize"); }
+inline aclError aclrtSynchronizeDeviceWithTimeout(int32_t) { return aclrtSynchronizeDevice(); }
 inline aclError aclrtSynchronizeStream(aclrtStream) { return aclrtSynchronizeDevice(); }
 inline aclError aclrtSynchronizeStreamWithTimeout(aclrtStream, int32_t) { return aclrtSynchronizeDevice(); }
 
@@ -157,6 +164,15 @@ inline aclError aclrtMemcpy(void* dst, size_t dstMax, const void* src, size_t co
 inline aclError aclrtMemcpyAsync(void* dst, size_t dstMax, const void* src, size_t count, aclrtMemcpyKind kind,
                                  aclrtStream) {
   return aclrtMemcpy(dst, dstMax, src, count, kind);
+}
+inline aclError aclrtMemcpy2d(void* dst, size_t dstPitch, const void* src, size_t srcPitch, size_t width, size_t height,
+                              aclrtMemcpyKind kind) {
+  aclError error = width > srcPitch ? ACL_ERROR_INVALID_PARAM : ACL_SUCCESS;
+  for (size_t row = 0; row < height && !error; ++row) {
+    error = aclrtMemcpy(static_cast<char*>(dst) + row * dstPitch, dstPitch,
+                        static_cast<const char*>(src) + row * srcPitch, width, kind);
+  }
+  return error;
 }
 inline aclError aclrtMemset(void* dst, size_t dstMax, int32_t value, size_t count) {
   aclError error = sim::ask<aclError>("check_host_copy", dstMax, count, dst);

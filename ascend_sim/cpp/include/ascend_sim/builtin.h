@@ -1,5 +1,7 @@
 // What the vendor's compiler knows without a header. Every source starts with it.
 #pragma once
+#include <iosfwd>
+
 #include "ascend_sim/launch.h"
 
 #ifdef __clang__  // the vendor's clang is older, and takes `object.template Call(...)`
@@ -46,6 +48,12 @@ inline int64_t get_block_idx() { return block_idx; }
 inline int64_t get_block_num() { return block_num; }
 inline int64_t get_subblockid() { return ascend_sim_block.subIndex; }
 inline int64_t get_subblockdim() { return ascend_sim_block.ratio; }
+
+// The standard library's streams know neither of the 16-bit floats.
+template <typename Char, typename Traits, typename T, typename = std::enable_if_t<sim::isFloat<T> && sizeof(T) == 2>>
+std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& stream, T value) {
+  return stream << float(value);
+}
 
 // For a tiling that is compiled in.
 template <typename T>

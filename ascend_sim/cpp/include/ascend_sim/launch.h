@@ -15,6 +15,15 @@ struct AnyPointer {
   }
 };
 
+// Stands for a 0 or a NULL among a launch's arguments, which may be meant for a pointer.
+struct Zero {
+  constexpr operator int() const { return 0; }
+  template <typename T>
+  constexpr operator T*() const {
+    return nullptr;
+  }
+};
+
 template <typename T>
 T copied(T argument) {
   return argument;
@@ -60,10 +69,10 @@ auto plain(const T& argument) {
   }
 }
 
-// ACLRT_LAUNCH_KERNEL.
+// ACLRT_LAUNCH_KERNEL, and the body of an aclrtlaunch_KERNEL that a program declares itself.
 template <typename... Arguments>
-uint32_t launchByName(const char* name, int64_t blocks, const Arguments&... arguments) {
-  ask<void>("launch_kernel", name, blocks, arguments...);
+uint32_t launchByName(const char* name, int64_t blocks, const void* /*stream*/, const Arguments&... arguments) {
+  ask<void>("launch_kernel", name, blocks, plain(arguments)...);
   return 0;
 }
 
@@ -134,9 +143,9 @@ SIM_INLINE void splitWorkspace(T*& workspace) {
 }  // namespace sim
 
 // All that the header aclrtlaunch_KERNEL.h holds.
-#define SIM_LAUNCHER(kernel)                                                      \
-  template <typename... Arguments>                                                \
-  uint32_t aclrtlaunch_##kernel(uint32_t blocks, void*, Arguments... arguments) { \
-    return ::sim::launchByName(#kernel, blocks, ::sim::plain(arguments)...);      \
+#define SIM_LAUNCHER(kernel)                                                  \
+  template <typename... Arguments>                                            \
+  auto aclrtlaunch_##kernel(uint32_t blocks, void*, Arguments... arguments) { \
+    return ::sim::launchByName(#kernel, blocks, nullptr, arguments...);       \
   }
 #define ACLRT_LAUNCH_KERNEL(kernel) aclrtlaunch_##kernel

@@ -23,7 +23,8 @@ template <typename... Arguments>
 int print(const char* format, Arguments... arguments) {
   if (ascend_sim_in_kernel()) return show("print_formatted", format, arguments...), 0;
   int (*host)(FILE*, const char*, ...) = fprintf;
-  return host(stdout, format, arguments...);
+  return host(stdout, format, std::conditional_t < isFloat<Arguments> && sizeof(Arguments) == 2, float,
+              Arguments > (arguments)...);
 }
 
 template <typename... Arguments>

@@ -17,7 +17,6 @@ constexpr bool isAmong(uint64_t key, Keys... keys) {
 }
 }  // namespace sim
 
-#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 #define TILING_KEY_LIST(...) ::sim::isAmong(TILING_KEY_VAR, __VA_ARGS__)
 
 #define KERNEL_TASK_TYPE(key, type) (TILING_KEY_IS(key) ? ::sim::ask<void>("declare_kernel_type", type, true) : void())
