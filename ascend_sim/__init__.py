@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ascend_sim.api import batch_matmul, grouped_matmul, matmul, run
+from ascend_sim.api import attention, batch_matmul, grouped_matmul, matmul, run
 from ascend_sim.api.quantising import MxComparison, compare_mx, dequantize_mx, quant_words, quantize_mx
 from ascend_sim.errors import SimError
 from ascend_sim.runner.result import Result
@@ -28,6 +28,7 @@ __all__ = [
     "SimError",
     "Tuning",
     "__version__",
+    "attention",
     "batch_matmul",
     "check_claims",
     "chips",

@@ -56,9 +56,12 @@ def _rounds(count: int, moving: Sequence[tuple[Pointer, int]], first: bool) -> I
         yield from _rounds(count - 1, [(tensor + stride, stride) for tensor, stride in moving], first=False)
 
 
-def call_template(key: Hashable, addresses: tuple[int, ...], record: Callable[..., Kept], *arguments: Any) -> Kept:
-    """Run the template `key` at absolute `addresses`, which become its bases from number 1 on.
+def call_template(
+    key: Hashable, addresses: tuple[int, ...], record: Callable[..., Kept], *arguments: Any, bases: tuple[int, ...] = ()
+) -> Kept:
+    """Run the template `key` at `addresses`, which become its bases from number 1 on.
 
+    They are absolute, or count from the caller's bases with the numbers `bases`.
     The first time, `record(bases, *arguments)` records it. Its value is kept and returned every time.
     """
     core = active()
@@ -66,7 +69,7 @@ def call_template(key: Hashable, addresses: tuple[int, ...], record: Callable[..
         with core.body() as nodes:
             value = record([rebased(GlobalTensor(), base + 1) for base in range(len(addresses))], *arguments)
         found = core.launch.bodies[key] = Template(Body(nodes), value)
-    core.nodes.append(Call(found.body, (0,) * (len(addresses) + 1), (0, *addresses), where()))
+    core.nodes.append(Call(found.body, (0, *bases) if bases else (0,) * (len(addresses) + 1), (0, *addresses), where()))
     kept: Kept = found.value
     return kept
 

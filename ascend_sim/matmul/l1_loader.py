@@ -25,7 +25,7 @@ def pitch_too_long(layout: Layout, chip: Chip) -> bool:
 
 
 def copies_needed(layout: Layout, rows: int, chip: Chip) -> int:
-    return rows if pitch_too_long(layout, chip) else ceil_div(rows, MAX_ROWS)
+    return rows if pitch_too_long(layout, chip) else ceil_div(rows, min(layout.page_rows or MAX_ROWS, MAX_ROWS))
 
 
 class L1Use(Struct, frozen=True, gc=False):

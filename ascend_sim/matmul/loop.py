@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from math import gcd, lcm
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -120,23 +120,36 @@ class TileLoop:
         compute: bool = True,
         accumulate: bool = False,
         accumulator: int | None = None,
+        destination_base: int = 0,
     ) -> None:
         """Compute a tile over all its K and write it to the address `destination`.
 
         With no `store` it stays in L0C: a later call may `accumulate` onto it,
         or write it with `compute=False`. `accumulator` is an address in L0C, for a problem with none of its own.
+        `destination_base` is as `Operands.bases`.
         """
         tiling, form = self.tiling, tile.form
         addresses = (destination, tile.bias, tile.words, *tile.inputs)
-        ahead = None
+        ahead, bases = None, tile.bases and (destination_base, 0, 0, *tile.bases)
         if following and tiling.preload and not self._calls_back:
-            ahead, addresses = following.form, addresses + following.inputs
+            ahead, addresses, bases = following.form, addresses + following.inputs, bases + following.bases
         starts = (self._first_k(form.k), self._first_k(ahead.k) if ahead else 0) if tiling.shuffle_k else (0, 0)
         call = _TileCall(form, ahead, *starts, compute, accumulate, store, self.hf32, accumulator)
         if self._calls_back:
             self._state = self._record([GlobalTensor(address) for address in addresses], call)
         else:
-            self._state = call_template((self._state, call, self._core.atomic), addresses, self._record, call)
+            key = self._state, call, self._core.atomic
+            self._state = call_template(key, addresses, self._record, call, bases=bases)
+
+    def join_templates(self) -> None:
+        """Let a caller's templates hold tiles: the loop stands in for its queues in the core's state."""
+        self._core.stateful[:] = [*(each for each in self._core.stateful if each not in self._stateful), self]
+
+    def save(self) -> Hashable:
+        return self._state
+
+    def restore(self, state: Any) -> None:
+        self._state = state
 
     def _save(self) -> _LoopState:
         values = self._l0c.held, tuple(self._core.unit_flags.items()), tuple([each.save() for each in self._stateful])

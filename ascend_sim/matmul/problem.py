@@ -36,6 +36,8 @@ class Layout(Struct, frozen=True, cache_hash=True):
     """Elements of K that a stored column stands for: above 1 in a sparse B and its index."""
     constant: float | None = None
     """The value of every element, for an operand that is not in memory at all."""
+    page_rows: int = 0
+    """If it lies in pages, the stored rows of each. A page is a copy of its own."""
 
     @property
     def scales(self) -> bool:

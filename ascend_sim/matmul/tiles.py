@@ -14,7 +14,7 @@ from ascend_sim.matmul.schedule import Tiling
 
 
 class Operands(NamedTuple):
-    """Where one product's inputs are, as absolute addresses."""
+    """Where one product's inputs are."""
 
     layouts: tuple[Layout, ...]
     """As `Problem.inputs`."""
@@ -22,6 +22,8 @@ class Operands(NamedTuple):
     bias: int | None = None
     words: int = 0
     bias_in_l1: bool = False
+    bases: tuple[int, ...] = ()
+    """Inside a template: the number of the base that each address counts from. With none they are absolute."""
 
 
 class TileSpan(NamedTuple):
@@ -54,6 +56,7 @@ class Tile(Struct, frozen=True, gc=False):
     inputs: tuple[int, ...]
     bias: int
     words: int
+    bases: tuple[int, ...] = ()
 
 
 class TileWalker:
@@ -85,7 +88,7 @@ class TileWalker:
     def tiles(self, block: Block, operands: Operands, spans: list[TileSpan] | None = None) -> Iterator[Tile]:
         """A block's tiles, or those of `spans`. Each must be run, in this order."""
         _, top, left, depth, block_m, block_n, k, _, _ = block
-        layouts, addresses, bias, words, bias_in_l1 = operands
+        layouts, addresses, bias, words, bias_in_l1, bases = operands
         self._blocks = number = self._blocks + 1
         if depth:  # the bias goes in once, with the first slice of K
             bias = None
@@ -108,7 +111,7 @@ class TileWalker:
                 inputs.append(address)
             bias_address = 0 if bias is None else bias + corner[1] * self._bias_bytes
             form = TileForm(m, n, k, tuple(uses), bias is not None, bias_address if bias_in_l1 else None)
-            yield Tile(form, block, *corner, tuple(inputs), bias_address, words + corner[1] * QUANT_WORD_BYTES)
+            yield Tile(form, block, *corner, tuple(inputs), bias_address, words + corner[1] * QUANT_WORD_BYTES, bases)
 
     def _reuse(self, index: int, layout: Layout, address: int, block: Block, number: int, span: TileSpan) -> L1Use:
         policy = self._policies[index]

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ascend_sim.hardware.catalog import ChipSpec, load_chip
 from ascend_sim.inputs.schema import convert, lookup
 from ascend_sim.isa.program import Program
+from ascend_sim.operators.attention.operator import AttentionOperator
 from ascend_sim.operators.chain.run import ChainSearchSpace
 from ascend_sim.operators.chain.scenario import Chain, ChainFile, parse_chain
 from ascend_sim.operators.matmul.operator import MatmulOperator
@@ -16,7 +17,7 @@ from ascend_sim.operators.protocol import Operator, SearchSpace
 from ascend_sim.operators.rows.operator import RowOperator
 from ascend_sim.operators.scenario import BaseScenario, BaseScenarioFile, require_mapping
 
-OPERATORS: list[Operator[Any, Any]] = [MatmulOperator(), RowOperator()]
+OPERATORS: list[Operator[Any, Any]] = [MatmulOperator(), AttentionOperator(), RowOperator()]
 DEFAULT_OP = "matmul"
 
 

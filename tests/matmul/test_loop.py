@@ -114,7 +114,7 @@ def flattened(program):
     ]
 
 
-def record_every_time(key, addresses, record, *arguments):
+def record_every_time(key, addresses, record, *arguments, bases):
     return record([GlobalTensor(address) for address in addresses], *arguments)
 
 

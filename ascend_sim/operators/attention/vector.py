@@ -1,0 +1,208 @@
+"""A vector core's share: its rows' softmax, and their running O."""
+
+from collections.abc import Hashable, Iterator
+
+from ascend_sim.adv import steps as v
+from ascend_sim.adv.flash_softmax import softmax_flash_v2
+from ascend_sim.adv.rows import along_rows
+from ascend_sim.adv.softmax_rows import SoftMaxShapeInfo, SoftMaxTiling
+from ascend_sim.hardware.dtypes import FLOAT16, DType
+from ascend_sim.hardware.units import FRACTAL_ROWS, Pipe, Space, round_up
+from ascend_sim.isa.view import CUBE_CORE, View
+from ascend_sim.lang.loops import template
+from ascend_sim.lang.matrices import move
+from ascend_sim.lang.queues import TBuf, TPipe, TQue
+from ascend_sim.lang.sync import HardEvent, await_signal, set_flag, signal, wait_flag
+from ascend_sim.lang.tensors import LocalTensor, Tensor, TPosition
+from ascend_sim.matmul.drain import row_shares
+from ascend_sim.operators.attention import handoff
+from ascend_sim.operators.attention.buffers import PIECE, PIECE_BYTES, STATISTICS, UB_SLOTS
+from ascend_sim.operators.attention.handoff import MASK_PITCH, MASK_TYPE, SUM_TYPE, Lead, Trail
+from ascend_sim.operators.attention.plan import AttentionPlan
+from ascend_sim.operators.attention.tasks import KeyStep, TaskRows
+
+MASKED = -1e38
+"""Added to a score that is not to be seen. It is finite, so that a part's row with no other scores weighs nothing."""
+_SPILLED = HardEvent["MTE3_MTE2"]
+
+
+def queue_of(pipe: TPipe, position: TPosition, name: str, count: int, size_bytes: int) -> TQue:
+    pipe.init_buffer(queue := TQue(position, name=name), count, size_bytes)
+    return queue
+
+
+def reserved(pipe: TPipe, name: str, size_bytes: int) -> LocalTensor:
+    buffer = TBuf()
+    buffer.name = name
+    pipe.init_buffer(buffer, size_bytes)
+    return buffer.get(SUM_TYPE)
+
+
+def passed_on(queue: TQue, buffer: LocalTensor) -> None:
+    queue.enque(buffer)
+    queue.deque(buffer.dtype)
+
+
+def store_rows(plan: AttentionPlan, queue: TQue, value: View, out: Tensor, rows: TaskRows, first: int) -> None:
+    """Round finished rows of a task, and write them to the output."""
+    shape, buffer = plan.shape, queue.alloc_tensor(plan.shape.dtype)
+    v.copy(narrow := buffer.nd(value.rows, value.cols, value.row_stride), value)
+    passed_on(queue, buffer)
+    for run, target in handoff.row_views(out, shape.heads, shape.v_head_dim, rows, first, value.rows):
+        move(target, v.rows_of(narrow, run.row, run.rows))
+    queue.free_tensor(buffer)
+
+
+class VectorSide:
+    def __init__(self, plan: AttentionPlan, sub: int) -> None:
+        blocking, buffers, pipe, size = plan.blocking, plan.buffers, TPipe(), SUM_TYPE.bytes_of
+        self._plan, self._sub, o_bytes = plan, sub, size(buffers.share * buffers.width)
+        self.s_slots: list[int] = []
+        self.o_slots: list[int] = []
+        if blocking.handoff == "ub":
+            self.s_slots = pipe.reserve(Space.UB, "S", UB_SLOTS, size(buffers.share * blocking.block_kv))
+        if buffers.o_in_ub:
+            self.o_slots = pipe.reserve(Space.UB, "O", UB_SLOTS, o_bytes)
+        else:
+            self._in = queue_of(pipe, TPosition.VECIN, "O in" if self.s_slots else "S and O in", 2, PIECE_BYTES)
+        self._out = queue_of(pipe, TPosition.VECOUT, "P and O out", 2, PIECE_BYTES // 2)
+        self._masks = queue_of(pipe, TPosition.VECIN, "mask", 1, PIECE)
+        self._work = reserved(pipe, "scratch", PIECE_BYTES)
+        self._statistics = reserved(pipe, "maxima and sums", size(STATISTICS * blocking.slots * buffers.share))
+        self._running = None if buffers.spills else reserved(pipe, "running O", o_bytes)
+        for slots, flag in ((self.s_slots, handoff.S_FREE), (self.o_slots, handoff.O_FREE)):
+            for _ in slots:
+                signal(flag, Pipe.VECTOR)
+
+    @property
+    def template_key(self) -> Hashable:
+        return self._sub
+
+    def round(self, lead: Lead | None, trail: Trail | None) -> None:
+        if lead:
+            await_signal(handoff.S_READY, Pipe.VECTOR if self.s_slots else Pipe.MTE2)
+            self._softmax(lead.step, lead.number, lead.mask, lead.s, lead.p)
+            if self.s_slots:
+                signal(handoff.S_FREE, Pipe.VECTOR)
+            signal(handoff.P_READY, Pipe.MTE3)
+        if trail:
+            await_signal(handoff.O_READY, Pipe.VECTOR if self.o_slots else Pipe.MTE2)
+            self._rescale(trail.step, trail.number, trail.o, trail.running, trail.out)
+            if self.o_slots:
+                signal(handoff.O_FREE, Pipe.VECTOR)
+
+    def _pieces(self, step: KeyStep, most: int) -> Iterator[tuple[int, int, int]]:
+        """Its rows, at most `most` at a time: where they start among its own and among the task's, and how many."""
+        first, rows = row_shares(step.rows.count, self._plan.chip.vectors_per_cube)[self._sub]
+        height = most // SUM_TYPE.c0 * SUM_TYPE.c0  # so that a piece's maxima and sums start on a block
+        return ((row, first + row, min(height, rows - row)) for row in range(0, rows, height))
+
+    def _kept(self, number: int, row: int) -> list[LocalTensor]:
+        """A step's maxima, sums and factors, from one of its rows on."""
+        share, slot = self._plan.buffers.share, number % self._plan.blocking.slots
+        return [self._statistics + ((slot * STATISTICS + index) * share + row) for index in range(STATISTICS)]
+
+    @template
+    def _softmax(self, step: KeyStep, number: int, mask: Tensor, s: Tensor, p: Tensor) -> None:
+        plan, keys, pitch = self._plan, step.keys, self._plan.blocking.block_kv
+        width = plan.ub_pitch(keys)
+        for row, at, rows in self._pieces(step, PIECE // round_up(width, MASK_TYPE.c0)):
+            if self.s_slots:
+                buffer = handoff.ub_slot(self.s_slots, number) + row * width
+            else:
+                buffer = self._in.alloc_tensor(SUM_TYPE)
+                move(buffer.nd(rows, keys, width), (s + at * pitch).nd(rows, keys, pitch))
+                passed_on(self._in, buffer)
+            scores, narrow = buffer.nd(rows, keys, width), self._out.alloc_tensor(plan.shape.dtype)
+            v.mul(scores, scores, plan.shape.scale)
+            if step.masked:
+                self._add_mask(scores, mask, step.rows, at, narrow)
+            (top, total, factor), (old_top, old_total, _) = self._kept(number, row), self._kept(number - 1, row)
+            softmax_flash_v2(
+                buffer, total, top, buffer, factor, old_total, old_top, SoftMaxTiling(), self._work, not step.first,
+                shape_info=SoftMaxShapeInfo(rows, width, rows, keys), without_brc=True,
+            )  # fmt: skip
+            if self.s_slots:
+                v.single("cast", weights := narrow.nz(rows, keys, rows), scores, mode="even")
+                l1 = LocalTensor(plan.shape.dtype, Space.L1, plan.p_address(number))
+                l1.owner = CUBE_CORE
+                target = l1.nz(rows, keys, round_up(step.rows.count, FRACTAL_ROWS), row=at)
+            else:
+                v.copy(weights := narrow.nd(rows, keys, width), scores)
+                self._in.free_tensor(buffer)
+                target = (p + at * pitch).nd(rows, keys, pitch)
+            passed_on(self._out, narrow)
+            move(target, weights)
+            self._out.free_tensor(narrow)
+
+    def _add_mask(self, scores: View, mask: Tensor, rows: TaskRows, first: int, spare: Tensor) -> None:
+        def like_scores(tensor: Tensor, dtype: DType) -> View:
+            return tensor.reinterpret_cast(dtype).nd(scores.rows, scores.cols, round_up(scores.cols, MASK_TYPE.c0))
+
+        buffer = self._masks.alloc_tensor(MASK_TYPE)
+        hidden, halves, added = (
+            like_scores(buffer, MASK_TYPE),
+            like_scores(spare, FLOAT16),
+            like_scores(self._work, SUM_TYPE),
+        )
+        for run in rows.runs(first, scores.rows):
+            source = (mask + run.token * MASK_PITCH).nd(run.rows, scores.cols, 0 if run.along_heads else MASK_PITCH)
+            move(v.rows_of(hidden, run.row, run.rows), source)
+        passed_on(self._masks, buffer)
+        v.copy(halves, hidden)
+        self._masks.free_tensor(buffer)
+        v.copy(added, halves)
+        v.mul(added, added, MASKED)
+        v.add(scores, scores, added)
+
+    @template
+    def _rescale(self, step: KeyStep, number: int, o: Tensor, running: Tensor, out: Tensor) -> None:
+        plan, spills = self._plan, self._plan.buffers.spills
+        running += self._sub * plan.buffers.share * plan.buffers.width  # its own, wherever a task's rows are cut
+        if spills and not step.first:
+            wait_flag(_SPILLED)
+        # Half a piece, where float32 goes out or a second operand comes in.
+        for row, at, rows in self._pieces(
+            step, (PIECE // 2 if spills or step.partial else PIECE) // plan.buffers.width
+        ):
+            buffer = handoff.ub_slot(self.o_slots, number) if self.o_slots else self._in.alloc_tensor(SUM_TYPE)
+            value = plan.rows_of_o(buffer, row if self.o_slots else 0, rows)
+            old = (
+                plan.rows_of_o(self._running, row, rows)
+                if self._running
+                else plan.rows_of_o(buffer + PIECE // 2, 0, rows)
+            )
+            if not self.o_slots:
+                move(value, plan.rows_of_o(o, at, rows))
+                if spills and not step.first:
+                    move(old, plan.rows_of_o(running, row, rows))
+                passed_on(self._in, buffer)
+            top, total, factor = (each.nd(rows, 1) for each in self._kept(number, row))
+            if not step.first:
+                v.mul(old, old, along_rows(factor, old.cols, self._work.nd(1, 1)))
+                v.add(old, old, value)
+                value = old
+            if step.last:
+                v.div(value, value, along_rows(total, value.cols, self._work.nd(1, 1)))
+            if step.partial:
+                self._store_wide(plan.rows_of_o(out, at, rows), value)
+                v.ln(logarithms := self._work.nd(rows, 1), total)
+                v.add(logarithms, logarithms, top)
+                self._store_wide(plan.logarithms(out, at, 1, rows), self._work.nd(1, rows))
+            elif step.last:
+                store_rows(plan, self._out, value, out.reinterpret_cast(plan.shape.dtype), step.rows, at)
+            elif spills:
+                self._store_wide(plan.rows_of_o(running, row, rows), value)
+            else:
+                v.copy(old, value)
+            if not self.o_slots:
+                self._in.free_tensor(buffer)
+        if spills and not step.last:
+            set_flag(_SPILLED)
+
+    def _store_wide(self, target: View, value: View) -> None:
+        buffer = self._out.alloc_tensor(SUM_TYPE)
+        v.copy(staged := buffer.nd(value.rows, value.cols, value.row_stride), value)
+        passed_on(self._out, buffer)
+        move(target, staged)
+        self._out.free_tensor(buffer)
