@@ -128,7 +128,8 @@ class Kernels:
             raise AttributeError(name)
         if name not in (known := dir(self)):
             hint = way_out(name, known) if known else "they define none that is not a template"
-            raise AttributeError(f"the sources define no kernel {name}; {hint}")
+            template = "If it is a template, add a plain kernel that calls the same code"
+            raise AttributeError(f"the sources define no kernel {name}; {hint}. {template}")
         return CppKernel(self._programs, name)
 
 

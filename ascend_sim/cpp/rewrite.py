@@ -114,12 +114,22 @@ def _launch(text: str, at: int) -> list[_Edit]:
     marker = text.rfind("\n# ", 0, at)
     line, file = text[marker + 3 : text.index("\n", marker + 1)].split(" ", 1)
     place = file.rpartition('"')[0], int(line) + text.count("\n", marker + 1, at), at - _line_start(text, at)
-    opening = f"::sim::launch<{crc32(ascii(place).encode())}>([&](auto&&... simArguments) {{ "
-    edits = [_Edit(start, start, opening), _Edit(at, at + 3, "(simArguments...); }, "), _Edit(*close.span(), ")")]
-    for first, last in _items(text, text.index("(", close.end()) + 1, "([{"):
-        if _code(text, (first, last)) in ("0", "__null"):  # once forwarded, it would be no more than a number
-            edits += [_Edit(first, first, "(void("), _Edit(last, last, "), ::sim::Zero())")]
-    return edits
+    taken, passed = _forwarding(text, text.index("(", close.end()) + 1)
+    opening = f"::sim::launch<{crc32(ascii(place).encode())}>([&]({taken}) {{ "
+    return [_Edit(start, start, opening), _Edit(at, at + 3, f"({passed}); }}, "), _Edit(*close.span(), ")")]
+
+
+def _forwarding(text: str, start: int) -> tuple[str, str]:
+    """The parameters that take a launch's arguments, and what the kernel is called with.
+
+    A 0 or a NULL is written again, since once it has been passed on it no longer converts to a pointer.
+    """
+    spans = _items(text, start, "([{")
+    zeros = [each if each in ("0", "__null") else "" for each in (_code(text, span) for span in spans)]
+    if not any(zeros) or spans != _items(text, start):  # a comma may be a template's
+        return "auto&&... simArguments", "simArguments..."
+    names = [f"simArgument{number}" for number in range(len(spans))]
+    return ", ".join(f"auto&& {each}" for each in names), ", ".join(zero or name for zero, name in zip(zeros, names))
 
 
 def _launchers(text: str) -> Iterator[_Edit]:

@@ -26,6 +26,14 @@ def test_a_launch_becomes_a_call(kernel, before):
 
 
 @pytest.mark.parametrize(
+    ("given", "passed"),
+    [("f(0, 1), 0, __null", "simArgument0, 0, __null"), ("f<1, 0, 2>()", "simArguments..."), ("", "simArguments...")],
+)
+def test_a_null_pointer_reaches_the_kernel_as_it_was_written(given, passed):
+    assert f"{{ k({passed}); }}, 1)({given});" in rewritten(f"k<<<1>>>({given});")
+
+
+@pytest.mark.parametrize(
     "code",
     [
         'puts("k<<<1>>>(x) __global__ [aicore]");',

@@ -15,15 +15,6 @@ struct AnyPointer {
   }
 };
 
-// Stands for a 0 or a NULL among a launch's arguments, which may be meant for a pointer.
-struct Zero {
-  constexpr operator int() const { return 0; }
-  template <typename T>
-  constexpr operator T*() const {
-    return nullptr;
-  }
-};
-
 template <typename T>
 T copied(T argument) {
   return argument;
