@@ -41,8 +41,10 @@ _CLANG = [
     *(part for each in _LLVM for part in ("-mllvm", each)),
 ]  # fmt: skip
 _GCC = [
-    "-Og", "-g1", "-fpermissive", "-Wno-narrowing", "-fno-gnu-unique", "-fsanitize=kernel-address",
-    "--param=asan-instrumentation-with-call-threshold=0", "--param=asan-stack=0", "--param=asan-globals=0",
+    "-Og", "-g1", "-fpermissive", "-Wno-narrowing", "-fno-gnu-unique",
+    # Its address sanitiser leaves out the store of `*p += 1`, so the thread sanitiser's hooks take that part.
+    "-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0",
+    "-fno-builtin-memcpy", "-fno-builtin-memmove", "-fno-builtin-memset",
     "-fno-diagnostics-show-caret", "-fmax-errors=8",
 ]  # fmt: skip
 

@@ -1,5 +1,7 @@
 """Building, its cache, and what is said when it fails."""
 
+import shutil
+
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -61,6 +63,18 @@ def test_a_compile_error_is_shown_at_the_users_line(tmp_path, code, line, words)
     (source := tmp_path / "broken.asc").write_text(code)
     with pytest.raises(sim.SimError, match=f"does not compile\n.*broken.asc:{line}: (?s:.*){words}"):
         sim.load_kernels(source)
+
+
+@pytest.mark.parametrize("named", ["", "g++"])
+def test_either_compiler_announces_every_store(tmp_path, monkeypatch, named):
+    if named and not shutil.which(named):
+        pytest.skip(f"{named} is not installed")
+    monkeypatch.setenv("CXX", named)
+    kernel = "__global__ __vector__ void k(int* p) { p[0] += p[1], memcpy(p + 2, p, 8), memset(p + 1, 0, 4); }"
+    (source := tmp_path / "stores.cpp").write_text(f"#include <string.h>\n{kernel}")
+    values = np.array([1, 2, 0, 0], np.int32)
+    sim.load_kernels(source).k[1](values)
+    assert values.tolist() == [3, 0, 3, 2]
 
 
 def test_a_program_needs_a_main(tmp_path):

@@ -127,21 +127,22 @@ void ascend_sim_element(const void* pointer, const char* type) {
   sim::elementPointer = pointer, sim::elementType = type;
 }
 
-// The compiler's names. g++ adds _noabort.
+// The compilers' names: clang's first, then those of g++.
 #define FRAME __builtin_frame_address(0)
-#define WATCH(name, size, stores, ...)                                                                        \
-  SIM_RUNTIME void __asan_##name(sim::Word address __VA_ARGS__) { sim::watch(address, size, stores, FRAME); } \
-  SIM_RUNTIME void __asan_##name##_noabort(sim::Word address __VA_ARGS__) __attribute__((alias("__asan_" #name)))
-#define WATCH_BOTH(size)            \
-  WATCH(load##size, size, false, ); \
-  WATCH(store##size, size, true, )
+#define WATCH(name, same, size, stores, ...)                                                                       \
+  SIM_RUNTIME void __asan_##name(sim::Word address __VA_ARGS__) { sim::watch(address, size, stores, FRAME); }      \
+  SIM_RUNTIME void __asan_##name##_noabort(sim::Word address __VA_ARGS__) __attribute__((alias("__asan_" #name))); \
+  SIM_RUNTIME void __tsan_##same(sim::Word address __VA_ARGS__) __attribute__((alias("__asan_" #name)))
+#define WATCH_BOTH(size)                        \
+  WATCH(load##size, read##size, size, false, ); \
+  WATCH(store##size, write##size, size, true, )
 WATCH_BOTH(1);
 WATCH_BOTH(2);
 WATCH_BOTH(4);
 WATCH_BOTH(8);
 WATCH_BOTH(16);
-WATCH(loadN, size, false, , size_t size);
-WATCH(storeN, size, true, , size_t size);
+WATCH(loadN, read_range, size, false, , size_t size);
+WATCH(storeN, write_range, size, true, , size_t size);
 
 SIM_RUNTIME void* __asan_memcpy(void* dst, const void* src, size_t size) { return sim::copy(dst, src, size, FRAME); }
 SIM_RUNTIME void* __asan_memmove(void* dst, const void* src, size_t size) { return sim::copy(dst, src, size, FRAME); }
@@ -151,3 +152,35 @@ SIM_RUNTIME void* __asan_memset(void* dst, int value, size_t size) {
 SIM_RUNTIME void __asan_handle_no_return() {}
 SIM_RUNTIME void __asan_before_dynamic_init(const char*) {}
 SIM_RUNTIME void __asan_after_dynamic_init() {}
+SIM_RUNTIME void __tsan_init() {}
+SIM_RUNTIME void __tsan_vptr_update(void**, void*) {}
+
+// g++ also turns the host's atomics into calls.
+#define ATOMIC_UPDATE(bits, name, builtin)                                                                 \
+  SIM_RUNTIME uint##bits##_t __tsan_atomic##bits##_##name(uint##bits##_t* at, uint##bits##_t value, int) { \
+    return __atomic_##builtin(at, value, __ATOMIC_SEQ_CST);                                                \
+  }
+#define ATOMIC_SWAP(bits, name)                                                                                     \
+  SIM_RUNTIME bool __tsan_atomic##bits##_##name(uint##bits##_t* at, uint##bits##_t* old, uint##bits##_t value, int, \
+                                                int) {                                                              \
+    return __atomic_compare_exchange_n(at, old, value, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);                  \
+  }
+#define ATOMICS(bits)                                                              \
+  SIM_RUNTIME uint##bits##_t __tsan_atomic##bits##_load(uint##bits##_t* at, int) { \
+    return __atomic_load_n(at, __ATOMIC_SEQ_CST);                                  \
+  }                                                                                \
+  ATOMIC_UPDATE(bits, store, exchange_n)                                           \
+  ATOMIC_UPDATE(bits, exchange, exchange_n)                                        \
+  ATOMIC_UPDATE(bits, fetch_add, fetch_add)                                        \
+  ATOMIC_UPDATE(bits, fetch_sub, fetch_sub)                                        \
+  ATOMIC_UPDATE(bits, fetch_and, fetch_and)                                        \
+  ATOMIC_UPDATE(bits, fetch_or, fetch_or)                                          \
+  ATOMIC_UPDATE(bits, fetch_xor, fetch_xor)                                        \
+  ATOMIC_SWAP(bits, compare_exchange_strong)                                       \
+  ATOMIC_SWAP(bits, compare_exchange_weak)
+ATOMICS(8)
+ATOMICS(16)
+ATOMICS(32)
+ATOMICS(64)
+SIM_RUNTIME void __tsan_atomic_thread_fence(int) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+SIM_RUNTIME void __tsan_atomic_signal_fence(int) {}

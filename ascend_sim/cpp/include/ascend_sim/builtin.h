@@ -6,6 +6,10 @@
 
 #ifdef __clang__  // the vendor's clang is older, and takes `object.template Call(...)`
 #pragma clang diagnostic ignored "-Wmissing-template-arg-list-after-template-kw"
+#else  // g++ does not announce what these touch, so they go to the runtime's own
+extern "C" void* memcpy(void*, const void*, size_t) noexcept __asm__("__asan_memcpy");
+extern "C" void* memmove(void*, const void*, size_t) noexcept __asm__("__asan_memmove");
+extern "C" void* memset(void*, int, size_t) noexcept __asm__("__asan_memset");
 #endif
 
 // These say what kind of kernel a function is. They pass through the preprocessor, and the rewrite takes them out.

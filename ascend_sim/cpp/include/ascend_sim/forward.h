@@ -14,7 +14,7 @@
 #include "ascend_sim/wire.h"
 
 // The loads and stores of users' code are watched, for those that go to the chip's memories. Ours need not be.
-#define SIM_UNWATCHED __attribute__((no_sanitize_address, noinline))
+#define SIM_UNWATCHED __attribute__((no_sanitize_address, no_sanitize_thread, noinline))
 #define SIM_INLINE __attribute__((always_inline)) inline
 
 #define SIM_MEMBERS(Name, ...) \
