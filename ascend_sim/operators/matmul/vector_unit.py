@@ -1,6 +1,6 @@
 """An operator's work on a vector core: finishing or clearing C, and repacking or converting an input."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32, UINT8, DType
@@ -22,6 +22,7 @@ PIECE_ELEMENTS = 4096
 WEIGHT_PIECE_ELEMENTS = 16384
 """The same for weights, where nothing else needs UB."""
 MOST_ROWS = 1024
+WEIGHT_TABLE_ELEMENTS = 2048
 SCALED_AT_ONCE = 256
 """Elements in one `scaling` task, which stands for the barriers and the Scalar work around the calls that scale."""
 PIECE_BYTES = FLOAT32.bytes_of(PIECE_ELEMENTS)
@@ -58,6 +59,10 @@ def _pieces(rows: int, cols: int, elements: int) -> Iterator[tuple[int, int]]:
     return ((row, min(step, rows - row)) for row in range(0, rows, step))
 
 
+def _arithmetic(dtype: DType) -> DType:
+    return FLOAT16 if dtype is FLOAT16 else FLOAT32  # there is none in bfloat16
+
+
 def _in_ub(buffer: Tensor, rows: int, cols: int) -> View:
     return buffer.nd(rows, cols, round_up(cols, buffer.dtype.c0))
 
@@ -82,7 +87,7 @@ class VectorUnit:
             pipe.init_buffer(self._tables, 2, columns * PIECE_BYTES // 2 + FLOAT32.bytes_of(MOST_ROWS))
         if weight_piece:
             self._weight_tables = TBuf()
-            pipe.init_buffer(self._weight_tables, 2 * FLOAT32.bytes_of(MOST_ROWS))
+            pipe.init_buffer(self._weight_tables, 2 * FLOAT32.bytes_of(WEIGHT_TABLE_ELEMENTS))
 
     @property
     def template_key(self) -> Hashable:
@@ -110,13 +115,56 @@ class VectorUnit:
         self, rows: int, cols: int, origin: Tensor, layout: Layout, target: Tensor, wide: Layout, *vectors: Tensor
     ) -> None:
         """Stored rows of weights to (weight + offset) x scale. With no `vectors`, only their type changes."""
-        dtype = FLOAT16 if wide.dtype is FLOAT16 else FLOAT32  # there is no bfloat16 arithmetic
-        tables = [self._weight_tables.get(dtype)[index * MOST_ROWS :] for index in range(len(vectors))]
-        length = cols if layout.k_rows else rows
-        for table, vector in zip(tables, vectors):
-            staged = self._load(vector.nd(1, length))
-            compute("cast", table.nd(1, length), staged.nd(1, length))
+        tables = self._load_weight_tables(vector.nd(1, layout.stored(rows, cols)[0]) for vector in vectors)
+        self._widen(rows, cols, origin, layout, target, wide, tables)
+
+    @template
+    def antiquantise_groups(
+        self,
+        groups: ScaleGroups,
+        rows: int,
+        cols: int,
+        origin: Tensor,
+        layout: Layout,
+        target: Tensor,
+        wide: Layout,
+        *vectors: Tensor,
+    ) -> None:
+        """The same, a group at a time. One copy brings the scales of as many groups as the tables hold."""
+        outer, depth = layout.stored(rows, cols)
+        starts, pitch = range(-groups.into, depth, groups.size), round_up(outer, FLOAT16.c0)
+        for at in range(0, len(starts), held := WEIGHT_TABLE_ELEMENTS // pitch):
+            some = starts[at : at + held]
+            views = ((vector + at * groups.pitch).nd(len(some), outer, groups.pitch) for vector in vectors)
+            tables = self._load_weight_tables(views)
+            for index, start in enumerate(some):
+                first, end = max(start, 0), min(start + groups.size, depth)
+                source = origin.shifted(layout.offset_bytes(0, first))
+                result = target.shifted(wide.offset_bytes(0, first))
+                own = [table[index * pitch :] for table in tables]
+                self._widen(*layout.stored(outer, end - first), source, layout, result, wide, own)
+
+    def _load_weight_tables(self, views: Iterable[View]) -> list[LocalTensor]:
+        tables = []
+        for index, view in enumerate(views):
+            table = self._weight_tables.get(_arithmetic(view.dtype))[index * WEIGHT_TABLE_ELEMENTS :]
+            staged, pitch = self._load(view), round_up(view.cols, view.dtype.c0)
+            compute("cast", table.nd(view.rows, view.cols, pitch), _in_ub(staged, view.rows, view.cols))
             self._in.free_tensor(staged)
+            tables.append(table)
+        return tables
+
+    def _widen(
+        self,
+        rows: int,
+        cols: int,
+        origin: Tensor,
+        layout: Layout,
+        target: Tensor,
+        wide: Layout,
+        tables: list[LocalTensor],
+    ) -> None:
+        dtype = _arithmetic(wide.dtype)
         for row, height in _pieces(rows, cols, self._weight_piece):
             corner, size = layout.stored(row, 0), layout.stored(height, cols)
             piece = self._load(layout.view(origin.shifted(layout.offset_bytes(*corner)), *size))
@@ -134,26 +182,6 @@ class VectorUnit:
             if dtype is not wide.dtype:
                 compute("cast", _in_ub(output, height, cols), value)
             self._store(output, wide.view(target.shifted(wide.offset_bytes(*corner)), *size))
-
-    @template
-    def antiquantise_groups(
-        self,
-        groups: ScaleGroups,
-        rows: int,
-        cols: int,
-        origin: Tensor,
-        layout: Layout,
-        target: Tensor,
-        wide: Layout,
-        *vectors: Tensor,
-    ) -> None:
-        """The same, a group at a time."""
-        outer, depth = layout.stored(rows, cols)
-        for index, start in enumerate(range(-groups.into, depth, groups.size)):
-            first, end = max(start, 0), min(start + groups.size, depth)
-            source, result = origin.shifted(layout.offset_bytes(0, first)), target.shifted(wide.offset_bytes(0, first))
-            tables = (vector + index * groups.pitch for vector in vectors)
-            self.antiquantise(*layout.stored(outer, end - first), source, layout, result, wide, *tables)
 
     @template
     def finish(
