@@ -163,6 +163,8 @@ def speed():
         ("model Llama-3-70B TP8", 15, ["model", EXAMPLES / "models/llama-3-70b.json", "--tp", 8]),
         ("model DeepSeek-V3", 15, ["model", EXAMPLES / "models/deepseek-v3.json"]),
         ("model DeepSeek-V3 TP4 EP16", 15, ["model", EXAMPLES / "models/deepseek-v3.json", "--tp", 4, "--ep", 16]),
+        ("whole step Llama-3-70B", 15, ["model", EXAMPLES / "models/llama-3-70b.json", "--input", 4096]),
+        ("whole step DeepSeek-V3", 15, ["model", EXAMPLES / "models/deepseek-v3.json", "--input", 4096]),
     ]
     met = True
     for name, target, arguments in cases:

@@ -115,6 +115,7 @@ conflict_pitch_bytes: 32768  # guessed
 conflict_slowdown: 0  # guessed
 smallest_request_bytes: 128  # guessed
 nd2nz_request_bytes: 32  # documented: no conversion in hardware, so one strided copy per column of blocks
+dram_bytes: 24000000000  # documented
 dram_gbps: 204  # documented
 dram_efficiency: 0.8  # fitted
 dram_row_overhead_bytes: 99.1  # fitted
@@ -149,6 +150,10 @@ launch_per_core_us: 0.037  # fitted
 # The error on silicon runs left out of the fit: docs/accuracy.md.
 accuracy:
   library: {runs: 13, median_percent: 16.0, p90_percent: 44.1}  # measured
+
+# What joins devices, for `model`'s collectives.
+links:
+  - {devices: 8, gbps: 32, efficiency: 0.56, latency_us: 3, launch_us: 10}  # guessed: the 350's PCIe, and A2's launch
 
 # The other SoCs state only their differences.
 variants:

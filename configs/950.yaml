@@ -221,6 +221,7 @@ conflict_pitch_bytes: 32768  # guessed
 conflict_slowdown: 0  # guessed: no run shows one
 smallest_request_bytes: 512  # fitted
 nd2nz_request_bytes: 512  # documented
+dram_bytes: 137438953472  # documented
 dram_gbps: 1600  # documented
 dram_efficiency: 0.897  # fitted
 dram_row_overhead_bytes: 13.8  # fitted
@@ -262,36 +263,41 @@ accuracy:
   library: {runs: 52, median_percent: 2.9, p90_percent: 21.0}  # measured
   gain: {runs: 170, median_percent: 1.4, p90_percent: 16.5}  # measured
 
+# What joins devices, for `model`'s collectives. Documented, in the vendor's device profiles at 1e5a50b; later ones drop them.
+links:
+  - {devices: 8, gbps: 840, efficiency: 0.85, latency_us: 3, launch_us: 5}  # documented: a node
+  - {devices: 128, gbps: 448, efficiency: 0.85, latency_us: 3, launch_us: 5}  # documented: a pod
+
 # The other SoCs state only their differences.
 variants:
-  Ascend950DT_950x: {cube_cores: 8, l2_slices: 8, l2_bytes: 33554432, dram_gbps: 1000}  # documented; dram_gbps guessed
-  Ascend950DT_950y: {cube_cores: 8, l2_slices: 8, l2_bytes: 33554432, dram_gbps: 800}  # documented; dram_gbps guessed
-  Ascend950DT_9571: {cube_cores: 28, l2_slices: 28, dram_gbps: 4000}  # documented; dram_gbps guessed
-  Ascend950DT_9572: {cube_cores: 28, l2_slices: 28, dram_gbps: 4000}  # documented; dram_gbps guessed
-  Ascend950DT_9573: {cube_cores: 28, l2_slices: 28, l2_bytes: 117440512, dram_gbps: 3500}  # documented; dram_gbps guessed
-  Ascend950DT_9574: {cube_cores: 28, l2_slices: 28, l2_bytes: 117440512, dram_gbps: 3500}  # documented; dram_gbps guessed
-  Ascend950DT_9575: {cube_cores: 28, l2_slices: 28, dram_gbps: 3200}  # documented; dram_gbps guessed
-  Ascend950DT_9576: {cube_cores: 28, l2_slices: 28, dram_gbps: 3200}  # documented; dram_gbps guessed
-  Ascend950DT_9577: {cube_cores: 28, l2_slices: 28, l2_bytes: 117440512, dram_gbps: 2800}  # documented; dram_gbps guessed
-  Ascend950DT_9578: {cube_cores: 28, l2_slices: 28, l2_bytes: 117440512, dram_gbps: 2800}  # documented; dram_gbps guessed
-  Ascend950DT_9581: {dram_gbps: 4000}  # documented
-  Ascend950DT_9581x: {dram_gbps: 4000}  # documented; dram_gbps guessed
-  Ascend950DT_9582: {dram_gbps: 4000}  # documented; dram_gbps guessed
-  Ascend950DT_9582x: {dram_gbps: 4000}  # documented; dram_gbps guessed
-  Ascend950DT_9583: {l2_bytes: 117440512, dram_gbps: 3500}  # documented; dram_gbps guessed
-  Ascend950DT_9584: {l2_bytes: 117440512, dram_gbps: 3500}  # documented; dram_gbps guessed
-  Ascend950DT_9585: {dram_gbps: 3200}  # documented; dram_gbps guessed
-  Ascend950DT_9586: {dram_gbps: 3200}  # documented; dram_gbps guessed
-  Ascend950DT_9587: {l2_bytes: 117440512, dram_gbps: 2800}  # documented; dram_gbps guessed
-  Ascend950DT_9588: {l2_bytes: 117440512, dram_gbps: 2800}  # documented; dram_gbps guessed
-  Ascend950DT_9591: {cube_cores: 36, l2_slices: 36, clock_mhz: 1800, dram_gbps: 4000}  # documented; dram_gbps guessed
-  Ascend950DT_9592: {cube_cores: 36, l2_slices: 36, clock_mhz: 1800, dram_gbps: 4000}  # documented; dram_gbps guessed
-  Ascend950DT_9595: {cube_cores: 36, l2_slices: 36, clock_mhz: 1800, dram_gbps: 3200}  # documented; dram_gbps guessed
-  Ascend950DT_9596: {cube_cores: 36, l2_slices: 36, clock_mhz: 1800, dram_gbps: 3200}  # documented; dram_gbps guessed
-  Ascend950DT_95A1: {cube_cores: 36, l2_slices: 36, clock_mhz: 1800, dram_gbps: 4000}  # documented; dram_gbps guessed
-  Ascend950DT_95A2: {cube_cores: 36, l2_slices: 36, clock_mhz: 1800, dram_gbps: 4000}  # documented; dram_gbps guessed
-  Ascend950PR_950z: {cube_cores: 4, l2_slices: 4, l2_bytes: 16777216, dram_gbps: 200}  # documented; dram_gbps guessed
+  Ascend950DT_950x: {cube_cores: 8, l2_slices: 8, l2_bytes: 33554432, dram_gbps: 1000, dram_bytes: 25769803776}  # documented; dram_gbps guessed
+  Ascend950DT_950y: {cube_cores: 8, l2_slices: 8, l2_bytes: 33554432, dram_gbps: 800, dram_bytes: 17179869184}  # documented; dram_gbps guessed
+  Ascend950DT_9571: {cube_cores: 28, l2_slices: 28, dram_gbps: 4000, dram_bytes: 154618822656}  # documented; dram_gbps guessed
+  Ascend950DT_9572: {cube_cores: 28, l2_slices: 28, dram_gbps: 4000, dram_bytes: 103079215104}  # documented; dram_gbps guessed
+  Ascend950DT_9573: {cube_cores: 28, l2_slices: 28, l2_bytes: 117440512, dram_gbps: 3500, dram_bytes: 135291469824}  # documented; dram_gbps guessed
+  Ascend950DT_9574: {cube_cores: 28, l2_slices: 28, l2_bytes: 117440512, dram_gbps: 3500, dram_bytes: 90194313216}  # documented; dram_gbps guessed
+  Ascend950DT_9575: {cube_cores: 28, l2_slices: 28, dram_gbps: 3200, dram_bytes: 103079215104}  # documented; dram_gbps guessed
+  Ascend950DT_9576: {cube_cores: 28, l2_slices: 28, dram_gbps: 3200, dram_bytes: 68719476736}  # documented; dram_gbps guessed
+  Ascend950DT_9577: {cube_cores: 28, l2_slices: 28, l2_bytes: 117440512, dram_gbps: 2800, dram_bytes: 90194313216}  # documented; dram_gbps guessed
+  Ascend950DT_9578: {cube_cores: 28, l2_slices: 28, l2_bytes: 117440512, dram_gbps: 2800, dram_bytes: 60129542144}  # documented; dram_gbps guessed
+  Ascend950DT_9581: {dram_gbps: 4000, dram_bytes: 154618822656}  # documented
+  Ascend950DT_9581x: {dram_gbps: 4000, dram_bytes: 154618822656}  # documented; dram_gbps guessed
+  Ascend950DT_9582: {dram_gbps: 4000, dram_bytes: 103079215104}  # documented; dram_gbps guessed
+  Ascend950DT_9582x: {dram_gbps: 4000, dram_bytes: 103079215104}  # documented; dram_gbps guessed
+  Ascend950DT_9583: {l2_bytes: 117440512, dram_gbps: 3500, dram_bytes: 135291469824}  # documented; dram_gbps guessed
+  Ascend950DT_9584: {l2_bytes: 117440512, dram_gbps: 3500, dram_bytes: 90194313216}  # documented; dram_gbps guessed
+  Ascend950DT_9585: {dram_gbps: 3200, dram_bytes: 103079215104}  # documented; dram_gbps guessed
+  Ascend950DT_9586: {dram_gbps: 3200, dram_bytes: 68719476736}  # documented; dram_gbps guessed
+  Ascend950DT_9587: {l2_bytes: 117440512, dram_gbps: 2800, dram_bytes: 90194313216}  # documented; dram_gbps guessed
+  Ascend950DT_9588: {l2_bytes: 117440512, dram_gbps: 2800, dram_bytes: 60129542144}  # documented; dram_gbps guessed
+  Ascend950DT_9591: {cube_cores: 36, l2_slices: 36, clock_mhz: 1800, dram_gbps: 4000, dram_bytes: 154618822656}  # documented; dram_gbps guessed
+  Ascend950DT_9592: {cube_cores: 36, l2_slices: 36, clock_mhz: 1800, dram_gbps: 4000, dram_bytes: 103079215104}  # documented; dram_gbps guessed
+  Ascend950DT_9595: {cube_cores: 36, l2_slices: 36, clock_mhz: 1800, dram_gbps: 3200, dram_bytes: 103079215104}  # documented; dram_gbps guessed
+  Ascend950DT_9596: {cube_cores: 36, l2_slices: 36, clock_mhz: 1800, dram_gbps: 3200, dram_bytes: 68719476736}  # documented; dram_gbps guessed
+  Ascend950DT_95A1: {cube_cores: 36, l2_slices: 36, clock_mhz: 1800, dram_gbps: 4000, dram_bytes: 154618822656}  # documented; dram_gbps guessed
+  Ascend950DT_95A2: {cube_cores: 36, l2_slices: 36, clock_mhz: 1800, dram_gbps: 4000, dram_bytes: 103079215104}  # documented; dram_gbps guessed
+  Ascend950PR_950z: {cube_cores: 4, l2_slices: 4, l2_bytes: 16777216, dram_gbps: 200, dram_bytes: 25769803776}  # documented; dram_gbps guessed
   Ascend950PR_9579: {cube_cores: 28, l2_slices: 28}  # documented
-  Ascend950PR_957d: {cube_cores: 28, l2_slices: 28, l2_bytes: 100663296, dram_gbps: 1200}  # documented; dram_gbps guessed
-  Ascend950PR_958b: {l2_bytes: 117440512, dram_gbps: 1400}  # documented; dram_gbps guessed
+  Ascend950PR_957d: {cube_cores: 28, l2_slices: 28, l2_bytes: 100663296, dram_gbps: 1200, dram_bytes: 103079215104}  # documented; dram_gbps guessed
+  Ascend950PR_958b: {l2_bytes: 117440512, dram_gbps: 1400, dram_bytes: 120259084288}  # documented; dram_gbps guessed
   Ascend950PR_9599: {cube_cores: 36, l2_slices: 36, clock_mhz: 1800}  # documented

@@ -174,6 +174,7 @@ conflict_pitch_bytes: 32768  # documented
 conflict_slowdown: 0.646  # fitted
 smallest_request_bytes: 64  # fitted
 nd2nz_request_bytes: 512  # documented
+dram_bytes: 68719476736  # documented
 dram_gbps: 1600  # documented
 dram_efficiency: 0.996  # fitted
 dram_row_overhead_bytes: 120  # fitted
@@ -215,10 +216,16 @@ accuracy:
   library: {runs: 404, median_percent: 8.2, p90_percent: 28.0}  # measured
   gain: {runs: 83, median_percent: 5.5, p90_percent: 11.4}  # measured
 
+# What joins devices, for `model`'s collectives. Documented, in the vendor's device profiles, which mark
+# the efficiencies and latencies as unconfirmed.
+links:
+  - {devices: 8, gbps: 196, efficiency: 0.7, latency_us: 0.5, launch_us: 10, mesh: true}  # documented: a node
+  - {devices: 1024, gbps: 25, efficiency: 0.7, latency_us: 1.5, launch_us: 10}  # documented: between nodes
+
 # The other SoCs state only their differences.
 variants:
   Ascend910B2: {clock_mhz: 1800}  # documented
   Ascend910B2C: {clock_mhz: 1800}  # documented
   Ascend910B3: {cube_cores: 20, clock_mhz: 1800}  # documented
-  Ascend910B4: {cube_cores: 20, clock_mhz: 1500, l2_bytes: 100663296, dram_gbps: 800}  # documented
-  Ascend910B4-1: {cube_cores: 20, clock_mhz: 1500, l2_bytes: 176160768}  # documented
+  Ascend910B4: {cube_cores: 20, clock_mhz: 1500, l2_bytes: 100663296, dram_gbps: 800, dram_bytes: 34359738368}  # documented
+  Ascend910B4-1: {cube_cores: 20, clock_mhz: 1500, l2_bytes: 176160768, dram_bytes: 34359738368}  # documented

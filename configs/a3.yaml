@@ -12,10 +12,17 @@ accuracy:
   known_tilings: {runs: 3, median_percent: 4.2, p90_percent: 6.2}  # measured
   library: {runs: 21, median_percent: 13.2, p90_percent: 37.2}  # measured
 
+# What joins devices, for `model`'s collectives. Documented, in the vendor's device profiles, which mark
+# the efficiencies and latencies as unconfirmed.
+links:
+  - {devices: 2, gbps: 224, efficiency: 0.7, latency_us: 0.2, launch_us: 10}  # documented: the dies of a card
+  - {devices: 16, gbps: 196, efficiency: 0.7, latency_us: 0.5, launch_us: 10}  # documented: a node
+  - {devices: 768, gbps: 196, efficiency: 0.7, latency_us: 5.5, launch_us: 10}  # documented: a pod
+
 # The other SoCs state only their differences.
 variants:
   Ascend910_9362: {cube_cores: 20, clock_mhz: 1500, l2_bytes: 176160768}  # documented
-  Ascend910_9363: {cube_cores: 20, clock_mhz: 1500, l2_bytes: 176160768}  # documented
+  Ascend910_9363: {cube_cores: 20, clock_mhz: 1500, l2_bytes: 176160768, dram_bytes: 34359738368}  # documented
   Ascend910_9372: {cube_cores: 20}  # documented
   Ascend910_9381: {}  # documented
   Ascend910_9391: {clock_mhz: 1850}  # documented

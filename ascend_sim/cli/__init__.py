@@ -16,7 +16,7 @@ COMMANDS = {
     "compare": "Set scenarios side by side, and say why they differ.",
     "tune": "Search whatever a scenario's schedule leaves open.",
     "sweep": "Run a grid of scenarios, and mark the cliffs with their cause.",
-    "model": "Time every matmul of a language model.",
+    "model": "Time a language model.",
     "exec": "Run a C++ or pyasc program on the simulator.",
     "claims": "Check performance claims; the built-in ones with no file.",
     "validate": "Report the error against measured times.",

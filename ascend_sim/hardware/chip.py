@@ -97,6 +97,19 @@ class Library(Struct, frozen=True):
     """A grouped Matmul takes the order `grouped`, in place of `order`."""
 
 
+class DeviceLink(Struct, frozen=True, omit_defaults=True):
+    """What joins up to so many devices. Only `model`'s closed form for collectives reads it."""
+
+    devices: Annotated[int, Meta(ge=2, le=2**20)]
+    gbps: Rate
+    """One way, out of one device."""
+    efficiency: Annotated[float, Meta(ge=1e-3, le=1)] = 1
+    latency_us: Cost = 0
+    launch_us: Cost = 0
+    mesh: bool = False
+    """Each pair of devices has a wire of its own, so fewer devices get less than `gbps`."""
+
+
 class Accuracy(Struct, frozen=True):
     """Absolute error against silicon, on runs left out of the fit."""
 
@@ -157,6 +170,8 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
     conflict_slowdown: Cost
     smallest_request_bytes: PowerOfTwoBytes
     nd2nz_request_bytes: PowerOfTwoBytes
+    dram_bytes: Count = 0
+    """0 is unknown."""
     dram_gbps: Rate
     dram_efficiency: Rate
     dram_row_overhead_bytes: Cost
@@ -177,6 +192,8 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
     system_counter_mhz: Rate = 50
     mixed_launch_us: Cost = 0
     mixed_launch_per_core_us: Cost = 0
+
+    links: tuple[DeviceLink, ...] = ()
 
     @property
     def vector_cores(self) -> int:

@@ -1,32 +1,38 @@
-"""The dimensions in a Hugging Face `config.json` that decide its matmuls."""
+"""What a Hugging Face `config.json` says of a decoder's layers."""
 
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Annotated, Any
+from collections import Counter
+from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct
-from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
-from ascend_sim.inputs.files import read_records
-from ascend_sim.inputs.schema import convert
 
 ModelSize = Annotated[int, Meta(ge=1, le=2**24)]
+OptionalSize = Annotated[int, Meta(ge=0, le=2**24)]
 ModelCount = Annotated[int, Meta(ge=0, le=2**16)]
-_DENSE = ("llama", "mistral", "qwen2", "qwen3", "qwen2_vl", "qwen2_5_vl", "qwen3_vl")
-_SPARSE = ("mixtral", "qwen2_moe", "qwen3_moe", "qwen3_vl_moe")
-_LATENT = ("deepseek_v2", "deepseek_v3", "kimi_k2")
-KNOWN_TYPES = _DENSE + _SPARSE + _LATENT
-_SYNONYMS = {
-    "n_routed_experts": "num_experts",
-    "num_local_experts": "num_experts",
-    "moe_layer_freq": "decoder_sparse_step",
-    "dtype": "torch_dtype",
+Reach = Literal["full", "sliding", "chunked"]
+"""Which keys a query sees: all before it, the last few, or those of its own chunk."""
+REACHES: dict[str, Reach] = {
+    "full_attention": "full",
+    "attention": "full",
+    "indexed_attention": "full",
+    "deepseek_sparse_attention": "full",
+    "sliding_attention": "sliding",
+    "chunked_attention": "chunked",
 }
 
 
+class LayerKind(NamedTuple):
+    """All in which one layer of a model differs from another."""
+
+    sparse: bool
+    reach: Reach
+    indexer: bool
+    """It scores the keys itself to choose `index_topk` of them, and does not reuse an earlier layer's choice."""
+
+
 class ModelConfig(Struct, frozen=True, kw_only=True):
-    """The fields keep their Hugging Face names."""
+    """The fields keep their Hugging Face names. families.yaml has each `model_type`'s defaults."""
 
     model_type: str
     hidden_size: ModelSize
@@ -36,36 +42,115 @@ class ModelConfig(Struct, frozen=True, kw_only=True):
     num_key_value_heads: ModelSize | None = None
     head_dim: ModelSize | None = None
     vocab_size: ModelSize
+    tie_word_embeddings: bool = False
     torch_dtype: str = "bfloat16"
-    attention_bias: bool = False
     quantization_config: Any = None
+
+    attention_bias: bool = False
+    output_bias: bool = True
+    """Whether `attention_bias` holds for the output projection too."""
+    qk_norm: bool = False
+    extra_norms: bool = False
+    """Attention and the MLP each have a norm after them as well."""
+    hidden_act: str = "silu"
+    gated_mlp: bool | None = None
+
+    layer_types: tuple[str, ...] | None = None
+    use_sliding_window: bool = True
+    sliding_window: OptionalSize = 0
+    sliding_window_pattern: ModelSize | None = None
+    max_window_layers: ModelCount | None = None
+    attention_chunk_size: OptionalSize = 0
+    no_rope_layers: tuple[int, ...] = ()
+    no_rope_layer_interval: ModelSize = 4
+    global_head_dim: ModelSize | None = None
+    num_global_key_value_heads: ModelSize | None = None
+    attention_k_eq_v: bool = False
 
     num_experts: ModelCount = 0
     num_experts_per_tok: ModelCount = 0
-    moe_intermediate_size: ModelSize | None = None
-    shared_expert_intermediate_size: Annotated[int, Meta(ge=0, le=2**24)] = 0
+    moe_intermediate_size: OptionalSize = 0
+    intermediate_size_mlp: ModelSize | None = None
+    shared_expert_intermediate_size: OptionalSize = 0
+    shared_intermediate_size: OptionalSize = 0
     n_shared_experts: ModelCount = 0
+    float32_router: bool = False
     first_k_dense_replace: ModelCount = 0
     decoder_sparse_step: ModelSize = 1
+    moe_layer_freq: ModelSize | tuple[int, ...] = 1
     mlp_only_layers: frozenset[int] = frozenset()
+    moe_layers: frozenset[int] | None = None
+    mlp_layer_types: tuple[Literal["dense", "sparse"], ...] | None = None
 
     q_lora_rank: ModelSize | None = None
     kv_lora_rank: ModelSize | None = None
     qk_nope_head_dim: ModelSize | None = None
     qk_rope_head_dim: ModelSize | None = None
     v_head_dim: ModelSize | None = None
+    index_topk: OptionalSize = 0
+    index_n_heads: ModelSize | None = None
+    index_head_dim: ModelSize | None = None
+    indexer_types: tuple[Literal["full", "shared"], ...] | None = None
+
+    assumed: tuple[str, ...] = ()
+    """What the file did not say, in sentences."""
 
     @property
     def latent_attention(self) -> bool:
-        return self.model_type in _LATENT
+        return self.kv_lora_rank is not None
+
+    @property
+    def swish(self) -> bool:
+        return self.hidden_act.lower() in ("silu", "swish", "swiglu")
+
+    @property
+    def gated(self) -> bool:
+        """Decoders with SiLU have a gate. Of those with another activation, only a few families do."""
+        return self.swish if self.gated_mlp is None else self.gated_mlp
+
+    @property
+    def layer_kinds(self) -> Counter[LayerKind]:
+        """How many layers there are of each kind, the dense ones first."""
+        return Counter(sorted(map(self._kind, range(self.num_hidden_layers))))
 
     @property
     def sparse_layers(self) -> int:
-        """DeepSeek counts its period from layer 0, and Qwen from layer 1."""
-        first = 0 if self.latent_attention else 1
-        layers = range(self.first_k_dense_replace, self.num_hidden_layers if self.num_experts else 0)
-        return sum(
-            (each + first) % self.decoder_sparse_step == 0 and each not in self.mlp_only_layers for each in layers
+        return sum(map(self._sparse, range(self.num_hidden_layers)))
+
+    def _kind(self, layer: int) -> LayerKind:
+        indexer = bool(self.index_topk) and (not self.indexer_types or self.indexer_types[layer] == "full")
+        return LayerKind(self._sparse(layer), self._reach(layer), indexer)
+
+    def _sparse(self, layer: int) -> bool:
+        if not self.num_experts:
+            return False
+        if self.mlp_layer_types:
+            return self.mlp_layer_types[layer] == "sparse"
+        if self.moe_layers is not None:
+            return layer in self.moe_layers
+        if isinstance(self.moe_layer_freq, tuple):
+            return bool(self.moe_layer_freq[layer])
+        # DeepSeek counts its period from layer 0, and Qwen and Llama from layer 1.
+        due = layer % self.moe_layer_freq == (layer + 1) % self.decoder_sparse_step == 0
+        return due and layer >= self.first_k_dense_replace and layer not in self.mlp_only_layers
+
+    def _reach(self, layer: int) -> Reach:
+        if self.layer_types:
+            return REACHES[self.layer_types[layer]]
+        if self.attention_chunk_size:
+            rotated = self.no_rope_layers[layer] if self.no_rope_layers else (layer + 1) % self.no_rope_layer_interval
+            return "chunked" if rotated else "full"
+        if not (self.use_sliding_window and self.sliding_window):
+            return "full"
+        if not (period := self.sliding_window_pattern):
+            return "sliding" if layer >= (self.max_window_layers or 0) else "full"
+        early = self.max_window_layers is None or layer < self.max_window_layers
+        return "sliding" if (layer + 1) % period and early else "full"
+
+    def window(self, reach: Reach) -> int | None:
+        """The most keys that a query sees."""
+        return (
+            None if reach == "full" else self.size("sliding_window" if reach == "sliding" else "attention_chunk_size")
         )
 
     def size(self, key: str) -> int:
@@ -73,38 +158,3 @@ class ModelConfig(Struct, frozen=True, kw_only=True):
         if not (value := getattr(self, key)):
             raise SimError(f"config: {key} is missing, and a {self.model_type} model needs it; add it")
         return int(value)
-
-
-def parse_config(mapping: Any, where: str = "config") -> ModelConfig:
-    """Keys that do not bear on matmuls are ignored. Of a multimodal model only the language model is read."""
-    if not isinstance(mapping, Mapping):
-        raise SimError(f"{where}: not a mapping; give the model's config.json")
-    nested: Any = next(
-        (mapping[key] for key in ("text_config", "llm_config", "language_config") if mapping.get(key)), {}
-    )
-    if not isinstance(nested, Mapping):
-        raise SimError(f"{where}: text_config is not a mapping; give the model's config.json")
-    outer = {key: mapping.get(key) for key in ("model_type", "torch_dtype", "dtype", "quantization_config")}
-    stated = [(key, value) for each in ((outer, nested) if nested else (mapping,)) for key, value in each.items()]
-    fields = {_SYNONYMS.get(key, key): value for key, value in stated if value is not None}
-    kind = str(fields.get("model_type", "")).lower().removesuffix("_text")
-    if kind not in KNOWN_TYPES:
-        what = f"model_type {kind[:60]!r} is not known" if kind else "model_type is missing"
-        raise SimError(f"{where}: {what}; the known ones are {', '.join(KNOWN_TYPES)}. Write others as scenarios")
-    known = {key: value for key, value in fields.items() if key in ModelConfig.__struct_fields__}
-    config = convert(known | {"model_type": kind}, ModelConfig, where)
-    if kind in _DENSE:
-        config = replace(config, num_experts=0)
-    elif config.size("num_experts_per_tok") > config.size("num_experts"):
-        raise SimError(f"{where}: num_experts_per_tok is above the {config.num_experts} experts; lower it")
-    if kind == "mixtral":
-        config = replace(config, moe_intermediate_size=config.intermediate_size)
-    if kind.startswith("qwen2"):
-        config = replace(config, attention_bias=True)
-    return config
-
-
-def read_config(path: Path) -> ModelConfig:
-    path = path / "config.json" if path.is_dir() else path
-    records = read_records(path)
-    return parse_config(records[0] if len(records) == 1 else None, str(path))

@@ -6,26 +6,17 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from ascend_sim.errors import SimError
-from ascend_sim.hardware.chip import Chip
-from ascend_sim.hardware.dtypes import BFLOAT16, FLOAT16, DType, dtype_named
-from ascend_sim.hardware.units import FRACTAL_ROWS, Pipe, round_up
+from ascend_sim.hardware.units import Pipe
 from ascend_sim.operators.matmul.scenario import Scenario, parse_scenario
 from ascend_sim.operators.run import run_scenario
 from ascend_sim.studies.model.config import ModelConfig
+from ascend_sim.studies.model.deployment import Deployment, matmul_keys
 from ascend_sim.studies.model.layers import LayerMatmul, ModelStep, Parallelism, matmuls
 from ascend_sim.studies.pool import OnProgress, Workers, reported, unreported, workers
 from ascend_sim.studies.tune.request import make_request
 from ascend_sim.studies.tune.search import search
 
 TUNING_BUDGET = 24
-
-
-class Deployment(NamedTuple):
-    """One column of the comparison."""
-
-    chip: Chip
-    dtype: DType
-    nz_weights: bool = False
 
 
 class MatmulEstimate(NamedTuple):
@@ -60,35 +51,6 @@ class StepEstimate(NamedTuple):
         return total
 
 
-def native_dtype(config: ModelConfig, chip: Chip) -> DType:
-    """The model's 16-bit type, or float16 on a chip without bfloat16."""
-    stated = dtype_named(config.torch_dtype, "config.torch_dtype") if config.torch_dtype != "auto" else BFLOAT16
-    return FLOAT16 if stated is FLOAT16 or BFLOAT16.name not in chip.macs_per_cycle else BFLOAT16
-
-
-def scenario_of(matmul: LayerMatmul, config: ModelConfig, deployment: Deployment) -> Scenario:
-    """Activations come from the operator before, so they start in L2. Weights do not."""
-    wide = deployment.dtype if deployment.dtype.bits >= 16 else native_dtype(config, deployment.chip)
-    dtype = deployment.dtype if matmul.quantised else wide
-    nz = deployment.nz_weights and matmul.quantised
-    # Linear layers store N x K, and stacked weights K x N. NZ pads them to whole fractals.
-    stacked = bool(matmul.groups or matmul.batch)
-    unit = max(FRACTAL_ROWS, dtype.c0) if nz else 1
-    mapping: dict[str, Any] = {"name": matmul.name, "n": round_up(matmul.n, unit), "k": round_up(matmul.k, unit)}
-    mapping["a"], mapping["cache"] = dtype.name, "warm_a"
-    mapping["b"] = {"dtype": dtype.name, "transposed": not stacked, "format": "NZ" if nz else "ND"}
-    mapping["c"] = {"dtype": "float16" if dtype.integer else "float32" if wide.bits == 32 else wide.name}
-    if "unaligned_nd_output" not in deployment.chip.features:
-        mapping["n"] = round_up(mapping["n"], FRACTAL_ROWS)
-    if matmul.bias:
-        mapping["bias"] = dtype.accumulator.name
-    if matmul.groups:
-        mapping |= {"op": "grouped_matmul", "groups": matmul.groups}
-    else:
-        mapping |= {"m": matmul.m} | ({"op": "batch_matmul", "batch": matmul.batch} if matmul.batch else {})
-    return parse_scenario(mapping, chip=deployment.chip)
-
-
 def _estimate(scenario: Scenario, budget: int | None, exact: bool) -> MatmulEstimate | str:
     try:
         result, chip = run_scenario(scenario, exact=exact), scenario.chip
@@ -119,10 +81,14 @@ def estimate_model(
     exact: bool = False,
 ) -> list[StepEstimate]:
     """A report for each step and deployment, deployments varying fastest. With a `budget`, each matmul is tuned too."""
-    if parallelism.routing is not None and len(steps) != 1:
+    if isinstance(parallelism.routing, list) and len(steps) != 1:
         raise SimError("routing: the counts are of one step; give one --prefill or one --decode")
     cases = [(step, deployment, matmuls(config, step, parallelism)) for step, deployment in product(steps, deployments)]
-    tasks = [scenario_of(each, config, deployment) for _, deployment, found in cases for each in found]
+    tasks = [
+        parse_scenario(matmul_keys(each, config, deployment), chip=deployment.chip)
+        for _, deployment, found in cases
+        for each in found
+    ]
     estimates = pool.map(partial(_estimate, budget=budget, exact=exact), tasks)
     rest = iter(list(reported(estimates, len(tasks), on_progress)))
     return [StepEstimate(step, deployment, list(zip(found, rest))) for step, deployment, found in cases]

@@ -8,13 +8,19 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import ChipSpec, load_chip
 from ascend_sim.hardware.dtypes import dtype_named
-from ascend_sim.inputs.schema import Count, as_list, convert
-from ascend_sim.studies.model.config import ModelConfig, parse_config, read_config
-from ascend_sim.studies.model.estimate import TUNING_BUDGET, Deployment, StepEstimate, estimate_model, native_dtype
+from ascend_sim.inputs.schema import Count, as_list, convert, match_name
+from ascend_sim.studies.model.config import ModelConfig
+from ascend_sim.studies.model.deployment import Deployment, native_dtype
+from ascend_sim.studies.model.estimate import TUNING_BUDGET, StepEstimate, estimate_model
 from ascend_sim.studies.model.layers import ModelStep, Parallelism
+from ascend_sim.studies.model.quantisation import SCHEMES
+from ascend_sim.studies.model.reading import parse_config, read_config
 from ascend_sim.studies.model.routing import read_routing
+from ascend_sim.studies.model.serving import Requests, ServingEstimate, estimate_serving
+from ascend_sim.studies.model.serving_view import phase_times_us, serving_record, serving_sections
 from ascend_sim.studies.model.view import model_records, model_sections, step_times_us
 from ascend_sim.studies.outcome import StudyOutcome
 from ascend_sim.studies.pool import OnProgress, unreported, workers
@@ -25,16 +31,21 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 DEFAULT_STEPS = [ModelStep("prefill", 4096), ModelStep("decode", 16)]
+DEFAULT_INPUT, DEFAULT_OUTPUT = 1024, 256
+_Tokens = Annotated[int, Meta(ge=1, le=2**20)]
 
 
 class _Options(Struct):
-    prefill: list[Annotated[int, Meta(ge=1, le=2**20)]]
-    decode: list[Annotated[int, Meta(ge=1, le=2**20)]]
+    prefill: list[_Tokens]
+    decode: list[_Tokens]
     tp: Annotated[int, Meta(ge=1, le=4096)]
     ep: Annotated[int, Meta(ge=1, le=4096)]
     weights: Literal["ND", "NZ"]
     budget: Annotated[int, Meta(ge=1, le=MAX_BUDGET)]
-    routing: list[Count] | None = None
+    batch: list[Annotated[int, Meta(ge=1, le=2**16)]]
+    input: _Tokens | None = None
+    output: _Tokens | None = None
+    routing: list[Count] | Literal["even"] | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,9 +74,61 @@ class ModelOutcome(StudyOutcome):
         return bar_chart(title, list(step_times_us(self.steps)))
 
 
+@dataclass(frozen=True, repr=False)
+class ServingOutcome(StudyOutcome):
+    """A model's whole steps on one device."""
+
+    config: ModelConfig
+    parallelism: Parallelism
+    estimates: list[ServingEstimate]
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """For each chip, type and batch: `ttft_ms`, `tpot_ms`, `tokens_per_s`, `memory_gb`, `fits`, and their parts."""
+        return [serving_record(each, self.parallelism) for each in self.estimates]
+
+    def _sections(self) -> Iterable[Section]:
+        return serving_sections(self.config, self.parallelism, self.estimates)
+
+    def plot(self) -> "Figure":
+        """For each phase and row, a bar each for matmul, attention, vector work and communication."""
+        from ascend_sim.views.pictures import bar_chart
+
+        return bar_chart(f"{self.config.model_type}: where a step's time goes", list(phase_times_us(self.estimates)))
+
+
+def _deployments(config: ModelConfig, chip: Any, dtype: Any, quant: Any, nz_weights: bool) -> list[Deployment]:
+    names = [match_name(each, ["none", *SCHEMES], "quant", "scheme") for each in as_list(quant)] or ["none"]
+    return [
+        Deployment(loaded, kind, nz_weights, SCHEMES.get(name))
+        for loaded in map(load_chip, as_list(chip) or ["A2"])
+        for kind in [dtype_named(name) for name in as_list(dtype)] or [native_dtype(config, loaded)]
+        for name in dict.fromkeys(names)
+    ]
+
+
+def _asks_for_whole_steps(options: _Options, deployments: list[Deployment], tune: bool) -> bool:
+    """Refuses a mix of the two sets of options."""
+    quantised = any(each.quant for each in deployments)
+    of_table = {"prefill": options.prefill, "decode": options.decode, "tune": tune}
+    of_table["routing"] = isinstance(options.routing, list)
+    table_option = next((name for name, given in of_table.items() if given), None)
+    whole = bool(options.input or options.output or options.batch or (quantised and not table_option))
+    if whole and table_option:
+        raise SimError(f"{table_option}: it is for the table of matmuls; leave it out, or input, output and batch")
+    for each in deployments if whole or quantised else ():
+        if each.dtype.bits != 16:
+            raise SimError(f"dtype: activations cannot be {each.dtype}; use float16 or bfloat16, and quant for weights")
+    return whole
+
+
 def model(
     config: Mapping[str, Any] | str | PathLike[str],
     *,
+    input: int | None = None,
+    output: int | None = None,
+    batch: int | Sequence[int] = (),
+    quant: str | Sequence[str] | None = None,
     chip: ChipSpec | Sequence[ChipSpec] = "A2",
     dtype: str | Sequence[str] = (),
     prefill: int | Sequence[int] = (),
@@ -80,28 +143,34 @@ def model(
     jobs: int | None = None,
     scheduler: str | None = None,
     on_progress: OnProgress = unreported,
-) -> ModelOutcome:
-    """Time every matmul with weights in a step of a language model, on one device. Times are in microseconds.
+) -> ServingOutcome | ModelOutcome:
+    """Time a language model on one device. `config` is a Hugging Face config.json, its folder, or its mapping.
 
-    `config` is a Hugging Face config.json, its folder, or its mapping. `prefill` and `decode` are tokens in a step;
-    with neither, 4096 and 16. They, `chip` and `dtype` each take a list too. `tp` and `ep` are the devices of tensor
-    and expert parallelism, `routing` the rows per expert or a file of them, and `weights` "ND" or "NZ". `tune` also
-    searches `budget` schedules for each matmul. `exact`, `jobs` and `scheduler` are as for `sweep`.
+    With `input` and `output` tokens for each of `batch` requests, it times whole steps, in milliseconds. Without
+    them it times each matmul with weights, in microseconds: `prefill` and `decode` are the tokens in a step, by
+    default 4096 and 16, and `tune` also searches `budget` schedules for each.
+
+    `quant` is a scheme such as "w8a8". It, `batch`, `prefill`, `decode`, `chip` and `dtype` each take a list too. `tp`
+    and `ep` are the devices of tensor and expert parallelism, `routing` "even", the rows per expert or a file of
+    them, and `weights` "ND" or "NZ". `exact`, `jobs` and `scheduler` are as for `sweep`.
     """
     found = read_config(Path(config)) if isinstance(config, str | PathLike) else parse_config(config)
-    counts = read_routing(Path(routing)) if isinstance(routing, str | PathLike) else routing
-    given = {"prefill": as_list(prefill), "decode": as_list(decode), "tp": tp, "ep": ep, "routing": counts}
-    options = convert(given | {"weights": weights, "budget": budget}, _Options, "model")
-    asked = [ModelStep("prefill", each) for each in options.prefill]
-    asked += [ModelStep("decode", each) for each in options.decode]
-    steps = list(dict.fromkeys(asked)) or DEFAULT_STEPS
+    if isinstance(routing, str | PathLike):
+        routing = "even" if str(routing) == "even" else read_routing(Path(routing))
+    given = {"prefill": as_list(prefill), "decode": as_list(decode), "tp": tp, "ep": ep, "routing": routing}
+    given |= {"input": input, "output": output, "batch": as_list(batch), "weights": weights, "budget": budget}
+    options = convert(given, _Options, "model")
     parallelism = Parallelism(options.tp, options.ep, options.routing)
-    deployments = [
-        Deployment(loaded, kind, options.weights == "NZ")
-        for loaded in map(load_chip, as_list(chip) or ["A2"])
-        for kind in [dtype_named(name) for name in as_list(dtype)] or [native_dtype(found, loaded)]
-    ]
+    deployments = _deployments(found, chip, dtype, quant, options.weights == "NZ")
+    whole = _asks_for_whole_steps(options, deployments, tune)
     with workers(jobs, scheduler) as pool:
-        candidates = options.budget if tune else None
+        if whole:
+            lengths = options.input or DEFAULT_INPUT, options.output or DEFAULT_OUTPUT
+            loads = [Requests(each, *lengths) for each in dict.fromkeys(options.batch or [1])]
+            served = estimate_serving(found, loads, deployments, parallelism, pool, on_progress, exact)
+            return ServingOutcome(found, parallelism, served)
+        asked = [ModelStep("prefill", each) for each in options.prefill]
+        asked += [ModelStep("decode", each) for each in options.decode]
+        steps, candidates = list(dict.fromkeys(asked)) or DEFAULT_STEPS, options.budget if tune else None
         estimates = estimate_model(found, steps, deployments, parallelism, pool, candidates, on_progress, exact)
     return ModelOutcome(found, parallelism, estimates, tune)

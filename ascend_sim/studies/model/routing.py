@@ -58,6 +58,13 @@ def even_rows(total: int, experts: int) -> list[int]:
     return [(expert + 1) * total // experts - expert * total // experts for expert in range(experts)]
 
 
+def expected_rows(total: int, experts: int, tokens: int, chance: float) -> list[int]:
+    """`total` rows over as many experts as wake on average, if each of `tokens` takes each expert by that `chance`."""
+    awake = min(total, max(1, round(experts * (1 - (1 - chance) ** tokens))))
+    rows = iter(even_rows(total, awake))
+    return [next(rows) if wakes else 0 for wakes in even_rows(awake, experts)]
+
+
 def busiest_device(counts: list[int], experts: int, devices: int) -> list[int]:
     """`counts` are for one device's experts, or for all of them in order."""
     local = experts // devices

@@ -7,16 +7,21 @@ from typing import Any
 
 from ascend_sim.runner.result import rounded
 from ascend_sim.studies.model.config import ModelConfig
-from ascend_sim.studies.model.estimate import Deployment, MatmulEstimate, StepEstimate
+from ascend_sim.studies.model.deployment import Deployment
+from ascend_sim.studies.model.estimate import MatmulEstimate, StepEstimate
 from ascend_sim.studies.model.layers import LayerMatmul, Parallelism
+from ascend_sim.studies.model.notes import assumptions, wrapped
 from ascend_sim.version import __version__
 from ascend_sim.views.text import Section, TextTable, printable, skipped_lines
 
-SCOPE = "Only matmuls with weights are counted: no attention scores, norms, activations, routing or communication."
+SCOPE = (
+    "Only matmuls with weights are counted: no attention scores, norms, activations, routing or communication."
+    " --input, --output and --batch time the whole step."
+)
 
 
 def _title(deployment: Deployment) -> str:
-    return f"{printable(deployment.chip.soc).removeprefix('Ascend')} {deployment.dtype}"
+    return f"{deployment.chip_name} {deployment.precision}"
 
 
 def _shape(matmul: LayerMatmul) -> str:
@@ -75,15 +80,10 @@ def model_sections(
     heading = f"{config.model_type}, {config.num_hidden_layers} layers, one device of TP{parallelism.tp}"
     estimates = [estimate for report in reports for _, estimate in report.rows]
     refusals = dict.fromkeys(each for each in estimates if isinstance(each, str))
-    notes = [*(f"refused: {printable(message)}" for message in refusals), SCOPE]
+    notes = [*(f"refused: {message}" for message in refusals), SCOPE]
     if config.sparse_layers:
         heading += f" EP{parallelism.ep}"
-        if parallelism.routing is None:
-            notes.append("Tokens are spread evenly over the experts; --routing takes real counts.")
-        elif parallelism.ep > 1 and len(parallelism.routing) == config.num_experts:
-            notes.append("The experts are those of the device that the routing loads most.")
-    if config.quantization_config and all(report.deployment.dtype.bits >= 16 for report in reports):
-        notes.append("The config's quantization_config is not applied; choose the type with --dtype.")
+    notes += dict.fromkeys(assumptions(config, parallelism, [report.deployment for report in reports]))
     notes += skipped_lines(each.skipped for each in estimates if isinstance(each, MatmulEstimate))
     trust = {
         printable(report.deployment.chip.soc): estimate.accuracy
@@ -93,7 +93,7 @@ def model_sections(
     }
     notes += [f"{soc}: {accuracy}" for soc, accuracy in trust.items()]
     steps = [_step(list(group), tuned) for _, group in groupby(reports, key=lambda report: report.step)]
-    return [heading, "", *chain.from_iterable(steps), *notes]
+    return [printable(heading), "", *chain.from_iterable(steps), *wrapped(notes)]
 
 
 def model_records(reports: list[StepEstimate]) -> Iterator[dict[str, Any]]:
@@ -102,7 +102,8 @@ def model_records(reports: list[StepEstimate]) -> Iterator[dict[str, Any]]:
         total = report.total_us()
         for matmul, estimate in report.rows:
             record: dict[str, Any] = {"name": matmul.name, "chip": report.deployment.chip.soc, "version": __version__}
-            record |= {**report.step._asdict(), "dtype": report.deployment.dtype.name, "layers": matmul.times}
+            record |= {"phase": report.step.phase, "tokens": report.step.tokens, "dtype": report.deployment.dtype.name}
+            record |= {"quant": report.deployment.quant and report.deployment.quant.name, "layers": matmul.times}
             record |= {"m": matmul.m, "n": matmul.n, "k": matmul.k}
             record |= {"batch": matmul.batch or None, "groups": matmul.groups or None}
             if isinstance(estimate, str):

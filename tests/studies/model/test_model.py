@@ -6,9 +6,10 @@ import pytest
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.dtypes import dtype_named
-from ascend_sim.studies.model.config import parse_config, read_config
-from ascend_sim.studies.model.estimate import Deployment, estimate_model
+from ascend_sim.studies.model.deployment import Deployment
+from ascend_sim.studies.model.estimate import estimate_model
 from ascend_sim.studies.model.layers import ModelStep, Parallelism, matmuls
+from ascend_sim.studies.model.reading import parse_config, read_config
 from ascend_sim.studies.model.routing import busiest_device, read_routing
 from ascend_sim.studies.pool import workers
 
@@ -47,7 +48,7 @@ def test_parallelism_shards_as_serving_engines_do():
         58,
         8 * 4 * 8 // 16,
     )
-    assert shapes("qwen3-30b-a3b")["experts_gate_up"].groups.count(0) == 64
+    assert shapes("qwen3-30b-a3b", routing="even")["experts_gate_up"].groups.count(0) == 64
     assert shapes("qwen3-30b-a3b", tp=4)["experts_down"].k == 768 // 4
 
 
@@ -66,11 +67,11 @@ def test_a_config_as_hubs_have_it():
 @pytest.mark.parametrize(
     ("change", "layout", "message"),
     [
-        ({"model_type": "mamba"}, {}, "'mamba' is not known"),
+        ({"model_type": "mamba"}, {}, "state-space"),
         ({"model_type": None}, {}, "model_type is missing"),
         ({"hidden_size": None}, {}, "hidden_size is missing"),
         ({"hidden_size": -1}, {}, "hidden_size: -1"),
-        ({"moe_intermediate_size": None}, {}, "moe_intermediate_size is missing"),
+        ({"num_experts_per_tok": None}, {}, "num_experts_per_tok is missing"),
         ({}, {"tp": 3}, "use one of 1, 2, 4"),
         ({}, {"ep": 8}, "ep: 8 does not divide"),
         ({}, {"routing": [1, 2, 3]}, "3 counts"),
