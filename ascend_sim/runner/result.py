@@ -253,7 +253,7 @@ class Result:
         kind: Literal["library", "known_tilings"] = "library" if self.variant else "known_tilings"
         what, family = "library operators" if self.variant else "known tilings", self.hardware.family
         if self.summary and not self.summary.calibrated:
-            return f"uncalibrated: no error has been measured for {self.op} on {family}"
+            return f"uncalibrated: the error figures of {family} are for single matmuls"
         if (error := self.hardware.accuracy.get(kind)) is None:
             return f"uncalibrated: no error has been measured for {what} on {family}"
         text = f"median error {error.median_percent:.1f}%, p90 {error.p90_percent:.1f}%"

@@ -12,7 +12,7 @@ from ascend_sim.errors import SimError
 from ascend_sim.isa.instructions import describe
 from ascend_sim.runner.result import Result
 from ascend_sim.views.pictures import Picture, picture_style, save_picture
-from ascend_sim.views.selection import AUTOMATIC, MAX_DRAWN, CoreChoice, Selection, WindowChoice, select
+from ascend_sim.views.selection import AUTOMATIC, MAX_DRAWN, CoreChoice, Selection, WindowChoice, select, timeline_of
 from ascend_sim.views.terminal import headline, silicon
 from ascend_sim.views.text import micro, printable
 from ascend_sim.views.tracks import COLOURS, Lane, Slice, Tracks, Window
@@ -38,10 +38,11 @@ def _frame(axes: Axes, tracks: Tracks, window: Window, named: bool) -> None:
     axes.spines[["top", "right", "left"]].set_visible(False)
     start = 0.0
     for step in tracks.result.steps:
-        axes.axvline(start, color="#777777", linewidth=0.6, linestyle=":")
+        launch_us = step.hardware.microseconds(timeline_of(step).launch_cycles)
+        axes.axvspan(start, start + launch_us, color=_LAUNCH, linewidth=0, zorder=0)
         left, right = max(start, window[0]), min(start := start + step.time_us, window[1])
         if (share := (right - left) / (window[1] - window[0])) > 0.06:
-            name = printable(step.name)[: int(60 * share)].replace("$", r"\$")
+            name = printable(step.name)[: int(80 * share)].replace("$", r"\$")
             axes.text(left, -0.55, f" {name}", ha="left", va="top", fontsize=7, color="#333333", zorder=9)
     axes.axvspan(0, tracks.launch_us, color=_LAUNCH, linewidth=0, zorder=0)
     if tracks.launch_us - window[0] > 0.06 * (window[1] - window[0]):

@@ -48,14 +48,16 @@ def timeline_of(result: Result) -> Timeline:
 
 class Selection(NamedTuple):
     cores: tuple[range, ...] | None = None
-    """Numbers of cube cores, each with its vector cores. None: the one that ends last."""
+    """Numbers of cube cores, each with its vector cores. None: the slowest, or in a chain the first, which
+    every step uses.
+    """
     window: tuple[float, float] | None = None
     """Microseconds from the start of the task. None: chosen to be readable."""
 
     def cores_in(self, result: Result) -> list[Core]:
         runs = timeline_of(result).runs
-        slowest = max(runs, key=lambda core: runs[core].end).group
-        spans = self.cores or (range(slowest, slowest + 1),)
+        shown = 0 if result.steps else max(runs, key=lambda core: runs[core].end).group
+        spans = self.cores or (range(shown, shown + 1),)
         if not (cores := [core for core in runs if any(core.group in span for span in spans)]):
             last = max(core.group for core in runs)
             raise SimError(f"--cores: {result.name} uses none of these; choose from 0 to {last}")

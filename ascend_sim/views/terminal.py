@@ -156,7 +156,7 @@ def _pipe_bars(result: Result, parts: Breakdown) -> Iterator[str]:
         share = each.busy_us / result.time_us
         line = f"  {name:{max(8, *map(len, names))}} {_bar(share)} {share:4.0%} {micro(each.busy_us):>9} us"
         reported = result.cores_of(pipe)[0].kind == each.core
-        if reported and result.pipe_us(pipe) > 1.01 * each.busy_us:
+        if reported and not result.steps and result.pipe_us(pipe) > 1.01 * each.busy_us:
             line += f" ({micro(result.pipe_us(pipe))} in msprof, with the unit-flag wait)"
         if reported and (measured := (result.measured or {}).get(f"{each.pipe}_us")):
             line += f"  silicon {micro(measured)}"

@@ -164,7 +164,7 @@ def test_the_studies_use_its_schedule(tmp_path):
     ):
         printed = CliRunner().invoke(command, [*map(str, arguments), str(path)])
         assert printed.exit_code == 0 and "rms_norm" in printed.stdout, printed.output
-    assert sim.run(NORM).accuracy == "uncalibrated: no error has been measured for rms_norm on A2"
+    assert sim.run(NORM).accuracy == "uncalibrated: the error figures of A2 are for single matmuls"
 
 
 def test_in_a_chain_any_output_can_be_read():
