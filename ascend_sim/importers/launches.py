@@ -1,4 +1,4 @@
-"""The matmuls in an `op_summary` or `kernel_details` file, each distinct one with its median times."""
+"""The operators in an `op_summary` or `kernel_details` file, each distinct one with its median times."""
 
 import re
 from array import array
@@ -12,13 +12,16 @@ from typing import Any
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Chip
+from ascend_sim.importers.attention_shapes import ATTENTION_TYPE, attention_scenario_of
+from ascend_sim.importers.row_shapes import row_op, row_scenario_of
 from ascend_sim.importers.shapes import MATMUL_TYPE, Signature, Skipped, scenario_of
 from ascend_sim.importers.table import DURATION_COLUMNS, Column, Table, open_lines
 from ascend_sim.inputs.schema import fold
+from ascend_sim.operators.registry import parse_scenario, resolved_schedule
 
 CLOCK_TOLERANCE = 0.015
 _SHARES_SHOWN = 3
-_NOT_A_MATMUL = "not a matmul"
+_OTHER_KIND = "no built-in operator"
 _SIGNATURE_COLUMNS = (
     ("OP Type", "Type"), ("Input Shapes",), ("Input Data Types",), ("Input Formats",),
     ("Output Shapes",), ("Output Data Types",), ("Output Formats",), ("HF32 Eligible",),
@@ -31,7 +34,7 @@ _LEVEL_NEEDED = (
 
 
 @dataclass
-class _ProfiledMatmul:
+class _ProfiledOperator:
     op_type: str
     mapping: dict[str, Any]
     assumed: list[str]
@@ -44,6 +47,10 @@ class _ProfiledMatmul:
     @property
     def name(self) -> str:
         mapping = self.mapping
+        if "a" not in mapping:
+            keys = ("rows", "columns") if "rows" in mapping else ("batch", "heads", "q_len", "kv_len")
+            types = " to ".join(mapping[key] for key in ("dtype", "to_dtype") if key in mapping)
+            return f"{self.op_type} {'x'.join(str(mapping[key]) for key in keys)} {types}"
         sizes = "x".join(str(mapping[key]) for key in ("batch", "m", "n", "k") if key in mapping)
         layout = "".join("T" if mapping[side].get("transposed") else "N" for side in "ab")
         marks = [mark for mark, present in (("NZ", "format" in mapping["b"]), ("bias", "bias" in mapping)) if present]
@@ -51,10 +58,10 @@ class _ProfiledMatmul:
 
 
 def _why_not(op_type: str) -> str | None:
-    if MATMUL_TYPE.fullmatch(kind := fold(op_type)):
+    if MATMUL_TYPE.fullmatch(kind := fold(op_type)) or ATTENTION_TYPE.fullmatch(kind) or row_op(op_type):
         return None
     if "matmul" not in kind:
-        return _NOT_A_MATMUL
+        return _OTHER_KIND
     shown = re.sub(r"\W", "", op_type)[:40]
     if kind.startswith("groupedmatmul"):
         return f"{shown}, whose rows per group a profile does not record"
@@ -71,44 +78,63 @@ def _signature_columns(table: Table) -> list[Column | None]:
     return columns
 
 
-def _gather(table: Table) -> tuple[list[_ProfiledMatmul], Counter[str]]:
-    cells = _signature_columns(table)
-    numbers = {
-        "time_us": table.column(*DURATION_COLUMNS),
-        "cycles": table.column("aic_total_cycles", "total_cycles"),
-        "cores": table.column("Block Dim", "Block Num"),
-    } | table.pipe_columns()
-    read = {key: column for key, column in numbers.items() if column}
-    width = 1 + max(column.place for column in (*cells, *read.values()) if column)
+def _scenario(signature: Signature, chip: Chip) -> tuple[dict[str, Any], list[str]]:
+    """Raises Skipped. A matmul that the chip refuses is kept, since that shows a wrong `--chip`."""
+    if MATMUL_TYPE.fullmatch(fold(signature.op_type)):
+        return scenario_of(signature)
+    mapping, assumed = (row_scenario_of if row_op(signature.op_type) else attention_scenario_of)(signature)
+    try:
+        resolved_schedule(parse_scenario(mapping, chip=chip))
+    except SimError:
+        raise Skipped(f"{mapping['op']} on types or sizes that are not simulated on {chip.soc}") from None
+    return mapping, assumed
+
+
+def _number_columns(table: Table, on_vectors: bool) -> dict[str, Column]:
+    numbers = {"time_us": table.column(*DURATION_COLUMNS)} | table.pipe_columns(on_vectors)
+    if not on_vectors:
+        numbers |= {
+            "cycles": table.column("aic_total_cycles", "total_cycles"),
+            "cores": table.column("Block Dim", "Block Num"),
+        }
+    return {key: column for key, column in numbers.items() if column}
+
+
+def _gather(table: Table, chip: Chip) -> tuple[list[_ProfiledOperator], Counter[str]]:
+    cells, core = _signature_columns(table), table.column("Accelerator Core", "Task Type")
+    read = {on_vectors: _number_columns(table, on_vectors) for on_vectors in (False, True)}
+    width = 1 + max(column.place for column in (*cells, core, *read[False].values(), *read[True].values()) if column)
     type_place = next(column.place for column in cells if column)
-    matmuls: dict[str, _ProfiledMatmul] = {}
+    operators: dict[str, _ProfiledOperator] = {}
     skipped: Counter[str] = Counter()
     why_not = cache(_why_not)
 
     @cache
-    def matmul_of(signature: Signature) -> _ProfiledMatmul | str:
+    def operator_of(signature: Signature) -> _ProfiledOperator | str:
         try:
-            matmul = _ProfiledMatmul(signature.op_type.strip(), *scenario_of(signature))
+            found = _ProfiledOperator(signature.op_type.strip(), *_scenario(signature, chip))
         except Skipped as reason:
             return str(reason)
-        return matmuls.setdefault(f"{fold(matmul.op_type)} {matmul.mapping}", matmul)
+        return operators.setdefault(f"{fold(found.op_type)} {found.mapping}", found)
 
     for line, row in table.rows:
-        reason = why_not(row[type_place]) if type_place < len(row) else _NOT_A_MATMUL
+        reason = why_not(row[type_place]) if type_place < len(row) else _OTHER_KIND
         if any(map(str.strip, row[len(table.titles) :])) or (not reason and len(row) < width):
             reason = "the cells do not line up with the header"
-        matmul = reason or matmul_of(Signature(*(row[column.place] if column else "" for column in cells)))
-        if isinstance(matmul, str):
-            skipped[matmul] += 1
+        elif not reason and core and "CPU" in row[core.place].upper():
+            reason = "it ran on the AI CPU"
+        found = reason or operator_of(Signature(*(row[column.place] if column else "" for column in cells)))
+        if isinstance(found, str):
+            skipped[found] += 1
             continue
-        values = {key: table.number(line, row, column) for key, column in read.items()}
+        values = {key: table.number(line, row, column) for key, column in read["rows" in found.mapping].items()}
         if not values["time_us"]:
             skipped["no duration"] += 1
             continue
         for key, value in values.items():
             if value:  # a pipe that was not sampled reads 0
-                matmul.samples[key].append(value)
-    return [matmul for matmul in matmuls.values() if matmul.calls], skipped
+                found.samples[key].append(value)
+    return [each for each in operators.values() if each.calls], skipped
 
 
 def _card_notes(medians: list[dict[str, float]], chip: Chip) -> list[str]:
@@ -134,40 +160,40 @@ def _largest_shares(records: list[dict[str, Any]], calls: tuple[int, ...]) -> li
     total = sum(time * count for time, count, _ in rows)
     largest = nlargest(_SHARES_SHOWN, rows, key=lambda row: row[0] * row[1])
     shares = (f"{name} {time * count / total:.0%} ({count:,} x {time:.1f} us)" for time, count, name in largest)
-    return [f"largest shares of the matmul time: {', '.join(shares)}"] if len(rows) > 1 else []
+    return [f"largest shares of their time: {', '.join(shares)}"] if len(rows) > 1 else []
 
 
 def read_launches(path: Path, chip: Chip) -> tuple[list[dict[str, Any]], list[str]]:
     """Scenario mappings in order of first appearance, and notes. The file is streamed, so its size is no limit."""
     with open_lines(path) as lines:
-        matmuls, skipped = _gather(Table(path, lines, DURATION_COLUMNS))
+        operators, skipped = _gather(Table(path, lines, DURATION_COLUMNS), chip)
     reasons = "; ".join(f"{reason} ({count:,})" for reason, count in skipped.most_common())
-    if not matmuls:
+    if not operators:
         hint = f"; {_LEVEL_NEEDED}" if any("no shapes" in reason for reason in skipped) else ""
-        raise SimError(f"{path}: no row is a matmul that can be simulated: {reasons or 'it has no rows'}{hint}")
-    calls = tuple(matmul.calls for matmul in matmuls)
+        raise SimError(f"{path}: no row is an operator that can be simulated: {reasons or 'it has no rows'}{hint}")
+    calls = tuple(profiled.calls for profiled in operators)
     notes = [
-        f"{path.name}: {len(matmuls):,} distinct matmuls in {sum(calls):,} rows, each with its median time;"
-        " A is taken to start in L2, as inside a model",
+        f"{path.name}: {len(operators):,} distinct operators in {sum(calls):,} rows, each with its median time;"
+        " the first input is taken to start in L2, as inside a model",
     ]
     if skipped:
         notes.append(f"rows skipped: {skipped.total():,}; {reasons}")
-    medians = [{key: median(values) for key, values in matmul.samples.items()} for matmul in matmuls]
+    medians = [{key: median(values) for key, values in profiled.samples.items()} for profiled in operators]
     records = []
     names: Counter[str] = Counter()
-    for matmul, times in zip(matmuls, medians):
-        names[matmul.name] += 1
-        note = "; ".join([f"median of {matmul.calls} calls" if matmul.calls > 1 else "1 call", *matmul.assumed])
+    for profiled, times in zip(operators, medians):
+        names[profiled.name] += 1
+        note = "; ".join([f"median of {profiled.calls} calls" if profiled.calls > 1 else "1 call", *profiled.assumed])
         measured = {key: round(time, 6) for key, time in times.items() if key.endswith("_us")}
         records.append(
             {
-                "name": matmul.name + (f" #{names[matmul.name]}" if names[matmul.name] > 1 else ""),
-                **matmul.mapping,
+                "name": profiled.name + (f" #{names[profiled.name]}" if names[profiled.name] > 1 else ""),
+                **profiled.mapping,
                 "cache": "warm_a",
                 "measured": measured | {"tiling": "unknown", "source": "profile", "note": note},
             }
         )
     notes += _largest_shares(records, calls)
-    assumptions = Counter(assumption for matmul in matmuls for assumption in matmul.assumed)
-    notes += [f"{assumption} ({count} of {len(matmuls)} matmuls)" for assumption, count in assumptions.items()]
+    assumptions = Counter(assumption for profiled in operators for assumption in profiled.assumed)
+    notes += [f"{assumption} ({count} of {len(operators)} operators)" for assumption, count in assumptions.items()]
     return records, notes + _card_notes(medians, chip)

@@ -1,4 +1,4 @@
-"""From the shapes, types and formats in a profiler's row to a scenario mapping."""
+"""The shapes, types and formats in a profiler's row, and a matmul's scenario mapping from them."""
 
 import re
 from itertools import product, zip_longest
@@ -21,7 +21,7 @@ class Skipped(Exception):
 
 
 class Signature(NamedTuple):
-    """The cells that tell one matmul from another."""
+    """The cells that tell one launch from another."""
 
     op_type: str
     input_shapes: str
@@ -43,7 +43,7 @@ class ProfiledTensor(NamedTuple):
         return self.shape[axis] == round_up(size, self.fractal[axis] if self.fractal else 1)
 
 
-def _tensor(shape: str, dtype: str, layout: str) -> ProfiledTensor:
+def profiled_tensor(shape: str, dtype: str, layout: str) -> ProfiledTensor:
     if not re.fullmatch(r"([1-9]\d{0,9}(,[1-9]\d{0,9})*)?", shape):
         raise Skipped("a shape is empty, dynamic or not a list of sizes")
     sizes = tuple(int(size) for size in shape.split(",") if size)
@@ -61,9 +61,21 @@ def _tensor(shape: str, dtype: str, layout: str) -> ProfiledTensor:
     return ProfiledTensor((*batch, row_blocks * rows, column_blocks * columns), kind, (rows, columns))
 
 
-def _tensors(shapes: str, types: str, formats: str) -> list[ProfiledTensor]:
+def tensor_cells(shapes: str, types: str, formats: str) -> list[tuple[str, ...]]:
+    """The shape, type and format of each input, or of each output."""
     parts = (re.sub(r"[\s\"'“”]", "", cell).split(";") for cell in (shapes, types, formats))
-    return [_tensor(*each) for each in zip_longest(*parts, fillvalue="") if fold(each[1]) not in _ABSENT_TYPES]
+    return list(zip_longest(*parts, fillvalue=""))
+
+
+def profiled_tensors(row: Signature) -> list[list[ProfiledTensor]]:
+    """The inputs and the outputs, without those that were left out of the call."""
+    sides = (
+        (row.input_shapes, row.input_types, row.input_formats),
+        (row.output_shapes, row.output_types, row.output_formats),
+    )
+    return [
+        [profiled_tensor(*each) for each in tensor_cells(*side) if fold(each[1]) not in _ABSENT_TYPES] for side in sides
+    ]
 
 
 def _readings(a: ProfiledTensor, b: ProfiledTensor, c: ProfiledTensor) -> list[tuple[bool, bool, int, int, int]]:
@@ -112,8 +124,7 @@ def _add_quantisation(mapping: dict[str, Any], extras: list[ProfiledTensor], row
 
 def scenario_of(row: Signature) -> tuple[dict[str, Any], list[str]]:
     """The mapping, and what had to be assumed. Raises Skipped."""
-    inputs = _tensors(row.input_shapes, row.input_types, row.input_formats)
-    outputs = _tensors(row.output_shapes, row.output_types, row.output_formats)
+    inputs, outputs = profiled_tensors(row)
     if len(inputs) < 2 or not outputs or min(len(tensor.shape) for tensor in (*inputs[:2], outputs[0])) < 2:
         raise Skipped("the row has no shapes of two matrices and their product")
     (a, b, *extras), c = inputs, outputs[0]

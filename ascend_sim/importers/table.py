@@ -35,6 +35,14 @@ PIPE_COLUMNS = {
     "scalar_us": ("aic_scalar_time", "scalar_time"),
 }
 """Each result key's column, in every generation of the profilers. The first that a file has is read."""
+VECTOR_PIPE_COLUMNS = {
+    "core_time_us": ("aiv_time", "aicore_time"),
+    "mte2_us": ("aiv_mte2_time", "mte2_time"),
+    "mte3_us": PIPE_COLUMNS["mte3_us"],
+    "vector_us": PIPE_COLUMNS["vector_us"],
+    "scalar_us": ("aiv_scalar_time", "scalar_time"),
+}
+"""The same for a launch on vector cores alone."""
 DURATION_COLUMNS = ("Task Duration", "Duration")
 
 
@@ -111,14 +119,16 @@ class Table:
             return Column(title, found[0], _MICROSECONDS[unit])
         return None
 
-    def pipe_columns(self) -> dict[str, Column]:
-        return {key: column for key, names in PIPE_COLUMNS.items() if (column := self.column(*names))}
+    def pipe_columns(self, on_vectors: bool = False) -> dict[str, Column]:
+        titles = VECTOR_PIPE_COLUMNS if on_vectors else PIPE_COLUMNS
+        return {key: column for key, names in titles.items() if (column := self.column(*names))}
 
     def _decimal_marks(self, rows: list[tuple[int, list[str]]]) -> dict[int, str]:
         """By place, since a spreadsheet leaves a column that holds text as it was. `836,700` alone shows nothing."""
         shown: dict[int, str] = {}
         doubtful: dict[int, tuple[int, str]] = {}
-        places = [each.place for each in (self.column(*DURATION_COLUMNS), *self.pipe_columns().values()) if each]
+        times = self.column(*DURATION_COLUMNS), *self.pipe_columns().values(), *self.pipe_columns(True).values()
+        places = list(dict.fromkeys(each.place for each in times if each))
         for (line, row), place in product(rows, places):
             cell = row[place].strip() if place < len(row) else ""
             marks = [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(cell)]

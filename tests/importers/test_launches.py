@@ -97,6 +97,76 @@ def test_shapes_and_types_give_a_scenario_that_runs(read, cells, expected):
     assert not any("hides" in note for note in source.notes)
 
 
+def vector_row(kind, inputs, output=None, out_type=None):
+    types = ";".join(["DT_BF16"] * len(inputs.split(";")))
+    return row(inputs, output or inputs.partition(";")[0], types, None, out_type, Type=kind)
+
+
+def attention_row(kind, inputs, output="1", more_types=""):
+    return row(inputs, output, "DT_BF16;DT_BF16;DT_BF16" + more_types, Type=kind)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (vector_row("RmsNorm", "6,1,4,128;128"), {"op": "rms_norm", "rows": 24, "columns": 128}),
+        (vector_row("InplaceAddRmsNorm", "6,64;6,64;64"), {"op": "add_rms_norm", "rows": 6, "columns": 64}),
+        (vector_row("LayerNormV3", "6,4,32;4,32;4,32"), {"op": "layer_norm", "rows": 6, "columns": 128}),
+        (vector_row("SoftmaxV2", "2,3,50"), {"op": "softmax", "rows": 6, "columns": 50}),
+        (vector_row("SwiGlu", "6,64", "6,32"), {"op": "swiglu", "columns": 64}),
+        (vector_row("Gelu", "70"), {"op": "gelu", "rows": 1, "columns": 70}),
+        (vector_row("Mul", "6,64;6,1,64"), {"op": "mul", "rows": 6}),
+        (vector_row("Cast", "6,64", out_type="FLOAT"), {"dtype": "bfloat16", "to_dtype": "float32"}),
+        (vector_row("AscendQuantV2", "6,64;64;64", out_type="INT8"), {"op": "quant"}),
+        (vector_row("DynamicQuant", "6,64", "6,64;6", "INT8;FLOAT"), {"op": "dynamic_quant"}),
+        (vector_row("RotaryMul", "6,1,4,64;6,1,1,64;6,1,1,64"), {"rows": 6, "columns": 256, "head_dim": 64}),
+        (vector_row("ApplyRotaryPosEmb", "1,6,4,64;1,6,2,64;1,6,1,64;1,6,1,64"), {"rows": 6, "columns": 384}),
+        (
+            attention_row("FlashAttentionScore", "96,2,512;96,2,256;96,2,256;;2048,2048", "2,4,96,8", ";UINT8;BOOL"),
+            {"batch": 2, "q_len": 96, "kv_len": 96, "heads": 4, "kv_heads": 2, "head_dim": 128, "causal": True},
+        ),
+        (
+            attention_row("FlashAttentionScore", "1,32,4,64;1,32,4,64;1,32,4,64", "1,4,32,8"),
+            {"heads": 4, "q_len": 32, "causal": False},
+        ),
+        (
+            attention_row("FusedInferAttentionScore", "2,8,1,128;2,2,700,128;2,2,700,128"),
+            {"heads": 8, "kv_heads": 2, "q_len": 1, "kv_len": 700},
+        ),
+        (attention_row("PromptFlashAttention", "1,64,4,192;1,64,4,192;1,64,4,128"), {"heads": 4, "v_head_dim": 128}),
+    ],
+)  # fmt: skip
+def test_row_operators_and_attention_become_scenarios(read, cells, expected):
+    source = read([cells])
+    assert {key: source.records[0].get(key) for key in expected} == expected
+    assert run_one(source.scenarios()[0]).time_us > 0
+
+
+@pytest.mark.parametrize(
+    ("cells", "reason"),
+    [
+        (vector_row("Add", "6,64;64"), "broadcasts"),
+        (vector_row("Cast", "6,64", out_type="UINT64"), "cast on types or sizes that are not simulated"),
+        (vector_row("SwiGlu", "6,64", "3,64"), "another axis"),
+        (vector_row("Gelu", "6,64") | {"Accelerator Core": "AI_CPU"}, "AI CPU"),
+        (attention_row("FlashAttentionScore", "96,4,64;96,4,64;96,4,64", "96,4,8"), "lengths"),
+        (attention_row("IncreFlashAttention", "2,8,1,64;2,2,128,64;2,2,128,64;2,1", "1", ";INT32"), "lengths"),
+        (attention_row("FusedInferAttentionScore", "2,1,512;2,70,512;2,70,512"), "heads or lengths"),
+    ],
+)
+def test_what_no_scenario_states_is_skipped_with_its_reason(read, cells, reason):
+    with pytest.raises(SimError, match=reason):
+        read([cells])
+
+
+def test_a_row_operator_has_the_vector_cores_times(read):
+    times = {"aiv_time(us)": "9", "aiv_mte2_time(us)": "4", "aic_mte2_time(us)": "0", "aiv_vec_time(us)": "5"}
+    (scenario,) = read([vector_row("Gelu", "6,64") | times]).scenarios()
+    measured = scenario.measured
+    assert (measured.core_time_us, measured.mte2_us, measured.vector_us, measured.cube_us) == (9, 4, 5, None)
+    assert scenario.name == "Gelu 6x64 bfloat16"
+
+
 def test_equal_k_and_n_says_what_was_assumed(read):
     source = read([row("64,128;128,128")])
     assert source.records[0]["b"]["transposed"]
@@ -106,7 +176,7 @@ def test_equal_k_and_n_says_what_was_assumed(read):
 def test_skipped_rows_are_counted_by_reason(read):
     rows = [
         LINEAR,
-        row(Type="Add"),
+        row(Type="Slice"),
         row(Type="MemSet", Name="aclnnMatmul_MemSet"),
         row(Type="GroupedMatmul"),
         row(Type="MatmulAllReduce"),
@@ -116,7 +186,13 @@ def test_skipped_rows_are_counted_by_reason(read):
     ]
     source = read(text_of(rows) + "cut,MatMulV3,12")
     assert calls_in(source) == (1,)
-    for part in ("rows skipped: 8", "not a matmul (2)", "rows per group", "more than a matmul", "do not multiply"):
+    for part in (
+        "rows skipped: 8",
+        "no built-in operator (2)",
+        "rows per group",
+        "more than a matmul",
+        "do not multiply",
+    ):
         assert part in source.notes[1]
     assert all(part in source.notes[1] for part in ("dynamic", "no duration", "do not line up"))
 
@@ -167,7 +243,7 @@ def test_a_trip_through_a_spreadsheet_changes_nothing(read, content, encoding):
         ([row(**{"Duration(us)": "-3"})], "not a number"),
         ([row(**{"Duration(us)": "1.892.920"})], "1.892.920"),
         ([dict(list(row(**{"Duration(us)": "836,700"}).items())[:11])], "decimals or thousands"),
-        ([row(Type="Add")], r"no row is a matmul.*not a matmul \(1\)"),
+        ([row(Type="Slice")], r"no row is an operator.*no built-in operator \(1\)"),
         ("m,n,k\n1,2,3\n", "no header"),
         ("", "no header"),
     ],
@@ -183,7 +259,7 @@ def test_a_profile_needs_a_chip(read):
 
 
 def test_a_large_file_is_never_held_in_memory(tmp_path):
-    header, other, matmul = text_of([row(Type="Add", Name="x" * 400), LINEAR]).splitlines(keepends=True)
+    header, other, matmul = text_of([row(Type="Slice", Name="x" * 400), LINEAR]).splitlines(keepends=True)
     path = tmp_path / "op_summary.csv"
     path.write_text(header + (other * 49 + matmul) * 500)
     tracemalloc.start()
