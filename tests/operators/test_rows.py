@@ -146,14 +146,15 @@ def test_the_library_deals_as_the_vendors_does():
 
     assert [cores("add_rms_norm", rows, 7168) for rows in (1, 16, 45)] == [1, 16, 23]
     assert [cores("add", 8, columns) for columns in (64, 2048, 7168)] == [1, 16, 38]
+    assert sim.run(NORM | {"columns": 12288}).variant == "whole rows"
     own = sim.run(NORM).schedule
     assert (own["tile_rows"], own["buffers"], own["row_values"]) == (1, 1, "scalar")
 
 
 def test_the_studies_use_its_schedule(tmp_path):
     advice = sim.explain(NORM, jobs=1).rows
-    assert "double buffering" in str(advice)
-    rows = sim.sweep(NORM, jobs=1, **{"schedule.buffers": [1, 2]}).rows
+    assert advice[0]["title"] == "row values by Brcb" and advice[0]["speedup"] > 1.1
+    rows = sim.sweep(NORM, jobs=1, **{"schedule.row_values": ["scalar", "brcb"]}).rows
     assert rows[0]["cycles"] == sim.run(NORM).cycles > rows[1]["cycles"]
     assert sim.compare(NORM, changes={"schedule.buffers": 2}).rows[1]["changes"] == "buffers 1 -> 2"
     (path := tmp_path / "norm.json").write_text(json.dumps(NORM | {"measured": {"time_us": 20}}))

@@ -23,11 +23,11 @@ def _named(buffers: RowBuffers, origins: Origins) -> Mapping[str, Tensor]:
 
 
 @template
-def _tile(buffers: RowBuffers, place: TileVisit, *origins: Tensor) -> None:
+def _tile(buffers: RowBuffers, visit: TileVisit, *origins: Tensor) -> None:
     problem = buffers.plan.problem
-    if place.sweep == problem.statistics:
-        buffers.load_weights(_named(buffers, origins), place.columns)
-    tile = RowTile(buffers, place, _named(buffers, origins))
+    tile = RowTile(buffers, visit, _named(buffers, origins))
+    if problem.weights and visit.sweep == problem.statistics:
+        buffers.load_weights(_named(buffers, origins), visit.columns)
     with suppress(SweepOver):
         RECIPES[problem.recipe](tile)
     tile.close()

@@ -124,11 +124,13 @@ class RowPlan(NamedTuple):
 
         for each in problem.operands:
             dtype, columns = each.tensor.dtype, each.width or self.tile_columns
-            if each.pitch:
-                shape = (1, rows) if each.width == 1 else (rows, columns)
-                found.append(UbHolder(each.name, self.buffers, size(dtype, *shape)))
-            if not (each.tensor.written or each.in_spare) and (dtype is not problem.work or not each.pitch):
-                found.append(UbHolder(f"wide {each.name}", 1, size(problem.work, rows if each.pitch else 1, columns)))
+            if not each.pitch:
+                found.append(UbHolder(each.name, 1, size(dtype, 1, columns)))
+                continue
+            shape = (1, rows) if each.width == 1 else (rows, columns)
+            found.append(UbHolder(each.name, self.buffers, size(dtype, *shape)))
+            if not (each.tensor.written or each.in_spare or dtype is problem.work):
+                found.append(UbHolder(f"wide {each.name}", 1, size(problem.work, rows, columns)))
         spare = size(FLOAT32, rows, self.tile_columns)
         found += [UbHolder(f"spare {number}", 1, spare) for number in range(problem.spares)]
         if problem.statistics:

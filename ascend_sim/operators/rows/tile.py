@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ascend_sim.adv import steps as v
-from ascend_sim.adv.rows import LANES, along_rows, reduce_rows
+from ascend_sim.adv.rows import LANES, along_rows, as_float32, reduce_rows
 from ascend_sim.hardware.dtypes import FLOAT32, DType
 from ascend_sim.hardware.units import Pipe, Space, round_up
 from ascend_sim.isa.view import View
@@ -47,7 +47,7 @@ class RowBuffers:
         self.queues: dict[str, TQue] = {}
         self._addresses: dict[str, int] = {}
         for name, count, size in plan.holders:
-            if name in operands:
+            if name in operands and operands[name].pitch:
                 position = TPosition.VECOUT if operands[name].tensor.written else TPosition.VECIN
                 pipe.init_buffer(self.queues.setdefault(name, TQue(position, name=name)), count, size)
             else:
@@ -58,22 +58,17 @@ class RowBuffers:
     def matrix(self, name: str, dtype: DType, rows: int, columns: int) -> View:
         return _padded(LocalTensor(dtype, Space.UB, self._addresses[name]), rows, columns)
 
-    def load(self, queue: TQue, source: View) -> tuple[LocalTensor, View]:
-        buffer = queue.alloc_tensor(source.dtype)
-        scalar_work("copy_call")
-        move(view := _padded(buffer, source.rows, source.cols), source)
-        queue.enque(buffer)
-        return buffer, view
-
     def load_weights(self, origins: Mapping[str, Tensor], columns: int) -> None:
-        """They come through the first input's queue, and stay widened."""
-        problem = self.plan.problem
-        queue = self.queues[problem.operands[0].name]
-        for each in problem.weights:
-            buffer, view = self.load(queue, origins[each.name].nd(1, columns))
-            queue.deque(view.dtype)
-            v.copy(self.matrix(f"wide {each.name}", problem.work, 1, columns), view)
-            queue.free_tensor(buffer)
+        """They have no queue, since many tiles read them."""
+        order(Pipe.VECTOR, Pipe.MTE2)
+        for each in self.plan.problem.weights:
+            _copy(self.matrix(each.name, each.tensor.dtype, 1, columns), origins[each.name].nd(1, columns))
+        order(Pipe.MTE2, Pipe.VECTOR)
+
+
+def _copy(dst: View, src: View) -> None:
+    scalar_work("copy_call")
+    move(dst, src)
 
 
 def _padded(buffer: Tensor, rows: int, columns: int) -> View:
@@ -83,19 +78,24 @@ def _padded(buffer: Tensor, rows: int, columns: int) -> View:
 class RowTile:
     """Making it starts the copies of its inputs. A recipe may overwrite whatever it has read."""
 
-    def __init__(self, buffers: RowBuffers, place: TileVisit, origins: Mapping[str, Tensor]) -> None:
+    def __init__(self, buffers: RowBuffers, visit: TileVisit, origins: Mapping[str, Tensor]) -> None:
         self.problem = problem = buffers.plan.problem
-        self._buffers, self._place, self._origins = buffers, place, origins
+        self._buffers, self._visit, self._origins = buffers, visit, origins
         self._found = 0
-        self._held = {
-            each.name: buffers.load(buffers.queues[each.name], self._remote(each)) for each in problem.streamed
-        }
+        self._held = {each.name: self._load(each) for each in problem.streamed}
+
+    def _load(self, operand: RowOperand) -> tuple[LocalTensor, View]:
+        queue, source = self._buffers.queues[operand.name], self._remote(operand)
+        buffer = queue.alloc_tensor(source.dtype)
+        _copy(view := _padded(buffer, source.rows, source.cols), source)
+        queue.enque(buffer)
+        return buffer, view
 
     def _remote(self, operand: RowOperand) -> View:
-        rows, origin = self._place.rows, self._origins[operand.name]
+        rows, origin = self._visit.rows, self._origins[operand.name]
         if operand.width == 1:
             return origin.nd(1, rows)
-        columns = operand.width or self._place.columns
+        columns = operand.width or self._visit.columns
         return origin.nd(rows, columns, operand.pitch if rows > 1 else columns)
 
     def _free(self, name: str) -> None:
@@ -106,13 +106,14 @@ class RowTile:
             self._free(name)
 
     def spare(self, dtype: DType = FLOAT32, number: int = 0) -> View:
-        return self._buffers.matrix(f"spare {number}", dtype, self._place.rows, self._place.columns)
+        return self._buffers.matrix(f"spare {number}", dtype, self._visit.rows, self._visit.columns)
 
     def read(self, name: str) -> View:
-        """An input, in the type of the arithmetic."""
+        """An input, in the type of the arithmetic. Weights are widened into the spare buffer."""
         buffers, work = self._buffers, self.problem.work
         if not (operand := buffers.operands[name]).pitch:
-            return v.by_column(buffers.matrix(f"wide {name}", work, 1, self._place.columns), self._place.rows)
+            weights = buffers.matrix(name, operand.tensor.dtype, 1, self._visit.columns)
+            return v.by_column(as_float32(weights, self.spare()), self._visit.rows)
         _, view = self._held[name]
         buffers.queues[name].deque(view.dtype)
         if view.dtype is work:
@@ -123,33 +124,33 @@ class RowTile:
         return wide
 
     def _dense(self, number: int) -> View:
-        return v.reshaped(self._buffers.matrix(f"statistic {number}", FLOAT32, 1, 1), self._place.rows, 1)
+        return v.reshaped(self._buffers.matrix(f"statistic {number}", FLOAT32, 1, 1), self._visit.rows, 1)
 
     @property
     def blocks(self) -> View:
         """Scratch of 32 bytes for each row."""
-        return self._buffers.matrix("blocks", FLOAT32, self._place.rows, FLOAT32.c0)
+        return self._buffers.matrix("blocks", FLOAT32, self._visit.rows, FLOAT32.c0)
 
     def statistic(self, op: str, x: View, finish: Callable[[View], None], of: str = "") -> Statistic:
         """The "sum" or "max" of each whole row of `x`, or `of` its "squares" or "sizes", which `finish` then changes.
 
         A statistic that an earlier sweep found costs nothing.
         """
-        place, number, spare = self._place, self._found, self.spare()
+        visit, number, spare = self._visit, self._found, self.spare()
         dense, self._found = self._dense(number), number + 1
-        if place.sweep is not None and number < place.sweep:
+        if visit.sweep is not None and number < visit.sweep:
             return Statistic(dense)
-        part = dense if place.first else self._dense(self.problem.statistics)
+        part = dense if visit.first else self._dense(self.problem.statistics)
         if of:
             v.mul(spare, x, x) if of == "squares" else v.absolute(spare, x)
             reduce_rows(op, part, spare)
         else:
             reduce_rows(op, part, x, v.columns_of(spare, 0, LANES))
-        if not place.first:
+        if not visit.first:
             v.step("add" if op == "sum" else op, dense, dense, part)
-        if place.last:
+        if visit.last:
             finish(dense)
-        if place.sweep is not None:
+        if visit.sweep is not None:
             raise SweepOver
         return Statistic(dense)
 
@@ -171,7 +172,7 @@ class RowTile:
     def write(self, name: str, x: View, op: str = "", operand: View | Statistic | None = None) -> None:
         """Store `x`, or op(x, operand), in the output's type. Only the last sweep stores a tile."""
         output, queue = self._buffers.operands[name], self._buffers.queues[name]
-        if self._place.sweep not in (None, self.problem.statistics) and not output.width:
+        if self._visit.sweep not in (None, self.problem.statistics) and not output.width:
             return
         target, dtype = self._remote(output), output.tensor.dtype
         if operand is not None and dtype is not x.dtype:
@@ -187,8 +188,7 @@ class RowTile:
             v.copy(result, x)
         queue.enque(buffer)
         queue.deque(dtype)
-        scalar_work("copy_call")
-        move(target, result)
+        _copy(target, result)
         queue.free_tensor(buffer)
 
     def _converted(self, x: View) -> View:
