@@ -193,7 +193,7 @@ def test_in_a_chain_any_output_can_be_read():
         (NORM | {"schedule": {"used_core_num": 41}}, "has 40 vector cores, not 41"),
         (NORM | {"schedule": {"tile_rows": 8, "tile_columns": 4096}}, r"8 x 4,096 with buffers: 1 need [\d,]+ B of UB"),
         (NORM | {"op": "add", "schedule": {"row_values": "brcb"}}, "add has no value for each row"),
-        (NORM | {"rows": 2**40}, "tiles, past the limit of 1,000,000; time a slice"),
+        (NORM | {"op": "add", "rows": 2**40, "columns": 2**40}, "tiles, past the limit of 1,000,000; time a slice"),
     ],
 )
 def test_a_bad_scenario_is_refused(written, message):

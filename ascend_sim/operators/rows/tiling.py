@@ -72,8 +72,9 @@ def _candidates(plan: RowPlan, given: RowSchedule) -> Iterator[RowPlan]:
     for buffers in (given.buffers,) if given.buffers else (two, 1) if problem.statistics else (two,):
         yield _largest(plan._replace(buffers=buffers), "tile_rows", heights)
     narrow = plan._replace(tile_rows=heights[0], buffers=given.buffers or two)
+    widest = min(plan.tile_columns, problem.chip.ub_bytes)
     for step in () if given.tile_columns else (_cut(problem, TILE_COLUMNS), problem.granule):
-        widths = range(min(step, plan.tile_columns), plan.tile_columns + 1, step)
+        widths = range(min(step, widest), widest + 1, step)
         yield _largest(narrow, "tile_columns", widths)
 
 
