@@ -183,6 +183,7 @@ def test_in_a_chain_any_output_can_be_read():
     [
         (NORM | {"dtype": "int8"}, "dtype: rms_norm takes no int8; use float16, bfloat16, float32"),
         (NORM | {"chip": "310P"}, "needs a cast from bfloat16 to float32, which Ascend310P"),
+        (NORM | {"op": None}, "op is missing, and these are no matmul's keys"),
         (NORM | {"op": "cast"}, "to_dtype is missing"),
         (NORM | {"head_dim": 64}, "op: rms_norm has no head_dim"),
         (NORM | {"op": "swiglu", "columns": 7}, "7 is odd"),
