@@ -415,20 +415,20 @@ class TPipe:
     init = destroy = reset
     get_base_addr = lacking("TPipe.get_base_addr")
 
-    def place(self, target: TQue | TBuf, addresses: Sequence[int], size_bytes: int) -> None:
-        """Give a queue memory that was reserved for it."""
+    def place(self, target: TQue | TBuf, addresses: Sequence[int], size_bytes: int | Sequence[int]) -> None:
+        """Give a queue memory that was reserved for it, or that the kernel has chosen. Give one size, or one each."""
         chip, space = self._core.chip, target.position.space
-        size = round_up(size_bytes, BLOCK_BYTES)
-        buffers = [LocalTensor(UINT8, space, address, size) for address in addresses]
+        sizes = size_bytes if isinstance(size_bytes, Sequence) else [size_bytes] * len(addresses)
+        buffers = [LocalTensor(UINT8, space, at, round_up(size, BLOCK_BYTES)) for at, size in zip(addresses, sizes)]
         if space is Space.L1:
-            banks = [(address + size // 2) * chip.l1_banks // chip.l1_bytes for address in addresses]
+            banks = [(each.address + each.size_bytes // 2) * chip.l1_banks // chip.l1_bytes for each in buffers]
             for buffer, bank in zip(buffers, banks):
                 buffer.shares_bank = banks.count(bank) > 1
         if isinstance(target, TQue):
             target.attach(buffers)
         else:
             target.buffers = buffers
-            buffers[0].origin = Origin(target.position, target.name, addresses[0] + size)
+            buffers[0].origin = Origin(target.position, target.name, addresses[0] + buffers[0].size_bytes)
 
 
 class TBufPool(TPipe):
@@ -463,7 +463,7 @@ class TBufPool(TPipe):
             fault("overflow", f"with {holder} this TBufPool needs {self._used:,} B of {self.size_bytes:,}; enlarge it")
         return [first + index * size for index in range(count)], None
 
-    def place(self, target: TQue | TBuf, addresses: Sequence[int], size_bytes: int) -> None:
+    def place(self, target: TQue | TBuf, addresses: Sequence[int], size_bytes: int | Sequence[int]) -> None:
         super().place(target, addresses, size_bytes)
         if isinstance(target, TQue):
             self._queues.append(target)

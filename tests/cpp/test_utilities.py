@@ -39,6 +39,12 @@ def test_the_undocumented_forms_do_what_the_documented_ones_do(kernels):
     assert values.tolist() == [0, 2, 4, 6, 8, *range(5, 16)]
 
 
+def test_a_queue_takes_the_addresses_and_lengths_that_it_is_given(kernels):
+    out = np.zeros(4, np.uint32)
+    assert not kernels.placed_queue[1](out).findings
+    assert out.tolist() == [256, 256, 4096, 16]
+
+
 def test_each_other_name_of_a_header_leads_to_one_and_hides_none():
     for file in (folder := other_headers()).rglob("*.h"):
         assert (HEADERS / file.read_text().split('"')[1]).is_file()

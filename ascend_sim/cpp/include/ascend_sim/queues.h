@@ -1,5 +1,6 @@
 // TPipe, TQue, TBuf and TBufPool. A queue's Python object is made when it is given memory.
 #pragma once
+#include "ascend_sim/std.h"
 #include "ascend_sim/sync.h"
 
 namespace AscendC {
@@ -136,6 +137,12 @@ struct Pool {
   template <AscendC::TPosition pos>
   bool InitBuffer(AscendC::TBuf<pos>& buf, Field len) {
     return InitBuffer(buf, 1, len);
+  }
+  // Each tuple is a buffer's address and length.
+  template <typename Queue, typename... Addresses, typename... Lengths>
+  bool InitBuffer(Queue& que, const std::tuple<Addresses, Lengths>&... buffers) {
+    Field addresses[] = {Field(std::get<0>(buffers))...}, lengths[] = {Field(std::get<1>(buffers))...};
+    return que.simMake(), record(".place", simPool, que.simQueue, addresses, lengths), true;
   }
   template <typename Part>
   bool InitBufPool(Part& bufPool, Field len) {
