@@ -1,5 +1,6 @@
 // Undocumented parts of the vendor's headers that operators call all the same, each as its documented equal.
 #pragma once
+#include "ascend_sim/adv.h"
 #include "ascend_sim/copies.h"
 #include "ascend_sim/rearranging.h"
 #include "ascend_sim/reductions.h"
@@ -8,6 +9,7 @@
 namespace AscendC {
 
 constexpr uint32_t VECTOR_REG_WIDTH = GetVecLen(), F32_INF = 0x7f800000, F32_NEG_INF = 0xff800000;
+constexpr size_t RESERVED_WORKSPACE = 16 << 20;
 
 struct AscendCUtils {
   static constexpr int32_t GetBitSize(int32_t bytes) { return 8 * bytes; }
@@ -67,6 +69,15 @@ SIM_UNDER_MASK(BlockReduceSum, "block_reduce_sum")
 SIM_UNDER_MASK(BlockReduceMax, "block_reduce_max")
 SIM_UNDER_MASK(BlockReduceMin, "block_reduce_min")
 #undef SIM_UNDER_MASK
+
+template <typename... Rest>
+constexpr SoftMaxTiling SoftMaxFlashV2TilingFuncImpl(uint32_t srcM, uint32_t srcK, Rest... rest) {
+  return SoftMaxFlashV2TilingFunc({srcM, srcK, srcM, srcK}, rest...);
+}
+
+// Dumps need no memory of their own here.
+template <typename... Arguments>
+void InitDump(Arguments...) {}
 
 // It tells the vendor's checker of memory of a tensor. Ours knows them all.
 inline void OOMCheckAddrRange(const void*, uint64_t) {}
