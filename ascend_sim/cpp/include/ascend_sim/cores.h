@@ -25,7 +25,9 @@ SIM_PLAIN_ENUM(KernelMetaType, uint8_t, KERNEL_TYPE_AIV_ONLY, KERNEL_TYPE_AIC_ON
                KERNEL_TYPE_MIX_AIC_1_0, KERNEL_TYPE_MIX_AIC_1_1, KERNEL_TYPE_MIX_AIC_1_2, KERNEL_TYPE_AICORE,
                KERNEL_TYPE_VECTORCORE, KERNEL_TYPE_MIX_AICORE, KERNEL_TYPE_MIX_VECTOR_CORE)
 #define KERNEL_TASK_TYPE_DEFAULT(type) ::sim::ask<void>("declare_kernel_type", type)
+#ifndef SIM_SCAN  // load_operator reads the keys from its uses
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
+#endif
 
 inline uint8_t* GetSysWorkSpacePtr() { return sim::ask<uint8_t*>("get_sys_workspace"); }
 
