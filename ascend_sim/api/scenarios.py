@@ -35,8 +35,8 @@ def run(
     """Time a scenario, given as a mapping or a path. A result's times are in microseconds.
 
     A list gives a list of results, and a file in it may hold many scenarios. With `inputs`, arrays by name,
-    `result.output` is C. `chip` replaces the scenario's own, `check` computes C from seeded inputs and checks it,
-    and `exact` steps every instruction.
+    `result.output` is C, or another operator's output. `chip` replaces the scenario's own, `check` computes the output
+    from seeded inputs and checks it, and `exact` steps every instruction.
     """
     chips = [] if chip is None else [chip]
     if isinstance(scenario, list | tuple):

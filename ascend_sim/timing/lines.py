@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain, count, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -10,6 +12,8 @@ from msgspec.structs import replace
 from ascend_sim.isa.program import Allocation, CachedLines, Program
 
 ABSENT = -1.0
+_ENDLESS = 1 << 62
+"""The width of a tensor that no region has rows in."""
 Region = tuple[int, int, int, int]
 """Address, runs, bytes in each, and pitch."""
 
@@ -66,7 +70,7 @@ def _rectangles(offset: int, runs: int, length: int, pitch: int, width: int) -> 
 def _cut_tensor(tensor: Allocation, regions: Regions, line: int) -> list[LineGroup]:
     """Cut a tensor along the edges of all its regions, rounded out to lines, and give each its groups."""
     pitches = Counter([pitch for _, runs, _, pitch in regions if runs > 1 and pitch])
-    width = max(pitches, key=pitches.__getitem__, default=1 << 62)
+    width = max(pitches, key=pitches.__getitem__, default=_ENDLESS)
     tops, bottoms, lefts, rights, owners = zip(
         *[
             (top, bottom, left // line * line, min(-(-right // line) * line, width), groups)
@@ -89,6 +93,19 @@ def _cut_tensor(tensor: Allocation, regions: Regions, line: int) -> list[LineGro
     return [cells[cell] for cell in sorted(cells)] if tensor.warm else []
 
 
+def _cut_runs(tensor: Allocation, regions: Regions, line: int) -> list[LineGroup]:
+    """`_cut_tensor` more quickly, for regions that are each one run, as most of a vector kernel's are."""
+    start = tensor.address
+    lefts = [(address - start) // line * line for address, _, _, _ in regions]
+    rights = [-((start - address - length) // line) * line for address, _, length, _ in regions]
+    cols = sorted({*lefts, *rights})
+    grid, col_at = _Grid(tensor, _ENDLESS, [0, 1], cols), dict(zip(cols, count()))
+    cells = [LineGroup(right - left, grid, cell) for cell, (left, right) in enumerate(pairwise(cols))]
+    for groups, left, right in zip(regions.values(), lefts, rights):
+        groups += cells[col_at[left] : col_at[right]]
+    return list(dict.fromkeys(chain.from_iterable(regions.values()))) if tensor.warm else []
+
+
 def cut_into_groups(program: Program, regions: Regions, line: int) -> list[LineGroup]:
     """Fill each region's list. Return the groups of the tensors that start in L2, in order of address."""
     tensors = {each.address: each for each in (*(lines.tensor for lines in program.l2), *program.allocations)}
@@ -101,4 +118,8 @@ def cut_into_groups(program: Program, regions: Regions, line: int) -> list[LineG
             start, end = tensor.address, tensor.address + tensor.size_bytes
             within = by_tensor.setdefault(tensor, {})
         within[region] = regions[region]
-    return [group for tensor, within in by_tensor.items() for group in _cut_tensor(tensor, within, line)]
+    warm = []
+    for tensor, within in by_tensor.items():
+        cut = _cut_runs if max(map(itemgetter(1), within)) == 1 else _cut_tensor
+        warm += cut(tensor, within, line)
+    return warm
