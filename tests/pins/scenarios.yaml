@@ -109,3 +109,17 @@ relu requant: {chips: [A2], m: 64, n: 128, k: 128, a: int8, c: int8, epilogue: [
 gelu in registers or UB: {chips: [A2, "950", 310P, 310B], m: 64, n: 128, k: 16, epilogue: [gelu]}
 silu through gm: {chips: ["950"], m: 64, n: 128, k: 16, epilogue: [silu], schedule: {handoff: gm, vector_per_cube: 1}}
 swiglu: {chips: [A2, 310P, 310B], m: 32, n: 128, k: 16, epilogue: [swiglu]}
+
+# Row operators, and a chain from a dirty L2
+rms_norm rows: {chips: [A2, "950"], op: rms_norm, dtype: bfloat16, rows: 9, columns: 2304, timed_only: true, schedule: {used_core_num: 2}}
+add_rms_norm rows: {chips: [A2, "950"], op: add_rms_norm, dtype: bfloat16, rows: 9, columns: 2304, timed_only: true, schedule: {used_core_num: 2}}
+layer_norm rows: {chips: [A2, "950"], op: layer_norm, dtype: bfloat16, rows: 9, columns: 2304, timed_only: true, schedule: {used_core_num: 2}}
+softmax rows: {chips: [A2, "950"], op: softmax, dtype: bfloat16, rows: 9, columns: 2304, timed_only: true, schedule: {used_core_num: 2}}
+swiglu rows: {chips: [A2, "950"], op: swiglu, dtype: bfloat16, rows: 9, columns: 2304, timed_only: true, schedule: {used_core_num: 2}}
+gelu rows: {chips: [A2, "950"], op: gelu, dtype: bfloat16, rows: 9, columns: 2304, timed_only: true, schedule: {used_core_num: 2}}
+rope rows: {chips: [A2, "950"], op: rope, dtype: bfloat16, rows: 9, columns: 2304, timed_only: true, schedule: {used_core_num: 2}}
+add rows: {chips: [A2, "950"], op: add, dtype: bfloat16, rows: 9, columns: 2304, timed_only: true, schedule: {used_core_num: 2}}
+dynamic_quant rows: {chips: [A2, "950"], op: dynamic_quant, dtype: bfloat16, rows: 9, columns: 2304, timed_only: true, schedule: {used_core_num: 2}}
+quant rows: {chips: [A2, "950"], op: quant, dtype: bfloat16, rows: 9, columns: 2304, timed_only: true, schedule: {used_core_num: 2}}
+softmax in pieces: {chips: [310P], op: softmax, rows: 2, columns: 1000, timed_only: true, schedule: {tile_columns: 256}}
+dirty chain: {chips: [A2], op: chain, cache: dirty, timed_only: true, steps: [{op: cast, dtype: float32, to_dtype: float16, rows: 16, columns: 256}, {m: 16, n: 512, k: 256}]}
