@@ -20,6 +20,7 @@ from ascend_sim.numerics.strided import peek_codes, read_codes, write_codes
 POISON = 0xFF
 local_poison = ContextVar("local_poison", default=POISON)
 """What unwritten bytes of the local buffers hold. A second run with another value shows whether they matter."""
+MOST_OVERREAD_BYTES = 1 << 18
 MOST_LAYOUTS = 8
 """Of one tensor that are kept decoded. A workspace holds matrices of several types and widths."""
 ALWAYS_KEPT_BYTES = 1 << 24
@@ -92,6 +93,8 @@ class GlobalMemory:
         self._recent: dict[View, Allocation] = {}
         self._lent: set[int] = set()
         """Tensors to copy before their first write."""
+        self.may_overread = False
+        """A load may run past the end of its tensor, where it finds garbage. Something else has to report that."""
 
     def bind(self, address: int, array: Array) -> None:
         """Make a contiguous array the memory of the tensor at `address`."""
@@ -102,7 +105,7 @@ class GlobalMemory:
     def fork(self) -> "GlobalMemory":
         """The same contents, in a memory whose writes stay its own."""
         other = GlobalMemory(self._program)
-        other._bytes, other._lent = dict(self._bytes), set(self._bytes)
+        other._bytes, other._lent, other.may_overread = dict(self._bytes), set(self._bytes), self.may_overread
         return other
 
     def agrees_with(self, fork: "GlobalMemory") -> bool:
@@ -123,7 +126,19 @@ class GlobalMemory:
             memory = self._bytes[tensor.address] = np.full(tensor.size_bytes, POISON, np.uint8)
         return tensor, memory
 
+    def _overread(self, view: View, address: int) -> Array | None:
+        """The bytes that a view spans, if it may run past the end of its tensor and does."""
+        if not self.may_overread or not self._program.allocations:
+            return None
+        tensor = self._program.allocation_at(address)
+        start, memory = address - tensor.address, self._bytes.get(tensor.address)
+        if memory is None or not 0 <= start < len(memory) < start + _span(view) <= len(memory) + MOST_OVERREAD_BYTES:
+            return None
+        return np.pad(memory[start:], (0, _span(view) - len(memory[start:])), constant_values=POISON)
+
     def codes(self, view: View, address: int) -> Array:
+        if (padded := self._overread(view, address)) is not None:
+            return read_codes(padded, 0, view)
         tensor, memory = self._find(view, address)
         return read_codes(memory, address - tensor.address, view)
 
@@ -159,6 +174,8 @@ class GlobalMemory:
         """A window into the whole tensor, decoded once, if the view lies in it as a plain rectangle."""
         if known := self._windows.get((view, address)):
             return known
+        if (padded := self._overread(view, address)) is not None:
+            return ArrayWindow(_values(padded, 0, view), 0, 0)
         tensor, memory = self._find(view, address)
         stride = view.group_stride if view.group else view.row_stride
         regular = not view.band_stride and not view.first_col and view.group in (0, view.row_stride)

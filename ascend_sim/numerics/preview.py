@@ -265,6 +265,7 @@ class Preview:
     @cached_property
     def _computer(self) -> _Computer:
         memory = self._inputs.fork()
+        memory.may_overread = True  # the run itself reports it
         return _Computer(self._program, self._all_cores, memory, self._machine(memory))
 
     def _is_input(self, view: View) -> bool:

@@ -72,6 +72,8 @@ def launch(
                 deque(Walk(program, chip.queue_depth), maxlen=0)  # raises, saying who waits for what
                 raise KernelFault(Finding("deadlock", "error", "the cores wait for each other's requests")) from None
             if memory is not None:
+                # On the chip such a load seldom does harm, so the numbers are still worth having.
+                memory.may_overread = any(each.code == "out_of_bounds" for each in result.findings)
                 _compute(result, memory, saturating, doubts)
     except KernelFault as fault:
         known = {each.code for each in result.findings}  # numerics stop at a fault that hazards have explained

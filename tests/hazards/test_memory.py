@@ -89,3 +89,21 @@ def test_columns_of_one_pitch_are_linked_just_when_they_share_a_byte(first, seco
     one, other = (memory.region((view.address, layout_of(view), None)) for view in (first, second))
     memory.link_all()
     assert (one in other.neighbours) == bool(bytes_of(first) & bytes_of(second))
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_a_load_that_ends_past_its_array_is_an_error_and_still_gives_numbers(exact):
+    @asc.jit
+    def scale_by_first(x, y):
+        buffer = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 0, 16)
+        asc.data_copy(buffer, x, 16)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.muls(buffer, buffer, buffer.get_value(0), 16)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.data_copy(y, buffer, 16)
+
+    x, y = np.arange(2, 13, dtype=np.float32), np.zeros(16, np.float32)
+    with asc.simulate("A2", exact=exact):
+        result = scale_by_first[1](x, y)
+    assert [each.code for each in result.findings if each.severity == "error"] == ["out_of_bounds"]
+    assert np.array_equal(y[:11], 2 * x) and np.isnan(y[11:]).all()
