@@ -4,12 +4,13 @@ OMP_NUM_THREADS=1 python benchmarks/numerics.py [WORD]    WORD picks the rows wh
 """
 
 import resource
+import runpy
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from time import process_time
 from unittest.mock import patch
 
-import attention
 import numpy as np
 from kernels import cpu_seconds, kernels, scaled_sum
 
@@ -39,15 +40,22 @@ def vector_loop(blocks, tiles, count, dtype):
 
 
 def fused_attention(heads=8, length=4096):
-    q, k = drawn((length, attention.SIDE), np.float32)
+    example = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "flash_attention.py"))
+    side = example["SIDE"]
+
+    def simulated():
+        with asc.simulate("910B3"):
+            return example["run"](heads, length)
+
+    q, k = drawn((length, side), np.float32)
 
     def one_head():
-        for rows in np.split(q, length // attention.SIDE):
-            scores = rows @ k.T * np.float32(attention.SIDE**-0.5)
+        for rows in np.split(q, length // side):
+            scores = rows @ k.T * np.float32(side**-0.5)
             weights = np.exp(scores - scores.max(axis=1, keepdims=True))
             weights @ k / weights.sum(axis=1, keepdims=True)
 
-    return lambda: attention.run(heads, length), heads * cpu_seconds(one_head)[0]
+    return simulated, heads * cpu_seconds(one_head)[0]
 
 
 def checked_gemv():

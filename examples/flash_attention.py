@@ -1,7 +1,12 @@
-"""Attention with an online softmax, written by hand in MIX mode. It is a workload for `numerics.py`.
+"""Attention with an online softmax, written by hand in MIX mode.
 
 For each block of keys the cube core makes the scores, its two vector cores turn them into weights, and the cube core
-multiplies those by the values. All three hand-overs go through global memory.
+multiplies those by the values. All three hand-overs go through global memory, and a cross-core flag announces each.
+One slot is enough for each, since a core writes it again only after a flag that follows the other's reading.
+
+    ascend-sim exec examples/flash_attention.py --chip 910B3 --timeline attention.png
+
+The cores wait for each other in turn. `op: attention` lets the scores run ahead; see docs/attention.md.
 """
 
 import numpy as np
@@ -31,6 +36,7 @@ class Stage:
 
 
 def on_cube(tasks, keys, q, k, v, scores, weights, product):
+    """A task is a block of queries, and a head has `keys` blocks."""
     pipe, fractals = asc.TPipe(), SIDE // 16
     a1, b1, a2, b2 = (Stage(pipe, position, asc.half, BLOCK) for position in (POS.A1, POS.B1, POS.A2, POS.B2))
     l0c, to_nz = Stage(pipe, POS.CO1, asc.float32, BLOCK), asc.Nd2NzParams(1, SIDE, SIDE, 0, SIDE, SIDE, 1, 0)
@@ -53,6 +59,7 @@ def on_cube(tasks, keys, q, k, v, scores, weights, product):
 
 
 def on_vector(tasks, keys, out, scores, weights, product):
+    """Half of each task's rows. `top` is a row's largest score so far, and `decay` what that shrinks its sums by."""
     pipe, size, work, blocks = asc.TPipe(), ROWS * SIDE, asc.TBuf(POS.VECCALC), SIDE // 8
     loads, stores = Stage(pipe, POS.VECIN, asc.float32, size), Stage(pipe, POS.VECOUT, asc.half, size)
     pipe.init_buffer(work, 3 * size * 4)
@@ -106,19 +113,24 @@ def attention(q, k, v, out, scores, weights, product, heads, keys):
     cube = asc.ascend_is_aic()
     core, half = (asc.get_block_idx(), 0) if cube else divmod(asc.get_block_idx(), 2)
     tasks, mine = range(core, heads * keys, CORES), half * ROWS * SIDE
-    shared = [each[core * BLOCK + mine :] for each in (scores, weights, product)]
+    slot = core * BLOCK + mine
     if cube:
-        on_cube(tasks, keys, q, k, v, *shared)
+        on_cube(tasks, keys, q, k, v, scores[slot:], weights[slot:], product[slot:])
     else:
-        on_vector(tasks, keys, out[mine:], *shared)
+        on_vector(tasks, keys, out[mine:], scores[slot:], weights[slot:], product[slot:])
 
 
 def run(heads, length):
+    """`length` is a multiple of the block. It checks a sample of the last head's rows."""
     q, k, v = np.random.default_rng(0).standard_normal((3, heads, length, SIDE), np.float32).astype(np.float16)
     out, shared = np.zeros_like(q), [np.zeros(CORES * BLOCK, dtype) for dtype in ("float32", "float16", "float32")]
-    with asc.simulate("910B3"):
-        result = attention[CORES](q, k, v, out, *shared, heads, length // SIDE)
+    result = attention[CORES](q, k, v, out, *shared, heads, length // SIDE)
     weights = np.exp(np.float32(q[-1, ::37]) @ np.float32(k[-1]).T * SIDE**-0.5)
     expected = weights / weights.sum(axis=1, keepdims=True) @ np.float32(v[-1])
     assert not result.failed and np.allclose(out[-1, ::37], expected, atol=2e-3), result.findings
     return result
+
+
+if __name__ == "__main__":
+    run(heads=6, length=512)
+    print("the result matches NumPy")
