@@ -10,7 +10,7 @@ from ascend_sim.studies.outcome import StudyOutcome
 from ascend_sim.studies.pool import workers
 from ascend_sim.studies.running import the_only
 from ascend_sim.studies.scenarios import ScenarioSpec
-from ascend_sim.studies.tune.outcome import Tuning
+from ascend_sim.studies.tune.outcome import AnyTrial, Trial, Tuning
 from ascend_sim.studies.tune.request import read_requests
 from ascend_sim.studies.tune.search import DEFAULT_BUDGET, search
 from ascend_sim.studies.tune.view import ranked, tuning_record, tuning_sections
@@ -42,10 +42,11 @@ class TuneOutcome(StudyOutcome, Tuning):
         """The microseconds of the best candidates, and of the library's pick."""
         from ascend_sim.views.pictures import bar_chart
 
-        times = [
-            (f"{rank}  {trial.schedule['template']} {base_block(trial.schedule)}", trial.time_us)
-            for rank, trial in ranked(self, PLOTTED)
-        ]
+        def label(rank: str, trial: AnyTrial) -> str:
+            schedule = trial.schedule
+            return f"{rank}  {schedule['template']} {base_block(schedule)}" if isinstance(trial, Trial) else rank
+
+        times = [(label(rank, trial), trial.time_us) for rank, trial in ranked(self, PLOTTED)]
         return bar_chart(f"{self.winner.scenario.name} on {self.winner.scenario.chip.soc}", times)
 
 

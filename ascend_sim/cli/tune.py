@@ -18,13 +18,17 @@ from ascend_sim.studies.pool import workers
 from ascend_sim.studies.running import run_one
 from ascend_sim.studies.scenarios import Overrides
 from ascend_sim.studies.tune import export_view as exports
-from ascend_sim.studies.tune.outcome import Tuning
-from ascend_sim.studies.tune.request import read_requests
+from ascend_sim.studies.tune.outcome import AnyTrial, Trial, Tuning
+from ascend_sim.studies.tune.request import OperatorRequest, read_requests
 from ascend_sim.studies.tune.search import DEFAULT_BUDGET, MAX_BUDGET, search
 from ascend_sim.studies.tune.view import tuning_record, tuning_sections
 from ascend_sim.views.text import as_text
 
 _PORTS = {"tcube": exports.tcube_tiling, "catlass": exports.catlass_shapes}
+
+
+def _exported(winner: AnyTrial, form: str) -> str:
+    return _PORTS[form](winner) if form in _PORTS and isinstance(winner, Trial) else exports.scenario_yaml(winner)
 
 
 @click.command("tune")
@@ -71,11 +75,13 @@ def command(
                 yield request
                 continue
             try:
+                if isinstance(request, OperatorRequest) and (forms := sorted(_PORTS.keys() & export)):
+                    raise SimError(f"--export: {forms[0]} is for the matmuls, not {request.scenario.op}; use scenario")
                 with progress("searching") as report:
                     found.append(search(request, pool, budget, report, outputs.exact))
                 winner = found[-1].winner
                 texts = [] if outputs.json else [as_text([*tuning_sections(found[-1], top), ""])]
-                texts += [_PORTS.get(form, exports.scenario_yaml)(winner) for form in export]
+                texts += [_exported(winner, form) for form in export]
                 for text in texts:
                     click.echo(text, err=outputs.json)
                 yield run_one(winner.scenario, check=check, exact=outputs.exact)

@@ -9,11 +9,14 @@ from msgspec.structs import asdict, replace
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import load_chip, soc_names
 from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.dtypes import DType
 from ascend_sim.matmul.schedule import Schedule
 from ascend_sim.operators.matmul.scenario import OperandFile, Scenario, ScenarioFile, StoredMatrix
 from ascend_sim.operators.matmul.search import Candidate
 from ascend_sim.operators.matmul.search.export import as_catlass, as_matmul_api
-from ascend_sim.studies.tune.outcome import Trial
+from ascend_sim.operators.registry import operator_named
+from ascend_sim.operators.scenario import BaseScenario
+from ascend_sim.studies.tune.outcome import AnyTrial, Trial
 from ascend_sim.studies.tune.timing import Timed, time_scenario
 from ascend_sim.views.text import printable
 
@@ -43,16 +46,29 @@ def _operand(operand: StoredMatrix, scenario: Scenario) -> dict[str, Any]:
     return _differences(fields, asdict(OperandFile()))
 
 
-def scenario_yaml(winner: Trial) -> str:
-    scenario = winner.scenario
+def _operator_keys(scenario: BaseScenario) -> dict[str, Any]:
+    """Those that differ from their defaults. A type goes by its name."""
+    defaults = {each.name: each.default for each in msgspec.structs.fields(operator_named(scenario.op).keys)}
+    values = {key: getattr(scenario, key, None) for key in defaults} | {"chip": _chip(scenario.chip), "schedule": None}
+    return _differences(
+        {key: value.name if isinstance(value, DType) else value for key, value in values.items()}, defaults
+    )
+
+
+def _matmul_keys(scenario: Scenario) -> dict[str, Any]:
     fields = {key: getattr(scenario, key, None) for key in ScenarioFile.__struct_fields__}
     fields |= {side: _operand(getattr(scenario, side), scenario) for side in "abc"}
-    fields |= {"chip": _chip(scenario.chip), "bias": scenario.bias and scenario.bias.name, "schedule": winner.schedule}
+    fields |= {"chip": _chip(scenario.chip), "bias": scenario.bias and scenario.bias.name}
     fields |= {"m": None if scenario.groups else scenario.m, "batch": scenario.batch_axes or None}
     if scenario.group_shapes:
         fields["n"], fields["k"] = zip(*scenario.group_shapes)
-    stated = _differences(fields, asdict(ScenarioFile(n=0, k=0)))
-    stated["schedule"] = stated.pop("schedule")  # the longest key reads best last
+    return _differences(fields, asdict(ScenarioFile(n=0, k=0)))
+
+
+def scenario_yaml(winner: AnyTrial) -> str:
+    stated = _matmul_keys(winner.scenario) if isinstance(winner, Trial) else _operator_keys(winner.scenario)
+    stated.pop("schedule", None)
+    stated["schedule"] = winner.schedule  # the longest key reads best last
     plain = msgspec.to_builtins({key: value for key, value in stated.items() if value is not None})
     return yaml.safe_dump(plain, sort_keys=False, default_flow_style=None, allow_unicode=True, width=116)
 

@@ -9,6 +9,7 @@ from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.operators.matmul.search import Candidate
 from ascend_sim.operators.run import run_scenario
+from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.tune.timing import Timed
 
@@ -59,6 +60,33 @@ class Trial(NamedTuple):
         return [name for name, present in traits.items() if present]
 
 
+class OperatorTrial(NamedTuple):
+    """As `Trial`, for an operator other than the matmuls."""
+
+    scenario: BaseScenario
+    schedule: dict[str, Any]
+    cycles: int
+    bound: str
+    utilization: float
+    exact: bool
+
+    @classmethod
+    def of(cls, scenario: BaseScenario, timed: Timed) -> "OperatorTrial":
+        schedule = (timed.summary.schedule if timed.summary else None) or {}
+        return cls(scenario, schedule, timed.cycles, timed.limit, timed.utilization, timed.exact)
+
+    @property
+    def time_us(self) -> float:
+        return self.scenario.chip.microseconds(self.cycles)
+
+    @property
+    def unproven(self) -> list[str]:
+        return []
+
+
+AnyTrial = Trial | OperatorTrial
+
+
 class Counts(NamedTuple):
     simulated: int
     pruned: int
@@ -85,9 +113,9 @@ def rank(fastest_first: list[Trial], ceiling: int | None) -> list[Trial]:
 
 @dataclass(repr=False)
 class Tuning:
-    trials: list[Trial]
+    trials: list[AnyTrial]
     """The winner, then the other simulated candidates by time."""
-    library: Trial | None
+    library: AnyTrial | None
     """What the vendor's library would pick, whatever the scenario fixes."""
     counts: Counts
     rejections: dict[str, int]
@@ -96,7 +124,7 @@ class Tuning:
     """The winner with an input that bypasses L2, if that is faster."""
 
     @property
-    def winner(self) -> Trial:
+    def winner(self) -> AnyTrial:
         return self.trials[0]
 
     @property
@@ -114,15 +142,15 @@ class Tuning:
 
     @property
     def tie_percent(self) -> float | None:
-        """The model's median error on the gain of one schedule over another, if it was measured on this chip."""
+        """The model's median error on the gain of one schedule over another, if it was measured for such runs."""
         measured = self.winner.scenario.chip.accuracy.get("gain")
-        return measured.median_percent if measured else None
+        return measured.median_percent if measured and isinstance(self.winner, Trial) else None
 
-    def ties(self, trial: Trial) -> bool:
+    def ties(self, trial: AnyTrial) -> bool:
         margin = self.tie_percent
         return margin is not None and trial.cycles <= self.winner.cycles * (1 + margin / 100)
 
     @property
-    def safest(self) -> Trial:
+    def safest(self) -> AnyTrial:
         """Among the ties, the one most like the schedules that silicon has validated."""
         return min([self.winner, *filter(self.ties, self.trials)], key=lambda trial: len(trial.unproven))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 from warnings import warn
 
+from msgspec import Struct
 from msgspec.structs import asdict
 
 from ascend_sim.errors import SimError
@@ -11,7 +12,10 @@ from ascend_sim.hardware.catalog import ChipSpec
 from ascend_sim.importers.sources import Refused
 from ascend_sim.inputs.schema import convert, fold, lookup
 from ascend_sim.matmul.schedule import Schedule
+from ascend_sim.operators.chain.scenario import Chain
 from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.protocol import SearchSpace
+from ascend_sim.operators.registry import operator_named
 from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.studies.scenarios import OnNote, Overrides, ScenarioSpec, read_sources, scenarios_of
 
@@ -36,8 +40,20 @@ class SearchRequest(NamedTuple):
         return all(values.get(key) in options for key, options in lists.items())
 
 
-def given_values(schedule: Schedule) -> dict[str, Any]:
-    return {key: value for key, value in asdict(schedule).items() if value is not None}
+class OperatorRequest(NamedTuple):
+    """As `SearchRequest`, for an operator that is searched through its `search_space` alone."""
+
+    scenario: BaseScenario
+    fixed: dict[str, Any]
+    allowed: dict[str, list[Any]]
+    only: bool
+    keys: type[Struct]
+    space: SearchSpace[Any]
+
+
+def given_values(schedule: Struct | str) -> dict[str, Any]:
+    fields = {} if isinstance(schedule, str) else asdict(schedule)
+    return {key: value for key, value in fields.items() if value is not None}
 
 
 def _is_list(key: object, value: object) -> bool:
@@ -62,30 +78,36 @@ def _split_lists(record: Any) -> tuple[Any, dict[str, Any]]:
     return {**record, key: "best" if fold(schedule) == "library" else schedule}, lists
 
 
-def _checked(key: str, values: Any) -> tuple[str, list[Any]]:
+def _checked(key: str, values: Any, keys: type[Struct]) -> tuple[str, list[Any]]:
     values = values if _is_list(key, values) else [values]
     if not 1 <= len(values) <= MAX_ALLOWED_VALUES or None in values:
         raise SimError(f"schedule.{key}: a list of allowed values needs 1 to {MAX_ALLOWED_VALUES}, and no blanks")
-    if fold(key) == fold(BYPASS):
+    if keys is Schedule and fold(key) == fold(BYPASS):
         if wrong := [value for value in values if str(value).lower() not in BYPASS_VALUES]:
             raise SimError(f"schedule.{key}: unknown value {wrong[0]!r}; use {', '.join(BYPASS_VALUES)}")
         return BYPASS, list(dict.fromkeys(str(value).lower() for value in values))
-    pairs = [given_values(convert({key: value}, Schedule, "schedule")).popitem() for value in values]
+    pairs = [given_values(convert({key: value}, keys, "schedule")).popitem() for value in values]
     return pairs[0][0], list(dict.fromkeys(value for _, value in pairs))
 
 
-def make_request(scenario: BaseScenario, *lists: Mapping[str, Any], only: bool = False) -> SearchRequest:
+def make_request(
+    scenario: BaseScenario, *lists: Mapping[str, Any], only: bool = False
+) -> SearchRequest | OperatorRequest:
     """A key's list in a later mapping replaces that in an earlier one."""
-    if not isinstance(scenario, Scenario):
-        raise SimError(f"op: {scenario.op} has no schedules to search; tune takes the three matmuls")
-    fixed = given_values(scenario.schedule) if isinstance(scenario.schedule, Schedule) else {}
-    allowed = dict(_checked(key, values) for mapping in lists for key, values in mapping.items())
+    operator = None if isinstance(scenario, Chain) else operator_named(scenario.op)
+    if not operator or not (keys := operator.keys.schedule_keys) or not (space := operator.search_space):
+        way_out = "run it as it is" if operator else "tune its steps one by one, or give them `schedule: best`"
+        raise SimError(f"op: {scenario.op} has no schedules to search; {way_out}")
+    fixed = given_values(scenario.schedule)
+    allowed = dict(_checked(key, values, keys) for mapping in lists for key, values in mapping.items())
     for key in allowed:
         if key in fixed:
             raise SimError(f"schedule.{key}: it is fixed at {fixed[key]} and also has a list of values; keep one")
     if only and not allowed:
         raise SimError("only: there is no list of allowed values to vary; add one, such as base_n: [128, 256]")
-    return SearchRequest(scenario, fixed, allowed, only)
+    if isinstance(scenario, Scenario):
+        return SearchRequest(scenario, fixed, allowed, only)
+    return OperatorRequest(scenario, fixed, allowed, only, keys, space)
 
 
 def read_requests(
@@ -96,7 +118,7 @@ def read_requests(
     dtype: str | None = None,
     settings: Overrides | None = None,
     on_note: OnNote = warn,
-) -> Iterator[SearchRequest | Refused]:
+) -> Iterator[SearchRequest | OperatorRequest | Refused]:
     """One for each chip and scenario. `allow` replaces the lists of the same keys in a scenario's schedule."""
     for source, chip in read_sources(spec, chips, dtype, on_note):
         records, lists = zip(*map(_split_lists, source.records))

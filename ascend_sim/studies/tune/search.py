@@ -16,9 +16,10 @@ from ascend_sim.operators.matmul.search.bounds import Bounds
 from ascend_sim.operators.matmul.search.estimates import Estimates
 from ascend_sim.operators.matmul.search.shares import Shares
 from ascend_sim.studies.pool import OnProgress, Workers, unreported
+from ascend_sim.studies.tune.climbing import climb
 from ascend_sim.studies.tune.nearest import nothing_legal
 from ascend_sim.studies.tune.outcome import Counts, Trial, Tuning, rank
-from ascend_sim.studies.tune.request import BYPASS, SearchRequest, given_values
+from ascend_sim.studies.tune.request import BYPASS, OperatorRequest, SearchRequest, given_values
 from ascend_sim.studies.tune.space import MOST_ENUMERATED, Point, ScheduleGrid, scheduled
 from ascend_sim.studies.tune.timing import Timed, time_scenario
 
@@ -168,7 +169,7 @@ def _library_pick(scenario: Scenario) -> Candidate | None:
 
 
 def search(
-    request: SearchRequest,
+    request: SearchRequest | OperatorRequest,
     pool: Workers,
     budget: int = DEFAULT_BUDGET,
     on_progress: OnProgress = unreported,
@@ -177,6 +178,8 @@ def search(
     """Simulate at most `budget` candidates, stepping each if `exact`. Raises SimError if none is legal."""
     if not 1 <= budget <= MAX_BUDGET:
         raise SimError(f"budget: {budget} is not allowed; use 1 to {MAX_BUDGET:,} candidates")
+    if isinstance(request, OperatorRequest):
+        return climb(request, pool, budget, on_progress, exact)
     state = _Search(request, pool, exact)
     state.begin()
     library = _library_pick(request.scenario)
@@ -203,4 +206,4 @@ def search(
     untried = len(state.waiting())
     counts = Counts(len(state.timed), len(state.entries) - state.spent - untried, untried, rejected)
     rules = dict(sorted(broken.items(), key=lambda item: (-item[1], item[0])))
-    return Tuning(trials, baseline, counts, rules, state.bypassing(trials[0]))
+    return Tuning([*trials], baseline, counts, rules, state.bypassing(trials[0]))

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from ascend_sim.matmul.schedule import Tiling
-from ascend_sim.studies.tune.outcome import Trial, Tuning
+from ascend_sim.studies.tune.outcome import AnyTrial, Trial, Tuning
 from ascend_sim.views.text import Section, TextTable, percent, printable
 
 
-def _options(trial: Trial) -> list[str]:
+def _options(trial: AnyTrial) -> list[str]:
+    if not isinstance(trial, Trial):
+        return [f"{key}={str(value).lower()}" for key, value in trial.schedule.items()]
     tiling = trial.tiling
     order: str = tiling.order
     if order not in ("m_first", "n_first"):
@@ -31,7 +32,10 @@ def _options(trial: Trial) -> list[str]:
     return [text for text, present in shown.items() if present]
 
 
-def _shape(tiling: Tiling) -> list[str]:
+def _shape(trial: AnyTrial) -> list[str]:
+    if not isinstance(trial, Trial):
+        return []
+    tiling = trial.tiling
     return [
         tiling.template,
         f"{tiling.base_m}x{tiling.base_n}x{tiling.base_k}",
@@ -40,7 +44,7 @@ def _shape(tiling: Tiling) -> list[str]:
     ]
 
 
-def ranked(tuning: Tuning, top: int) -> list[tuple[str, Trial]]:
+def ranked(tuning: Tuning, top: int) -> list[tuple[str, AnyTrial]]:
     """The first `top` and the safest by place, with `=` for a tie; then the library's pick."""
     listed = [
         (f"{place}=" if place > 1 and tuning.ties(trial) else str(place), trial)
@@ -52,21 +56,26 @@ def ranked(tuning: Tuning, top: int) -> list[tuple[str, Trial]]:
 
 def _table(tuning: Tuning, top: int) -> list[Section]:
     listed = ranked(tuning, top)
-    numbered = [_options(trial) for label, trial in listed if label != "library"]
+    numbered = [_options(trial) for label, trial in listed if label != "library" or not isinstance(trial, Trial)]
     shared = [text for text in numbered[0] if all(text in options for options in numbered)]
-    headers, rows = ["", ">us", ">slower", "limit", "template", "base", "L1 A/B", "L0 A/B/C", "options"], []
+    of_matmul = isinstance(tuning.winner, Trial)
+    tiles = ["template", "base", "L1 A/B", "L0 A/B/C"] if of_matmul else []
+    headers, rows = ["", ">us", ">slower", "limit", *tiles, "options"], []
     for label, trial in listed:
-        own = [text for text in _options(trial) if text not in shared or label == "library"]
+        own = [text for text in _options(trial) if text not in shared or (of_matmul and label == "library")]
         slower = f"{trial.cycles / tuning.winner.cycles - 1:+z.1%}" if label != "1" else ""
-        rows.append([label, f"{trial.time_us:.2f}", slower, trial.bound, *_shape(trial.tiling), " ".join(own)])
+        rows.append([label, f"{trial.time_us:.2f}", slower, trial.bound, *_shape(trial), " ".join(own)])
     table = TextTable(headers, rows)
-    return [table, f"Every numbered row also has: {' '.join(shared)}"] if shared else [table]
+    return (
+        [table, f"Every {'numbered row' if of_matmul else 'row'} also has: {' '.join(shared)}"] if shared else [table]
+    )
 
 
 def _trust(tuning: Tuning) -> list[str]:
-    family = tuning.winner.scenario.chip.family
+    scenario = tuning.winner.scenario
+    subject = scenario.chip.family if isinstance(tuning.winner, Trial) else scenario.op
     if tuning.tie_percent is None:
-        lines = [f"No ties are marked: the model's error on gains has not been measured on {family}."]
+        lines = [f"No ties are marked: the model's error on gains has not been measured on {subject}."]
     else:
         others = sum(map(tuning.ties, tuning.trials[1:]))
         lines = [
@@ -88,7 +97,7 @@ def _trust(tuning: Tuning) -> list[str]:
 def tuning_sections(tuning: Tuning, top: int) -> list[Section]:
     winner, counts = tuning.winner, tuning.counts
     heading = f"{printable(winner.scenario.name)} on {printable(winner.scenario.chip.soc)}: {winner.time_us:.2f} us"
-    heading += f", {percent(winner.utilization)} of peak"
+    heading += f", {percent(winner.utilization)} of peak" if winner.utilization else ""
     if tuning.library:
         heading += f", {tuning.library.cycles / winner.cycles:.2f}x the library's speed"
     rules = ", ".join(f"{rule} {count}" for rule, count in tuning.rejections.items())
@@ -103,8 +112,8 @@ def tuning_sections(tuning: Tuning, top: int) -> list[Section]:
 def tuning_record(tuning: Tuning, top: int) -> dict[str, Any]:
     """What `--json` adds to the winner's result."""
 
-    def entry(trial: Trial) -> dict[str, Any]:
-        bypassing = [side for side in "ab" if getattr(trial.scenario, side).bypass_l2]
+    def entry(trial: AnyTrial) -> dict[str, Any]:
+        bypassing = [side for side in "ab" if isinstance(trial, Trial) and getattr(trial.scenario, side).bypass_l2]
         facts = {"time_us": trial.time_us, "bound": trial.bound, "ties": tuning.ties(trial), "unproven": trial.unproven}
         return facts | {"schedule": trial.schedule, "l2_bypass": bypassing}
 
