@@ -156,6 +156,8 @@ class Program:
     """For the first core of each kind, from address 0 up."""
     auto_sync: bool = True
     """Dependent vector instructions keep their order with no barrier between them. Off, only a barrier orders them."""
+    groups_apart: bool = False
+    """Flags join only the cores of one group, which make their top-level calls together, the n-th with the n-th."""
     polls: frozenset[Where] = frozenset()
     """The lines at which cores poll global memory, or signal through it. What they do there races by design."""
     blank: frozenset[int] = frozenset()

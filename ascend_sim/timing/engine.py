@@ -35,8 +35,9 @@ def simulate(program: Program, chip: Chip, exact: bool = False) -> Timeline:
     reason = "it repeats too little"
     if workload.ops >= LEAST_REUSE * distinct_ops(workload):
         most_derived_ops = min(DERIVED_SHARE * workload.ops, MOST_DERIVED_OPS)
+        length = workload.events() if program.groups_apart else workload.transfers
         try:
-            return replay(workload, most_derived_ops, may_skip=workload.transfers >= SKIP_FROM_TRANSFERS)
+            return replay(workload, most_derived_ops, may_skip=length >= SKIP_FROM_TRANSFERS)
         except NotReplayable as refusal:
             reason = str(refusal)
     _check_stepped(program, f"it cannot be replayed, as {reason}; run a smaller shape")

@@ -92,6 +92,10 @@ class Routine:
         self.chunks: list[tuple[Op, ...]] | None = None
         """`ops` as the replay cuts them, once it has."""
 
+    def events(self) -> int:
+        """What the replay's time goes with: transfers and cross-core flags."""
+        return len(self.addresses) + sum([op.kind in (CROSS_SET, CROSS_WAIT) for op in self.ops])
+
 
 class Job(NamedTuple):
     routine: Routine

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from copy import copy
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -93,6 +94,16 @@ class Workload:
 
     def jobs(self, core: Core) -> list[Job]:
         return [job for requests in self.streams[core] for request in requests for job in request.jobs]
+
+    def with_jobs(self, jobs: dict[Core, list[Job]]) -> "Workload":
+        """The same run with only some of each core's jobs."""
+        shorter = copy(self)
+        shorter.streams = {core: [[Request(None, jobs[core])]] for core in self.streams}
+        shorter.transfers = sum([len(job.routine.addresses) for own in jobs.values() for job in own])
+        return shorter
+
+    def events(self) -> int:
+        return sum(routine.events() * times for routine, times in self._runs().items())
 
     def _runs(self) -> Counter[Routine]:
         return Counter([job.routine for core in self.streams for job in self.jobs(core)])

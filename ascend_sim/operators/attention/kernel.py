@@ -64,6 +64,7 @@ class AttentionKernel:
             all_vectors += vectors
         if self._dealt.merges:
             self._merge(all_vectors)
+        self._recorder.program.groups_apart = not self._dealt.merges
         return self._recorder.program
 
     def _calls(self, tasks: list[QueryTask], workspaces: tuple[int, ...]) -> _Calls:

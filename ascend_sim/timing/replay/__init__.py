@@ -13,4 +13,5 @@ slot        The place of a variable's value in its core's list of times.
 script      The transitions of a whole job, with slots for their variables.
 port        The reads, or the writes, of one pipe.
 wave        The jobs that all cores run at about the same time. A very long run may skip waves: see `skip.py`.
+row         The jobs that the cores of one group run together. Where groups make no waves, `thinning.py` skips rows.
 """

@@ -1,7 +1,7 @@
 """The walk back from the end of a replayed run, through the term that decided each formula."""
 
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import accumulate, groupby
 
@@ -23,7 +23,7 @@ def _route(variable: Variable, term: int) -> list[tuple[int, float]]:
     return route
 
 
-def _real_time(repeated: list[tuple[float, float, int]]) -> Callable[[float], float]:
+def _real_time(repeated: Sequence[tuple[float, float, float]]) -> Callable[[float], float]:
     """Maps a booked time to one that also counts the repeats of each wave before it."""
     starts = [start for start, _, _ in repeated]
     added = list(accumulate([(end - start) * (times - 1) for start, end, times in repeated], initial=0.0))

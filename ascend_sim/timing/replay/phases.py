@@ -58,13 +58,29 @@ def _is_barrier(op: Op) -> bool:
     return type(op.instruction) is CrossWait and op.instruction.flag.scope is Scope.EVERY
 
 
+class FlagBalance:
+    def __init__(self, workload: Workload) -> None:
+        self._cluster = Cluster(workload)
+        self.ops = {routine: Counter([op for op in routine.ops if op.uses_flag]) for routine in workload.ports}
+
+    def surplus(self, cores: list[Core], routines: list[Routine]) -> Counter[Hashable]:
+        """By flag, the sets less the waits. `routines` go round the cores, job after job."""
+        surplus: Counter[Hashable] = Counter()
+        for index, core in enumerate(cores):
+            for routine, jobs in Counter(routines[index :: len(cores)]).items():
+                for op, times in self.ops[routine].items():
+                    crosses = op.kind in (CROSS_SET, CROSS_WAIT)
+                    for flag in map(id, self._cluster.inboxes(core, op)) if crosses else [(index, op.flag)]:
+                        surplus[flag] += jobs * times * (1 if op.kind in (SET, SET_AT_START, CROSS_SET) else -1)
+        return surplus
+
+
 class Phases:
     def __init__(self, workload: Workload) -> None:
-        self._cluster, self._outlines = Cluster(workload), Outlines(workload)
-        self._flag_ops = {routine: Counter([op for op in routine.ops if op.uses_flag]) for routine in workload.ports}
+        self._flags, self._outlines = FlagBalance(workload), Outlines(workload)
         self._balanced: dict[Hashable, bool] = {}
         self.jobs = {core: workload.jobs(core) for core in workload.streams}
-        barriers = {routine for routine, ops in self._flag_ops.items() if any(map(_is_barrier, ops))}
+        barriers = {routine for routine, ops in self._flags.ops.items() if any(map(_is_barrier, ops))}
         edges = [
             [-1, *(number for number, job in enumerate(jobs) if job.routine in barriers), len(jobs)]
             for jobs in self.jobs.values()
@@ -114,16 +130,5 @@ class Phases:
                 own += more
         costs = [outline.port_cycles for own in operands for outline in own]
         if (balanced := self._balanced.get(key := (id(phase), *routines))) is None:
-            balanced = self._balanced[key] = self._is_balanced(list(phase.first_jobs), routines)
+            balanced = self._balanced[key] = not any(self._flags.surplus(list(phase.first_jobs), routines).values())
         return Wave((*routines, *costs), balanced, rounds, operands)
-
-    def _is_balanced(self, cores: list[Core], routines: list[Routine]) -> bool:
-        """`routines` go round the cores, job after job."""
-        surplus: Counter[Hashable] = Counter()
-        for index, core in enumerate(cores):
-            for routine, jobs in Counter(routines[index :: len(cores)]).items():
-                for op, times in self._flag_ops[routine].items():
-                    crosses = op.kind in (CROSS_SET, CROSS_WAIT)
-                    for flag in map(id, self._cluster.inboxes(core, op)) if crosses else [(index, op.flag)]:
-                        surplus[flag] += jobs * times * (1 if op.kind in (SET, SET_AT_START, CROSS_SET) else -1)
-        return not any(surplus.values())

@@ -10,6 +10,7 @@ from ascend_sim.timing.replay.critical_path import critical_path
 from ascend_sim.timing.replay.ports import check_booked, run_ports
 from ascend_sim.timing.replay.skip import run_skipping
 from ascend_sim.timing.replay.slots import Booked, Slots, Stretch
+from ascend_sim.timing.replay.thinning import run_thinning
 from ascend_sim.timing.timeline import CoreRun, Play, Timeline
 from ascend_sim.timing.workload import Workload
 
@@ -94,7 +95,8 @@ def _run_whole(workload: Workload, most_derived_ops: float) -> Booked:
 
 def replay(workload: Workload, most_derived_ops: float, may_skip: bool = False) -> Timeline:
     """Raises NotReplayable if only stepping can time it, and Stuck if it hangs."""
-    booked = (run_skipping(workload, most_derived_ops) if may_skip else None) or _run_whole(workload, most_derived_ops)
+    shortcut = run_thinning if workload.program.groups_apart else run_skipping
+    booked = (shortcut(workload, most_derived_ops) if may_skip else None) or _run_whole(workload, most_derived_ops)
     details = _Details(booked.cores, booked.stretches)
     runs: dict[Core, CoreRun] = {core: _ReplayedRun(details, number) for number, core in enumerate(workload.streams)}
     return Timeline(workload, runs, partial(critical_path, booked), booked.memory, False, booked.skipped)

@@ -6,14 +6,13 @@ up and every transfer is booked.
 
 from collections import Counter
 from collections.abc import Hashable
-from copy import copy
 from functools import partial
 from itertools import accumulate, chain, pairwise
 from statistics import fmean, median
 
 from ascend_sim.isa.program import Core
 from ascend_sim.timing.lines import ABSENT, LineGroup, Regions
-from ascend_sim.timing.lowering import Job, Request
+from ascend_sim.timing.lowering import Job
 from ascend_sim.timing.memory import Memory, Traffic
 from ascend_sim.timing.replay.outlines import JobRound, Passage, pass_through, regions_of
 from ascend_sim.timing.replay.phases import Phase, Phases, Wave
@@ -137,8 +136,7 @@ def _forecast(workload: Workload, phases: Phases) -> tuple[list[_SkippingPhase],
 
 
 def _shorten(workload: Workload, phases: Phases, skipping: list[_SkippingPhase]) -> Workload:
-    shorter = copy(workload)
-    shorter.streams = {}
+    booked = {}
     for core, jobs in phases.jobs.items():
         kept: list[Job] = []
         taken = 0
@@ -148,9 +146,8 @@ def _shorten(workload: Workload, phases: Phases, skipping: list[_SkippingPhase])
                 numbers = each.phase.job_numbers(core, gap.start, len(gap))
                 kept += jobs[taken : numbers.start]
                 taken = numbers.stop
-        shorter.streams[core] = [[Request(None, kept + jobs[taken:])]]
-    shorter.transfers = sum([len(job.routine.addresses) for core in shorter.streams for job in shorter.jobs(core)])
-    return shorter
+        booked[core] = kept + jobs[taken:]
+    return workload.with_jobs(booked)
 
 
 def _hooks(shorter: Workload, skipping: list[_SkippingPhase], memory: Memory, regions: Regions) -> dict[Core, Hooks]:

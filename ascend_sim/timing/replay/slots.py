@@ -1,6 +1,7 @@
 """The values that one core's variables take in a run."""
 
 from array import array
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple, cast
 
@@ -92,7 +93,7 @@ class Booked(NamedTuple):
     cores: list[Slots]
     stretches: list[list[Stretch]]
     """Of each core, in order."""
-    repeated: list[tuple[float, float, int]]
+    repeated: Sequence[tuple[float, float, float]]
     """The booked waves that stand in for others, in order: start, end, and how often each counts."""
     memory: Memory
     skipped: float
