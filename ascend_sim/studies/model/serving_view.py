@@ -25,7 +25,7 @@ def _tokens_per_s(estimate: ServingEstimate) -> float:
 
 
 def _case(estimate: ServingEstimate) -> list[str]:
-    return [estimate.deployment.chip_name[:16], estimate.deployment.precision, str(estimate.requests.batch)]
+    return [estimate.deployment.chip_name[:14], estimate.deployment.precision, str(estimate.requests.batch)]
 
 
 def _answer(estimate: ServingEstimate) -> list[str]:
