@@ -168,6 +168,15 @@ def test_the_studies_use_its_schedule(tmp_path):
     assert sim.run(NORM).accuracy == "uncalibrated: the error figures of A2 are for single matmuls"
 
 
+@pytest.mark.parametrize("op", ["cast", "rope", "layer_norm"])
+def test_a_tuned_scenario_is_saved_and_runs_again(op, tmp_path):
+    (path := tmp_path / "op.json").write_text(json.dumps(written := scenario(op, 64, 512)))
+    arguments = ["tune", str(path), "--budget", "6", "--jobs", "1", "--save", str(tmp_path / "best.yaml")]
+    assert CliRunner().invoke(command, arguments).exit_code == 0
+    best = sim.run(tmp_path / "best.yaml", check=True)
+    assert best.check.passed and best.cycles <= sim.run(written).cycles
+
+
 def test_in_a_chain_any_output_can_be_read():
     norm = scenario("add_rms_norm", 64, 512, name="norm")
     product = {"m": 64, "n": 256, "k": 512, "a": "int8"}

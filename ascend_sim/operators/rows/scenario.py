@@ -49,7 +49,7 @@ class RowScenario(BaseScenario, frozen=True, kw_only=True):
     dtype: DType
     to_dtype: DType | None = None
     head_dim: int | None = None
-    epsilon: float = _EPSILON
+    epsilon: float | None = None
 
 
 def _dtype(file: RowFile, key: str) -> DType:
@@ -97,7 +97,7 @@ def parse_rows(mapping: Mapping[str, Any], folder: Path, chip: ChipSpec | None) 
         dtype=dtype,
         to_dtype=to_dtype,
         head_dim=_head_dim(file) if file.op == "rope" else None,
-        epsilon=file.epsilon or _EPSILON,
+        epsilon=file.epsilon,
     )
 
 
@@ -187,7 +187,7 @@ def problem_of(scenario: RowScenario) -> RowProblem:
         spares,
         _STATISTICS.get(op, 0),
         1 if paired else scenario.head_dim or 1,
-        scenario.epsilon,
+        scenario.epsilon or _EPSILON,
         casts,
         scenario.starts_cold,
     )
