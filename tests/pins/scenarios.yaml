@@ -123,3 +123,7 @@ dynamic_quant rows: {chips: [A2, "950"], op: dynamic_quant, dtype: bfloat16, row
 quant rows: {chips: [A2, "950"], op: quant, dtype: bfloat16, rows: 9, columns: 2304, timed_only: true, schedule: {used_core_num: 2}}
 softmax in pieces: {chips: [310P], op: softmax, rows: 2, columns: 1000, timed_only: true, schedule: {tile_columns: 256}}
 dirty chain: {chips: [A2], op: chain, cache: dirty, timed_only: true, steps: [{op: cast, dtype: float32, to_dtype: float16, rows: 16, columns: 256}, {m: 16, n: 512, k: 256}]}
+
+# Attention. Its numbers hang on exp, which differs between machines
+prefill: {chips: [A2, "950"], op: attention, q_len: 300, kv_len: 700, heads: 4, kv_heads: 2, head_dim: 128, causal: true, timed_only: true}
+split decode: {chips: [A2, "950"], op: attention, q_len: 1, kv_len: [1500, 300], heads: 16, kv_heads: 1, head_dim: 576, v_head_dim: 512, page_size: 128, timed_only: true}

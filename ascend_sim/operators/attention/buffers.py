@@ -7,7 +7,7 @@ from msgspec import Struct
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import FLOAT32
-from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div, round_up
+from ascend_sim.hardware.units import FRACTAL_ROWS, Space, ceil_div, round_up
 from ascend_sim.operators.attention.schedule import TILE, Blocking
 from ascend_sim.operators.attention.shape import AttentionShape
 
@@ -35,7 +35,7 @@ class LocalBuffers(Struct, frozen=True):
 
 
 def _refuse(space: str, needs: int, has: int, chip: Chip, way_out: str) -> SimError:
-    return SimError(f"schedule: {space} needs {needs:,} B of {has:,} on {chip.soc}; lower {way_out}")
+    return SimError(f"schedule: {space} needs {needs:,} B of {has:,} on {chip.soc}; {way_out}")
 
 
 def _l1_stages(blocking: Blocking, chip: Chip, q_bytes: int, p_bytes: int, tile_bytes: int) -> tuple[int, int]:
@@ -43,7 +43,7 @@ def _l1_stages(blocking: Blocking, chip: Chip, q_bytes: int, p_bytes: int, tile_
     for p_stages, q_stages in product(for_p, (2, 1)):
         if (needs := q_stages * q_bytes + p_stages * p_bytes + blocking.kv_stages * tile_bytes) <= room:
             return q_stages, p_stages
-    raise _refuse("L1", needs, room, chip, "block_q, block_kv, kv_stages or pipeline_depth")
+    raise _refuse("L1", needs, room, chip, "lower block_q, block_kv, kv_stages or pipeline_depth")
 
 
 def _ub_use(blocking: Blocking, chip: Chip, share: int, width: int) -> tuple[bool, bool]:
@@ -56,7 +56,22 @@ def _ub_use(blocking: Blocking, chip: Chip, share: int, width: int) -> tuple[boo
         needs = fixed + (UB_SLOTS * o_bytes if o_in_ub else 2 * PIECE_BYTES) + (0 if spills else o_bytes)
         if needs <= room:
             return o_in_ub, spills
-    raise _refuse("UB", needs, room, chip, "block_q or block_kv, or use handoff: gm" if local else "block_q")
+    raise _refuse(
+        "UB", needs, room, chip, "lower block_q or block_kv, or use handoff: gm" if local else "lower block_q"
+    )
+
+
+def _check_l0(rows: int, size_bytes: int, chip: Chip) -> None:
+    """Each has two buffers. `size_bytes` is that of an element."""
+    tiles = {Space.L0A: rows * size_bytes, Space.L0B: TILE * size_bytes, Space.L0C: FLOAT32.bytes_of(rows)}
+    for space, row_bytes in tiles.items():
+        if (needs := 2 * TILE * row_bytes) > chip.capacity(space):
+            way_out = (
+                "attention takes no smaller tile of K and V, so use a larger L0B"
+                if space is Space.L0B
+                else "lower block_q"
+            )
+            raise _refuse(space.upper(), needs, chip.capacity(space), chip, way_out)
 
 
 def fit_buffers(shape: AttentionShape, blocking: Blocking, chip: Chip) -> LocalBuffers:
@@ -64,5 +79,6 @@ def fit_buffers(shape: AttentionShape, blocking: Blocking, chip: Chip) -> LocalB
     q_bytes, p_bytes = size(rows * round_up(shape.head_dim, FRACTAL_ROWS)), size(rows * blocking.block_kv)
     share = round_up(ceil_div(rows, chip.vectors_per_cube), FLOAT32.c0)
     width = round_up(shape.v_head_dim, shape.dtype.c0)
+    _check_l0(rows, size(1), chip)
     stages = _l1_stages(blocking, chip, q_bytes, p_bytes, size(TILE * TILE))
     return LocalBuffers(share, width, q_bytes, p_bytes, *stages, *_ub_use(blocking, chip, share, width))

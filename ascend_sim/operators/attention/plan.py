@@ -1,11 +1,14 @@
 """A scenario resolved: its schedule completed and checked against the chip."""
 
+from contextlib import suppress
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import families_where
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.hardware.units import ceil_div, round_up
+from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div, round_up
 from ascend_sim.isa.view import View
 from ascend_sim.lang.tensors import Tensor
 from ascend_sim.operators.attention.buffers import LocalBuffers, fit_buffers
@@ -81,6 +84,17 @@ def _check_size(shape: AttentionShape, blocking: Blocking, stepped: bool) -> Non
             raise SimError(f"attention: about {count:,} {what} are past the limit of {limit:,}; {way}")
 
 
+def _fitted(schedule: AttentionSchedule, shape: AttentionShape, chip: Chip) -> tuple[Blocking, LocalBuffers]:
+    """A `block_q` that was left open is halved until the buffers fit."""
+    blocking = complete(schedule, shape, chip)
+    _check_schedule(blocking, chip)
+    while not schedule.block_q and blocking.block_q > FRACTAL_ROWS:
+        with suppress(SimError):
+            return blocking, fit_buffers(shape, blocking, chip)
+        blocking = complete(replace(schedule, block_q=blocking.block_q // 2), shape, chip)
+    return blocking, fit_buffers(shape, blocking, chip)
+
+
 def make_plan(scenario: AttentionScenario, stepped: bool = False) -> AttentionPlan:
     chip, shape = scenario.chip, scenario.shape
     if not _runs_attention(chip):
@@ -90,10 +104,8 @@ def make_plan(scenario: AttentionScenario, stepped: bool = False) -> AttentionPl
         )
     if shape.dtype.name not in chip.macs_per_cycle:
         raise SimError(f"dtype: the cube of {chip.soc} has no {shape.dtype}; use float16")
-    blocking = complete(
-        scenario.schedule if isinstance(scenario.schedule, AttentionSchedule) else AttentionSchedule(), shape, chip
-    )
-    _check_schedule(blocking, chip)
+    given = scenario.schedule if isinstance(scenario.schedule, AttentionSchedule) else AttentionSchedule()
+    blocking, buffers = _fitted(given, shape, chip)
     _check_size(shape, blocking, stepped)
     warm = tuple(name for name in ("q", "k", "v", "mask") if scenario.is_warm(first=name == "q"))
-    return AttentionPlan(chip, shape, blocking, fit_buffers(shape, blocking, chip), warm, scenario.starts_cold)
+    return AttentionPlan(chip, shape, blocking, buffers, warm, scenario.starts_cold)

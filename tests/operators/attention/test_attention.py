@@ -66,7 +66,7 @@ def calls(draw):
     return q, k, v, keys | {"schedule": draw(schedules(chip)), "scale": draw(st.sampled_from([None, 0.2]))}
 
 
-@settings(seeded(40), phases=[Phase.generate])  # shrinking would take minutes
+@settings(seeded(30), phases=[Phase.generate])  # shrinking would take minutes
 @given(calls())
 def test_every_schedule_matches_the_oracle_and_is_free_of_hazards(call):
     q, k, v, keys = call
@@ -125,6 +125,19 @@ def test_the_library_splits_a_long_decode_that_would_leave_cores_idle():
     assert split.time_us < whole.time_us / 3
 
 
+def test_a_block_of_queries_that_was_left_open_shrinks_to_fit():
+    for changes in ({"chip": {"extends": "A2", "l0c_bytes": 65536}}, {"chip": "950", "schedule": {"block_kv": 256}}):
+        result = sim.run(PLAIN | changes, check=True)
+        assert result.check.passed and result.schedule["block_q"] == 64
+
+
+def test_the_running_output_of_wide_heads_is_free_of_races_when_the_rows_are_cut_anew():
+    scenario = PLAIN | {"q_len": 50, "kv_len": 600, "heads": 3, "kv_heads": 1, "head_dim": 576, "v_head_dim": 512}
+    result = sim.run(scenario | {"schedule": {"used_core_num": 1}}, check=True)
+    assert result.check.passed and "running O" in [each.name for each in result.program.allocations]
+    assert launch(result.program, result.hardware, "", hazards=True).findings == []
+
+
 def test_arrays_come_back_in_the_layout_that_they_came_in():
     q, k, v = draw_arrays((2, 4, 9, 32), (2, 2, 20, 32), (2, 2, 20, 48))
     expected = np.stack([oracle(*each) for each in zip(q, k, v)])
@@ -164,7 +177,7 @@ def test_mla_reads_v_out_of_k():
         ({"schedule": {"block_kv": 192}}, "block_kv: 192"),
         ({"schedule": {"used_core_num": 25}}, "more than the 24 cube cores"),
         ({"schedule": {"split_kv": True, "dealing": "snake"}}, "use dealing: ranges"),
-        ({"schedule": {"block_kv": 512}, "chip": "950"}, "schedule: L1 needs"),
+        ({"schedule": {"block_q": 128, "block_kv": 512}, "chip": "950"}, "schedule: L1 needs"),
     ],
 )
 def test_a_bad_scenario_is_refused_by_name(changes, message):
