@@ -23,11 +23,13 @@ from ascend_sim.timing.replay.slots import Booked, Slots, Stretch
 from ascend_sim.timing.replay.windows import CoreGroup, thinned_groups
 from ascend_sim.timing.workload import Workload
 
-BOOKED_EVENTS, LEAST_SHARE, USUAL_SHARE = 150_000, 1 / 32, 1 / 4
-"""The windows hold the usual share of the run, but no more events than this while they still hold the least share."""
+LARGEST_SHARE, SHARE_FALLS_FROM_EVENTS = 1 / 4, 160_000
+"""The share of the run that the windows hold. In a longer run it falls with the square root of the length."""
 MOST_BOOKED = 0.6
 MOST_DOUBT = 0.01
 """The standard error of the gaps' time, as a share of the run's."""
+MOST_TREND, LONGER_WINDOWS = 0.008, 4
+"""If the earlier windows and the later differ by more, as a share of the run, the groups are still drifting apart."""
 MOST_UNEVEN_DRAM = 0.1
 """Between DRAM's traffic in the gaps and at the windows' rate, as a share of all that it could carry."""
 ROWS_AT_ONCE = 8
@@ -134,6 +136,11 @@ class _RowTimes:
             errors.append(uses * spread / count**0.5)
         return hypot(*errors)
 
+    def trend(self) -> float:
+        """By how much that sum would differ if it came from the earlier windows."""
+        means, uses = self._means, self._uses
+        return abs(sum(uses[key] * (means.get(("early", key[1]), means[key]) - means[key]) for key in uses))
+
 
 def _stretches(group: CoreGroup, ends: list[float], times: _RowTimes) -> list[Stretch]:
     """The last one is left open. The group's booked rows take turns to show for those of their kind in the gaps."""
@@ -153,10 +160,13 @@ def _stretches(group: CoreGroup, ends: list[float], times: _RowTimes) -> list[St
     return [*stretches, Stretch(range(done, done), round(added, 0))]
 
 
-def run_thinning(workload: Workload, most_derived_ops: float) -> Booked | None:
-    """None if too few of its rows are alike, or if the checks fail."""
+def run_thinning(workload: Workload, most_derived_ops: float, longer: bool = False) -> Booked | None:
+    """None if too few of its rows are alike, or if the checks fail. `longer` windows are for a second try."""
     events = workload.events()
-    groups = thinned_groups(workload, max(LEAST_SHARE, min(USUAL_SHARE, BOOKED_EVENTS / events)))
+    share = LARGEST_SHARE * min(1.0, SHARE_FALLS_FROM_EVENTS / events) ** 0.5
+    if longer and (share := LONGER_WINDOWS * share) > MOST_BOOKED:
+        return None
+    groups = thinned_groups(workload, share)
     kept = {
         core: [*(jobs[row] for row in group.booked), *jobs[len(group.kinds) :]]
         for group in groups
@@ -185,6 +195,8 @@ def run_thinning(workload: Workload, most_derived_ops: float) -> Booked | None:
     uneven = abs(skipped.dram_bytes - rate * (events - booked_events))
     memory.add_skipped(cycles - booked_end, [skipped])
     dram_can_carry = cycles * workload.chip.dram_bytes_per_cycle
+    if not longer and times.trend() > MOST_TREND * cycles * len(groups):
+        return run_thinning(workload, most_derived_ops, longer=True)
     if times.doubt() > MOST_DOUBT * cycles * len(groups):
         return None
     if uneven > MOST_UNEVEN_DRAM * dram_can_carry or memory.traffic.dram_bytes > dram_can_carry:

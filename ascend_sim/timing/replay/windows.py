@@ -18,7 +18,6 @@ from ascend_sim.timing.workload import Workload
 LEAST_WINDOW_ROWS, FEWEST_WINDOWS, MOST_WINDOWS = 6, 4, 16
 STARTS_TRIED = 4
 """For each gap, to find one whose length is right."""
-MOST_ATTEMPTS = 4
 
 
 class Gap(NamedTuple):
@@ -82,15 +81,10 @@ class CoreGroup:
 
     def choose_gaps(self, window: float, gap: float, windows: int) -> None:
         """The lengths are in events. The group books a row of each of its kinds, to stand in for the others."""
-        needed: set[int] = set()
-        for _ in range(MOST_ATTEMPTS):
-            self._cut(window, gap, windows, sorted(needed))
-            seen = {self.kinds[row] for row in self.booked}
-            lacking = {self.kinds[row]: row for each in self.gaps for row in each.rows if self.kinds[row] not in seen}
-            if not lacking:
-                return
-            needed |= set(lacking.values())
-        self.gaps, self.booked = [], list(range(len(self.kinds)))
+        self._cut(window, gap, windows, [])
+        examples = {kind: row for row, kind in enumerate(self.kinds)}
+        if len(booked := {self.kinds[row]: row for row in self.booked}) < len(examples):
+            self._cut(window, gap, windows, sorted((examples | booked).values()))
 
     def _cut(self, window: float, gap: float, windows: int, needed: list[int]) -> None:
         """What one gap is too short or too long, the next makes up, so that the groups keep their distances."""
