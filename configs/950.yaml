@@ -95,7 +95,7 @@ vector_types:
     to: [int16, bfloat16, int32, float32, int64]
     modes: [rint, floor, ceil, round, trunc]
   - {calls: [cast], types: [int64], to: [float32], modes: [rint, floor, ceil, round, trunc]}
-vector_quirks: [transposes_in_scratch, count_always_holds]
+vector_quirks: [transposes_in_scratch, count_always_holds, outer_widths_by_count]
 atomic_types: [int8, int16, float16, bfloat16, int32, float32]
 library:
   template: block

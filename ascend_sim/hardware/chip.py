@@ -38,6 +38,7 @@ VectorCost = Literal[
 VectorQuirk = Literal[
     "compares_whole_repeats", "keeps_masked_groups", "bitwise_in_halves", "count_resets_mask", "reduces_in_scratch",
     "sums_in_register", "transposes_in_scratch", "gather_mask_counts_all", "casts_int32_unscaled", "count_always_holds",
+    "outer_widths_by_count",
 ]  # fmt: skip
 """The ways in which a chip's vector calls differ from what their arguments suggest. docs/features.md explains each."""
 Order = Literal["m_first", "n_first", "swizzle", "aswt", "diagonal", "grouped"]

@@ -12,7 +12,7 @@ from ascend_sim.isa.view import View
 from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_span, check_tensor
 from ascend_sim.lang.matrices import compute
-from ascend_sim.lang.recorder import active, fault
+from ascend_sim.lang.recorder import active, fault, unsupported
 from ascend_sim.lang.repeats import LastArguments, Mask, RepeatParams, spans_of
 from ascend_sim.lang.sync import order
 from ascend_sim.lang.tensors import Tensor
@@ -27,7 +27,7 @@ _WORDS = 16
 
 
 class RoundMode(Enum):
-    """How `cast` rounds. CAST_NONE is CAST_RINT wherever precision is lost, and CAST_HYBRID is CAST_ROUND here."""
+    """How `cast` rounds. CAST_NONE is CAST_RINT wherever precision is lost."""
 
     CAST_NONE = ""
     CAST_RINT = "even"
@@ -101,6 +101,8 @@ def cast(
 ) -> None:  # fmt: skip
     """Convert `count` elements, or repeats as in `add`. From float32 to float32 it rounds to whole numbers."""
     check_call("cast", (dst, src), converts=True, mode=round_mode.key)
+    if round_mode is RoundMode.CAST_HYBRID:
+        unsupported("cast with CAST_HYBRID")
     last = LastArguments(count, repeat_times, repeat_params, is_set_mask, mask, repeat_time)
     if (src.dtype, dst.dtype) == (INT32, FLOAT16) and not has_quirk("casts_int32_unscaled"):
         record("scale", (dst, src), last, _scale("cast"))

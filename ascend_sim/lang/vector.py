@@ -11,7 +11,7 @@ from ascend_sim.isa.view import View
 from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_range, check_same_dtype, check_tensor
 from ascend_sim.lang.matrices import compute
-from ascend_sim.lang.recorder import fault, report
+from ascend_sim.lang.recorder import active, fault, report
 from ascend_sim.lang.repeats import LastArguments, Mask, RepeatParams, UnaryRepeatParams, count_of, spans_of
 from ascend_sim.lang.tensors import Tensor
 from ascend_sim.lang.vector_rules import as_codes, check_types, has_quirk
@@ -83,6 +83,11 @@ def check_call(call: str, tensors: Sequence[Tensor], converts: bool = False, mod
     check_types(call, tensors[-1].dtype, tensors[0].dtype, mode)
 
 
+def _check_form(call: str, source: Tensor, last: LastArguments) -> None:
+    if source.dtype.bits in (8, 64) and has_quirk("outer_widths_by_count") and count_of(last) is None:
+        fault("unsupported", f"{active().chip.soc} has no {call} on {source.dtype} with a mask; give it a count")
+
+
 def _in_halves(call: str, tensors: Sequence[Tensor], last: LastArguments) -> Sequence[Tensor]:
     """Where the unit has no bitwise calls on 32 bits, such tensors pass for 16-bit ones, and so does their count."""
     if tensors[0].dtype.bits != 32 or not has_quirk("bitwise_in_halves"):
@@ -97,6 +102,7 @@ def _in_halves(call: str, tensors: Sequence[Tensor], last: LastArguments) -> Seq
 
 def _on_tensors(name: str, tensors: Sequence[Tensor], last: LastArguments) -> None:
     check_call(name, tensors, VECTOR_OPS[name].converts)
+    _check_form(name, tensors[-1], last)
     if name in ("bitwise_and", "bitwise_or"):
         tensors = _in_halves(name, tensors, last)
     elif name == "bitwise_not":
@@ -107,6 +113,7 @@ def _on_tensors(name: str, tensors: Sequence[Tensor], last: LastArguments) -> No
 def _on_a_scalar(call: str, dst: Tensor, side: ScalarSide, last: LastArguments) -> None:
     name = _ON_A_SCALAR.get(call, call)
     check_call(call, (dst, side.tensor), VECTOR_OPS[name].converts)
+    _check_form(call, side.tensor, last)
     if name in ("axpy", "leaky_relu") and (side.scalar_first or isinstance(side.scalar, Tensor)):
         fault("out_of_range", f"{call} takes a tensor and then a number")
     name = _TURNED_ROUND.get(name, name) if side.scalar_first else name

@@ -62,6 +62,11 @@ def test_the_kernels_workspace_follows_the_systems_and_its_key_gives_its_type():
     np.testing.assert_array_equal(y, NIBBLES)
 
 
+def test_only_the_workspace_counts_as_never_written():
+    program = operator("Probe")(NIBBLES, NIBBLES.copy(), settings=[1, 7, SYSTEM_WORKSPACE + 32]).program
+    assert [each.name for each in program.allocations if each.address in program.blank] == ["the workspace"]
+
+
 @pytest.mark.parametrize("workspace", [0, 32, SYSTEM_WORKSPACE + 31])
 def test_too_small_a_workspace_is_a_finding_at_the_kernels_line(workspace):
     with asc.simulate():

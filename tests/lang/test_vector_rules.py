@@ -279,3 +279,18 @@ def test_a_kernel_can_touch_all_256_kb_of_the_950s_ub(end_kb, expected):
     data = np.ones(64, np.float32)
     assert {code for code, _ in found(call, data, chip="950")} == expected
     assert expected or (data == 3).all()
+
+
+@pytest.mark.parametrize(("dtype", "by_mask"), [(np.int8, False), (np.int32, True), (np.int64, False)])
+def test_the_950_takes_its_narrowest_and_widest_types_by_count_only(dtype, by_mask):
+    x, refused = np.ones(256, dtype), [] if by_mask else [("unsupported", "error")]
+    assert found(lambda d, a: asc.add(d, a, a, 32), x, x, chip="950") == []
+    assert found(lambda d, a: asc.add(d, a, a, 32, 1, BINARY), x, x, chip="950") == refused
+    assert found(lambda d, a: asc.adds(d, a, 1, 32, 1, UNARY), x, x, chip="950") == refused
+
+
+def test_hybrid_rounding_is_refused_rather_than_guessed():
+    def to_hifloat8(d, x):
+        asc.cast(d.reinterpret_cast(asc.hifloat8), x, asc.RoundMode.CAST_HYBRID, 64)
+
+    assert found(to_hifloat8, np.zeros(64, np.uint8), noise(64, np.float32), chip="950") == [("unsupported", "error")]
