@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import msgspec
@@ -45,7 +45,7 @@ def build(sources: Sources, chip: Chip) -> Build:
     compiler = find_compiler()
     runtime = _runtime(compiler)
     options = [_options(sources, chip, kind) for kind in CoreKind]
-    key = digest(str(runtime), Path(rewrite.__code__.co_filename).read_bytes(), repr((sources, options, chip.coupled)))
+    key = digest(str(runtime), _recipe(), repr((sources, options, chip.coupled)))
     manifest = cache_folder("programs") / key
     found = _still_valid(manifest)
     if found is None:
@@ -71,6 +71,13 @@ def preprocessed(text: str, sources: Sources, chip: Chip) -> str:
             return find_compiler().preprocess(scratch / "generated.cpp", options, scratch)
         except CompilerFailed as failure:
             raise compile_error(str(failure), sources.is_users) from None
+
+
+@cache
+def _recipe() -> str:
+    """Stands for our own steps of a build, so that a new release does not take an old one's libraries."""
+    steps = "build", "compiler", "inline_functions", "rewrite", "source_lines"
+    return digest(*(Path(__file__).with_name(f"{name}.py").read_bytes() for name in steps))
 
 
 def _state(path: str) -> str:
@@ -163,7 +170,7 @@ class _Builder:
             if self._declared == {("1", "0")}:
                 del texts[first]
         libraries = cache_folder("libraries")
-        entries = {kind: libraries / digest(str(self._runtime), *each) for kind, each in texts.items()}
+        entries = {kind: libraries / digest(str(self._runtime), _recipe(), *each) for kind, each in texts.items()}
         needed = {text for kind, each in texts.items() if not entries[kind].exists() for text in each}
         objects = dict(zip(needed, self._pool.map(self._compiled, needed)))
         for kind, entry in entries.items():

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 import ascend_sim as sim
 from ascend_sim import asc
 from ascend_sim.cli import command
-from ascend_sim.cpp import compiler
+from ascend_sim.cpp import build, compiler
 from ascend_sim.cpp.compiler import Compiler
 
 # With no header of the API, these compile in a moment.
@@ -33,6 +33,9 @@ def test_a_build_is_made_again_exactly_when_its_inputs_change(tmp_path, monkeypa
     with monkeypatch.context() as patch:
         patch.setattr(Compiler, "_run", None)
         assert stored(source, **options) == 11
+        patch.setattr(build, "_recipe", lambda: "another release")
+        with pytest.raises(TypeError, match="not callable"):  # it reaches for the compiler
+            stored(source, **options)
     (second / "number.h").write_text("#define NUMBER 20\n")
     assert stored(source, **options) == 21
     (first / "number.h").write_text("#define NUMBER __NPU_ARCH__\n")
