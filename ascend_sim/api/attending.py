@@ -1,12 +1,11 @@
 """`sim.attention`."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, Unpack
 
-from ascend_sim.api.call import as_array
+from ascend_sim.api.call import OperatorKeywords, as_array
 from ascend_sim.api.scenarios import run
 from ascend_sim.errors import SimError
-from ascend_sim.hardware.catalog import ChipSpec
 from ascend_sim.hardware.dtypes import dtype_named
 from ascend_sim.inputs.schema import convert, lookup
 from ascend_sim.operators.attention.shape import MLA_DIMS
@@ -15,15 +14,9 @@ from ascend_sim.runner.result import Result
 AxisOrder = Literal["BNSD", "BSND"]
 
 
-class AttentionKeywords(TypedDict, total=False):
+class AttentionKeywords(OperatorKeywords, total=False):
     """docs/attention.md describes the keys."""
 
-    name: str
-    chip: ChipSpec
-    schedule: str | Mapping[str, Any]
-    cache: str
-    overflow: str
-    measured: Mapping[str, Any]
     page_size: int | None
 
 

@@ -28,7 +28,7 @@ def first(arrays: Any) -> Any:
     return arrays[0] if isinstance(arrays, list) else arrays
 
 
-class ScenarioKeywords(TypedDict, total=False):
+class OperatorKeywords(TypedDict, total=False):
     """What every call on arrays takes besides its own arguments. docs/scenarios.md describes the keys."""
 
     name: str
@@ -37,6 +37,11 @@ class ScenarioKeywords(TypedDict, total=False):
     cache: str
     overflow: str
     measured: Mapping[str, Any]
+
+
+class ScenarioKeywords(OperatorKeywords, total=False):
+    """Those of the matmul calls."""
+
     a: Any
     b: Any
     c: Any
