@@ -41,6 +41,11 @@ VectorQuirk = Literal[
     "outer_widths_by_count",
 ]  # fmt: skip
 """The ways in which a chip's vector calls differ from what their arguments suggest. docs/features.md explains each."""
+RunKind = Literal[
+    "known_tilings", "library", "library_v2", "weight_only", "attention", "row_operators", "kernels", "model_steps",
+    "gain",
+]  # fmt: skip
+"""What an error is measured on. `gain` is the ratio of two known tilings of one shape."""
 Order = Literal["m_first", "n_first", "swizzle", "aswt", "diagonal", "grouped"]
 Overflow = Literal["saturate", "inf"]
 """What a float of 16 bits or fewer becomes out of range: the largest value, with 0 for NaN, or inf and NaN."""
@@ -111,12 +116,19 @@ class DeviceLink(Struct, frozen=True, omit_defaults=True):
     """Each pair of devices has a wire of its own, so fewer devices get less than `gbps`."""
 
 
-class Accuracy(Struct, frozen=True):
+class ErrorFigures(Struct, frozen=True, omit_defaults=True):
     """Absolute error against silicon, on runs left out of the fit."""
 
     runs: Count
     median_percent: Cost
     p90_percent: Cost
+
+
+class Accuracy(ErrorFigures, frozen=True):
+    """The error on one kind of run: on all of them, and on the short and the long ones where there are enough."""
+
+    short: ErrorFigures | None = None
+    long: ErrorFigures | None = None
 
 
 class Chip(Struct, frozen=True, kw_only=True, dict=True):
@@ -134,7 +146,7 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
     vector_quirks: frozenset[VectorQuirk] = frozenset()
     atomic_types: tuple[str, ...] = ()
     library: Library
-    accuracy: dict[Literal["known_tilings", "library", "gain"], Accuracy] = {}
+    accuracy: dict[RunKind, Accuracy] = {}
 
     l1_bytes: Positive
     l1_reserved_bytes: Count = 0

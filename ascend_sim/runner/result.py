@@ -6,17 +6,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pkgutil import resolve_name
 from statistics import fmean
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
 
 import msgspec
 
-from ascend_sim.errors import SimError
-from ascend_sim.hardware.catalog import load_chip
-from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.chip import Chip, RunKind
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.instructions import Move
 from ascend_sim.isa.program import Core, Program
+from ascend_sim.runner.accuracy import stated_error
 from ascend_sim.runner.breakdown import Breakdown, CoreLoad, Waves, break_down, core_loads, mmads_in
 from ascend_sim.timing.timeline import Timeline
 from ascend_sim.version import __version__
@@ -48,8 +47,8 @@ class OperatorSummary(msgspec.Struct, frozen=True):
     """Its cores work on groups of different sizes, so each core's load is worth showing."""
     outputs: tuple[str, ...] = ()
     """The names of the tensors that it writes, the main one first. Later steps of a chain can read them."""
-    calibrated: bool = False
-    """The errors in the chip file were measured on this operator."""
+    kind: RunKind | None = None
+    """Which of the chip file's errors it quotes."""
 
 
 class TensorDump(NamedTuple):
@@ -74,15 +73,6 @@ def moved_by(program: Program) -> dict[tuple[Space, Space], Moved]:
             total.transfers += times * each.pieces
             total.size_bytes += times * each.count * each.dst.dtype.bytes_of(each.src.rows * each.src.cols)
     return moved
-
-
-def _changed_since_measured(chip: Chip) -> bool:
-    """It differs from the built-in chip of its name, yet carries that one's error."""
-    try:
-        built_in = load_chip(chip.soc)
-    except SimError:
-        return False
-    return chip != built_in and chip.accuracy == built_in.accuracy
 
 
 def _pipe_time(pipe: Pipe) -> float:
@@ -248,21 +238,23 @@ class Result:
         return break_down(self.program, self.hardware, self.timeline, self.summary.waves if self.summary else None)
 
     @property
+    def kind(self) -> RunKind | None:
+        """Which silicon runs it is like. A chain is like the steps that take most of its time."""
+        if not self.steps:
+            return self.summary.kind if self.summary else "kernels"
+        cycles: Counter[RunKind | None] = Counter()
+        for step in self.steps:
+            cycles[step.kind] += step.cycles
+        return cycles.most_common(1)[0][0]
+
+    @property
     def accuracy(self) -> str:
         """How far to trust the times."""
-        kind: Literal["library", "known_tilings"] = "library" if self.variant else "known_tilings"
-        what, family = "library operators" if self.variant else "known tilings", self.hardware.family
-        if self.summary and not self.summary.calibrated:
-            return f"uncalibrated: the error figures of {family} are for single matmuls"
-        if (error := self.hardware.accuracy.get(kind)) is None:
-            return f"uncalibrated: no error has been measured for {what} on {family}"
-        text = f"median error {error.median_percent:.1f}%, p90 {error.p90_percent:.1f}%"
-        text += f" on {error.runs} silicon runs of {what} ({family})"
-        if self.summary is None:
-            text += "; hand-written kernels have no figure of their own"
-        if _changed_since_measured(self.hardware):
-            text += "; measured before this chip's parameters were changed"
-        return text
+        if not self.steps:
+            return stated_error(self.hardware, self.kind, self.time_us)
+        kind = self.kind
+        longest = max((step for step in self.steps if step.kind == kind), key=lambda step: step.cycles)
+        return f"for the steps that take longest, {longest.accuracy}"
 
     def as_dict(self) -> dict[str, Any]:
         """The result as `--json` prints it."""

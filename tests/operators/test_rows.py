@@ -165,7 +165,7 @@ def test_the_studies_use_its_schedule(tmp_path):
     ):
         printed = CliRunner().invoke(command, [*map(str, arguments), str(path)])
         assert printed.exit_code == 0 and "rms_norm" in printed.stdout, printed.output
-    assert sim.run(NORM).accuracy == "uncalibrated: the error figures of A2 are for single matmuls"
+    assert sim.run(NORM).kind == "row_operators"
 
 
 @pytest.mark.parametrize("op", ["cast", "rope", "layer_norm"])

@@ -50,4 +50,6 @@ class AttentionOperator:
 
     def summary(self, plan: AttentionPlan, program: Program) -> OperatorSummary:
         workspace = sum(each.size_bytes for each in program.allocations if each.name in WORKSPACES)
-        return OperatorSummary(schedule=asdict(plan.blocking), workspace_size=workspace, outputs=("out",))
+        return OperatorSummary(
+            schedule=asdict(plan.blocking), workspace_size=workspace, outputs=("out",), kind="attention"
+        )

@@ -56,5 +56,5 @@ class MatmulOperator:
             waves=None if plan.workload.separate_groups else plan.waves,
             grouped=bool(plan.workload.groups),
             outputs=("c",),
-            calibrated=True,
+            kind="library" if plan.variant else "known_tilings",
         )

@@ -88,4 +88,5 @@ class RowOperator:
             schedule=msgspec.to_builtins(plan.schedule),
             variant=variant if plan.by_library else None,
             outputs=tuple(each.name for each in plan.problem.tensors if each.written),
+            kind="row_operators",
         )

@@ -17,6 +17,8 @@ from ascend_sim.studies.overrides import nested
 class Free(NamedTuple):
     keys: tuple[str, ...]
     """Dotted keys of the chip file, which move together."""
+    prior: float | Mapping[str, float]
+    """A round value that owes nothing to a fit, or one for each `arch`. A built-in chip's folds are held near it."""
     low: float
     high: float
     doubt: float
@@ -27,46 +29,52 @@ class Free(NamedTuple):
         return "launch" in self.keys[0]
 
 
-def _free(keys: str, low: float, high: float, doubt: float = 0.5) -> Free:
-    return Free(tuple(keys.split()), low, high, doubt)
+def _free(keys: str, prior: float | Mapping[str, float], low: float, high: float, doubt: float = 0.5) -> Free:
+    return Free(tuple(keys.split()), prior, low, high, doubt)
 
 
 FREE = (
-    _free("paths.gm_to_l1.bytes_per_cycle", 20, 256, 0.3),
-    _free("paths.gm_to_l1.setup_cycles", 1, 400, 1),
-    _free("paths.gm_to_l1.latency_cycles", 40, 700, 0.3),
-    _free("paths.gm_to_l1.request_cycles", 0.05, 10, 0.3),
-    _free("paths.gm_to_l1.miss_cycles_per_kb", 0.5, 40, 0.3),
-    _free("paths.gm_to_l1.misaligned_row_cycles", 0.1, 40, 1),
-    _free("paths.l0c_to_gm.bytes_per_cycle", 40, 160, 0.25),
-    _free("paths.l0c_to_gm.latency_cycles", 60, 900, 0.3),
-    _free("paths.l0c_to_gm.request_cycles", 0.05, 10, 1),
-    _free("paths.l0c_to_gm.misaligned_slowdown", 0.1, 6),
-    _free("paths.ub_to_gm.bytes_per_cycle", 30, 128, 0.25),
-    _free("paths.ub_to_gm.misaligned_row_cycles", 1, 120, 1),
-    _free("paths.l1_to_l0a.bank_conflict_cycles_per_kb paths.l1_to_l0b.bank_conflict_cycles_per_kb", 0.1, 4, 0.3),
-    _free("mmad_setup_cycles", 1, 30),
-    _free("l2_bytes_per_cycle", 5, 256, 0.2),
-    _free("l2_write_slowdown", 0.02, 1.5, 0.7),
-    _free("conflict_slowdown", 0.01, 4, 1),
-    _free("dram_efficiency", 0.1, 1, 0.1),
-    _free("dram_row_overhead_bytes", 1, 400),
-    _free("miss_latency_cycles", 40, 900),
-    _free("cross_core_cycles", 50, 3000, 0.7),
-    _free("all_core_sync_cycles", 200, 10000),
-    _free("scalar_cycles.kernel_start", 200, 8000),
-    _free("scalar_cycles.matmul_init", 100, 10000),
-    _free("scalar_cycles.matmul_init_static", 20, 6000, 0.7),
-    _free("scalar_cycles.norm_step", 100, 900, 0.2),
-    _free("scalar_cycles.mdl_step", 50, 500, 0.2),
-    _free("scalar_cycles.static_step", 50, 400, 0.2),
-    _free("scalar_cycles.block_step", 10, 200, 0.3),
-    _free("scalar_cycles.scaling", 2, 300, 0.15),
-    _free("cold_start_cycles", 100, 12000),
-    _free("launch_us", 0.2, 10),
-    _free("launch_per_core_us", 0.005, 0.5, 0.7),
-    _free("mixed_launch_us", 0.05, 15, 0.7),
-    _free("mixed_launch_per_core_us", 0.005, 0.5, 1),
+    _free("paths.gm_to_l1.bytes_per_cycle", 128, 20, 256, 0.3),
+    _free("paths.gm_to_l1.setup_cycles", 20, 1, 400, 1),
+    _free("paths.gm_to_l1.latency_cycles", {"2201": 100, "3510": 400, "2002": 150}, 40, 700, 0.3),
+    _free("paths.gm_to_l1.request_cycles", {"2201": 2, "3510": 0.5, "2002": 1}, 0.05, 10, 0.3),
+    _free("paths.gm_to_l1.miss_cycles_per_kb", 8, 0.5, 40, 0.3),
+    _free("paths.gm_to_l1.misaligned_row_cycles", 4, 0.1, 40, 1),
+    _free("paths.l0c_to_gm.bytes_per_cycle", 128, 40, 160, 0.25),
+    _free("paths.l0c_to_gm.latency_cycles", {"2201": 150, "3510": 400}, 60, 900, 0.3),
+    _free("paths.l0c_to_gm.request_cycles", 1, 0.05, 10, 1),
+    _free("paths.l0c_to_gm.misaligned_slowdown", 1, 0.1, 6),
+    _free("paths.ub_to_gm.bytes_per_cycle", 100, 30, 128, 0.25),
+    _free("paths.ub_to_gm.misaligned_row_cycles", 20, 1, 120, 1),
+    _free(
+        "paths.l1_to_l0a.bank_conflict_cycles_per_kb paths.l1_to_l0b.bank_conflict_cycles_per_kb",
+        {"2201": 2, "3510": 1},
+        0.1,
+        4,
+        0.3,
+    ),
+    _free("mmad_setup_cycles", 6, 1, 30),
+    _free("l2_bytes_per_cycle", 110, 5, 256, 0.2),
+    _free("l2_write_slowdown", 0.25, 0.02, 1.5, 0.7),
+    _free("conflict_slowdown", 0.5, 0.01, 4, 1),
+    _free("dram_efficiency", 0.9, 0.1, 1, 0.1),
+    _free("dram_row_overhead_bytes", 50, 1, 400),
+    _free("miss_latency_cycles", 250, 40, 900),
+    _free("cross_core_cycles", 200, 50, 3000, 0.7),
+    _free("all_core_sync_cycles", 2000, 200, 10000),
+    _free("scalar_cycles.kernel_start", 1500, 200, 8000),
+    _free("scalar_cycles.matmul_init", 2000, 100, 10000),
+    _free("scalar_cycles.matmul_init_static", 500, 20, 6000, 0.7),
+    _free("scalar_cycles.norm_step", 400, 100, 900, 0.2),
+    _free("scalar_cycles.mdl_step", 150, 50, 500, 0.2),
+    _free("scalar_cycles.static_step", 150, 50, 400, 0.2),
+    _free("scalar_cycles.block_step", 50, 10, 200, 0.3),
+    _free("scalar_cycles.scaling", 75, 2, 300, 0.15),
+    _free("cold_start_cycles", 2000, 100, 12000),
+    _free("launch_us", 1, 0.2, 10),
+    _free("launch_per_core_us", 0.05, 0.005, 0.5, 0.7),
+    _free("mixed_launch_us", 1, 0.05, 15, 0.7),
+    _free("mixed_launch_per_core_us", 0.05, 0.005, 0.5, 1),
 )
 
 
