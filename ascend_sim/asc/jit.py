@@ -72,6 +72,8 @@ class Kernel(partial[Any]):
 
         def bind(recorder: Recorder, memory: "GlobalMemory") -> KernelBody:
             attempts.append(bound := Arguments(values, recorder, memory))
+            if code := getattr(self._function, "__code__", None):
+                recorder.entry = code.co_filename, code.co_firstlineno
 
             def body() -> None:
                 given = bound.for_block()

@@ -137,6 +137,7 @@ class KernelLaunch:
     def _enter(self, name: str, cubes: int, vectors: int) -> None:
         core, self._name = active(), name
         core.nodes[-1] = replace(core.nodes[-1], where=core.location)  # the block's start
+        core.launch.entry = core.location
         if cubes or vectors:
             self._settle(_MARKED.get((cubes, vectors), KernelType.MIX_AIC_1_2), 0)
 

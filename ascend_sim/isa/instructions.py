@@ -170,6 +170,8 @@ class Barrier(Struct, frozen=True, gc=False, cache_hash=True):
 
     pipe: Pipe
     where: Where
+    label: str = ""
+    """What it stands for, where the kernel has no such call."""
 
 
 class Scope(StrEnum):
@@ -190,9 +192,11 @@ class CrossFlag(Struct, frozen=True, gc=False, cache_hash=True):
     """Which vector core a cube core means under Scope.ONE."""
     partner: tuple[CoreKind, int, int] | None = None
     """The other core under Scope.MEMORY: its kind, group and sub."""
+    label: str = ""
+    """For a flag that a library sets, whose id means nothing to the user."""
 
     def __str__(self) -> str:
-        return "a signal in global memory" if self.partner else f"cross-core flag {self.id}"
+        return "a signal in global memory" if self.partner else self.label or f"cross-core flag {self.id}"
 
 
 class CrossSet(Struct, frozen=True, gc=False):

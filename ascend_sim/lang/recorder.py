@@ -116,6 +116,8 @@ class Recorder(_Extensible):
         self.device, self.chip = device, device.chip
         self.program = Program(l2=device.l2)
         self.stack = PythonStack()
+        self.entry: Where | None = None
+        """The line at which the kernel starts, if a front end knows it."""
         self.bodies: dict[Hashable, Template[Any]] = {}
         """By the key of `call_template`. All cores share them, so that each is recorded once."""
         self.cached_calls: dict[Hashable, Any] = {}
@@ -151,7 +153,7 @@ class Recorder(_Extensible):
         self.program.streams.append(stream)
         recorder = CoreRecorder(self, stream)
         if client == 0:
-            recorder.nodes.append(ScalarWork(Pipe.SCALAR, "kernel_start", where()))
+            recorder.nodes.append(ScalarWork(Pipe.SCALAR, "kernel_start", self.entry or where()))
         return recorder
 
     def next_block(self, core: Core, client: int = 0) -> "CoreRecorder":
@@ -162,9 +164,9 @@ class Recorder(_Extensible):
             recorder = CoreRecorder(self, previous.stream)
             recorder.queues, recorder.unit_flags = previous.queues, previous.unit_flags
             recorder.unit_areas = previous.unit_areas
-            recorder.nodes.append(Barrier(Pipe.SCALAR, where()))
+            recorder.nodes.append(Barrier(Pipe.SCALAR, self.entry or where(), label="the end of a block"))
             if client == 0:
-                recorder.nodes.append(ScalarWork(Pipe.SCALAR, "kernel_start", where()))
+                recorder.nodes.append(ScalarWork(Pipe.SCALAR, "kernel_start", self.entry or where()))
         self._latest[core, client] = recorder
         return recorder
 

@@ -138,7 +138,7 @@ class TileLoop:
         if self._calls_back:
             self._state = self._record([GlobalTensor(address) for address in addresses], call)
         else:
-            key = self._state, call, self._core.atomic
+            key = self._state, call, self._core.atomic, self._core.location
             self._state = call_template(key, addresses, self._record, call, bases=bases)
 
     def join_templates(self) -> None:

@@ -12,6 +12,7 @@ MESSAGE_ID = 100
 SHARED_MESSAGE_ID = 101
 REPLY_ID = 102
 """Beyond the ids that kernels name, so they cannot collide."""
+_REQUEST, _REPLY = "a Matmul request", "a Matmul reply"
 
 
 @contextmanager
@@ -28,18 +29,18 @@ def request(server: CoreRecorder) -> Iterator[None]:
 def post(after: Pipe = Pipe.SCALAR, flag_id: int = MESSAGE_ID) -> None:
     """From a vector core, once the pipe `after` has drained."""
     scalar_work("message")
-    signal(CrossFlag(flag_id, Scope.ONE), after)
+    signal(CrossFlag(flag_id, Scope.ONE, label=_REQUEST), after)
 
 
 def receive(sub: int, flag_id: int = MESSAGE_ID) -> None:
-    await_signal(CrossFlag(flag_id, Scope.ONE, sub), opens_request=True)
+    await_signal(CrossFlag(flag_id, Scope.ONE, sub, label=_REQUEST), opens_request=True)
     scalar_work("message")
 
 
 def reply(sub: int, number: int = 0) -> None:
     """Each Matmul object of a kernel has a `number`, and so a flag, of its own."""
-    signal(CrossFlag(REPLY_ID + number, Scope.ONE, sub), Pipe.FIXPIPE)
+    signal(CrossFlag(REPLY_ID + number, Scope.ONE, sub, label=_REPLY), Pipe.FIXPIPE)
 
 
 def await_reply(number: int = 0) -> None:
-    await_signal(CrossFlag(REPLY_ID + number, Scope.ONE))
+    await_signal(CrossFlag(REPLY_ID + number, Scope.ONE, label=_REPLY))

@@ -1,7 +1,9 @@
 """Where a run's time went: its critical path, each pipe's waits, the cores' load, traffic and buffers."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -10,21 +12,31 @@ from msgspec import Struct
 
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
-from ascend_sim.isa.instructions import CrossWait, Mmad, WaitFlag
+from ascend_sim.isa.instructions import Instruction, Mmad, Vector, describe
+from ascend_sim.isa.location import SourceLine, Where, as_chain
 from ascend_sim.isa.program import Core, Program
+from ascend_sim.isa.vector_ops import VECTOR_OPS
+from ascend_sim.runner.waits import Awaited, Setters
 from ascend_sim.timing.costs import padded_macs
+from ascend_sim.timing.lowering import Op
 from ascend_sim.timing.timeline import Timeline
 
 _PACKAGE = Path(__file__).parents[1]
+ISSUING = "issuing"
 
 
 class Stall(Struct, frozen=True):
     waits_for: str
     set_by: str
-    """The pipe that sets the flag, `another core`, or for a barrier `all pipes`."""
-    file: str
-    line: int
+    """The pipe that sets the flag, or for a barrier `all pipes`."""
+    file: str | None
+    """None in a built-in operator."""
+    line: int | None
     us: float
+    callers: tuple[SourceLine, ...] = ()
+    set_on: str = ""
+    """For a cross-core flag, whose pipe sets it: `its cube core`, `all vector cores` and so on."""
+    set_at: tuple[SourceLine, ...] = ()
 
 
 class PipeTime(Struct, frozen=True):
@@ -38,6 +50,8 @@ class PipeTime(Struct, frozen=True):
     idle_us: float
     """It had been given nothing: the launch, Scalar running behind, or its core's end."""
     stalls: list[Stall]
+    work_us: dict[str, float] = {}
+    """Its busy time by kind of instruction, the largest first."""
 
 
 class Waves(NamedTuple):
@@ -93,28 +107,77 @@ class Breakdown(Struct, frozen=True):
 
 def short_path(file: str) -> str:
     """A source file as it is shown: from the package's root or the working folder, if it lies in either."""
+    return _short_path(file, os.getcwd())
+
+
+@cache
+def _short_path(file: str, folder: str) -> str:
     path = Path(file)
     if path.is_relative_to(_PACKAGE):
         return path.relative_to(_PACKAGE.parent).as_posix()
-    return path.relative_to(Path.cwd()).as_posix() if path.is_relative_to(Path.cwd()) else file
+    return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else file
 
 
-def _pipe_times(timeline: Timeline, chip: Chip, cores: list[Core]) -> list[PipeTime]:
-    waits: defaultdict[Pipe, defaultdict[tuple[str, str, str, int], float]] = defaultdict(lambda: defaultdict(float))
+def shown_lines(*lines: SourceLine) -> tuple[SourceLine, ...]:
+    return tuple(SourceLine(short_path(each.file), each.line) for each in lines)
+
+
+def cores_by_kind(timeline: Timeline) -> list[list[Core]]:
+    kinds: dict[CoreKind, list[Core]] = {}
+    for core in timeline.runs:
+        kinds.setdefault(core.kind, []).append(core)
+    return list(kinds.values())
+
+
+def spent_on(timeline: Timeline, cores: list[Core]) -> dict[Op, float]:
+    """Each op's busy or stalled cycles, summed over the cores."""
+    spent: defaultdict[Op, float] = defaultdict(float)
     for core in cores:
-        for wait, cycles in timeline.stalls(core).items():
-            flag = str(wait.flag) if isinstance(wait, WaitFlag | CrossWait) else "barrier"
-            others = "another core" if isinstance(wait, CrossWait) else "all pipes"
-            setter = wait.flag.source.key if isinstance(wait, WaitFlag) else others
-            waits[wait.pipe][flag, setter, *wait.where] += chip.microseconds(cycles) / len(cores)
+        for op, cycles in timeline.runs[core].spent.items():
+            spent[op] += cycles
+    return spent
+
+
+def _kind_of_work(instruction: Instruction) -> str:
+    if isinstance(instruction, Vector) and VECTOR_OPS[instruction.op].reduction:
+        return "reductions"
+    return describe(instruction)[0]
+
+
+def _stall(awaited: Awaited, where: Where | None, us: float) -> Stall:
+    if where is None:
+        return Stall(awaited.flag, awaited.pipe, None, None, us, set_on=awaited.core)
+    own, *callers = shown_lines(SourceLine(*where), *as_chain(where).callers)
+    set_at = shown_lines(*(SourceLine(*each) for each in sorted({(file, line) for file, line in awaited.lines})))
+    return Stall(awaited.flag, awaited.pipe, own.file, own.line, us, tuple(callers), awaited.core, set_at)
+
+
+def _pipe_times(setters: Setters, timeline: Timeline, chip: Chip, cores: list[Core]) -> list[PipeTime]:
+    def mean_us(cycles: float) -> float:
+        return chip.microseconds(cycles / len(cores))
+
+    waits: list[defaultdict[tuple[Awaited, Where | None], float]] = [defaultdict(float) for _ in Pipe]
+    work: list[defaultdict[str, float]] = [defaultdict(float) for _ in Pipe]
+    for op, cycles in spent_on(timeline, cores).items():
+        if not op.waits:
+            work[op.pipe][_kind_of_work(op.instruction)] += cycles
+            continue
+        awaited = setters.awaited(next(core for core in cores if op in timeline.runs[core].spent), op.instruction)
+        if as_chain(op.instruction.where).in_library:
+            waits[op.pipe][awaited._replace(lines=frozenset()), None] += cycles
+        else:
+            waits[op.pipe][awaited, op.instruction.where] += cycles
     total, times = chip.microseconds(round(timeline.cycles)), []
     for pipe in Pipe:
-        busy = chip.microseconds(fmean(timeline.runs[core].busy[pipe] for core in cores))
-        ranked = sorted(waits[pipe].items(), key=lambda item: -item[1])
-        stalls = [Stall(flag, setter, short_path(file), line, us) for (flag, setter, file, line), us in ranked]
-        stalled = sum(stall.us for stall in stalls)
+        cycles = sum(timeline.runs[core].busy[pipe] for core in cores)
+        if pipe is Pipe.SCALAR and (issuing := cycles - sum(work[pipe].values())) > 0:
+            work[pipe][ISSUING] = issuing
+        stalls = [_stall(awaited, where, mean_us(each)) for (awaited, where), each in waits[pipe].items()]
+        stalls.sort(key=lambda stall: (-stall.us, repr(stall)))
+        kinds = {name: mean_us(each) for name, each in sorted(work[pipe].items(), key=lambda item: (-item[1], item))}
+        busy, stalled = mean_us(cycles), mean_us(sum(waits[pipe].values()))
         if busy or stalled:
-            times.append(PipeTime(cores[0].kind.value, pipe.key, busy, stalled, total - busy - stalled, stalls))
+            times.append(PipeTime(cores[0].kind.value, pipe.key, busy, stalled, total - busy - stalled, stalls, kinds))
     return times
 
 
@@ -169,14 +232,12 @@ def buffer_budget(program: Program, chip: Chip) -> list[Buffer]:
 
 
 def break_down(program: Program, chip: Chip, timeline: Timeline, waves: Waves | None) -> Breakdown:
-    kinds: dict[CoreKind, list[Core]] = {}
-    for core in timeline.runs:
-        kinds.setdefault(core.kind, []).append(core)
+    setters = Setters(program)
     path = sorted(timeline.critical_path.items(), key=lambda item: -item[1])
     traffic = timeline.traffic
     return Breakdown(
         critical_path_us={limit: chip.microseconds(cycles) for limit, cycles in path if cycles > 0},
-        pipes=[time for cores in kinds.values() for time in _pipe_times(timeline, chip, cores)],
+        pipes=[time for cores in cores_by_kind(timeline) for time in _pipe_times(setters, timeline, chip, cores)],
         load=_load(timeline, chip, waves),
         padding_waste=_padding_waste(program),
         read_bytes=round(traffic.read),

@@ -17,6 +17,8 @@ from ascend_sim.isa.instructions import Move
 from ascend_sim.isa.program import Core, Program
 from ascend_sim.runner.accuracy import stated_error
 from ascend_sim.runner.breakdown import Breakdown, CoreLoad, Waves, break_down, core_loads, mmads_in
+from ascend_sim.runner.hotspots import Hotspot, find_hotspots
+from ascend_sim.runner.tensor_traffic import TensorTraffic, traffic_by_tensor
 from ascend_sim.timing.timeline import Timeline
 from ascend_sim.version import __version__
 
@@ -247,6 +249,18 @@ class Result:
             cycles[step.kind] += step.cycles
         return cycles.most_common(1)[0][0]
 
+    @cached_property
+    def hotspots(self) -> list[Hotspot]:
+        """A kernel's time by source line and pipe, the busiest first. A built-in operator has none."""
+        if not self.timeline or self.summary:
+            return []
+        return find_hotspots(self.program, self.hardware, self.timeline)
+
+    @cached_property
+    def traffic(self) -> list[TensorTraffic]:
+        """The bytes copied from and to each tensor."""
+        return traffic_by_tensor(self.program) if self.timeline else []
+
     @property
     def accuracy(self) -> str:
         """How far to trust the times."""
@@ -259,9 +273,11 @@ class Result:
     def as_dict(self) -> dict[str, Any]:
         """The result as `--json` prints it."""
         keys = ["name", "chip", "version", *TIMING_KEYS, "replayed", "skipped", "accuracy"]
-        keys += ["schedule", "variant", "findings", "check", "measured", "breakdown"]
+        keys += ["schedule", "variant", "findings", "check", "measured", "breakdown", "traffic"]
         if self.summary:
             keys += ["workspace_size", "core_load"] if self.summary.grouped else ["workspace_size"]
+        else:
+            keys.append("hotspots")
         values = {key: getattr(self, key) for key in keys}
         stated = msgspec.to_builtins({key: value for key, value in values.items() if value is not None})
         # A checked error is kept whole: it is often far below a millionth.

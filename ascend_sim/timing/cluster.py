@@ -65,6 +65,6 @@ class Cluster:
                     continue
                 stream = streams[arrivals.index(min(arrivals))]
             if served is not None and served is not stream:
-                yield self._workload.change_of_client
+                yield self._workload.change_of_client[stream[0].where]
             served = stream
             yield from stream.popleft().jobs

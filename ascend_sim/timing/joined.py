@@ -27,10 +27,10 @@ class _JoinedRun(CoreRun):
         return sum(run.trailing for run, _ in self._parts)
 
     @property
-    def stalls(self) -> dict[Op, float]:
+    def spent(self) -> dict[Op, float]:
         total: Counter[Op] = Counter()
         for run, _ in self._parts:
-            total.update(run.stalls)
+            total.update(run.spent)
         return dict(total)
 
     @cached_property

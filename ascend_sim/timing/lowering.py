@@ -108,6 +108,8 @@ class Request(NamedTuple):
     opening: Op | None
     """The wait for the message that asks for them."""
     jobs: list[Job]
+    where: isa.Where
+    """Of its first instruction."""
 
 
 def _check_length(loop: Call | Repeat, instructions: int, limit: int) -> None:
@@ -135,7 +137,7 @@ class Lowering:
 
     def requests(self, stream: CoreStream) -> list[Request]:
         jobs: list[Job] = []
-        requests = [Request(None, jobs)]
+        requests = [Request(None, jobs, stream.nodes[0].where if stream.nodes else ("", 0))]
         loose: list[Node] = []
 
         def close() -> None:
@@ -160,7 +162,7 @@ class Lowering:
                 if type(node) is isa.CrossWait and node.opens_request:
                     close()
                     jobs = []
-                    requests.append(Request(self._lower(node)[0], jobs))
+                    requests.append(Request(self._lower(node)[0], jobs, node.where))
                 loose.append(node)
         close()
         return requests

@@ -44,13 +44,15 @@ class _SteppedRun(CoreRun):
     def trailing(self) -> float:
         return self._trailing
 
-    @property
-    def stalls(self) -> dict[Op, float]:
-        stalls: dict[Op, float] = defaultdict(float)
-        for limit, start, end, _, op in self.log:
-            if op and limit == SYNC:
-                stalls[op] += end - start
-        return stalls
+    @cached_property
+    def spent(self) -> dict[Op, float]:
+        spent: dict[Op, float] = defaultdict(float)
+        reached = [0.0] * len(self._busy)
+        for _, start, end, _, op in self.log:
+            if op and end > (before := reached[op.pipe]) and end > start:
+                spent[op] += end - (start if start > before else before)
+                reached[op.pipe] = end
+        return spent
 
     @cached_property
     def plays(self) -> list[Play]:

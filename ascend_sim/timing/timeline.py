@@ -1,7 +1,6 @@
 """A timed run: when each core ends, how busy its pipes were, and every interval on demand."""
 
 from abc import ABC, abstractmethod
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -109,8 +108,12 @@ class CoreRun(ABC):
 
     @property
     @abstractmethod
+    def spent(self) -> dict[Op, float]:
+        """Cycles that a drained pipe stood at each wait, and that each other op added to its pipe's busy time."""
+
+    @property
     def stalls(self) -> dict[Op, float]:
-        """Cycles that a drained pipe stood at each wait."""
+        return {op: cycles for op, cycles in self.spent.items() if op.waits}
 
     @property
     @abstractmethod
@@ -164,10 +167,3 @@ class Timeline:
                 ops, numbers, starts, ends = play.within(start, end)
                 for op, begins, finishes in zip(map(ops.__getitem__, numbers), starts.tolist(), ends.tolist()):
                     yield Interval(pipes[op.pipe], begins, finishes, op.instruction, op.waits)
-
-    def stalls(self, core: Core) -> dict[Instruction, float]:
-        """Cycles that a drained pipe stood at each wait."""
-        stalls: defaultdict[Instruction, float] = defaultdict(float)
-        for op, cycles in self.runs[core].stalls.items():
-            stalls[op.instruction] += cycles
-        return stalls

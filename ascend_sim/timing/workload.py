@@ -80,14 +80,20 @@ class Workload:
         for stream in program.streams:
             self.streams.setdefault(stream.core, []).append(lowering.requests(stream))
         # Two clients' requests use the same L1 and L0, so the pipes drain between them.
-        self.change_of_client = Job(lowering.routine([isa.Barrier(Pipe.SCALAR, (__file__, 0))]), TOP_LEVEL)
+        shared = [requests for streams in self.streams.values() if streams[1:] for requests in streams]
+        self.change_of_client = {
+            where: Job(lowering.routine([isa.Barrier(Pipe.SCALAR, where, label="a change of vector core")]), TOP_LEVEL)
+            for where in {request.where for requests in shared for request in requests}
+        }
+        """By the line of the request that the core turns to."""
         self.issue_cycles = round(float(chip.issue_cycles), 0)
         self.first_rank = {core: index * PORTS_PER_CORE for index, core in enumerate(self.streams)}
         """Add a port's number for its rank. Transfers that start together are booked in order of rank."""
         runs = self._runs()
         self.ops = sum(len(routine.ops) * times for routine, times in runs.items())
         self.transfers = sum(len(routine.addresses) * times for routine, times in runs.items())
-        self.ports = {routine: _port_uses(routine) for routine in (*runs, self.change_of_client.routine)}
+        changes = [job.routine for job in self.change_of_client.values()]
+        self.ports = {routine: _port_uses(routine) for routine in (*runs, *changes)}
         self.operands = {
             routine: [each for use in uses.values() for each in use.operands] for routine, uses in self.ports.items()
         }
@@ -98,7 +104,7 @@ class Workload:
     def with_jobs(self, jobs: dict[Core, list[Job]]) -> "Workload":
         """The same run with only some of each core's jobs."""
         shorter = copy(self)
-        shorter.streams = {core: [[Request(None, jobs[core])]] for core in self.streams}
+        shorter.streams = {core: [[streams[0][0]._replace(jobs=jobs[core])]] for core, streams in self.streams.items()}
         shorter.transfers = sum([len(job.routine.addresses) for own in jobs.values() for job in own])
         return shorter
 

@@ -1,13 +1,15 @@
 """A result as the terminal shows it: the answer, then the reasons. Many results make one table."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.findings import Finding
-from ascend_sim.runner.breakdown import Breakdown, Load, buffer_budget
+from ascend_sim.runner.breakdown import Breakdown, Load, PipeTime, buffer_budget
 from ascend_sim.runner.result import Result
+from ascend_sim.views.hot_lines import hot_sections, pipe_name
 from ascend_sim.views.text import (
     SKIPPED,
     Section,
@@ -20,6 +22,7 @@ from ascend_sim.views.text import (
     place,
     printable,
     size,
+    wrapped,
 )
 
 _CALLERS_SHOWN = 3
@@ -106,6 +109,14 @@ def _skipped(result: Result) -> str:
     return f"{percent(result.skipped)} of the transfers were {SKIPPED}"
 
 
+def _vector_work(result: Result, parts: Breakdown) -> str:
+    """What Vector spends its time on, if that is several things and matters."""
+    for pipe in parts.pipes:
+        if pipe.pipe == "vector" and pipe.busy_us >= 0.1 * result.time_us and len(pipe.work_us) > 1:
+            return ", ".join(f"{name} {us / pipe.busy_us:.0%}" for name, us in list(pipe.work_us.items())[:5])
+    return ""
+
+
 def facts(result: Result) -> dict[str, str]:
     """What is said of a result besides its pipes, by heading."""
     said, parts = {}, result.breakdown
@@ -119,6 +130,8 @@ def facts(result: Result) -> dict[str, str]:
         if not result.steps:
             said["cores"] = _cores(parts.load)
         said["path"] = ", ".join(f"{label(limit)} {share:.0%}" for limit, share in shares if share >= 0.005)
+        if vector := _vector_work(result, parts):
+            said["Vector"] = vector
         said["memory"] = (
             f"{size(parts.read_bytes)} read, {result.l2_hit_rate:.0%} from L2;"
             f" DRAM {size(parts.dram_read_bytes)} read, {size(parts.dram_written_bytes)} written"
@@ -140,13 +153,21 @@ def facts(result: Result) -> dict[str, str]:
 
 def pipe_names(parts: Breakdown) -> list[str]:
     """A name for each of `parts.pipes`. It says which core only where there are two kinds."""
-    mixed = len({each.core for each in parts.pipes}) > 1
-    return [f"{each.core} {label(each.pipe)}" if mixed else label(each.pipe) for each in parts.pipes]
+    return [pipe_name(parts, each.core, each.pipe) for each in parts.pipes]
 
 
-def _bar(share: float, width: int = 30) -> str:
+def _bar(share: float, width: int = 18) -> str:
     filled = min(width, round(share * width))
     return "#" * filled + "." * (width - filled)
+
+
+def _longest_wait(pipe: PipeTime, time_us: float) -> str:
+    waits: defaultdict[str, float] = defaultdict(float)
+    for stall in pipe.stalls:
+        other = stall.set_on.removeprefix("its ").removeprefix("both ").replace("all vector", "vector")
+        waits[other or label(stall.set_by)] += stall.us / time_us
+    longest = max(waits, key=waits.__getitem__)
+    return f"  {waits[longest]:3.0%} waits for {longest}" if waits[longest] >= 0.05 else ""
 
 
 def _pipe_bars(result: Result, parts: Breakdown) -> Iterator[str]:
@@ -154,14 +175,14 @@ def _pipe_bars(result: Result, parts: Breakdown) -> Iterator[str]:
     for name, each in zip(names, parts.pipes):
         pipe = Pipe[each.pipe.upper()]
         share = each.busy_us / result.time_us
-        line = f"  {name:{max(8, *map(len, names))}} {_bar(share)} {share:4.0%} {micro(each.busy_us):>9} us"
+        line = f"  {name:{max(8, *map(len, names))}} {_bar(share)} {share:4.0%} {micro(each.busy_us):>8} us"
         reported = result.cores_of(pipe)[0].kind == each.core
         if reported and not result.steps and result.pipe_us(pipe) > 1.01 * each.busy_us:
-            line += f" ({micro(result.pipe_us(pipe))} in msprof, with the unit-flag wait)"
+            line += f" ({micro(result.pipe_us(pipe))} in msprof)"
         if reported and (measured := (result.measured or {}).get(f"{each.pipe}_us")):
             line += f"  silicon {micro(measured)}"
-        elif each.stalls and each.stalls[0].us >= 0.05 * result.time_us and not line.endswith(")"):
-            line += f"  {each.stalls[0].us / result.time_us:3.0%} waiting for {printable(each.stalls[0].waits_for)}"
+        elif each.stalls and not line.endswith(")"):
+            line += _longest_wait(each, result.time_us)
         yield line
 
 
@@ -187,15 +208,19 @@ def steps_table(result: Result) -> TextTable:
     return TextTable(("step", ">time us", ">share", "limit", ">from L2", ">DRAM", "reads"), rows, "  ")
 
 
-def result_lines(result: Result) -> Iterator[str]:
+def result_lines(result: Result, hot_lines: int = 8) -> Iterator[str]:
     yield headline(result)
     if result.steps:
         yield from as_text([steps_table(result)]).splitlines()
     if (parts := result.breakdown) and result.cycles:
         yield from _pipe_bars(result, parts)
-    yield from (f"  {heading:8} {text}" for heading, text in facts(result).items())
+    for heading, text in facts(result).items():
+        yield from wrapped(text, f"  {heading:8} ")
     if parts and result.summary and result.summary.grouped and any(parts.load.core_us):
         yield from _core_bars(parts.load.core_us)
+    if hot := as_text(hot_sections(result, hot_lines)):
+        yield from hot.splitlines()
+        yield from [""] if result.findings else []
     yield from map(finding_line, result.findings)
 
 

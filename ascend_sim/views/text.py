@@ -1,11 +1,13 @@
 """Figures, names and tables as plain text."""
 
 from collections.abc import Iterable, Sequence
+from textwrap import wrap
 from typing import NamedTuple
 
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.runner.breakdown import short_path
 
+WIDTH = 80
 SKIPPED = "extrapolated from the rest; --exact steps them all"
 _LABELS = {pipe.key: pipe.label for pipe in Pipe} | {"l2": "L2", "dram": "DRAM", "sync": "flags", "launch": "launch"}
 
@@ -57,6 +59,14 @@ class TextTable(NamedTuple):
     indent: str = ""
 
 
+def wrapped(text: str, first: str = "") -> list[str]:
+    """Lines that fit the terminal. The first starts with `first`, and the others are indented."""
+    rest = " " * len(first)
+    return wrap(
+        text, WIDTH, initial_indent=first, subsequent_indent=rest, break_long_words=False, break_on_hyphens=False
+    )
+
+
 Section = str | TextTable
 """A line or a table. A study's view yields these, so that it serves both the terminal and a notebook."""
 
@@ -80,3 +90,14 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[str]], indent: str = "
     with console.capture() as captured:
         console.print(grid)
     return [indent + line.rstrip() for line in captured.get().splitlines()]
+
+
+def fitted(whole: TextTable) -> list[Section]:
+    """For the terminal: if it is too wide, the last cell of each row goes below the others."""
+    if max(map(len, table(*whole))) <= WIDTH:
+        return [whole]
+    head, *lines = table(whole.headers[:-1], [row[:-1] for row in whole.rows], whole.indent)
+    first = [whole.headers[0].removeprefix(">"), *(row[0] for row in whole.rows)]
+    below = whole.indent + " " * (max(map(len, first)) + 2)
+    rest = (each for line, row in zip(lines, whole.rows) for each in (line, *wrapped(printable(row[-1]), below)))
+    return [head, *filter(str.strip, rest)]

@@ -59,8 +59,7 @@ def test_waves_padding_traffic_and_buffers_by_hand():
     assert (l1.used_bytes, l1.capacity_bytes) == (2 * 64 * (2 * 128 + 256), 512 * 1024)
 
 
-def test_json_names_source_lines_without_the_install_path():
-    pipes = sim.run({"m": 64, "n": 64, "k": 64}).as_dict()["breakdown"]["pipes"]
-    files = {stall["file"] for pipe in pipes for stall in pipe["stalls"]}
-    assert files
-    assert all(file.startswith("ascend_sim/") for file in files)
+def test_a_built_in_operator_names_no_line_of_ours():
+    result = sim.run({"m": 64, "n": 64, "k": 64}).as_dict()
+    assert {stall["file"] for pipe in result["breakdown"]["pipes"] for stall in pipe["stalls"]} == {None}
+    assert "hotspots" not in result

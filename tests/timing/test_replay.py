@@ -29,7 +29,7 @@ def assert_replay_equals_stepping(program, chip):
     assert replayed.traffic == stepped.traffic
     for core, run in stepped.runs.items():
         ours = replayed.runs[core]
-        assert (ours.end, ours.busy, ours.trailing, ours.stalls) == (run.end, run.busy, run.trailing, run.stalls)
+        assert (ours.end, ours.busy, ours.trailing, ours.spent) == (run.end, run.busy, run.trailing, run.spent)
         assert by_pipe(replayed, core) == by_pipe(stepped, core)
     assert sum(replayed.critical_path.values()) == sum(stepped.critical_path.values()) == stepped.cycles
     return replayed, stepped

@@ -6,8 +6,9 @@ from ascend_sim.runner.breakdown import Breakdown
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.compare.view import change_list, gain
 from ascend_sim.studies.explain import LEAST_SPEEDUP, Explanation
+from ascend_sim.views.hot_lines import awaited, chain
 from ascend_sim.views.terminal import pipe_names
-from ascend_sim.views.text import Section, TextTable, label, micro, place, printable
+from ascend_sim.views.text import Section, TextTable, fitted, micro, printable
 
 STALLS_SHOWN = 3
 
@@ -17,13 +18,17 @@ def waits_table(parts: Breakdown) -> TextTable:
     for name, pipe in zip(pipe_names(parts), parts.pipes):
         figures = [name, *map(micro, (pipe.busy_us, pipe.stalled_us, pipe.idle_us))]
         waits = [
-            [micro(stall.us), f"{stall.waits_for}, from {label(stall.set_by)}", place(stall.file, stall.line)]
+            [
+                micro(stall.us),
+                awaited(stall)
+                + (f", at {chain(stall.file, stall.line, stall.callers)}" if stall.file and stall.line else ""),
+            ]
             for stall in pipe.stalls[:STALLS_SHOWN]
             if stall.us >= 0.01 * pipe.stalled_us
         ]
-        for index, wait in enumerate(waits or [["", "", ""]]):
+        for index, wait in enumerate(waits or [["", ""]]):
             rows.append(([""] * len(figures) if index else figures) + wait)
-    return TextTable(["pipe", ">busy us", ">stalled us", ">idle us", ">wait us", "waiting for", "at"], rows, "  ")
+    return TextTable(["pipe", ">busy us", ">stalled us", ">idle us", ">wait us", "waiting for"], rows, "  ")
 
 
 def advice_table(explanation: Explanation) -> TextTable:
@@ -58,7 +63,11 @@ def advice_remarks(result: Result, explanation: Explanation) -> list[str]:
 
 def explanation_sections(result: Result, explanation: Explanation) -> Iterator[Section]:
     if result.breakdown:
-        yield from ("Where each pipe's time went, as a mean over the cores:", waits_table(result.breakdown), "")
+        yield from (
+            "Where each pipe's time went, as a mean over the cores:",
+            *fitted(waits_table(result.breakdown)),
+            "",
+        )
     if explanation.advice:
         yield from ("Advice, each simulated on its own:", advice_table(explanation))
     yield from advice_remarks(result, explanation)

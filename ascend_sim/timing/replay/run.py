@@ -58,12 +58,12 @@ class _ReplayedRun(CoreRun):
         return [min(cycles, self.end) for cycles in busy]  # under a skip, a stand-in may be a little longer
 
     @property
-    def stalls(self) -> dict[Op, float]:
-        _, stalls = self._details.totals[self._number]
+    def spent(self) -> dict[Op, float]:
+        _, spent = self._details.totals[self._number]
         if waited := sum(stretch.waits_after for stretch in self._details.stretches[self._number]):
-            barrier = max(stalls, key=stalls.__getitem__)
-            return stalls | {barrier: stalls[barrier] + waited}
-        return stalls
+            barrier = max((op for op in spent if op.waits), key=spent.__getitem__)
+            return spent | {barrier: spent[barrier] + waited}
+        return spent
 
     @property
     def trailing(self) -> float:

@@ -125,7 +125,7 @@ class Evaluator:
                 yield _Batch(spans, some, first_spans[rows], *spans.times(values))
 
     def totals(self, plays: list[list[int]]) -> list[tuple[list[float], dict[Op, float]]]:
-        """Each core's busy cycles by pipe and stalls by wait, given how often each of its visits counts."""
+        """Each core's busy cycles by pipe and cycles by op, given how often each of its visits counts."""
         visits = [visit for core in self._cores for visit in core.visits]
         core_of = np.repeat(np.arange(len(plays)), [len(each) for each in plays])
         weights = np.concatenate(plays)
@@ -137,14 +137,13 @@ class Evaluator:
             np.add.at(cycles, (batch.spans.op[:, None], cores[edges]), sums)
         totals = []
         for core, counts, column in zip(self._cores, plays, cycles.T):
-            busy, stalls = [0.0] * len(Pipe), {}
+            busy, spent = [0.0] * len(Pipe), {}
             for number in np.flatnonzero(column).tolist():
-                if (op := self._ops[number]).waits:
-                    stalls[op] = float(column[number])
-                else:
-                    busy[op.pipe] += float(column[number])
+                spent[op := self._ops[number]] = float(column[number])
+                if not op.waits:
+                    busy[op.pipe] += spent[op]
             busy[SCALAR] = sum(self._layouts[each.script].scalar_busy * n for each, n in zip(core.visits, counts))
-            totals.append((busy, stalls))
+            totals.append((busy, spent))
         return totals
 
     def intervals(self, core: int, visits: list[Visit]) -> Intervals:

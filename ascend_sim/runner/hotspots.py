@@ -1,0 +1,93 @@
+"""A kernel's busy and stalled time by source line."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.units import Pipe
+from ascend_sim.isa import instructions as isa
+from ascend_sim.isa.location import SourceLine, Where, as_chain, called_from
+from ascend_sim.isa.program import Body, Call, Core, CoreStream, Program, Repeat
+from ascend_sim.runner.breakdown import ISSUING, cores_by_kind, shown_lines, spent_on
+from ascend_sim.timing.timeline import Timeline
+
+_ORDERING = isa.SetFlag, isa.WaitFlag, isa.Barrier, isa.CrossSet, isa.CrossWait
+
+
+class Hotspot(Struct, frozen=True):
+    """What one line, reached through one chain of calls, gave one pipe. Times are means over the cores of its kind."""
+
+    file: str
+    line: int
+    pipe: str
+    busy_us: float
+    stalled_us: float
+    calls: int
+    """Its instructions that work, or else those that wait, over all cores."""
+    core: str
+    what: str
+    """The instruction that worked longest, or if none worked, the longest wait."""
+    callers: tuple[SourceLine, ...]
+    """The calls that led to the line, outwards."""
+
+
+def located(streams: list[CoreStream]) -> Iterator[tuple[isa.Instruction, Where, int]]:
+    """As `Program.census`, with each instruction's whole chain of calls: its own ends at the top of its template."""
+    level: Counter[tuple[Body, Where | None]] = Counter({(Body(stream.nodes), None): 1 for stream in streams})
+    while level:
+        below: Counter[tuple[Body, Where | None]] = Counter()
+        for (body, call), times in level.items():
+            for node in body.nodes:
+                # A Matmul object gives all of a tile the line of the call, which is a whole chain already.
+                where = node.where if call is None or node.where == call else called_from(node.where, call)
+                if type(node) is Call or type(node) is Repeat:
+                    below[node.body, where if type(node) is Call and not node.folded else call] += times * node.count
+                else:
+                    yield node, where, times  # type: ignore[misc]
+        level = below
+
+
+def _name(instruction: isa.Instruction) -> str:
+    name, detail = isa.describe(instruction)
+    return f"wait for {detail}" if name == "wait" else name
+
+
+def _of_one_kind(program: Program, chip: Chip, timeline: Timeline, cores: list[Core]) -> Iterator[Hotspot]:
+    streams = [stream for stream in program.streams if stream.core.kind is cores[0].kind]
+    chains: defaultdict[tuple[Where, Pipe], Counter[Where]] = defaultdict(Counter)
+    calls: Counter[tuple[Where, Pipe, bool]] = Counter()
+    for each, whole, times in located(streams):
+        chains[each.where, each.pipe][whole] += times
+        if not isinstance(each, isa.SetFlag | isa.CrossSet):
+            calls[whole, each.pipe, isinstance(each, _ORDERING)] += times
+    names: defaultdict[tuple[Where, Pipe], defaultdict[tuple[str, bool], float]] = defaultdict(
+        lambda: defaultdict(float)
+    )
+    issuing = sum(timeline.runs[core].busy[Pipe.SCALAR] for core in cores)
+    for op, cycles in spent_on(timeline, cores).items():
+        pipe, where = Pipe(op.pipe), op.instruction.where
+        if pipe is Pipe.SCALAR and not op.waits:
+            issuing -= cycles
+        # The calls of one template share its ops, and so share their time by how often each is made.
+        reached = chains.get((where, pipe)) or Counter([where])
+        for whole, times in reached.items():
+            names[whole, pipe][_name(op.instruction), op.waits] += cycles * times / reached.total()
+    if issuing > 0 and (start := next((node.where for stream in streams for node in stream.nodes), None)):
+        names[start, Pipe.SCALAR][ISSUING, False] += issuing
+    for (where, pipe), parts in names.items():
+        own, *callers = shown_lines(SourceLine(*where), *as_chain(where).callers)
+        busy, stalled = (sum(cycles for (_, waits), cycles in parts.items() if waits is side) for side in (False, True))
+        what, _ = max(sorted(part for part in parts if not (busy and part[1])), key=parts.__getitem__)
+        times = calls[where, pipe, False] or calls[where, pipe, True]
+        busy_us, stalled_us = (chip.microseconds(cycles / len(cores)) for cycles in (busy, stalled))
+        yield Hotspot(
+            own.file, own.line, pipe.key, busy_us, stalled_us, times, cores[0].kind.value, what, tuple(callers)
+        )
+
+
+def find_hotspots(program: Program, chip: Chip, timeline: Timeline) -> list[Hotspot]:
+    """The busiest first. Scalar's time to issue every instruction goes to the line at which the kernel starts."""
+    found = [each for cores in cores_by_kind(timeline) for each in _of_one_kind(program, chip, timeline, cores)]
+    return sorted(found, key=lambda each: (-each.busy_us, -each.stalled_us, each.file, each.line, repr(each)))
