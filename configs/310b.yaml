@@ -134,6 +134,9 @@ flag_cycles: 7  # guessed
 all_core_sync_cycles: 2000  # guessed: a barrier in software, through global memory
 scalar_cycles:
   kernel_start: 1000  # guessed
+  next_block: 500  # guessed
+  library_start: 1000  # guessed
+  block_init: 1000  # guessed
   matmul_init: 1000  # guessed
   matmul_init_static: 500  # guessed
   norm_step: 430  # guessed
@@ -147,7 +150,6 @@ scalar_cycles:
   copy_call: 20  # guessed
   scaling: 60  # guessed
   access: 20  # guessed
-cold_start_cycles: 1500  # guessed
 launch_us: 1  # guessed
 launch_per_core_us: 0.05  # guessed
 

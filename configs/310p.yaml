@@ -130,6 +130,9 @@ flag_cycles: 7  # guessed
 all_core_sync_cycles: 2000  # guessed: a barrier in software, through global memory
 scalar_cycles:
   kernel_start: 642  # fitted
+  next_block: 500  # guessed
+  library_start: 1000  # guessed
+  block_init: 1000  # guessed
   matmul_init: 1000  # guessed
   matmul_init_static: 324  # fitted
   norm_step: 430  # guessed
@@ -143,7 +146,6 @@ scalar_cycles:
   copy_call: 20  # guessed
   scaling: 60  # guessed
   access: 20  # guessed
-cold_start_cycles: 1500  # guessed
 launch_us: 0.718  # fitted
 launch_per_core_us: 0.037  # fitted
 

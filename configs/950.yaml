@@ -236,9 +236,12 @@ flag_cycles: 7  # fitted
 cross_core_cycles: 169  # fitted
 all_core_sync_cycles: 4760  # fitted
 scalar_cycles:
-  kernel_start: 916  # fitted
-  matmul_init: 922  # fitted
-  matmul_init_static: 410  # fitted
+  kernel_start: 300  # fitted
+  next_block: 300  # guessed
+  library_start: 2300  # fitted
+  block_init: 3400  # fitted
+  matmul_init: 3800  # fitted
+  matmul_init_static: 3200  # fitted
   norm_step: 440  # fitted
   basic_block_step: 300  # guessed
   mdl_step: 156  # fitted
@@ -251,11 +254,10 @@ scalar_cycles:
   message: 300  # guessed
   scaling: 10  # guessed
   access: 20  # guessed
-cold_start_cycles: 1180  # fitted
-launch_us: 1.77  # fitted
-launch_per_core_us: 0  # fitted
-mixed_launch_us: 0.151  # fitted
-mixed_launch_per_core_us: 0  # guessed
+start_per_core_cycles: 0  # guessed: no run shows it
+mixed_start_cycles: 0  # guessed: no run shows it
+launch_us: 0.8  # fitted
+launch_per_core_us: 0  # guessed: profiles show the same launch on one core as on 32
 
 # The error on silicon runs left out of the fit: docs/accuracy.md.
 accuracy:

@@ -189,9 +189,12 @@ flag_cycles: 7  # fitted
 cross_core_cycles: 240  # fitted
 all_core_sync_cycles: 1390  # fitted
 scalar_cycles:
-  kernel_start: 3100  # fitted
-  matmul_init: 3770  # fitted
-  matmul_init_static: 997  # fitted
+  kernel_start: 500  # fitted
+  next_block: 500  # guessed
+  library_start: 4000  # fitted
+  block_init: 4500  # fitted
+  matmul_init: 4600  # fitted
+  matmul_init_static: 2900  # fitted
   norm_step: 424  # fitted
   basic_block_step: 300  # guessed
   mdl_step: 160  # fitted
@@ -204,11 +207,10 @@ scalar_cycles:
   message: 600  # guessed
   scaling: 74  # fitted
   access: 20  # guessed
-cold_start_cycles: 3170  # fitted
-launch_us: 1.12  # fitted
-launch_per_core_us: 0.102  # fitted
-mixed_launch_us: 4.72  # fitted
-mixed_launch_per_core_us: 0.0531  # fitted
+start_per_core_cycles: 165  # fitted
+mixed_start_cycles: 2400  # fitted
+launch_us: 0.45  # fitted
+launch_per_core_us: 0.04  # fitted
 
 # The error on silicon runs left out of the fit: docs/accuracy.md.
 accuracy:
@@ -227,5 +229,5 @@ variants:
   Ascend910B2: {clock_mhz: 1800}  # documented
   Ascend910B2C: {clock_mhz: 1800}  # documented
   Ascend910B3: {cube_cores: 20, clock_mhz: 1800}  # documented
-  Ascend910B4: {cube_cores: 20, clock_mhz: 1500, l2_bytes: 100663296, dram_gbps: 800, dram_bytes: 34359738368}  # documented
-  Ascend910B4-1: {cube_cores: 20, clock_mhz: 1500, l2_bytes: 176160768, dram_bytes: 34359738368}  # documented
+  Ascend910B4: {cube_cores: 20, clock_mhz: 1650, l2_bytes: 100663296, dram_gbps: 800, dram_bytes: 34359738368}  # documented; the clock is that of its profiles
+  Ascend910B4-1: {cube_cores: 20, clock_mhz: 1650, l2_bytes: 176160768, dram_bytes: 34359738368}  # documented; the clock is that of its profiles

@@ -18,7 +18,7 @@ from ascend_sim.inputs.schema import convert, fold, lookup, overlay
 
 ChipSpec = Chip | str | int | PathLike[str] | Mapping[str, Any]
 MAX_EXTENDS = 16
-_BETWEEN_CORES = ("cross_core_cycles", "mixed_launch_us", "mixed_launch_per_core_us")
+_BETWEEN_CORES = ("cross_core_cycles", "mixed_start_cycles")
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the folder inside the package; a checkout has it beside.
 CONFIGS = next(folder for folder in (_PACKAGE / "configs", _PACKAGE.parent / "configs") if folder.is_dir())

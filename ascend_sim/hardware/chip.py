@@ -16,7 +16,8 @@ PathName = Literal[
     "l0c_to_gm", "l0c_to_l1", "l0c_to_ub", "ub_to_gm", "ub_to_l1", "ub_to_l0c", "ub_to_ub",
 ]  # fmt: skip
 ScalarTask = Literal[
-    "kernel_start", "matmul_init", "matmul_init_static", "norm_step", "basic_block_step", "mdl_step",
+    "kernel_start", "next_block", "library_start", "block_init",
+    "matmul_init", "matmul_init_static", "norm_step", "basic_block_step", "mdl_step",
     "mdl_panel", "static_step", "block_step", "tile", "tile_static", "copy_call", "message", "access", "scaling",
 ]  # fmt: skip
 Feature = Literal[
@@ -199,12 +200,11 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
     cross_core_cycles: Cost = 0
     all_core_sync_cycles: Cost
     scalar_cycles: dict[ScalarTask, Cost]
-    cold_start_cycles: Cost
+    start_per_core_cycles: Cost = 0
+    mixed_start_cycles: Cost = 0
     launch_us: Cost
     launch_per_core_us: Cost
     system_counter_mhz: Rate = 50
-    mixed_launch_us: Cost = 0
-    mixed_launch_per_core_us: Cost = 0
 
     links: tuple[DeviceLink, ...] = ()
 

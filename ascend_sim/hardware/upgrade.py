@@ -2,16 +2,20 @@
 
 Format 1 had no names for what the 950 added. It took those features from `l0a_layout: nz`, and the library's
 stream-K and its order for groups from `library.tail_split`. It priced GELU and SiLU as one instruction each.
+
+Earlier files of both formats have `cold_start_cycles` and `mixed_launch_*`, which are now part of a kernel's start.
 """
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from ascend_sim.hardware.chip import Feature
 from ascend_sim.inputs.schema import fold, lookup, overlay
 
 _GELU_STEPS = 8
+_OLD_START_UP = ("cold_start_cycles", "mixed_launch_us", "mixed_launch_per_core_us")
 _NAMED_IN_FORMAT_2: tuple[Feature, ...] = (
     "bfloat16_vector", "load_2d_v2", "load_3d_narrow_transpose", "half_size_table_copies",
     "fixpipe_c310", "fixpipe_column_major", "fixpipe_scaled_floats", "mutex", "vector_in_order", "scalar_atomics",
@@ -79,13 +83,32 @@ def _without_retired(own: Mapping[Any, Any]) -> Mapping[Any, Any]:
     return {key: kept if value is listed else value for key, value in own.items()}
 
 
+def _start_up(own: Mapping[Any, Any], inherited: Mapping[Any, Any]) -> Mapping[Any, Any]:
+    """A cold launch on all cores takes as long as it did."""
+    old = {key: value for key in _OLD_START_UP if isinstance(value := lookup(own, key), int | float) and value >= 0}
+    if not old:
+        return own
+    whole = overlay(inherited, {key: value for key, value in own.items() if value is not None})
+    new: dict[str, Any] = {}
+    with suppress(TypeError, ValueError, AttributeError):  # what is malformed is refused later
+        if (cold := old.get("cold_start_cycles")) is not None:
+            start = float(lookup(lookup(whole, "scalar_cycles"), "kernel_start")) + cold
+            added = {} if inherited else {"library_start": 0, "block_init": 0}
+            new["scalar_cycles"] = {"kernel_start": start, "next_block": start} | added
+        if old.keys() - {"cold_start_cycles"}:
+            each, cores = old.get("mixed_launch_per_core_us", 0), int(lookup(whole, "cube_cores"))
+            microseconds = old.get("mixed_launch_us", 0) + cores * each
+            new["mixed_start_cycles"] = round(microseconds * float(lookup(whole, "clock_mhz")))
+    return overlay({key: value for key, value in own.items() if fold(key) not in map(fold, old)}, new)
+
+
 def upgraded(own: Mapping[Any, Any], inherited: Mapping[Any, Any]) -> Mapping[Any, Any]:
     """The keys of one file or mapping in format 2. `inherited` are those of the chip that it extends, if any.
 
     Changes to another chip that state no format are read as format 2, but for their features and activations.
     What is malformed is passed on, to be refused with the rest.
     """
-    own, version = _without_retired(own), lookup(own, "format")
+    own, version = _start_up(_without_retired(own), inherited), lookup(own, "format")
     if str(version) not in ("None", "1"):
         return own
     old = version is not None or not inherited

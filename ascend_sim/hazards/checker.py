@@ -89,7 +89,7 @@ class Checker:
             if self.gemv:
                 self.gemv.check(access, reads, writes)
         if in_global is not None:
-            if type(instruction) is ScalarWork and instruction.task == "kernel_start":
+            if type(instruction) is ScalarWork and instruction.starts_block:
                 self._start_block(lane.stream)
             if self.trail is not None:
                 self.trail.append((lane.tick, lane.clock))
@@ -111,7 +111,7 @@ class Checker:
             (writes if is_write else reads).append(self.regions.in_global(bases[base] + offset, layout))
         if type(instruction) is ScalarWork and not instruction.reads and not instruction.writes:
             self._caches.clean(lane, reads[0] if reads else None)
-            if instruction.task == "kernel_start" and lane.tick > 1:
+            if instruction.starts_block and lane.tick > 1:
                 self._global_races.block_starts[lane.stream] = access.order
             return
         _check_bounds(access, reads, writes, self._global_tally)

@@ -27,7 +27,7 @@ class GlobalView(NamedTuple):
 def global_views(instruction: Instruction) -> list[GlobalView] | None:
     """Reads come first. None if the instruction has nothing to do with global memory, nor with Scalar's cache of it."""
     if type(instruction) is ScalarWork:
-        if instruction.cleans == "all" or instruction.task == "kernel_start":
+        if instruction.cleans == "all" or instruction.starts_block:
             return []
         if type(line := instruction.cleans) is View and line.space is _GM:
             return [GlobalView(line.base, line.address, contiguous(1), False)]

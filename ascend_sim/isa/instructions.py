@@ -129,6 +129,10 @@ class ScalarWork(Struct, frozen=True, gc=False):
     cleans: View | Literal["all"] | None = None
     """The lines of Scalar's data cache that it writes back and drops."""
 
+    @property
+    def starts_block(self) -> bool:
+        return self.task in ("kernel_start", "next_block")
+
 
 class FlagKind(StrEnum):
     EVENT = "event"

@@ -148,8 +148,8 @@ class Program:
     """Those that this launch may touch, in order of address."""
     l2: list[CachedLines] = field(default_factory=list)
     """What earlier launches left there, the least recently used first."""
-    cold_start: bool = True
-    """The kernel's first instructions and its arguments have to come from DRAM."""
+    block_dim: int = 0
+    """The blocks that are launched, where some have no work and so no stream. They still have to be started."""
     findings: list[Finding] = field(default_factory=list)
     """What was noticed while recording."""
     buffer_use: dict[CoreKind, list[Reserved]] = field(default_factory=dict)

@@ -166,7 +166,7 @@ class Recorder(_Extensible):
             recorder.unit_areas = previous.unit_areas
             recorder.nodes.append(Barrier(Pipe.SCALAR, self.entry or where(), label="the end of a block"))
             if client == 0:
-                recorder.nodes.append(ScalarWork(Pipe.SCALAR, "kernel_start", self.entry or where()))
+                recorder.nodes.append(ScalarWork(Pipe.SCALAR, "next_block", self.entry or where()))
         self._latest[core, client] = recorder
         return recorder
 

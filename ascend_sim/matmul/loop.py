@@ -62,6 +62,8 @@ class _TileCall(Struct, frozen=True, gc=False):
 
 
 def init_task(tiling: Tiling) -> ScalarTask:
+    if tiling.template == "block":
+        return "block_init"
     return "matmul_init_static" if tiling.static_tiling else "matmul_init"
 
 
@@ -83,8 +85,7 @@ class TileLoop:
         self.tiling = tiling
         self.hf32: Literal["even", "away"] | None = "even" if problem.a.dtype is HF32 else None
         self._task = step_task(tiling)
-        if tiling.template != "block":
-            scalar_work(init_task(tiling))
+        scalar_work(init_task(tiling))
         first_queue, taken = len(core.stateful), tuple(core.holders)
         self._loaders = make_loaders(pipe, problem, tiling)
         self._l0 = L0Slots(pipe, problem, tiling)

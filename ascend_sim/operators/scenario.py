@@ -71,11 +71,6 @@ class BaseScenario(Struct, frozen=True, kw_only=True):
     schedule: Literal["library", "best"] | Struct
     measured: Measured | None
 
-    @property
-    def starts_cold(self) -> bool:
-        """Nothing of its own is in L2, not even its instructions."""
-        return self.cache in ("cold", "dirty")
-
     def is_warm(self, first: bool) -> bool:
         """Whether its first input, or another, starts in L2."""
         return self.cache == "warm" or (first and self.cache == "warm_a")

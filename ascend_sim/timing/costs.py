@@ -57,10 +57,8 @@ def vector_cost(vector: Vector, chip: Chip) -> PipeCost:
     return PipeCost(repeats * each + setup, chip.vector_latency_cycles)
 
 
-def scalar_cycles(work: ScalarWork, chip: Chip, cold: bool) -> float:
-    """On a cold start, a kernel's first instructions and arguments have to come from DRAM."""
-    cold_start = chip.cold_start_cycles if cold and work.task == "kernel_start" else 0
-    return chip.scalar_cycles[work.task] * work.times + cold_start
+def scalar_cycles(work: ScalarWork, chip: Chip, launch: "Launch") -> float:
+    return launch.start_cycles(chip) if work.task == "kernel_start" else chip.scalar_cycles[work.task] * work.times
 
 
 def cross_flag_cycles(flag: CrossFlag, chip: Chip) -> float:
@@ -189,10 +187,37 @@ def transfer_cost(shape: Shape, address: int, chip: Chip) -> Transfer:
     )
 
 
+class Launch(NamedTuple):
+    """The cores that a task starts, which decide its fixed costs."""
+
+    groups: int
+    cores: int
+    mixed: bool = False
+
+    @classmethod
+    def of_cubes(cls, groups: int, mixed: bool, chip: Chip) -> "Launch":
+        """With `mixed`, all the vector cores of each cube core start too."""
+        mixed = mixed and not chip.coupled
+        return cls(groups, groups * (1 + mixed * chip.vectors_per_cube), mixed)
+
+    @classmethod
+    def of(cls, program: Program, chip: Chip) -> "Launch":
+        cores = program.cores
+        kinds, groups = {core.kind for core in cores}, len({core.group for core in cores})
+        if kinds == {CoreKind.VECTOR}:
+            started = max(len(cores), program.block_dim)
+            return cls(ceil_div(started, chip.vectors_per_cube), started)
+        return cls.of_cubes(max(groups, program.block_dim), CoreKind.VECTOR in kinds, chip)
+
+    def cycles(self, chip: Chip) -> float:
+        """Dispatch and completion: the part of a task's duration that no core sees."""
+        return round((chip.launch_us + self.groups * chip.launch_per_core_us) * chip.clock_mhz, 0)
+
+    def start_cycles(self, chip: Chip) -> float:
+        """On each Scalar. All cores fetch the same first instructions and arguments, and are served in turn."""
+        waiting = self.cores * chip.start_per_core_cycles + self.mixed * chip.mixed_start_cycles
+        return chip.scalar_cycles["kernel_start"] + waiting
+
+
 def launch_cycles(program: Program, chip: Chip) -> float:
-    """Dispatch and completion: the part of a task's duration that no core sees."""
-    groups = len({core.group for core in program.cores})
-    microseconds = chip.launch_us + groups * chip.launch_per_core_us
-    if {core.kind for core in program.cores} >= {CoreKind.CUBE, CoreKind.VECTOR}:
-        microseconds += chip.mixed_launch_us + groups * chip.mixed_launch_per_core_us
-    return round(microseconds * chip.clock_mhz, 0)
+    return Launch.of(program, chip).cycles(chip)

@@ -121,9 +121,9 @@ def _check_length(loop: Call | Repeat, instructions: int, limit: int) -> None:
 
 
 class Lowering:
-    def __init__(self, chip: Chip, cold_start: bool) -> None:
+    def __init__(self, chip: Chip, launch: costs.Launch) -> None:
         self._chip = chip
-        self._cold_start = cold_start
+        self._launch = launch
         self._flags: dict[Hashable, int] = {}
         self._lowered: dict[isa.Instruction, tuple[Op, ...]] = {}
         self._ops: dict[Hashable, Op] = {}
@@ -237,7 +237,7 @@ class Lowering:
             case isa.Vector():
                 return self._work(instruction, *costs.vector_cost(instruction, chip))
             case isa.ScalarWork():
-                return self._work(instruction, costs.scalar_cycles(instruction, chip, self._cold_start), 0)
+                return self._work(instruction, costs.scalar_cycles(instruction, chip, self._launch), 0)
             case isa.SetFlag(flag=flag) | isa.WaitFlag(flag=flag):
                 sets = isinstance(instruction, isa.SetFlag)
                 if flag.kind is not isa.FlagKind.UNIT:

@@ -10,6 +10,7 @@ from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa import instructions as isa
 from ascend_sim.isa.program import TOP_LEVEL, Core, Program
+from ascend_sim.timing.costs import Launch
 from ascend_sim.timing.lines import Regions, cut_into_groups
 from ascend_sim.timing.lowering import READ, WRITE, Job, Lowering, Op, Request, Routine
 from ascend_sim.timing.memory import Memory, Traffic, TransferTarget
@@ -75,7 +76,7 @@ class Workload:
     def __init__(self, program: Program, chip: Chip) -> None:
         self.program = program
         self.chip = chip
-        lowering = Lowering(chip, program.cold_start)
+        lowering = Lowering(chip, Launch.of(program, chip))
         self.streams: dict[Core, list[list[Request]]] = {}
         for stream in program.streams:
             self.streams.setdefault(stream.core, []).append(lowering.requests(stream))

@@ -23,7 +23,7 @@ def test_every_soc_is_reachable_by_its_long_and_short_name():
         ("950", "Ascend950PR_9589", 432.5),
         ("310P", "Ascend310P3", 69.5),
         ("310b", "Ascend310B1", 10.0),
-        ("910B4", "Ascend910B4", 245.8),
+        ({"extends": "910B4", "clock_mhz": 1500}, "Ascend910B4", 245.8),  # at its listed clock
         (9109362, "Ascend910_9362", 245.8),  # YAML reads 910_9362 as a number
     ],
 )

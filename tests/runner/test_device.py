@@ -58,7 +58,7 @@ def test_operators_on_one_device_get_new_addresses_and_meet_each_others_dirty_li
     assert first.breakdown.dram_written_bytes == 0 and second.breakdown.dram_written_bytes > 2 << 20
 
 
-def test_the_cold_start_does_not_follow_from_what_is_in_l2():
+def test_the_start_does_not_follow_from_what_is_in_l2():
     device, x = device_with("x")
     copy(device, x)
     scenario = parse_scenario({"m": 16, "n": 16, "k": 16})

@@ -41,7 +41,6 @@ the result of each pending step and of the run itself."""
 class AttentionKernel:
     def __init__(self, plan: AttentionPlan, device: Device) -> None:
         self._plan, self._recorder, self._dealt = plan, Recorder(device), deal(plan.shape, plan.blocking)
-        self._recorder.program.cold_start = plan.cold_start
         self.tensors = AttentionTensors(self._recorder, plan, self._dealt)
         self._period = lcm(plan.blocking.slots, UB_SLOTS if plan.blocking.handoff == "ub" else 1)
         self._forms: dict[tuple[KeyStep, int, int, tuple[KeyStep, ...], bool], int] = {}

@@ -28,7 +28,6 @@ class AttentionPlan(NamedTuple):
     buffers: LocalBuffers
     warm: tuple[str, ...]
     """The inputs that start in L2."""
-    cold_start: bool
 
     @property
     def part_elements(self) -> int:
@@ -108,4 +107,4 @@ def make_plan(scenario: AttentionScenario, stepped: bool = False) -> AttentionPl
     blocking, buffers = _fitted(given, shape, chip)
     _check_size(shape, blocking, stepped)
     warm = tuple(name for name in ("q", "k", "v", "mask") if scenario.is_warm(first=name == "q"))
-    return AttentionPlan(chip, shape, blocking, buffers, warm, scenario.starts_cold)
+    return AttentionPlan(chip, shape, blocking, buffers, warm)

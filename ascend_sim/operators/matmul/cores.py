@@ -36,6 +36,11 @@ def patches(
             yield row, col, min(high, rows - row), min(wide, cols - col)
 
 
+def block_dim(tiling: Tiling) -> int:
+    """As `Program.block_dim`. A CATLASS kernel is launched on all its cores, whether or not each gets a tile."""
+    return tiling.used_core_num if tiling.template == "block" and not tiling.mix_mode else 0
+
+
 class LaunchCores:
     """A core is started when it is first asked for."""
 

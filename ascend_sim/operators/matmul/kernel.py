@@ -18,7 +18,7 @@ from ascend_sim.matmul.problem import Layout, Problem
 from ascend_sim.matmul.rules import granules
 from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.matmul.tiles import Tile
-from ascend_sim.operators.matmul.cores import LaunchCores
+from ascend_sim.operators.matmul.cores import LaunchCores, block_dim
 from ascend_sim.operators.matmul.passes import (
     clearing,
     converting_all,
@@ -62,6 +62,7 @@ class MatmulKernel:
     def record(self) -> None:
         cores, tiling, products = self._cores, self._tiling, self._products
         per_cube = cores.recorder.chip.vectors_per_cube
+        cores.recorder.program.block_dim = block_dim(tiling)
         if self._route.kind == "workspace":
             copies, dtype = 1 if self._route.atomic else tiling.split_k, self._problem.accumulator
             for each in products:

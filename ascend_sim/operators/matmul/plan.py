@@ -71,7 +71,6 @@ class Plan(NamedTuple):
     def record(self, device: Device | None = None, word: int = UNIT_SCALE_WORD) -> PlacedProgram:
         """`word` is the quant word under `quant: scalar`."""
         recorder = Recorder(device or Device(self.workload.chip))
-        recorder.program.cold_start = self.workload.cold_start
         recording = self._allocate(recorder)
         products = [each for placed in zip(self.workload.parts, recording.tensors) for each in products_of(*placed)]
         if self.calls:

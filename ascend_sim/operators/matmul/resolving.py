@@ -197,7 +197,6 @@ def workload_of(scenario: Scenario) -> MatmulWorkload:
         scenario.epilogue,
         scenario.relu,
         scenario.atomic,
-        scenario.starts_cold,
         tuple(alone(m, n, k) for m, (n, k) in zip(groups, scenario.group_shapes or ())),
         scenario.antiquant_group_size,
     )

@@ -50,7 +50,6 @@ class MatmulWorkload(Struct, frozen=True):
     epilogue: tuple[Stage, ...]
     relu: bool
     atomic: Atomic | None
-    cold_start: bool
     separate_groups: tuple["MatmulWorkload", ...] = ()
     """A plain matmul for each group, if each has tensors of its own."""
     antiquant_group_size: int | None = None

@@ -7,9 +7,9 @@ from math import prod
 
 from ascend_sim.isa.program import Core, Program
 from ascend_sim.lang.loops import repeat, template
-from ascend_sim.lang.recorder import Recorder
+from ascend_sim.lang.recorder import Recorder, scalar_work
 from ascend_sim.lang.tensors import GlobalTensor, Tensor
-from ascend_sim.operators.rows.problem import RowPlan
+from ascend_sim.operators.rows.problem import GENERATED, RowPlan
 from ascend_sim.operators.rows.recipes import RECIPES
 from ascend_sim.operators.rows.tile import RowBuffers, RowTile, SweepOver, TileVisit
 from ascend_sim.runner.device import Device
@@ -108,7 +108,7 @@ class _CoreLoops:
 
 def record(plan: RowPlan, device: Device) -> Program:
     problem, recorder = plan.problem, Recorder(device)
-    chip, recorder.program.cold_start = problem.chip, problem.cold_start
+    chip = problem.chip
     addresses = {
         each: recorder.allocate(each.name, each.dtype, prod(each.shape), each.warm) for each in problem.tensors
     }
@@ -116,6 +116,8 @@ def record(plan: RowPlan, device: Device) -> Program:
     corners = product(range(0, problem.rows, plan.share_rows), range(0, problem.columns, plan.share_columns))
     for index, (row, column) in enumerate(corners):
         with recorder.start(Core(chip.vector_kind, *divmod(index, chip.vectors_per_cube))):
+            if problem.op not in GENERATED:
+                scalar_work("library_start")
             size = min(plan.share_rows, problem.rows - row), min(plan.share_columns, problem.columns - column)
             _CoreLoops(plan, *size).record(_moved(origins, _strides(plan, row, column)))
     return recorder.program

@@ -13,6 +13,8 @@ RowOp = Literal[
     "rms_norm", "add_rms_norm", "layer_norm", "softmax", "swiglu", "gelu", "rope", "add", "mul", "cast", "quant",
     "dynamic_quant",
 ]  # fmt: skip
+GENERATED: tuple[RowOp, ...] = ("add", "mul", "cast", "gelu")
+"""The vendor generates these from an element-wise template, as small kernels that start as quickly as a bare one."""
 RowValues = Literal["scalar", "brcb"]
 MOST_TILE_ROWS = 1024
 
@@ -59,7 +61,6 @@ class RowProblem(NamedTuple):
     epsilon: float
     casts: tuple[DType, ...]
     """The types that a result goes through, up to that of the main output."""
-    cold_start: bool
 
     @property
     def tensors(self) -> list[RowTensor]:

@@ -189,5 +189,4 @@ def problem_of(scenario: RowScenario) -> RowProblem:
         1 if paired else scenario.head_dim or 1,
         scenario.epsilon or _EPSILON,
         casts,
-        scenario.starts_cold,
     )

@@ -5,22 +5,18 @@ from math import floor
 
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Space, ceil_div
-from ascend_sim.isa.program import Core, CoreStream, Program
 from ascend_sim.matmul.schedule import Tiling
+from ascend_sim.operators.matmul.cores import block_dim
 from ascend_sim.operators.matmul.search.shares import Dealt, cuts
 from ascend_sim.operators.matmul.workload import MatmulWorkload
 from ascend_sim.timing import costs
 
 
-def launch_cycles(chip: Chip, groups: int, with_vectors: bool = False) -> float:
-    cores = [Core(chip.cube_kind, group) for group in range(groups)]
-    if with_vectors:
-        cores.append(Core(chip.vector_kind, 0))
-    return costs.launch_cycles(Program([CoreStream(core) for core in cores]), chip)
-
-
-def cube_groups(dealt: Dealt, tiling: Tiling, chip: Chip) -> int:
-    return ceil_div(dealt.cores, chip.vectors_per_cube) if tiling.mix_mode else dealt.cores
+def fixed_cycles(dealt: Dealt, tiling: Tiling, chip: Chip, mixed: bool) -> float:
+    """The launch, and the start of the kernel on its cores."""
+    groups = ceil_div(dealt.cores, chip.vectors_per_cube) if tiling.mix_mode else dealt.cores
+    launch = costs.Launch.of_cubes(max(groups, block_dim(tiling)), mixed, chip)
+    return launch.cycles(chip) + floor(launch.start_cycles(chip))
 
 
 def _dram_cycles(workload: MatmulWorkload) -> float:
@@ -39,7 +35,6 @@ class Bounds:
         self._chip, self._dtype = workload.chip, workload.problem.a.dtype
         self._dram_cycles = _dram_cycles(workload)
         self._cube_cycles = cache(self._price_mmads)
-        self._launch_cycles = cache(lambda groups: launch_cycles(workload.chip, groups))
 
     def cycles(self, tiling: Tiling, dealt: Dealt) -> float:
         if not dealt.total:
@@ -49,7 +44,7 @@ class Bounds:
             sum(count * self._cube_cycles(each.m, each.n, each.k, *base) for each, count in share.items())
             for share in dealt.distinct
         )
-        return self._launch_cycles(cube_groups(dealt, tiling, self._chip)) + max(cube, self._dram_cycles)
+        return fixed_cycles(dealt, tiling, self._chip, tiling.mix_mode) + max(cube, self._dram_cycles)
 
     def _price_mmads(self, m: int, n: int, k: int, base_m: int, base_n: int, base_k: int) -> int:
         """Rounded down, as the engine keeps whole cycles."""

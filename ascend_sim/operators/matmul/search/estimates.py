@@ -1,7 +1,7 @@
 """A quick guess at a plan's cycles, from its busiest pipe or memory alone. It ranks candidates, and rules none out."""
 
 from collections.abc import Iterable
-from functools import cache, partial
+from functools import cache
 from typing import NamedTuple
 
 from ascend_sim.hardware.dtypes import DType
@@ -14,7 +14,7 @@ from ascend_sim.matmul.loop import init_task, step_task
 from ascend_sim.matmul.problem import Layout
 from ascend_sim.operators.matmul.passes import repacked_layout
 from ascend_sim.operators.matmul.plan import Plan
-from ascend_sim.operators.matmul.search.bounds import cube_groups, launch_cycles
+from ascend_sim.operators.matmul.search.bounds import fixed_cycles
 from ascend_sim.operators.matmul.search.shares import BlockShape, Dealt, cuts
 from ascend_sim.operators.matmul.workload import MatmulWorkload
 from ascend_sim.timing import costs
@@ -59,7 +59,6 @@ class Estimates:
         self._chip = workload.chip
         self._transfer = cache(self._price_transfer)
         self._steps = cache(self._price_steps)
-        self._launch = cache(partial(launch_cycles, workload.chip))
         self._input_bytes = workload.size_bytes("a"), workload.size_bytes("b")
         self._outputs = workload.batch * sum(m * n for m, n, _ in workload.shapes)
 
@@ -89,11 +88,8 @@ class Estimates:
         tail = min(each.tail for each in priced.values())
         memory = max(total.l2, fetching + total.bypassing + tail, (total.mte2 + missing) / shares.cores + tail)
         passes = (tiling.split_k > 1 and tiling.reduce == "atomic") or tiling.repack or plan.route.kind == "workspace"
-        groups = cube_groups(shares, tiling, chip)
-        fixed = self._launch(groups, bool(passes or tiling.mix_mode or plan.route.kind != "direct"))
-        fixed += chip.scalar_cycles["kernel_start"] + (chip.all_core_sync_cycles if passes else 0)
-        if tiling.template != "block" and not passes:
-            fixed += chip.scalar_cycles[init_task(tiling)]
+        fixed = fixed_cycles(shares, tiling, chip, bool(passes or tiling.mix_mode or plan.route.kind != "direct"))
+        fixed += chip.scalar_cycles[init_task(tiling)] + (chip.all_core_sync_cycles if passes else 0)
         if plan.route.kind == "workspace":
             fixed += self._summing(plan)
         return fixed + max(busiest, memory)
