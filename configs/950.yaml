@@ -114,6 +114,7 @@ l0b_bytes: 65536  # documented
 l0c_bytes: 262144  # documented
 ub_bytes: 253952  # documented
 ub_extra_bytes: 8192  # documented: UB has 256 KB, and the vendor's samples use all of it
+ub_banks: {groups: 8, banks_per_group: 2, run_bytes: 256, reads_per_group: 2}  # documented
 bt_bytes: 4096  # documented
 fb_bytes: 4096  # documented
 mx_scale_bytes: 4096  # documented
@@ -191,25 +192,26 @@ mmad_latency_cycles: 89  # fitted
 # One repeat is 256 bytes of the widest operand. `name_16` is the cost for 16-bit elements, where it differs.
 vector_cycles_per_repeat:
   default: 1  # documented
-  add: 1.5  # guessed
-  sub: 1.5  # guessed
-  mul: 1.5  # guessed
   exp: 4  # documented
   exp_16: 8  # documented
-  ln: 4  # guessed
-  sqrt: 4  # guessed
+  ln: 4  # documented
+  sqrt: 4  # documented
   div: 4  # documented
   div_16: 8  # documented
-  reduce: 7  # guessed
+  reduce: 1  # documented
   gather: 8  # guessed: a block of elements a cycle
   sort: 16  # guessed: two records a cycle
 # The same for the steps of a sequence that stays in registers, two of which issue in a cycle.
 register_cycles_per_repeat:
   default: 0.5  # documented
-  exp: 2  # guessed: half of the figure above
-  div: 2  # guessed: half of the figure above
+  exp: 2  # documented
+  ln: 2  # documented
+  sqrt: 2  # documented
+  div: 2  # documented
+  reduce: 1  # documented: reductions issue one at a time
 vector_setup_cycles: 12  # documented
 vector_latency_cycles: 23  # documented
+vector_call_cycles: 3  # guessed: as on A2
 
 l2_bytes: 134217728  # documented
 l2_fill_bytes: 128  # documented

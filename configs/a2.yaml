@@ -82,6 +82,7 @@ l0b_bytes: 65536  # documented
 l0c_bytes: 131072  # documented
 ub_bytes: 196608  # documented
 ub_scratch_bytes: 8192  # documented
+ub_banks: {groups: 16, banks_per_group: 3, run_bytes: 65536, reads_per_group: 1}  # documented
 bt_bytes: 1024  # documented
 fb_bytes: 2048  # documented
 mx_scale_bytes: 0  # documented
@@ -146,23 +147,29 @@ mmad_latency_cycles: 54  # fitted
 # One repeat is 256 bytes of the widest operand. `name_16` is the cost for 16-bit elements, where it differs.
 vector_cycles_per_repeat:
   default: 1  # documented
-  add: 2  # documented
-  sub: 2  # documented
-  mul: 2  # documented
-  add_16: 1  # documented
-  sub_16: 1  # documented
-  mul_16: 1  # documented
   mul_add_dst: 2  # documented
   exp: 2  # documented
   exp_16: 4  # documented
-  ln: 2  # guessed
-  sqrt: 2  # guessed
+  ln: 2  # documented
+  ln_16: 4  # documented
+  sqrt: 2  # documented
+  sqrt_16: 4  # documented
   div: 4  # documented
   reduce: 7  # documented
+  block_reduce: 1  # documented
+  block_reduce_16: 7  # documented
+  pair_reduce: 1  # documented
   gather: 8  # guessed: a block of elements a cycle
   sort: 16  # guessed: two records a cycle
 vector_setup_cycles: 2  # documented
-vector_latency_cycles: 23  # documented
+vector_latency_cycles: 20  # documented: a lone call takes 22 cycles more than its repeats
+vector_extra_latency_cycles:
+  exp: 8  # documented
+  ln: 10  # documented
+  div: 8  # documented
+  reduce: 55  # fitted
+  block_reduce: 55  # fitted
+vector_call_cycles: 3  # guessed: the instructions that set the mask and put it back
 
 l2_bytes: 201326592  # documented
 l2_fill_bytes: 512  # documented

@@ -51,6 +51,11 @@ def _mmad(rng):
     return isa.Mmad(Pipe.CUBE, c, View(Space.L0A, 0, FLOAT16, m, k, k), View(Space.L0B, 0, FLOAT16, n, k, k), HERE)
 
 
+def _vector(rng):
+    dst, *sources = (View(Space.UB, rng.choice([0, 256, 65536]), FLOAT32, 1, 1024, 1024) for _ in range(3))
+    return isa.Vector(Pipe.VECTOR, "add", dst, tuple(sources), HERE)
+
+
 def _loop(rng, chip, cross_flags):
     """What comes before a loop, and its body. No wait comes before its set."""
     parts = [
@@ -59,6 +64,7 @@ def _loop(rng, chip, cross_flags):
                 [_move(rng, chip, *rng.choice(ROUTES))],
                 [_move(rng, chip, *rng.choice(ROUTES))],
                 [_mmad(rng)],
+                [_vector(rng)],
                 [isa.ScalarWork(Pipe.SCALAR, "access", HERE, rng.choice([1, 30]))],
                 [isa.Barrier(rng.choice(list(Pipe)), HERE)] if rng.random() < 0.4 else [],
             ]

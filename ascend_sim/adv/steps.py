@@ -7,13 +7,13 @@ from msgspec.structs import replace
 
 from ascend_sim.hardware.dtypes import INT16, INT32, UINT8, DType
 from ascend_sim.hardware.units import ceil_div
-from ascend_sim.isa.vector_ops import IN_REGISTERS, lanes_of
+from ascend_sim.isa.vector_ops import lanes_of
 from ascend_sim.isa.view import View
 from ascend_sim.lang.matrices import compute
 from ascend_sim.lang.recorder import active
 from ascend_sim.lang.repeats import MOST_REPEATS
+from ascend_sim.lang.sequences import barrier as barrier
 from ascend_sim.lang.sequences import by_strides, stride_fits
-from ascend_sim.lang.sync import PipeID, pipe_barrier
 from ascend_sim.lang.tensors import LocalTensor, Tensor
 
 Operand = View | float
@@ -59,11 +59,6 @@ def by_column(values: View, rows: int) -> View:
     return replace(values, rows=rows, row_stride=0)
 
 
-def barrier() -> None:
-    if "vector_in_order" not in active().chip.features:
-        pipe_barrier(PipeID.PIPE_V)
-
-
 def _instructions(views: Sequence[View]) -> Iterable[tuple[Sequence[View], int]]:
     """The views and repeats of each."""
     rows, cols = views[0].rows, views[0].cols
@@ -82,16 +77,15 @@ def step(op: str, dst: View, *operands: Operand, mode: str = "") -> None:
         return
     sources = [each for each in operands if isinstance(each, View)]
     scalar = next((each for each in operands if not isinstance(each, View)), None)
-    if has_registers() and not mode and op != "cast":
-        mode = IN_REGISTERS
     for views, repeats in _instructions([dst, *sources]):
-        compute(op, *views, scalar=scalar, mode=mode, repeats=repeats)
+        compute(op, *views, scalar=scalar, mode=mode, repeats=repeats, in_registers=True)
     barrier()
 
 
 def single(op: str, dst: View, *sources: View, scalar: float | None = None, mode: str = "", repeats: int = 0) -> None:
     """A step that is one instruction, whatever its shape."""
-    compute(op, dst, *sources, scalar=scalar, mode=mode, repeats=repeats)
+    in_registers = op in ("brcb", "compare", "select")
+    compute(op, dst, *sources, scalar=scalar, mode=mode, repeats=repeats, in_registers=in_registers)
     barrier()
 
 
@@ -215,7 +209,8 @@ def reduce_repeats(op: str, dense: View, x: View) -> None:
     height = MOST_REPEATS if stride_fits(x) else 1
     for row in range(0, x.rows, height):
         part = rows_of(x, row, height)
-        compute(f"whole_reduce_{op}", rows_of(dense, row, height), part, mode="value", repeats=part.rows)
+        into = rows_of(dense, row, height)
+        compute(f"whole_reduce_{op}", into, part, mode="value", repeats=part.rows, in_registers=True)
     barrier()
 
 
@@ -228,5 +223,5 @@ def accumulate(op: str, total: View, x: View) -> None:
             into = by_column(rows_of(total, row, 1), part.rows)
             if first:
                 barrier()
-            compute(op, into, part, into, repeats=part.rows)
+            compute(op, into, part, into, repeats=part.rows, in_registers=True)
     barrier()

@@ -33,7 +33,7 @@ VectorCost = Literal[
     "brcb", "cast", "compare", "copy", "div", "duplicate", "exp", "fused_mul_add", "fused_mul_add_relu", "gather",
     "leaky_relu", "ln", "max", "maxs", "min", "mins", "mul", "mul_add_dst", "mul_cast", "muls", "reciprocal",
     "reduce", "relu", "round", "rsqrt", "select", "shift_left", "shift_right", "sort", "sqrt", "sub", "sub_relu",
-    "sub_relu_cast", "transpose",
+    "sub_relu_cast", "transpose", "block_reduce", "pair_reduce",
 ]  # fmt: skip
 """The cost classes that `vector_cycles_per_repeat` may price. Each vector instruction belongs to one."""
 VectorQuirk = Literal[
@@ -67,6 +67,15 @@ class DataPath(Struct, frozen=True, omit_defaults=True):
     align_bytes: PowerOfTwoBytes = 32
     misaligned_row_cycles: Cost = 0
     misaligned_slowdown: Cost = 0
+
+
+class UbBanks(Struct, frozen=True):
+    """Blocks of 32 bytes go to the groups in turn, and each `run_bytes` of addresses to the next bank of its group."""
+
+    groups: Annotated[int, Meta(ge=1, le=64)]
+    banks_per_group: Annotated[int, Meta(ge=1, le=64)]
+    run_bytes: Annotated[int, Meta(ge=32, le=2**30, multiple_of=32)]
+    reads_per_group: Positive
 
 
 class MatmulTypes(Struct, frozen=True):
@@ -158,6 +167,7 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
     ub_bytes: Positive
     ub_scratch_bytes: Count = 0
     ub_extra_bytes: Count = 0
+    ub_banks: UbBanks | None = None
     bt_bytes: Count
     fb_bytes: Count
     mx_scale_bytes: Count
@@ -173,6 +183,8 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
     register_cycles_per_repeat: dict[str, Cost] = {}
     vector_setup_cycles: Cost
     vector_latency_cycles: Cost
+    vector_extra_latency_cycles: dict[VectorCost, Cost] = {}
+    vector_call_cycles: Cost = 0
 
     l2_bytes: Count
     l2_fill_bytes: PowerOfTwoBytes

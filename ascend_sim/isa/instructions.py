@@ -111,6 +111,8 @@ class Vector(Struct, frozen=True, gc=False, cache_hash=True):
     """As `mask`, for the columns that a reduction takes in."""
     saturates: bool | None = None
     """The overflow mode that the kernel has set. None leaves it to the launch."""
+    in_registers: bool = False
+    """It is one step of a loop over registers, on chips that have such loops."""
 
 
 class ScalarWork(Struct, frozen=True, gc=False):

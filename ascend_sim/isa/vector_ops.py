@@ -20,8 +20,6 @@ OperandName = Literal[
     "src", "src0", "src1", "sel_mask", "dst", "scalar", "src_offsets", "dst_offsets", "words", "lists"
 ]
 """`lists` stands for any number of sources. The instruction's scalar may take the place of the last operand."""
-IN_REGISTERS = "in_registers"
-"""The mode of an instruction that is one step of a loop over registers, on chips that have such loops."""
 
 
 class AllowedTypes(NamedTuple):
@@ -250,10 +248,10 @@ _ROWS = (
     _SUM._replace(name="whole_reduce_sum", reduction=Reduction("repeat", 0)),
     _MAX._replace(name="whole_reduce_max", reduction=Reduction("repeat", -inf)),
     _MIN._replace(name="whole_reduce_min", reduction=Reduction("repeat", inf)),
-    _SUM._replace(name="block_reduce_sum", reduction=Reduction("block", 0)),
-    _MAX._replace(name="block_reduce_max", reduction=Reduction("block", -inf)),
-    _MIN._replace(name="block_reduce_min", reduction=Reduction("block", inf)),
-    _SUM._replace(name="pair_reduce_sum", reduction=Reduction("pair", 0)),
+    _SUM._replace(name="block_reduce_sum", cost="block_reduce", reduction=Reduction("block", 0)),
+    _MAX._replace(name="block_reduce_max", cost="block_reduce", reduction=Reduction("block", -inf)),
+    _MIN._replace(name="block_reduce_min", cost="block_reduce", reduction=Reduction("block", inf)),
+    _SUM._replace(name="pair_reduce_sum", cost="pair_reduce", reduction=Reduction("pair", 0)),
 )
 # fmt: on
 VECTOR_OPS = {row.name: row for row in _ROWS}

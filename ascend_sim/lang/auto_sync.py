@@ -12,7 +12,17 @@ from typing import NamedTuple
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
 from ascend_sim.hardware.units import CoreKind, Pipe, Space, ceil_div
-from ascend_sim.isa.instructions import Barrier, Flag, FlagKind, Instruction, ScalarWork, SetFlag, WaitFlag, accesses
+from ascend_sim.isa.instructions import (
+    Barrier,
+    Flag,
+    FlagKind,
+    Instruction,
+    ScalarWork,
+    SetFlag,
+    Vector,
+    WaitFlag,
+    accesses,
+)
 from ascend_sim.isa.program import Allocation, Node, Program
 from ascend_sim.isa.stores import StoredTensors
 from ascend_sim.isa.view import OWN_CORE, View
@@ -47,7 +57,8 @@ def insert_flags(program: Program, chip: Chip, auto_sync: bool, insert_sync: boo
     """Rewrite the streams of the cores that have a vector unit."""
     streams = [stream for stream in program.streams if stream.core.kind is not CoreKind.CUBE]
     rules = []
-    if auto_sync and "vector_in_order" not in chip.features:
+    in_order = "vector_in_order" in chip.features  # the unit itself then holds a call until its operands are there
+    if auto_sync or in_order:
         rules.append(_Rule(_V, _V, _ON_CHIP))
     if insert_sync:
         rules += [_Rule(*pair, _ON_CHIP) for pair in (*permutations(_OTHERS, 2), (Pipe.MTE2, Pipe.MTE2))]
@@ -56,7 +67,7 @@ def insert_flags(program: Program, chip: Chip, auto_sync: bool, insert_sync: boo
         for pipe in _OTHERS:
             rules += _Rule(_S, pipe, blocks & _ON_CHIP), _Rule(pipe, _S, blocks)
     if rules := [rule for rule in rules if rule.blocks]:
-        inserter, nothing = _Inserter(program, rules), (0,) * len(rules)
+        inserter, nothing = _Inserter(program, rules, in_order), (0,) * len(rules)
         for stream in streams:
             stream.nodes[:], _ = inserter.rewrite(stream.nodes, _Unordered(nothing, nothing, (None,) * len(rules)))
 
@@ -81,10 +92,11 @@ def _scalars_blocks(streams: list[list[Node]]) -> int:
 
 
 class _Inserter(StreamPass[_Unordered]):
-    def __init__(self, program: Program, rules: list[_Rule]) -> None:
+    def __init__(self, program: Program, rules: list[_Rule], in_order: bool) -> None:
         super().__init__()
         self._program = program
         self._rules = rules
+        self._in_order = in_order
         self._into = [[index for index, rule in enumerate(rules) if rule.target is pipe] for pipe in Pipe]
         self._out_of = [[index for index, rule in enumerate(rules) if rule.source is pipe] for pipe in Pipe]
         self._between = {(rule.source, rule.target): index for index, rule in enumerate(rules)}
@@ -133,6 +145,8 @@ class _Inserter(StreamPass[_Unordered]):
                 reads, writes = self._touched(each)
                 for rule in self._into[each.pipe]:
                     if written[rule] & reads or (written[rule] | read[rule]) & writes & _ON_CHIP:
+                        if self._in_order and rules[rule].source is _V and type(each) is Vector and each.in_registers:
+                            continue
                         new += _ordering(rules[rule].source, each)
                         read[rule] = written[rule] = 0
                 for rule in self._out_of[each.pipe]:

@@ -180,6 +180,7 @@ def compute(
     mask: int | None = None,
     repeats: int = 0,
     source_mask: int | None = None,
+    in_registers: bool = False,
 ) -> None:
     """One vector instruction: `op` names its row in `VECTOR_OPS`, whose operands are the sources and the scalar."""
     if (row := VECTOR_OPS.get(op)) is None:
@@ -196,9 +197,10 @@ def compute(
             fault("no_path", f"{op} works in UB, and one of its tensors is in {view.space.upper()}")
     check_reach(core, dst)
     scalar = None if scalar is None else as_number(scalar)
+    saturates = core.registers.saturates
     core.nodes.append(
         Vector(
-            Pipe.VECTOR, op, dst, sources, where(), scalar, mode, mask, repeats, source_mask, core.registers.saturates
+            Pipe.VECTOR, op, dst, sources, where(), scalar, mode, mask, repeats, source_mask, saturates, in_registers
         )
     )
 

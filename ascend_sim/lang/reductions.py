@@ -7,13 +7,14 @@ from typing import Any
 from msgspec.structs import replace
 
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, UINT8, UINT32, DType
-from ascend_sim.hardware.units import ceil_div, round_up
+from ascend_sim.hardware.units import Pipe, ceil_div, round_up
 from ascend_sim.isa.vector_ops import VECTOR_OPS, Rounding, lanes_of
 from ascend_sim.isa.view import View
+from ascend_sim.lang import sync
 from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_range, check_same_dtype, check_span, check_tensor
 from ascend_sim.lang.matrices import compute
-from ascend_sim.lang.recorder import active, fault, unsupported
+from ascend_sim.lang.recorder import active, fault, scalar_work, unsupported
 from ascend_sim.lang.repeats import MOST_ELEMENTS, MOST_STRIDE, Mask, RepeatSpan, end_counting, masked_spans
 from ascend_sim.lang.results import check_intact, last_of, overlaps, read_result, result_register
 from ascend_sim.lang.tensors import Tensor
@@ -141,6 +142,11 @@ def _use_scratch(name: str, scratch: Tensor, span: RepeatSpan, results: View, so
         first = scratch.reinterpret_cast(UINT8).nd(1, 1)
         if not overlaps(first, results) and not overlaps(first, source):
             compute("claim", first)
+        # Scalar waits for the sum, takes it from the register and stores it.
+        sync.order(Pipe.VECTOR, Pipe.SCALAR)
+        scalar_work("access")
+        sync.order(Pipe.SCALAR, Pipe.VECTOR)
+        sync.order(Pipe.SCALAR, Pipe.MTE3)
         return
     lanes = lanes_of(dtype)
     elements = (span.repeats or ceil_div(span.cols, lanes)) * (1 if sums else 2)

@@ -4,22 +4,35 @@ from collections.abc import Iterator
 from itertools import product
 
 from ascend_sim.hardware.units import ceil_div
-from ascend_sim.isa.vector_ops import IN_REGISTERS, lanes_of
+from ascend_sim.isa.vector_ops import lanes_of
 from ascend_sim.isa.view import View
 from ascend_sim.lang.matrices import compute
+from ascend_sim.lang.recorder import active
 from ascend_sim.lang.repeats import MOST_REPEATS
 from ascend_sim.lang.tensors import Tensor
+from ascend_sim.lang.vector_rules import await_results
 
 GELU_CUBIC, GELU_SLOPE = 0.044715, 1.5957691216057308  # the second is 2 sqrt(2 / pi)
 _MOST_STRIDE_BLOCKS = 255
 
 
+def barrier() -> None:
+    """What a kernel puts between two steps of which the second needs the first."""
+    if "vector_in_order" not in active().chip.features:
+        await_results()
+
+
+def _step(op: str, dst: View, *sources: View, scalar: float | None = None) -> None:
+    compute(op, dst, *sources, scalar=scalar, in_registers=True)
+    barrier()
+
+
 def _times_sigmoid(x: View, argument: View, slope: float, scratch: View) -> None:
     """x = x * sigmoid(slope * argument)."""
-    compute("muls", scratch, argument, scalar=-slope, mode=IN_REGISTERS)
-    compute("exp", scratch, scratch, mode=IN_REGISTERS)
-    compute("adds", scratch, scratch, scalar=1, mode=IN_REGISTERS)
-    compute("div", x, x, scratch, mode=IN_REGISTERS)
+    _step("muls", scratch, argument, scalar=-slope)
+    _step("exp", scratch, scratch)
+    _step("adds", scratch, scratch, scalar=1)
+    _step("div", x, x, scratch)
 
 
 def silu(x: View, scratch: View) -> None:
@@ -29,10 +42,10 @@ def silu(x: View, scratch: View) -> None:
 
 def gelu(x: View, scratch: View) -> None:
     """The tanh form, in place, in the eight steps of the vendor's sample matmul_gelu_high_performance."""
-    compute("mul", scratch, x, x, mode=IN_REGISTERS)
-    compute("mul", scratch, scratch, x, mode=IN_REGISTERS)
-    compute("muls", scratch, scratch, scalar=GELU_CUBIC, mode=IN_REGISTERS)
-    compute("add", scratch, x, scratch, mode=IN_REGISTERS)
+    _step("mul", scratch, x, x)
+    _step("mul", scratch, scratch, x)
+    _step("muls", scratch, scratch, scalar=GELU_CUBIC)
+    _step("add", scratch, x, scratch)
     _times_sigmoid(x, scratch, GELU_SLOPE, scratch)
 
 
@@ -57,6 +70,7 @@ def by_strides(*views: View) -> Iterator[tuple[list[View], int]]:
 def _with_strides(op: str, x: View, operand: View) -> None:
     for (part, values), repeats in by_strides(x, operand):
         compute(op, part, part, values, repeats=repeats)
+    barrier()
 
 
 def apply_by_column(op: str, x: View, values: Tensor) -> None:
@@ -70,4 +84,5 @@ def apply_by_row(op: str, x: View, values: Tensor, first: int, scratch: Tensor) 
     skipped = first % c0  # a source starts on a block
     blocks, count = scratch.reinterpret_cast(x.dtype), skipped + x.rows
     compute("brcb", blocks.nd(count, c0), values[first - skipped :].nd(count, 1))
+    barrier()
     _with_strides(op, x, blocks[skipped * c0 :].view(x.rows, x.cols, c0, group=c0))

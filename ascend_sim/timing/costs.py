@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from ascend_sim.hardware.chip import Chip, DataPath
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, MX_GROUP, SCALE_PAIR, DType
-from ascend_sim.hardware.units import FRACTAL_ROWS, REPEAT_BYTES, CoreKind, Space, ceil_div, round_up
-from ascend_sim.isa.instructions import CrossFlag, Mmad, Move, ScalarWork, Scope, Vector
+from ascend_sim.hardware.units import FRACTAL_ROWS, CoreKind, Space, ceil_div, round_up
+from ascend_sim.isa.instructions import CrossFlag, Mmad, Move, ScalarWork, Scope
 from ascend_sim.isa.program import Program
-from ascend_sim.isa.vector_ops import IN_REGISTERS, VECTOR_OPS
 from ascend_sim.isa.view import View
 
 LARGEST_REQUEST_BYTES = 512
@@ -36,25 +35,6 @@ def mmad_cost(m: int, n: int, k: int, dtype: DType, chip: Chip) -> PipeCost:
 
 def cube_cost(mmad: Mmad, chip: Chip) -> PipeCost:
     return mmad_cost(mmad.a.rows, mmad.b.rows, mmad.b.cols, mmad.dtype, chip)
-
-
-def vector_cost(vector: Vector, chip: Chip) -> PipeCost:
-    op, views = VECTOR_OPS[vector.op], (vector.dst, *vector.sources)
-    if op.name == "claim" or (vector.dst.space is Space.REGISTERS and (op.reduction or op.moves_lanes)):
-        return PipeCost(0, 0)  # it is part of another instruction, which pays for it
-    if "src_offsets" in op.operands:  # of the tensor that offsets point into, only the chosen elements move
-        views = vector.dst, *vector.sources[1:]
-    elif op.keeps_rest and "lists" not in op.operands:
-        views = vector.sources
-    bits = max(view.dtype.bits for view in views)
-    repeats = vector.repeats or max(
-        ceil_div(view.rows * round_up(view.cols * bits // 8 or 1, BLOCK_BYTES), REPEAT_BYTES) for view in views
-    )
-    table, setup, cost = chip.vector_cycles_per_repeat, chip.vector_setup_cycles, op.cost
-    if vector.mode == IN_REGISTERS and chip.register_cycles_per_repeat:
-        table, setup = chip.register_cycles_per_repeat, 0
-    each = table.get(f"{cost}_{bits}", table.get(cost, table["default"]))
-    return PipeCost(repeats * each + setup, chip.vector_latency_cycles)
 
 
 def scalar_cycles(work: ScalarWork, chip: Chip, launch: "Launch") -> float:

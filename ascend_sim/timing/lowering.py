@@ -11,7 +11,7 @@ from ascend_sim.hardware.units import Pipe, Space, ceil_div
 from ascend_sim.isa import instructions as isa
 from ascend_sim.isa.location import place
 from ascend_sim.isa.program import TOP_LEVEL, Bases, Body, Call, CoreStream, Node, Repeat
-from ascend_sim.timing import costs
+from ascend_sim.timing import costs, vector_costs
 
 WORK, WAIT, SET, READ, WRITE, BARRIER, CROSS_SET, CROSS_WAIT, SET_AT_START, TRAIL_START, TRAIL_END = range(11)
 """Kinds of Op. The last three make up the unit flag: start once the other has, and do not end before it."""
@@ -28,7 +28,7 @@ _CROSS_FLAGS = {isa.CrossSet, isa.CrossWait}
 class Op:
     """Instructions of one source line that cost and show the same share one Op, so ops compare by identity."""
 
-    __slots__ = ("flag", "instruction", "kind", "latency", "occupancy", "pipe", "shape")
+    __slots__ = ("flag", "instruction", "issue", "kind", "latency", "occupancy", "pipe", "shape")
 
     def __init__(
         self,
@@ -46,6 +46,8 @@ class Op:
         # Whole cycles add up to the same sum in any order, which the replay relies on.
         self.occupancy = round(float(occupancy), 0)
         self.latency = round(float(latency), 0)
+        self.issue = 0.0
+        """Scalar's cycles to issue it, on top of the chip's `issue_cycles`."""
         self.flag = flag
         self.shape = shape
         """Of a transfer."""
@@ -218,10 +220,11 @@ class Lowering:
             ops = self._lowered[instruction] = self._ops_of(instruction)
         return ops
 
-    def _work(self, instruction: isa.Instruction, occupancy: float, latency: float) -> tuple[Op, ...]:
-        key = instruction.pipe, occupancy, latency, instruction.where, isa.describe(instruction)
+    def _work(self, instruction: isa.Instruction, occupancy: float, latency: float, issue: float = 0) -> tuple[Op, ...]:
+        key = instruction.pipe, occupancy, latency, issue, instruction.where, isa.describe(instruction)
         if (op := self._ops.get(key)) is None:
             op = self._ops[key] = Op(WORK, instruction.pipe, instruction, occupancy, latency)
+            op.issue = round(float(issue), 0)
         return (op,)
 
     def _flag(self, *identity: Hashable) -> int:
@@ -235,7 +238,8 @@ class Lowering:
             case isa.Mmad():
                 return self._work(instruction, *costs.cube_cost(instruction, chip))
             case isa.Vector():
-                return self._work(instruction, *costs.vector_cost(instruction, chip))
+                occupancy, latency, _ = vector_costs.vector_cost(instruction, chip)
+                return self._work(instruction, occupancy, latency, vector_costs.call_cycles(instruction, chip))
             case isa.ScalarWork():
                 return self._work(instruction, costs.scalar_cycles(instruction, chip, self._launch), 0)
             case isa.SetFlag(flag=flag) | isa.WaitFlag(flag=flag):

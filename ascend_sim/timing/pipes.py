@@ -206,7 +206,7 @@ class CorePipes:
             routine, bases = turn
             targets = {port: iter(use.targets(bases)) for port, use in self._workload.ports[routine].items()}
             for op in routine.ops:
-                clock += step
+                clock += step + op.issue
                 if op.pipe:
                     pipe = pipes[op.pipe]
                     if pipe.room:

@@ -165,7 +165,7 @@ def test_auto_sync_orders_scalar_against_the_other_pipes():
     assert inserted(run(normalise, data)) == ["V_S", "V", "V_S", "S_MTE3", "MTE3_S"]
     assert list(data) == [7] + [1 / 64] * 63
     assert inserted(run(normalise, data, True)) == ["V", "V_S", "S_MTE3", "MTE3_S"]
-    assert inserted(run(normalise, data, chip="950")) == ["V_S", "V_S", "S_MTE3", "MTE3_S"]
+    assert inserted(run(normalise, data, chip="950")) == ["V_S", "V", "V_S", "S_MTE3", "MTE3_S"]
     without = attempt(normalise, data, auto_sync=False)
     assert inserted(without) == [] and {each.code for each in without.findings} == {"race"}
 
@@ -173,11 +173,11 @@ def test_auto_sync_orders_scalar_against_the_other_pipes():
 def test_only_dependent_vector_calls_get_a_barrier_and_it_costs_their_latency():
     def kernel(step, by_hand):
         for index in range(10):
-            asc.duplicate(ub(index * step), 1, 64)
+            asc.duplicate(ub(index * step, 256), 1, 256)
             if by_hand:
                 asc.pipe_barrier(PIPE.PIPE_V)
 
-    apart, chained, by_hand = run(kernel, 256, False), run(kernel, 0, False), run(kernel, 0, True)
+    apart, chained, by_hand = run(kernel, 1024, False), run(kernel, 0, False), run(kernel, 0, True)
     assert [len(inserted(each)) for each in (apart, chained, by_hand)] == [0, 9, 10]
     assert chained.cycles == by_hand.cycles == apart.cycles + 9 * load_chip("A2").vector_latency_cycles
 

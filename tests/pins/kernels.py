@@ -96,6 +96,27 @@ def vector_reduce(family):
     return in_ub(calls, np.float32, 4)
 
 
+@pinned("A2")
+def vector_block_reduce_on_16_bits(family):
+    return in_ub(lambda outputs, x, y: asc.block_reduce_max(next(outputs), y, 8, 128, 1, 1, 8), np.float16, 1)
+
+
+@pinned("A2", "950")
+def vector_extra_latency_of_exp_ln_div_and_bank_conflicts(family):
+    def calls(outputs, x, y):
+        asc.ln(result := next(outputs), x, 1024)
+        asc.exp(result, result, 1024)
+        asc.div(result, result, x, 1024)
+        asc.adds(next(outputs), result, 1, 64, 2, asc.UnaryRepeatParams(1, 16, 8, 1))
+
+    return coarse(in_ub(calls, np.float32, 2))
+
+
+@pinned("950")
+def register_ln(family):
+    return coarse(in_ub(lambda outputs, x, y: asc.adv.log(next(outputs), x, 1024), np.float32, 1))
+
+
 @pinned()
 def vector_gather_and_sort(family):
     def calls(outputs, x, y):

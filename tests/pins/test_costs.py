@@ -15,7 +15,7 @@ FILES = sorted((Path(__file__).parents[2] / "configs").glob("*.yaml"))
 PINS = read_pins()
 NOT_TIMING = re.compile(
     r"format|accuracy\..*|variants\..*|hf32_fraction_bits|l1_reserved_bytes|ub_(scratch|extra)_bytes|system_counter_mhz"
-    r"|cube_cores|vectors_per_cube|event_ids|l1_banks|library\..*|(l1|l0a|l0b|l0c|ub|bt|fb|mx_scale|l2|dram)_bytes"
+    r"|cube_cores|vectors_per_cube|event_ids|l1_banks|ub_banks\..*|library\..*|(l1|l0a|l0b|l0c|ub|bt|fb|mx_scale|l2|dram)_bytes"
 )
 """Counts and capacities decide which program is legal or chosen, and not what an instruction costs."""
 

@@ -14,12 +14,13 @@ from ascend_sim.lang.sync import HardEvent, PipeID
 from ascend_sim.lang.tensors import GlobalTensor, LocalTensor
 from ascend_sim.runner.device import Device
 from ascend_sim.runner.run import launch
-from ascend_sim.timing import costs
+from ascend_sim.timing import vector_costs
 
 IDEAL = {"setup_cycles": 0, "latency_cycles": 0, "request_cycles": 0, "miss_cycles_per_kb": 0}
 ROUND = {
     "extends": "A2",
     "issue_cycles": 0,
+    "vector_call_cycles": 0,
     "flag_cycles": 7,
     "cross_core_cycles": 200,
     "start_per_core_cycles": 0,
@@ -201,7 +202,7 @@ def test_equal_fills_from_one_line_are_timed_on_their_own_pipes():
 
 
 def test_a_cost_that_depends_on_strides_is_not_shared_by_one_line(monkeypatch):
-    monkeypatch.setattr(costs, "vector_cost", lambda vector, _: costs.PipeCost(vector.dst.row_stride, 0))
+    monkeypatch.setattr(vector_costs, "vector_cost", lambda vector, _: (vector.dst.row_stride, 0, 0))
     views = [local(Space.UB).nd(4, 16, pitch) for pitch in (16, 256)]
     fills = [Vector(Pipe.VECTOR, "duplicate", view, (), ("kernel.py", 1), scalar=0) for view in views]
     assert end(lambda _: active().nodes.extend(fills)) == 16 + 256

@@ -101,7 +101,7 @@ class Transitions:
         return transition
 
     def _derive(self, before: State, chunk: Chunk) -> Transition:
-        scalar, scalar_busy = before.scalar, self._issue_cycles * len(chunk)
+        scalar, scalar_busy = before.scalar, self._issue_cycles * len(chunk) + sum([op.issue for op in chunk])
         pipes = defaultdict(PipeState, {number: copy(pipe) for number, pipe in before.pipes.items()})
         queues = defaultdict(deque[Formula], {number: deque(pipe.starts) for number, pipe in pipes.items()})
         flags = defaultdict(deque[Formula], {flag: deque(sets) for flag, sets in before.flags.items()})
@@ -126,7 +126,7 @@ class Transitions:
                 flags[op.flag].append(plus(time, op.latency, SYNC))
 
         for op in chunk:
-            kind, scalar = op.kind, plus(scalar, self._issue_cycles, SCALAR)
+            kind, scalar = op.kind, plus(scalar, self._issue_cycles + op.issue, SCALAR)
             if op.pipe == SCALAR:
                 issued = scalar
                 if kind in _SETS:
