@@ -69,6 +69,7 @@ class PipeProcess:
     def _run(self) -> Process:
         core, pipe, queue, started = self.core, self.pipe, self.queue, self.starts.append
         env, flags, log, memory = core.env, core.flags, core.log.append, core.memory
+        log_set = core.sets.append
         (clock, cause), (drained, last) = self.free, self.drained
         began: Stamp = self.free
         not_before: Stamp | None = None
@@ -97,6 +98,7 @@ class PipeProcess:
                 elif kind == SET or kind == CROSS_SET:
                     started((clock, cause))
                     stamp = (drained + op.latency, last) if drained > clock else (clock + op.latency, cause)
+                    log_set((op, stamp))
                     if kind == SET:
                         flags[op.flag].put(stamp)
                     else:
@@ -132,6 +134,7 @@ class PipeProcess:
                     if kind == BARRIER and drained > clock:
                         clock, cause = drained, last
                     elif kind == SET_AT_START:
+                        log_set((op, began))
                         flags[op.flag].put(began)
                         began = (0.0, None)
                     elif kind == TRAIL_END:
@@ -157,6 +160,8 @@ class CorePipes:
         self.pipes = [PipeProcess(self, pipe) for pipe in range(len(Pipe))]
         self.flags: defaultdict[int, Inbox] = defaultdict(Inbox)
         self.log: list[Record] = []
+        self.sets: list[tuple[Op, Stamp]] = []
+        """Each with its arrival."""
         self.trailing = 0.0
         """Cycles that Fixpipe spent waiting on the unit flag."""
         self.blocked_on: PipeProcess | None = None
@@ -224,10 +229,13 @@ class CorePipes:
                 elif op.kind == WORK:
                     log((SCALAR, clock, clock + op.occupancy, cause, op))
                     clock += op.occupancy
-                elif op.kind == SET:
-                    self.flags[op.flag].put((clock + op.latency, (SCALAR, clock, clock, cause, None)))
-                elif op.kind == CROSS_SET:
-                    self.send(op, (clock + op.latency, (SCALAR, clock, clock, cause, None)))
+                elif op.kind == SET or op.kind == CROSS_SET:
+                    stamp = clock + op.latency, (SCALAR, clock, clock, cause, None)
+                    self.sets.append((op, stamp))
+                    if op.kind == SET:
+                        self.flags[op.flag].put(stamp)
+                    else:
+                        self.send(op, stamp)
                 else:
                     idle = clock
                     for inbox in self.inboxes(op) if op.kind == CROSS_WAIT else (self.flags[op.flag],):

@@ -1,6 +1,7 @@
 """Stepping every op of every core."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 
 from simpy import Environment
@@ -14,27 +15,35 @@ from ascend_sim.timing.timeline import CoreRun, Intervals, Play, Tape, Timeline
 from ascend_sim.timing.workload import Workload
 
 
+def _as_arrays(intervals: Iterable[tuple[Op, float, float]]) -> Intervals:
+    import numpy as np
+
+    numbers: dict[Op, int] = {}
+    rows = [(numbers.setdefault(op, len(numbers)), start, end) for op, start, end in intervals]
+    op, start, end = np.array(rows, dtype=float).reshape(-1, 3).T
+    return Intervals(list(numbers), op.astype(int), start, end)
+
+
 class _LoggedTape(Tape):
-    def __init__(self, log: list[Record]) -> None:
-        self._log = log
+    def __init__(self, log: list[Record], sets: list[tuple[Op, Stamp]]) -> None:
+        self._log, self._sets = log, sets
+
+    def sets(self) -> Intervals:
+        return _as_arrays((op, arrival - op.latency, arrival) for op, (arrival, _) in self._sets)
 
     def intervals(self) -> Intervals:
         return self._arrays
 
     @cached_property
     def _arrays(self) -> Intervals:
-        import numpy as np
-
-        numbers: dict[Op, int] = {}
-        rows = [(numbers.setdefault(op, len(numbers)), start, end) for _, start, end, _, op in self._log if op]
-        op, start, end = np.array(rows, dtype=float).reshape(-1, 3).T
-        return Intervals(list(numbers), op.astype(int), start, end)
+        return _as_arrays((op, start, end) for _, start, end, _, op in self._log if op)
 
 
 class _SteppedRun(CoreRun):
     def __init__(self, core: CorePipes) -> None:
         self.end = time_of(core.end)
         self._busy, self._trailing, self.log = [pipe.busy for pipe in core.pipes], core.trailing, core.log
+        self._sets = core.sets
 
     @property
     def busy(self) -> list[float]:
@@ -56,7 +65,7 @@ class _SteppedRun(CoreRun):
 
     @cached_property
     def plays(self) -> list[Play]:
-        return [Play(_LoggedTape(self.log), 0.0)]
+        return [Play(_LoggedTape(self.log, self._sets), 0.0)]
 
 
 def _critical_path(end: Stamp) -> list[float]:

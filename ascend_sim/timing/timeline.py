@@ -57,6 +57,10 @@ class Tape(ABC):
     @abstractmethod
     def intervals(self) -> Intervals: ...
 
+    @abstractmethod
+    def sets(self) -> Intervals:
+        """Each set of a flag, from when it fires until it arrives."""
+
     @cached_property
     def extent(self) -> Extent:
         _, _, start, end = self.intervals()
@@ -119,6 +123,11 @@ class CoreRun(ABC):
     @abstractmethod
     def plays(self) -> list[Play]:
         """In order of time."""
+
+    @property
+    def tapes(self) -> list[Tape]:
+        """Each once."""
+        return list(dict.fromkeys(play.tape for play in self.plays))
 
     def profiled(self, pipe: Pipe) -> float:
         """Busy cycles as msprof counts them, which for Fixpipe includes `trailing`."""

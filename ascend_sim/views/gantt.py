@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.text import Annotation
 
 from ascend_sim.errors import SimError
 from ascend_sim.isa.instructions import describe
@@ -15,7 +19,7 @@ from ascend_sim.views.pictures import Picture, picture_style, save_picture
 from ascend_sim.views.selection import AUTOMATIC, MAX_DRAWN, CoreChoice, Selection, WindowChoice, select, timeline_of
 from ascend_sim.views.terminal import headline, silicon
 from ascend_sim.views.text import micro, printable
-from ascend_sim.views.tracks import COLOURS, Lane, Slice, Tracks, Window
+from ascend_sim.views.tracks import COLOURS, LAUNCH_COLOUR, WAIT_COLOUR, Lane, Slice, Tracks, Window
 
 READABLE_SLICES = 260
 MAX_SLICES = 5000
@@ -25,7 +29,6 @@ BINS = 500
 SHARED_AXIS_RATIO = 5
 """Runs further apart than this get an axis each, or the short ones would vanish."""
 _WIDTH_INCHES, _LEFT_INCHES, _HEAD_INCHES, _FOOT_INCHES = 14.0, 1.3, 0.42, 0.32
-_WAIT, _LAUNCH = "#f3e3b5", "#eeeeee"
 
 
 def _frame(axes: Axes, tracks: Tracks, window: Window, named: bool) -> None:
@@ -39,12 +42,12 @@ def _frame(axes: Axes, tracks: Tracks, window: Window, named: bool) -> None:
     start = 0.0
     for step in tracks.result.steps:
         launch_us = step.hardware.microseconds(timeline_of(step).launch_cycles)
-        axes.axvspan(start, start + launch_us, color=_LAUNCH, linewidth=0, zorder=0)
+        axes.axvspan(start, start + launch_us, color=LAUNCH_COLOUR, linewidth=0, zorder=0)
         left, right = max(start, window[0]), min(start := start + step.time_us, window[1])
         if (share := (right - left) / (window[1] - window[0])) > 0.06:
             name = printable(step.name)[: int(80 * share)].replace("$", r"\$")
             axes.text(left, -0.55, f" {name}", ha="left", va="top", fontsize=7, color="#333333", zorder=9)
-    axes.axvspan(0, tracks.launch_us, color=_LAUNCH, linewidth=0, zorder=0)
+    axes.axvspan(0, tracks.launch_us, color=LAUNCH_COLOUR, linewidth=0, zorder=0)
     if tracks.launch_us - window[0] > 0.06 * (window[1] - window[0]):
         middle = (window[0] + min(tracks.launch_us, window[1])) / 2, (len(tracks.lanes) - 1) / 2
         axes.text(*middle, "launch", ha="center", va="center", color="#777777")
@@ -61,8 +64,8 @@ def _draw_shares(axes: Axes, tracks: Tracks, window: Window) -> None:
 
 def _draw_arrows(axes: Axes, waits: list[Slice], rows: dict[Lane, int]) -> None:
     for wait in waits:
-        if (work := wait.released_by) and (work.core, work.pipe) in rows:
-            tail = min(work.ready, wait.ready), rows[work.core, work.pipe]
+        if (fired := wait.released_by) and (fired.core, fired.pipe) in rows:
+            tail = fired.time, rows[fired.core, fired.pipe]
             style = {"arrowstyle": "->", "color": "#333333", "linewidth": 0.6, "shrinkA": 0, "shrinkB": 0}
             axes.annotate("", (wait.ready, rows[wait.core, wait.pipe]), tail, arrowprops=style)
 
@@ -77,7 +80,7 @@ def _draw_slices(axes: Axes, tracks: Tracks, window: Window, inches: float) -> N
     for lane, row in rows.items():
         slices = lanes[lane]
         waits += [each for each in slices if each.waiting]
-        for waiting, colour, height in ((True, _WAIT, 0.4), (False, COLOURS[lane[1]], 0.8)):
+        for waiting, colour, height in ((True, WAIT_COLOUR, 0.4), (False, COLOURS[lane[1]], 0.8)):
             spans = [(each.start, each.end - each.start) for each in slices if each.waiting == waiting]
             edges = [min(0.4, length * letters_per_us / 2) for _, length in spans]
             axes.broken_barh(spans, (row - height / 2, height), facecolor=colour, edgecolor="white", linewidth=edges)
@@ -101,6 +104,17 @@ def _title(tracks: Tracks) -> str:
     return f"{title}  [{tracks.tracks[0].core}]" if len(tracks.tracks) == 1 else title
 
 
+def _legend(figure: Figure, runs: Sequence[Tracks], bottom: float) -> None:
+    pipes = sorted({pipe for tracks in runs for _, pipe in tracks.lanes})
+    keys: list[Patch | Line2D] = [Patch(color=COLOURS[pipe], label=f"{pipe.label} busy") for pipe in pipes]
+    keys += Patch(color=WAIT_COLOUR, label="stalled at a wait"), Patch(color=LAUNCH_COLOUR, label="launch")
+    if any(isinstance(text, Annotation) for axes in figure.axes for text in axes.texts):
+        arrow: dict[str, Any] = {"color": "#333333", "linewidth": 0.6, "marker": ">", "markersize": 3}
+        keys.append(Line2D([], [], label="from a set to the wait that it ended", **arrow))
+    place: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, bottom), "borderaxespad": 0}
+    figure.legend(handles=keys, ncols=len(keys), frameon=False, columnspacing=1.2, handlelength=1.4, **place)
+
+
 @picture_style()
 def timeline_figure(results: Sequence[Result], selection: Selection = AUTOMATIC) -> Figure:
     """One row for each result. Their windows have one length, so that they can be compared by eye."""
@@ -120,7 +134,7 @@ def timeline_figure(results: Sequence[Result], selection: Selection = AUTOMATIC)
     times = [result.time_us for result in results]
     shared = max(times) <= SHARED_AXIS_RATIO * min(times)
     lane_inches = 0.42 if lanes <= 8 else 0.26 if lanes <= 24 else 0.17
-    top = height = lanes * lane_inches + len(runs) * (_HEAD_INCHES + _FOOT_INCHES) + 0.3
+    top = height = lanes * lane_inches + len(runs) * (_HEAD_INCHES + _FOOT_INCHES) + 0.55
     figure = Picture(figsize=(_WIDTH_INCHES, height))
     margin = _LEFT_INCHES if any(len(tracks.tracks) > 1 for tracks in runs) else 0.75
 
@@ -131,7 +145,7 @@ def timeline_figure(results: Sequence[Result], selection: Selection = AUTOMATIC)
     for tracks in runs:
         tall = lane_inches * len(tracks.lanes)
         bottom = top - _HEAD_INCHES - tall
-        figure.text(margin / _WIDTH_INCHES, (top - 0.33) / height, _title(tracks), fontsize=10, weight="bold")
+        figure.text(margin / _WIDTH_INCHES, (top - 0.33) / height, _title(tracks), fontsize=11)
         whole = panel(margin, split if zoomed else right, bottom, tall)
         _frame(whole, tracks, (0.0, max(times)) if shared else tracks.whole, named=True)
         if zoomed:
@@ -144,8 +158,9 @@ def timeline_figure(results: Sequence[Result], selection: Selection = AUTOMATIC)
         else:
             _draw_slices(whole, tracks, (0.0, max(times)) if shared else tracks.whole, right - margin)
         top = bottom - _FOOT_INCHES
-    key = "Left: the whole run, height is the busy share. Right: the marked window. " if zoomed else ""
-    figure.text(0.5, 0.08 / height, f"Time in us. {key}Thin pale bars are waits.", ha="center", color="#555555")
+    _legend(figure, runs, 0.24 / height)
+    key = " Left: the whole run, height is the busy share. Right: the marked window." if zoomed else ""
+    figure.text(0.5, 0.08 / height, f"Time in us.{key}", ha="center", color="#555555")
     return figure
 
 

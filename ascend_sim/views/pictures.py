@@ -10,13 +10,21 @@ from warnings import catch_warnings, filterwarnings
 from matplotlib import rc_context
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 from matplotlib.ticker import NullFormatter
 
 from ascend_sim.inputs.files import whole_file
 from ascend_sim.views.text import micro, printable
 
 DOTS_PER_INCH = 110
+CHINESE_FONTS = (
+    "Noto Sans CJK SC", "Noto Sans CJK JP", "Noto Sans SC", "Source Han Sans SC", "Source Han Sans CN",
+    "Microsoft YaHei", "PingFang SC", "Hiragino Sans GB", "HarmonyOS Sans SC", "WenQuanYi Micro Hei",
+    "WenQuanYi Zen Hei", "SimHei", "Droid Sans Fallback", "Arial Unicode MS",
+)  # fmt: skip
+"""The first that is installed draws the letters that matplotlib's own font lacks."""
 _STYLE: dict[Any, Any] = {
+    "font.family": ["sans-serif", *[name for name in CHINESE_FONTS if name in fontManager.get_font_names()][:1]],
     "font.size": 9,
     "text.parse_math": False,
     "svg.hashsalt": "ascend-sim",
@@ -28,7 +36,7 @@ _STYLE: dict[Any, Any] = {
 def picture_style() -> Iterator[None]:
     """For both building and saving a picture, since matplotlib makes its ticks late."""
     with rc_context(_STYLE), catch_warnings():
-        filterwarnings("ignore", "Glyph .* missing from")  # a name in a script that the font lacks
+        filterwarnings("ignore", "Glyph .* missing from")  # a name in a script that no font here has
         yield
 
 

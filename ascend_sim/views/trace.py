@@ -1,7 +1,8 @@
 """A Chrome trace in the vendor simulator's dialect, which both Perfetto and MindStudio Insight read."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import accumulate, count
+from itertools import accumulate, count, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from ascend_sim.isa.program import Core
 from ascend_sim.runner.result import Result
 from ascend_sim.views.selection import ALL_CORES, AUTOMATIC, Selection
 from ascend_sim.views.text import counted, micro, place
-from ascend_sim.views.tracks import Lane, Slice, Tracks
+from ascend_sim.views.tracks import FiredSet, Lane, Slice, Tracks
 
 DEFAULT_SLICES = 100_000
 MAX_SLICES = 1_000_000
@@ -51,34 +52,57 @@ def _metadata(lanes: list[Lane]) -> Iterator[TraceEvent]:
         yield _on(core, pipe) | {"ph": "M", "name": "thread_sort_index", "args": {"sort_index": index}}
 
 
-def _nanoseconds(each: Slice) -> tuple[int, int]:
+def _nanoseconds(us: float) -> int:
     """Viewers count whole nanoseconds, and slices must not come to overlap by their rounding."""
-    return round(each.start * 1000), round(each.end * 1000)
+    return round(us * 1000)
 
 
-def _events(tracks: Tracks, lanes: dict[Lane, list[Slice]]) -> Iterator[TraceEvent]:
-    flows, described = count(1), {}
+def _slices(lanes: dict[Lane, list[Slice]]) -> Iterator[TraceEvent]:
+    described: dict[object, TraceEvent] = {}
     for (core, pipe), slices in lanes.items():
         lane = _on(core, pipe)
         for each in slices:
-            start, end = _nanoseconds(each)
-            if start == end:
-                continue
-            if (key := (id(each.instruction), each.waiting)) not in described:
+            by = each.released_by
+            if (
+                key := (id(each.instruction), each.waiting, by and (by.core, by.pipe, id(by.instruction)))
+            ) not in described:
                 name, detail = describe(each.instruction)
                 arguments = {"code": place(*each.instruction.where), "detail": detail}
-                if sets := tracks.sets_of(each.instruction):
-                    arguments["set_at"] = ", ".join(f"{setter.label} {place(*where)}" for setter, where in sets)
+                if by:
+                    arguments["set_at"] = f"{by.pipe.label} of {by.core} at {place(*by.instruction.where)}"
                 name, colour = ("WAIT_FLAG", "yellow") if each.waiting else (name, _THREADS[pipe][2])
                 described[key] = {"ph": "X", "name": name, "cname": colour, "args": arguments}
+            start, end = _nanoseconds(each.start), _nanoseconds(each.end)
             yield described[key] | lane | {"ts": start / 1000, "dur": (end - start) / 1000}
-            if (work := each.released_by) and (span := _nanoseconds(work))[0] < span[1]:
-                flow = {"name": "flow", "cat": f"{_THREADS[work.pipe][0]}To{lane['tid']}", "id": next(flows)}
-                # An arrow's ends must lie inside their slices, and it may not run backwards.
-                tail = max(span[0], min(span[1], end) - 1)
-                if tail < end:
-                    yield flow | _on(work.core, work.pipe) | {"ph": "s", "ts": tail / 1000}
-                    yield flow | lane | {"ph": "t", "ts": (end - 1) / 1000}
+
+
+def _set_slice(fired: FiredSet, start: int) -> TraceEvent:
+    arguments = {"code": place(*fired.instruction.where), "detail": describe(fired.instruction)[1]}
+    event = {"ph": "X", "name": "SET_FLAG", "cname": "black", "ts": start / 1000, "dur": 0.001, "args": arguments}
+    return event | _on(fired.core, fired.pipe)
+
+
+def _arrows(lanes: dict[Lane, list[Slice]]) -> Iterator[TraceEvent]:
+    """From the last nanosecond before each set, to the start of the slice that its wait held back.
+
+    Both viewers tie an arrow's ends to slices, and Perfetto points it from the one that starts first. So the head
+    cannot lie in the wait, and a set that fires on an idle pipe needs a slice of its own.
+    """
+    starts = {lane: [_nanoseconds(each.start) for each in slices] for lane, slices in lanes.items()}
+    flows, set_slices = count(1), set()
+    for lane, slices in lanes.items():
+        for wait, held in pairwise(slices):
+            if not (fired := wait.released_by) or (source := (fired.core, fired.pipe)) not in lanes:
+                continue
+            tail = _nanoseconds(fired.time) - 1
+            before = bisect_left(starts[source], tail + 1)
+            idle = not before or _nanoseconds(lanes[source][before - 1].end) <= tail
+            if idle and (source, tail) not in set_slices:
+                set_slices.add((source, tail))
+                yield _set_slice(fired, tail)
+            flow = {"name": "flow", "cat": f"{_THREADS[fired.pipe][0]}To{_THREADS[wait.pipe][0]}", "id": next(flows)}
+            yield flow | _on(*source) | {"ph": "s", "ts": tail / 1000}
+            yield flow | _on(*lane) | {"ph": "t", "ts": _nanoseconds(held.start) / 1000}
 
 
 def _steps(result: Result) -> Iterator[TraceEvent]:
@@ -100,13 +124,18 @@ def write_trace(result: Result, path: Path, selection: Selection = AUTOMATIC) ->
         selection = selection._replace(cores=ALL_CORES)
     tracks = Tracks(result, selection)
     window = tracks.window(tracks.readable_us(DEFAULT_SLICES))
-    lanes = tracks.slices(window, MAX_SLICES)
+    lanes = {
+        lane: [each for each in slices if _nanoseconds(each.start) < _nanoseconds(each.end)]
+        for lane, slices in tracks.slices(window, MAX_SLICES).items()
+    }
+    # An arrow is written after the slices, since a viewer ties it to those that it has read.
+    events = sorted([*_slices(lanes), *_arrows(lanes)], key=lambda event: (event["ph"] != "X", event["ts"]))
     # Insight looks for profilingType before the first bracket, so no user's text may come earlier.
     document = {
         "displayTimeUnit": "ns",
         "profilingType": "op",
         "schemaVersion": 2,
-        "traceEvents": [*_metadata(list(lanes)), *_steps(result), *_events(tracks, lanes)],
+        "traceEvents": [*_metadata(list(lanes)), *_steps(result), *events],
         "otherData": {"name": result.name, "chip": result.chip, "version": result.version, "skipped": result.skipped},
     }
     with whole_file(path) as scratch:

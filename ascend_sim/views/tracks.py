@@ -1,10 +1,10 @@
 """A core's run, unrolled as far as a view needs: busy shares for all of it, and slices for a window."""
 
-from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa import instructions as isa
 from ascend_sim.isa.program import Core
 from ascend_sim.runner.result import Result
-from ascend_sim.timing.costs import cross_flag_cycles
+from ascend_sim.timing.releases import Releases
 from ascend_sim.views.selection import Selection, timeline_of
 
 Floats = NDArray[np.float64]
@@ -22,6 +22,15 @@ Window = tuple[float, float]
 """Microseconds from the start of the task, as all times here are."""
 Lane = tuple[Core, Pipe]
 COLOURS = dict(zip(Pipe, ("#8c8c8c", "#0072b2", "#56b4e9", "#d55e00", "#009e73", "#cc79a7", "#e69f00")))
+WAIT_COLOUR, LAUNCH_COLOUR = "#f3e3b5", "#eeeeee"
+
+
+class FiredSet(NamedTuple):
+    core: Core
+    pipe: Pipe
+    time: float
+    instruction: isa.Instruction
+    """A barrier over all pipes stands for a set on each of them."""
 
 
 @dataclass(slots=True, eq=False)
@@ -35,19 +44,23 @@ class Slice:
     """When its result is there, or the wait is over."""
     instruction: isa.Instruction
     waiting: bool
-    released_by: "Slice | None" = None
-    """For a wait: the work whose flag ended it, if that is in view."""
+    released_by: FiredSet | None
+    """For a wait: the set that ended it."""
+
+
+def releases_of(result: Result) -> Releases:
+    return Releases((launch.program, timeline_of(launch)) for launch in result.steps or [result])
 
 
 class Track:
     """One core."""
 
-    def __init__(self, result: Result, core: Core) -> None:
+    def __init__(self, result: Result, core: Core, releases: Releases) -> None:
         timeline = timeline_of(result)
         self.core, self._clock = core, result.hardware.clock_mhz
         self._launch = timeline.launch_cycles
         self.pipes = [pipe for pipe in Pipe if timeline.runs[core].busy[pipe]]
-        self._timeline, self._plays = timeline, timeline.runs[core].plays
+        self._releases, self._plays = releases, timeline.runs[core].plays
 
     def _cycles(self, window: Window) -> tuple[float, float]:
         return window[0] * self._clock - self._launch, window[1] * self._clock - self._launch
@@ -58,10 +71,19 @@ class Track:
         return sum(play.count_within(start, end) for play in self._plays)
 
     def _records(self, window: Window) -> Iterator[Slice]:
-        for each in self._timeline.intervals(self.core, *self._cycles(window)):
-            start, end = (self._launch + each.start) / self._clock, (self._launch + each.end) / self._clock
-            if end > start:
-                yield Slice(self.core, each.pipe, start, end, end, each.instruction, each.waiting)
+        first, last = self._cycles(window)
+        plays, pipes = [play for play in self._plays if play.overlaps(first, last)], list(Pipe)
+        released = self._releases.of(self.core, {play.tape for play in plays})
+        for tape, offset in plays:
+            (ops, op, starts, ends), releases, release = released[tape]
+            shown = (ends + offset > first) & (starts + offset < last) & (ends > starts)
+            times = ((each[shown] + offset + self._launch) / self._clock for each in (starts, ends))
+            for number, cause, start, end in zip(*(each.tolist() for each in (op[shown], release[shown], *times))):
+                own, fired = ops[number], None
+                if by := releases[cause]:
+                    time = end - by.op.latency / self._clock
+                    fired = FiredSet(by.sender or self.core, pipes[by.op.pipe], time, by.op.instruction)
+                yield Slice(self.core, pipes[own.pipe], start, end, end, own.instruction, own.waits, fired)
 
     def slices(self, window: Window) -> dict[Lane, list[Slice]]:
         lanes: dict[Lane, list[Slice]] = {(self.core, pipe): [] for pipe in self.pipes}
@@ -101,7 +123,8 @@ class Tracks:
         self.result, self._chosen = result, selection.window
         self.whole: Window = 0.0, result.time_us
         self.launch_us = result.hardware.microseconds(timeline_of(result).launch_cycles)
-        self.tracks = [Track(result, core) for core in selection.cores_in(result)]
+        releases = releases_of(result)
+        self.tracks = [Track(result, core, releases) for core in selection.cores_in(result)]
         self.lanes = [(track, pipe) for track in self.tracks for pipe in track.pipes]
 
     def lane_name(self, core: Core, pipe: Pipe) -> str:
@@ -137,59 +160,10 @@ class Tracks:
         return start, start + length_us
 
     def slices(self, window: Window, limit: int) -> dict[Lane, list[Slice]]:
-        """Each lane's slices in order, with every wait tied to the work that ended it."""
+        """Each lane's slices in order, with every wait tied to the set that ended it."""
         if (count := self.count(window)) > limit:
             raise SimError(
                 f"--window: {window[0]:g}:{window[1]:g} holds {count:,} instructions, past the limit of {limit:,};"
                 f" choose fewer --cores, or about {(window[1] - window[0]) * limit / count * 0.9:.3g} us"
             )
-        lanes = {lane: slices for track in self.tracks for lane, slices in track.slices(window).items()}
-        # A hit can overtake a miss. Of two reads that end together, the first is the one that fetched.
-        work = {
-            lane: sorted((each for each in slices if not each.waiting), key=lambda each: (each.ready, -each.start))
-            for lane, slices in lanes.items()
-        }
-        for slices in lanes.values():
-            for each in slices:
-                if each.waiting:
-                    each.released_by = self._releaser(each, work)
-        return lanes
-
-    @cached_property
-    def _sets(self) -> dict[isa.Flag | int, set[tuple[Pipe, isa.Where]]]:
-        sets: dict[isa.Flag | int, set[tuple[Pipe, isa.Where]]] = {}
-        for each, _ in self.result.program.census():
-            if isinstance(each, isa.SetFlag | isa.CrossSet):
-                key = each.flag if isinstance(each, isa.SetFlag) else each.flag.id
-                sets.setdefault(key, set()).add((each.pipe, each.where))
-        return sets
-
-    def sets_of(self, wait: isa.Instruction) -> list[tuple[Pipe, isa.Where]]:
-        """The pipes and source lines that set the flag of a wait."""
-        if isinstance(wait, isa.WaitFlag | isa.CrossWait):
-            return sorted(self._sets.get(wait.flag if isinstance(wait, isa.WaitFlag) else wait.flag.id, ()))
-        return []
-
-    def _releaser(self, stall: Slice, work: dict[Lane, list[Slice]]) -> Slice | None:
-        """A set fires when its pipe has drained, so it follows the last work to finish before the wait is over.
-
-        Intervals do not name their causes, which is why this goes by time.
-        """
-        wait, chip = stall.instruction, self.result.hardware
-        trails = isinstance(wait, isa.WaitFlag) and wait.flag.kind is isa.FlagKind.UNIT
-        if isinstance(wait, isa.WaitFlag):
-            sources, delay = [(stall.core, wait.flag.source)], 0 if trails else chip.flag_cycles
-        elif isinstance(wait, isa.CrossWait):
-            partners = self.result.program.partners(stall.core, wait.flag)
-            sources = [(core, pipe) for core in partners for pipe, _ in self.sets_of(wait)]
-            delay = cross_flag_cycles(wait.flag, chip)
-        else:
-            return None
-
-        def fired(each: Slice) -> float:
-            return each.start if trails else each.ready
-
-        latest = stall.ready - chip.microseconds(delay - 0.75)  # delays are rounded to whole cycles
-        lanes = [work.get(source, []) for source in sources]
-        found = [lane[index - 1] for lane in lanes if (index := bisect_right(lane, latest, key=fired))]
-        return max(found, key=fired, default=None)
+        return {lane: slices for track in self.tracks for lane, slices in track.slices(window).items()}

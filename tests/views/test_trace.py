@@ -36,6 +36,14 @@ def test_it_meets_what_the_viewers_need(tmp_path, scenario, selection):
     assert len(flows) > 10
     for number, flow in flows.items():
         assert isinstance(number, int) and flow["s"]["ts"] <= flow["t"]["ts"]
-        assert under(flow["s"])["name"] != "WAIT_FLAG" == under(flow["t"])["name"]
-        assert ".py:" in under(flow["t"])["args"]["set_at"]
+        # Perfetto points an arrow from the slice that starts first, and Insight takes the next slice that starts.
+        assert under(flow["s"])["ts"] < under(flow["t"])["ts"] == flow["t"]["ts"]
+        head = round(flow["t"]["ts"] * 1000)
+        *_, wait = (
+            each
+            for _, end, each in lanes[flow["t"]["pid"], flow["t"]["tid"]]
+            if end <= head and each["name"] != "SET_FLAG"
+        )
+        assert wait["name"] == "WAIT_FLAG"
+        assert wait["args"]["set_at"].upper().startswith(flow["s"]["tid"]) and ".py:" in wait["args"]["set_at"]
     assert any(flow["s"]["pid"] != flow["t"]["pid"] for flow in flows.values()) == (scenario is MIX)

@@ -4,8 +4,7 @@ import pytest
 import ascend_sim as sim
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.instructions import CrossWait
-from ascend_sim.timing.records import SYNC
-from ascend_sim.views.selection import AUTOMATIC, Selection, parse_cores, parse_window
+from ascend_sim.views.selection import ALL_CORES, AUTOMATIC, Selection, parse_cores, parse_window
 from ascend_sim.views.text_timeline import timeline_lines
 from ascend_sim.views.tracks import Tracks
 
@@ -21,38 +20,16 @@ def test_busy_shares_add_up_to_the_pipes_time(size):
         assert shares.mean() * result.time_us == pytest.approx(result.pipe_us(pipe), rel=0.005)
 
 
-@pytest.mark.parametrize(
-    "more",
-    [
-        {"schedule": ONE_CORE},
-        {"schedule": ONE_CORE | {"unit_flag": True}},
-        {"schedule": ONE_CORE, "chip": "310P"},
-        {"schedule": ONE_CORE, "a": "int8", "c": "float16", "epilogue": ["dequant"]},
-    ],
-)
-def test_a_wait_is_tied_to_the_record_that_the_engine_names(more):
-    result = sim.run({"m": 128, "n": 192, "k": 512} | more, exact=True)
-    tracks, clock, launch = Tracks(result, AUTOMATIC), result.hardware.clock_mhz, result.timeline.launch_cycles
-    waits = {
-        (each.core, each.pipe, round(each.ready * clock - launch, 2)): each
-        for lane in tracks.slices(tracks.whole, 10**5).values()
-        for each in lane
-        if each.waiting
-    }
-    matched = []
-    for core, run in result.timeline.runs.items():
-        for limit, _, end, cause, op in run.log:
-            if limit != SYNC:
-                continue
-            # Scalar's record of a stall points to the set through a record of its own.
-            cause = cause[3] if op.pipe == Pipe.SCALAR else cause
-            if cause and cause[4]:
-                wait = waits[core, op.pipe, round(end, 2)]
-                if cause[4].pipe in [pipe for pipe, _ in tracks.sets_of(wait.instruction)]:
-                    assert wait.released_by.start * clock - launch == pytest.approx(cause[1])
-                    matched.append(wait.instruction)
-    assert len(matched) > 20
-    assert any(isinstance(each, CrossWait) for each in matched) == ("epilogue" in more)
+def test_sync_all_is_released_by_the_core_whose_work_ends_last():
+    schedule = {"split_k": 8, "reduce": "workspace"}
+    tracks = Tracks(sim.run({"m": 128, "n": 128, "k": 16384, "schedule": schedule}), Selection(ALL_CORES))
+    slices = [each for lane in tracks.slices(tracks.whole, 10**5).values() for each in lane]
+    waits = [each for each in slices if isinstance(each.instruction, CrossWait)]
+    last = max((each for each in slices if each.pipe is Pipe.FIXPIPE), key=lambda each: each.ready)
+    assert len(waits) > 8
+    for wait in waits:
+        assert wait.released_by.core == last.core
+        assert last.ready <= wait.released_by.time < wait.ready
 
 
 def test_the_default_window_is_small_and_shows_every_pipe():

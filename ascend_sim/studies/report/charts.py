@@ -75,7 +75,8 @@ def _hover(tracks: Tracks, each: Slice) -> str:
     cycles = (each.ready - each.start) * tracks.result.hardware.clock_mhz
     lines = [" ".join(describe(each.instruction)), f"{cycles:,.0f} cycles from {each.start:,.3f} us"]
     lines.append(place(*each.instruction.where))
-    lines += [f"set by {pipe.label} at {place(*where)}" for pipe, where in tracks.sets_of(each.instruction)[:2]]
+    if by := each.released_by:
+        lines.append(f"set by {by.pipe.label} of {by.core} at {place(*by.instruction.where)}")
     return "<br>".join(map(_text, lines))
 
 
@@ -92,8 +93,8 @@ def _slice_traces(tracks: Tracks, rows: dict[Lane, int], window: tuple[float, fl
                 | {"marker": {"color": colour, "line": {"color": "white", "width": 0.3}}}
             )
         for each in slices:
-            if (work := each.released_by) and lane in rows:
-                tail = round(min(work.ready, each.ready) - origin, 4), rows[work.core, work.pipe]
+            if (work := each.released_by) and lane in rows and (work.core, work.pipe) in rows:
+                tail = round(work.time - origin, 4), rows[work.core, work.pipe]
                 arrows += tail, (round(each.ready - origin, 4), rows[lane]), (None, None)
     heads = {"symbol": "arrow", "angleref": "previous", "color": "#333", "opacity": 1}
     yield (

@@ -61,7 +61,7 @@ class SweepPlot:
         )
         key = []
         for number, (name, x, time, cause) in enumerate(highest, start=1):
-            plot.annotate(str(number), (x, time), (-5, 5), textcoords="offset points", ha="right", weight="bold")
+            plot.annotate(str(number), (x, time), (-5, 5), textcoords="offset points", ha="right")
             key.append(f"{number}  {name}{', ' if name else ''}{axis.name}={x:g}: {cause}"[:160])
         plot.annotate("\n".join(key), (0, 0), (0, -38), "axes fraction", "offset points", va="top", fontsize=8)
         values = sorted(axis.labels)

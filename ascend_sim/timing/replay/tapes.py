@@ -1,8 +1,10 @@
 """Every op's interval in a replayed run, worked out from its formula for all repeats of its chunk at once."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from copy import copy
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +16,7 @@ from ascend_sim.timing.records import SCALAR
 from ascend_sim.timing.replay.formulas import NEVER
 from ascend_sim.timing.replay.scripts import Script
 from ascend_sim.timing.replay.slots import Slots, Visit
-from ascend_sim.timing.replay.transitions import Transition
+from ascend_sim.timing.replay.transitions import Span, Transition
 from ascend_sim.timing.timeline import Intervals, Tape
 
 Cycles = NDArray[np.float64]
@@ -25,8 +27,7 @@ REPEATS_AT_ONCE = 4096
 class _Spans:
     """A transition's spans. Their formulas share few sets of terms, and each set is worked out once."""
 
-    def __init__(self, transition: Transition, op_numbers: dict[Op, int]) -> None:
-        spans = transition.spans
+    def __init__(self, transition: Transition, spans: list[Span], op_numbers: dict[Op, int]) -> None:
         self.op = np.array([op_numbers.setdefault(span.op, len(op_numbers)) for span in spans], dtype=np.intp)
         self.waits = np.array([span.op.waits for span in spans], dtype=bool)[:, None]
         formulas = [each for span in spans for each in (span.start, span.end, span.drained)]
@@ -64,14 +65,14 @@ class _Layout(NamedTuple):
     scalar_busy: float
 
 
-def _layout(script: Script) -> _Layout:
+def _layout(script: Script, spans_of: Callable[[Transition], list[Span]]) -> _Layout:
     found: defaultdict[Transition, list[list[int]]] = defaultdict(list)
     spans, scalar_busy = 0, 0.0
     for transition, slots in script.transitions:
         found[transition].append([spans, *slots])
-        spans += len(transition.spans)
+        spans += len(spans_of(transition))
         scalar_busy += transition.scalar_busy
-    tables = {transition: np.array(rows) for transition, rows in found.items() if transition.spans}
+    tables = {transition: np.array(rows) for transition, rows in found.items() if spans_of(transition)}
     return _Layout({each: _Repeats(table[:, 1:], table[:, 0]) for each, table in tables.items()}, spans, scalar_busy)
 
 
@@ -96,10 +97,21 @@ class Evaluator:
         for core, first in zip(cores, self._first_slots):
             core.fill_in()
             self._values[first : first + len(core.values)] = core.values
-        self._layouts = {script: _layout(script) for script in {each.script: 0 for one in cores for each in one.visits}}
+        self._lay_out(attrgetter("spans"))
+
+    @cached_property
+    def of_sets(self) -> "Evaluator":
+        """One whose intervals are the sets of flags."""
+        evaluator = copy(self)
+        evaluator._lay_out(attrgetter("sets"))
+        return evaluator
+
+    def _lay_out(self, spans_of: Callable[[Transition], list[Span]]) -> None:
+        scripts = {each.script: None for core in self._cores for each in core.visits}
+        self._layouts = {script: _layout(script, spans_of) for script in scripts}
         op_numbers: dict[Op, int] = {}
         transitions = {each: None for layout in self._layouts.values() for each in layout.repeats}
-        self._spans = {transition: _Spans(transition, op_numbers) for transition in transitions}
+        self._spans = {each: _Spans(each, spans_of(each), op_numbers) for each in transitions}
         self._ops = list(op_numbers)
 
     def _batches(self, visits: list[Visit], core_of: Indices) -> Iterator[_Batch]:
@@ -165,6 +177,9 @@ class ReplayedTape(Tape):
 
     def intervals(self) -> Intervals:
         return self._kept if self._keep else self._evaluator.intervals(self._core, self._visits)
+
+    def sets(self) -> Intervals:
+        return self._evaluator.of_sets.intervals(self._core, self._visits)
 
     @cached_property
     def _kept(self) -> Intervals:

@@ -53,6 +53,8 @@ class Transition(Struct, eq=False):
     carried: list[Variable]
     """What each of `after.variables` stands for here."""
     spans: list[Span]
+    sets: list[Span]
+    """From when each fires until it arrives."""
     scalar_busy: float
 
 
@@ -106,6 +108,7 @@ class Transitions:
         queues = defaultdict(deque[Formula], {number: deque(pipe.starts) for number, pipe in pipes.items()})
         flags = defaultdict(deque[Formula], {flag: deque(sets) for flag, sets in before.flags.items()})
         variables, landed, spans = dict.fromkeys(before.variables), dict(before.landed), []
+        fired: list[Span] = []
 
         def new(op: Op, formula: Formula | None, leads: dict[Variable, float]) -> Variable:
             variable = Variable(leads, before.chunks, formula, op)
@@ -120,10 +123,11 @@ class Transitions:
             return flags[op.flag].popleft()
 
         def fire(op: Op, time: Formula) -> None:
+            fired.append(Span(op, time, arrival := plus(time, op.latency, SYNC), LONG_AGO))
             if op.kind == CROSS_SET:
-                new(op, plus(time, op.latency, SYNC), {})
+                new(op, arrival, {})
             else:
-                flags[op.flag].append(plus(time, op.latency, SYNC))
+                flags[op.flag].append(arrival)
 
         for op in chunk:
             kind, scalar = op.kind, plus(scalar, self._issue_cycles + op.issue, SCALAR)
@@ -148,7 +152,7 @@ class Transitions:
             elif kind == BARRIER:
                 clock = later(pipe.drained, clock)
             elif kind == SET_AT_START:
-                flags[op.flag].append(pipe.began)
+                fire(op, pipe.began)
                 pipe.began = LONG_AGO
             elif kind == TRAIL_END:
                 pipe.not_before = taken(op)
@@ -176,4 +180,5 @@ class Transitions:
         sets = {flag: tuple(each) for flag, each in flags.items()}
         state, named, key = settle(State(scalar, pipes, sets, landed, list(variables), before.chunks + 1), before)
         made = [*list(variables)[len(before.variables) :], *named]
-        return Transition(before, self._states.setdefault(key, state), made, state.variables, spans, scalar_busy)
+        after = self._states.setdefault(key, state)
+        return Transition(before, after, made, state.variables, spans, fired, scalar_busy)
