@@ -1,17 +1,18 @@
 """Two accesses to the same bytes, one of them a write, that no flag or barrier orders."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import FRACTAL_ROWS, Pipe, Space, ceil_div
 from ascend_sim.hazards.clocks import Clock, PipeLane
 from ascend_sim.hazards.footprints import overlap
 from ascend_sim.hazards.regions import Access, ByteRegion
-from ascend_sim.hazards.report import Tally, byte_range, site
+from ascend_sim.hazards.report import Site, Tally, byte_range, site
 from ascend_sim.hazards.twins import Twins
-from ascend_sim.isa.instructions import Atomic, Mmad, Move, ScalarWork, Vector
-from ascend_sim.isa.location import Where, without_callers
+from ascend_sim.isa.findings import Party
+from ascend_sim.isa.instructions import Atomic, FlagKind, Mmad, Move, ScalarWork, SetFlag, Vector
+from ascend_sim.isa.location import Where, as_chain, place, without_callers
 from ascend_sim.isa.program import CoreStream, Program, straight_runs
 
 SMALL_MMAD_FRACTALS = 10
@@ -27,8 +28,12 @@ class RaceSide(NamedTuple):
     writes: bool
 
     @property
-    def verb(self) -> str:
+    def verb(self) -> Literal["read", "write"]:
         return "write" if self.writes else "read"
+
+    def party(self, at: Site) -> Party:
+        lane = self.access.lane
+        return Party(self.verb, *at.where, str(lane.stream.core), lane.pipe.key, at.round, as_chain(at.where).callers)
 
     def nearness(self, lane: PipeLane) -> tuple[int, ...]:
         """Of several causes only the nearest is named: the flag that orders it orders what came before it too."""
@@ -62,6 +67,7 @@ class Races:
     def __init__(self, program: Program, chip: Chip, tally: Tally, twins: Twins) -> None:
         self._program = program
         self._tally = tally
+        self._event_ids = chip.event_ids
         self._vector_in_order = program.auto_sync or "vector_in_order" in chip.features
         self._twins = twins
         self.last_mmad: dict[PipeLane, Access] = {}
@@ -202,20 +208,38 @@ class Races:
             self._tally.add("wasted_work", key, lane.stream.core, explain, "warning")
         return rest
 
-    def _explain(self, earlier: RaceSide, later: RaceSide) -> tuple[Where, str]:
+    def _explain(self, earlier: RaceSide, later: RaceSide) -> tuple[Where, str, tuple[Party, ...]]:
         first, second = earlier.access, later.access
         start, span = later.shared_with(earlier)
         here, there = site(second.lane, second.tick), site(first.lane, first.tick)
-        other, remedy = first.lane.pipe.label, _remedy(earlier, later)
+        other, remedy = first.lane.pipe.label, _remedy(earlier, later, self._flag_between(first, there, second, here))
         if first.lane.stream is not second.lane.stream:
             other += f" of {first.lane.stream.core}"
         elif first.order < self.block_starts.get(first.lane.stream, first.order):
             other += " of an earlier block"
             remedy = "the chip runs blocks on any core and in any order, so give each its own part"
-        return here.where, (
+        message = (
             f"{later.verb} after {earlier.verb} on {span}{self._holder_of(later.region, start)}:"
             f" {second.lane.pipe.label} of {second.lane.stream.core} {later.verb}s them at {here}, and nothing makes it"
             f" wait for the {earlier.verb} by {other} at {there}; {remedy}"
+        )
+        return here.where, message, (earlier.party(there), later.party(here))
+
+    def _flag_between(self, first: Access, there: Site, second: Access, here: Site) -> str:
+        """A set straight after the first and a wait straight before the second keep the most overlap."""
+        source, target = first.lane.pipe, second.lane.pipe
+        sets = (each for each, _ in Program([second.lane.stream]).census() if type(each) is SetFlag)
+        flags = {each.flag for each in sets if (each.flag.source, each.flag.target) == (source, target)}
+        free = sorted(set(range(self._event_ids)) - {flag.id for flag in flags})
+        buffers = max(1, here.round - there.round)
+        if len(free) < buffers or any(flag.kind is FlagKind.QUEUE for flag in flags):
+            ids = f"{'an id' if buffers == 1 else 'an id for each buffer'} from the TPipe's alloc_event_id"
+        else:
+            ids = f"id {free[0]}" if buffers == 1 else f"ids {', '.join(map(str, free[:buffers]))} in turn"
+        rounds = f" from round {here.round} on" if here.round > there.round else ""
+        return (
+            f"put set_flag of {source.letter}_{target.letter} after {place(there.where)} and its wait_flag before"
+            f" {place(here.where)}{rounds}, with {ids}"
         )
 
     def _holder_of(self, region: ByteRegion, address: int) -> str:
@@ -227,7 +251,7 @@ class Races:
         return ""
 
 
-def _remedy(earlier: RaceSide, later: RaceSide) -> str:
+def _remedy(earlier: RaceSide, later: RaceSide, flag: str) -> str:
     source, target, in_global = earlier.access.lane, later.access.lane, later.region.memory.space is Space.GM
     if source.stream is not target.stream and in_global and earlier.writes and later.writes:
         first, second = _atomic(earlier.access), _atomic(later.access)
@@ -245,7 +269,6 @@ def _remedy(earlier: RaceSide, later: RaceSide) -> str:
     if source is target:
         off = "auto_sync is off, so " if source.pipe is _VECTOR else ""
         return f"{off}put pipe_barrier(PIPE_{source.pipe.letter}) between them"
-    flag = f"put set_flag and wait_flag of {source.pipe.letter}_{target.pipe.letter} between them"
     if any(
         type(each) is ScalarWork and each.via == "pointer"
         for each in (earlier.access.instruction, later.access.instruction)
@@ -253,4 +276,4 @@ def _remedy(earlier: RaceSide, later: RaceSide) -> str:
         return f"the compiler does not order what goes through a pointer, so {flag}"
     if in_global or _SCALAR in (source.pipe, target.pipe) or earlier.writes == later.writes:
         return flag
-    return f"{flag}, or a TQue's {'enque and deque' if earlier.writes else 'free_tensor and alloc_tensor'}"
+    return f"{flag}, or use a TQue's {'enque and deque' if earlier.writes else 'free_tensor and alloc_tensor'}"

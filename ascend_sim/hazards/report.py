@@ -7,7 +7,7 @@ from functools import cache, reduce
 from typing import Literal, NamedTuple
 
 from ascend_sim.hazards.clocks import PipeLane
-from ascend_sim.isa.findings import Finding
+from ascend_sim.isa.findings import Finding, Party
 from ascend_sim.isa.location import Where, as_chain, called_from, place
 from ascend_sim.isa.program import Body, Call, Core, CoreStream, Program, Repeat
 
@@ -69,6 +69,7 @@ class Fault:
     severity: Literal["error", "warning"]
     where: Where
     message: str
+    parties: tuple[Party, ...] = ()
     counts: Counter[Core] = field(default_factory=Counter)
     doubt: bool = False
     """Only the data can tell whether it is a fault."""
@@ -77,7 +78,7 @@ class Fault:
         total = self.counts.total()
         cores = f" on {len(self.counts)} cores" if len(self.counts) > 1 else ""
         count = f" ({total:,} times{cores})" if total > 1 else ""
-        return Finding.at(self.where, self.code, self.severity, self.message + count)
+        return Finding.at(self.where, self.code, self.severity, self.message + count, *self.parties)
 
 
 @dataclass
@@ -91,7 +92,7 @@ class Tally:
         code: str,
         key: Hashable,
         core: Core,
-        explain: Callable[[], tuple[Where, str]],
+        explain: Callable[[], tuple[Where, str] | tuple[Where, str, tuple[Party, ...]]],
         severity: Literal["error", "warning"] = "error",
     ) -> Fault:
         """Count one occurrence. Only the first with each code and key is explained."""

@@ -10,6 +10,18 @@ from ascend_sim.isa.location import SourceLine, Where, as_chain
 Severity = Literal["error", "warning", "note"]
 
 
+class Party(Struct, frozen=True):
+    """An instruction that takes part in a fault: one end of a race, or a wait in a deadlock."""
+
+    does: Literal["read", "write", "wait"]
+    file: str
+    line: int
+    core: str
+    pipe: str
+    round: int
+    callers: tuple[SourceLine, ...] = ()
+
+
 class Finding(Struct, frozen=True):
     """One fault or remark. `file` and `line` are the innermost call in the user's own files."""
 
@@ -20,10 +32,11 @@ class Finding(Struct, frozen=True):
     line: int | None = None
     callers: tuple[SourceLine, ...] = ()
     """The calls that led to that line, outwards."""
+    parties: tuple[Party, ...] = ()
 
     @staticmethod
-    def at(where: Where, code: str, severity: Severity, message: str) -> "Finding":
-        return Finding(code, severity, message, *where, as_chain(where).callers)
+    def at(where: Where, code: str, severity: Severity, message: str, *parties: Party) -> "Finding":
+        return Finding(code, severity, message, *where, as_chain(where).callers, parties)
 
 
 class KernelFault(SimError):

@@ -7,7 +7,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from ascend_sim.hardware.units import Pipe
-from ascend_sim.isa.findings import Finding
+from ascend_sim.isa.findings import Finding, Party
 from ascend_sim.isa.instructions import CrossSet, CrossWait, Flag, FlagKind, Instruction, SetFlag, WaitFlag
 from ascend_sim.isa.location import Where, place
 from ascend_sim.isa.program import Bases, Channel, Core, CoreStream, Program
@@ -117,7 +117,11 @@ class Hang:
                 message += f" and {len(named) - _NAMED_BEHIND} more"
         if len(cores) > 1:
             message += f" (on {len(cores)} cores)"
-        return Finding.at(first.wait.where, "deadlock", "error", message)
+        parties = (
+            Party("wait", *each.wait.where, str(each.cursor.stream.core), each.pipe.key, self._need(each).passed)
+            for each in cause
+        )
+        return Finding.at(first.wait.where, "deadlock", "error", message, *parties)
 
     def _keys(self, stream: CoreStream, instruction: Instruction) -> list[Hashable]:
         """The flags, or the channels between cores, that an instruction sets or waits for."""

@@ -232,7 +232,8 @@ def sync_all(is_aiv_only: bool = True, trigger: PipeID = PipeID.PIPE_ALL, wait: 
     The first kind can follow the work of the pipe `trigger` alone, and hold the pipe `wait` alone.
     """
     _need_all_at_once()
-    flag = CrossFlag(SYNC_ALL_OF_A_KIND_ID, Scope.SAME_KIND) if is_aiv_only else CrossFlag(SYNC_ALL_ID, Scope.EVERY)
+    number, scope = (SYNC_ALL_OF_A_KIND_ID, Scope.SAME_KIND) if is_aiv_only else (SYNC_ALL_ID, Scope.EVERY)
+    flag = CrossFlag(number, scope, label=f"sync_all (cross-core flag {number})")
     source, target = (trigger.value, wait.value) if is_aiv_only else (None, None)
     if source is None:
         pipe_barrier(PipeID.PIPE_ALL)

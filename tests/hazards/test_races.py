@@ -316,7 +316,7 @@ def test_scalar_needs_flags_to_and_from_the_other_pipes():
     assert codes(run(scalar_in_the_middle, floats(), None)) == []
     for missing in (Event.MTE2_S, Event.S_V):
         (race,) = run(scalar_in_the_middle, floats(), missing).findings
-        assert race.message.endswith(f"{missing.name} between them")
+        assert f"put set_flag of {missing.name} after" in race.message
 
 
 @asc.jit

@@ -88,7 +88,14 @@ def test_a_wait_in_a_loop_that_never_runs_leaves_a_race():
     assert source_of(race) == "asc.relu(buffer, buffer, 64)"
     assert race.message.startswith("read after write on bytes 0 to 256 of UB")
     assert f"MTE2 at test_reports.py:{race.line - 3} " in race.message
-    assert race.message.endswith("MTE2_V between them, or a TQue's enque and deque")
+    assert race.message.endswith(
+        f"put set_flag of MTE2_V after test_reports.py:{race.line - 3} and its wait_flag before"
+        f" test_reports.py:{race.line}, with id 0, or use a TQue's enque and deque"
+    )
+    assert [(each.does, each.line, each.core, each.pipe, each.round) for each in race.parties] == [
+        ("write", race.line - 3, "vector 0.0", "mte2", 0),
+        ("read", race.line, "vector 0.0", "vector", 0),
+    ]
     assert codes(run(wait_inside_a_loop, np.ones(64, np.float32), 1)) == []
 
 

@@ -31,3 +31,11 @@ def test_without_a_measured_error_it_says_so():
     steps = compare(pair({}))
     assert steps[0].verdict == "faster"
     assert "not been measured" in tie_rule(steps)
+
+
+def test_the_wait_on_the_unit_flag_is_a_stall_and_not_busy_time():
+    before, after = (sim.run({"m": 512, "n": 512, "k": 512, "schedule": {"unit_flag": on}}) for on in (False, True))
+    (step,) = compare([before, after])
+    old, new = (next(each for each in run.breakdown.pipes if each.pipe == "fixpipe") for run in (before, after))
+    assert after.fixpipe_us > 1.1 * new.busy_us
+    assert step.pipes_us["fixpipe"] == new.busy_us - old.busy_us

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from ascend_sim.hardware.units import Pipe
+from ascend_sim.runner.breakdown import PipeTime
 from ascend_sim.runner.result import Result
 
 Changes = dict[str, tuple[Any, Any]]
@@ -69,18 +70,19 @@ def gain_error_percent(*results: Result) -> float | None:
     return max(error.median_percent for error in errors if error) if all(errors) else None
 
 
-def _stalled_us(result: Result, pipe: Pipe) -> float:
-    """On the cores whose busy time is reported."""
+def _pipe_times(result: Result, pipe: Pipe) -> list[PipeTime]:
+    """On the cores whose pipe msprof reports. Its own figure for Fixpipe would count a stall as busy."""
     kind, times = result.cores_of(pipe)[0].kind, result.breakdown.pipes if result.breakdown else ()
-    return sum((each.stalled_us for each in times if (each.core, each.pipe) == (kind, pipe.key)), 0.0)
+    return [each for each in times if (each.core, each.pipe) == (kind, pipe.key)]
 
 
-def _pipe_moves(before: Result, after: Result, figure: Callable[[Result, Pipe], float]) -> dict[str, float]:
-    moves = {pipe.key: figure(after, pipe) - figure(before, pipe) for pipe in Pipe}
+def _pipe_moves(before: Result, after: Result, figure: Callable[[PipeTime], float]) -> dict[str, float]:
+    old, new = ({pipe: sum(map(figure, _pipe_times(each, pipe)), 0.0) for pipe in Pipe} for each in (before, after))
+    moves = {pipe.key: new[pipe] - old[pipe] for pipe in Pipe}
     return dict(sorted(moves.items(), key=lambda item: -abs(item[1])))
 
 
-def _difference(before: Result, after: Result, names: tuple[str, str]) -> Difference:
+def difference(before: Result, after: Result, names: tuple[str, str]) -> Difference:
     speedup, tie_percent = before.time_us / after.time_us, gain_error_percent(before, after)
     apart_percent = 100 * (max(speedup, 1 / speedup) - 1)
     tie = apart_percent == 0 or apart_percent < (tie_percent or 0)
@@ -94,8 +96,8 @@ def _difference(before: Result, after: Result, names: tuple[str, str]) -> Differ
         verdict="tie" if tie else "faster" if speedup > 1 else "slower",
         tie_percent=tie_percent,
         changes=changes_between(before, after),
-        pipes_us=_pipe_moves(before, after, Result.pipe_us),
-        stalled_us=_pipe_moves(before, after, _stalled_us),
+        pipes_us=_pipe_moves(before, after, lambda pipe: pipe.busy_us),
+        stalled_us=_pipe_moves(before, after, lambda pipe: pipe.stalled_us),
         critical_path_us=dict(sorted(path.items(), key=lambda item: item[1], reverse=speedup < 1)),
         bounds=(before.bound, after.bound),
     )
@@ -112,4 +114,4 @@ def distinct_names(results: Sequence[Result]) -> list[str]:
 def consecutive_differences(results: Sequence[Result]) -> list[Difference]:
     """Each timed result against the one before it."""
     timed = [result for result in results if result.cycles]
-    return [_difference(*pair, names) for pair, names in zip(pairwise(timed), pairwise(distinct_names(timed)))]
+    return [difference(*pair, names) for pair, names in zip(pairwise(timed), pairwise(distinct_names(timed)))]
