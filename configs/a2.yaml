@@ -73,6 +73,7 @@ library:
   single_core_split_k: true
   stream_k: false
   grouped_order: true
+  msd: true
 
 l1_bytes: 524288  # documented
 l1_reserved_bytes: 128  # documented

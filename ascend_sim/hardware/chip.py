@@ -111,6 +111,8 @@ class Library(Struct, frozen=True):
     """With few tiles and a long K it takes stream-K, in place of the other two kinds of split-K."""
     grouped_order: bool
     """A grouped Matmul takes the order `grouped`, in place of `order`."""
+    msd: bool = False
+    """Weight-only quantisation with few rows takes `antiquant_mode: msd`."""
 
 
 class DeviceLink(Struct, frozen=True, omit_defaults=True):

@@ -10,6 +10,7 @@ from ascend_sim.lang.sync import order
 from ascend_sim.lang.tensors import LocalTensor, Tensor, TPosition
 from ascend_sim.matmul import budget
 from ascend_sim.matmul.drain import BaseBlock
+from ascend_sim.matmul.fed_loader import FedLoader
 from ascend_sim.matmul.l1_loader import L1Loader
 from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.schedule import Tiling
@@ -25,8 +26,11 @@ def make_loaders(pipe: TPipe, problem: Problem, tiling: Tiling) -> list[L1Loader
             for policy, stages in zip(policies, addresses):
                 if stage < policy.stages:
                     stages += pipe.reserve(Space.L1, f"{policy.name}, stage {stage}", 1, policy.buffer_bytes)
-    loaders = []
+    loaders: list[L1Loader] = []
     for index, (policy, layout, stages) in enumerate(zip(policies, problem.inputs, addresses)):
+        if index == 1 and tiling.antiquant_mode == "l1":
+            loaders.append(FedLoader(policy, layout, stages))
+            continue
         position = (TPosition.A1, TPosition.B1)[policy.side]
         ring = area = None
         own_ids = index < 2  # scales and a sparse index ride on the event ids of their data

@@ -28,7 +28,7 @@ from ascend_sim.lang.sync import PipeID, pipe_barrier
 from ascend_sim.lang.tensors import GlobalTensor, LocalTensor
 from ascend_sim.matmul.buffers import BiasPath, L0Slots, make_loaders
 from ascend_sim.matmul.drain import Accumulators, BaseBlock, CopyOut, Store
-from ascend_sim.matmul.l1_loader import CopyIn, TileInput
+from ascend_sim.matmul.l1_loader import CopyIn, L1Loader, TileInput
 from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.schedule import CACHING_TEMPLATES, Tiling
 from ascend_sim.matmul.tiles import Tile, TileForm, TileWalker
@@ -101,6 +101,10 @@ class TileLoop:
             (problem, tiling, taken, first_queue, core.queues, core.client), {}
         )
         self._state = self._save()
+
+    @property
+    def b_loader(self) -> L1Loader:
+        return self._loaders[1]
 
     def call_back(self, copy_a: CopyIn | None, copy_b: CopyIn | None, copy_out: CopyOut | None) -> None:
         """Have the caller's own functions make these copies. They may do anything, so no tile is a template then."""

@@ -16,6 +16,7 @@ Number = Annotated[int, Meta(ge=-MAX_SIZE, le=MAX_SIZE)]  # the rules report wha
 NumberPair = Annotated[tuple[Number, ...], Meta(min_length=2, max_length=2)]
 OperandLetter = Literal["a", "b"]
 OperandLetters = Literal["a", "b", "both"]
+AntiquantMode = Literal["gm", "l1", "msd"]
 CACHING_TEMPLATES = ("norm", "ib_share", "basic_block")
 """Those that copy one base block at a time and pin the first ones in L1."""
 
@@ -72,6 +73,7 @@ class Schedule(Struct, frozen=True, kw_only=True, omit_defaults=True):
     handoff: Literal["gm", "ub"] | None = None
     vector_per_cube: Literal[1, 2] | None = None
     workspace_slots: Number | None = None
+    antiquant_mode: AntiquantMode | None = None
 
 
 class Tiling(Struct, frozen=True, kw_only=True, cache_hash=True):
@@ -120,6 +122,7 @@ class Tiling(Struct, frozen=True, kw_only=True, cache_hash=True):
     handoff: Literal["gm", "ub"] | None = None
     vector_per_cube: int
     workspace_slots: int
+    antiquant_mode: AntiquantMode | None = None
 
     @property
     def step_k(self) -> tuple[int, int]:

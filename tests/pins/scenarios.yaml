@@ -99,6 +99,7 @@ batch: {chips: [A2, 310P], op: batch_matmul, batch: 6, m: 48, n: 64, k: 80, bias
 batch shares B and sums C: {chips: ["950"], op: batch_matmul, batch: [2, 3], m: 32, n: 64, k: 64, b: {batch: [2, 1]}, c: {batch: [2, 1]}}
 grouped: {chips: [A2, "950"], op: grouped_matmul, groups: [40, 0, 130, 7], n: 320, k: 128}
 grouped antiquant: {chips: [A2, "950"], op: grouped_matmul, groups: [8, 16], n: 256, k: 256, a: float16, b: int8, c: float16}
+antiquant few rows: {chips: [A2, "950"], m: 4, n: 256, k: 512, a: float16, b: int8, antiquant: true}
 antiquant int4 by rows: {chips: [A2], m: 300, n: 128, k: 256, a: bfloat16, b: {dtype: int4, transposed: true}, antiquant: true}
 
 # Epilogues

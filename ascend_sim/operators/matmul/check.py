@@ -9,6 +9,7 @@ from ascend_sim.hardware import dtypes
 from ascend_sim.hardware.dtypes import MX_GROUP, DType
 from ascend_sim.numerics.formats import CODED, Array, decode, encode, largest, round_fraction, storage
 from ascend_sim.operators.matmul.arrays import check_memory, inputs_by_part, stored_shape
+from ascend_sim.operators.matmul.msd import PARTS
 from ascend_sim.operators.matmul.plan import Plan
 from ascend_sim.operators.matmul.products import PlacedTensor
 from ascend_sim.operators.matmul.workload import MatmulWorkload
@@ -79,7 +80,7 @@ def _matrices(workload: MatmulWorkload, name: str, array: Array) -> Array:
     return np.moveaxis(array.astype(np.float64), workload.tensors[name].row_axis, -2)
 
 
-def _real(workload: MatmulWorkload, inputs: dict[str, Array], name: str, part: slice) -> Array:
+def _real(workload: MatmulWorkload, inputs: dict[str, Array], name: str, part: slice, rounds: bool) -> Array:
     """That `part` of an operand's M or N: its values with K last, scaled, and repeated for products that share them."""
     spec = workload.tensors[name]
     k, dtype, k_rows = spec.k, spec.layout.dtype, spec.transposed == (name == "a")
@@ -97,21 +98,21 @@ def _real(workload: MatmulWorkload, inputs: dict[str, Array], name: str, part: s
         group = np.arange(k) // workload.antiquant_group_size if workload.antiquant_group_size else [0]
         offset, scale = (np.swapaxes(each[..., part].astype(np.float64), -1, -2)[..., group] for each in tables)
         values = (values + offset) * scale
-        values = values.astype(storage(workload.problem.a.dtype)).astype(np.float64)
+        values = values.astype(storage(workload.problem.a.dtype)).astype(np.float64) if rounds else values
     for axis, (whole, own) in enumerate(zip(workload.batch_axes, spec.leading)):
         values = values if whole == own else np.repeat(values, whole // own, axis)
     return values
 
 
-def _product(workload: MatmulWorkload, inputs: dict[str, Array]) -> tuple[Array, float]:
+def _product(workload: MatmulWorkload, inputs: dict[str, Array], rounds: bool) -> tuple[Array, float]:
     """A times B, and a bound on the terms of its sums. The larger operand is taken a part at a time."""
     groups = workload.groups
     cut, kept = "ab" if inputs["a"].size > inputs["b"].size and not groups else "ba"
-    whole, outer = _real(workload, inputs, kept, slice(None)), workload.tensors[cut].outer
+    whole, outer = _real(workload, inputs, kept, slice(None), rounds), workload.tensors[cut].outer
     # Parts as large as the other operand cost no more memory than it does, and keep BLAS at its speed.
     step, parts, top = max(1, max(CHUNK_ELEMENTS, whole.size) * outer // max(1, inputs[cut].size)), [], 0.0
     for at in range(0, max(1, outer), step):
-        part = _real(workload, inputs, cut, slice(at, at + step))
+        part = _real(workload, inputs, cut, slice(at, at + step), rounds)
         a, b = (part, whole) if cut == "a" else (whole, part)
         if groups:
             by_group = zip(np.split(a, np.cumsum(groups)[:-1]), b)
@@ -122,11 +123,16 @@ def _product(workload: MatmulWorkload, inputs: dict[str, Array]) -> tuple[Array,
     return np.concatenate(parts, axis=-2 if cut == "a" else -1), top * np.abs(whole).max(initial=0)
 
 
-def reference(workload: MatmulWorkload, inputs: dict[str, Array]) -> tuple[Array, float]:
-    """C before it is rounded to its type, and how far summing in float32 may move it."""
+def reference(workload: MatmulWorkload, inputs: dict[str, Array], by_msd: bool = False) -> tuple[Array, float]:
+    """C before it is rounded to its type, and how far summing in float32 may move it.
+
+    MSD rounds A where the other modes round the weights. Its errors have random signs, so they add up as a root.
+    """
     problem, groups = workload.problem, workload.groups
-    c, largest_term = _product(workload, inputs)
+    c, largest_term = _product(workload, inputs, not by_msd)
     slack = 0 if problem.a.dtype.integer else SUM_ERROR * (problem.k + 1) * largest_term
+    if by_msd:
+        slack += 2 * np.sqrt(problem.k) * PARTS[workload.tensors["b"].layout.dtype].step * largest_term
     for axis, (whole, own) in enumerate(zip(workload.batch_axes, workload.tensors["c"].leading)):
         c = c.reshape(*c.shape[:axis], own, whole // own, *c.shape[axis + 1 :]).sum(axis + 1)
         slack *= whole // own
@@ -157,7 +163,7 @@ def reference(workload: MatmulWorkload, inputs: dict[str, Array]) -> tuple[Array
 
 def _compare(plan: Plan, inputs: dict[str, Array], output: Array) -> Check:
     workload, dtype = plan.workload, plan.problem.c.dtype
-    expected, slack = reference(workload, inputs)
+    expected, slack = reference(workload, inputs, plan.tiling.antiquant_mode == "msd")
     output, limits = _matrices(workload, "c", output), (-largest(dtype) - dtype.integer, largest(dtype))
     if workload.atomic:
         expected = _ATOMICS[workload.atomic](np.clip(expected, *limits), _matrices(workload, "c", inputs["c"]))

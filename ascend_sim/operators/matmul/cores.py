@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import cycle
+from typing import Any
 
 from ascend_sim.hardware.dtypes import FLOAT32
 from ascend_sim.hardware.units import CoreKind, Space, ceil_div
@@ -11,12 +12,19 @@ from ascend_sim.lang.recorder import CoreRecorder, Recorder
 from ascend_sim.lang.sync import sync_all
 from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.operators.matmul.route import OutputRoute
-from ascend_sim.operators.matmul.vector_unit import MOST_ROWS, PIECE_ELEMENTS, WEIGHT_PIECE_ELEMENTS, VectorUnit
+from ascend_sim.operators.matmul.vector_unit import (
+    MOST_ROWS,
+    PIECE_ELEMENTS,
+    WEIGHT_BUFFERS,
+    WEIGHT_PIECE_ELEMENTS,
+    VectorUnit,
+)
 
 MOST_PATCHES_PER_CORE = 16
 PASS_COLUMNS = 1024
 PIECES_PER_PATCH = 16
-VectorTask = Callable[[VectorUnit], None]
+VectorTask = Callable[[Any], None]
+"""It takes the core's buffers, as the object that has its method."""
 
 
 def task(method: Callable[..., None], *arguments: object) -> VectorTask:
@@ -44,14 +52,14 @@ def block_dim(tiling: Tiling) -> int:
 class LaunchCores:
     """A core is started when it is first asked for."""
 
-    def __init__(self, recorder: Recorder, tiling: Tiling, route: OutputRoute, converts_weights: bool) -> None:
+    def __init__(self, recorder: Recorder, tiling: Tiling, route: OutputRoute) -> None:
         self.recorder = recorder
         self.ub_slots: list[int] = []
         """Where the cube puts tiles under `handoff: ub`."""
         self._chip = chip = recorder.chip
         self._tiling = tiling
         self._route = route
-        self._converts_weights = converts_weights
+        self._converts_weights = tiling.antiquant_mode is not None
         self._started: dict[tuple[Core, int], CoreRecorder] = {}
         self._units: dict[Core, VectorUnit] = {}
         self.subs = range(min(chip.vectors_per_cube, tiling.vector_per_cube))
@@ -82,7 +90,8 @@ class LaunchCores:
             if into_ub:
                 size = FLOAT32.bytes_of(ceil_div(tiling.tile_m, tiling.vector_per_cube) * tiling.tile_n)
                 self.ub_slots = pipe.reserve(Space.UB, "tiles from the cube", tiling.workspace_slots, size)
-            loads = not into_ub or bool(tiling.repack) or self._converts_weights
+            loads = 2 if not into_ub or tiling.repack or self._converts_weights else 0
+            loads = WEIGHT_BUFFERS if tiling.antiquant_mode == "l1" else loads
             stages, converts = self._route.stages, self._converts_weights
             # Larger pieces where UB has room for them: 24 x 256, as in the vendor's fused samples.
             ub_is_tight = into_ub or converts or "swiglu" in stages or not self._chip.has_fixpipe
@@ -99,10 +108,15 @@ class LaunchCores:
                 with core:
                     sync_all(is_aiv_only=mix)
 
-    def spread(self, tasks: Iterable[VectorTask], synchronise_first: bool = False) -> None:
+    def spread(
+        self,
+        tasks: Iterable[VectorTask],
+        unit: Callable[[CoreRecorder], object] | None = None,
+        synchronise_first: bool = False,
+    ) -> None:
         cores = [self.vector(*place) for place in self.pass_cores]
         if synchronise_first:
             self.synchronise()
         for core, each in zip(cycle(cores), tasks):
             with core:
-                each(self.unit(core))
+                each((unit or self.unit)(core))

@@ -11,6 +11,7 @@ from ascend_sim.lang.queues import TPipe
 from ascend_sim.lang.recorder import Recorder
 from ascend_sim.lang.tensors import LocalTensor, Tensor
 from ascend_sim.matmul.drain import Store, row_shares
+from ascend_sim.matmul.fed_loader import FedLoader
 from ascend_sim.matmul.loop import TileLoop
 from ascend_sim.matmul.messages import await_reply, request
 from ascend_sim.matmul.orders import Block, deal
@@ -19,6 +20,8 @@ from ascend_sim.matmul.rules import granules
 from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.matmul.tiles import Tile
 from ascend_sim.operators.matmul.cores import LaunchCores, block_dim
+from ascend_sim.operators.matmul.feeding import feed
+from ascend_sim.operators.matmul.msd import MsdPasses, integer_problem
 from ascend_sim.operators.matmul.passes import (
     clearing,
     converting_all,
@@ -46,24 +49,28 @@ class MatmulKernel:
         products: list[Product],
         word: int | None,
     ) -> None:
+        self._cores = LaunchCores(recorder, tiling, route)
+        self._msd: MsdPasses | None = None
+        if tiling.antiquant_mode == "msd" and products:
+            self._msd = MsdPasses(self._cores, products, tiling.single_core_k, problem.bias)
+            problem, products = integer_problem(problem, products[0].inputs[1].layout), self._msd.for_cube
         self._problem = problem if route.kind == "direct" else replace(problem, quant=None)
         self._tiling = tiling
         self._route = route
         self._products = products
         self._word = word
         self._dealt = deal([each.shape for each in products], tiling, granules(problem, recorder.chip)[:2])
-        self._converts = any(each.inputs[1].layout.dtype is not problem.b.dtype for each in products[:1])
+        self._converts = tiling.antiquant_mode == "gm" and bool(products)
         vectors_free = route.kind != "handoff" and not tiling.mix_mode and not recorder.chip.coupled
         self._by_strips = self._converts and vectors_free and suits_strips(products, self._dealt)
-        self._cores = LaunchCores(recorder, tiling, route, self._converts)
-        self._sums: list[PlacedTensor] = []
+        self._sums: list[PlacedTensor] = self._msd.sums if self._msd else []
         self._slices = SliceRecorder()
 
     def record(self) -> None:
         cores, tiling, products = self._cores, self._tiling, self._products
         per_cube = cores.recorder.chip.vectors_per_cube
         cores.recorder.program.block_dim = block_dim(tiling)
-        if self._route.kind == "workspace":
+        if self._route.kind == "workspace" and not self._msd:
             copies, dtype = 1 if self._route.atomic else tiling.split_k, self._problem.accumulator
             for each in products:
                 layout = Layout(dtype, round_up(each.n, dtype.c0))
@@ -78,14 +85,18 @@ class MatmulKernel:
                 self._serve(index // per_cube, {index % per_cube: blocks})
             elif index % per_cube == 0:
                 self._serve(index // per_cube, dict(enumerate(self._dealt[index : index + per_cube])))
-        if self._sums:
+        if self._msd:
+            self._msd.combine()
+        elif self._sums:
             tasks = finishing(cores, products, self._sums, tiling, "swiglu" in self._route.stages)
             cores.spread(tasks, synchronise_first=True)
 
     def _prepare(self) -> None:
         cores, products = self._cores, self._products
+        if self._msd:
+            self._msd.split()
         # Converted weights are written aligned, so they are never repacked.
-        letters = "a" if self._converts else "ab"
+        letters = "a" if self._tiling.antiquant_mode else "ab"
         sides = [side for side, letter in enumerate(letters) if self._tiling.repack in (letter, "both")]
         tasks = [
             *(clearing(cores, products, self._sums) if self._route.clears else ()),
@@ -99,6 +110,9 @@ class MatmulKernel:
 
     def _tiles(self, loop: TileLoop, blocks: list[Block]) -> list[Tile]:
         operands = {index: self._products[index].operands for index in {block.product for block in blocks}}
+        if self._tiling.antiquant_mode == "l1":  # the cube sees weights of A's type, and never their address
+            unread = GlobalMatrix(0, self._problem.b)
+            operands = {index: self._products[index].reading(1, unread).operands for index in operands}
         return [tile for block in blocks for tile in loop.tiles(block, operands[block.product])]
 
     def _write(self, loop: TileLoop, tiles: list[Tile], upcoming: Tile | None = None) -> None:
@@ -108,9 +122,13 @@ class MatmulKernel:
         stores: dict[tuple[int, int, bool], tuple[Store, GlobalMatrix]] = {}
         for tile, following in zip(tiles, [*tiles[1:], upcoming]):
             block = tile.block
-            if (key := (block.product, block.way, block.continues)) not in stores:
-                whole = self._sums[block.product].matrix(block.way) if self._sums else self._products[block.product].c
-                atomic = "add" if block.continues else route.atomic
+            # Under MSD each slice of K has scales of its own, so none adds to another.
+            way, adds = (
+                (block.depth // self._tiling.single_core_k, False) if self._msd else (block.way, block.continues)
+            )
+            if (key := (block.product, way, adds)) not in stores:
+                whole = self._sums[block.product].matrix(way) if self._sums else self._products[block.product].c
+                atomic = "add" if adds else route.atomic
                 store = Store(whole.layout, atomic, relu=route.relu, word=word, per_column=quant == "per_column")
                 stores[key] = store, whole
             store, whole = stores[key]
@@ -122,6 +140,9 @@ class MatmulKernel:
             if self._by_strips:
                 for block, operands in strips(self._cores, group, self._products, blocks, self._problem.b.dtype):
                     self._write(loop, list(loop.tiles(block, operands)))
+            elif isinstance(loader := loop.b_loader, FedLoader):
+                self._write(loop, tiles := self._tiles(loop, blocks))
+                feed(self._cores, group, loader, self._products, tiles)
             elif self._route.kind == "handoff":
                 self._hand_over(group, loop, self._tiles(loop, blocks))
             elif any(block.continues for block in blocks):

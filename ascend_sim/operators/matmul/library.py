@@ -1,17 +1,19 @@
 """`schedule: library`: the schedule that the vendor's operator library would pick. docs/library.md has the rules."""
 
 from collections.abc import Iterator
-from math import lcm
+from math import gcd, lcm
 from typing import Any, NamedTuple
 
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.hardware.dtypes import BLOCK_BYTES, FLOAT32
+from ascend_sim.hardware.dtypes import BLOCK_BYTES, FLOAT32, INT4, INT8
 from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div, round_up
 from ascend_sim.matmul.budget import ACCUMULATOR_BYTES
 from ascend_sim.matmul.l1_loader import MAX_PITCH
 from ascend_sim.matmul.problem import Layout, Problem
 from ascend_sim.matmul.rules import granules
 from ascend_sim.matmul.schedule import Schedule
+from ascend_sim.operators.matmul.antiquant import feeds_l1, msd_obstacles
+from ascend_sim.operators.matmul.msd import integer_problem
 from ascend_sim.operators.matmul.workload import MatmulWorkload
 
 Keys = dict[str, Any]
@@ -24,6 +26,7 @@ LEAST_BALANCE = 0.7
 NARROWEST_STRIP, WIDEST_STRIP = 512, 3072
 STREAM_K_FROM_BYTES = 8192
 MX_SCALE_K = 2048
+MSD_ROWS = 64
 ROW_ALIGN_BYTES = 256
 FEW_ROUNDS = 4
 WORTH_SHRINKING = 0.85
@@ -163,9 +166,43 @@ def _single_core_split_k(sizing: _Sizing) -> Iterator[tuple[str, Keys]]:
         yield "single-core split-K", keys | panels | {"single_core_k": steps * base_k}
 
 
+def _takes_msd(workload: MatmulWorkload) -> bool:
+    problem, weights, size = workload.problem, workload.tensors["b"].layout, workload.antiquant_group_size
+    m, n, k = problem.m, problem.n, problem.k
+    if not workload.chip.library.msd or any(msd_obstacles(workload).values()):
+        return False
+    if workload.groups:
+        sized = n % 128 == k % 128 == 0 and k <= 12288 and n >= 1024 and m <= MSD_ROWS * len(workload.groups)
+        return sized and weights.dtype is INT8 and not size and not workload.separate_groups
+    if size:
+        return weights.dtype is INT4 and weights.k_rows and size in (64, 128) and m <= size // 8 and n % 64 == 0
+    suits = weights.dtype is INT8 or not (weights.k_rows or weights.group or n < 2 * m)
+    return suits and m <= MSD_ROWS and n % 32 == k % 32 == 0
+
+
+def _weight_only(workload: MatmulWorkload, problem: Problem) -> Iterator[tuple[str, Keys]]:
+    chip, weights = workload.chip, workload.tensors["b"].layout
+    if _takes_msd(workload):
+        integers = _Sizing(chip, integer_problem(problem, weights), max(1, len(workload.groups)))
+        rows, columns = _small_base(integers)
+        keys = {"base_m": rows, "base_n": columns, "order": "n_first"}
+        if size := workload.antiquant_group_size:  # the groups are shared among the cores that N leaves idle
+            ways = chip.cube_cores // gcd(chip.cube_cores, integers.tiles(rows, columns))
+            keys["split_k"] = min(ways, problem.k // size)
+        yield "MSD", keys | {"antiquant_mode": "msd"}
+    elif feeds_l1(chip):
+        rows = min(WIDE_BASE, round_up(problem.m, FRACTAL_ROWS))
+        columns = min(WIDE_BASE, round_up(problem.n, weights.dtype.c0))
+        if not weights.k_rows:
+            columns = _small_base(_Sizing(chip, problem, workload.batch * max(1, len(workload.groups))))[1]
+        yield "weights through L1", {"base_m": rows, "base_n": columns, "tail_split": "none", "antiquant_mode": "l1"}
+
+
 def _variants(workload: MatmulWorkload, problem: Problem) -> Iterator[tuple[str, Keys]]:
     sizing = _Sizing(workload.chip, problem, workload.batch)
     base, cores = sizing.full_base, sizing.chip.cube_cores
+    if workload.antiquant:
+        yield from _weight_only(workload, problem)
     if workload.groups:
         rows = min(sizing.chip.l0c_bytes // ACCUMULATOR_BYTES // WIDE_BASE, round_up(problem.m, FRACTAL_ROWS))
         order = {"order": "grouped"} if sizing.chip.library.grouped_order else {}
@@ -194,7 +231,7 @@ def library_choices(workload: MatmulWorkload, problem: Problem) -> Iterator[tupl
         "unit_flag": "unit_flag" in chip.features and not workload.epilogue,
         "tail_split": "auto" if habits.tail_split else "none",
     }
-    plain = workload.plain and problem.a.dtype.bits == 16
+    plain = workload.plain and problem.a.dtype.bits == 16 and not workload.antiquant
     if habits.repack_unaligned and plain:
         common["repack"] = _repacked(problem)
     suffix = ", inputs repacked" if common.get("repack") else ""

@@ -3,6 +3,7 @@
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.matmul.schedule import Tiling
+from ascend_sim.operators.matmul.msd import PARTS
 from ascend_sim.operators.matmul.route import OutputRoute
 from ascend_sim.operators.matmul.workload import MatmulWorkload
 
@@ -39,7 +40,7 @@ def _mmads(workload: MatmulWorkload, tiling: Tiling) -> int:
 def _recorded_tiles(workload: MatmulWorkload, tiling: Tiling) -> int:
     """After the first few, a core's slices of K are recorded as one call a block."""
     slices = len(tiling.k_starts(workload.problem.k))
-    folds = not (tiling.mix_mode or workload.antiquant)
+    folds = not (tiling.mix_mode or tiling.antiquant_mode in ("gm", "l1"))
     in_full = min(slices, SLICES_RECORDED_IN_FULL * tiling.split_k) if folds else slices
     blocks = _pieces(workload, tiling, tiling.single_core_m, tiling.single_core_n)
     return _pieces(workload, tiling, tiling.base_m, tiling.base_n) * in_full + blocks * (slices - in_full)
@@ -55,10 +56,12 @@ def _refuse_past(workload: MatmulWorkload, what: str, value: int, limit: int, wa
 
 def check_size(workload: MatmulWorkload, tiling: Tiling, route: OutputRoute, user_chose: bool) -> None:
     """Only a user who chose the schedule is advised to change it."""
-    converted = workload.elements("b") if workload.antiquant else 0
+    converted = workload.elements("b") if tiling.antiquant_mode == "gm" else 0
     repacked = sum(workload.elements(side) for side in "ab" if tiling.repack in (side, "both"))
     sums = workload.batch * sum(m * n for m, n, _ in workload.shapes)
     copies = (1 if route.atomic else tiling.split_k) if route.kind == "workspace" else 0
+    if tiling.antiquant_mode == "msd":
+        copies = PARTS[workload.tensors["b"].layout.dtype].number * len(tiling.k_starts(workload.problem.k))
     summed = copies * sums + (workload.elements("c") if route.clears else 0)
     smaller = "time a slice of the shape"
     larger_blocks = f"use larger base blocks, or {smaller}" if user_chose else smaller

@@ -56,5 +56,5 @@ class MatmulOperator:
             waves=None if plan.workload.separate_groups else plan.waves,
             grouped=bool(plan.workload.groups),
             outputs=("c",),
-            kind="library" if plan.variant else "known_tilings",
+            kind="weight_only" if plan.workload.antiquant else "library" if plan.variant else "known_tilings",
         )

@@ -94,12 +94,11 @@ def finishing(
 def _converting(product: Product, block: Block, target: GlobalMatrix, cores: int) -> Iterator[VectorTask]:
     """The weights under `block`, to `target`, whose corner is the block's."""
     source, dtype = product.inputs[1].at(block.col, block.depth), target.layout.dtype
-    tables = [product.vectors[name] for name in ("antiquant_offset", "antiquant_scale") if name in product.vectors]
     for row, col, *size in patches(*target.layout.stored(block.n, block.k), cores, WEIGHT_PIECE_ELEMENTS):
         outer, k = target.layout.stored(row, col)
         ends = source.at(outer, k).tensor, source.layout, target.at(outer, k).tensor, target.layout
         group, into = divmod(block.depth + k, product.antiquant_group_size or product.k)
-        starts = (GlobalTensor(address, dtype) + (group * product.n + block.col + outer) for address in tables)
+        starts = (GlobalTensor(address, dtype) + (group * product.n + block.col + outer) for address in product.tables)
         if product.antiquant_group_size:
             groups = ScaleGroups(product.antiquant_group_size, into, product.n)
             yield task(VectorUnit.antiquantise_groups, groups, *size, *ends, *starts)

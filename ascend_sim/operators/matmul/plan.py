@@ -15,13 +15,15 @@ from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.resolve import resolve
 from ascend_sim.matmul.rules import IllegalSchedule, shape_violations
 from ascend_sim.matmul.schedule import Schedule, Tiling
+from ascend_sim.operators.matmul.antiquant import with_mode, with_slices
 from ascend_sim.operators.matmul.batch_calls import BatchCalls, plan_calls, record_calls
 from ascend_sim.operators.matmul.kernel import MatmulKernel
 from ascend_sim.operators.matmul.library import library_choices
 from ascend_sim.operators.matmul.limits import check_size
+from ascend_sim.operators.matmul.msd import PARTS, integer_problem
 from ascend_sim.operators.matmul.products import PlacedTensor, allocate_tensors, products_of
 from ascend_sim.operators.matmul.resolving import problem_of, workload_of
-from ascend_sim.operators.matmul.route import OutputRoute, choose_route
+from ascend_sim.operators.matmul.route import OutputRoute, choose_route, with_whole_sums
 from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.operators.matmul.workload import MatmulWorkload
 from ascend_sim.runner.breakdown import Waves
@@ -52,7 +54,8 @@ class Plan(NamedTuple):
     def waves(self) -> Waves:
         """Counted before `tail_split` cuts up the last wave."""
         tiling, cores = self.tiling, self.tiling.used_core_num
-        blocks = self.workload.count_blocks(tiling.single_core_m, tiling.single_core_n) * tiling.split_k
+        parts = PARTS[self.workload.tensors["b"].layout.dtype].number if tiling.antiquant_mode == "msd" else 1
+        blocks = self.workload.count_blocks(tiling.single_core_m, tiling.single_core_n, parts) * tiling.split_k
         blocks //= self.calls.products if self.calls else 1
         return Waves(blocks, ceil_div(blocks, cores), (blocks - 1) % cores + 1 if blocks else 0)
 
@@ -104,7 +107,7 @@ def make_plan(scenario: Scenario) -> Plan:
     if given == "best":
         raise SimError("schedule: best needs a search; use sim.run, sim.tune or the tune command")
     if scenario.batch_mode:
-        own = given if isinstance(given, Schedule) else Schedule()
+        own = with_slices(workload, given) if isinstance(given, Schedule) else Schedule()
         calls, tiling = plan_calls(workload, scenario.batch_mode, scenario.batch_num or 1, own)
         check_size(workload, tiling, route := choose_route(workload, tiling), user_chose=True)
         return Plan(workload, tiling, route, None, tuple(_long_pitches(workload, tiling)), calls)
@@ -113,7 +116,11 @@ def make_plan(scenario: Scenario) -> Plan:
     refusal: SimError | None = None
     for variant, schedule in choices:
         try:
-            tiling, doubts = resolve(tiled, schedule, chip)
+            schedule = with_slices(workload, schedule)
+            by_msd = schedule.antiquant_mode == "msd"
+            multiplied = integer_problem(tiled, workload.tensors["b"].layout) if by_msd else tiled
+            tiling, doubts = resolve(multiplied, schedule, chip)
+            tiling = with_mode(workload, tiling if schedule.reduce else with_whole_sums(workload, tiling))
             route = choose_route(workload, tiling)
             check_size(workload, tiling, route, user_chose=variant is None)
         except SimError as error:

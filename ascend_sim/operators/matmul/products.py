@@ -70,6 +70,11 @@ class Product(NamedTuple):
         addresses, layouts = zip(*self.inputs)
         return Operands(layouts, addresses, self.vectors.get("bias"), self.vectors.get("scale", 0))
 
+    @property
+    def tables(self) -> list[int]:
+        """The addresses of antiquant's offsets and scales."""
+        return [self.vectors[name] for name in ("antiquant_offset", "antiquant_scale") if name in self.vectors]
+
     def reading(self, side: int, matrix: GlobalMatrix) -> "Product":
         """The product with its A (0) or B (1) taken from elsewhere."""
         return self._replace(inputs=(*self.inputs[:side], matrix, *self.inputs[side + 1 :]))

@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from ascend_sim.errors import SimError
 from ascend_sim.isa.instructions import Atomic
 from ascend_sim.matmul.schedule import Tiling
@@ -34,7 +36,17 @@ def _kind(workload: MatmulWorkload, tiling: Tiling) -> Literal["direct", "handof
     return "workspace" if chip.coupled or tiling.mix_mode or "swiglu" in epilogue else "handoff"
 
 
+def with_whole_sums(workload: MatmulWorkload, tiling: Tiling) -> Tiling:
+    """For a `reduce` left open: atomics in a 16-bit C would round every partial sum, so they meet in a workspace."""
+    narrows = workload.problem.c.dtype is not workload.problem.accumulator
+    if tiling.split_k > 1 and narrows and not (workload.atomic or workload.reduces):
+        return replace(tiling, reduce="workspace") if _kind(workload, tiling) == "direct" else tiling
+    return tiling
+
+
 def choose_route(workload: MatmulWorkload, tiling: Tiling) -> OutputRoute:
+    if tiling.antiquant_mode == "msd":
+        return OutputRoute("workspace")
     kind = _kind(workload, tiling)
     adds_up = workload.reduces or (tiling.split_k > 1 and tiling.reduce == "atomic")
     atomic = workload.atomic or ("add" if adds_up else None)

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
+from ascend_sim.adv import steps as v
 from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32, UINT8, DType
 from ascend_sim.hardware.units import Pipe, ceil_div, round_up
 from ascend_sim.isa.instructions import CrossFlag
@@ -10,8 +11,8 @@ from ascend_sim.isa.view import View
 from ascend_sim.lang.loops import template
 from ascend_sim.lang.matrices import compute, move
 from ascend_sim.lang.queues import TBuf, TPipe, TQue
-from ascend_sim.lang.recorder import scalar_work
-from ascend_sim.lang.sequences import apply_by_column, apply_by_row, gelu, silu
+from ascend_sim.lang.recorder import active, scalar_work
+from ascend_sim.lang.sequences import apply_by_column, apply_by_row, barrier, gelu, silu
 from ascend_sim.lang.sync import await_signal, signal
 from ascend_sim.lang.tensors import LocalTensor, Tensor, TPosition
 from ascend_sim.matmul.problem import Layout
@@ -21,6 +22,8 @@ PIECE_ELEMENTS = 4096
 """What goes through UB at a time, so that loading, computing and storing overlap."""
 WEIGHT_PIECE_ELEMENTS = 16384
 """The same for weights, where nothing else needs UB."""
+WEIGHT_BUFFERS = 4
+"""So many pieces of weights are on their way at once when they go to L1, as in the vendor's kernel."""
 MOST_ROWS = 1024
 WEIGHT_TABLE_ELEMENTS = 2048
 SCALED_AT_ONCE = 256
@@ -60,7 +63,7 @@ def _pieces(rows: int, cols: int, elements: int) -> Iterator[tuple[int, int]]:
 
 
 def _arithmetic(dtype: DType) -> DType:
-    return FLOAT16 if dtype is FLOAT16 else FLOAT32  # there is none in bfloat16
+    return dtype if dtype is FLOAT16 or "bfloat16_vector" in active().chip.features else FLOAT32
 
 
 def _in_ub(buffer: Tensor, rows: int, cols: int) -> View:
@@ -68,8 +71,8 @@ def _in_ub(buffer: Tensor, rows: int, cols: int) -> View:
 
 
 class VectorUnit:
-    def __init__(self, pipe: TPipe, stages: tuple[Stage, ...], loads: bool, piece: int, weight_piece: int) -> None:
-        """`piece` is how many accumulators it takes at a time, and `weight_piece` how many weights, if any."""
+    def __init__(self, pipe: TPipe, stages: tuple[Stage, ...], loads: int, piece: int, weight_piece: int) -> None:
+        """It loads into `loads` buffers: `piece` accumulators at a time, or `weight_piece` weights."""
         self._stages = stages
         self._piece, self._weight_piece = piece, weight_piece
         size = FLOAT32.bytes_of(piece)
@@ -77,7 +80,7 @@ class VectorUnit:
         self._tables = TQue(TPosition.VECIN, name="scales")
         self._work = [TBuf() for _ in range(2 if "swiglu" in stages else 1)]
         if loads:
-            pipe.init_buffer(self._in, 2, max(size, weight_piece))
+            pipe.init_buffer(self._in, loads, max(size, weight_piece))
         pipe.init_buffer(self._out, 2, max(size, FLOAT16.bytes_of(weight_piece)))
         for buffer in self._work:
             pipe.init_buffer(buffer, max(size, FLOAT32.bytes_of(weight_piece)))
@@ -86,7 +89,8 @@ class VectorUnit:
             columns = sum(count for stage, count in self._columns.items() if stage in stages)
             pipe.init_buffer(self._tables, 2, columns * PIECE_BYTES // 2 + FLOAT32.bytes_of(MOST_ROWS))
         if weight_piece:
-            self._weight_tables = TBuf()
+            self._weight_tables, self._staged = TBuf(), TQue(TPosition.VECIN, name="antiquant scales")
+            pipe.init_buffer(self._staged, 2, FLOAT16.bytes_of(WEIGHT_TABLE_ELEMENTS))
             pipe.init_buffer(self._weight_tables, 2 * FLOAT32.bytes_of(WEIGHT_TABLE_ELEMENTS))
 
     @property
@@ -115,8 +119,8 @@ class VectorUnit:
         self, rows: int, cols: int, origin: Tensor, layout: Layout, target: Tensor, wide: Layout, *vectors: Tensor
     ) -> None:
         """Stored rows of weights to (weight + offset) x scale. With no `vectors`, only their type changes."""
-        tables = self._load_weight_tables(vector.nd(1, layout.stored(rows, cols)[0]) for vector in vectors)
-        self._widen(rows, cols, origin, layout, target, wide, tables)
+        tables = self.load_weight_tables(vector.nd(1, layout.stored(rows, cols)[0]) for vector in vectors)
+        self.widen(rows, cols, origin, layout, target, wide, tables)
 
     @template
     def antiquantise_groups(
@@ -136,25 +140,26 @@ class VectorUnit:
         for at in range(0, len(starts), held := WEIGHT_TABLE_ELEMENTS // pitch):
             some = starts[at : at + held]
             views = ((vector + at * groups.pitch).nd(len(some), outer, groups.pitch) for vector in vectors)
-            tables = self._load_weight_tables(views)
+            tables = self.load_weight_tables(views)
             for index, start in enumerate(some):
                 first, end = max(start, 0), min(start + groups.size, depth)
                 source = origin.shifted(layout.offset_bytes(0, first))
                 result = target.shifted(wide.offset_bytes(0, first))
                 own = [table[index * pitch :] for table in tables]
-                self._widen(*layout.stored(outer, end - first), source, layout, result, wide, own)
+                self.widen(*layout.stored(outer, end - first), source, layout, result, wide, own)
 
-    def _load_weight_tables(self, views: Iterable[View]) -> list[LocalTensor]:
+    def load_weight_tables(self, views: Iterable[View]) -> list[LocalTensor]:
         tables = []
         for index, view in enumerate(views):
             table = self._weight_tables.get(_arithmetic(view.dtype))[index * WEIGHT_TABLE_ELEMENTS :]
-            staged, pitch = self._load(view), round_up(view.cols, view.dtype.c0)
+            staged, pitch = self._load(view, self._staged), round_up(view.cols, view.dtype.c0)
             compute("cast", table.nd(view.rows, view.cols, pitch), _in_ub(staged, view.rows, view.cols))
-            self._in.free_tensor(staged)
+            barrier()
+            self._staged.free_tensor(staged)
             tables.append(table)
         return tables
 
-    def _widen(
+    def widen(
         self,
         rows: int,
         cols: int,
@@ -173,10 +178,11 @@ class VectorUnit:
             holder, scratch = (output, work) if dtype is wide.dtype else (work, output)
             value = _in_ub(holder, height, cols)
             compute("cast", value, _in_ub(piece, height, cols))
+            barrier()
             self._in.free_tensor(piece)
             for operation, table in zip(("add", "mul"), tables):
                 if layout.k_rows:
-                    apply_by_column(operation, value, table)
+                    v.step(operation, value, value, table.nd(height, cols, pitch=0))
                 else:
                     apply_by_row(operation, value, table, row, scratch)
             if dtype is not wide.dtype:
@@ -219,11 +225,12 @@ class VectorUnit:
         if consumed:
             signal(consumed, last)
 
-    def _load(self, view: View) -> LocalTensor:
-        buffer = self._in.alloc_tensor(view.dtype)
+    def _load(self, view: View, queue: TQue | None = None) -> LocalTensor:
+        queue = queue or self._in
+        buffer = queue.alloc_tensor(view.dtype)
         move(_in_ub(buffer, view.rows, view.cols), view)
-        self._in.enque(buffer)
-        return self._in.deque(view.dtype)
+        queue.enque(buffer)
+        return queue.deque(view.dtype)
 
     def _store(self, buffer: LocalTensor, target: View, transpose: bool = False) -> None:
         self._out.enque(buffer)
@@ -262,12 +269,15 @@ class VectorUnit:
             piece = _in_ub(buffer, rows, cols) if buffer else view
             if copy:
                 compute("add", total, total, piece)
+                barrier()
             else:
                 compute("cast", total if source.copies > 1 else result, piece)
+                barrier()
             if buffer:
                 self._in.free_tensor(buffer)
         if source.copies > 1 and dtype is not total.dtype:
             compute("cast", result, total)
+            barrier()
         return result
 
     def _evaluate(self, values: list[View], tables: _Tables, row: int, scratch: Tensor) -> View:
@@ -278,6 +288,7 @@ class VectorUnit:
                 gate, value = values
                 silu(gate, spare)
                 compute("mul", gate, gate, value)
+                barrier()
                 values = [gate]
                 continue
             for half, value in enumerate(values):
@@ -287,6 +298,7 @@ class VectorUnit:
                     apply_by_column("mul", value, tables[stage, half])
                 elif stage == "relu":
                     compute("relu", value, value)
+                    barrier()
                 else:
                     _ACTIVATIONS[stage](value, spare)
         return values[0]

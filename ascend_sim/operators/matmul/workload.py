@@ -72,6 +72,11 @@ class MatmulWorkload(Struct, frozen=True):
         return "antiquant_scale" in self.tensors
 
     @property
+    def converts_weights(self) -> bool:
+        """Under antiquant, and where the Matmul API itself takes integer weights with a float A."""
+        return self.tensors["b"].layout.dtype is not self.problem.b.dtype
+
+    @property
     def reduces(self) -> bool:
         """Several products add up to one matrix of C."""
         return self.tensors["c"].leading != self.batch_axes
@@ -82,9 +87,9 @@ class MatmulWorkload(Struct, frozen=True):
         rows = ((part.problem, m) for part in self.parts for m in part.groups or (part.problem.m,))
         return [(m, problem.n, problem.k) for problem, m in rows if m]
 
-    def count_blocks(self, high: int, wide: int) -> int:
-        """Blocks of C of this size."""
-        return self.batch * sum(ceil_div(m, high) * ceil_div(n, wide) for m, n, _ in self.shapes)
+    def count_blocks(self, high: int, wide: int, parts: int = 1) -> int:
+        """Blocks of C of this size, if each row goes through the cube in so many parts."""
+        return self.batch * sum(ceil_div(parts * m, high) * ceil_div(n, wide) for m, n, _ in self.shapes)
 
     def elements(self, name: str) -> int:
         """Of `a`, `b` or `c` that the products touch. A matrix that a batch shares counts once."""

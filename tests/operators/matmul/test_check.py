@@ -54,6 +54,16 @@ def test_a_check_in_small_parts_is_the_same_check(monkeypatch, keys, m, n):
     assert in_parts.check.max_abs_error == pytest.approx(whole.check.max_abs_error, abs=1e-12)
 
 
+def test_a_split_k_into_16_bits_rounds_only_once():
+    scenario = {"m": 32, "n": 32, "k": 6144, "a": "bfloat16", "c": "bfloat16"}
+    whole, split, atomic = (
+        sim.run(scenario | {"schedule": keys}, check=True).check.max_abs_error
+        for keys in ({"split_k": 1}, {"split_k": 24}, {"split_k": 24, "reduce": "atomic"})
+    )
+    assert split == pytest.approx(whole, rel=0.01)
+    assert atomic > 2 * whole
+
+
 def test_checking_a_wide_gemv_holds_little_more_than_two_copies_of_the_weights():
     tracemalloc.start()
     try:

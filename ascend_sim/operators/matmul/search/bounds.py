@@ -39,6 +39,8 @@ class Bounds:
     def cycles(self, tiling: Tiling, dealt: Dealt) -> float:
         if not dealt.total:
             return 1.0
+        if tiling.antiquant_mode == "msd":  # its cube multiplies other rows of another type than were dealt
+            return costs.Launch.of_cubes(1, True, self._chip).cycles(self._chip) + self._dram_cycles
         base = tiling.base_m, tiling.base_n, tiling.base_k
         cube = max(
             sum(count * self._cube_cycles(each.m, each.n, each.k, *base) for each, count in share.items())
