@@ -1,19 +1,25 @@
 """Refit a built-in chip file in place from measured runs, and store and print its error on folds left out.
 
-python benchmarks/refit.py A2 known_tilings.jsonl library_ops.jsonl tile_sweep.jsonl --rounds 1
+python benchmarks/refit.py A2 known_tilings.jsonl library_ops.jsonl attention.jsonl
+
+The package's hand-written kernels are always among the runs.
 """
 
 import re
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import click
 import yaml
 
-from ascend_sim.hardware.catalog import CONFIGS, load_chip
+from ascend_sim.hardware.catalog import CONFIGS
 from ascend_sim.importers.sources import read_source
-from ascend_sim.studies.calibrate.fit import calibrate
-from ascend_sim.studies.pool import workers
+from ascend_sim.studies.calibrate.fit import Calibration, calibrate, on_chips_like
+from ascend_sim.operators.scenario import BaseScenario
+from ascend_sim.runner.accuracy import KIND_NAMES
+from ascend_sim.studies.validate.kernels import published_kernels
+from ascend_sim.studies.pool import Workers, workers
 from ascend_sim.studies.validate.errors import Run, accuracy_of, grouped, shape_of, summarise, with_measurements
 from ascend_sim.studies.validate.view import report_lines
 
@@ -33,31 +39,49 @@ def rewrite(path: Path, values: dict[str, float]) -> None:
     path.write_text("\n".join(lines))
 
 
-def store_accuracy(left_out: list[Run]) -> None:
+def accuracy_lines(entries: dict[str, dict[str, Any]]) -> str:
+    def flow(figures: dict[str, Any]) -> str:
+        return ", ".join(f"{key}: {value}" for key, value in figures.items() if not isinstance(value, dict))
+
+    lines = []
+    for kind, figures in entries.items():
+        parts = [f"    {name}: {{{flow(figures[name])}}}" for name in ("short", "long") if name in figures]
+        lines.append(",  # measured\n".join([f"  {kind}: {{{flow(figures)}", *parts]) + "}  # measured\n")
+    return "accuracy:\n" + "".join(lines)
+
+
+def scored(runs: list[Run]) -> list[Run]:
     """Hundreds of tilings of one shape would swamp the rest, so they are fitted but not scored."""
-    shapes = Counter(shape_of(run.scenario) for run in left_out)
-    scored = [run for run in left_out if shapes[shape_of(run.scenario)] < MOST_OF_ONE_SHAPE]
-    for family, runs in grouped(scored, lambda run: run.scenario.chip.family).items():
-        rows = [
-            f"  {kind}: {yaml.safe_dump(error, default_flow_style=True, sort_keys=False).strip()}  # measured\n"
-            for kind, error in accuracy_of(runs).items()
-        ]
+    shapes = Counter(shape_of(run.scenario) for run in runs)
+    return [run for run in runs if shapes[shape_of(run.scenario)] < MOST_OF_ONE_SHAPE]
+
+
+def store_accuracy(left_out: list[Run]) -> None:
+    """The errors of other kinds of run stay as they are."""
+    for family, runs in grouped(scored(left_out), lambda run: run.scenario.chip.family).items():
         path = CONFIGS / f"{family.lower()}.yaml"
-        path.write_text(re.sub(r"^accuracy:.*\n(  .*\n)*", "accuracy:\n" + "".join(rows), path.read_text(), flags=re.M))
+        text = path.read_text()
+        entries = yaml.safe_load(text).get("accuracy", {}) | accuracy_of(runs)
+        entries = {kind: entries[kind] for kind in KIND_NAMES if kind in entries}
+        path.write_text(re.sub(r"^accuracy:.*\n(  .*\n)*", accuracy_lines(entries), text, flags=re.M))
+
+
+def refit(family: str, scenarios: list[BaseScenario], pool: Workers, rounds: int) -> Calibration:
+    found = calibrate(on_chips_like(family, [*scenarios, *published_kernels()]), pool, rounds, fixed_priors=True)
+    rewrite(CONFIGS / f"{family.lower()}.yaml", found.values)
+    store_accuracy(found.left_out)
+    return found
 
 
 @click.command(help=__doc__)
 @click.argument("family")
 @click.argument("files", nargs=-1, required=True, type=Path)
-@click.option("--rounds", default=3)
+@click.option("--rounds", default=1)
 def main(family: str, files: list[Path], rounds: int) -> None:
     scenarios, _ = with_measurements([each for path in files for each in read_source(path).scenarios()])
-    arch = load_chip(family).arch
     with workers() as pool:
-        found = calibrate([each for each in scenarios if each.chip.arch == arch], pool, rounds)
-    rewrite(CONFIGS / f"{family.lower()}.yaml", found.values)
-    store_accuracy(found.left_out)
-    print("\n".join(report_lines(summarise(found.left_out), found.left_out)))
+        left_out = scored(refit(family, scenarios, pool, rounds).left_out)
+    print("\n".join(report_lines(summarise(left_out), left_out)))
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ def command(
     scheduler: str | None,
 ) -> None:
     """Fit a chip's constants to measured times, and write a new chip file."""
-    from ascend_sim.studies.calibrate.fit import calibrate, fittable, matmuls_of, on_chips_like
+    from ascend_sim.studies.calibrate.fit import calibrate, fittable, on_chips_like
     from ascend_sim.studies.calibrate.view import calibrated_yaml, calibration_sections
 
     if output.exists():
@@ -54,6 +54,6 @@ def command(
             before, refused = estimate_all(scenarios, pool, on_progress, exact)
         show_refused(unusable + refused)
         with progress("fitting") as on_progress:
-            found = calibrate(matmuls_of(before), pool, rounds, on_progress, exact)
+            found = calibrate([run.scenario for run in before], pool, rounds, on_progress, exact)
         scratch.write_text(calibrated_yaml(found), encoding="utf-8")
     click.echo(as_text([*calibration_sections(found, before), "", f"wrote {output}; pass it to --chip"]))

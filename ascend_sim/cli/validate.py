@@ -13,7 +13,8 @@ from ascend_sim.importers.sources import Refused
 from ascend_sim.inputs.schema import as_list
 from ascend_sim.studies.pool import workers
 from ascend_sim.studies.scenarios import read_scenarios
-from ascend_sim.studies.validate.errors import BUILT_IN_RUNS, estimate_all, summarise, with_measurements
+from ascend_sim.studies.validate.built_in import built_in_runs
+from ascend_sim.studies.validate.errors import estimate_all, summarise, with_measurements
 from ascend_sim.studies.validate.view import draw_accuracy, report_lines, report_record
 from ascend_sim.views.selection import PICTURES
 from ascend_sim.views.text import as_text, printable
@@ -44,7 +45,8 @@ def command(
 
     With no file it uses the built-in runs from real chips.
     """
-    scenarios, unusable = with_measurements(read_scenarios(files or [BUILT_IN_RUNS], as_list(chip), on_note=show_note))
+    given = read_scenarios(files, as_list(chip), on_note=show_note) if files else built_in_runs(chip)
+    scenarios, unusable = with_measurements(given)
     with workers(jobs, scheduler) as pool, progress("estimating") as on_progress:
         runs, refused = estimate_all(scenarios, pool, on_progress, exact)
     show_refused(unusable + refused)

@@ -59,7 +59,7 @@ def _built_in(name: str) -> dict[str, Any]:
     names = [stem.upper() for stem in _families()] + [soc.removeprefix("Ascend") for soc in soc_names()]
     hint = way_out(name.removeprefix("Ascend"), names)
     hint = hint if hint.endswith("?") else "give a family, a SoC or a .yaml file"
-    raise SimError(f"chip: unknown chip {name[:60]!r}; {hint} (`ascend-sim chips` lists them)")
+    raise SimError(f"chip: unknown chip {name[:60]!r}; {hint} (`ascend-sim chips --all` lists them)")
 
 
 def is_chip_file(spec: object) -> bool:

@@ -40,6 +40,16 @@ def run_scenario(
     return result
 
 
+def record_scenario(scenario: BaseScenario) -> Result:
+    """A single operator's instructions and summary, not yet timed."""
+    operator, device = operator_named(scenario.op), Device(scenario.chip)
+    if scenario.cache == "dirty":
+        device.dirty_l2()
+    with collector_paused():
+        program = operator.record(plan := operator.resolve(scenario, stepped=False), device)
+    return Result(scenario.name, scenario.chip, program, None, summary=operator.summary(plan, program), scenario=scenario)
+
+
 def _launch(scenario: BaseScenario, inputs: Inputs | None, check: bool, exact: bool, device: Device) -> Result:
     operator, chip, name = operator_named(scenario.op), scenario.chip, scenario.name
     if scenario.cache == "dirty":

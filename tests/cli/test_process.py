@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from ascend_sim.studies.validate.errors import BUILT_IN_RUNS
+from ascend_sim.studies.validate.built_in import RUNS
 
 COMMAND = [sys.executable, "-m", "ascend_sim"]
 HEAVY = ("numpy", "scipy", "plotly", "matplotlib", "joblib", "ml_dtypes")
@@ -28,7 +28,7 @@ def test_bad_input_is_one_line_and_status_two():
 
 
 def test_a_closed_pipe_leaves_no_traceback():
-    with subprocess.Popen([*COMMAND, "run", BUILT_IN_RUNS, "--json"], **PIPES) as process:
+    with subprocess.Popen([*COMMAND, "run", RUNS / "known_tilings.yaml", "--json"], **PIPES) as process:
         process.stdout.readline()
         process.stdout.close()
         assert process.stderr.read() == ""
@@ -42,7 +42,7 @@ def test_a_full_disk_leaves_no_traceback():
 
 
 def test_ctrl_c_leaves_no_traceback_and_no_file(tmp_path):
-    arguments = ["run", BUILT_IN_RUNS, "--json", "--trace", tmp_path / "trace.json"]
+    arguments = ["run", RUNS / "known_tilings.yaml", "--json", "--trace", tmp_path / "trace.json"]
     with subprocess.Popen([*COMMAND, *arguments], **PIPES) as process:
         process.stdout.readline()
         time.sleep(0.05)

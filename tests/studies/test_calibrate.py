@@ -1,12 +1,17 @@
 import json
 
 import pytest
+import yaml
 from click.testing import CliRunner
 
 import ascend_sim as sim
 from ascend_sim.cli import command
 from ascend_sim.errors import SimError
-from ascend_sim.hardware.catalog import load_chip
+from ascend_sim.hardware.catalog import CONFIGS, load_chip
+from ascend_sim.studies.calibrate.constants import FREE, value_of
+from ascend_sim.studies.calibrate.fit import calibrate
+from ascend_sim.studies.pool import workers
+from ascend_sim.studies.scenarios import read_scenarios
 
 SLOW_CARD = {"extends": "910B3", "dram_efficiency": 0.7, "launch_us": 3}
 SHAPES = [(16, 5120, 1024), (16, 2560, 2048), (32, 5120, 512), (64, 64, 64), (128, 256, 256), (16, 7680, 1024)]
@@ -41,3 +46,55 @@ def test_an_existing_file_is_never_overwritten(runs, tmp_path):
     (output := tmp_path / "card.yaml").write_text("mine")
     outcome = CliRunner().invoke(command, ["calibrate", str(runs), "--output", str(output)])
     assert isinstance(outcome.exception, SimError) and output.read_text() == "mine"
+
+
+def measured_on(card, scenarios, folds):
+    runs = [
+        each | {"measured": {"time_us": sim.run(each, chip=card).time_us, "fold": fold}}
+        for each, fold in zip(scenarios, folds)
+    ]
+    return read_scenarios(runs)
+
+
+def test_row_operators_are_fitted_too():
+    norms = [{"op": "add", "rows": rows, "columns": 2048, "chip": "910B3"} for rows in (8, 64, 400, 800, 1600, 2400)]
+    with workers(1) as pool:
+        found = calibrate(measured_on(SLOW_CARD, norms, range(6)), pool, rounds=1)
+    assert found.values["launch_us"] > found.before["launch_us"] and "mmad_setup_cycles" not in found.values
+    assert sorted(abs(run.error) for run in found.left_out)[3] < 0.06
+
+
+def test_a_fold_learns_nothing_from_itself():
+    """Only one run uses the Norm template, and the chip file already has that run's cost of a K step."""
+    card = {"extends": "910B3", "scalar_cycles": {"norm_step": 560}}
+    shape = {"chip": card, "m": 16, "n": 16, "k": 4096}
+    tile = {"base_m": 16, "base_n": 16, "base_k": 16, "step_ka": 8, "step_kb": 8}
+    scenarios = [shape | {"schedule": {"template": "norm"} | tile}, shape | {"k": 512, "schedule": {"template": "block"}}]
+    with workers(1) as pool:
+        found = calibrate(measured_on(card, scenarios, [0, 1]), pool, rounds=1, fixed_priors=True)
+    assert abs(found.fitted[0].error) < 0.02 and found.left_out[0].error < -0.2
+
+
+def marked_fitted(path):
+    """The dotted keys of the numbers on lines that say so, outside the variants."""
+    lines, found = path.read_text().splitlines(), set()
+
+    def visit(node, key):
+        if isinstance(node, yaml.MappingNode):
+            for name, child in node.value:
+                if name.value not in ("<<", "variants") and child.start_mark.line >= name.start_mark.line:
+                    visit(child, (*key, name.value))
+        elif isinstance(node, yaml.ScalarNode) and node.tag.endswith(("int", "float")):
+            if "# fitted" in lines[node.start_mark.line]:
+                found.add(".".join(key))
+
+    visit(yaml.compose("\n".join(lines)), ())
+    return found
+
+
+@pytest.mark.parametrize("path", sorted(CONFIGS.glob("*.yaml")), ids=lambda path: path.stem)
+def test_what_is_marked_fitted_can_be_fitted_and_is_clear_of_its_bounds(path):
+    chip, free = load_chip(path.stem), {key: each for each in FREE for key in each.keys}
+    fitted = {key: value_of(chip, key) for key in marked_fitted(path)}
+    assert not set(fitted) - set(free)
+    assert not {key: value for key, value in fitted.items() if not 1.02 * free[key].low < value < 0.98 * free[key].high}

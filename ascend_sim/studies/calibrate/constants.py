@@ -25,9 +25,9 @@ class Free(NamedTuple):
     doubt: float
     """The prior's width, as a factor's logarithm: 0.1 is about 10% either way."""
 
-    @property
-    def of_launch(self) -> bool:
-        return "launch" in self.keys[0]
+    def prior_on(self, chip: Chip) -> float:
+        """An architecture that has no prior was never fitted, so the chip's own value is one."""
+        return self.prior.get(chip.arch, value_of(chip, self.keys[0])) if isinstance(self.prior, Mapping) else self.prior
 
 
 def _free(keys: str, prior: float | Mapping[str, float], low: float, high: float, doubt: float = 0.5) -> Free:

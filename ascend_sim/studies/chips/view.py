@@ -8,10 +8,10 @@ import yaml
 
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import FLOAT16
-from ascend_sim.views.text import Section, TextTable, size
+from ascend_sim.runner.accuracy import KIND_NAMES
+from ascend_sim.views.text import Section, TextTable
 
-_SCORED = {"known_tilings": "known tilings", "library": "library operators", "gain": "gains between schedules"}
-_HEADERS = ("family", "SoC", ">cube", ">vector", ">MHz", ">fp16 TFLOPS", ">L1", ">L0C", ">UB", ">L2", ">DRAM GB/s")
+_HEADERS = ("family", "SoC", ">cube", ">vector", ">MHz", ">TFLOPS", ">L1", ">L0C", ">UB", ">L2", ">DRAM")
 
 
 def chip_fields(chip: Chip) -> dict[str, Any]:
@@ -31,23 +31,25 @@ def _row(chip: Chip) -> list[str]:
         chip.soc.removeprefix("Ascend"),
         *(f"{count:g}" if count else "-" for count in counts),
         f"{chip.peak_tflops(FLOAT16):.0f}",
-        *map(size, (chip.l1_bytes, chip.l0c_bytes, chip.ub_bytes, chip.l2_bytes)),
+        *(f"{each / 1024:g}" for each in (chip.l1_bytes, chip.l0c_bytes, chip.ub_bytes, chip.l2_bytes / 1024)),
         f"{chip.dram_gbps:g}",
     ]
 
 
-def _calibration(chip: Chip) -> str:
-    errors = [
-        f"{_SCORED.get(kind, kind)} {error.median_percent:.1f}% / {error.p90_percent:.1f}% ({error.runs} runs)"
-        for kind, error in chip.accuracy.items()
+def _errors(chips: Sequence[Chip]) -> Iterator[Section]:
+    calibrated = {chip.family: chip.accuracy for chip in chips if chip.accuracy}
+    rows = [
+        [name, *(f"{e.median_percent:.0f} / {e.p90_percent:.0f}" if (e := own.get(kind)) else "-" for own in calibrated.values())]
+        for kind, name in KIND_NAMES.items()
+        if any(kind in own for own in calibrated.values())
     ]
-    return ", ".join(errors) or "uncalibrated: no error has been measured"
+    if rows:
+        yield from ("Error against silicon in percent, median / p90:", TextTable(["", *(f">{each}" for each in calibrated)], rows))
+    if others := dict.fromkeys(chip.family for chip in chips if not chip.accuracy):
+        yield f"Uncalibrated, as no error has been measured: {', '.join(others)}."
 
 
 def chip_sections(chips: Sequence[Chip]) -> Iterator[Section]:
     yield TextTable(_HEADERS, [_row(chip) for chip in chips])
-    yield ""
-    yield "Error against silicon, median / p90:"
-    for family, text in dict.fromkeys((chip.family, _calibration(chip)) for chip in chips):
-        yield f"  {family:5} {text}"
-    yield "A family's name stands for its first SoC. `ascend-sim chips SOC --copy mine.yaml` gives a file to edit."
+    yield from ("TFLOPS are for float16. L1, L0C and UB are in KiB, L2 in MiB and DRAM in GB/s.", "")
+    yield from _errors(chips)

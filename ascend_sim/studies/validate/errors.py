@@ -4,25 +4,28 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from itertools import combinations
-from pathlib import Path
 from statistics import correlation, median
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
+from ascend_sim.hardware.chip import RunKind
 from ascend_sim.importers.sources import Refused
 from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.operators.scenario import BaseScenario
+from ascend_sim.runner.accuracy import KIND_NAMES, SHORT_US
 from ascend_sim.runner.result import PIPE_KEYS, Result
+from ascend_sim.runner.run import launch
+from ascend_sim.studies.validate.kernels import PublishedKernel
 from ascend_sim.studies.pool import OnProgress, Workers, reported, unreported
 from ascend_sim.studies.running import run_one
 
-BUILT_IN_RUNS = Path(__file__).with_name("runs.yaml")
 CLEAR_GAP = 0.05
 """Two runs closer than this are within silicon's own spread, so their order is not judged."""
 FEWEST_FOR_RANKS = 20
+FEWEST_BY_LENGTH = 8
 Times = dict[str, float]
 Scored = TypeVar("Scored", bound=BaseScenario)
 
@@ -83,6 +86,8 @@ def shape_of(scenario: BaseScenario) -> Hashable:
     work: Iterable[Hashable]
     if isinstance(scenario, Scenario):
         work = scenario.m, scenario.n, scenario.k, scenario.batch, scenario.groups, scenario.a.dtype.bits
+    elif isinstance(scenario, PublishedKernel):
+        work = [scenario.work]
     else:
         work = [repr(replace(scenario, name="", schedule="library", measured=None))]
     return chip.soc, chip.clock_mhz, chip.cube_cores, *work, scenario.cache, scored_key(scenario)
@@ -94,6 +99,7 @@ class Run(NamedTuple):
     skipped: float = 0.0
     roofline: float | None = None
     """In microseconds. A matmul's follows from its scenario."""
+    kind: RunKind | None = None
 
     @property
     def roofline_error(self) -> float:
@@ -138,7 +144,7 @@ class Ranking(Struct, frozen=True):
 
 class ErrorReport(Struct, frozen=True):
     rows: list[GroupError]
-    """All runs first, then by chip, operator, schedule and source."""
+    """All runs first, then by kind, chip, operator, schedule and source."""
     pipes: dict[str, Spread]
     clear_pairs: int
     pairs_in_order: int
@@ -171,6 +177,7 @@ def _ranking(runs: list[Run]) -> Ranking:
 def summarise(runs: Sequence[Run]) -> ErrorReport:
     keys: dict[str, Callable[[Run], Hashable]] = {
         "all": lambda run: "all",
+        "kind": lambda run: KIND_NAMES[run.kind] if run.kind else "other",
         "chip": lambda run: run.scenario.chip.family,
         "operator": lambda run: run.scenario.op,
         "schedule": lambda run: run.scenario.schedule if isinstance(run.scenario.schedule, str) else "known",
@@ -202,21 +209,23 @@ def summarise(runs: Sequence[Run]) -> ErrorReport:
     )
 
 
-def accuracy_of(runs: Sequence[Run]) -> dict[str, dict[str, float]]:
-    """A chip file's `accuracy` entry, which is about matmuls."""
-    runs = [run for run in runs if isinstance(run.scenario, Scenario)]
-    known = [run for run in runs if run.scenario.schedule != "library"]
-    library = [run for run in runs if run.scenario.schedule == "library"]
-    spreads = {
-        "known_tilings": Spread.of(run.error for run in known) if known else None,
-        "library": Spread.of(run.error for run in library) if library else None,
-        "gain": summarise(known).gain if known else None,
-    }
-    return {
-        kind: {"runs": each.runs, "median_percent": round(each.median, 1), "p90_percent": round(each.p90, 1)}
-        for kind, each in spreads.items()
-        if each
-    }
+def _figures(errors: Spread) -> dict[str, Any]:
+    return {"runs": errors.runs, "median_percent": round(errors.median, 1), "p90_percent": round(errors.p90, 1)}
+
+
+def accuracy_of(runs: Sequence[Run]) -> dict[str, dict[str, Any]]:
+    """A chip file's `accuracy` entry. A run is short or long by its estimate, which is all that a result knows."""
+    entries: dict[str, dict[str, Any]] = {}
+    for kind in KIND_NAMES:
+        if own := [run for run in runs if run.kind == kind]:
+            entries[kind] = _figures(Spread.of(run.error for run in own))
+            parts = grouped(own, lambda run: "short" if run.estimated_us < SHORT_US else "long")
+            for name in ("short", "long"):
+                if FEWEST_BY_LENGTH <= len(parts[name]) < len(own):
+                    entries[kind][name] = _figures(Spread.of(run.error for run in parts[name]))
+    known = [run for run in runs if run.kind == "known_tilings"]
+    gain = summarise(known).gain if known else None
+    return entries | {"gain": _figures(gain)} if gain else entries
 
 
 def with_measurements(scenarios: Sequence[Scored | Refused]) -> tuple[list[Scored], list[Refused]]:
@@ -234,10 +243,15 @@ def with_measurements(scenarios: Sequence[Scored | Refused]) -> tuple[list[Score
     return usable, skipped
 
 
+def as_run(scenario: BaseScenario, result: Result) -> Run:
+    return Run(scenario, estimated_times(result, scenario), result.skipped, roofline_of(result), result.kind)
+
+
 def estimate(scenario: BaseScenario, exact: bool) -> Run | Refused:
     try:
-        result = run_one(scenario, exact=exact, jobs=1)
-        return Run(scenario, estimated_times(result, scenario), result.skipped, roofline_of(result))
+        if isinstance(scenario, PublishedKernel):
+            return as_run(scenario, launch(scenario.record(scenario.chip), scenario.chip, scenario.name, exact=exact))
+        return as_run(scenario, run_one(scenario, exact=exact, jobs=1))
     except SimError as error:
         return Refused(scenario.name, str(error))
 

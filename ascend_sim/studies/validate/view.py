@@ -6,12 +6,14 @@ from typing import Any
 
 import msgspec
 
+from ascend_sim.runner.accuracy import KIND_NAMES
 from ascend_sim.runner.result import rounded
 from ascend_sim.studies.validate.errors import CLEAR_GAP, ErrorReport, Run, Spread, grouped
 from ascend_sim.views.text import counted, label, micro, printable, skipped_lines, table
 
 WORST_SHOWN = 5
 BAND = 0.1
+SHOWN = ("kind", "chip", "operator", "source")
 
 
 def _percentages(spread: Spread) -> list[str]:
@@ -25,10 +27,11 @@ def report_lines(report: ErrorReport, runs: Sequence[Run]) -> Iterator[str]:
         f" (a roofline: {whole.roofline.median:.1f}%, {whole.roofline.p90:.1f}%)"
     )
     yield ""
-    headers = "by", "", ">runs", ">median", ">p90", ">worst", ">roofline median", ">p90", ">worst"
+    headers = "by", "", ">runs", ">median", ">p90", ">worst", ">roofline"
     rows = [
-        [row.by, row.name, str(row.error.runs), *_percentages(row.error), *_percentages(row.roofline)]
+        [row.by, row.name, str(row.error.runs), *_percentages(row.error), f"{row.roofline.median:.0f}%"]
         for row in report.rows[1:]
+        if row.by in SHOWN
     ]
     rows += [["pipe", label(pipe), str(each.runs), *_percentages(each)] for pipe, each in report.pipes.items()]
     yield from table(headers, rows)
@@ -36,15 +39,15 @@ def report_lines(report: ErrorReport, runs: Sequence[Run]) -> Iterator[str]:
     if report.clear_pairs:
         yield (
             f"order: {report.pairs_in_order} of {report.clear_pairs} same-shape pairs over {CLEAR_GAP:.0%} apart"
-            f" ({report.pairs_in_order / report.clear_pairs:.0%}) are the right way round"
+            " are the right way round"
         )
     if gain := report.gain:
-        yield f"gain between same-shape pairs: median error {gain.median:.1f}%, p90 {gain.p90:.1f}% ({gain.runs} pairs)"
+        yield f"gain within {counted(gain.runs, 'same-shape pair')}: median error {gain.median:.1f}%, p90 {gain.p90:.1f}%"
     for ranking in report.rankings:
         yield (
-            f"ranking {ranking.runs} tilings of {ranking.name}: Spearman {ranking.spearman:.2f};"
-            f" our pick is {ranking.pick_loss_percent:.1f}% slower than the real best"
+            f"ranking {ranking.runs} tilings of {ranking.name}: Spearman {ranking.spearman:.2f}"
         )
+        yield f"  our pick is {ranking.pick_loss_percent:.1f}% slower than the real best"
     yield from skipped_lines(run.skipped for run in runs)
     yield "farthest off:"
     for run in sorted(runs, key=lambda run: -abs(run.error))[:WORST_SHOWN]:
@@ -65,12 +68,10 @@ def draw_accuracy(runs: Sequence[Run], path: Path) -> None:
 
     figure = Picture(figsize=(11, 4.8), layout="constrained")
     times, errors = figure.subplots(1, 2)
-    groups = grouped(runs, lambda run: (run.scenario.chip.family, run.scenario.schedule == "library"))
-    families = sorted({run.scenario.chip.family for run in runs})
-    for group in sorted(groups.values(), key=len, reverse=True):
-        family, library = group[0].scenario.chip.family, group[0].scenario.schedule == "library"
-        style = {"marker": "x" if library else "o", "color": f"C{families.index(family)}", "s": 14, "alpha": 0.7}
-        name = f"{family}, {'library' if library else 'known tiling'} ({len(group)})".replace("$", r"\$")
+    for group in sorted(grouped(runs, lambda run: run.kind).values(), key=len, reverse=True):
+        kind = group[0].kind
+        style = {"color": f"C{list(KIND_NAMES).index(kind)}" if kind else "black", "s": 10, "alpha": 0.7}
+        name = f"{KIND_NAMES[kind] if kind else 'other'} ({len(group)})"
         measured = [run.measured_us for run in group]
         times.scatter(measured, [run.estimated_us for run in group], label=name, **style)
         errors.scatter(measured, [run.error for run in group], **style)

@@ -1,5 +1,5 @@
 # Matmuls timed on real chips with a known schedule, as published by the vendor and by its open projects.
-# `validate` uses them when it is given no file. Times are microseconds; each source is repository@commit:path.
+# Times are microseconds; each source is repository@commit:path.
 # `tiling: partial` means that part of the schedule had to be inferred. Like runs share a fold.
 - {name: mm8192-910b1-c0, chip: 910B1, m: 8192, n: 8192, k: 8192, a: float16, b: {dtype: float16, transposed: true}, c: float16,
    schedule: {template: norm, used_core_num: 1, single_core_m: 8192, single_core_n: 8192, single_core_k: 8192, base_m: 64, base_n: 64, base_k: 64, depth_a1: 1, depth_b1: 1, step_m: 1, step_n: 1, step_ka: 1, step_kb: 1, db_l0a: 2, db_l0b: 2, iterate_order: 0, order: m_first, unit_flag: true},

@@ -1,0 +1,89 @@
+"""One run under other constants: its times, and their slopes. These are what the workers do."""
+
+from dataclasses import replace
+from functools import lru_cache
+from math import exp, expm1
+from typing import NamedTuple
+
+import msgspec
+
+from ascend_sim.hardware.chip import Chip, RunKind
+from ascend_sim.hardware.units import Space
+from ascend_sim.operators.run import record_scenario
+from ascend_sim.operators.scenario import BaseScenario
+from ascend_sim.runner.result import Result
+from ascend_sim.runner.run import collector_paused
+from ascend_sim.studies.calibrate.constants import constants_used, value_of, with_values
+from ascend_sim.studies.validate.errors import Run, as_run, estimated_times
+from ascend_sim.studies.validate.kernels import PublishedKernel
+from ascend_sim.timing.costs import launch_cycles
+from ascend_sim.timing.engine import simulate
+
+PROBE = -0.15
+"""The step of a derivative, as a logarithm: long enough to stand clear of jitter, and down, so no share passes 1."""
+Keys = tuple[str, ...]
+"""Those of one free constant."""
+
+
+class Change(NamedTuple):
+    """A constant's new value. A SoC that has a value of its own, and not `start`, keeps that."""
+
+    key: str
+    start: float
+    value: float
+
+
+class Outline(NamedTuple):
+    kind: RunKind | None
+    transfers: int
+    """To and from global memory: about what timing the run costs."""
+    constants: list[Keys]
+
+
+@lru_cache(maxsize=256)
+def _chip(encoded: bytes, changes: tuple[Change, ...]) -> Chip:
+    chip = msgspec.json.decode(encoded, type=Chip)
+    return with_values(chip, {key: value for key, start, value in changes if value_of(chip, key) == start})
+
+
+def _changed(scenario: BaseScenario, changes: tuple[Change, ...]) -> Chip:
+    return _chip(msgspec.json.encode(scenario.chip), changes)
+
+
+def _recorded(scenario: BaseScenario) -> Result:
+    """On the chip that it names: no fitted constant changes the instructions."""
+    if isinstance(scenario, PublishedKernel):
+        return Result(scenario.name, scenario.chip, scenario.record(scenario.chip), None)
+    return record_scenario(scenario)
+
+
+def _timed(recorded: Result, chip: Chip, exact: bool) -> Result:
+    with collector_paused():
+        return replace(recorded, hardware=chip, timeline=simulate(recorded.program, chip, exact))
+
+
+def outline(scenario: BaseScenario) -> Outline:
+    recorded = _recorded(scenario)
+    transfers = sum(moved.transfers for ends, moved in recorded.moved.items() if Space.GM in ends)
+    return Outline(recorded.kind, transfers, [free.keys for free in constants_used(recorded.program)])
+
+
+def evaluate(task: tuple[BaseScenario, tuple[Change, ...]], exact: bool) -> Run:
+    scenario, changes = task
+    return as_run(scenario, _timed(_recorded(scenario), _changed(scenario, changes), exact))
+
+
+def slopes(task: tuple[Run, list[Keys]], changes: tuple[Change, ...], exact: bool) -> dict[Keys, list[float]]:
+    """For each of the run's times. A slope is negative where the time is proportional to the constant's inverse."""
+    (scenario, before, *_), constants = task
+    recorded, chip, found = _recorded(scenario), _changed(scenario, changes), {}
+    for keys in constants:
+        moved = [each._replace(value=each.value * exp(PROBE)) if each.key in keys else each for each in changes]
+        probed = _changed(scenario, tuple(moved))
+        if longer := launch_cycles(recorded.program, probed) - launch_cycles(recorded.program, chip):
+            after = {key: time + (chip.microseconds(longer) if key == "time_us" else 0) for key, time in before.items()}
+        else:
+            after = estimated_times(_timed(recorded, probed, exact), scenario)
+        shifts = (after[key] / before[key] - 1 if before[key] else 0.0 for key in before)
+        found[keys] = [shift / expm1(PROBE) if shift < 0 else -shift / expm1(-PROBE) for shift in shifts]
+    return found
