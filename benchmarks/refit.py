@@ -15,12 +15,12 @@ import yaml
 
 from ascend_sim.hardware.catalog import CONFIGS
 from ascend_sim.importers.sources import read_source
-from ascend_sim.studies.calibrate.fit import Calibration, calibrate, on_chips_like
 from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.accuracy import KIND_NAMES
-from ascend_sim.studies.validate.kernels import published_kernels
+from ascend_sim.studies.calibrate.fit import Calibration, calibrate, on_chips_like
 from ascend_sim.studies.pool import Workers, workers
 from ascend_sim.studies.validate.errors import Run, accuracy_of, grouped, shape_of, summarise, with_measurements
+from ascend_sim.studies.validate.kernels import published_kernels
 from ascend_sim.studies.validate.view import report_lines
 
 MOST_OF_ONE_SHAPE = 100

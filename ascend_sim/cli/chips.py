@@ -36,5 +36,6 @@ def command(chip: str | None, copy: Path | None, every_soc: bool, as_json: bool)
     elif chip:
         click.echo(chip_yaml(listed[0]).rstrip())
     else:
-        click.echo(f"{listed}\n\nA family's name stands for its first SoC{'' if every_soc else '; --all lists every SoC'}.")
-        click.echo("`ascend-sim chips SOC --copy mine.yaml` gives a file to edit.")
+        click.echo(listed)
+        if not every_soc:
+            click.echo("A family's name stands for the SoC shown; --all lists every SoC.", err=True)

@@ -47,7 +47,9 @@ def record_scenario(scenario: BaseScenario) -> Result:
         device.dirty_l2()
     with collector_paused():
         program = operator.record(plan := operator.resolve(scenario, stepped=False), device)
-    return Result(scenario.name, scenario.chip, program, None, summary=operator.summary(plan, program), scenario=scenario)
+    return Result(
+        scenario.name, scenario.chip, program, None, summary=operator.summary(plan, program), scenario=scenario
+    )
 
 
 def _launch(scenario: BaseScenario, inputs: Inputs | None, check: bool, exact: bool, device: Device) -> Result:

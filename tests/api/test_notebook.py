@@ -89,7 +89,7 @@ def test_exact_reaches_every_run(name, monkeypatch):
         ("sweep", "sweep in.json --grid m=0,16,32 -j 1"),
         ("model", "model model.json --decode 1 --decode 2 --chip A2 --chip 350 -j 1"),
         ("check_claims", "claims claim.json"),
-        ("chips", "chips"),
+        ("chips", "chips --all"),
     ],
 )
 def test_an_outcome_prints_as_its_command(name, line):

@@ -57,11 +57,13 @@ def measured_on(card, scenarios, folds):
 
 
 def test_row_operators_are_fitted_too():
-    norms = [{"op": "add", "rows": rows, "columns": 2048, "chip": "910B3"} for rows in (8, 64, 400, 800, 1600, 2400)]
+    adds = [{"op": "add", "rows": rows, "columns": 2048, "chip": "910B3"} for rows in range(1200, 4800, 300)]
+    scenarios = measured_on({"extends": "910B3", "dram_efficiency": 0.7}, adds, [0, 1, 2] * 4)
     with workers(1) as pool:
-        found = calibrate(measured_on(SLOW_CARD, norms, range(6)), pool, rounds=1)
-    assert found.values["launch_us"] > found.before["launch_us"] and "mmad_setup_cycles" not in found.values
-    assert sorted(abs(run.error) for run in found.left_out)[3] < 0.06
+        found = calibrate(scenarios, pool, rounds=1)
+    assert found.values["dram_efficiency"] < found.before["dram_efficiency"] and "mmad_setup_cycles" not in found.values
+    unfitted = [sim.run(add).time_us / each.measured.time_us - 1 for add, each in zip(adds, scenarios)]
+    assert sum(abs(run.error) for run in found.left_out) < sum(map(abs, unfitted)) / 2
 
 
 def test_a_fold_learns_nothing_from_itself():
@@ -69,7 +71,10 @@ def test_a_fold_learns_nothing_from_itself():
     card = {"extends": "910B3", "scalar_cycles": {"norm_step": 560}}
     shape = {"chip": card, "m": 16, "n": 16, "k": 4096}
     tile = {"base_m": 16, "base_n": 16, "base_k": 16, "step_ka": 8, "step_kb": 8}
-    scenarios = [shape | {"schedule": {"template": "norm"} | tile}, shape | {"k": 512, "schedule": {"template": "block"}}]
+    scenarios = [
+        shape | {"schedule": {"template": "norm"} | tile},
+        shape | {"k": 512, "schedule": {"template": "block"}},
+    ]
     with workers(1) as pool:
         found = calibrate(measured_on(card, scenarios, [0, 1]), pool, rounds=1, fixed_priors=True)
     assert abs(found.fitted[0].error) < 0.02 and found.left_out[0].error < -0.2
@@ -84,9 +89,8 @@ def marked_fitted(path):
             for name, child in node.value:
                 if name.value not in ("<<", "variants") and child.start_mark.line >= name.start_mark.line:
                     visit(child, (*key, name.value))
-        elif isinstance(node, yaml.ScalarNode) and node.tag.endswith(("int", "float")):
-            if "# fitted" in lines[node.start_mark.line]:
-                found.add(".".join(key))
+        elif node.tag.endswith(("int", "float")) and "# fitted" in lines[node.start_mark.line]:
+            found.add(".".join(key))
 
     visit(yaml.compose("\n".join(lines)), ())
     return found
@@ -96,5 +100,5 @@ def marked_fitted(path):
 def test_what_is_marked_fitted_can_be_fitted_and_is_clear_of_its_bounds(path):
     chip, free = load_chip(path.stem), {key: each for each in FREE for key in each.keys}
     fitted = {key: value_of(chip, key) for key in marked_fitted(path)}
-    assert not set(fitted) - set(free)
+    assert not sorted(set(fitted) - set(free))
     assert not {key: value for key, value in fitted.items() if not 1.02 * free[key].low < value < 0.98 * free[key].high}

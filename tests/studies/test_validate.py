@@ -1,31 +1,74 @@
+import re
+from pathlib import Path
+
 import pytest
 
-from ascend_sim.importers.sources import read_source
 from ascend_sim.operators.matmul.scenario import parse_scenario
 from ascend_sim.studies.pool import workers
-from ascend_sim.studies.validate.errors import BUILT_IN_RUNS, Run, estimate_all, roofline_us, summarise
+from ascend_sim.studies.scenarios import read_scenarios
+from ascend_sim.studies.validate.built_in import RUNS, TILE_SWEEP, built_in_runs
+from ascend_sim.studies.validate.errors import Run, estimate_all, roofline_us, summarise
+from ascend_sim.studies.validate.kernels import published_kernels
 from ascend_sim.studies.validate.view import draw_accuracy
 
+README = (Path(__file__).parents[2] / "README.md").read_text()
+SAMPLING = 1.25
+"""A spread of some tens of runs does not have just the error of all of them."""
 
-@pytest.fixture(scope="module")
-def built_in():
+
+def estimated(scenarios):
     with workers(1) as pool:
-        runs, refused = estimate_all(read_source(BUILT_IN_RUNS).scenarios(), pool)
+        runs, refused = estimate_all(scenarios, pool)
     assert not refused
     return runs
 
 
-def test_the_error_on_the_built_in_runs_has_not_grown(built_in, tmp_path):
-    report = summarise(built_in)
+def assert_as_stated(report, row):
+    median, p90 = map(float, re.search(rf"\| {row}[^|]*\| ([\d.]+)% \| ([\d.]+)% \|", README).groups())
+    error = report.rows[0].error
+    assert error.median <= SAMPLING * median and error.p90 <= SAMPLING * p90
+
+
+def test_the_error_on_known_tilings_is_as_the_readme_states():
+    runs = estimated(read_scenarios([RUNS / "known_tilings.yaml"]))
+    report = summarise(runs)
+    assert_as_stated(report, "Matmuls whose tiling is known")
     whole = report.rows[0].error
     assert whole.runs == 111 and whole.median <= 2.5 and whole.p90 <= 10
     assert report.pairs_in_order >= 0.97 * report.clear_pairs
     assert max(report.pipes[pipe].median for pipe in ("cube", "mte1", "mte2")) <= 8
-    assert all(abs(run.error) <= 0.1 for run in built_in if run.scenario.name.startswith("mm8192-910b1"))
-    draw_accuracy(built_in, tmp_path / "plot.png")
+    assert all(abs(run.error) <= 0.1 for run in runs if run.scenario.name.startswith("mm8192-910b1"))
+
+
+@pytest.mark.parametrize(
+    ("file", "row"),
+    [
+        ("library", "The library's matmuls"),
+        ("library_quantised", "Its quantised matmuls"),
+        ("attention", "Attention"),
+        ("row_operators", "Norms"),
+    ],
+)
+def test_the_error_on_the_librarys_operators_is_as_the_readme_states(file, row):
+    assert_as_stated(summarise(estimated(read_scenarios([RUNS / f"{file}.yaml"]))), row)
+
+
+def test_the_error_on_hand_written_kernels_is_as_the_readme_states():
+    assert_as_stated(summarise(estimated(published_kernels())), "Hand-written")
+
+
+def test_tilings_of_one_shape_are_ranked_as_on_silicon():
+    (ranking,) = summarise(estimated(read_scenarios([TILE_SWEEP]))).rankings
+    assert ranking.spearman >= 0.87
+
+
+def test_a_chip_is_validated_on_the_runs_of_its_own_soc(tmp_path):
+    runs = estimated(built_in_runs({"extends": "910B3", "launch_us": 9})[:3])
+    assert {(run.scenario.chip.soc, run.scenario.chip.launch_us) for run in runs} == {("Ascend910B3", 9)}
+    draw_accuracy(runs, tmp_path / "plot.png")
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
-    draw_accuracy(built_in, tmp_path / "plot.svg")
-    assert ">1000<" in (svg := (tmp_path / "plot.svg").read_text()) and "mathdefault" not in svg
+    draw_accuracy(runs, tmp_path / "plot.svg")
+    assert ">100<" in (svg := (tmp_path / "plot.svg").read_text()) and "mathdefault" not in svg
 
 
 def test_errors_order_and_gain_on_figures_worked_by_hand():

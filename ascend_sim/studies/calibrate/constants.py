@@ -27,7 +27,9 @@ class Free(NamedTuple):
 
     def prior_on(self, chip: Chip) -> float:
         """An architecture that has no prior was never fitted, so the chip's own value is one."""
-        return self.prior.get(chip.arch, value_of(chip, self.keys[0])) if isinstance(self.prior, Mapping) else self.prior
+        return (
+            self.prior.get(chip.arch, value_of(chip, self.keys[0])) if isinstance(self.prior, Mapping) else self.prior
+        )
 
 
 def _free(keys: str, prior: float | Mapping[str, float], low: float, high: float, doubt: float = 0.5) -> Free:

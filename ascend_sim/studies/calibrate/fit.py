@@ -144,7 +144,7 @@ def calibrate(
         others = {fold: folds[list(informing)] != fold for fold in set(folds)}
         without = {fold: changes(objective.from_prior(runs, point, slopes, used)) for fold, used in others.items()}
         left_out = mapped(evaluate, [(each, without[fold]) for each, fold in zip(scenarios, folds)])
-    informed = {key for each, any_slope in zip(free, slopes.any(axis=0)) if any_slope for key in each.keys}
+    informed = {key for each, column in zip(free, slopes.T) if column.any() for key in each.keys}
     moved = [each for each in changes(point) if each.key in informed and each.start]
     before, values = {each.key: each.start for each in moved}, {each.key: each.value for each in moved}
     return Calibration(chip, before, values, runs, left_out)

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import yaml
 
-from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.chip import Chip, ErrorFigures
 from ascend_sim.hardware.dtypes import FLOAT16
 from ascend_sim.runner.accuracy import KIND_NAMES
 from ascend_sim.views.text import Section, TextTable
@@ -36,15 +36,20 @@ def _row(chip: Chip) -> list[str]:
     ]
 
 
+def _error(figures: ErrorFigures | None) -> str:
+    return f"{figures.median_percent:.0f} / {figures.p90_percent:.0f}" if figures else "-"
+
+
 def _errors(chips: Sequence[Chip]) -> Iterator[Section]:
     calibrated = {chip.family: chip.accuracy for chip in chips if chip.accuracy}
     rows = [
-        [name, *(f"{e.median_percent:.0f} / {e.p90_percent:.0f}" if (e := own.get(kind)) else "-" for own in calibrated.values())]
+        [name, *(_error(own.get(kind)) for own in calibrated.values())]
         for kind, name in KIND_NAMES.items()
         if any(kind in own for own in calibrated.values())
     ]
     if rows:
-        yield from ("Error against silicon in percent, median / p90:", TextTable(["", *(f">{each}" for each in calibrated)], rows))
+        yield "Error against silicon in percent, median / p90:"
+        yield TextTable(["", *(f">{family}" for family in calibrated)], rows)
     if others := dict.fromkeys(chip.family for chip in chips if not chip.accuracy):
         yield f"Uncalibrated, as no error has been measured: {', '.join(others)}."
 

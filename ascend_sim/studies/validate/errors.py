@@ -18,9 +18,9 @@ from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.accuracy import KIND_NAMES, SHORT_US
 from ascend_sim.runner.result import PIPE_KEYS, Result
 from ascend_sim.runner.run import launch
-from ascend_sim.studies.validate.kernels import PublishedKernel
 from ascend_sim.studies.pool import OnProgress, Workers, reported, unreported
 from ascend_sim.studies.running import run_one
+from ascend_sim.studies.validate.kernels import PublishedKernel
 
 CLEAR_GAP = 0.05
 """Two runs closer than this are within silicon's own spread, so their order is not judged."""

@@ -42,11 +42,10 @@ def report_lines(report: ErrorReport, runs: Sequence[Run]) -> Iterator[str]:
             " are the right way round"
         )
     if gain := report.gain:
-        yield f"gain within {counted(gain.runs, 'same-shape pair')}: median error {gain.median:.1f}%, p90 {gain.p90:.1f}%"
+        pairs = counted(gain.runs, "same-shape pair")
+        yield f"gain within {pairs}: median error {gain.median:.1f}%, p90 {gain.p90:.1f}%"
     for ranking in report.rankings:
-        yield (
-            f"ranking {ranking.runs} tilings of {ranking.name}: Spearman {ranking.spearman:.2f}"
-        )
+        yield f"ranking {ranking.runs} tilings of {ranking.name}: Spearman {ranking.spearman:.2f}"
         yield f"  our pick is {ranking.pick_loss_percent:.1f}% slower than the real best"
     yield from skipped_lines(run.skipped for run in runs)
     yield "farthest off:"
