@@ -202,7 +202,7 @@ scalar_cycles:
   library_start: 4000  # fitted
   block_init: 4500  # fitted
   matmul_init: 4600  # fitted
-  matmul_init_static: 2900  # fitted
+  matmul_init_static: 500  # fitted
   norm_step: 424  # fitted
   basic_block_step: 300  # guessed
   mdl_step: 160  # fitted

@@ -80,12 +80,16 @@ def step_task(tiling: Tiling) -> ScalarTask:
 class TileLoop:
     """Matmul on the current core, one tile a call."""
 
-    def __init__(self, pipe: TPipe, problem: Problem, tiling: Tiling) -> None:
+    def __init__(
+        self, pipe: TPipe, problem: Problem, tiling: Tiling, *, first: bool = True, batched: bool = False
+    ) -> None:
+        """Only the `first` loop of a core has to fetch the code. A `batched` one sets up once for all its tiles."""
         self._core = core = active()
         self.tiling = tiling
         self.hf32: Literal["even", "away"] | None = "even" if problem.a.dtype is HF32 else None
         self._task = step_task(tiling)
-        scalar_work(init_task(tiling))
+        self._tile_task: ScalarTask = "tile_static" if tiling.static_tiling or batched else "tile"
+        scalar_work(init_task(tiling) if first and core.client == 0 else "matmul_init_static")
         first_queue, taken = len(core.stateful), tuple(core.holders)
         self._loaders = make_loaders(pipe, problem, tiling)
         self._l0 = L0Slots(pipe, problem, tiling)
@@ -98,7 +102,7 @@ class TileLoop:
         # Nothing else touches this state, so it is only brought up to date when a new body is recorded.
         self._stateful = [*core.stateful[first_queue:], *self._loaders]
         self._states = core.launch.state(_LoopStates).setdefault(
-            (problem, tiling, taken, first_queue, core.queues, core.client), {}
+            (problem, tiling, batched, taken, first_queue, core.queues, core.client), {}
         )
         self._state = self._save()
 
@@ -177,7 +181,7 @@ class TileLoop:
         form, following = call.form, call.following
         if call.compute:
             if self._task != "block_step":
-                scalar_work("tile_static" if self.tiling.static_tiling else "tile")
+                scalar_work(self._tile_task)
             self._call = call
             self._bias_origin = bias if form.l1_bias is None else LocalTensor(UINT8, Space.L1, form.l1_bias)
             self._inputs = [TileInput(use, origin, form.k) for use, origin in zip(form.uses, inputs)]

@@ -49,10 +49,10 @@ class MatmulService:
     """What the cube keeps for one Matmul object."""
 
     def __init__(
-        self, pipe: TPipe, problem: Problem, tiling: Tiling, staged_bytes: list[int], batch_bytes: int
+        self, pipe: TPipe, problem: Problem, tiling: Tiling, staged_bytes: list[int], batch_bytes: int, first: bool = True
     ) -> None:
         self.problem, self.tiling = problem, tiling
-        self.loop = TileLoop(pipe, problem, tiling)
+        self.loop = TileLoop(pipe, problem, tiling, first=first, batched=batch_bytes > 0)
         self.staged = [
             pipe.reserve(Space.L1, f"{name} from UB", 1, size)[0] if size else 0
             for name, size in zip("AB", staged_bytes)
@@ -142,7 +142,7 @@ class CubeServer:
             batch_bytes, event_ids = min(batch_bytes, max(room, BLOCK_BYTES)), core.event_ids
             if self.services:  # they share their event ids too
                 core.event_ids = {}
-            self.services[number] = MatmulService(pipe, problem, tiling, staged_bytes, batch_bytes)
+            self.services[number] = MatmulService(pipe, problem, tiling, staged_bytes, batch_bytes, not self.services)
             core.event_ids = event_ids
 
     def switch_to(self, number: int) -> None:

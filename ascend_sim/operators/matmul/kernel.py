@@ -9,6 +9,7 @@ from ascend_sim.hardware.units import Space, round_up
 from ascend_sim.isa.instructions import CrossFlag, Scope
 from ascend_sim.lang.queues import TPipe
 from ascend_sim.lang.recorder import Recorder
+from ascend_sim.lang.sync import PipeID, pipe_barrier
 from ascend_sim.lang.tensors import LocalTensor, Tensor
 from ascend_sim.matmul.drain import Store, row_shares
 from ascend_sim.matmul.fed_loader import FedLoader
@@ -159,6 +160,8 @@ class MatmulKernel:
                 if block:
                     with self._cores.vector(group, sub):
                         with request(server):
+                            if len(clients) > 1:  # a change of client, as between two streams
+                                pipe_barrier(PipeID.PIPE_ALL)
                             self._write(loop, self._tiles(loop, [block]))
                         await_reply()
 
