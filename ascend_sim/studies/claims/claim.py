@@ -100,11 +100,25 @@ class Claim(Struct, frozen=True, kw_only=True):
     timed_by: Literal["time_us", "core_time_us"] = "time_us"
     silicon: Silicon | None = None
     expect: Expect = Expect()
-    known_miss: str | None = None
+    known_miss: dict[str, str] | str | None = None
+    """The reason, by the key of the check that it excuses. A bare reason excuses any."""
 
     @property
     def speedup(self) -> Range | None:
         return self.expect.speedup or (self.silicon.band if self.silicon else None)
+
+    @property
+    def check_keys(self) -> list[str]:
+        """What it expects, named as under `expect`."""
+        outputs = ["equal_outputs"] if self.expect.equal_outputs else []
+        return [*(["speedup"] if self.speedup else []), *self.expect.bounds(), *outputs]
+
+    @property
+    def excuses(self) -> dict[str, list[str]]:
+        """Each reason of `known_miss` as it is shown, with the keys of the checks that it covers."""
+        if isinstance(self.known_miss, str):
+            return {self.known_miss: self.check_keys}
+        return {f"{key}: {why}": [key] for key, why in (self.known_miss or {}).items()}
 
 
 class Case(NamedTuple):
@@ -121,14 +135,24 @@ class Case(NamedTuple):
         return reduce(laid_over, [*changes, getattr(self.claim, name)], self.claim.both)
 
 
+def _check_known_miss(claim: Claim, where: str) -> None:
+    if claim.known_miss is None:
+        return
+    named = claim.known_miss if isinstance(claim.known_miss, dict) else {}
+    if not all(str(why or "").strip() for why in named.values() or [claim.known_miss]):
+        raise SimError(f"{where}.known_miss: it is empty; say why the claim misses, or leave the key out")
+    for key in named:
+        if key not in claim.check_keys:
+            raise SimError(f"{where}.known_miss: the claim has no check {key!r}; {way_out(key, claim.check_keys)}")
+
+
 def _check(claim: Claim, where: str) -> None:
     bounds = claim.expect.bounds()
-    if not (claim.speedup or bounds or claim.expect.equal_outputs):
+    if not claim.check_keys:
         raise SimError(f"{where}: nothing is expected, so it could never fail; add expect: {{speedup: {{min: 1.1}}}}")
     if lookup(claim.both, "chip") is not None:
         raise SimError(f"{where}.both.chip: name the chip under chips, beside both")
-    if claim.known_miss is not None and not claim.known_miss.strip():
-        raise SimError(f"{where}.known_miss: it is empty; say why the claim misses, or leave the key out")
+    _check_known_miss(claim, where)
     if claim.expect.output_tolerance is not None and not claim.expect.equal_outputs:
         raise SimError(f"{where}.expect.output_tolerance: it needs equal_outputs: true; add that")
     ranges = {key: [Range(each.min, each.max), Range(each.min_ratio, each.max_ratio)] for key, each in bounds.items()}

@@ -1,11 +1,13 @@
 """Running both sides of a case, and judging it."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from math import inf, isfinite, nan
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
 from ascend_sim.operators.scenario import BaseScenario
@@ -15,6 +17,7 @@ from ascend_sim.studies.claims.sides import ClaimSide, SideRun, read_side, run_s
 Returned = TypeVar("Returned")
 ClaimStatus = Literal["holds", "fails", "known_miss", "error"]
 _SIDES: tuple[Literal["baseline", "variant"], ...] = ("baseline", "variant")
+_OUTPUT_FIGURE = "output difference"
 
 
 class ClaimCheck(NamedTuple):
@@ -25,6 +28,11 @@ class ClaimCheck(NamedTuple):
     @property
     def holds(self) -> bool:
         return self.value in self.limits
+
+    @property
+    def key(self) -> str:
+        """As under `expect`."""
+        return "equal_outputs" if self.figure == _OUTPUT_FIGURE else self.figure.removesuffix(" ratio")
 
 
 class Verdict(Struct, frozen=True):
@@ -43,6 +51,8 @@ class Verdict(Struct, frozen=True):
     """Why it could not be run."""
     skipped: float = 0.0
     """The largest share of a run that was extrapolated."""
+    mended: list[str] = []
+    """The checks that a known miss excuses, although they now hold in every case of the claim."""
 
     @property
     def speedup(self) -> float | None:
@@ -53,9 +63,15 @@ class Verdict(Struct, frozen=True):
     def status(self) -> ClaimStatus:
         if self.error is not None or self.faults:
             return "fails" if self.faults else "error"
-        if all(check.holds for check in self.checks):
-            return "holds"
-        return "known_miss" if self.claim.known_miss else "fails"
+        if self.mended or self.unexcused:
+            return "fails"
+        return "holds" if all(check.holds for check in self.checks) else "known_miss"
+
+    @property
+    def unexcused(self) -> list[ClaimCheck]:
+        """The checks that do not hold, and that no known miss names."""
+        excused = {key for keys in self.claim.excuses.values() for key in keys}
+        return [check for check in self.checks if not check.holds and check.key not in excused]
 
     def as_dict(self) -> dict[str, Any]:
         """The verdict as `--json` prints it."""
@@ -79,7 +95,8 @@ class Verdict(Struct, frozen=True):
             "checks": checks,
             **sides,
             "faults": self.faults,
-            "known_miss": self.claim.known_miss,
+            "known_miss": "; ".join(self.claim.excuses) or None,
+            "mended": self.mended or None,
             "source": self.claim.source or None,
             "error": self.error,
             "skipped": number(self.skipped),
@@ -107,7 +124,7 @@ def _checks(claim: Claim, baseline: SideRun, variant: SideRun) -> Iterator[Claim
 
         error, rounding = output_error(baseline.output, variant.output)
         tolerance = claim.expect.output_tolerance
-        yield ClaimCheck("output difference", error, Range(max=rounding if tolerance is None else tolerance))
+        yield ClaimCheck(_OUTPUT_FIGURE, error, Range(max=rounding if tolerance is None else tolerance))
 
 
 def _inputs(sides: list[ClaimSide]) -> Sequence[dict[str, Any] | None]:
@@ -147,3 +164,16 @@ def judge(case: Case, exact: bool) -> Verdict:
     before, after = (outcome.figures for outcome in outcomes)
     skipped = max(outcome.skipped for outcome in outcomes)
     return Verdict(claim, case.file, chip, case.parameters, before, after, checks, faults, skipped=skipped)
+
+
+def by_claim(verdicts: Sequence[Verdict]) -> list[list[Verdict]]:
+    return [list(group) for _, group in groupby(verdicts, key=lambda each: (each.file, each.claim.name))]
+
+
+def with_mended(verdicts: list[Verdict]) -> list[Verdict]:
+    """All the cases of one claim. An excuse that none of them needs would hide the next regression, so it fails."""
+    if not all(each.checks for each in verdicts):
+        return verdicts
+    broken = {check.key for each in verdicts for check in each.checks if not check.holds}
+    mended = [key for keys in verdicts[0].claim.excuses.values() if broken.isdisjoint(keys) for key in keys]
+    return [replace(each, mended=mended) for each in verdicts]

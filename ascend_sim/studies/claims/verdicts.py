@@ -8,7 +8,7 @@ from typing import Any
 from ascend_sim.hardware.catalog import ChipSpec
 from ascend_sim.inputs.schema import as_list
 from ascend_sim.studies.claims.claim import read_claims
-from ascend_sim.studies.claims.judging import Verdict, judge
+from ascend_sim.studies.claims.judging import Verdict, by_claim, judge, with_mended
 from ascend_sim.studies.claims.view import claim_lines, claim_sections, reasons
 from ascend_sim.studies.outcome import StudyOutcome
 from ascend_sim.studies.pool import OnProgress, reported, unreported
@@ -49,4 +49,7 @@ def check_claims(
     name contains it. `exact` steps every run. A speed-up is the baseline's time over the variant's.
     """
     cases = read_claims([Path(file) for file in files], chip=chip, only=as_list(only))
-    return ClaimVerdicts(reported((judge(case, exact) for case in cases), len(cases), on_progress))
+    verdicts = list(reported((judge(case, exact) for case in cases), len(cases), on_progress))
+    if chip is None:  # otherwise a known miss may be for a chip that did not run
+        verdicts = [each for claim in by_claim(verdicts) for each in with_mended(claim)]
+    return ClaimVerdicts(verdicts)

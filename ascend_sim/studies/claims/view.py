@@ -5,17 +5,19 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from math import isnan
 from pathlib import Path
+from textwrap import fill
 from xml.etree import ElementTree
 
 from ascend_sim.inputs.files import whole_file
 from ascend_sim.studies.claims.claim import Range
-from ascend_sim.studies.claims.judging import ClaimCheck, ClaimStatus, Verdict
+from ascend_sim.studies.claims.judging import ClaimCheck, ClaimStatus, Verdict, by_claim
 from ascend_sim.views.text import Section, TextTable, counted, printable, size, skipped_lines, table
 
 _WORDS: dict[ClaimStatus, str] = {"error": "ERROR", "fails": "FAILS", "known_miss": "known miss", "holds": "holds"}
 """The worst first."""
 _HEADER = ("claim", "chip", "ours", "silicon", "must be", "verdict")
 _REASONS_SHOWN = 3
+_DETAIL_WIDTH = 76
 _TAGS = {"fails": ("failure", "failures"), "error": ("error", "errors"), "known_miss": ("skipped", "skipped")}
 
 
@@ -44,8 +46,10 @@ def case_label(verdict: Verdict) -> str:
 
 def reasons(verdict: Verdict) -> list[str]:
     """Why it does not hold."""
-    broken = [_broken(check) for check in verdict.checks if not check.holds]
-    return [verdict.error] if verdict.error is not None else verdict.faults + broken
+    missed = [check for check in verdict.checks if not check.holds]
+    broken = map(_broken, missed if verdict.status == "known_miss" else verdict.unexcused)
+    mended = [f"{key} holds now; remove its known_miss, so that it is guarded" for key in verdict.mended]
+    return [verdict.error] if verdict.error is not None else [*verdict.faults, *broken, *mended]
 
 
 def _swept(verdicts: list[Verdict]) -> list[str]:
@@ -83,8 +87,9 @@ def _details(verdicts: list[Verdict]) -> Iterator[str]:
     yield from [label + reason for reason, label in why.items()][:_REASONS_SHOWN]
     if len(why) > _REASONS_SHOWN:
         yield f"and {len(why) - _REASONS_SHOWN} more; --all shows every case"
-    if claim.known_miss and any(verdict.status == "known_miss" for verdict in verdicts):
-        yield claim.known_miss
+    if any(verdict.status == "known_miss" for verdict in verdicts):
+        for excuse in claim.excuses:
+            yield fill(excuse, _DETAIL_WIDTH)
 
 
 def _worst(verdicts: list[Verdict]) -> ClaimStatus:
@@ -105,13 +110,9 @@ def _row(verdicts: list[Verdict]) -> tuple[str, ...]:
 
 
 def _summary(verdicts: Sequence[Verdict]) -> Iterator[str]:
-    claims = [list(group) for _, group in groupby(verdicts, key=lambda each: (each.file, each.claim.name))]
-    worst = list(map(_worst, claims))
-    for claim, status in zip(claims, worst):
-        if status == "holds" and claim[0].claim.known_miss:
-            yield f"{claim[0].claim.name} holds now; remove its known_miss, so that it is guarded"
+    claims = by_claim(verdicts)
     yield from skipped_lines(verdict.skipped for verdict in verdicts)
-    counts = Counter(worst)
+    counts = Counter(map(_worst, claims))
     refused = f", {counts['error']} could not run" if counts["error"] else ""
     yield (
         f"{counted(len(claims), 'claim')} in {counted(len(verdicts), 'case')}:"
@@ -151,7 +152,7 @@ def write_junit(verdicts: Sequence[Verdict], path: Path) -> None:
         names = {"classname": verdict.file.stem, "name": f"{verdict.claim.name} [{label}]"}
         case = ElementTree.SubElement(suite, "testcase", {key: printable(name) for key, name in names.items()})
         if verdict.status in _TAGS:
-            excuse = [verdict.claim.known_miss or ""] if verdict.status == "known_miss" else []
+            excuse = list(verdict.claim.excuses) if verdict.status == "known_miss" else []
             message = printable("; ".join(excuse + reasons(verdict)))
             ElementTree.SubElement(case, _TAGS[verdict.status][0], message=message).text = message
         if verdict.speedup:

@@ -24,6 +24,7 @@ def test_every_range_follows_the_one_rule():
     assert len(CLAIMS) >= 20
     for claim in CLAIMS.values():
         assert claim.says and claim.source
+        assert not isinstance(claim.known_miss, str)
         assert claim.expect.speedup == (None if claim.silicon else Range(min=1 + NOISE))
 
 

@@ -126,11 +126,11 @@ def test_equal_outputs_of_scenarios(write, variant, status):
 @pytest.mark.parametrize(
     ("variant", "status", "text"),
     [
-        ({}, "holds", ""),
+        ({}, "fails", '"mended": ["equal_outputs"]'),
         ({"factor": 3.0}, "known_miss", "output difference"),
         ({"wait": "forever"}, "fails", "deadlock"),
         ({"wait": "never"}, "fails", "race"),
-        ({"wait": "never", "hazards": False}, "holds", ""),
+        ({"wait": "never", "hazards": False, "factor": 3.0}, "known_miss", ""),
         ({"factor": 0}, "error", "kernels.py:21: ZeroDivisionError"),
         ({"facter": 2}, "error", "unexpected keyword argument 'facter'"),
         ({"kernel": "kernels.py:rum"}, "error", "did you mean run?"),
@@ -143,6 +143,33 @@ def test_kernels_and_what_a_known_miss_does_not_excuse(write, variant, status, t
     assert json.loads(run.stdout)["status"] == status
     assert text in run.stdout
     assert run.exit_code == {"fails": 1, "error": 2}.get(status, 0)
+
+
+FAST, NO_COPIES = {"speedup": {"min": 50}}, {"moved_bytes": {"gm_to_l1": {"max_ratio": 0}}}
+
+
+@pytest.mark.parametrize(
+    ("expect", "known_miss", "status", "text"),
+    [
+        (FAST, {"speedup": "why"}, "known_miss", "speedup: why"),
+        (FAST | NO_COPIES, {"speedup": "why"}, "fails", "moved_bytes.gm_to_l1 ratio is"),
+        (FAST | NO_COPIES, {"speedup": "why", "moved_bytes.gm_to_l1": "how"}, "known_miss", "gm_to_l1: how"),
+        (FAST | NO_COPIES, "a reason as 0.1.0 wrote it", "known_miss", "as 0.1.0 wrote it"),
+        (FAST | {"time_us": {"min": 0.1}}, {"speedup": "why", "time_us": "how"}, "fails", "time_us holds now"),
+        (CLAIM["expect"], "no longer", "fails", "speedup holds now; remove its known_miss"),
+    ],
+)
+def test_a_known_miss_excuses_only_its_check_and_only_while_that_misses(write, expect, known_miss, status, text):
+    verdicts = check_claims(write(expect=expect, known_miss=known_miss))
+    assert {each.status for each in verdicts} == {status}
+    assert text in repr(verdicts)
+
+
+def test_a_known_miss_stands_while_one_case_needs_it(write):
+    slow = {"extends": "A2", "launch_us": 1000}
+    path = write(chips=[slow, "950"], expect={"time_us": {"max": 1000}}, known_miss={"time_us": "a slow launch"})
+    assert [each.status for each in check_claims(path)] == ["known_miss", "holds"]
+    assert [each.status for each in check_claims(path, chip="950")] == ["holds"]
 
 
 @pytest.mark.parametrize(("argument", "status"), [(2, "holds"), (4, "fails")])
@@ -172,6 +199,9 @@ def test_whole_scripts_get_their_own_arguments_and_neighbours(write, tmp_path, a
         ({"parameters": {"k": []}}, "nothing to check"),
         ({"parameters": {key: list(range(100)) for key in "mnk"}}, "past the limit"),
         ({"known_miss": False}, "known_miss"),
+        ({"known_miss": {}}, "it is empty"),
+        ({"known_miss": {"speedup": " "}}, "it is empty"),
+        ({"known_miss": {"sped_up": "why"}}, "no check 'sped_up'; did you mean speedup"),
         ({"format": 2}, "format"),
     ],
 )
@@ -201,13 +231,13 @@ def test_the_table_the_status_and_junit_agree(write, tmp_path):
     claims = [
         CLAIM | {"name": name, "silicon": {"baseline_us": 30, "variant_us": 20}},
         CLAIM | {"name": "missed", "expect": too_much, "known_miss": "not modelled"},
-        CLAIM | {"name": "mended", "known_miss": "no longer"},
+        CLAIM | {"name": "held"},
     ]
     assert CliRunner().invoke(command, [str(write(*claims))]).exit_code == 0
     report = tmp_path / "claims.xml"
     run = CliRunner().invoke(command, [str(write(*claims, CLAIM | {"expect": too_much})), "--junit", str(report)])
     assert run.exit_code == 1
-    for text in (name[:-1], "1.50x", "not modelled", "mended holds now", "must be >= 50", "1 known to miss, 1 fail"):
+    for text in (name[:-1], "1.50x", "not modelled", "must be >= 50", "1 known to miss, 1 fail"):
         assert text in run.stdout
     assert "\x1b" not in run.stdout
     suite = ElementTree.parse(report).find("testsuite")

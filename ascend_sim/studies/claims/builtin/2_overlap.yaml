@@ -46,7 +46,8 @@
   silicon: {baseline_us: 4053.44, variant_us: 4012.44}
 
 - name: l1-banks
-  known_miss: MTE1 gets faster, but it is not on the simulated critical path.
+  known_miss:
+    speedup: MTE1 gets faster, but it is not on the simulated critical path.
   says: With ping and pong in different halves of L1, MTE1 and MTE2 do not meet in one bank.
   source: *tutorial
   chips: 950
@@ -57,7 +58,8 @@
   expect: {mte1_us: {max_ratio: 0.98}}
 
 - name: preload
-  known_miss: The simulated MTE2 queue already runs ahead, so there are few gaps to close.
+  known_miss:
+    speedup: The simulated MTE2 queue already runs ahead, so there are few gaps to close.
   says: Requesting the next panel early closes the gaps between copies.
   source: asc-devkit 82b89a15f, Matmul tuning cases, MTE2 Preload
   chips: 910B1

@@ -25,7 +25,8 @@
   silicon: {baseline_us: 12283.84, variant_us: 5039.86}
 
 - name: mdl-wide
-  known_miss: Norm is simulated too fast here, so both templates wait on DRAM alike.
+  known_miss:
+    speedup: Norm is simulated too fast here, so both templates wait on DRAM alike.
   says: MDL beats Norm on a short, wide product too.
   source: asc-devkit 82b89a15f, Matmul tuning cases, MDL template
   chips: 910B1
@@ -85,7 +86,8 @@
   silicon: {baseline_us: 438.76, variant_us: 230.24}
 
 - name: long-rows
-  known_miss: The gain is understated.
+  known_miss:
+    speedup: The gain is understated.
   says: Copies with 512-byte rows load faster than copies with 128-byte rows.
   source: *copies
   chips: 910B1
@@ -95,7 +97,8 @@
   silicon: {baseline_us: 300.7, variant_us: 230.24}
 
 - name: repack-unaligned
-  known_miss: The gain is overstated, as the repacked run is simulated too fast.
+  known_miss:
+    speedup: The gain is overstated, as the repacked run is simulated too fast.
   says: An operand with an odd pitch is worth rewriting as NZ on the vector cores first.
   source: asc-devkit 82b89a15f, Matmul tuning cases, ND2NZ on the vector cores
   chips: 910B1
@@ -160,7 +163,8 @@
   silicon: {baseline_us: 98.72, variant_us: 85.68}
 
 - name: mx-scale-copies
-  known_miss: Small scale copies are simulated too cheap.
+  known_miss:
+    speedup: Small scale copies are simulated too cheap.
   says: MX scales are best fetched in large pieces.
   source: asc-devkit 82b89a15f, sample matmul_mxfp4_high_performance
   chips: 950

@@ -119,7 +119,6 @@
 
 - <<: *batching
   name: batching-coupled-core
-  known_miss: One core has no messages to spare, and its scalar work per tile is modelled as the same.
   chips: 310P
 
 - name: batch-one-launch
