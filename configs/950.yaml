@@ -234,7 +234,7 @@ atomic_slowdown: 0.5  # guessed
 queue_depth: 32  # guessed
 event_ids: 8  # documented
 issue_cycles: 1  # guessed
-flag_cycles: 7  # fitted
+flag_cycles: 7  # guessed: what a hand-over adds in single-buffered runs
 cross_core_cycles: 169  # fitted
 all_core_sync_cycles: 4760  # fitted
 scalar_cycles:
@@ -243,11 +243,11 @@ scalar_cycles:
   library_start: 2300  # fitted
   block_init: 3400  # fitted
   matmul_init: 3800  # fitted
-  matmul_init_static: 3200  # fitted
+  matmul_init_static: 1500  # guessed: as on A2
   norm_step: 440  # fitted
   basic_block_step: 300  # guessed
   mdl_step: 156  # fitted
-  mdl_panel: 200  # fitted
+  mdl_panel: 200  # guessed
   static_step: 163  # fitted
   block_step: 34.2  # fitted
   tile: 800  # guessed

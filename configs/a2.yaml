@@ -193,7 +193,7 @@ atomic_slowdown: 0.5  # guessed
 queue_depth: 32  # documented
 event_ids: 8  # documented
 issue_cycles: 1  # guessed
-flag_cycles: 7  # fitted
+flag_cycles: 7  # guessed: what a hand-over adds in single-buffered runs
 cross_core_cycles: 240  # fitted
 all_core_sync_cycles: 1390  # fitted
 scalar_cycles:
@@ -201,16 +201,16 @@ scalar_cycles:
   next_block: 500  # guessed
   library_start: 4000  # fitted
   block_init: 4500  # fitted
-  matmul_init: 4600  # fitted
-  matmul_init_static: 500  # fitted
+  matmul_init: 5200  # fitted
+  matmul_init_static: 1500  # fitted
   norm_step: 424  # fitted
   basic_block_step: 300  # guessed
   mdl_step: 160  # fitted
-  mdl_panel: 220  # fitted
+  mdl_panel: 220  # guessed
   static_step: 214  # fitted
   block_step: 48.4  # fitted
-  tile: 800  # fitted
-  tile_static: 300  # fitted
+  tile: 800  # guessed
+  tile_static: 300  # guessed
   copy_call: 20  # guessed
   message: 600  # guessed
   scaling: 74  # fitted

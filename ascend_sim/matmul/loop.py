@@ -89,7 +89,8 @@ class TileLoop:
         self.hf32: Literal["even", "away"] | None = "even" if problem.a.dtype is HF32 else None
         self._task = step_task(tiling)
         self._tile_task: ScalarTask = "tile_static" if tiling.static_tiling or batched else "tile"
-        scalar_work(init_task(tiling) if first and core.client == 0 else "matmul_init_static")
+        if first and core.client == 0:
+            scalar_work(init_task(tiling))
         first_queue, taken = len(core.stateful), tuple(core.holders)
         self._loaders = make_loaders(pipe, problem, tiling)
         self._l0 = L0Slots(pipe, problem, tiling)

@@ -56,3 +56,9 @@ def test_the_old_names_still_change_a_built_in_chip():
     chip = load_chip({"extends": "A2", "cold_start_cycles": 70, "mixed_launch_us": 2})
     assert chip.scalar_cycles["kernel_start"] == A2.scalar_cycles["kernel_start"] + 70
     assert chip.mixed_start_cycles == 2 * A2.clock_mhz
+
+
+def test_a_cube_core_that_serves_two_vector_cores_fetches_the_matmul_code_once():
+    schedule = {"template": "norm", "mix_mode": True, "used_core_num": 2, "single_core_m": 32, "single_core_n": 64}
+    slower = {"matmul_init": A2.scalar_cycles["matmul_init"] + 1000}
+    assert longer(ONE_TILE | {"schedule": schedule}, scalar_cycles=slower) == (1000, 1000)

@@ -49,7 +49,13 @@ class MatmulService:
     """What the cube keeps for one Matmul object."""
 
     def __init__(
-        self, pipe: TPipe, problem: Problem, tiling: Tiling, staged_bytes: list[int], batch_bytes: int, first: bool = True
+        self,
+        pipe: TPipe,
+        problem: Problem,
+        tiling: Tiling,
+        staged_bytes: list[int],
+        batch_bytes: int,
+        first: bool = True,
     ) -> None:
         self.problem, self.tiling = problem, tiling
         self.loop = TileLoop(pipe, problem, tiling, first=first, batched=batch_bytes > 0)

@@ -158,10 +158,11 @@ class MatmulKernel:
         for blocks in zip_longest(*clients.values()):
             for sub, block in zip(clients, blocks):
                 if block:
+                    if len(clients) > 1:  # a change of client, as between two streams
+                        with server:
+                            pipe_barrier(PipeID.PIPE_ALL)
                     with self._cores.vector(group, sub):
                         with request(server):
-                            if len(clients) > 1:  # a change of client, as between two streams
-                                pipe_barrier(PipeID.PIPE_ALL)
                             self._write(loop, self._tiles(loop, [block]))
                         await_reply()
 

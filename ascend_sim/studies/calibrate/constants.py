@@ -9,7 +9,7 @@ import msgspec
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.inputs.schema import overlay
-from ascend_sim.isa.instructions import CrossSet, Move, ScalarWork, Vector
+from ascend_sim.isa.instructions import CrossSet, Mmad, Move, ScalarWork, Vector
 from ascend_sim.isa.program import Program
 from ascend_sim.isa.vector_ops import VECTOR_OPS
 from ascend_sim.studies.overrides import nested
@@ -56,7 +56,9 @@ FREE = (
         4,
         0.3,
     ),
+    _free("paths.l1_to_l0a.latency_cycles paths.l1_to_l0b.latency_cycles", 35, 10, 100),
     _free("mmad_setup_cycles", 6, 1, 30),
+    _free("mmad_latency_cycles", 60, 20, 200),
     _free("l2_bytes_per_cycle", 110, 5, 256, 0.2),
     _free("l2_write_slowdown", 0.25, 0.02, 1.5, 0.7),
     _free("conflict_slowdown", 0.5, 0.01, 4, 1),
@@ -107,6 +109,8 @@ def constants_used(program: Program) -> list[Free]:
         match instruction:
             case Move():
                 present.add(f"paths.{instruction.src.space}_to_{instruction.dst.space}")
+            case Mmad():
+                present |= {"mmad_setup_cycles", "mmad_latency_cycles"}
             case ScalarWork():
                 present.add(f"scalar_cycles.{instruction.task}")
             case Vector() if VECTOR_OPS[instruction.op].reduction:
@@ -115,7 +119,7 @@ def constants_used(program: Program) -> list[Free]:
                 present |= {"cross_core_cycles", "all_core_sync_cycles"}
 
     def matters(key: str) -> bool:
-        conditional = "." in key or key in ("cross_core_cycles", "all_core_sync_cycles")
+        conditional = "." in key or key.startswith("mmad") or key in ("cross_core_cycles", "all_core_sync_cycles")
         return not conditional or ".".join(key.split(".")[:2]) in present
 
     return [free for free in FREE if matters(free.keys[0])]

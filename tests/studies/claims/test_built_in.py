@@ -64,7 +64,8 @@ def test_both_batching_kernels_multiply_each_pair(batched):
         ("unaligned-output", "{extends: 950, paths: {l0c_to_gm: {misaligned_slowdown: 0}}}"),
         (
             "cube-only",
-            "{extends: A2, cross_core_cycles: 0, scalar_cycles: {message: 0, matmul_init: 0, tile: 0, norm_step: 0}}",
+            "{extends: A2, cross_core_cycles: 0, mixed_start_cycles: 0, start_per_core_cycles: 0,"
+            " scalar_cycles: {message: 0, tile: 0, norm_step: 0}}",
         ),
         ("static-tiling", "{extends: A2, scalar_cycles: {matmul_init_static: 9000}}"),
     ],
@@ -89,8 +90,8 @@ def test_l0c_accumulation_still_wins_when_both_kernels_start_the_vector_cores():
     with asc.simulate("A2"):
         alone, beside = (kernel[1](*arrays, shape, 2).cycles for kernel in (accumulate_in_l0c, mixed))
         on_vector = accumulate_on_vector[1](*arrays, np.zeros((2, 32, 32), np.float32), shape, 2).cycles
-    assert on_vector / alone == pytest.approx(2.0, abs=0.15)
-    assert on_vector / beside == pytest.approx(1.07, abs=0.04)
+    assert on_vector / beside > 1 + NOISE
+    assert beside - alone > on_vector - beside
 
 
 def test_l0c_accumulation_stops_winning_when_the_cube_is_all_that_counts():

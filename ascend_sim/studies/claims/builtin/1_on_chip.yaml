@@ -54,8 +54,6 @@
   expect: {moved_bytes: {gm_to_l1: {max_ratio: 0.98}}}
 
 - name: ib-share
-  known_miss:
-    speedup: The tile loop loads the shared B once for each vector core.
   says: Two vector cores that share B in L1 load it once.
   source: asc-devkit 82b89a15f, Matmul tuning cases, IBShare on B
   chips: 910B3
