@@ -106,7 +106,7 @@ hf32_fraction_bits: 11  # guessed
 overflow_modes: [saturate]  # documented
 mmad_setup_cycles: 8  # guessed
 mmad_latency_cycles: 54  # guessed
-vector_cycles_per_repeat: {default: 1, exp: 2, ln: 2, sqrt: 2, div: 4, reduce: 7, gather: 8, sort: 16}  # guessed
+vector_cycles_per_repeat: {default: 1, exp: 2, ln: 2, sqrt: 2, div: 4, reduce: 7, gather: 12.8, sort: 16}  # guessed: as on A2
 vector_setup_cycles: 2  # guessed
 vector_latency_cycles: 23  # guessed
 vector_call_cycles: 3  # guessed: as on A2

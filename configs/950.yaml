@@ -195,12 +195,16 @@ vector_cycles_per_repeat:
   exp: 4  # documented
   exp_16: 8  # documented
   ln: 4  # documented
+  ln_16: 8  # documented
   sqrt: 4  # documented
+  sqrt_16: 8  # documented
   div: 4  # documented
   div_16: 8  # documented
   reduce: 1  # documented
-  gather: 8  # guessed: a block of elements a cycle
-  sort: 16  # guessed: two records a cycle
+  gather: 2  # documented: half a register a cycle
+  gatherb: 2  # documented
+  gather_mask: 5  # documented: the rate of Squeeze
+  sort: 16  # documented: two records a cycle
 # The same for the steps of a sequence that stays in registers, two of which issue in a cycle.
 register_cycles_per_repeat:
   default: 0.5  # documented

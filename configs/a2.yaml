@@ -155,21 +155,23 @@ vector_cycles_per_repeat:
   ln_16: 4  # documented
   sqrt: 2  # documented
   sqrt_16: 4  # documented
-  div: 4  # documented
+  div: 4  # documented: by the cost tables, though the API's page gives float32 2
   reduce: 7  # documented
   block_reduce: 1  # documented
   block_reduce_16: 7  # documented
   pair_reduce: 1  # documented
-  gather: 8  # guessed: a block of elements a cycle
-  sort: 16  # guessed: two records a cycle
+  gather: 12.8  # documented: five elements a cycle
+  gatherb: 3  # documented
+  gather_mask: 2  # documented
+  sort: 16  # documented: two records a cycle
 vector_setup_cycles: 2  # documented
 vector_latency_cycles: 20  # documented: a lone call takes 22 cycles more than its repeats
 vector_extra_latency_cycles:
   exp: 8  # documented
   ln: 10  # documented
   div: 8  # documented
-  reduce: 55  # fitted
-  block_reduce: 55  # fitted
+  reduce: 55  # guessed: inferred from the vendor's timings of three ways to sum a row
+  block_reduce: 55  # guessed: the same
 vector_call_cycles: 3  # guessed: the instructions that set the mask and put it back
 
 l2_bytes: 201326592  # documented

@@ -11,8 +11,11 @@ BLOCK, LANES = FLOAT32.c0, lanes_of(FLOAT32)
 _COMBINES = {"sum": "add", "max": "max", "min": "min", "prod": "mul", "or": "bitwise_or", "and": "bitwise_and"}
 
 
-def fold_strips(op: str, x: View, work: View | None = None) -> View:
-    """Fold the rows of `x` to one repeat's width: in `work`, which is that wide, or with none in `x` itself."""
+def fold_strips(op: str, x: View, work: View | None = None, by_strips: bool = False) -> View:
+    """Fold the rows of `x` to one repeat's width: in `work`, which is that wide, or with none in `x` itself.
+
+    It takes a call for each row or for each strip, whichever are fewer, unless `by_strips` says.
+    """
     lanes, combine = lanes_of(x.dtype), _COMBINES[op]
     if x.cols <= lanes:
         return x
@@ -23,7 +26,7 @@ def fold_strips(op: str, x: View, work: View | None = None) -> View:
         v.step(combine, total, first, columns_of(x, lanes, lanes))
     else:
         v.copy(total, first)
-    if x.rows > strips:
+    if by_strips or x.rows > strips:
         for strip in range(done, strips):
             v.step(combine, total, total, columns_of(x, strip * lanes, lanes))
     elif strips > done:

@@ -33,7 +33,7 @@ VectorCost = Literal[
     "brcb", "cast", "compare", "copy", "div", "duplicate", "exp", "fused_mul_add", "fused_mul_add_relu", "gather",
     "leaky_relu", "ln", "max", "maxs", "min", "mins", "mul", "mul_add_dst", "mul_cast", "muls", "reciprocal",
     "reduce", "relu", "round", "rsqrt", "select", "shift_left", "shift_right", "sort", "sqrt", "sub", "sub_relu",
-    "sub_relu_cast", "transpose", "block_reduce", "pair_reduce",
+    "sub_relu_cast", "transpose", "block_reduce", "pair_reduce", "gatherb", "gather_mask",
 ]  # fmt: skip
 """The cost classes that `vector_cycles_per_repeat` may price. Each vector instruction belongs to one."""
 VectorQuirk = Literal[

@@ -78,6 +78,8 @@ class Shape(NamedTuple):
     """Rows become fractals on the way."""
     atomic: bool = False
     instructions: int = 1
+    padded_rows: int = 0
+    """Its one run is so many rows, each padded to a block on the core, which the port moves one by one."""
 
 
 def transfer_shape(move: Move, chip: Chip, instructions: int) -> Shape:
@@ -87,7 +89,9 @@ def transfer_shape(move: Move, chip: Chip, instructions: int) -> Shape:
     bypass = remote.bypass_l2 and "l2_bypass" in chip.features
     fractal = remote.dtype.bytes_of(remote.group) >= BLOCK_BYTES
     converts = not writes and not remote.group and local.group > 0
-    return Shape(*remote.bursts(), path, writes, bypass, fractal, converts, bool(move.atomic), instructions)
+    shape = Shape(*remote.bursts(), path, writes, bypass, fractal, converts, bool(move.atomic), instructions)
+    padded = not (local.group or remote.group) and remote.dtype.bytes_of(remote.cols) % BLOCK_BYTES
+    return shape._replace(padded_rows=remote.rows) if padded and shape.runs < remote.rows == local.rows else shape
 
 
 class Transfer(NamedTuple):
@@ -151,6 +155,9 @@ def transfer_cost(shape: Shape, address: int, chip: Chip) -> Transfer:
         streaming *= 1 + chip.conflict_slowdown
     per_row = streaming + requests * path.request_cycles + row.misaligned * path.misaligned_row_cycles
     port = shape.runs * per_row * (1 + shape.atomic * chip.atomic_slowdown) + shape.instructions * path.setup_cycles
+    if rows := shape.padded_rows:
+        each = shape.length // rows
+        port = transfer_cost(shape._replace(runs=rows, length=each, pitch=each, padded_rows=0), address, chip).port
     sector_bytes = shape.runs * row.sector_bytes
     page_overhead = chip.dram_row_overhead_bytes / min(row.line_bytes, chip.dram_page_bytes)
     return Transfer(

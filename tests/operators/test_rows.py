@@ -17,7 +17,7 @@ from ascend_sim.cli import command
 from ascend_sim.errors import SimError
 from ascend_sim.hazards.check import find_hazards
 from ascend_sim.operators.rows import recipes
-from ascend_sim.operators.rows.problem import RowOp
+from ascend_sim.operators.rows.problem import RowOp, RowValues
 from ascend_sim.operators.rows.scenario import CAST_TYPES
 from strategies import seeded
 
@@ -54,7 +54,7 @@ def scenarios(draw, op):
         "tile_rows": st.integers(1, 20),
         "tile_columns": sizes.map(lambda size: head * max(least, size // head, 1)),
         "buffers": st.integers(1, 3),
-    } | ({"row_values": st.sampled_from(["scalar", "brcb"])} if op in WITH_STATISTICS else {})
+    } | ({"row_values": st.sampled_from(get_args(RowValues))} if op in WITH_STATISTICS else {})
     schedule = draw(st.fixed_dictionaries({}, optional=choices)) or "library"
     return scenario(op, rows, columns, chip=chip, dtype=dtype, schedule=schedule, **keys)
 
@@ -151,6 +151,43 @@ def test_the_library_deals_as_the_vendors_does():
     assert (own["tile_rows"], own["buffers"], own["row_values"]) == (1, 1, "scalar")
 
 
+@pytest.mark.parametrize(
+    ("rows", "columns", "blocks"),
+    [(32, 512, 1), (45, 512, 2), (3, 4608, 1), (6, 4608, 4), (16, 4608, 8), (45, 4608, 24)],
+)
+def test_swiglu_starts_the_blocks_that_its_profiles_show(rows, columns, blocks):
+    """msopmodeling's profiles of a 910B4."""
+    written = scenario("swiglu", rows, columns, chip="910B4", dtype="bfloat16")
+    assert_right_and_clean(result := sim.run(written, check=True))
+    assert result.schedule["used_core_num"] == blocks
+    assert sim.run(written | {"schedule": result.schedule}).cycles == result.cycles
+
+
+def test_a_softmax_is_quicker_the_fewer_steps_its_values_take_to_their_rows():
+    times = [
+        sim.run(scenario("softmax", 1024, 256, schedule={"row_values": each})).vector_us
+        for each in ("brcb", "broadcast", "scalar")
+    ]
+    assert times == sorted(set(times))
+
+
+def test_add_rms_norm_rounds_before_gamma_only_where_the_vendors_does():
+    x, gamma = np.arange(1.0, 65).reshape(1, 64), np.linspace(1, 2, 64).astype(ml_dtypes.bfloat16)
+    unit = x / np.sqrt((x**2).mean() + 1e-6)
+    for chip, factor in (("A2", unit.astype(ml_dtypes.bfloat16).astype(float)), ("950", unit)):
+        written = scenario("add_rms_norm", 1, 64, dtype="bfloat16", chip=chip)
+        y, _ = sim.run(written, {"x": x, "residual": 0 * x, "gamma": gamma}).output
+        assert y.tolist() == (factor * gamma.astype(float)).astype(ml_dtypes.bfloat16).tolist()
+
+
+def test_rows_that_ub_pads_are_moved_one_by_one():
+    def stored(rows, columns):
+        written = scenario("softmax", rows, columns, chip="A2", cache="warm", schedule={"used_core_num": 1})
+        return sim.run(written).mte3_us
+
+    assert stored(32, 128) == stored(16, 256) < stored(16, 255) < stored(32, 127)
+
+
 def test_the_studies_use_its_schedule(tmp_path):
     advice = sim.explain(NORM, jobs=1).rows
     assert advice[0]["title"] == "row values by Brcb" and advice[0]["speedup"] > 1.1
@@ -201,7 +238,10 @@ def test_in_a_chain_any_output_can_be_read():
         (NORM | {"op": "rope", "schedule": {"tile_columns": 100}}, "not whole heads of 128"),
         (NORM | {"schedule": {"base_m": 16}}, "schedule: unknown key 'base_m'"),
         (NORM | {"schedule": {"used_core_num": 41}}, "has 40 vector cores, not 41"),
-        (NORM | {"schedule": {"tile_rows": 8, "tile_columns": 4096}}, r"8 x 4,096 with buffers: 1 need [\d,]+ B of UB"),
+        (
+            NORM | {"schedule": {"tile_rows": 10, "tile_columns": 4096}},
+            r"10 x 4,096 with buffers: 1 need [\d,]+ B of UB",
+        ),
         (NORM | {"op": "add", "schedule": {"row_values": "brcb"}}, "add has no value for each row"),
         (NORM | {"op": "add", "rows": 2**40, "columns": 2**40}, "tiles, past the limit of 1,000,000; time a slice"),
     ],

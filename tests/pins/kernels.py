@@ -131,6 +131,21 @@ def vector_gather_and_sort(family):
     return in_ub(calls, np.float32, 2)
 
 
+@pinned("A2", "950")
+def vector_gatherb_and_gather_mask(family):
+    def calls(outputs, x, y):
+        offsets = local(asc.int32, POS.VECCALC, 4)
+        asc.create_vec_index(offsets, 0, 128)
+        asc.muls(offsets, offsets, 32, 128)
+        asc.mins(offsets, offsets, 1024, 128)
+        unsigned = offsets.reinterpret_cast(asc.uint32)
+        bits, source = (each.reinterpret_cast(asc.uint16) for each in (next(outputs), y))
+        asc.gatherb(bits, source, unsigned, 4, asc.GatherRepeatParams())
+        asc.gather_mask(next(outputs), y, 1, False, 0, asc.GatherMaskParams(1, 4, 8, 0))
+
+    return in_ub(calls, np.float16, 2)
+
+
 @pinned("A2")
 def vector_select_brcb_transpose_cast(family):
     def calls(outputs, x, y):

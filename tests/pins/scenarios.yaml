@@ -122,6 +122,7 @@ rope rows: {chips: [A2, "950"], op: rope, dtype: bfloat16, rows: 9, columns: 230
 add rows: {chips: [A2, "950"], op: add, dtype: bfloat16, rows: 9, columns: 2304, timed_only: true, schedule: {used_core_num: 2}}
 dynamic_quant rows: {chips: [A2, "950"], op: dynamic_quant, dtype: bfloat16, rows: 9, columns: 2304, timed_only: true, schedule: {used_core_num: 2}}
 quant rows: {chips: [A2, "950"], op: quant, dtype: bfloat16, rows: 9, columns: 2304, timed_only: true, schedule: {used_core_num: 2}}
+merged rows padded in UB: {chips: [A2], op: rms_norm, rows: 9, columns: 373, timed_only: true, schedule: {used_core_num: 2}}
 softmax in pieces: {chips: [310P], op: softmax, rows: 2, columns: 1000, timed_only: true, schedule: {tile_columns: 256}}
 dirty chain: {chips: [A2], op: chain, cache: dirty, timed_only: true, steps: [{op: cast, dtype: float32, to_dtype: float16, rows: 16, columns: 256}, {m: 16, n: 512, k: 256}]}
 

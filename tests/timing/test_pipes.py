@@ -15,6 +15,7 @@ from ascend_sim.lang.tensors import GlobalTensor, LocalTensor
 from ascend_sim.runner.device import Device
 from ascend_sim.runner.run import launch
 from ascend_sim.timing import vector_costs
+from ascend_sim.timing.costs import mmad_cost
 
 IDEAL = {"setup_cycles": 0, "latency_cycles": 0, "request_cycles": 0, "miss_cycles_per_kb": 0}
 ROUND = {
@@ -99,6 +100,13 @@ def test_latency_overlaps_the_next_instruction_unless_a_barrier_parts_them():
     assert end(lambda _: (mmad(), mmad())) == 2 * MMAD + 50
     assert end(lambda _: (mmad(), sync.pipe_barrier(PipeID.PIPE_M), mmad())) == 2 * (MMAD + 50)
     assert end(lambda _: (mmad(), sync.pipe_barrier(PipeID.PIPE_ALL), load())) == MMAD + 50 + 7 + LOAD + 40
+
+
+@pytest.mark.parametrize(("n", "published"), [(256, 4209), (256, 4225), (128, 2172)])
+def test_eight_chained_mmads_take_the_published_cycles(n, published):
+    """asc-devkit's page on UnitFlag: 128 x n x 512 in steps of 64."""
+    cost = mmad_cost(128, n, 64, FLOAT16, load_chip("A2"))
+    assert 8 * cost.occupancy + cost.latency == pytest.approx(published, rel=0.03)
 
 
 def test_a_full_queue_stalls_scalar_and_so_starves_another_pipe():

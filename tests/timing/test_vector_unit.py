@@ -9,7 +9,7 @@ import pytest
 from ascend_sim import asc
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.chip import UbBanks
-from ascend_sim.hardware.dtypes import FLOAT32
+from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32
 from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.isa.instructions import Vector
 from ascend_sim.isa.view import View
@@ -105,6 +105,40 @@ def test_the_vendors_sample_of_a_bank_conflict(z, y, published):
     """asc-devkit's bank_conflict_ub: 1,000 adds, in counts of a 50 MHz clock."""
     result = timed(lambda _: asc.add(ub(z), ub(0), ub(y), 4096), rounds=1000)
     assert result.vector_us * 50 == pytest.approx(published, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("chip", "cores", "chunk", "published"),
+    [("910B1", 48, 4096, 15.885), ("910B1", 48, 16384, 12.845), ("950", 64, 4096, 15.465), ("950", 64, 21760, 11.121)],
+)
+def test_the_vector_time_of_the_vendors_add(chip, cores, chunk, published):
+    """asc-devkit's add_high_performance: 8192 x 8192 halves, in three buffers side by side, a chunk at a time."""
+
+    def add(_):
+        x, y, z = (asc.LocalTensor(asc.float16, asc.TPosition.VECCALC, 2 * chunk * each, chunk) for each in range(3))
+        asc.add(z, x, y, chunk)
+
+    assert timed(add, 1, chip).vector_us * 8192**2 / cores / chunk == pytest.approx(published, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    ("chip", "op", "dtype", "elements"),
+    [
+        ("A2", "gather", FLOAT32, 5),
+        ("A2", "gather_blocks", FLOAT32, 21),
+        ("A2", "keep_pattern", FLOAT32, 32),
+        ("A2", "sqrt", FLOAT16, 32),
+        ("950", "gather", FLOAT32, 32),
+        ("950", "keep_pattern", FLOAT32, 12.8),
+        ("950", "ln", FLOAT16, 16),
+        ("950", "sqrt", FLOAT16, 16),
+    ],
+)
+def test_elements_a_cycle_are_those_of_the_vendors_tables(chip, op, dtype, elements):
+    """The appendices on theoretical performance in asc-devkit's API pages."""
+    chip, (dst, src) = load_chip(chip), (View(Space.UB, at, dtype, 1, 8192, 8192) for at in (0x10100, 0))
+    cycles = vector_cost(Vector(Pipe.VECTOR, op, dst, (src,), ("kernel.py", 1)), chip).occupancy
+    assert 8192 / (cycles - chip.vector_setup_cycles) == pytest.approx(elements, rel=0.02)
 
 
 def whole(name, dst, src, count):

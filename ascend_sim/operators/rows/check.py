@@ -73,15 +73,15 @@ def _reference(problem: RowProblem, given: Mapping[str, Array], target: DType) -
             return [x / np.where(scale, scale, 1), scale]
 
 
-def _judged(found: Array, exact: Array, size: Array) -> tuple[bool, float]:
-    """An element may be off by half a step of its type, and by the arithmetic's share of `size`."""
+def _judged(found: Array, exact: Array, size: Array, roundings: int) -> tuple[bool, float]:
+    """An element may be off by half a step of its type for each rounding, and by the arithmetic's share of `size`."""
     if found.dtype.kind in "iu":
         exact, rounding = np.clip(exact, np.iinfo(found.dtype).min, np.iinfo(found.dtype).max), np.array(0.5)
     else:
         limits = ml_dtypes.finfo(found.dtype)
         rounding = np.maximum(np.abs(exact) * float(limits.eps), float(limits.smallest_subnormal)) / 2
     error = np.abs(found.astype(np.float64).reshape(exact.shape) - exact)
-    return bool((error <= rounding + ARITHMETIC_ERROR * size).all()), float(error.max())
+    return bool((error <= roundings * rounding + ARITHMETIC_ERROR * size).all()), float(error.max())
 
 
 def compare(problem: RowProblem, inputs: Inputs, output: Output) -> Check:
@@ -94,7 +94,8 @@ def compare(problem: RowProblem, inputs: Inputs, output: Output) -> Check:
         # Where terms cancel, the error follows the terms and not the result.
         cancels = problem.op in ("layer_norm", "rope", "quant")
         terms = np.abs(given["x"]).max(axis=1, keepdims=True) if cancels else 0
-        for found, exact in zip(outputs, _reference(problem, given, target)):
-            verdicts.append(_judged(found[band], exact, np.abs(exact).max(axis=1, keepdims=True) + terms))
+        roundings = 1 + problem.rounds_before_gamma, 1
+        for found, exact, times in zip(outputs, _reference(problem, given, target), roundings):
+            verdicts.append(_judged(found[band], exact, np.abs(exact).max(axis=1, keepdims=True) + terms, times))
     passed, errors = zip(*verdicts)
     return Check(all(passed), float(np.max(errors)))

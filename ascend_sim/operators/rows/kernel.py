@@ -9,7 +9,7 @@ from ascend_sim.isa.program import Core, Program
 from ascend_sim.lang.loops import repeat, template
 from ascend_sim.lang.recorder import Recorder, scalar_work
 from ascend_sim.lang.tensors import GlobalTensor, Tensor
-from ascend_sim.operators.rows.problem import GENERATED, RowPlan
+from ascend_sim.operators.rows.problem import RowPlan
 from ascend_sim.operators.rows.recipes import RECIPES
 from ascend_sim.operators.rows.tile import RowBuffers, RowTile, SweepOver, TileVisit
 from ascend_sim.runner.device import Device
@@ -28,8 +28,9 @@ def _tile(buffers: RowBuffers, visit: TileVisit, *origins: Tensor) -> None:
     tile = RowTile(buffers, visit, _named(buffers, origins))
     if problem.weights and visit.sweep == problem.statistics:
         buffers.load_weights(_named(buffers, origins), visit.columns)
-    with suppress(SweepOver):
-        RECIPES[problem.recipe](tile)
+    for _ in tile.passes():
+        with suppress(SweepOver):
+            RECIPES[problem.recipe](tile)
     tile.close()
 
 
@@ -108,7 +109,7 @@ class _CoreLoops:
 
 def record(plan: RowPlan, device: Device) -> Program:
     problem, recorder = plan.problem, Recorder(device)
-    chip = problem.chip
+    chip, recorder.program.block_dim = problem.chip, plan.launched
     addresses = {
         each: recorder.allocate(each.name, each.dtype, prod(each.shape), each.warm) for each in problem.tensors
     }
@@ -116,7 +117,7 @@ def record(plan: RowPlan, device: Device) -> Program:
     corners = product(range(0, problem.rows, plan.share_rows), range(0, problem.columns, plan.share_columns))
     for index, (row, column) in enumerate(corners):
         with recorder.start(Core(chip.vector_kind, *divmod(index, chip.vectors_per_cube))):
-            if problem.op not in GENERATED:
+            if not plan.starts_bare:
                 scalar_work("library_start")
             size = min(plan.share_rows, problem.rows - row), min(plan.share_columns, problem.columns - column)
             _CoreLoops(plan, *size).record(_moved(origins, _strides(plan, row, column)))

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, NamedTuple
 from msgspec import Meta, Struct
 
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.hardware.dtypes import FLOAT32, DType
+from ascend_sim.hardware.dtypes import BFLOAT16, FLOAT32, DType
 from ascend_sim.hardware.units import ceil_div, round_up
 from ascend_sim.inputs.schema import Positive
 
@@ -15,8 +15,9 @@ RowOp = Literal[
 ]  # fmt: skip
 GENERATED: tuple[RowOp, ...] = ("add", "mul", "cast", "gelu")
 """The vendor generates these from an element-wise template, as small kernels that start as quickly as a bare one."""
-RowValues = Literal["scalar", "brcb"]
+RowValues = Literal["scalar", "brcb", "broadcast"]
 MOST_TILE_ROWS = 1024
+WIDEST_MERGED_ROW = 2000
 
 
 class RowTensor(NamedTuple):
@@ -62,6 +63,24 @@ class RowProblem(NamedTuple):
     casts: tuple[DType, ...]
     """The types that a result goes through, up to that of the main output."""
 
+    def through_ub(self, *ops: RowOp) -> bool:
+        """Whether it is one of these, on a chip whose kernels are not loops over registers."""
+        return self.op in ops and not self.chip.register_cycles_per_repeat
+
+    @property
+    def merges_rows(self) -> bool:
+        """The library's RMS norms have one kernel for short rows, which takes many in each call."""
+        return self.through_ub("rms_norm", "add_rms_norm") and self.columns <= WIDEST_MERGED_ROW
+
+    @property
+    def one_row_a_tile(self) -> bool:
+        """They have another for long rows."""
+        return self.through_ub("rms_norm", "add_rms_norm") and not self.merges_rows
+
+    @property
+    def rounds_before_gamma(self) -> bool:
+        return self.through_ub("add_rms_norm") and self.casts == (BFLOAT16,)
+
     @property
     def tensors(self) -> list[RowTensor]:
         return list(dict.fromkeys(each.tensor for each in self.operands))
@@ -94,6 +113,7 @@ class UbHolder(NamedTuple):
 
 class RowPlan(NamedTuple):
     problem: RowProblem
+    most_cores: int
     share_rows: int
     share_columns: int
     tile_rows: int
@@ -107,13 +127,36 @@ class RowPlan(NamedTuple):
         return ceil_div(self.problem.rows, self.share_rows) * ceil_div(self.problem.columns, self.share_columns)
 
     @property
+    def launched(self) -> int:
+        """The quantisers start all the cores that they may, though the last can get no rows."""
+        started = {"quant": self.most_cores, "dynamic_quant": min(self.most_cores, self.problem.rows)}
+        return started.get(self.problem.op, self.cores)
+
+    @property
+    def starts_bare(self) -> bool:
+        """AddRmsNorm's kernel for one row a core is as small as a generated one: straight code, with no queues."""
+        one_row = self.problem.through_ub("add_rms_norm") and self.share_rows == self.sweeps == 1
+        return one_row or self.problem.op in GENERATED
+
+    @property
+    def loads_wait(self) -> bool:
+        """With one buffer these kernels work in the memory that they load into, so a load waits for all of a tile."""
+        shares = self.problem.op == "add_rms_norm" and self.problem.one_row_a_tile
+        return self.buffers == 1 and (shares or self.problem.through_ub("layer_norm"))
+
+    @property
     def sweeps(self) -> int:
         return 1 + self.problem.statistics if self.tile_columns < self.problem.columns else 1
 
     @property
+    def rows_at_once(self) -> int:
+        """Of a tile, in each vector call."""
+        return 1 if self.row_values == "scalar" else self.tile_rows
+
+    @property
     def schedule(self) -> RowSchedule:
         row_values = self.row_values if self.problem.statistics else None
-        return RowSchedule(self.cores, self.tile_rows, self.tile_columns, self.buffers, row_values)
+        return RowSchedule(self.launched, self.tile_rows, self.tile_columns, self.buffers, row_values)
 
     @property
     def holders(self) -> list[UbHolder]:
@@ -131,14 +174,13 @@ class RowPlan(NamedTuple):
             shape = (1, rows) if each.width == 1 else (rows, columns)
             found.append(UbHolder(each.name, self.buffers, size(dtype, *shape)))
             if not (each.tensor.written or each.in_spare or dtype is problem.work):
-                found.append(UbHolder(f"wide {each.name}", 1, size(problem.work, rows, columns)))
-        spare = size(FLOAT32, rows, self.tile_columns)
+                found.append(UbHolder(f"wide {each.name}", 1, size(problem.work, self.rows_at_once, columns)))
+        spare = size(FLOAT32, self.rows_at_once, self.tile_columns)
         found += [UbHolder(f"spare {number}", 1, spare) for number in range(problem.spares)]
         if problem.statistics:
-            found += [
-                UbHolder(f"statistic {each}", 1, size(FLOAT32, 1, rows)) for each in range(problem.statistics + 1)
-            ]
-            found.append(UbHolder("blocks", 1, size(FLOAT32, rows, 1)))
+            values = size(FLOAT32, rows // self.rows_at_once, self.rows_at_once)
+            found += [UbHolder(f"statistic {each}", 1, values) for each in range(problem.statistics + 1)]
+            found.append(UbHolder("blocks", 1, size(FLOAT32, self.rows_at_once, 1)))
         return found
 
     @property

@@ -3,28 +3,39 @@
 from collections.abc import Callable
 
 from ascend_sim.adv import steps as v
-from ascend_sim.adv.rows import BLOCK, inverse_root
+from ascend_sim.hardware.dtypes import BFLOAT16
 from ascend_sim.isa.view import View
 from ascend_sim.lang import sequences
 from ascend_sim.operators.rows.tile import RowTile
 
 INT8_LARGEST = 127
-_LEAST_SCALE = 2.0**-126
-"""Stands in for the scale of a row of zeros, so that its reciprocal is finite."""
+_LEAST_SIZE = 2.0**-120
+"""Stands in for the largest size in a row of zeros, so that 127 over it is finite."""
 
 
-def _invert(tile: RowTile, dense: View) -> None:
-    flat, block = v.reshaped(dense, 1, dense.rows), v.reshaped(tile.blocks, 1, BLOCK)
-    v.fill(block, 1)
-    v.div(flat, v.by_row(block, flat.cols), flat)
+def _invert(dense: View, dividend: float = 1) -> None:
+    """A Div of a block of constants, which a kernel fills once."""
+    v.step("div_into", dense, dense, dividend)
+
+
+def _negate(dense: View) -> None:
+    v.mul(dense, dense, -1)
+
+
+def _subtract(tile: RowTile, x: View, statistic: str) -> None:
+    if tile.by_scalar:
+        tile.step("add", x, x, tile.statistic(statistic, x, _negate))
+    else:
+        tile.step("sub", x, x, tile.statistic(statistic, x))
 
 
 def _to_unit_rms(tile: RowTile, x: View) -> None:
-    def finish(total: View) -> None:
-        v.mul(total, total, 1 / tile.problem.columns)
-        inverse_root(total, total, tile.problem.epsilon, tile.blocks)
+    def finish(mean: View) -> None:
+        v.add(mean, mean, tile.problem.epsilon)
+        v.sqrt(mean, mean)
+        _invert(mean)
 
-    tile.step("mul", x, x, tile.statistic("sum", x, finish, of="squares"))
+    tile.step("mul", x, x, tile.statistic("mean", x, finish, of="squares"))
 
 
 def rms_norm(tile: RowTile) -> None:
@@ -36,22 +47,26 @@ def add_rms_norm(tile: RowTile) -> None:
     v.add(x := tile.read("x"), x, tile.read("residual"))
     tile.write("sum", x)
     _to_unit_rms(tile, x)
+    if tile.problem.rounds_before_gamma:
+        v.copy(rounded := tile.spare(BFLOAT16), x)
+        v.copy(x, rounded)
     tile.write("y", x, "mul", tile.read("gamma"))
 
 
 def layer_norm(tile: RowTile) -> None:
-    x, columns = tile.read("x"), tile.problem.columns
-    tile.step("add", x, x, tile.statistic("sum", x, lambda total: v.mul(total, total, -1 / columns)))
+    _subtract(tile, x := tile.read("x"), "mean")
     _to_unit_rms(tile, x)
     v.mul(x, x, tile.read("gamma"))
     tile.write("y", x, "add", tile.read("beta"))
 
 
 def softmax(tile: RowTile) -> None:
-    x = tile.read("x")
-    tile.step("add", x, x, tile.statistic("max", x, lambda largest: v.mul(largest, largest, -1)))
+    _subtract(tile, x := tile.read("x"), "max")
     v.exp(x, x)
-    tile.write("y", x, "mul", tile.statistic("sum", x, lambda total: _invert(tile, total)))
+    if tile.by_scalar:
+        tile.write("y", x, "mul", tile.statistic("sum", x, _invert))
+    else:
+        tile.write("y", x, "div", tile.statistic("sum", x))
 
 
 def swiglu(tile: RowTile) -> None:
@@ -110,10 +125,9 @@ def quant(tile: RowTile) -> None:
 
 def dynamic_quant(tile: RowTile) -> None:
     def finish(largest: View) -> None:
-        v.mul(largest, largest, 1 / INT8_LARGEST)
-        tile.write("scale", v.reshaped(largest, 1, largest.rows))
-        v.maximum(largest, largest, _LEAST_SCALE)
-        _invert(tile, largest)
+        tile.write("scale", v.reshaped(largest, 1, largest.rows), "muls", 1 / INT8_LARGEST)
+        v.maximum(largest, largest, _LEAST_SIZE)
+        _invert(largest, INT8_LARGEST)
 
     x = tile.read("x")
     tile.write("y", x, "mul", tile.statistic("max", x, finish, of="sizes"))

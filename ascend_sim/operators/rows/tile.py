@@ -1,13 +1,13 @@
 """One tile in UB, as a recipe sees it: its inputs, its statistics and its outputs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import cycle
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ascend_sim.adv import steps as v
-from ascend_sim.adv.rows import LANES, along_rows, as_float32, reduce_rows
+from ascend_sim.adv.rows import LANES, along_rows, as_float32, fold_strips
 from ascend_sim.hardware.dtypes import FLOAT32, DType
 from ascend_sim.hardware.units import Pipe, Space, round_up
 from ascend_sim.isa.view import View
@@ -81,8 +81,20 @@ class RowTile:
     def __init__(self, buffers: RowBuffers, visit: TileVisit, origins: Mapping[str, Tensor]) -> None:
         self.problem = problem = buffers.plan.problem
         self._buffers, self._visit, self._origins = buffers, visit, origins
-        self._found = 0
+        self._found = self._row = 0
+        self._rows = min(visit.rows, buffers.plan.rows_at_once)
+        self._filling: dict[str, LocalTensor] = {}
         self._held = {each.name: self._load(each) for each in problem.streamed}
+
+    def passes(self) -> Iterator[None]:
+        """The recipe runs once for the whole tile, or once for each row."""
+        for row in range(0, self._visit.rows, self._rows):
+            self._row, self._found = row, 0
+            yield
+
+    @property
+    def _last_pass(self) -> bool:
+        return self._row + self._rows == self._visit.rows
 
     def _load(self, operand: RowOperand) -> tuple[LocalTensor, View]:
         queue, source = self._buffers.queues[operand.name], self._remote(operand)
@@ -104,35 +116,45 @@ class RowTile:
     def close(self) -> None:
         for name in list(self._held):
             self._free(name)
+        if self._buffers.plan.loads_wait:
+            order(Pipe.VECTOR, Pipe.MTE2)
+
+    @property
+    def by_scalar(self) -> bool:
+        """Whether Scalar carries a statistic to its row. It can then only be added or multiplied."""
+        return self._buffers.plan.row_values == "scalar"
 
     def spare(self, dtype: DType = FLOAT32, number: int = 0) -> View:
-        return self._buffers.matrix(f"spare {number}", dtype, self._visit.rows, self._visit.columns)
+        return self._buffers.matrix(f"spare {number}", dtype, self._rows, self._visit.columns)
 
     def read(self, name: str) -> View:
         """An input, in the type of the arithmetic. Weights are widened into the spare buffer."""
         buffers, work = self._buffers, self.problem.work
         if not (operand := buffers.operands[name]).pitch:
             weights = buffers.matrix(name, operand.tensor.dtype, 1, self._visit.columns)
-            return v.by_column(as_float32(weights, self.spare()), self._visit.rows)
-        _, view = self._held[name]
-        buffers.queues[name].deque(view.dtype)
+            return v.by_column(as_float32(weights, self.spare()), self._rows)
+        view = v.rows_of(self._held[name][1], self._row, self._rows)
+        if not self._row:
+            buffers.queues[name].deque(view.dtype)
         if view.dtype is work:
             return view
         wide = self.spare() if operand.in_spare else buffers.matrix(f"wide {name}", work, view.rows, view.cols)
         v.copy(wide, view)
-        self._free(name)
+        if self._last_pass:
+            self._free(name)
         return wide
 
     def _dense(self, number: int) -> View:
-        return v.reshaped(self._buffers.matrix(f"statistic {number}", FLOAT32, 1, 1), self._visit.rows, 1)
+        blocks = self._buffers.matrix(f"statistic {number}", FLOAT32, self._visit.rows, 1)
+        return v.reshaped(v.rows_of(blocks, self._row, 1), self._rows, 1)
 
     @property
-    def blocks(self) -> View:
+    def _blocks(self) -> View:
         """Scratch of 32 bytes for each row."""
-        return self._buffers.matrix("blocks", FLOAT32, self._visit.rows, FLOAT32.c0)
+        return self._buffers.matrix("blocks", FLOAT32, self._rows, FLOAT32.c0)
 
-    def statistic(self, op: str, x: View, finish: Callable[[View], None], of: str = "") -> Statistic:
-        """The "sum" or "max" of each whole row of `x`, or `of` its "squares" or "sizes", which `finish` then changes.
+    def statistic(self, op: str, x: View, finish: Callable[[View], None] | None = None, of: str = "") -> Statistic:
+        """The "sum", "mean" or "max" of each whole row of `x`, or `of` its "squares" or "sizes". `finish` changes it.
 
         A statistic that an earlier sweep found costs nothing.
         """
@@ -143,33 +165,47 @@ class RowTile:
         part = dense if visit.first else self._dense(self.problem.statistics)
         if of:
             v.mul(spare, x, x) if of == "squares" else v.absolute(spare, x)
-            reduce_rows(op, part, spare)
-        else:
-            reduce_rows(op, part, x, v.columns_of(spare, 0, LANES))
+            x = spare
+        divides_first = op == "mean" and self.problem.through_ub("add_rms_norm", "layer_norm")
+        if divides_first:
+            v.mul(spare, x, 1 / self.problem.columns)
+            x = spare
+        self._reduce("max" if op == "max" else "sum", part, x, None if x is spare else v.columns_of(spare, 0, LANES))
         if not visit.first:
-            v.step("add" if op == "sum" else op, dense, dense, part)
-        if visit.last:
+            v.step("max" if op == "max" else "add", dense, dense, part)
+        if visit.last and op == "mean" and not divides_first:
+            v.mul(dense, dense, 1 / self.problem.columns)
+        if visit.last and finish:
             finish(dense)
         if visit.sweep is not None:
             raise SweepOver
         return Statistic(dense)
 
-    def step(self, op: str, dst: View, x: View, operand: View | Statistic) -> None:
-        """dst = op(x, operand), where a statistic stands all along its row. `op` is then "add" or "mul"."""
+    def _reduce(self, op: str, dense: View, x: View, work: View | None) -> None:
+        """LayerNorm calls ReduceSum on a row. The others first fold their rows to one repeat, which is quicker."""
+        if self.by_scalar and self.problem.op == "layer_norm":
+            v.single("reduce_sum", dense, x, mode="value")
+        else:
+            v.reduce_repeats(op, dense, fold_strips(op, x, work, self.problem.merges_rows and not self.by_scalar))
+
+    def step(self, op: str, dst: View, x: View, operand: v.Operand | Statistic) -> None:
+        """dst = op(x, operand), where a statistic stands all along its row. It may overwrite the spare buffer."""
         if not isinstance(operand, Statistic):
             v.step(op, dst, x, operand)
-        elif self._buffers.plan.row_values == "brcb":
-            v.step(op, dst, x, along_rows(operand.dense, x.cols, self.blocks))
+        elif not self.by_scalar:
+            values = along_rows(operand.dense, x.cols, self._blocks)
+            if self._buffers.plan.row_values == "broadcast":
+                v.copy(self.spare(), values)
+                values = self.spare()
+            v.step(op, dst, x, values)
         else:
-            for row in range(x.rows):
-                order(Pipe.VECTOR, Pipe.SCALAR)
-                scalar_work("access")
-                order(Pipe.SCALAR, Pipe.VECTOR)
-                # The instruction's scalar is the element that Scalar has just read.
-                value = v.by_row(v.rows_of(operand.dense, row, 1), x.cols)
-                v.step(f"{op}s", v.rows_of(dst, row, 1), v.rows_of(x, row, 1), value)
+            order(Pipe.VECTOR, Pipe.SCALAR)
+            scalar_work("access")
+            order(Pipe.SCALAR, Pipe.VECTOR)
+            # The instruction's scalar is the element that Scalar has just read.
+            v.step(f"{op}s", dst, x, v.by_row(operand.dense, x.cols))
 
-    def write(self, name: str, x: View, op: str = "", operand: View | Statistic | None = None) -> None:
+    def write(self, name: str, x: View, op: str = "", operand: v.Operand | Statistic | None = None) -> None:
         """Store `x`, or op(x, operand), in the output's type. Only the last sweep stores a tile."""
         output, queue = self._buffers.operands[name], self._buffers.queues[name]
         if self._visit.sweep not in (None, self.problem.statistics) and not output.width:
@@ -178,18 +214,21 @@ class RowTile:
         if operand is not None and dtype is not x.dtype:
             self.step(op, x, x, operand)
         source = x if dtype is x.dtype else self._converted(x)
-        buffer = queue.alloc_tensor(dtype)
-        result = _padded(buffer, target.rows, target.cols)
+        if not self._row:
+            self._filling[name] = queue.alloc_tensor(dtype)
+        whole = _padded(buffer := self._filling[name], target.rows, target.cols)
+        result = (v.columns_of if output.width == 1 else v.rows_of)(whole, self._row, self._rows)
         if dtype is not x.dtype:
             self._cast(result, source)
         elif operand is not None:
             self.step(op, result, x, operand)
         else:
             v.copy(result, x)
-        queue.enque(buffer)
-        queue.deque(dtype)
-        _copy(target, result)
-        queue.free_tensor(buffer)
+        if self._last_pass:
+            queue.enque(buffer)
+            queue.deque(dtype)
+            _copy(target, whole)
+            queue.free_tensor(buffer)
 
     def _converted(self, x: View) -> View:
         """`x` in the last type before the output's."""

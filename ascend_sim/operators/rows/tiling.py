@@ -12,31 +12,74 @@ from ascend_sim.hardware.units import Space, ceil_div, round_up
 from ascend_sim.operators.rows.problem import MOST_TILE_ROWS, RowPlan, RowProblem, RowSchedule, RowValues
 
 MAX_TILES, MAX_STEPPED_TILES = 1_000_000, 100_000
-LEAST_SHARE, LEAST_SWIGLU_SHARE = 1024, 4096
+LEAST_SHARE = 1024
 """Elements of the result. Less does not get a core of its own."""
 SHARE_COLUMNS, TILE_COLUMNS = 512, 256
 """Where a row is cut, it is cut at multiples of these."""
-ROW_BY_ROW_FROM = 2001
-"""From this width on, the library's RMS norms take one row at a time, with one buffer."""
-
-
-def _row_by_row(problem: RowProblem) -> bool:
-    in_registers = bool(problem.chip.register_cycles_per_repeat)
-    return problem.op in ("rms_norm", "add_rms_norm") and problem.columns >= ROW_BY_ROW_FROM and not in_registers
+MERGED_BYTES_EACH, MERGED_BYTES_A_ROW = 16, 260
+"""What RmsNorm sets aside in UB for each element and each row, when it merges rows."""
+LINE_BYTES = 512
+MOST_ROWS_IN_TURN = 32
+"""In a tile whose rows are worked one after another. More would save little, and take long to record."""
 
 
 def _row_values(problem: RowProblem) -> RowValues:
-    by_scalar = problem.op in ("dynamic_quant", "layer_norm") and not problem.chip.register_cycles_per_repeat
-    return "scalar" if by_scalar or _row_by_row(problem) else "brcb"
+    if problem.one_row_a_tile or problem.through_ub("dynamic_quant", "layer_norm", "quant"):
+        return "scalar"
+    return "broadcast" if problem.merges_rows or problem.through_ub("softmax") else "brcb"
 
 
-def _share(problem: RowProblem, cores: int | None) -> tuple[int, int]:
-    """Whole rows, unless there are too few of them and no statistic needs them whole."""
+def _most_cores(problem: RowProblem, cores: int | None) -> int:
     rows, columns, most = problem.rows, problem.columns, problem.chip.vector_cores
     if cores and cores > most:
         raise SimError(f"schedule.used_core_num: {problem.chip.soc} has {most} vector cores, not {cores:,}; use fewer")
-    least = LEAST_SWIGLU_SHARE if problem.op == "swiglu" else LEAST_SHARE
-    cores = cores or (most if problem.statistics else min(most, ceil_div(rows * columns, least)))
+    always_all = problem.statistics or problem.op == "quant"
+    return cores or (most if always_all else min(most, ceil_div(rows * columns, LEAST_SHARE)))
+
+
+def _tiles(problem: RowProblem, rows: int, columns: int) -> int:
+    return ceil_div(problem.rows, rows) * ceil_div(problem.columns, columns)
+
+
+def _swiglu_tile(problem: RowProblem) -> tuple[int, int]:
+    """SwiGlu's tiles fill UB. It narrows them by cache lines until they hold all rows, and keeps what makes most."""
+    dtype = problem.operands[0].tensor.dtype
+    line, each = LINE_BYTES // dtype.bytes_of(1), 6 * dtype.bytes_of(1) + (4 if dtype is problem.work else 8)
+    room = max(line, problem.chip.capacity(Space.UB) // each)
+    widest = problem.columns if problem.columns <= room else room // line * line
+    shapes = []
+    for columns in (widest, *range((widest - 1) // line * line, 0, -line)):
+        shapes.append((max(1, min(problem.rows, room // round_up(columns, dtype.c0))), columns))
+        if shapes[-1][0] == problem.rows:
+            break
+    return max(shapes, key=lambda shape: _tiles(problem, *shape))
+
+
+def _tile_for_each_core(problem: RowProblem, given: RowSchedule) -> tuple[int, int] | None:
+    """A small SwiGlu starts one core for each tile."""
+    if problem.op != "swiglu":
+        return None
+    if given.tile_rows and given.tile_columns:
+        tile = min(given.tile_rows, problem.rows), min(given.tile_columns, problem.columns)
+        return tile if _tiles(problem, *tile) == given.used_core_num else None
+    if given.used_core_num or given.tile_rows or given.tile_columns:
+        return None
+    tile = _swiglu_tile(problem)
+    return tile if _tiles(problem, *tile) <= problem.chip.vector_cores else None
+
+
+def _most_tile_rows(plan: RowPlan) -> int:
+    problem = plan.problem
+    if problem.one_row_a_tile:
+        return 1
+    if problem.merges_rows and problem.op == "rms_norm":
+        return max(1, problem.chip.capacity(Space.UB) // (MERGED_BYTES_EACH * problem.columns + MERGED_BYTES_A_ROW))
+    return MOST_ROWS_IN_TURN if plan.row_values == "scalar" else MOST_TILE_ROWS
+
+
+def _share(problem: RowProblem, cores: int) -> tuple[int, int]:
+    """Whole rows, unless there are too few of them and no statistic needs them whole."""
+    rows, columns = problem.rows, problem.columns
     if problem.statistics or rows >= cores:
         return ceil_div(rows, cores), columns
     return 1, min(columns, round_up(ceil_div(columns, cores // rows), _cut(problem, SHARE_COLUMNS)))
@@ -62,9 +105,10 @@ def _largest(plan: RowPlan, key: str, sizes: range) -> RowPlan:
 def _candidates(plan: RowPlan, given: RowSchedule) -> Iterator[RowPlan]:
     """The library's choices, best first. `plan` has the whole share as its tile, but for what is given."""
     problem = plan.problem
-    two = 2 if 2 * len(problem.streamed) <= problem.chip.event_ids and not _row_by_row(problem) else 1
-    if _row_by_row(problem) and not given.tile_rows:
-        plan = plan._replace(tile_rows=1)
+    single = problem.through_ub("rms_norm", "layer_norm", "quant", "softmax") or problem.one_row_a_tile
+    two = 2 if 2 * len(problem.streamed) <= problem.chip.event_ids and not single else 1
+    if not given.tile_rows:
+        plan = plan._replace(tile_rows=min(plan.tile_rows, _most_tile_rows(plan)))
     if (plan.tile_rows, plan.tile_columns) == (plan.share_rows, plan.share_columns):
         yield plan._replace(buffers=given.buffers or 1)  # one tile has nothing to overlap with
     heights = range(plan.tile_rows if given.tile_rows else 1, plan.tile_rows + 1)
@@ -96,9 +140,10 @@ def make_plan(problem: RowProblem, given: RowSchedule | None, stepped: bool = Fa
     """A tile that is larger than a core's share is cut down to it."""
     by_library, given = given is None, given or RowSchedule()
     _check(problem, given)
-    rows, columns = _share(problem, given.used_core_num)
+    cores = _most_cores(problem, given.used_core_num)
+    rows, columns = _tile_for_each_core(problem, given) or _share(problem, cores)
     tile = min(rows, given.tile_rows or MOST_TILE_ROWS), min(columns, given.tile_columns or columns)
-    whole = RowPlan(problem, rows, columns, *tile, 1, given.row_values or _row_values(problem), by_library)
+    whole = RowPlan(problem, cores, rows, columns, *tile, 1, given.row_values or _row_values(problem), by_library)
     for plan in _candidates(whole, given):
         if _fits(plan):
             break
@@ -133,7 +178,7 @@ def changed_schedules(plan: RowPlan) -> Iterator[tuple[str, RowSchedule]]:
         yield "more cores", replace(untiled, used_core_num=cores)
     for parts in (2, 4):
         yield "fewer cores", replace(untiled, used_core_num=ceil_div(plan.cores, parts))
-    if own.row_values == "scalar":
+    if own.row_values in ("scalar", "broadcast"):
         yield "row values by Brcb", replace(own, row_values="brcb")
     elif own.row_values:
         yield "row values by Scalar", replace(own, row_values="scalar")

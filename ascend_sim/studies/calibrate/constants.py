@@ -9,9 +9,8 @@ import msgspec
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.inputs.schema import overlay
-from ascend_sim.isa.instructions import CrossSet, Mmad, Move, ScalarWork, Vector
+from ascend_sim.isa.instructions import CrossSet, Mmad, Move, ScalarWork
 from ascend_sim.isa.program import Program
-from ascend_sim.isa.vector_ops import VECTOR_OPS
 from ascend_sim.studies.overrides import nested
 
 
@@ -76,7 +75,6 @@ FREE = (
     _free("scalar_cycles.mdl_step", 150, 50, 500, 0.2),
     _free("scalar_cycles.static_step", 150, 50, 400, 0.2),
     _free("scalar_cycles.block_step", 50, 10, 200, 0.3),
-    _free("vector_extra_latency_cycles.reduce vector_extra_latency_cycles.block_reduce", 55, 30, 90, 0.1),
     _free("scalar_cycles.scaling", 75, 2, 300, 0.15),
     _free("start_per_core_cycles", 150, 10, 600),
     _free("mixed_start_cycles", 2000, 100, 12000),
@@ -113,8 +111,6 @@ def constants_used(program: Program) -> list[Free]:
                 present |= {"mmad_setup_cycles", "mmad_latency_cycles"}
             case ScalarWork():
                 present.add(f"scalar_cycles.{instruction.task}")
-            case Vector() if VECTOR_OPS[instruction.op].reduction:
-                present.add("vector_extra_latency_cycles.reduce")
             case CrossSet():
                 present |= {"cross_core_cycles", "all_core_sync_cycles"}
 
