@@ -11,9 +11,10 @@ from ascend_sim.cpp.folding import SHORTEST, Stretches
 from ascend_sim.cpp.rows import Row, Verb
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.dtypes import DType
+from ascend_sim.hardware.units import CoreKind
 from ascend_sim.isa.findings import KernelFault
 from ascend_sim.lang.queues import MAX_BUFFERS, TBuf, TPipe, TQue
-from ascend_sim.lang.recorder import WrongCore, active, fault
+from ascend_sim.lang.recorder import WrongCore, active, fault, scalar_work
 from ascend_sim.lang.tensors import GlobalTensor, LocalTensor, Origin, Tensor
 
 PIPE_HANDLE = 1
@@ -61,8 +62,18 @@ class BlockContext(ChildContext):
         self._attempt, self._core = attempt, active()
         self.objects[PIPE_HANDLE] = TPipe()
         self._holders: int | None = None
+        self._may_start_catlass = self._core.core.kind is CoreKind.CUBE
+
+    def _start_catlass(self, symbols: bytes) -> None:
+        """CATLASS's own arithmetic costs what it does under `template: block`, which was fitted on such kernels."""
+        own = self.rows.catlass_symbols
+        if own and (first := next(filter(own.__contains__, memoryview(symbols).cast("I")), None)) is not None:
+            self._may_start_catlass, self._core.location = False, self.rows[first].where
+            scalar_work("block_init")
 
     def carry_out(self, symbols: bytes, addresses: bytes, more: bool) -> tuple[bytes, bytes]:
+        if self._may_start_catlass:
+            self._start_catlass(symbols)
         if len(symbols) < SHORTEST * SYMBOL_BYTES and not more:
             return super().carry_out(symbols, addresses, more)
         return self._attempt.stretches.record(symbols, addresses, more, self.make_call, self._holders_number)
@@ -81,6 +92,8 @@ class BlockContext(ChildContext):
             self._holders = None
         own = iter([next(places) for _ in row.allocations]) if row.allocations else places
         try:
+            if row.catlass_step:
+                scalar_work("block_step")
             return super().make_call(row, own)
         except WrongCore as error:
             del core.nodes[recorded:]

@@ -58,7 +58,7 @@ class LoadedProgram:
         self._lines = SourceLines(sources.is_users, sources.files[0] if sources.files else Path(self.name))
         self._child = ChildProcess(Path(self._build.runtime, RUNTIME), self.name)
         self.close = self._child.close
-        self.host = ChildContext(self._child, RowTable(self._lines.where), 0)
+        self.host = ChildContext(self._child, RowTable(self._lines), 0)
         """Add to its `own_calls` what a header of yours calls."""
         self._loaded = LaunchHost(self.host, auto_sync, dict[Hashable, int](), self._explain, self._lines.where)
         self._device = Device(chip)

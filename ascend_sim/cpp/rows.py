@@ -1,10 +1,11 @@
 """The distinct calls that the child has described. include/ascend_sim/wire.h says how their arguments are spelt."""
 
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import Any
 
+from ascend_sim.cpp.source_lines import SourceLines
 from ascend_sim.isa.location import Where
 
 Item = Any
@@ -41,7 +42,18 @@ def tagged(items: Sequence[Item], tag: Tag) -> Iterator[list[Item]]:
 
 
 class Row:
-    __slots__ = ("allocations", "alone", "arguments", "in_reply", "makers", "name", "reply", "verb", "where")
+    __slots__ = (
+        "allocations",
+        "alone",
+        "arguments",
+        "catlass_step",
+        "in_reply",
+        "makers",
+        "name",
+        "reply",
+        "verb",
+        "where",
+    )
 
     def __init__(self, verb: int, where: Where, name: str, reply: Item, *arguments: Item) -> None:
         self.verb, self.where, self.name, self.reply, self.arguments = verb, where, name, reply, arguments
@@ -51,6 +63,8 @@ class Row:
         """So many of them belong to the blank of the reply, and mean nothing."""
         self.alone = verb == Verb.ASK or (verb == Verb.RECORD and any(tagged(arguments, Tag.OBJECT)))
         """It may change more than a core's saved state, so it is never part of a stretch."""
+        self.catlass_step = False
+        """An Mmad of a CATLASS block."""
         self.makers: Any = None
         """Kept by `arguments_of`."""
 
@@ -63,18 +77,24 @@ class Row:
 class RowTable(list[Row]):
     """By symbol, with columns that NumPy can look a whole log up in."""
 
-    def __init__(self, where: Callable[[Sequence[int]], Where]) -> None:
-        self._where = where
-        self._chains: dict[bytes, Where] = {}
+    def __init__(self, lines: SourceLines) -> None:
+        self._lines = lines
+        self._chains: dict[bytes, tuple[Where, bool]] = {}
+        self.catlass_symbols: set[int] = set()
         self.address_counts = array("H")
         self.alone = array("B")
         self.stores = array("B")
 
     def add(self, described: list[list[Any]]) -> None:
         for verb, chain, *rest in described:
-            if (where := self._chains.get(chain)) is None:
-                where = self._chains[chain] = self._where(memoryview(chain).cast("Q"))
+            if chain not in self._chains:
+                addresses = memoryview(chain).cast("Q")
+                self._chains[chain] = self._lines.where(addresses), self._lines.in_catlass_block(addresses)
+            where, in_catlass = self._chains[chain]
             self.append(row := Row(verb, where, *rest))
+            if in_catlass:
+                self.catlass_symbols.add(len(self) - 1)
+                row.catlass_step = row.name.startswith("mmad")
             self.address_counts.append(len(row.allocations))
             self.alone.append(row.alone)
             self.stores.append(row.stores)

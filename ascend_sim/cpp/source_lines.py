@@ -10,6 +10,7 @@ from ascend_sim.cpp.compiler import HEADERS
 from ascend_sim.isa.location import SourceLine, Where, call_chain
 
 _NOT_SHOWN = (str(HEADERS.parent), "/usr/include/", "/usr/lib/")
+_CATLASS_BLOCKS = "catlass/gemm/block/block_mmad"
 
 
 def write_line_table(library: Path, table: Path) -> None:
@@ -46,6 +47,10 @@ class SourceLines:
         ]
         lines = [SourceLine(os.path.normpath(each.full_path), each.line) for each in frames if each.full_path]
         return [each for each in lines if not each.file.startswith(_NOT_SHOWN) and "/ziglang/lib/" not in each.file]
+
+    def in_catlass_block(self, return_addresses: Iterable[int]) -> bool:
+        """Whether the call came through one of CATLASS's BlockMmad classes. Ask after `where`."""
+        return any(_CATLASS_BLOCKS in line.file for address in return_addresses for line in self._lines(address))
 
     def where(self, return_addresses: Iterable[int]) -> Where:
         if self._expected:

@@ -20,6 +20,7 @@ extern "C" void* memset(void*, int, size_t) noexcept __asm__("__asan_memset");
 #define __kfc_workspace__ __kfc_workspace__
 
 #define __aicore__
+#define __simd_vf__
 #define __host__
 #define __host_aicore__
 #define __forceinline__ inline
