@@ -27,8 +27,7 @@ from ascend_sim.operators.matmul.search.bounds import Bounds
 from ascend_sim.operators.matmul.search.shares import Shares
 from ascend_sim.operators.run import run_scenario
 from ascend_sim.studies.pool import workers
-from ascend_sim.studies.tune.outcome import MOST_GIVEN_UP
-from ascend_sim.studies.tune.search import CONTENDERS
+from ascend_sim.studies.tune.outcome import CONTENDERS, MOST_GIVEN_UP
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 WEIGHTS = {"transposed": True}

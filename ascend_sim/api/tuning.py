@@ -2,18 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ascend_sim.hardware.catalog import ChipSpec
+from ascend_sim.operators.matmul.search.targets import target_named
 from ascend_sim.runner.result import rounded
 from ascend_sim.studies.outcome import StudyOutcome
 from ascend_sim.studies.pool import workers
 from ascend_sim.studies.running import the_only
 from ascend_sim.studies.scenarios import ScenarioSpec
+from ascend_sim.studies.tune import emitting
+from ascend_sim.studies.tune.advice import advised
 from ascend_sim.studies.tune.outcome import AnyTrial, Trial, Tuning
 from ascend_sim.studies.tune.request import read_requests
 from ascend_sim.studies.tune.search import DEFAULT_BUDGET, search
-from ascend_sim.studies.tune.view import ranked, tuning_record, tuning_sections
+from ascend_sim.studies.tune.view import ranked, trial_record, tuning_sections
 from ascend_sim.views.terminal import base_block
 from ascend_sim.views.text import Section
 
@@ -29,7 +34,7 @@ class TuneOutcome(StudyOutcome, Tuning):
     @property
     def rows(self) -> list[dict[str, Any]]:
         """Each simulated candidate, the winner first: its `rank`, `time_us`, `bound`, `ties` and schedule keys."""
-        entries = tuning_record(self, len(self.trials))["top"]
+        entries = [trial_record(self, trial) for trial in self.trials]
         return [
             rounded({"rank": rank} | {key: each[key] for key in each if key != "schedule"} | each["schedule"])
             for rank, each in enumerate(entries, start=1)
@@ -56,6 +61,8 @@ def tune(
     chip: ChipSpec | None = None,
     allow: Mapping[str, Any] | None = None,
     only: bool = False,
+    target: str | None = None,
+    emit: str | PathLike[str] | None = None,
     budget: int = DEFAULT_BUDGET,
     exact: bool = False,
     jobs: int | None = None,
@@ -64,9 +71,17 @@ def tune(
     """Search what a scenario's schedule leaves open, simulating at most `budget` candidates. Times are in microseconds.
 
     `allow` maps schedule keys to the values they may take, as a list in the schedule does. With `only`, nothing
-    else is varied. `exact`, `jobs` and `scheduler` are as for `sweep`.
+    else is varied. With the `target` "matmul-api" or "catlass", only what that can state is tried, and `emit` may
+    name a folder for the winner's program. `exact`, `jobs` and `scheduler` are as for `sweep`.
     """
-    requests = list(read_requests(scenario, [] if chip is None else [chip], allow or {}, only))
+    chips, targets = [] if chip is None else [chip], [None if target is None else target_named(target)]
+    requests = list(read_requests(scenario, chips, allow or {}, only, targets=targets))
+    request = the_only(requests, scenario, "pass a mapping")
+    if emit is not None:
+        emitting.check_program(request)
+        emitting.folders_for([request], Path(emit))
     with workers(jobs, scheduler) as pool:
-        found = search(the_only(requests, scenario, "pass a mapping"), pool, budget, exact=exact)
+        found = advised(search(request, pool, budget, exact=exact), request, pool)
+    if emit is not None:
+        emitting.emit(found, Path(emit))
     return TuneOutcome(**{field.name: getattr(found, field.name) for field in fields(found)})

@@ -13,22 +13,42 @@ from ascend_sim.cli.scenarios import dtype_option, scenario_options
 from ascend_sim.errors import SimError
 from ascend_sim.importers.sources import Refused
 from ascend_sim.inputs.files import write_text
+from ascend_sim.operators.matmul.search.targets import TARGETS, Target, target_named
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.pool import workers
 from ascend_sim.studies.running import run_one
 from ascend_sim.studies.scenarios import Overrides
-from ascend_sim.studies.tune import export_view as exports
-from ascend_sim.studies.tune.outcome import AnyTrial, Trial, Tuning
-from ascend_sim.studies.tune.request import OperatorRequest, read_requests
+from ascend_sim.studies.tune import emitting
+from ascend_sim.studies.tune.advice import advised
+from ascend_sim.studies.tune.export_view import scenario_yaml
+from ascend_sim.studies.tune.outcome import Tuning
+from ascend_sim.studies.tune.porting import settings_to_paste
+from ascend_sim.studies.tune.request import read_requests
 from ascend_sim.studies.tune.search import DEFAULT_BUDGET, MAX_BUDGET, search
 from ascend_sim.studies.tune.view import tuning_record, tuning_sections
 from ascend_sim.views.text import as_text
 
-_PORTS = {"tcube": exports.tcube_tiling, "catlass": exports.catlass_shapes}
+_TARGET_OF_FORM = {"tcube": TARGETS["matmul-api"], "catlass": TARGETS["catlass"]}
 
 
-def _exported(winner: AnyTrial, form: str) -> str:
-    return _PORTS[form](winner) if form in _PORTS and isinstance(winner, Trial) else exports.scenario_yaml(winner)
+def _targets(name: str | None, forms: Sequence[str]) -> list[Target | None]:
+    """Exporting a target's settings searches for that target, so that they are legal and as fast as stated."""
+    implied = {form: _TARGET_OF_FORM[form] for form in forms if form in _TARGET_OF_FORM}
+    if name is None:
+        return [*implied.values()] or [None]
+    target = target_named(name)
+    for form, other in implied.items():
+        if other is not target:
+            raise SimError(f"--export: {form} is for {other.title}, but --target is {target.name}; leave out one")
+    return [target]
+
+
+def _exports(tuning: Tuning, forms: Sequence[str]) -> Iterator[str]:
+    for form in forms:
+        if form == "scenario":
+            yield scenario_yaml(tuning.winner)
+        elif _TARGET_OF_FORM[form] is tuning.target:
+            yield settings_to_paste(tuning)
 
 
 @click.command("tune")
@@ -38,7 +58,10 @@ def _exported(winner: AnyTrial, form: str) -> str:
 @click.option("--budget", type=click.IntRange(1, MAX_BUDGET), default=DEFAULT_BUDGET, show_default=True, metavar="N",
               help="The most candidates to simulate.")  # fmt: skip
 @click.option("--top", type=click.IntRange(1), default=5, show_default=True, metavar="N", help="Candidates to list.")
-@click.option("--export", multiple=True, type=click.Choice(["scenario", *_PORTS], case_sensitive=False),
+@click.option("--target", metavar="|".join(TARGETS), help="Search only what this can state.")
+@click.option("--emit", type=OutputPath(folder=True), metavar="DIR",
+              help="Write the target's winner here, as a program with its CMake file.")  # fmt: skip
+@click.option("--export", multiple=True, type=click.Choice(["scenario", *_TARGET_OF_FORM], case_sensitive=False),
               help="Also print the winner in this form. Repeat for several.")  # fmt: skip
 @click.option("--save", type=OutputPath(".yaml", ".yml"), help="Write the winners as scenarios.")
 @dtype_option
@@ -51,6 +74,8 @@ def command(
     only: bool,
     budget: int,
     top: int,
+    target: str | None,
+    emit: Path | None,
     export: tuple[str, ...],
     save: Path | None,
     dtype: str | None,
@@ -65,32 +90,35 @@ def command(
 
     FILE is YAML, JSON or JSON lines, a profiler CSV (with --chip) or a CANN log (with --chip and --dtype).
     """
-    requests = list(read_requests(file, chips, value_lists(allow, "--allow"), only, dtype, settings, show_note))
+    lists, targets = value_lists(allow, "--allow"), _targets(target, export)
+    requests = list(read_requests(file, chips, lists, only, dtype, settings, show_note, targets))
     outputs.reserve([each.scenario for each in requests if not isinstance(each, Refused)])
+    folders = emitting.folders_for(requests, emit) if emit else [None] * len(requests)
     found: list[Tuning] = []
 
     def results() -> Iterator[Result | Refused]:
-        for request in requests:
+        for request, folder in zip(requests, folders):
             if isinstance(request, Refused):
                 yield request
                 continue
             try:
-                if isinstance(request, OperatorRequest) and (forms := sorted(_PORTS.keys() & export)):
-                    raise SimError(f"--export: {forms[0]} is for the matmuls, not {request.scenario.op}; use scenario")
+                if folder:
+                    emitting.check_program(request)
                 with progress("searching") as report:
-                    found.append(search(request, pool, budget, report, outputs.exact))
-                winner = found[-1].winner
-                texts = [] if outputs.json else [as_text([*tuning_sections(found[-1], top), ""])]
-                texts += [_exported(winner, form) for form in export]
+                    found.append(tuning := advised(search(request, pool, budget, report, outputs.exact), request, pool))
+                texts = [] if outputs.json else [as_text([*tuning_sections(tuning, top), ""])]
+                texts += _exports(tuning, export)
                 for text in texts:
                     click.echo(text, err=outputs.json)
-                yield run_one(winner.scenario, check=check, exact=outputs.exact)
+                if folder:
+                    click.echo(f"wrote {emitting.emit(tuning, folder)} and its CMakeLists.txt", err=True)
+                yield run_one(tuning.winner.scenario, check=check, exact=outputs.exact)
             except SimError as error:
                 yield Refused(request.scenario.name, str(error))
 
     with workers(jobs, scheduler) as pool:
         status = present(results(), outputs, extra=lambda result: {"search": tuning_record(found[-1], top)})
     if save and found:
-        write_text(save, "---\n".join(exports.scenario_yaml(each.winner) for each in found))
+        write_text(save, "---\n".join(scenario_yaml(each.winner) for each in found))
         click.echo(f"wrote {save}", err=True)
     sys.exit(status)

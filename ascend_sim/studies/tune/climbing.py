@@ -89,4 +89,4 @@ def climb(request: OperatorRequest, pool: Workers, budget: int, on_progress: OnP
         raise SimError(next(iter(state.refusals.values())))
     counts = Counts(len(state.trials), 0, len(state.seen) - state.simulated, len(state.refusals))
     rules = Counter(message.partition(":")[0].removeprefix("schedule.") for message in state.refusals.values())
-    return Tuning([*state.trials], state.trial(library) if library else None, counts, dict(rules.most_common()), None)
+    return Tuning([*state.trials], state.trial(library) if library else None, counts, dict(rules.most_common()))

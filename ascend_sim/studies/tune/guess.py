@@ -5,11 +5,14 @@ process over the factors seen so far ranks the rest. It only orders the search: 
 """
 
 from math import log2
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ascend_sim.matmul.schedule import Tiling
 
+Array = NDArray[Any]
 DISTANCE_PER_DOUBLING = 0.2
 DISTANCE_PER_CHOICE = 0.12
 LEAST_SPREAD = 0.02
@@ -20,6 +23,36 @@ _CHOICES = (
     "l2_split_n", "tail_split", "reduce", "unit_flag", "preload", "shuffle_k", "static_tiling", "mix_mode", "resident",
     "repack", "l1_layout", "scale_k", "handoff", "vector_per_cube", "workspace_slots", "step_m", "step_n",
 )  # fmt: skip
+
+
+class _Belief:
+    """About the logarithms of some candidates' cycles. The first of them have been simulated, and took `known`."""
+
+    def __init__(self, sizes: Array, choices: Array, estimates: Array, known: list[int], to_come: int) -> None:
+        self._sizes, self._choices, self._estimates = sizes, choices, np.log(estimates)
+        excess = np.log([max(1, cycles) for cycles in known]) - self._estimates[: len(known)]
+        usual = float(np.median(excess)) if known else 0.0
+        self._spread = max(LEAST_SPREAD, float(np.abs(excess - usual).mean())) if known else LEAST_SPREAD
+        self._mean, self._variance = np.full(len(sizes), usual), np.ones(len(sizes))
+        self._factor, self._step = np.zeros((len(known) + to_come, len(sizes))), 0
+        for at, value in enumerate(excess):
+            self.learn(at, value)
+
+    def learn(self, at: int, excess: float | None = None) -> None:
+        """One row of a Cholesky factor, and with it the belief once candidate `at` is known, or is as expected."""
+        distance = DISTANCE_PER_DOUBLING * np.abs(self._sizes - self._sizes[at]).sum(axis=1)
+        distance += DISTANCE_PER_CHOICE * (self._choices != self._choices[at]).sum(axis=1)
+        scale, earlier = np.sqrt(max(self._variance[at], 0.0) + NOISE), self._factor[: self._step]
+        self._factor[self._step] = row = (np.exp(-distance) - np.einsum("s,sc->c", earlier[:, at], earlier)) / scale
+        self._step += 1
+        if excess is not None:
+            self._mean += row * (excess - self._mean[at]) / scale
+        self._variance -= row**2
+
+    def hopes(self, daring: float) -> Array:
+        doubt = self._spread * np.sqrt(np.maximum(self._variance, 0))
+        hopes: Array = np.round(self._estimates + np.maximum(0, self._mean - daring * doubt), 9)
+        return hopes
 
 
 class Ranker:
@@ -40,33 +73,26 @@ class Ranker:
         self._choices.append([self._codes.setdefault(choice, len(self._codes)) for choice in choices])
         self._estimates.append(estimate)
 
+    def _belief(self, waiting: list[int], cycles: dict[int, int], to_come: int) -> tuple[_Belief, int]:
+        """And the place in it of the first of `waiting`."""
+        seen = sorted(cycles, key=lambda index: (cycles[index], index))[:MOST_REMEMBERED]
+        sizes, choices, estimates = (
+            np.array(each)[seen + waiting] for each in (self._sizes, self._choices, self._estimates)
+        )
+        return _Belief(sizes, choices, estimates, [cycles[index] for index in seen], to_come), len(seen)
+
     def pick(self, waiting: list[int], cycles: dict[int, int], count: int, daring: float) -> list[int]:
         """The most promising of `waiting`, unlike each other. `daring` is in standard deviations of optimism."""
-        seen = sorted(cycles, key=lambda index: (cycles[index], index))[:MOST_REMEMBERED]
-        among = np.array(seen + waiting)
-        sizes, choices = np.array(self._sizes)[among], np.array(self._choices)[among]
-        estimates = np.log(np.array(self._estimates)[among])
-        excess = np.log([max(1, cycles[index]) for index in seen]) - estimates[: len(seen)]
-        usual = float(np.median(excess)) if seen else 0.0
-        spread = max(LEAST_SPREAD, float(np.abs(excess - usual).mean())) if seen else LEAST_SPREAD
-        mean, variance = np.full(len(among), usual), np.ones(len(among))
-        factor = np.zeros((len(seen) + count, len(among)))
-
-        def learn(step: int, at: int, value: float) -> None:
-            """One row of a Cholesky factor, and with it the belief once candidate `at` is known."""
-            distance = DISTANCE_PER_DOUBLING * np.abs(sizes - sizes[at]).sum(axis=1)
-            distance += DISTANCE_PER_CHOICE * (choices != choices[at]).sum(axis=1)
-            scale = np.sqrt(max(variance[at], 0.0) + NOISE)
-            factor[step] = (np.exp(-distance) - np.einsum("s,sc->c", factor[:step, at], factor[:step])) / scale
-            mean[:] += factor[step] * (value - mean[at]) / scale
-            variance[:] -= factor[step] ** 2
-
-        for at, value in enumerate(excess):
-            learn(at, at, value)
+        belief, first = self._belief(waiting, cycles, count)
         picked: list[int] = []
-        for step in range(len(seen), len(seen) + min(count, len(waiting))):
-            hope = estimates + np.maximum(0, mean - daring * spread * np.sqrt(np.maximum(variance, 0)))
-            hope[: len(seen)] = hope[picked] = np.inf
-            picked.append(at := int(np.round(hope, 9).argmin()))
-            learn(step, at, mean[at])
-        return [int(among[at]) for at in picked]
+        for _ in range(min(count, len(waiting))):
+            hopes = belief.hopes(daring)[first:]
+            hopes[picked] = np.inf
+            picked.append(int(hopes.argmin()))
+            belief.learn(first + picked[-1])
+        return [waiting[at] for at in picked]
+
+    def expected(self, waiting: list[int], cycles: dict[int, int]) -> dict[int, float]:
+        """The likeliest cycles of each of `waiting`."""
+        belief, first = self._belief(waiting, cycles, 0)
+        return dict(zip(waiting, np.exp(belief.hopes(0)[first:]).tolist()))

@@ -8,20 +8,12 @@ from typing import Any
 
 from ascend_sim.errors import SimError
 from ascend_sim.matmul.rules import IllegalSchedule
-from ascend_sim.operators.matmul.plan import make_plan
 from ascend_sim.studies.tune.request import SearchRequest
-from ascend_sim.studies.tune.space import scheduled
+from ascend_sim.studies.tune.space import ScheduleGrid
 
 MOST_COMBINATIONS = 8
 MOST_KEYS_DROPPED = 3
 _SIZES = sorted({*range(1, 17), *range(32, 513, 16), *(2**power for power in range(10, 17))})
-
-
-def _completed(request: SearchRequest, values: dict[str, Any]) -> dict[str, Any] | None:
-    try:
-        return make_plan(scheduled(request.scenario, values)).tiling.as_mapping()
-    except SimError:
-        return None
 
 
 def _others(value: Any) -> Iterator[tuple[float, Any]]:
@@ -39,6 +31,7 @@ def _shown(value: Any) -> str:
 
 def nearest_legal(request: SearchRequest) -> str | None:
     """One size changed by as little as possible, in a list rather than a fixed value; or else a few keys left out."""
+    grid = ScheduleGrid(request._replace(only=True))
     lists = islice(product(*request.allowed.values()), MOST_COMBINATIONS)
     starts = [request.fixed | dict(zip(request.allowed, values)) for values in lists]
     changes = [
@@ -49,13 +42,14 @@ def nearest_legal(request: SearchRequest) -> str | None:
         for distance, other in _others(value)
     ]
     for _, _, key, other, values in sorted(changes, key=lambda change: change[:2]):
-        if _completed(request, values | {key: other}):
+        if grid.candidate(values | {key: other}):
             kept = ", ".join(f"{name} = {_shown(values[name])}" for name in request.allowed if name != key)
             return f"{key} = {_shown(other)} (with {kept})" if kept else f"{key} = {_shown(other)}"
     values = starts[0]
     for count in range(1, min(len(values), MOST_KEYS_DROPPED) + 1):
         for keys in combinations(values, count):
-            if found := _completed(request, {key: value for key, value in values.items() if key not in keys}):
+            if legal := grid.candidate({key: value for key, value in values.items() if key not in keys}):
+                found = legal.tiling.as_mapping()
                 return ", ".join(f"{key} = {_shown(found[key])}" if key in found else f"no {key}" for key in keys)
     return None
 

@@ -1,18 +1,23 @@
 """What a search found, and which of its near-equal candidates to trust."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from math import hypot
 from typing import Any, NamedTuple
 
 from ascend_sim.hardware.units import FRACTAL_ROWS, round_up
 from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.operators.matmul.search import Candidate
+from ascend_sim.operators.matmul.search.targets import Target
 from ascend_sim.operators.run import run_scenario
 from ascend_sim.operators.scenario import BaseScenario
+from ascend_sim.runner.accuracy import error_figures
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.tune.timing import Timed
 
+CONTENDERS = 5
+"""How many a search is to find: that many fastest, and that many different ideas."""
 MOST_GIVEN_UP = 0.004
 """The share of the fastest time that the winner may give up for being more like what silicon has validated."""
 
@@ -28,10 +33,12 @@ class Trial(NamedTuple):
     utilization: float
     exact: bool = False
     """Stepping was asked for."""
+    waves: int = 1
 
     @classmethod
     def of(cls, candidate: Candidate, timed: Timed) -> "Trial":
-        return cls(candidate.pinned, candidate.tiling, timed.cycles, timed.limit, timed.utilization, timed.exact)
+        figures = timed.cycles, timed.limit, timed.utilization, timed.exact
+        return cls(candidate.pinned, candidate.tiling, *figures, candidate.plan.waves.waves)
 
     @property
     def time_us(self) -> float:
@@ -48,6 +55,7 @@ class Trial(NamedTuple):
         sides = ((tiling.base_m, max(scenario.groups or (scenario.m,))), (tiling.base_n, scenario.n))
         traits = {
             "odd tile": any(base.bit_count() > 1 and base != round_up(whole, FRACTAL_ROWS) for base, whole in sides),
+            "cores left idle": tiling.used_core_num < scenario.chip.cube_cores and self.waves > 1,
             "deep L1": max(tiling.l1_stages) > 2 and tiling.template == "block",
             "two L0C": tiling.l0c_stages > 1 and not tiling.unit_flag,
             "atomics": tiling.split_k > 1 and tiling.reduce == "atomic",
@@ -87,6 +95,20 @@ class OperatorTrial(NamedTuple):
 AnyTrial = Trial | OperatorTrial
 
 
+class BetterLayout(NamedTuple):
+    change: str
+    trial: Trial
+    """The fastest of the few schedules that were tried with it."""
+
+
+class Gain(NamedTuple):
+    """The library's time over the winner's."""
+
+    ratio: float
+    range: tuple[float, float] | None
+    """If each time is off by its 90th percentile of error, independently. None where those were not measured."""
+
+
 class Counts(NamedTuple):
     simulated: int
     pruned: int
@@ -120,8 +142,30 @@ class Tuning:
     counts: Counts
     rejections: dict[str, int]
     """How many candidates broke each rule."""
-    bypassing: Trial | None
+    bypassing: Trial | None = None
     """The winner with an input that bypasses L2, if that is faster."""
+    target: Target | None = None
+    ideas: list[AnyTrial] = field(default_factory=list)
+    """The best trial of each different idea, the winner first. Empty where every trial counts as one."""
+    layout: BetterLayout | None = None
+    """A way to store the operands that beats the winner."""
+
+    def top(self, count: int) -> list[AnyTrial]:
+        """Different ideas, and only for want of more their variants; in the order of `trials`."""
+        chosen = list(dict.fromkeys(map(id, self.ideas + self.trials)))[:count]
+        return [trial for trial in self.trials if id(trial) in chosen]
+
+    @property
+    def gain(self) -> Gain | None:
+        if not self.library:
+            return None
+        ratio, chip = self.library.cycles / self.winner.cycles, self.winner.scenario.chip
+        baseline = error_figures(chip, "library", self.library.time_us)
+        own = error_figures(chip, "known_tilings", self.time_us)
+        if not (baseline and own and isinstance(self.winner, Trial)):
+            return Gain(ratio, None)
+        factor = 1 + hypot(baseline.p90_percent, own.p90_percent) / 100
+        return Gain(ratio, (ratio / factor, ratio * factor))
 
     @property
     def winner(self) -> AnyTrial:

@@ -13,7 +13,9 @@ from ascend_sim.importers.sources import Refused
 from ascend_sim.inputs.schema import convert, fold, lookup
 from ascend_sim.matmul.schedule import Schedule
 from ascend_sim.operators.chain.scenario import Chain
+from ascend_sim.operators.matmul.resolving import workload_of
 from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.matmul.search.targets import Target
 from ascend_sim.operators.protocol import SearchSpace
 from ascend_sim.operators.registry import operator_named
 from ascend_sim.operators.scenario import BaseScenario
@@ -32,12 +34,17 @@ class SearchRequest(NamedTuple):
     allowed: dict[str, list[Any]]
     only: bool = False
     """Vary nothing but the allowed lists."""
+    target: Target | None = None
+
+    @property
+    def lists(self) -> dict[str, list[Any]]:
+        """The values that each fixed or listed key may take."""
+        return {key: [value] for key, value in self.fixed.items()} | self.allowed
 
     def admits(self, schedule: Mapping[str, Any]) -> bool:
         """Whether a resolved schedule has every fixed value, and an allowed one for every list."""
         values = given_values(convert(schedule, Schedule, "schedule")) | {BYPASS: "none"}
-        lists = {key: [value] for key, value in self.fixed.items()} | self.allowed
-        return all(values.get(key) in options for key, options in lists.items())
+        return all(values.get(key) in options for key, options in self.lists.items())
 
 
 class OperatorRequest(NamedTuple):
@@ -91,7 +98,7 @@ def _checked(key: str, values: Any, keys: type[Struct]) -> tuple[str, list[Any]]
 
 
 def make_request(
-    scenario: BaseScenario, *lists: Mapping[str, Any], only: bool = False
+    scenario: BaseScenario, *lists: Mapping[str, Any], only: bool = False, target: Target | None = None
 ) -> SearchRequest | OperatorRequest:
     """A key's list in a later mapping replaces that in an earlier one."""
     operator = None if isinstance(scenario, Chain) else operator_named(scenario.op)
@@ -106,7 +113,13 @@ def make_request(
     if only and not allowed:
         raise SimError("only: there is no list of allowed values to vary; add one, such as base_n: [128, 256]")
     if isinstance(scenario, Scenario):
-        return SearchRequest(scenario, fixed, allowed, only)
+        request = SearchRequest(scenario, fixed, allowed, only, target)
+        if target:
+            target.check(scenario, workload_of(scenario), request.lists)
+        return request
+    if target:
+        way_out = "leave out the target, and export it as a scenario"
+        raise SimError(f"op: the target {target.name} is for the matmuls, not for {scenario.op}; {way_out}")
     return OperatorRequest(scenario, fixed, allowed, only, keys, space)
 
 
@@ -118,12 +131,17 @@ def read_requests(
     dtype: str | None = None,
     settings: Overrides | None = None,
     on_note: OnNote = warn,
+    targets: Sequence[Target | None] = (None,),
 ) -> Iterator[SearchRequest | OperatorRequest | Refused]:
-    """One for each chip and scenario. `allow` replaces the lists of the same keys in a scenario's schedule."""
+    """One for each chip, scenario and target. `allow` replaces the lists of the same keys in a scenario's schedule."""
     for source, chip in read_sources(spec, chips, dtype, on_note):
         records, lists = zip(*map(_split_lists, source.records))
         for scenario, own in zip(scenarios_of(source._replace(records=list(records)), chip, settings or {}), lists):
-            try:
-                yield scenario if isinstance(scenario, Refused) else make_request(scenario, own, allow, only=only)
-            except SimError as error:
-                yield Refused(scenario.name, str(error))
+            if isinstance(scenario, Refused):
+                yield scenario
+                continue
+            for target in targets:
+                try:
+                    yield make_request(scenario, own, allow, only=only, target=target)
+                except SimError as error:
+                    yield Refused(scenario.name, str(error))

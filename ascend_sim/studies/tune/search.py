@@ -1,7 +1,7 @@
 """The search: rounds of the most promising candidates, until the budget is spent or no other can make the top few."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 from typing import NamedTuple
 
@@ -9,24 +9,25 @@ from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import ceil_div
-from ascend_sim.matmul.schedule import Schedule
+from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.operators.matmul.search import Candidate
 from ascend_sim.operators.matmul.search.bounds import Bounds
 from ascend_sim.operators.matmul.search.estimates import Estimates
+from ascend_sim.operators.matmul.search.ideas import first_of_each_idea
 from ascend_sim.operators.matmul.search.shares import Shares
 from ascend_sim.studies.pool import OnProgress, Workers, unreported
 from ascend_sim.studies.tune.climbing import climb
 from ascend_sim.studies.tune.nearest import nothing_legal
-from ascend_sim.studies.tune.outcome import Counts, Trial, Tuning, rank
-from ascend_sim.studies.tune.request import BYPASS, OperatorRequest, SearchRequest, given_values
-from ascend_sim.studies.tune.space import MOST_ENUMERATED, Point, ScheduleGrid, scheduled
+from ascend_sim.studies.tune.outcome import CONTENDERS, Counts, Trial, Tuning, rank
+from ascend_sim.studies.tune.request import OperatorRequest, SearchRequest
+from ascend_sim.studies.tune.space import MOST_ENUMERATED, Point, ScheduleGrid
 from ascend_sim.studies.tune.timing import Timed, time_scenario
 
 DEFAULT_BUDGET = 96
 MAX_BUDGET = 100_000
-CONTENDERS = 5
-"""A candidate is pruned once its bound shows that it cannot be among this many fastest."""
+SHARE_FOR_OTHER_IDEAS = 8
+"""One simulation in so many goes to the ideas that did not win."""
 SMALLEST_ROUND, ROUNDS, LAST_ROUNDS = 8, 16, 2
 DARING = 2.0
 _DEALING_DEFAULTS = {
@@ -41,10 +42,10 @@ class _Bounded(NamedTuple):
 
 
 class _Search:
-    def __init__(self, request: SearchRequest, pool: Workers, exact: bool) -> None:
+    def __init__(self, request: SearchRequest, pool: Workers, exact: bool, report: Callable[[int], None]) -> None:
         from ascend_sim.studies.tune.guess import Ranker
 
-        self.request, self.pool = request, pool
+        self.request, self.pool, self.report = request, pool, report
         self.time = partial(time_scenario, exact=exact)
         self.space = ScheduleGrid(request)
         self.shares = Shares(self.space.workload)
@@ -90,6 +91,12 @@ class _Search:
             if self.entries:
                 return
 
+    def tiling(self, number: int) -> Tiling:
+        return self.entries[number].candidate.tiling
+
+    def cycles(self) -> dict[int, int]:
+        return {number: timed.cycles for number, timed in self.timed.items()}
+
     def fastest(self) -> list[int]:
         return sorted(self.timed, key=lambda number: (self.timed[number].cycles, number))
 
@@ -106,35 +113,37 @@ class _Search:
     def expand(self, count: int) -> None:
         """Add what differs in one choice from the fastest candidates that have not had their turn."""
         fresh = [number for number in self.fastest()[:CONTENDERS] if number not in self.expanded]
-        for number in fresh[:count]:
+        self.expand_each(fresh[:count])
+
+    def expand_each(self, numbers: list[int]) -> None:
+        for number in numbers:
             self.expanded.add(number)
             if (point := self.entries[number].point) is not None:
                 self.visit(self.space.neighbours(point))
 
-    def simulate(self, numbers: list[int], budget: int, on_progress: OnProgress) -> None:
+    def simulate(self, numbers: list[int]) -> None:
         scenarios = [self.entries[number].candidate.pinned for number in numbers]
         for number, timed in zip(numbers, self.pool.map(self.time, scenarios)):
             if isinstance(timed, str):
                 self.failed[number] = timed
             else:
                 self.timed[number] = timed
-            on_progress(self.spent, budget)
+            self.report(self.spent)
 
     @property
     def spent(self) -> int:
         return len(self.timed) + len(self.failed)
 
-    def run(self, first: list[int], budget: int, on_progress: OnProgress) -> None:
+    def run(self, first: list[int], budget: int) -> None:
         """A round's size depends on the budget alone, so the outcome is the same on any number of workers."""
         size = max(SMALLEST_ROUND, budget // ROUNDS)
-        self.simulate(first[:budget], budget, on_progress)
+        self.simulate(first[:budget])
         while self.spent < budget:
             self.expand(2)
             if not self.waiting():
                 self.expand(CONTENDERS)
             if not (waiting := self.waiting()):
                 return
-            cycles = {number: timed.cycles for number, timed in self.timed.items()}
             daring = DARING * (1 - self.spent / budget)
             if "shuffle_k" not in self.request.allowed:
                 # Shuffled cores share no instructions, so they take four times as long to simulate. They wait for
@@ -142,23 +151,23 @@ class _Search:
                 rounds_left = ceil_div(budget - self.spent, size)
                 turn = rounds_left == LAST_ROUNDS and len(self.timed) > size
                 if turn or rounds_left > LAST_ROUNDS:
-                    due = [each for each in waiting if self.entries[each].candidate.tiling.shuffle_k == turn]
+                    due = [each for each in waiting if self.tiling(each).shuffle_k == turn]
                     waiting = due or waiting
-            picked = self.ranker.pick(waiting, cycles, min(size, budget - self.spent), daring)
-            self.simulate(picked, budget, on_progress)
+            picked = self.ranker.pick(waiting, self.cycles(), min(size, budget - self.spent), daring)
+            self.simulate(picked)
 
-    def bypassing(self, winner: Trial) -> Trial | None:
-        """The winner with an input kept out of L2, if that is faster. It is advice: `l2` belongs to the operand."""
-        scenario = winner.scenario
-        asked = BYPASS in self.request.allowed
-        if asked or "l2_bypass" not in scenario.chip.features or not self.space.workload.outgrows_l2:
-            return None
-        assert isinstance(scenario.schedule, Schedule)
-        values = given_values(scenario.schedule)
-        others = [Candidate.of(scheduled(scenario, values | {BYPASS: side})) for side in ("a", "b", "both")]
-        timings = zip(others, self.pool.map(self.time, [each.scenario for each in others]))
-        trials = [Trial.of(each, timed) for each, timed in timings if isinstance(timed, Timed)]
-        return min((each for each in trials if each.cycles < winner.cycles), key=lambda each: each.cycles, default=None)
+    def try_other_ideas(self, budget: int) -> None:
+        """Simulate whichever candidates are expected to be the best of the five best ideas."""
+        self.expand_each(first_of_each_idea(self.fastest(), self.tiling, CONTENDERS))
+        while self.spent < budget:
+            rest = [each for each in range(len(self.entries)) if each not in self.timed and each not in self.failed]
+            rest = [each for each in rest if not self.tiling(each).shuffle_k or "shuffle_k" in self.request.lists]
+            cycles = self.cycles()
+            expected = self.ranker.expected(rest, cycles) | cycles
+            leaders = first_of_each_idea(sorted(expected, key=expected.__getitem__), self.tiling, CONTENDERS)
+            if not (due := [each for each in leaders if each not in cycles]):
+                return
+            self.simulate(due[: budget - self.spent])
 
 
 def _library_pick(scenario: Scenario) -> Candidate | None:
@@ -180,19 +189,23 @@ def search(
         raise SimError(f"budget: {budget} is not allowed; use 1 to {MAX_BUDGET:,} candidates")
     if isinstance(request, OperatorRequest):
         return climb(request, pool, budget, on_progress, exact)
-    state = _Search(request, pool, exact)
+    state = _Search(request, pool, exact, lambda spent: on_progress(spent, budget))
     state.begin()
     library = _library_pick(request.scenario)
     # The library's pick and the schedule as `run` would complete it go first, so the winner is no slower than they.
     first = []
-    if admitted := library and not request.only and request.admits(library.tiling.as_mapping()):
+    if admitted := library and not request.only and state.space.admits(library):
         assert library
         first.append(state.add(library))
     if (request.fixed or not state.entries) and not request.only:
         plain = request.fixed | {key: values[0] for key, values in request.allowed.items()}
         if completed := ScheduleGrid(request).candidate(plain):
             first.append(state.add(completed))
-    state.run(list(dict.fromkeys(first)), budget, on_progress)
+    kept_back = 0 if request.only else budget // SHARE_FOR_OTHER_IDEAS
+    state.run(list(dict.fromkeys(first)), budget - kept_back)
+    if kept_back:
+        state.try_other_ideas(budget)
+        state.run([], budget)
     broken = state.space.broken + Counter(state.failed.values())
     rejected = state.space.rejected + len(state.failed)
     if not state.timed:
@@ -206,4 +219,5 @@ def search(
     untried = len(state.waiting())
     counts = Counts(len(state.timed), len(state.entries) - state.spent - untried, untried, rejected)
     rules = dict(sorted(broken.items(), key=lambda item: (-item[1], item[0])))
-    return Tuning([*trials], baseline, counts, rules, state.bypassing(trials[0]))
+    ideas = [] if request.only else first_of_each_idea(trials, lambda trial: trial.tiling)
+    return Tuning([*trials], baseline, counts, rules, target=request.target, ideas=[*ideas])

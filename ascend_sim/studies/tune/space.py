@@ -27,19 +27,23 @@ _BEYOND_TILES = ("CHIP", "MX", "POS", "SPELLING", "ND_310P", "INNER", "NZ")
 _L1_KEYS = ("step_k{}", "depth_{}1", "l1{}_stages")
 
 
-def scheduled(scenario: Scenario, values: dict[str, Any]) -> Scenario:
-    """The scenario with these schedule values, and with the operands that they name bypassing L2."""
-    values = dict(values)
-    bypass = values.pop(BYPASS, "none")
-    changes = {side: replace(getattr(scenario, side), bypass_l2=True) for side in "ab" if bypass in (side, "both")}
-    return replace(scenario, schedule=Schedule(**values), **changes)
+def bypassing(scenario: Scenario, sides: str) -> Scenario:
+    """With the operands that `sides` names (a, b, both or none) kept out of L2."""
+    changes = {side: replace(getattr(scenario, side), bypass_l2=True) for side in "ab" if sides in (side, "both")}
+    return replace(scenario, **changes)
+
+
+def _scheduled(scenario: Scenario, values: dict[str, Any]) -> Scenario:
+    schedule = Schedule(**{key: value for key, value in values.items() if key != BYPASS})
+    return replace(bypassing(scenario, values.get(BYPASS, "none")), schedule=schedule)
 
 
 class ScheduleGrid:
     def __init__(self, request: SearchRequest) -> None:
         self.request = request
         self.workload = workload_of(request.scenario)
-        self.axes = {} if request.only else open_axes(self.workload, {*request.fixed, *request.allowed})
+        self.axes = {} if request.only else open_axes(self.workload, {*request.fixed, *request.allowed}, request.target)
+        self._settled = request.target.settled(self.workload) if request.target else {}
         self.axes |= {f"allowed {key}": [{key: each} for each in values] for key, values in request.allowed.items()}
         self.size = prod(map(len, self.axes.values()))
         self.rejected = 0
@@ -92,13 +96,24 @@ class ScheduleGrid:
     def candidate(self, values: dict[str, Any]) -> Candidate | None:
         """None if it is illegal, which is counted."""
         try:
-            return self._complete(values)
+            return self.stated(self._complete(self._settled | values))
         except SimError as error:
             rules = [each.rule for each in error.violations] if isinstance(error, IllegalSchedule) else ["LIMIT"]
             self.rejected += 1
             self.broken.update(dict.fromkeys(rules, 1))
             self.first_refusal = self.first_refusal or error
             return None
+
+    def admits(self, candidate: Candidate) -> bool:
+        """Whether it is, just as it stands, one of those asked for."""
+        try:
+            return self.stated(candidate) == candidate and self.request.admits(candidate.tiling.as_mapping())
+        except SimError:
+            return False
+
+    def stated(self, candidate: Candidate) -> Candidate:
+        """As the request's target runs it. Raises SimError if it cannot."""
+        return self.request.target.stated(candidate) if self.request.target else candidate
 
     def _complete(self, values: dict[str, Any]) -> Candidate:
         scenario, spoken = self.request.scenario, {*self.request.fixed, *self.request.allowed}
@@ -112,14 +127,14 @@ class ScheduleGrid:
         open_sides = [side for side in "ab" if not any(key.format(side) in values for key in _L1_KEYS)]
         if panel_k is None:
             values |= {f"l1{side}_stages": stages for side in open_sides if stages != 2}
-            return Candidate.of(scheduled(scenario, values))
-        tiling = Candidate.of(scheduled(scenario, values)).tiling
+            return Candidate.of(_scheduled(scenario, values))
+        tiling = Candidate.of(_scheduled(scenario, values)).tiling
         step_k = ceil_div(min(panel_k, tiling.single_core_k), tiling.base_k)
         for side, step in zip("ab", (tiling.step_m, tiling.step_n)):
             if side in open_sides:
                 values |= {f"step_k{side}": step_k, f"depth_{side}1": step * step_k * stages}
         bases = {"base_m": tiling.base_m, "base_n": tiling.base_n, "base_k": tiling.base_k}
-        return Candidate.of(scheduled(scenario, values | bases))
+        return Candidate.of(_scheduled(scenario, values | bases))
 
 
 def _moved(point: Point, axis: int, index: int) -> Point:

@@ -1,9 +1,11 @@
 """A search's outcome for the terminal, and as JSON."""
 
+from functools import partial
+from itertools import chain
 from typing import Any
 
-from ascend_sim.studies.tune.outcome import AnyTrial, Trial, Tuning
-from ascend_sim.views.text import Section, TextTable, percent, printable
+from ascend_sim.studies.tune.outcome import AnyTrial, BetterLayout, Trial, Tuning
+from ascend_sim.views.text import Section, TextTable, fitted, percent, printable, wrapped
 
 
 def _options(trial: AnyTrial) -> list[str]:
@@ -45,12 +47,13 @@ def _shape(trial: AnyTrial) -> list[str]:
 
 
 def ranked(tuning: Tuning, top: int) -> list[tuple[str, AnyTrial]]:
-    """The first `top` and the safest by place, with `=` for a tie; then the library's pick."""
+    """The best `top` ideas by place, with `=` for a tie; then a safer tie that is not among them, and the library's."""
     listed = [
         (f"{place}=" if place > 1 and tuning.ties(trial) else str(place), trial)
-        for place, trial in enumerate(tuning.trials, start=1)
-        if place <= top or trial is tuning.safest
+        for place, trial in enumerate(tuning.top(top), start=1)
     ]
+    if all(trial is not tuning.safest for _, trial in listed):
+        listed.append(("safer", tuning.safest))
     return [*listed, ("library", tuning.library)] if tuning.library else listed
 
 
@@ -65,28 +68,50 @@ def _table(tuning: Tuning, top: int) -> list[Section]:
         own = [text for text in _options(trial) if text not in shared or (of_matmul and label == "library")]
         slower = f"{trial.cycles / tuning.winner.cycles - 1:+z.1%}" if label != "1" else ""
         rows.append([label, f"{trial.time_us:.2f}", slower, trial.bound, *_shape(trial), " ".join(own)])
-    table = TextTable(headers, rows)
-    return (
-        [table, f"Every {'numbered row' if of_matmul else 'row'} also has: {' '.join(shared)}"] if shared else [table]
-    )
+    also = f"Every {'row but the library' if of_matmul else 'row'} also has: {' '.join(shared)}"
+    return [*fitted(TextTable(headers, rows)), *(wrapped(also) if shared else ())]
 
 
-def _trust(tuning: Tuning) -> list[str]:
+def _layout_keys(tuning: Tuning, better: BetterLayout) -> dict[str, Any]:
+    """The scenario keys that make the change."""
+    return {
+        f"{side}.{key}": new
+        for side in "abc"
+        for key in ("format", "transposed", "pitch")
+        if (new := getattr(getattr(better.trial.scenario, side), key)) is not None
+        and new != getattr(getattr(tuning.winner.scenario, side), key)
+    }
+
+
+def _layout(tuning: Tuning) -> list[str]:
+    if not (better := tuning.layout):
+        return []
+    keys = _layout_keys(tuning, better).items()
+    changes = " ".join(f"--set {key}={str(value).lower() if isinstance(value, bool) else value}" for key, value in keys)
+    speed = f"{better.trial.time_us:.2f} us, {tuning.winner.cycles / better.trial.cycles:.2f}x the winner's speed"
+    return [f"Change the layout first. With {better.change} it takes {speed}. Tune again with {changes}"]
+
+
+def _gain(tuning: Tuning) -> list[str]:
+    if not (gain := tuning.gain):
+        return []
+    span = "likely {:.2f}x to {:.2f}x".format(*gain.range) if gain.range else "its range has not been measured"
+    caveat = "That baseline is a guess at what the library runs, so measure both."
+    return [f"The winner has {gain.ratio:.2f}x the library's speed ({span}). {caveat}"]
+
+
+def _trust(tuning: Tuning, top: int) -> list[str]:
     scenario = tuning.winner.scenario
     subject = scenario.chip.family if isinstance(tuning.winner, Trial) else scenario.op
     if tuning.tie_percent is None:
         lines = [f"No ties are marked: the model's error on gains has not been measured on {subject}."]
     else:
-        others = sum(map(tuning.ties, tuning.trials[1:]))
-        lines = [
-            f"= ties with the winner ({others} do): the model's median error on gains is {tuning.tie_percent:.1f}%."
-        ]
-        if tuning.library and tuning.ties(tuning.library) and tuning.library.cycles > tuning.winner.cycles:
-            lines.append("The gain over the library is within that error too.")
+        error = f"the model's median error between two known schedules is {tuning.tie_percent:.1f}%"
+        lines = [f"= ties with the winner: {error}."] if any(map(tuning.ties, tuning.top(top)[1:])) else []
     if traits := tuning.winner.unproven:
         line = f"Little validated on silicon, in the winner: {', '.join(traits)}."
         if tuning.safest is not tuning.winner:
-            line += f" Number {tuning.trials.index(tuning.safest) + 1} ties and is safer."
+            line += f" The one that takes {tuning.safest.time_us:.2f} us ties, and is safer."
         lines.append(line)
     if (other := tuning.bypassing) and (gain := 1 - other.cycles / tuning.winner.cycles) >= 0.005:
         sides = " and ".join(side for side in "ab" if getattr(other.scenario, side).bypass_l2)
@@ -98,30 +123,34 @@ def tuning_sections(tuning: Tuning, top: int) -> list[Section]:
     winner, counts = tuning.winner, tuning.counts
     heading = f"{printable(winner.scenario.name)} on {printable(winner.scenario.chip.soc)}: {winner.time_us:.2f} us"
     heading += f", {percent(winner.utilization)} of peak" if winner.utilization else ""
-    if tuning.library:
-        heading += f", {tuning.library.cycles / winner.cycles:.2f}x the library's speed"
+    heading += f", with {tuning.target.title}" if tuning.target else ""
     rules = ", ".join(f"{rule} {count}" for rule, count in tuning.rejections.items())
     tally = (
         f"Simulated {counts.simulated}; pruned {counts.pruned} by lower bound; left {counts.untried} past the budget;"
         f" rejected {counts.rejected}"
     )
     tally += f" ({rules})." if rules else "."
-    return [heading, "", *_table(tuning, top), "", *_trust(tuning), tally]
+    above, below = [heading, *_layout(tuning), *_gain(tuning)], [*_trust(tuning, top), tally]
+    return [*chain(*map(wrapped, above)), "", *_table(tuning, top), "", *chain(*map(wrapped, below))]
+
+
+def trial_record(tuning: Tuning, trial: AnyTrial) -> dict[str, Any]:
+    bypassing = [side for side in "ab" if isinstance(trial, Trial) and getattr(trial.scenario, side).bypass_l2]
+    facts = {"time_us": trial.time_us, "bound": trial.bound, "ties": tuning.ties(trial), "unproven": trial.unproven}
+    return facts | {"schedule": trial.schedule, "l2_bypass": bypassing}
 
 
 def tuning_record(tuning: Tuning, top: int) -> dict[str, Any]:
     """What `--json` adds to the winner's result."""
-
-    def entry(trial: AnyTrial) -> dict[str, Any]:
-        bypassing = [side for side in "ab" if isinstance(trial, Trial) and getattr(trial.scenario, side).bypass_l2]
-        facts = {"time_us": trial.time_us, "bound": trial.bound, "ties": tuning.ties(trial), "unproven": trial.unproven}
-        return facts | {"schedule": trial.schedule, "l2_bypass": bypassing}
-
+    entry, better = partial(trial_record, tuning), tuning.layout
     return {
         **tuning.counts._asdict(),
+        "target": tuning.target and tuning.target.name,
         "rejections": tuning.rejections,
         "tie_percent": tuning.tie_percent,
-        "top": [entry(trial) for trial in tuning.trials[:top]],
+        "top": [entry(trial) for trial in tuning.top(top)],
         "library": tuning.library and entry(tuning.library),
+        "gain": tuning.gain and tuning.gain._asdict(),
+        "layout": better and {"change": better.change, "set": _layout_keys(tuning, better), **entry(better.trial)},
         "bypassing": tuning.bypassing and entry(tuning.bypassing),
     }

@@ -37,7 +37,7 @@ def test_the_saved_winner_runs_in_its_time_and_has_no_matmul_form(tmp_path):
     printed = CliRunner().invoke(command, [*tune, "--save", str(tmp_path / "best.yaml")]).output
     assert f": {sim.run(tmp_path / 'best.yaml').time_us:.2f} us" in printed.splitlines()[0]
     refused = CliRunner().invoke(command, [*tune, "--export", "tcube"])
-    assert refused.exit_code == 2 and "tcube is for the matmuls" in refused.output
+    assert refused.exit_code == 2 and "matmul-api is for the matmuls" in refused.output
 
 
 def test_each_piece_of_advice_gives_the_time_that_it_promises():

@@ -1,5 +1,5 @@
 import re
-from itertools import product
+from itertools import combinations, product
 
 import pytest
 import yaml
@@ -145,17 +145,38 @@ def test_a_validated_schedule_wins_a_near_tie_but_not_a_clear_loss():
     assert rank([odd, usual._replace(cycles=10_200)], None)[0].tiling.base_n == 80
 
 
-def test_the_exports_run_in_the_time_that_they_state():
-    rest = {"order": "m_first", "unit_flag": True, "preload": False, "shuffle_k": False, "tail_split": "none"}
-    fixed = rest | {"template": "block", "split_k": 1, "step_ka": 2, "step_kb": 1, "depth_a1": 6}
-    winner = tune(SMALL | {"schedule": fixed}, allow={"base_n": [64, 128]}, only=True).winner
-    cpp = exports.tcube_tiling(winner)
-    fields = {name: int(value) for name, value in re.findall(r"set_(\w+)\((\d+)\)", cpp)}
-    assert f": {sim.run(SMALL | {'schedule': rest | fields | {'template': 'mdl'}}).time_us:.2f} us" in cpp
-    cpp = exports.catlass_shapes(winner)
-    tiles = {f"{level}_tile": yaml.safe_load(f"[{sizes}]") for level, sizes in re.findall(r"(L\d)Tile.*<(.*)>", cpp)}
-    stages = {name: int(value) for name, value in re.findall(r"(\w+_STAGES) = (\d)", cpp)}
-    assert f": {sim.run(SMALL | {'schedule': rest | tiles | stages}).time_us:.2f} us" in cpp
+def test_the_top_five_differ_in_tile_or_in_the_split_of_k():
+    tuning = tune({"chip": "910B3", "m": 512, "n": 768, "k": 1024}, budget=32)
+    top = tuning.top(5)
+    assert len(top) == 5 and top[0] is tuning.winner
+    for one, other in combinations(top, 2):
+        ratios = [one.schedule.get(key, 1) / other.schedule.get(key, 1) for key in ("base_m", "base_n", "split_k")]
+        assert max(*ratios, 1 / min(ratios)) >= 1.5
+    assert [line.split()[1] for line in str(tuning).splitlines() if re.match(r"\d=?  ", line)] == [
+        f"{each.time_us:.2f}" for each in top
+    ]
+
+
+def test_the_gain_has_the_range_of_both_errors_and_calls_its_baseline_a_guess():
+    errors = {"library": 40, "known_tilings": 30}
+    accuracy = {kind: {"runs": 9, "median_percent": 1, "p90_percent": p90} for kind, p90 in errors.items()}
+    tuning = tune(SMALL | {"chip": {"extends": "910B3", "accuracy": accuracy}}, budget=4)
+    ratio = tuning.library.cycles / tuning.winner.cycles
+    assert tuning.gain == (ratio, pytest.approx((ratio / 1.5, ratio * 1.5)))
+    said = " ".join(str(tuning).split())
+    assert f"{ratio / 1.5:.2f}x to {ratio * 1.5:.2f}x" in said and "baseline is a guess" in said
+    assert tune(with_gain_error(None), budget=1).gain.range is None
+
+
+def test_a_better_layout_is_named_before_the_gain():
+    scenario = {"chip": "910B3", "m": 16, "n": 1536, "k": 7168, "a": "int8", "c": "float16", "cache": "warm_a"}
+    tuning = tune(scenario, budget=8)
+    better, said = tuning.layout.trial, " ".join(str(tuning).split())
+    assert better.scenario.b.format == "NZ" and better.cycles < tuning.winner.cycles
+    assert sim.run(scenario | {"b": {"format": "NZ"}, "schedule": better.schedule}).cycles == better.cycles
+    assert said.index("--set b.format=NZ") < said.index("library's speed")
+    assert max(map(len, str(tuning).splitlines())) <= 80
+    assert tune(scenario | {"b": {"format": "NZ"}}, budget=2).layout is None
 
 
 def test_schedule_best_runs_the_winner():

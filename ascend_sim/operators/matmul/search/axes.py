@@ -6,6 +6,7 @@ from typing import Any
 
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space, ceil_div, round_up
 from ascend_sim.matmul.rules import granules
+from ascend_sim.operators.matmul.search.targets import Target
 from ascend_sim.operators.matmul.workload import MatmulWorkload
 from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES
 
@@ -47,9 +48,9 @@ def _orders(workload: MatmulWorkload) -> list[Option]:
     return [dict(zip(("order", "order_window", "order_direction"), each)) for each in ways] + _each("order", plain)
 
 
-def _open_axes(workload: MatmulWorkload) -> dict[str, list[Option]]:
+def _open_axes(workload: MatmulWorkload, target: Target | None) -> dict[str, list[Option]]:
     chip, problem, k = workload.chip, workload.problem, workload.problem.k
-    units = granules(problem, chip)
+    units = list(map(lcm, granules(problem, chip), target.tile_units(workload) if target else (1, 1, 1)))
     k_unit = lcm(problem.k_unit, FRACTAL_ROWS, units[2])
     lengths = [k_unit << shift for shift in range(9)]
     lengths = list(dict.fromkeys(min(length, round_up(k, k_unit)) for length in lengths))
@@ -72,7 +73,7 @@ def _open_axes(workload: MatmulWorkload) -> dict[str, list[Option]]:
         "template": _each("template", ["block", "mdl", "norm"]),
         "base_k": _each("base_k", [None, *lengths[:6]]),
         PANEL_K: _each(PANEL_K, [None, *lengths[1:]]),
-        L1_STAGES: _each(L1_STAGES, [2, 1, 3, 4]),
+        L1_STAGES: _each(L1_STAGES, target.l1_stages if target else [2, 1, 3, 4]),
         "db_l0": [{}, {"db_l0a": 1, "db_l0b": 1}, {"db_l0a": 2, "db_l0b": 2}],
         "db_l0c": [*unit_flag, {"unit_flag": False, "db_l0c": 1}, {"unit_flag": False, "db_l0c": 2}],
         "order": _orders(workload),
@@ -90,13 +91,14 @@ def _open_axes(workload: MatmulWorkload) -> dict[str, list[Option]]:
     }
 
 
-def open_axes(workload: MatmulWorkload, taken: set[str]) -> dict[str, list[Option]]:
-    """No option sets a key that is `taken`, or one that such a key settles."""
-    axes = {}
-    for name, options in _open_axes(workload).items():
+def open_axes(workload: MatmulWorkload, taken: set[str], target: Target | None) -> dict[str, list[Option]]:
+    """No option sets a key that is `taken`, or one that such a key settles, or a value that `target` lacks."""
+    axes, choices = {}, target.choices(workload) if target else {}
+    for name, options in _open_axes(workload, target).items():
         free = [
             {key: value for key, value in option.items() if taken.isdisjoint((key, *_SETTLED_BY.get(key, ())))}
             for option in options
+            if all(value in choices.get(key, (value,)) for key, value in option.items())
         ]
-        axes[name] = [option for index, option in enumerate(free) if option not in free[:index]]
+        axes[name] = [option for index, option in enumerate(free) if option not in free[:index]] or [{}]
     return axes

@@ -148,6 +148,12 @@ def nz_weights(start: Candidate) -> Iterator[Scenario]:
         yield replace(_with(start, ("repack",)), b=replace(start.scenario.b, format="NZ", pitch=None))
 
 
+def transposed_weights(start: Candidate) -> Iterator[Scenario]:
+    b = start.scenario.b
+    if b.format == "ND":
+        yield replace(_with(start, ("repack",)), b=replace(b, transposed=not b.transposed, pitch=None))
+
+
 def aligned_pitch(start: Candidate) -> Iterator[Scenario]:
     padded = {}
     for name in "abc":
@@ -163,6 +169,12 @@ def _switch(**changes: Any) -> Change:
     return lambda start: iter([_with(start, (), **changes)])
 
 
+LAYOUTS: dict[str, Change] = {
+    "NZ weights": nz_weights,
+    "transposed weights": transposed_weights,
+    "aligned pitch": aligned_pitch,
+}
+"""Those that change how an operand is stored, which a search may not."""
 CHANGES: dict[str, Change] = {
     "double buffering": double_buffering,
     "MDL": mdl,
