@@ -25,8 +25,7 @@ from ascend_sim.studies.tune.outcome import Tuning
 from ascend_sim.studies.tune.porting import settings_to_paste
 from ascend_sim.studies.tune.request import read_requests
 from ascend_sim.studies.tune.search import DEFAULT_BUDGET, MAX_BUDGET, search
-from ascend_sim.studies.tune.view import tuning_record, tuning_sections
-from ascend_sim.views.text import as_text
+from ascend_sim.studies.tune.view import tuning_record, tuning_text
 
 _TARGET_OF_FORM = {"tcube": TARGETS["matmul-api"], "catlass": TARGETS["catlass"]}
 
@@ -106,7 +105,7 @@ def command(
                     emitting.check_program(request)
                 with progress("searching") as report:
                     found.append(tuning := advised(search(request, pool, budget, report, outputs.exact), request, pool))
-                texts = [] if outputs.json else [as_text([*tuning_sections(tuning, top), ""])]
+                texts = [] if outputs.json else [tuning_text(tuning, top) + "\n"]
                 texts += _exports(tuning, export)
                 for text in texts:
                     click.echo(text, err=outputs.json)

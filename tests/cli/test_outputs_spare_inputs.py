@@ -105,7 +105,8 @@ def test_no_output_lands_on_any_input(cli, files, line, link):
             if (option, source) == ("--save-baseline", "base.json"):
                 continue
             Path("folder").mkdir(exist_ok=True)
-            target = Path("folder", "Memory.csv") if kind.dir_okay else Path(kind.get_metavar(None, None) or "X.xml")
+            inside = Path("folder", "matmul.asc" if option == "--emit" else "Memory.csv")
+            target = inside if kind.dir_okay else Path(kind.get_metavar(None, None) or "X.xml")
             if option == "--profile" and line.startswith(("compare", "run profile", "run tiling")):
                 continue  # several results: see the test of derived names
             link(os.path.abspath(source), target)

@@ -79,9 +79,9 @@ def folders_for(requests: Sequence[SearchRequest | OperatorRequest | Refused], f
     numbered = [folder / re.sub(r"\W+", "_", f"{number} {name}")[:60] for number, name in enumerate(names, start=1)]
     folders = numbered if len(requests) > 1 else [folder]
     for own in folders:
-        _check_folder(own)
         for name in _COMMENT_MARKS:
             reserve_output(own / name, "--emit")
+        _check_folder(own)
     return folders
 
 

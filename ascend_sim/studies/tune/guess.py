@@ -5,14 +5,12 @@ process over the factors seen so far ranks the rest. It only orders the search: 
 """
 
 from math import log2
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ascend_sim.matmul.schedule import Tiling
+from ascend_sim.numerics.formats import Array
 
-Array = NDArray[Any]
 DISTANCE_PER_DOUBLING = 0.2
 DISTANCE_PER_CHOICE = 0.12
 LEAST_SPREAD = 0.02

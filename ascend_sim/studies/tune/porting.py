@@ -70,7 +70,7 @@ def _cpp(dtype: DType) -> dict[str, Any]:
 
 def _matrix(name: str, spec: TensorSpec, axes: str) -> dict[str, Any]:
     layout, count = spec.layout, prod(spec.leading)
-    down, across = reversed(axes) if layout.k_rows else axes
+    down, across = reversed(axes) if layout.k_rows else iter(axes)
     storage = f"{name.upper()} is {down} x {across}"
     storage += f" in NZ, with fractals {layout.group} wide; this is their column's height" if layout.group else ""
     tags = ("zN", "nZ") if layout.group else ("RowMajor", "ColumnMajor")

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any
 
 from ascend_sim.studies.tune.outcome import AnyTrial, BetterLayout, Trial, Tuning
-from ascend_sim.views.text import Section, TextTable, fitted, percent, printable, wrapped
+from ascend_sim.views.text import Section, TextTable, as_text, fitted, percent, printable, wrapped
 
 
 def _options(trial: AnyTrial) -> list[str]:
@@ -69,7 +69,7 @@ def _table(tuning: Tuning, top: int) -> list[Section]:
         slower = f"{trial.cycles / tuning.winner.cycles - 1:+z.1%}" if label != "1" else ""
         rows.append([label, f"{trial.time_us:.2f}", slower, trial.bound, *_shape(trial), " ".join(own)])
     also = f"Every {'row but the library' if of_matmul else 'row'} also has: {' '.join(shared)}"
-    return [*fitted(TextTable(headers, rows)), *(wrapped(also) if shared else ())]
+    return [TextTable(headers, rows), *(wrapped(also) if shared else ())]
 
 
 def _layout_keys(tuning: Tuning, better: BetterLayout) -> dict[str, Any]:
@@ -132,6 +132,12 @@ def tuning_sections(tuning: Tuning, top: int) -> list[Section]:
     tally += f" ({rules})." if rules else "."
     above, below = [heading, *_layout(tuning), *_gain(tuning)], [*_trust(tuning, top), tally]
     return [*chain(*map(wrapped, above)), "", *_table(tuning, top), "", *chain(*map(wrapped, below))]
+
+
+def tuning_text(tuning: Tuning, top: int) -> str:
+    """For the terminal, where the options may have to go below their rows."""
+    sections = tuning_sections(tuning, top)
+    return as_text(chain(*([each] if isinstance(each, str) else fitted(each) for each in sections)))
 
 
 def trial_record(tuning: Tuning, trial: AnyTrial) -> dict[str, Any]:

@@ -20,10 +20,10 @@ from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.operators.matmul.search import Candidate
 from ascend_sim.operators.matmul.workload import MatmulWorkload
 
-Choices = dict[str, tuple[object, ...]]
+KeyValues = dict[str, tuple[object, ...]]
 """The values that a schedule key may take. A key that is not listed may take any."""
 CATLASS_ARCHS = {"2201": "AtlasA2", "3510": "Ascend950"}
-_ONE_PASS: Choices = {
+_ONE_PASS: KeyValues = {
     "split_k": (1,), "mix_mode": (False,), "ib_share": (None,), "resident": (None,), "repack": (None,),
     "preload": (False,), "l1_layout": ("by_operand",), "handoff": (None, "gm"),
 }  # fmt: skip
@@ -45,7 +45,7 @@ class Target(ABC):
     """The counts of L1 buffers that are worth trying."""
 
     @abstractmethod
-    def choices(self, workload: MatmulWorkload) -> Choices: ...
+    def choices(self, workload: MatmulWorkload) -> KeyValues: ...
 
     @abstractmethod
     def _refusals(self, scenario: Scenario, workload: MatmulWorkload) -> Iterator[str]:
@@ -108,7 +108,7 @@ class MatmulApi(Target):
 
     name, title, l1_stages = "matmul-api", "the Matmul API", (2, 1)
 
-    def choices(self, workload: MatmulWorkload) -> Choices:
+    def choices(self, workload: MatmulWorkload) -> KeyValues:
         choices = _ONE_PASS | {"template": ("mdl", "norm")}
         if workload.groups:  # their sizes are only known at run time, and so is the last round
             choices["tail_split"] = ("none",)
@@ -138,7 +138,7 @@ class Catlass(Target):
         """MmadPingpong has no way into A2's bias table. MmadAtlasA2PingpongBias has, but its buffers are fixed."""
         return bool(workload.problem.bias) and workload.chip.arch == "2201"
 
-    def choices(self, workload: MatmulWorkload) -> Choices:
+    def choices(self, workload: MatmulWorkload) -> KeyValues:
         off = dict.fromkeys(("shuffle_k", "static_tiling"), (False,))
         one = dict.fromkeys(("l2_split", "l2_split_n", "step_m", "step_n"), (1,))
         choices = _ONE_PASS | off | one | {"template": ("block",), "order": ("swizzle",), "tail_split": ("none",)}
