@@ -69,7 +69,7 @@ def by_strides(*views: View) -> Iterator[tuple[list[View], int]]:
 
 def _with_strides(op: str, x: View, operand: View) -> None:
     for (part, values), repeats in by_strides(x, operand):
-        compute(op, part, part, values, repeats=repeats)
+        compute(op, part, part, values, repeats=repeats, in_registers=True)
     barrier()
 
 
@@ -83,6 +83,6 @@ def apply_by_row(op: str, x: View, values: Tensor, first: int, scratch: Tensor) 
     c0 = x.dtype.c0
     skipped = first % c0  # a source starts on a block
     blocks, count = scratch.reinterpret_cast(x.dtype), skipped + x.rows
-    compute("brcb", blocks.nd(count, c0), values[first - skipped :].nd(count, 1))
+    compute("brcb", blocks.nd(count, c0), values[first - skipped :].nd(count, 1), in_registers=True)
     barrier()
     _with_strides(op, x, blocks[skipped * c0 :].view(x.rows, x.cols, c0, group=c0))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ascend_sim.adv import steps as v
 from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32, UINT8, DType
-from ascend_sim.hardware.units import Pipe, ceil_div, round_up
+from ascend_sim.hardware.units import REPEAT_BYTES, Pipe, Space, ceil_div, round_up
 from ascend_sim.isa.instructions import CrossFlag
 from ascend_sim.isa.view import View
 from ascend_sim.lang.loops import template
@@ -82,8 +82,6 @@ class VectorUnit:
         if loads:
             pipe.init_buffer(self._in, loads, max(size, weight_piece))
         pipe.init_buffer(self._out, 2, max(size, FLOAT16.bytes_of(weight_piece)))
-        for buffer in self._work:
-            pipe.init_buffer(buffer, max(size, FLOAT32.bytes_of(weight_piece)))
         self._columns = {"dequant": len(self._work), "requant": 1}
         if {"dequant", "per_token_scale", "requant"} & set(stages):
             columns = sum(count for stage, count in self._columns.items() if stage in stages)
@@ -92,6 +90,10 @@ class VectorUnit:
             self._weight_tables, self._staged = TBuf(), TQue(TPosition.VECIN, name="antiquant scales")
             pipe.init_buffer(self._staged, 2, FLOAT16.bytes_of(WEIGHT_TABLE_ELEMENTS))
             pipe.init_buffer(self._weight_tables, 2 * FLOAT32.bytes_of(WEIGHT_TABLE_ELEMENTS))
+        if stages:  # so that a call does not read these and another buffer from the same bank groups
+            pipe.reserve(Space.UB, "a gap", 1, REPEAT_BYTES)
+        for buffer in self._work:
+            pipe.init_buffer(buffer, max(size, FLOAT32.bytes_of(weight_piece)))
 
     @property
     def template_key(self) -> Hashable:
