@@ -185,7 +185,7 @@ def present(
     """
     status, rows, kept = 0, [], []
     explanations: dict[Result, Explanation] = {}
-    blocks: list[tuple[list[str], list[Section]]] = []
+    blocks: list[tuple[list[str], list[str], list[Section]]] = []
     for result in results:
         if isinstance(result, Refused):
             status = BAD_INPUT
@@ -207,12 +207,13 @@ def present(
                 click.echo(as_text(lines), err=True)
         else:
             rows.append(terminal.result_row(result))
-            blocks.append((list(terminal.result_lines(result)), _details(result, explanation, outputs)))
+            head, answer = terminal.headline_lines(result), list(terminal.result_lines(result))
+            blocks.append((head, answer, _details(result, explanation, outputs)))
     if blocks and (len(rows) > 1 if as_table is None else as_table):
         paragraphs = [as_text(terminal.table_sections(rows))]
-        paragraphs += [as_text([answer[0], *details[1:]]) for answer, details in blocks if details]
+        paragraphs += [as_text([*head, *details[1:]]) for head, _, details in blocks if details]
     else:
-        paragraphs = [as_text([*answer, *details]) for answer, details in blocks]
+        paragraphs = [as_text([*answer, *details]) for _, answer, details in blocks]
     if paragraphs:
         click.echo("\n\n".join(paragraphs))
     if kept:

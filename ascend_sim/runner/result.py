@@ -18,6 +18,7 @@ from ascend_sim.isa.program import Core, Program
 from ascend_sim.runner.accuracy import stated_error
 from ascend_sim.runner.breakdown import Breakdown, CoreLoad, Waves, break_down, core_loads, mmads_in
 from ascend_sim.runner.hotspots import Hotspot, find_hotspots
+from ascend_sim.runner.limit import RunLimit, find_limit
 from ascend_sim.runner.tensor_traffic import TensorTraffic, traffic_by_tensor
 from ascend_sim.timing.timeline import Timeline
 from ascend_sim.version import __version__
@@ -205,6 +206,11 @@ class Result:
         path = self.timeline.critical_path if self.timeline else {"sync": 0.0}
         return max(path, key=path.__getitem__)
 
+    @cached_property
+    def limit(self) -> RunLimit | None:
+        """What the headline names: `bound`, and what shares the blame with it."""
+        return find_limit(self.timeline, self.hardware) if self.timeline else None
+
     @property
     def l2_hit_rate(self) -> float:
         return self.timeline.traffic.l2_hit_rate if self.timeline else 0.0
@@ -273,7 +279,7 @@ class Result:
     def as_dict(self) -> dict[str, Any]:
         """The result as `--json` prints it."""
         keys = ["name", "chip", "version", *TIMING_KEYS, "replayed", "skipped", "accuracy"]
-        keys += ["schedule", "variant", "findings", "check", "measured", "breakdown", "traffic"]
+        keys += ["schedule", "variant", "findings", "check", "measured", "limit", "breakdown", "traffic"]
         if self.summary:
             keys += ["workspace_size", "core_load"] if self.summary.grouped else ["workspace_size"]
         else:
@@ -295,6 +301,6 @@ class Result:
         return str(_view("markup:result_html")(self))
 
     def __repr__(self) -> str:
-        if self.timeline is None:
+        if self.limit is None:
             return f"<Result {self.name}: stopped on {self.chip}>"
-        return f"<Result {self.name}: {self.time_us:.2f} us on {self.chip}, limited by {self.bound}>"
+        return f"<Result {self.name}: {self.time_us:.2f} us on {self.chip}, limited by {self.limit.text}>"

@@ -132,7 +132,8 @@ class Memory:
         if self._l2_free > free and (served := self._l2_served(target, start)) > free:
             free, limit = served, L2
         if in_flight > free:
-            free, limit = in_flight, DRAM
+            # With DRAM idle by then, it waits for the port of the core that is fetching the same lines.
+            free, limit = in_flight, DRAM if self._dram_free > free else target.pipe
         free = (free + 0.5) // 1
         for group in fetched:
             if group.arrival >= 0.0:  # unless the read is larger than L2, and has evicted its own start

@@ -12,6 +12,7 @@ from ascend_sim.runner.result import Result
 from ascend_sim.views.hot_lines import hot_sections, pipe_name
 from ascend_sim.views.text import (
     SKIPPED,
+    WIDTH,
     Section,
     TextTable,
     as_text,
@@ -37,13 +38,30 @@ def rate_unit(result: Result) -> str:
     return "TOPS" if result.macs and all(name.startswith("int") for name in result.macs) else "TFLOPS"
 
 
+def _rate(result: Result) -> str:
+    return f"{result.tflops:.4g} {rate_unit(result)} ({percent(result.utilization)} of peak)" if result.macs else ""
+
+
 def headline(result: Result) -> str:
-    if not result.timeline:
+    if not result.limit:
         return f"{printable(result.name)}: stopped on {printable(result.chip)}"
-    rate = f", {result.tflops:.4g} {rate_unit(result)} ({percent(result.utilization)} of peak)" if result.macs else ""
-    return printable(
-        f"{result.name}: {micro(result.time_us)} us on {result.chip}{rate}, limited by {label(result.bound)}"
-    )
+    time = f"{result.name}: {micro(result.time_us)} us on {result.chip}"
+    return printable(", ".join(filter(None, [time, _rate(result), f"limited by {result.limit.text}"])))
+
+
+def headline_lines(result: Result) -> list[str]:
+    """What does not fit goes on a second line: the rate if cube and vector take turns, else the limit's details."""
+    line = headline(result)
+    if not result.limit or len(line) <= WIDTH:
+        return [line]
+    if result.limit.kind == "cores_take_turns" and (rate := _rate(result)):
+        return [line.replace(f", {rate}", ""), f"  {rate}"]
+    rest = result.limit.text.partition(" ")[2]
+    return [line.removesuffix(f" {rest}"), f"  {rest}"] if rest else [line]
+
+
+def _limit_cell(result: Result) -> str:
+    return "turns" if result.limit and result.limit.kind == "cores_take_turns" else label(result.bound)
 
 
 def _dims(sizes: Sequence[int]) -> str:
@@ -130,6 +148,9 @@ def facts(result: Result) -> dict[str, str]:
         if not result.steps:
             said["cores"] = _cores(parts.load)
         said["path"] = ", ".join(f"{label(limit)} {share:.0%}" for limit, share in shares if share >= 0.005)
+        if result.limit and result.limit.kind.endswith("turns"):
+            busiest = max(pipe.busy_us for pipe in parts.pipes) / result.time_us
+            said["path"] += f"; no pipe is over {busiest:.0%} busy"
         if vector := _vector_work(result, parts):
             said["Vector"] = vector
         said["memory"] = (
@@ -200,7 +221,7 @@ def steps_table(result: Result) -> TextTable:
     rows = []
     for step in result.steps:
         share, dram = step.time_us / (result.time_us or 1), step.timeline.traffic.dram_bytes if step.timeline else 0
-        limit = "FAILED" if step.failed else label(step.bound)
+        limit = "FAILED" if step.failed else _limit_cell(step)
         reads = ", ".join(step.reads.values())
         rows.append(
             [step.name, micro(step.time_us), f"{share:.0%}", limit, f"{step.l2_hit_rate:.0%}", size(dram), reads]
@@ -209,7 +230,7 @@ def steps_table(result: Result) -> TextTable:
 
 
 def result_lines(result: Result, hot_lines: int = 8) -> Iterator[str]:
-    yield headline(result)
+    yield from headline_lines(result)
     if result.steps:
         yield from as_text([steps_table(result)]).splitlines()
     if (parts := result.breakdown) and result.cycles:
@@ -245,7 +266,7 @@ def refused_row(name: str) -> ResultRow:
 def result_row(result: Result) -> ResultRow:
     cells = {"name": result.name, "chip": result.chip.removeprefix("Ascend"), "limit": "stopped"}
     if parts := result.breakdown:
-        cells["time us"], cells["limit"] = micro(result.time_us), label(result.bound)
+        cells["time us"], cells["limit"] = micro(result.time_us), _limit_cell(result)
         cells["cores"] = f"{parts.load.cores_used}/{parts.load.cores_available}"
     if result.macs and parts:
         cells[rate_unit(result)] = f"{result.tflops:.{1 if result.tflops >= 10 else 3}f}"

@@ -4,22 +4,16 @@ from collections.abc import Iterable, Sequence
 from textwrap import wrap
 from typing import NamedTuple
 
-from ascend_sim.hardware.units import Pipe
 from ascend_sim.runner.breakdown import short_path
+from ascend_sim.runner.limit import label as label
 
 WIDTH = 80
 SKIPPED = "extrapolated from the rest; --exact steps them all"
-_LABELS = {pipe.key: pipe.label for pipe in Pipe} | {"l2": "L2", "dram": "DRAM", "sync": "flags", "launch": "launch"}
 
 
 def printable(text: object) -> str:
     """A user's text on one line, without the control characters that a terminal would obey."""
     return "".join(letter if letter.isprintable() else " " for letter in str(text))
-
-
-def label(limit: str) -> str:
-    """A pipe's or another limit's name as people write it."""
-    return _LABELS.get(limit, limit)
 
 
 def micro(us: float) -> str:

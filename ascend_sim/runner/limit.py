@@ -1,0 +1,93 @@
+"""What holds a run back, in the words of its headline. It takes no further run.
+
+The largest share of the critical path is the start. By itself it misleads where two resources are about equally
+loaded, since doubling either then buys little, and where no resource is loaded because they wait for each other.
+"""
+
+from statistics import fmean
+from typing import Literal
+
+from msgspec import Struct
+
+from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.units import CoreKind, Pipe
+from ascend_sim.isa.instructions import CrossWait, ScalarWork, Scope
+from ascend_sim.runner.breakdown import cores_by_kind, spent_on
+from ascend_sim.timing.timeline import Timeline
+
+LEVEL = 0.8
+"""A resource with this much of another's load is level with it."""
+LEAST_TURN, LEAST_TURNS = 0.1, 0.25
+"""Of the run: the part of the critical path that one side holds, and that all but the limit hold."""
+MOST_BUSY_IN_TURNS = 0.6
+LEAST_DRAM_LOAD = 0.7
+"""Of the time of the pipe that it serves."""
+_CUBE_SIDE, _VECTOR_SIDE = ("mte1", "cube", "fixpipe"), ("vector", "mte3")
+_LABELS = {pipe.key: pipe.label for pipe in Pipe} | {"l2": "L2", "dram": "DRAM", "sync": "flags", "launch": "launch"}
+
+
+def label(limit: str) -> str:
+    """A pipe's or another limit's name as people write it."""
+    return _LABELS.get(limit, limit)
+
+
+class RunLimit(Struct, frozen=True):
+    kind: Literal["resource", "level", "pipes_take_turns", "cores_take_turns", "start_up"]
+    resources: tuple[str, ...]
+    """As `bound` names them, which is the first."""
+    text: str
+    """What follows `limited by`."""
+
+
+def _busy(timeline: Timeline) -> dict[str, float]:
+    """Each pipe's cycles on the core where it has most."""
+    return {pipe.key: max(run.busy[pipe] for run in timeline.runs.values()) for pipe in Pipe}
+
+
+def _start_cycles(timeline: Timeline) -> float:
+    spent = max(timeline.runs.values(), key=lambda run: run.end).spent.items()
+    return sum(cycles for op, cycles in spent if type(work := op.instruction) is ScalarWork and work.starts_block)
+
+
+def _wait_for_each_other(timeline: Timeline) -> bool:
+    kinds = cores_by_kind(timeline)
+    if {cores[0].kind for cores in kinds} != {CoreKind.CUBE, CoreKind.VECTOR}:
+        return False
+    for cores in kinds:
+        spent = spent_on(timeline, cores).items()
+        crossing = ((op.instruction.flag, cycles) for op, cycles in spent if type(op.instruction) is CrossWait)
+        waited = sum(cycles for flag, cycles in crossing if flag.scope not in (Scope.SAME_KIND, Scope.SIBLINGS))
+        if waited / len(cores) < LEAST_TURNS * fmean(timeline.runs[core].end for core in cores):
+            return False
+    return True
+
+
+def find_limit(timeline: Timeline, chip: Chip) -> RunLimit:
+    path, busy, whole = timeline.critical_path, _busy(timeline), timeline.cycles
+    first, second, *_ = ranked = sorted(path, key=lambda each: -path[each])
+    sides = (sum(path[pipe] for pipe in side) for side in (_CUBE_SIDE, _VECTOR_SIDE))
+    unloaded = max(busy[pipe.key] for pipe in Pipe) < MOST_BUSY_IN_TURNS * whole
+    if unloaded and min(sides) >= LEAST_TURN * whole and _wait_for_each_other(timeline):
+        return RunLimit("cores_take_turns", (first,), "waits: cube and vector take turns")
+    if first == "scalar" and 2 * _start_cycles(timeline) > path[first]:
+        return RunLimit("start_up", (first,), "Scalar, mostly its start-up")
+
+    def level_with(other: str) -> RunLimit:
+        return RunLimit("level", (first, other), f"{label(first)} and {label(other)}")
+
+    mover = max(("mte2", "mte3", "fixpipe"), key=busy.__getitem__)
+    # A copy that DRAM delays at all is charged to it whole, though the pipe may need nearly as long.
+    if first == "dram" and timeline.traffic.dram_bytes / chip.dram_bytes_per_cycle < LEAST_DRAM_LOAD * busy[mover]:
+        return level_with(mover)
+    own = mover if first in ("dram", "l2") else first
+    if own in busy:
+        rival = max((pipe for pipe in busy if pipe != own), key=busy.__getitem__)
+        if busy[rival] >= LEVEL * max(busy[own], LEVEL * whole):
+            return level_with(rival)
+        others = [each for each in ranked if each in busy and each not in (own, "scalar")]
+        if own != "scalar" and sum(path[each] for each in others) >= LEAST_TURNS * whole > busy[own] - path[first]:
+            text = f"{label(first)}, {'which takes' if own == first else 'whose copies take'} turns with "
+            return RunLimit("pipes_take_turns", (first, others[0]), text + label(others[0]))
+    if path[second] >= LEVEL * path[first]:
+        return level_with(second)
+    return RunLimit("resource", (first,), label(first))
