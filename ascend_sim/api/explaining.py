@@ -8,11 +8,10 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import ChipSpec
 from ascend_sim.runner.result import Result, rounded
 from ascend_sim.studies import explain as trials
-from ascend_sim.studies.compare.view import change_list
-from ascend_sim.studies.explain.view import explanation_sections
+from ascend_sim.studies.explain.view import advice_in_short, explanation_sections
 from ascend_sim.studies.outcome import StudyOutcome
 from ascend_sim.studies.scenarios import ScenarioSpec
-from ascend_sim.views.terminal import headline
+from ascend_sim.views.terminal import headline_lines
 from ascend_sim.views.text import Section
 
 if TYPE_CHECKING:
@@ -20,21 +19,26 @@ if TYPE_CHECKING:
 
 
 class ExplainOutcome(StudyOutcome):
-    """`advice` has the changes that gain, `no_gain` the others, and `doubling` the run with twice of one resource."""
+    """`advice` has the changes that gain, `no_gain` the others, and `doubling` the run with twice of one resource.
+
+    For a kernel, `together` is the run with all the advice followed, and `overlap` the runs with waits left out.
+    """
 
     def __init__(self, result: Result, explanation: trials.Explanation) -> None:
         self.result, self._explanation = result, explanation
         self.advice, self.no_gain, self.doubling = explanation.advice, explanation.no_gain, explanation.doubling
+        self.together, self.overlap, self.remarks = explanation.together, explanation.overlap, explanation.remarks
 
     @property
     def rows(self) -> list[dict[str, Any]]:
-        """Each piece of advice, then each doubling: its `kind`, `title`, `time_us`, `speedup` and `changes`."""
-        tried = [("advice", each.title, each.time_us, each.speedup, change_list(each.changes)) for each in self.advice]
+        """Each piece of advice, doubling and overlap: its `kind`, `title`, `time_us`, `speedup` and `changes`."""
+        tried = [("advice", each.title, each.time_us, each.speedup, advice_in_short(each)) for each in self.advice]
         tried += [("doubling", each.resource, each.time_us, each.speedup, "") for each in self.doubling]
+        tried += [("overlap", each.title, each.time_us, each.speedup, "") for each in self.overlap]
         return [rounded(dict(zip(("kind", "title", "time_us", "speedup", "changes"), each))) for each in tried]
 
     def _sections(self) -> list[Section]:
-        return [headline(self.result), "", *explanation_sections(self.result, self._explanation)]
+        return [*headline_lines(self.result), "", *explanation_sections(self.result, self._explanation)]
 
     def plot(self) -> "Figure":
         """The microseconds of the run as it is, and after each change."""

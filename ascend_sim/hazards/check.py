@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.units import Pipe
 from ascend_sim.hazards.alike import stand_ins
 from ascend_sim.hazards.checker import Checker
 from ascend_sim.hazards.flags import check_pairing
@@ -29,11 +30,14 @@ class Hazards(NamedTuple):
     hangs: bool
     doubts: list[Finding]
     """Those of the findings that hold only for some data."""
+    unordered: frozenset[tuple[Pipe, Pipe]]
+    """The pipes that race within a core, as `Fault.pipes`."""
 
 
 def _summary(hang: tuple[Finding, ...], tally: Tally) -> Hazards:
     findings = {fault: fault.finding() for fault in tally.faults.values()}
-    return Hazards([*hang, *findings.values()], bool(hang), [findings[each] for each in findings if each.doubt])
+    doubts, unordered = [findings[each] for each in findings if each.doubt], [each.pipes for each in findings]
+    return Hazards([*hang, *findings.values()], bool(hang), doubts, frozenset(filter(None, unordered)))
 
 
 def walk_for_hazards(program: Program, chip: Chip) -> Hazards:

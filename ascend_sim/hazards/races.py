@@ -176,7 +176,9 @@ class Races:
         # The vendor's library puts a barrier after loading quant words, but states no rule, and a sample has none.
         doubtful = memory.space is Space.FB and first.lane is lane and not later.writes
         key, explain = (ends, memory.space, one_core), lambda: self._explain(earlier, later)
-        self._tally.add("race", key, lane.stream.core, explain, "warning" if doubtful else "error")
+        fault = self._tally.add("race", key, lane.stream.core, explain, "warning" if doubtful else "error")
+        if one_core and not (doubtful or fault.pipes):
+            fault.pipes = first.lane.pipe, lane.pipe
         if one_core and memory.holder:
             # Go on as if the flag were there, so that one missing flag is one finding.
             lane.clock = lane.clock.joined(Clock(first.clock.own).through(first.lane.pipe, first.tick))

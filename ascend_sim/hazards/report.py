@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache, reduce
 from typing import Literal, NamedTuple
 
+from ascend_sim.hardware.units import Pipe
 from ascend_sim.hazards.clocks import PipeLane
 from ascend_sim.isa.findings import Finding, Party
 from ascend_sim.isa.location import Where, as_chain, called_from, place
@@ -73,6 +74,8 @@ class Fault:
     counts: Counter[Core] = field(default_factory=Counter)
     doubt: bool = False
     """Only the data can tell whether it is a fault."""
+    pipes: tuple[Pipe, Pipe] | None = None
+    """Of a race within one core: the pipe that is to go first, and the one that is to wait."""
 
     def finding(self) -> Finding:
         total = self.counts.total()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ascend_sim.hardware.dtypes import DType
-from ascend_sim.hardware.units import CoreKind
+from ascend_sim.hardware.units import CoreKind, Space
 from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.instructions import CrossFlag, Flag, Instruction, Scope, Where
 from ascend_sim.isa.view import CUBE_CORE, OWN_CORE
@@ -117,6 +117,21 @@ class Core(Struct, frozen=True, order=True, cache_hash=True):
         return f"vector {self.group}.{self.sub}" if self.kind is CoreKind.VECTOR else f"{self.kind} {self.group}"
 
 
+class Placed(NamedTuple):
+    """The buffers of one call of `init_buffer`."""
+
+    space: Space
+    name: str
+    address: int
+    buffers: int
+    size_bytes: int
+    where: Where
+
+    @property
+    def end(self) -> int:
+        return self.address + self.buffers * self.size_bytes
+
+
 @dataclass(eq=False)
 class CoreStream:
     """What one core runs. In MIX mode a cube core has one stream per vector core that it serves.
@@ -127,6 +142,8 @@ class CoreStream:
     core: Core
     nodes: list[Node] = field(default_factory=list)
     client: int = 0
+    placed: dict[Placed, tuple[Flag, ...]] = field(default_factory=dict)
+    """For a queue, the flag that frees its buffers in each block that the core runs."""
 
 
 Channel = tuple[Core, Core, int]

@@ -28,6 +28,7 @@ from ascend_sim.isa.stores import StoredTensors
 from ascend_sim.isa.view import OWN_CORE, View
 from ascend_sim.lang.rewriting import StreamPass, distinct_nodes
 
+INSERTED_BARRIER = "inserted barrier"
 _S, _V = Pipe.SCALAR, Pipe.VECTOR
 _OTHERS = _V, Pipe.MTE2, Pipe.MTE3
 _GLOBAL, _REGISTERS = 1, 2
@@ -53,8 +54,8 @@ class _Unordered(NamedTuple):
     """A flag of the kernel's own that was set after all of that."""
 
 
-def insert_flags(program: Program, chip: Chip, auto_sync: bool, insert_sync: bool) -> None:
-    """Rewrite the streams of the cores that have a vector unit."""
+def insert_flags(program: Program, chip: Chip, auto_sync: bool, insert_sync: bool, scalar: bool = True) -> None:
+    """Rewrite the streams of the cores that have a vector unit. Scalar gets its flags only with `scalar`."""
     streams = [stream for stream in program.streams if stream.core.kind is not CoreKind.CUBE]
     rules = []
     in_order = "vector_in_order" in chip.features  # the unit itself then holds a call until its operands are there
@@ -62,7 +63,7 @@ def insert_flags(program: Program, chip: Chip, auto_sync: bool, insert_sync: boo
         rules.append(_Rule(_V, _V, _ON_CHIP))
     if insert_sync:
         rules += [_Rule(*pair, _ON_CHIP) for pair in (*permutations(_OTHERS, 2), (Pipe.MTE2, Pipe.MTE2))]
-    if (auto_sync or insert_sync) and (blocks := _scalars_blocks([stream.nodes for stream in streams])):
+    if scalar and (auto_sync or insert_sync) and (blocks := _scalars_blocks([stream.nodes for stream in streams])):
         # Leaving out what Scalar never touches keeps the states few.
         for pipe in _OTHERS:
             rules += _Rule(_S, pipe, blocks & _ON_CHIP), _Rule(pipe, _S, blocks)
@@ -160,6 +161,6 @@ class _Inserter(StreamPass[_Unordered]):
 
 def _ordering(source: Pipe, later: Instruction) -> list[Node]:
     if source is later.pipe:
-        return [Barrier(source, later.where)]
+        return [Barrier(source, later.where, label=INSERTED_BARRIER)]
     flag = Flag(source, later.pipe, -1, FlagKind.QUEUE, "inserted flag")
     return [SetFlag(source, flag, later.where), WaitFlag(later.pipe, flag, later.where)]

@@ -9,11 +9,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, UINT8, DType
 from ascend_sim.hardware.units import FRACTAL_BYTES, L0C_FRACTAL_BYTES, Pipe, Space, round_up
 from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.instructions import Barrier, Flag, FlagKind, SetFlag, WaitFlag
 from ascend_sim.isa.location import Where
+from ascend_sim.isa.program import Placed
 from ascend_sim.lang.recorder import (
     CoreRecorder,
     Holder,
@@ -42,6 +44,12 @@ _AT_VECCALC = (
 def reserved_bytes(space: Space, size_bytes: int) -> int:
     """What a buffer takes, for the next one to start aligned."""
     return round_up(size_bytes, _START_ALIGN_BYTES.get(space, BLOCK_BYTES))
+
+
+def share_banks(buffers: Sequence[tuple[int, int]], chip: Chip) -> list[bool]:
+    """For each of a queue's buffers in L1, given by address and bytes: whether another lies in its bank."""
+    banks = [(address + size // 2) * chip.l1_banks // chip.l1_bytes for address, size in buffers]
+    return [banks.count(bank) > 1 for bank in banks]
 
 
 def _pipes_of(position: TPosition, core: CoreRecorder) -> tuple[Pipe, Pipe]:
@@ -141,7 +149,7 @@ class TQue:
         number = core.client * _QUEUES_PER_CLIENT + core.queues
         core.queues += 1
         self._filled = Flag(self.producer, self.consumer, number, FlagKind.QUEUE, f"data in {self.name}")
-        freed = Flag(self.consumer, self.producer, number, FlagKind.QUEUE, f"free buffer of {self.name}")
+        self.freed = freed = Flag(self.consumer, self.producer, number, FlagKind.QUEUE, f"free buffer of {self.name}")
         self._flags = flags = core.launch.state(_QueueFlags)
         self._takes_ids = takes = own_event_ids and not name  # the library names its queues, and minds their ids
         self._set_filled, self._wait_filled = flags[SetFlag, self._filled, takes], flags[WaitFlag, self._filled, takes]
@@ -363,6 +371,10 @@ class TPipe:
         space = target.position.space
         addresses, overflow = self._take(space, target.name, count, size)
         self.place(target, addresses, size)
+        if type(self) is TPipe and not overflow:
+            placed = Placed(space, target.name, addresses[0], count, reserved_bytes(space, size), where())
+            known = self._core.stream.placed
+            known[placed] = (*known.get(placed, ()), target.freed) if isinstance(target, TQue) else ()
         if overflow:
             target.buffers[:] = [_over_reserved(each, overflow) for each in target.buffers]
             if space is not Space.FB:  # libraries claim more of it than some chips have, and never use it
@@ -421,9 +433,10 @@ class TPipe:
         sizes = size_bytes if isinstance(size_bytes, Sequence) else [size_bytes] * len(addresses)
         buffers = [LocalTensor(UINT8, space, at, round_up(size, BLOCK_BYTES)) for at, size in zip(addresses, sizes)]
         if space is Space.L1:
-            banks = [(each.address + each.size_bytes // 2) * chip.l1_banks // chip.l1_bytes for each in buffers]
-            for buffer, bank in zip(buffers, banks):
-                buffer.shares_bank = banks.count(bank) > 1
+            for buffer, shares in zip(
+                buffers, share_banks([(each.address, each.size_bytes) for each in buffers], chip)
+            ):
+                buffer.shares_bank = shares
         if isinstance(target, TQue):
             target.attach(buffers)
         else:

@@ -6,7 +6,7 @@ from enum import Enum
 from typing import Any
 
 from ascend_sim.hardware.catalog import families_where
-from ascend_sim.hardware.chip import Feature
+from ascend_sim.hardware.chip import Chip, Feature
 from ascend_sim.hardware.units import CoreKind, Pipe
 from ascend_sim.isa.instructions import Barrier, CrossFlag, CrossSet, CrossWait, Flag, Scope, SetFlag, WaitFlag
 from ascend_sim.isa.location import Where
@@ -86,11 +86,16 @@ def require(feature: Feature, what: str) -> None:
         fault("unsupported", f"{chip.soc} has no {what}; {families_where(lambda each: feature in each.features)}")
 
 
+def has_event(chip: Chip, kind: CoreKind, source: Pipe, target: Pipe) -> bool:
+    name = f"{source.letter}_{target.letter}"
+    return name in _EVENTS[kind] and (chip.has_fixpipe or "FIX" not in name)
+
+
 def _flag_call(core: CoreRecorder, kind: type[SetFlag | WaitFlag], event: HardEvent, event_id: int) -> list[Node]:
     chip = core.chip
     if not 0 <= event_id < chip.event_ids:
         fault("out_of_range", f"event id {event_id}; ids run from 0 to {chip.event_ids - 1}")
-    if event.name not in _EVENTS[core.core.kind] or ("FIX" in event.name and not chip.has_fixpipe):
+    if not has_event(chip, core.core.kind, *event.value):
         if not chip.coupled and event.name in _CUBE_EVENTS | _VECTOR_EVENTS:
             wrong_core(f"event {event.name}")
         fault("no_path", f"{chip.soc} has no event {event.name}; go through a third pipe, or use PIPE_ALL")

@@ -26,9 +26,9 @@ OnNote = Callable[[str], None]
 _SIZE_PREFIXES = ("singlecore", "base", "depth", "step", "db", "l0", "l1tile", "l1a", "l1b", "splitk", "scalek")
 
 
-def _from_library(record: Overrides, changes: Mapping[Any, Any], folder: Path, chip: Any) -> Overrides:
+def library_start(scenario: BaseScenario, changes: Mapping[Any, Any]) -> Overrides:
     """What the library would pick, to lay `changes` over. Setting one size leaves the other sizes open."""
-    if not isinstance(scenario := parse_scenario(record, folder, chip), Scenario):
+    if not isinstance(scenario, Scenario):
         return {}  # the other operators fill what is left open as the library would
     schedule = resolved_schedule(scenario)
     if any(fold(key).startswith(_SIZE_PREFIXES) for key in changes):
@@ -44,7 +44,7 @@ def _changed(record: Mapping[Any, Any], folder: Path, chip: Any, settings: Overr
     changes = lookup(settings, "schedule")
     changed = laid_over(record, {key: value for key, value in settings.items() if fold(key) != "schedule"})
     if isinstance(changes, Mapping) and fold(lookup(record, "schedule") or "library") == "library":
-        changes = overlay(_from_library(changed, changes, folder, chip), changes)
+        changes = overlay(library_start(parse_scenario(changed, folder, chip), changes), changes)
     return parse_scenario(changed if changes is None else overlay(changed, {"schedule": changes}), folder, chip)
 
 

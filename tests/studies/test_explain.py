@@ -1,8 +1,13 @@
+import json
+import re
+import shlex
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 import ascend_sim as sim
+from ascend_sim.cli import command
 from ascend_sim.inputs.files import read_records
 from ascend_sim.inputs.schema import overlay
 from ascend_sim.operators.matmul.search import changes
@@ -72,3 +77,25 @@ def test_doublings_time_the_runs_own_instructions(monkeypatch):
     result = sim.run({"m": 300, "n": 500, "k": 1000})
     same_program = {name: launch(result.program, chip, "").time_us for name, chip in explaining._doubled_chips(result)}
     assert {each.resource: each.time_us for each in explain(result, jobs=1).doubling} == same_program
+
+
+PASTED = [
+    {"m": 300, "n": 500, "k": 1000},
+    {"m": 16, "n": 1001, "k": 2000, "chip": "350"},
+    {"m": 300, "n": 500, "k": 1000, "schedule": {"usedCoreNum": 2, "depthA1": 1, "depthB1": 1}},
+    {"m": 256, "n": 256, "k": 1024, "schedule": SINGLE},
+    {"op": "softmax", "rows": 256, "columns": 1024, "schedule": {"used_core_num": 2}},
+    {"op": "attention", "batch": 1, "q_len": 1, "kv_len": 2048, "heads": 4, "head_dim": 128},
+]
+
+
+@pytest.mark.parametrize("scenario", PASTED)
+def test_advice_can_be_pasted_into_the_command_as_it_is_printed(scenario, tmp_path, monkeypatch):
+    monkeypatch.setattr(explaining, "_doubled_chips", lambda result: ())
+    (file := tmp_path / "in.json").write_text(json.dumps(scenario))
+    outcome = sim.explain(scenario, jobs=1)
+    printed = re.findall(r"^ +(--set .*)", repr(outcome).replace("\\\n", ""), re.MULTILINE)
+    assert len(printed) == len(outcome.advice) > 0
+    for arguments, advice in zip(printed, outcome.advice):
+        done = CliRunner().invoke(command, ["run", str(file), "--json", *shlex.split(arguments)])
+        assert json.loads(done.stdout)["time_us"] == pytest.approx(advice.time_us, abs=1e-6), arguments

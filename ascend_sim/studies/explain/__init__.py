@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple, cast
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
@@ -19,11 +18,13 @@ from ascend_sim.operators.registry import search_space_of
 from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result
 from ascend_sim.runner.run import launch
-from ascend_sim.studies.compare.differences import Changes, changes_between, gain_error_percent
+from ascend_sim.studies.compare.differences import changes_between, gain_error_percent
+from ascend_sim.studies.explain.records import LEAST_SPEEDUP, Advice, Doubling
+from ascend_sim.studies.explain.records import Explanation as Explanation
+from ascend_sim.studies.explain.settings import settings_between
 from ascend_sim.studies.pool import OnProgress, reported, unreported, workers
 from ascend_sim.studies.tune.timing import Timed, time_scenario
 
-LEAST_SPEEDUP = 1.005
 _PORT_COSTS = ("request_cycles", "miss_cycles_per_kb", "misaligned_row_cycles", "bank_conflict_cycles_per_kb")
 
 
@@ -31,32 +32,6 @@ class _Tried(NamedTuple):
     title: str
     scenario: BaseScenario
     timed: Timed
-
-
-class Advice(Struct, frozen=True):
-    title: str
-    time_us: float
-    speedup: float
-    tie: bool
-    """The gain is smaller than the model's error on gains."""
-    bound: str
-    changes: Changes
-    """Set each key to its second value to get this time."""
-
-
-class Doubling(Struct, frozen=True):
-    resource: str
-    time_us: float
-    speedup: float
-
-
-class Explanation(Struct, frozen=True):
-    advice: list[Advice]
-    """The best form of each change that gains, the largest gain first. Gains do not add up."""
-    no_gain: list[str]
-    """Changes that were simulated and gained nothing."""
-    doubling: list[Doubling]
-    """The same instructions on a chip with twice as much of one thing."""
 
 
 def _faster_pipe(chip: Chip, pipe: Pipe) -> Chip:
@@ -91,7 +66,9 @@ def _advice(result: Result, before_us: float, tried: _Tried) -> Advice:
     time_us = result.hardware.microseconds(tried.timed.cycles)
     changed = dataclasses.replace(result, scenario=tried.scenario, summary=tried.timed.summary)
     tie = 100 * (before_us / time_us - 1) < (gain_error_percent(result) or 0.0)
-    return Advice(tried.title, time_us, before_us / time_us, tie, tried.timed.limit, changes_between(result, changed))
+    changes, gains = changes_between(result, changed), before_us / time_us >= LEAST_SPEEDUP
+    settings = settings_between(cast(BaseScenario, result.scenario), tried.scenario, changes) if gains else {}
+    return Advice(tried.title, time_us, before_us / time_us, tie, tried.timed.limit, changes, settings)
 
 
 def _trials(
@@ -115,7 +92,7 @@ def _trials(
 
 
 def explain(result: Result, on_progress: OnProgress = unreported, jobs: int | None = None) -> Explanation:
-    """Trials are stepped if `result` was asked for with `exact`. A hand-written kernel gets only the doublings."""
+    """Trials are stepped if `result` was asked for with `exact`."""
     if not result.cycles:
         raise SimError(f"{result.name}: it has no time to explain; mend its findings first")
     doubled = dict(_doubled_chips(result))
@@ -126,8 +103,13 @@ def explain(result: Result, on_progress: OnProgress = unreported, jobs: int | No
         if each.title not in best:
             best[each.title] = _advice(result, before_us, each)
     doubling = [Doubling(resource, us, before_us / us) for resource, us in zip(doubled, doubled_us)]
+    doubling.sort(key=lambda each: each.time_us)
+    if result.summary is None:
+        from ascend_sim.studies.explain.kernels import explain_kernel
+
+        return explain_kernel(result, doubling)
     return Explanation(
         advice=[advice for advice in best.values() if advice.speedup >= LEAST_SPEEDUP],
         no_gain=[advice.title for advice in best.values() if advice.speedup < LEAST_SPEEDUP],
-        doubling=sorted(doubling, key=lambda each: each.time_us),
+        doubling=doubling,
     )
