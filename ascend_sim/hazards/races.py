@@ -1,5 +1,6 @@
 """Two accesses to the same bytes, one of them a write, that no flag or barrier orders."""
 
+import re
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -12,7 +13,7 @@ from ascend_sim.hazards.report import Site, Tally, byte_range, site
 from ascend_sim.hazards.twins import Twins
 from ascend_sim.isa.findings import Party
 from ascend_sim.isa.instructions import Atomic, FlagKind, Mmad, Move, ScalarWork, SetFlag, Vector
-from ascend_sim.isa.location import Where, as_chain, place, without_callers
+from ascend_sim.isa.location import Where, as_chain, is_python, place, without_callers
 from ascend_sim.isa.program import CoreStream, Program, straight_runs
 
 SMALL_MMAD_FRACTALS = 10
@@ -220,6 +221,8 @@ class Races:
         elif first.order < self.block_starts.get(first.lane.stream, first.order):
             other += " of an earlier block"
             remedy = "the chip runs blocks on any core and in any order, so give each its own part"
+        if not (is_python(here.where) or as_chain(here.where).in_library):
+            remedy = _in_cpp(remedy)
         message = (
             f"{later.verb} after {earlier.verb} on {span}{self._holder_of(later.region, start)}:"
             f" {second.lane.pipe.label} of {second.lane.stream.core} {later.verb}s them at {here}, and nothing makes it"
@@ -251,6 +254,14 @@ class Races:
             if space == memory.space and (address := address - size) < 0:
                 return f" (in {holder})"
         return ""
+
+
+def _in_cpp(remedy: str) -> str:
+    """With the calls' names as Ascend C spells them. A file's name is left alone."""
+    calls = r"(?<![\w.-])(?:(?:cross_core_)?(?:set|wait)_flag|sync_all|set_atomic_add|(?:free|alloc)_tensor)(?![\w.-])"
+    remedy = re.sub(calls, lambda call: call[0].title().replace("_", ""), remedy)
+    remedy = re.sub(r"pipe_barrier\((\w+)\)", r"PipeBarrier<\1>()", remedy)
+    return remedy.replace("enque and deque", "EnQue and DeQue").replace("alloc_event_id", "AllocEventID")
 
 
 def _remedy(earlier: RaceSide, later: RaceSide, flag: str) -> str:

@@ -80,6 +80,12 @@ def called_from(where: Where, call: Where) -> Where:
     return _chain(SourceLine(*inner), callers, inner.inside, False)
 
 
+def is_python(where: Where | SourceLine) -> bool:
+    """Code in a notebook has a name in place of a file."""
+    file = where.file if isinstance(where, SourceLine) else where[0]
+    return file.endswith((".py", ">"))
+
+
 def place(where: Where | SourceLine) -> str:
     """As messages name it: `kernel.py:12`."""
     file, line = (where.file, where.line) if isinstance(where, SourceLine) else where

@@ -10,16 +10,21 @@ from typing import Literal
 from msgspec import Struct
 
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.hardware.units import CoreKind, Pipe
-from ascend_sim.isa.instructions import CrossWait, ScalarWork, Scope
+from ascend_sim.hardware.units import CoreKind, Pipe, Space
+from ascend_sim.isa.instructions import CrossWait, Instruction, Mmad, Move, ScalarWork, Scope, Vector
+from ascend_sim.isa.program import Program
 from ascend_sim.runner.breakdown import cores_by_kind, spent_on
+from ascend_sim.timing import costs
 from ascend_sim.timing.timeline import Timeline
+from ascend_sim.timing.vector_costs import vector_cost
 
 LEVEL = 0.8
 """A resource with this much of another's load is level with it."""
 LEAST_TURN, LEAST_TURNS = 0.1, 0.25
 """Of the run: the part of the critical path that one side holds, and that all but the limit hold."""
 MOST_BUSY_IN_TURNS = 0.6
+MOST_STREAMING = 0.35
+"""Of a pipe's busy time. The rest is what each instruction costs however short it is."""
 LEAST_DRAM_LOAD = 0.7
 """Of the time of the pipe that it serves."""
 _CUBE_SIDE, _VECTOR_SIDE = ("mte1", "cube", "fixpipe"), ("vector", "mte3")
@@ -32,7 +37,7 @@ def label(limit: str) -> str:
 
 
 class RunLimit(Struct, frozen=True):
-    kind: Literal["resource", "level", "pipes_take_turns", "cores_take_turns", "start_up"]
+    kind: Literal["resource", "level", "pipes_take_turns", "cores_take_turns", "start_up", "latency"]
     resources: tuple[str, ...]
     """As `bound` names them, which is the first."""
     text: str
@@ -49,6 +54,33 @@ def _start_cycles(timeline: Timeline) -> float:
     return sum(cycles for op, cycles in spent if type(work := op.instruction) is ScalarWork and work.starts_block)
 
 
+def _streaming_cycles(each: Instruction, chip: Chip) -> float:
+    """The part of an instruction's time that grows with its size."""
+    if type(each) is Vector:
+        return max(0, vector_cost(each, chip).occupancy - chip.vector_setup_cycles)
+    if type(each) is Mmad:
+        return costs.cube_cost(each, chip).occupancy - chip.mmad_setup_cycles
+    if type(each) is not Move:
+        return 0
+    if remote := next((view for view in (each.src, each.dst) if view.space is Space.GM), None):
+        return each.count * costs.transfer_cost(costs.transfer_shape(each, chip, 0), remote.address, chip).port
+    setup = each.pieces * chip.routes[each.src.space, each.dst.space][1].setup_cycles
+    return costs.local_move_cost(each, chip).occupancy - setup
+
+
+def _mostly_latency(program: Program, timeline: Timeline, chip: Chip, pipe: Pipe) -> bool:
+    """On the core where the pipe is busiest."""
+    core = max(timeline.runs, key=lambda each: timeline.runs[each].busy[pipe])
+    busy, cycles = timeline.runs[core].busy[pipe], 0.0
+    if pipe is Pipe.MTE2:  # a miss slows the port, and each core takes its share of them
+        slowest = max(path.miss_cycles_per_kb for path in chip.paths.values()) / costs.KB
+        cycles = timeline.traffic.dram_read * slowest * busy / sum(run.busy[pipe] for run in timeline.runs.values())
+    for each, times in Program([stream for stream in program.streams if stream.core == core]).census():
+        if each.pipe is pipe and (cycles := cycles + times * _streaming_cycles(each, chip)) >= MOST_STREAMING * busy:
+            return False
+    return True
+
+
 def _wait_for_each_other(timeline: Timeline) -> bool:
     kinds = cores_by_kind(timeline)
     if {cores[0].kind for cores in kinds} != {CoreKind.CUBE, CoreKind.VECTOR}:
@@ -62,7 +94,7 @@ def _wait_for_each_other(timeline: Timeline) -> bool:
     return True
 
 
-def find_limit(timeline: Timeline, chip: Chip) -> RunLimit:
+def find_limit(program: Program, timeline: Timeline, chip: Chip) -> RunLimit:
     path, busy, whole = timeline.critical_path, _busy(timeline), timeline.cycles
     first, second, *_ = ranked = sorted(path, key=lambda each: -path[each])
     sides = (sum(path[pipe] for pipe in side) for side in (_CUBE_SIDE, _VECTOR_SIDE))
@@ -71,6 +103,8 @@ def find_limit(timeline: Timeline, chip: Chip) -> RunLimit:
         return RunLimit("cores_take_turns", (first,), "waits: cube and vector take turns")
     if first == "scalar" and 2 * _start_cycles(timeline) > path[first]:
         return RunLimit("start_up", (first,), "Scalar, mostly its start-up")
+    if first in busy and first != "scalar" and _mostly_latency(program, timeline, chip, Pipe[first.upper()]):
+        return RunLimit("latency", (first,), f"{label(first)}, mostly its latency")
 
     def level_with(other: str) -> RunLimit:
         return RunLimit("level", (first, other), f"{label(first)} and {label(other)}")

@@ -209,7 +209,7 @@ class Result:
     @cached_property
     def limit(self) -> RunLimit | None:
         """What the headline names: `bound`, and what shares the blame with it."""
-        return find_limit(self.timeline, self.hardware) if self.timeline else None
+        return find_limit(self.program, self.timeline, self.hardware) if self.timeline else None
 
     @property
     def l2_hit_rate(self) -> float:

@@ -48,7 +48,8 @@ def _faster_pipe(chip: Chip, pipe: Pipe) -> Chip:
             tables = {key: getattr(chip, key) for key in ("vector_cycles_per_repeat", "register_cycles_per_repeat")}
             return replace(chip, **{key: {op: each / 2 for op, each in costs.items()} for key, costs in tables.items()})
         case Pipe.SCALAR:
-            return replace(chip, scalar_cycles={task: cycles / 2 for task, cycles in chip.scalar_cycles.items()})
+            tasks = {task: cycles / 2 for task, cycles in chip.scalar_cycles.items()}
+            return replace(chip, scalar_cycles=tasks, vector_call_cycles=chip.vector_call_cycles / 2)
     return chip
 
 

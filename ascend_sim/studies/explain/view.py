@@ -24,7 +24,7 @@ def _figures(name: str, pipe: PipeTime) -> list[str]:
 
 def _longest_waits(pipe: PipeTime) -> Iterator[list[str]]:
     for stall in pipe.stalls[:STALLS_SHOWN]:
-        if stall.us >= 0.01 * pipe.stalled_us:
+        if stall.us >= max(0.005, 0.01 * pipe.stalled_us):
             at = f", at {chain(stall.file, stall.line, stall.callers)}" if stall.file and stall.line else ""
             yield [micro(stall.us), awaited(stall) + at]
 
@@ -53,8 +53,10 @@ def _gained(each: Advice | WhatIf) -> str:
 
 
 def _verdict(each: Advice) -> str:
-    text = _gained(each) + (" (a tie)" if each.tie else "")
-    if each.speedup_last and abs(each.speedup_last / each.speedup - 1) >= NOTABLE_DIFFERENCE:
+    text = (_gained(each) if each.speedup >= LEAST_SPEEDUP else "no gain by itself") + (" (a tie)" if each.tie else "")
+    if each.speedup_last and (
+        each.speedup < LEAST_SPEEDUP or abs(each.speedup_last / each.speedup - 1) >= NOTABLE_DIFFERENCE
+    ):
         text += f"; {gain(each.speedup_last)} once the rest is done"
     return text
 
@@ -107,7 +109,7 @@ def _kernel_remarks(result: Result, explanation: Explanation) -> Iterator[str]:
     yield from explanation.remarks
     bounds = [f"if {each.title}, {_gained(each)}" for each in explanation.overlap if each.speedup >= LEAST_SPEEDUP]
     if bounds:
-        yield f"The most that more overlap can give: {'; '.join(bounds)}."
+        yield f"The most that overlap alone can give: {'; '.join(bounds)}."
     if result.limit and result.limit.kind == "cores_take_turns":
         yield "To overlap cube and vector, start the next tile before waiting for this one, in a second workspace slot."
     pipes = result.breakdown.pipes if result.breakdown else ()

@@ -12,7 +12,7 @@ from ascend_sim.hardware.dtypes import BLOCK_BYTES
 from ascend_sim.hardware.units import Space, round_up
 from ascend_sim.isa.fold import with_global_address
 from ascend_sim.isa.instructions import Move, ScalarWork
-from ascend_sim.isa.location import Where
+from ascend_sim.isa.location import Where, is_python
 from ascend_sim.isa.program import TOP_LEVEL, Allocation, Bases, Body, Call, Node, Program, Repeat
 from ascend_sim.isa.view import View
 from ascend_sim.studies.explain.kernels import source
@@ -101,7 +101,7 @@ def _merged(program: Program, where: Where, merged: list[tuple[Move, int]] | Non
 
 def _parameters(move: Move) -> str:
     """Those of the one copy."""
-    python, (src, dst) = source.is_python(move.where), (move.src, move.dst)
+    python, (src, dst) = is_python(move.where), (move.src, move.dst)
     size = src.dtype.bytes_of
     if src.group or dst.group:
         return f"for {src.rows} rows of {src.cols} elements"

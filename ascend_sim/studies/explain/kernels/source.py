@@ -7,18 +7,12 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
 from ascend_sim.hardware.units import Pipe
-from ascend_sim.isa.location import SourceLine, Where, as_chain
+from ascend_sim.isa.location import SourceLine, Where, as_chain, is_python
 from ascend_sim.runner.breakdown import short_path
 from ascend_sim.studies.explain.records import LineEdit
 
 BARRIER_CALL, FLAG_CALL = "pipe_?barrier", "(?:set|wait)_?flag"
 _CALL = r"(?:\w+(?:::|\.))*{}\s*(?:<[^;()]*>)?\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
-
-
-def is_python(where: Where | SourceLine) -> bool:
-    """Code in a notebook has a name in place of a file."""
-    file = where.file if isinstance(where, SourceLine) else where[0]
-    return file.endswith((".py", ">"))
 
 
 def frames(where: Where) -> tuple[SourceLine, ...]:
