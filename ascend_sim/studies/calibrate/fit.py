@@ -17,7 +17,7 @@ from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.studies.calibrate import probing
 from ascend_sim.studies.calibrate.constants import FREE, value_of
 from ascend_sim.studies.calibrate.objective import KNOWN_SCHEDULE, FloatArray, Objective
-from ascend_sim.studies.calibrate.probing import Change, Keys, Outline
+from ascend_sim.studies.calibrate.probing import ConstantKeys, NewValue, RunTraits
 from ascend_sim.studies.pool import OnProgress, Workers, unreported
 from ascend_sim.studies.validate.errors import Run, shape_of
 
@@ -74,19 +74,19 @@ def _folds(scenarios: Sequence[BaseScenario]) -> list[int]:
     ]
 
 
-def _informing(outlines: Sequence[Outline], free: Iterable[Keys]) -> dict[int, list[Keys]]:
+def _informing(traits: Sequence[RunTraits], free: Iterable[ConstantKeys]) -> dict[int, list[ConstantKeys]]:
     """The runs that are fitted to, each with the constants that it may move.
 
     Attention has the longest runs and the most guesses, so it moves only what no other run uses.
     """
     known, longest = set(free), {}
-    shared = {keys for each in outlines if each.kind != "attention" for keys in each.constants}
-    for kind, count in Counter(each.kind for each in outlines).items():
-        sizes = sorted(each.transfers for each in outlines if each.kind == kind)
+    shared = {keys for each in traits if each.kind != "attention" for keys in each.constants}
+    for kind, count in Counter(each.kind for each in traits).items():
+        sizes = sorted(each.transfers for each in traits if each.kind == kind)
         longest[kind] = sizes[-1 if kind in KNOWN_SCHEDULE or count < PLENTY_OF_RUNS else int(CHEAP_SHARE * count)]
     return {
         index: [keys for keys in each.constants if keys in known and (each.kind != "attention" or keys not in shared)]
-        for index, each in enumerate(outlines)
+        for index, each in enumerate(traits)
         if each.transfers <= longest[each.kind]
     }
 
@@ -114,11 +114,13 @@ def calibrate(
             on_progress(min(done := done + share, total), total)
         return values
 
-    def changes(point: FloatArray) -> tuple[Change, ...]:
+    def changes(point: FloatArray) -> tuple[NewValue, ...]:
         values = [float(f"{value:.3g}") for value in np.exp(point)]
-        return tuple(Change(key, value_of(chip, key), value) for each, value in zip(free, values) for key in each.keys)
+        return tuple(
+            NewValue(key, value_of(chip, key), value) for each, value in zip(free, values) for key in each.keys
+        )
 
-    informing = _informing(mapped(probing.outline, scenarios), [each.keys for each in free])
+    informing = _informing(mapped(probing.traits_of, scenarios), [each.keys for each in free])
     evaluate = partial(probing.evaluate, exact=exact)
 
     def timed(point: FloatArray) -> list[Run]:

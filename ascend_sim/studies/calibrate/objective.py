@@ -11,7 +11,7 @@ from ascend_sim.studies.calibrate.constants import Free
 from ascend_sim.studies.validate.errors import Run, measured_times, shape_of
 
 FloatArray = NDArray[np.float64]
-Mask = NDArray[np.bool_]
+BoolArray = NDArray[np.bool_]
 NOISE_KNOWN, NOISE_GUESSED = 0.03, 0.15
 """A library run also holds the error of guessing its schedule, which must not bend the hardware's constants."""
 KNOWN_SCHEDULE = ("known_tilings", "kernels")
@@ -52,7 +52,7 @@ class Objective:
         estimated = np.array([time for run in runs for time in run.estimated.values()])
         return np.where(estimated > 0, np.log(np.maximum(estimated, 1e-9)) - self._measured, 0.0)
 
-    def _residuals(self, errors: FloatArray, point: FloatArray, used: Mask) -> FloatArray:
+    def _residuals(self, errors: FloatArray, point: FloatArray, used: BoolArray) -> FloatArray:
         rows = used[self._owner]
         totals = rows & self._total
         shapes = self._shape[totals]
@@ -69,7 +69,7 @@ class Objective:
         bounds = np.maximum(self._low, point - reach), np.minimum(self._high, point + reach)
         return self._solve(runs, point, slopes, np.ones(len(runs), bool), point, bounds)
 
-    def from_prior(self, runs: Sequence[Run], point: FloatArray, slopes: FloatArray, used: Mask) -> FloatArray:
+    def from_prior(self, runs: Sequence[Run], point: FloatArray, slopes: FloatArray, used: BoolArray) -> FloatArray:
         """The best point for some of the runs. A constant that only the others use stays at its prior."""
         first = np.clip(self.prior, self._low, self._high)
         return self._solve(runs, point, slopes, used, first, (self._low, self._high))
@@ -79,7 +79,7 @@ class Objective:
         runs: Sequence[Run],
         point: FloatArray,
         slopes: FloatArray,
-        used: Mask,
+        used: BoolArray,
         first: FloatArray,
         bounds: tuple[FloatArray, FloatArray],
     ) -> FloatArray:

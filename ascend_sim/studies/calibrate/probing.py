@@ -21,11 +21,11 @@ from ascend_sim.timing.engine import simulate
 
 PROBE = -0.15
 """The step of a derivative, as a logarithm: long enough to stand clear of jitter, and down, so no share passes 1."""
-Keys = tuple[str, ...]
+ConstantKeys = tuple[str, ...]
 """Those of one free constant."""
 
 
-class Change(NamedTuple):
+class NewValue(NamedTuple):
     """A constant's new value. A SoC that has a value of its own, and not `start`, keeps that."""
 
     key: str
@@ -33,20 +33,20 @@ class Change(NamedTuple):
     value: float
 
 
-class Outline(NamedTuple):
+class RunTraits(NamedTuple):
     kind: RunKind | None
     transfers: int
     """To and from global memory: about what timing the run costs."""
-    constants: list[Keys]
+    constants: list[ConstantKeys]
 
 
 @lru_cache(maxsize=256)
-def _chip(encoded: bytes, changes: tuple[Change, ...]) -> Chip:
+def _chip(encoded: bytes, changes: tuple[NewValue, ...]) -> Chip:
     chip = msgspec.json.decode(encoded, type=Chip)
     return with_values(chip, {key: value for key, start, value in changes if value_of(chip, key) == start})
 
 
-def _changed(scenario: BaseScenario, changes: tuple[Change, ...]) -> Chip:
+def _changed(scenario: BaseScenario, changes: tuple[NewValue, ...]) -> Chip:
     return _chip(msgspec.json.encode(scenario.chip), changes)
 
 
@@ -62,18 +62,20 @@ def _timed(recorded: Result, chip: Chip, exact: bool) -> Result:
         return replace(recorded, hardware=chip, timeline=simulate(recorded.program, chip, exact))
 
 
-def outline(scenario: BaseScenario) -> Outline:
+def traits_of(scenario: BaseScenario) -> RunTraits:
     recorded = _recorded(scenario)
     transfers = sum(moved.transfers for ends, moved in recorded.moved.items() if Space.GM in ends)
-    return Outline(recorded.kind, transfers, [free.keys for free in constants_used(recorded.program)])
+    return RunTraits(recorded.kind, transfers, [free.keys for free in constants_used(recorded.program)])
 
 
-def evaluate(task: tuple[BaseScenario, tuple[Change, ...]], exact: bool) -> Run:
+def evaluate(task: tuple[BaseScenario, tuple[NewValue, ...]], exact: bool) -> Run:
     scenario, changes = task
     return as_run(scenario, _timed(_recorded(scenario), _changed(scenario, changes), exact))
 
 
-def slopes(task: tuple[Run, list[Keys]], changes: tuple[Change, ...], exact: bool) -> dict[Keys, list[float]]:
+def slopes(
+    task: tuple[Run, list[ConstantKeys]], changes: tuple[NewValue, ...], exact: bool
+) -> dict[ConstantKeys, list[float]]:
     """For each of the run's times. A slope is negative where the time is proportional to the constant's inverse."""
     (scenario, before, *_), constants = task
     recorded, chip, found = _recorded(scenario), _changed(scenario, changes), {}
