@@ -260,6 +260,10 @@ scalar_cycles:
   message: 300  # guessed
   scaling: 10  # guessed
   access: 20  # guessed
+  attention_start: 4500  # fitted
+  attention_task: 400  # fitted
+  attention_step: 400  # fitted
+  attention_mask: 700  # fitted
 start_per_core_cycles: 0  # guessed: no run shows it
 mixed_start_cycles: 0  # guessed: no run shows it
 launch_us: 0.8  # fitted

@@ -217,6 +217,10 @@ scalar_cycles:
   message: 600  # guessed
   scaling: 74  # fitted
   access: 20  # guessed
+  attention_start: 6000  # fitted
+  attention_task: 3000  # fitted
+  attention_step: 1000  # fitted
+  attention_mask: 600  # fitted
 start_per_core_cycles: 165  # fitted
 mixed_start_cycles: 2400  # fitted
 launch_us: 0.45  # fitted

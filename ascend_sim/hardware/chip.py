@@ -19,6 +19,7 @@ ScalarTask = Literal[
     "kernel_start", "next_block", "library_start", "block_init",
     "matmul_init", "matmul_init_static", "norm_step", "basic_block_step", "mdl_step",
     "mdl_panel", "static_step", "block_step", "tile", "tile_static", "copy_call", "message", "access", "scaling",
+    "attention_start", "attention_task", "attention_step", "attention_mask",
 ]  # fmt: skip
 Feature = Literal[
     "unit_flag", "cross_core_flags", "pipe_level_cross_wait", "l2_bypass", "gemv_optional", "long_pitch",

@@ -38,7 +38,9 @@ def cube_cost(mmad: Mmad, chip: Chip) -> PipeCost:
 
 
 def scalar_cycles(work: ScalarWork, chip: Chip, launch: "Launch") -> float:
-    return launch.start_cycles(chip) if work.task == "kernel_start" else chip.scalar_cycles[work.task] * work.times
+    if work.task == "kernel_start":
+        return launch.start_cycles(chip)
+    return chip.scalar_cycles.get(work.task, 0) * work.times  # a chip file need not have attention's
 
 
 def cross_flag_cycles(flag: CrossFlag, chip: Chip) -> float:

@@ -17,7 +17,8 @@ FEW_CORES = [
     {"extends": "A2", "cube_cores": 3, "l2_bytes": 12 << 20, "dram_gbps": 200},
     {"extends": "950", "cube_cores": 2, "l2_bytes": 8 << 20, "dram_gbps": 100},
 ]
-PREFILL = {"op": "attention", "chip": FEW_CORES[0], "q_len": 2048, "heads": 8, "head_dim": 128, "causal": True}
+PREFILL = {"op": "attention", "chip": FEW_CORES[0], "q_len": 2048, "causal": True}
+PREFILL |= {"heads": 8, "kv_heads": 4, "head_dim": 128}
 
 
 def long_attention(random):

@@ -28,8 +28,8 @@ class LocalBuffers(Struct, frozen=True):
     p_bytes: int
     q_stages: int
     p_stages: int
-    o_in_ub: bool
-    """Fixpipe writes each step's O into UB."""
+    o_slots: int
+    """In UB, where Fixpipe writes each step's O. With none, it goes through global memory."""
     spills: bool
     """The running O lies in global memory between steps."""
 
@@ -46,16 +46,16 @@ def _l1_stages(blocking: Blocking, chip: Chip, q_bytes: int, p_bytes: int, tile_
     raise _refuse("L1", needs, room, chip, "lower block_q, block_kv, kv_stages or pipeline_depth")
 
 
-def _ub_use(blocking: Blocking, chip: Chip, share: int, width: int) -> tuple[bool, bool]:
+def _ub_use(blocking: Blocking, chip: Chip, share: int, width: int) -> tuple[int, bool]:
     room, local = chip.ub_bytes - chip.ub_scratch_bytes, blocking.handoff == "ub"
     o_bytes = FLOAT32.bytes_of(share * width)
     # Two halves of a piece on the way out, a piece of scratch, and a piece's mask.
     fixed = 2 * PIECE_BYTES + PIECE + FLOAT32.bytes_of(STATISTICS * blocking.slots * share)
     fixed += UB_SLOTS * FLOAT32.bytes_of(share * blocking.block_kv) if local else 0
-    for o_in_ub, spills in [(True, False), (False, False), (False, True)][0 if local else 1 :]:
-        needs = fixed + (UB_SLOTS * o_bytes if o_in_ub else 2 * PIECE_BYTES) + (0 if spills else o_bytes)
+    for o_slots, spills in [(UB_SLOTS, False), (1, False)] * local + [(0, False), (0, True)]:
+        needs = fixed + (o_slots * o_bytes or 2 * PIECE_BYTES) + (0 if spills else o_bytes)
         if needs <= room:
-            return o_in_ub, spills
+            return o_slots, spills
     raise _refuse(
         "UB", needs, room, chip, "lower block_q or block_kv, or use handoff: gm" if local else "lower block_q"
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ascend_sim.hardware.units import CoreKind, ceil_div
 from ascend_sim.isa.program import Body, Call, Core, Program
 from ascend_sim.lang.loops import rebased, recorded_once
-from ascend_sim.lang.recorder import CoreRecorder, CoreState, Recorder, where
+from ascend_sim.lang.recorder import CoreRecorder, CoreState, Recorder, scalar_work, where
 from ascend_sim.lang.sync import sync_all
 from ascend_sim.lang.tensors import GlobalTensor, Tensor
 from ascend_sim.operators.attention.buffers import UB_SLOTS
@@ -41,6 +41,7 @@ the result of each pending step and of the run itself."""
 class AttentionKernel:
     def __init__(self, plan: AttentionPlan, device: Device) -> None:
         self._plan, self._recorder, self._dealt = plan, Recorder(device), deal(plan.shape, plan.blocking)
+        self._recorder.program.block_dim = plan.blocking.used_core_num  # also those that get no task
         self.tensors = AttentionTensors(self._recorder, plan, self._dealt)
         self._period = lcm(plan.blocking.slots, UB_SLOTS if plan.blocking.handoff == "ub" else 1)
         self._forms: dict[tuple[KeyStep, int, int, tuple[KeyStep, ...], bool], int] = {}
@@ -91,6 +92,7 @@ class AttentionKernel:
     def _run(self, core: CoreRecorder, side: CubeSide | VectorSide, calls: _Calls) -> None:
         """The core's state is only brought up to date when a new body is recorded."""
         known, forms = self._known.setdefault((core.core.kind, core.core.sub), {}), list(self._forms)
+        scalar_work("attention_start")
         state, line = self._state_of(core), where()
         absolute = {count: (0,) * count for count in {len(bases) for _, bases in calls}}
         for form, bases in calls:
@@ -109,6 +111,10 @@ class AttentionKernel:
     def _body(self, side: CubeSide | VectorSide, form: _RunForm, sub: int) -> Body:
         def record() -> None:
             for lead, trail in self._rounds(form):
+                if lead:
+                    if lead.step.first:
+                        scalar_work("attention_task")
+                    scalar_work("attention_step")
                 side.round(lead, trail)
 
         return recorded_once((form, sub), record)

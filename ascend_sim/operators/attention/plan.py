@@ -106,5 +106,7 @@ def make_plan(scenario: AttentionScenario, stepped: bool = False) -> AttentionPl
     given = scenario.schedule if isinstance(scenario.schedule, AttentionSchedule) else AttentionSchedule()
     blocking, buffers = _fitted(given, shape, chip)
     _check_size(shape, blocking, stepped)
-    warm = tuple(name for name in ("q", "k", "v", "mask") if scenario.is_warm(first=name == "q"))
+    # Of keys and values that outgrow L2 it is left with the last, and reading the first evicts those.
+    held = ("q", "k", "v", "mask") if shape.kv_bytes <= chip.l2_bytes else ("q", "mask")
+    warm = tuple(name for name in held if scenario.is_warm(first=name == "q"))
     return AttentionPlan(chip, shape, blocking, buffers, warm)

@@ -17,6 +17,7 @@ class AttentionSchedule(Struct, frozen=True, kw_only=True, omit_defaults=True):
     block_q: Annotated[int, Meta(ge=16, le=TILE, multiple_of=16)] | None = None
     block_kv: Annotated[int, Meta(ge=16, le=MOST_KEYS, multiple_of=16)] | None = None
     stack_heads: Stacking | None = None
+    trim_diagonal: bool | None = None
     pipeline_depth: Annotated[int, Meta(ge=0, le=MOST_DEPTH)] | None = None
     drain: bool | None = None
     kv_stages: Annotated[int, Meta(ge=1, le=4)] | None = None
@@ -36,6 +37,7 @@ class Blocking(Struct, frozen=True, kw_only=True):
     block_q: int
     block_kv: int
     stack_heads: Stacking
+    trim_diagonal: bool
     pipeline_depth: int
     drain: bool
     kv_stages: int
@@ -51,4 +53,5 @@ class Blocking(Struct, frozen=True, kw_only=True):
 
     @property
     def key_tile(self) -> int:
-        return min(TILE, self.block_kv)
+        """The keys by which a causal task's end is rounded up."""
+        return min(TILE, self.block_kv) if self.trim_diagonal else self.block_kv

@@ -14,6 +14,7 @@ AXES: dict[str, tuple[Any, ...]] = {
     "block_q": (32, 64, 128),
     "block_kv": (128, 256, 512, 1024),
     "stack_heads": ("short", "always"),
+    "trim_diagonal": (False, True),
     "pipeline_depth": (1, 2, 3),
     "drain": (False, True),
     "kv_stages": (2, 4),
@@ -29,6 +30,8 @@ _TITLES = {
     "pipeline_depth": "another pipeline depth",
     "kv_stages": "other L1 stages for K and V",
     "dealing": "deal the tasks differently",
+    ("trim_diagonal", False): "multiply whole steps on the diagonal",
+    ("trim_diagonal", True): "stop at the keys that hold the diagonal",
     ("drain", False): "keep the pipeline full between tasks",
     ("drain", True): "drain the pipeline after each task",
     ("handoff", "gm"): "hand over through global memory",
@@ -47,6 +50,8 @@ class AttentionSearchSpace:
     def changes(self, scenario: AttentionScenario) -> Iterator[tuple[str, AttentionScenario]]:
         now = asdict(make_plan(scenario).blocking)
         for key, value in ((key, value) for key, values in AXES.items() for value in values if value != now[key]):
+            if key == "trim_diagonal" and not scenario.causal:
+                continue
             values = now | {key: value}
             if key == "dealing":
                 values["split_kv"] = False

@@ -41,3 +41,7 @@ class AttentionShape(Struct, frozen=True, kw_only=True):
     def kv_head_bytes(self) -> int:
         """Of K and V, for one head of one token."""
         return self.dtype.bytes_of(self.head_dim + (0 if self.latent else self.v_head_dim))
+
+    @property
+    def kv_bytes(self) -> int:
+        return sum(self.kv_lens) * self.kv_heads * self.kv_head_bytes

@@ -122,7 +122,7 @@ def _row_blocks(shape: AttentionShape, blocking: Blocking, sequence: int) -> Ite
         tokens = min(whole.tokens, q_len - token)
         all_see = kv_len - q_len + token + 1 if shape.causal else kv_len
         end = min(kv_len, round_up(all_see + tokens - 1, tile))
-        masked_from = end if all_see == end else all_see // tile * tile
+        masked_from = end if all_see == end else all_see // blocking.block_kv * blocking.block_kv
         stacks = [(head, TaskRows(tokens, min(whole.heads, group - head))) for head in range(0, group, whole.heads)]
         cut = [(head, rows, _step_runs(rows, 0, masked_from, end, blocking.block_kv)) for head, rows in stacks]
         yield [

@@ -38,7 +38,7 @@ class AttentionTensors:
         per_core = [
             (SUM_TYPE, scores),
             (shape.dtype, scores),
-            (SUM_TYPE, 0 if buffers.o_in_ub else blocking.slots * o_size),
+            (SUM_TYPE, 0 if buffers.o_slots else blocking.slots * o_size),
             (SUM_TYPE, plan.chip.vectors_per_cube * buffers.share * buffers.width if buffers.spills else 0),
         ]
         starts = [allocate(name, dtype, cores * each) for name, (dtype, each) in zip(WORKSPACES, per_core)]

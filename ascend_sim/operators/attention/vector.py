@@ -3,15 +3,13 @@
 from collections.abc import Hashable, Iterator
 
 from ascend_sim.adv import steps as v
-from ascend_sim.adv.flash_softmax import softmax_flash_v2
 from ascend_sim.adv.rows import along_rows
-from ascend_sim.adv.softmax_rows import SoftMaxShapeInfo, SoftMaxTiling
-from ascend_sim.hardware.dtypes import FLOAT16, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, Pipe, Space, round_up
 from ascend_sim.isa.view import CUBE_CORE, View
 from ascend_sim.lang.loops import template
-from ascend_sim.lang.matrices import move
+from ascend_sim.lang.matrices import compute, move
 from ascend_sim.lang.queues import TBuf, TPipe, TQue
+from ascend_sim.lang.recorder import scalar_work
 from ascend_sim.lang.sync import HardEvent, await_signal, set_flag, signal, wait_flag
 from ascend_sim.lang.tensors import LocalTensor, Tensor, TPosition
 from ascend_sim.matmul.drain import row_shares
@@ -19,10 +17,9 @@ from ascend_sim.operators.attention import handoff
 from ascend_sim.operators.attention.buffers import PIECE, PIECE_BYTES, STATISTICS, UB_SLOTS
 from ascend_sim.operators.attention.handoff import MASK_PITCH, MASK_TYPE, SUM_TYPE, Lead, Trail
 from ascend_sim.operators.attention.plan import AttentionPlan
+from ascend_sim.operators.attention.softmax import RowStatistics, exponentiate, hide
 from ascend_sim.operators.attention.tasks import KeyStep, TaskRows
 
-MASKED = -1e38
-"""Added to a score that is not to be seen. It is finite, so that a part's row with no other scores weighs nothing."""
 _SPILLED = HardEvent["MTE3_MTE2"]
 
 
@@ -61,8 +58,8 @@ class VectorSide:
         self.o_slots: list[int] = []
         if blocking.handoff == "ub":
             self.s_slots = pipe.reserve(Space.UB, "S", UB_SLOTS, size(buffers.share * blocking.block_kv))
-        if buffers.o_in_ub:
-            self.o_slots = pipe.reserve(Space.UB, "O", UB_SLOTS, o_bytes)
+        if buffers.o_slots:
+            self.o_slots = pipe.reserve(Space.UB, "O", buffers.o_slots, o_bytes)
         else:
             self._in = queue_of(pipe, TPosition.VECIN, "O in" if self.s_slots else "S and O in", 2, PIECE_BYTES)
         self._out = queue_of(pipe, TPosition.VECOUT, "P and O out", 2, PIECE_BYTES // 2)
@@ -97,15 +94,17 @@ class VectorSide:
         height = most // SUM_TYPE.c0 * SUM_TYPE.c0  # so that a piece's maxima and sums start on a block
         return ((row, first + row, min(height, rows - row)) for row in range(0, rows, height))
 
-    def _kept(self, number: int, row: int) -> list[LocalTensor]:
-        """A step's maxima, sums and factors, from one of its rows on."""
+    def _kept(self, number: int, row: int, rows: int) -> RowStatistics:
         share, slot = self._plan.buffers.share, number % self._plan.blocking.slots
-        return [self._statistics + ((slot * STATISTICS + index) * share + row) for index in range(STATISTICS)]
+        starts = (self._statistics + ((slot * STATISTICS + index) * share + row) for index in range(STATISTICS))
+        return RowStatistics(*(start.nd(rows, 1) for start in starts))
 
     @template
     def _softmax(self, step: KeyStep, number: int, mask: Tensor, s: Tensor, p: Tensor) -> None:
         plan, keys, pitch = self._plan, step.keys, self._plan.blocking.block_kv
         width = plan.ub_pitch(keys)
+        if step.masked:
+            scalar_work("attention_mask")
         for row, at, rows in self._pieces(step, PIECE // round_up(width, MASK_TYPE.c0)):
             if self.s_slots:
                 buffer = handoff.ub_slot(self.s_slots, number) + row * width
@@ -116,14 +115,13 @@ class VectorSide:
             scores, narrow = buffer.nd(rows, keys, width), self._out.alloc_tensor(plan.shape.dtype)
             v.mul(scores, scores, plan.shape.scale)
             if step.masked:
-                self._add_mask(scores, mask, step.rows, at, narrow)
-            (top, total, factor), (old_top, old_total, _) = self._kept(number, row), self._kept(number - 1, row)
-            softmax_flash_v2(
-                buffer, total, top, buffer, factor, old_total, old_top, SoftMaxTiling(), self._work, not step.first,
-                shape_info=SoftMaxShapeInfo(rows, width, rows, keys), without_brc=True,
-            )  # fmt: skip
+                self._mask(scores, mask, step.rows, at, narrow)
+            old = None if step.first else self._kept(number - 1, row, rows)
+            exponentiate(scores, self._kept(number, row, rows), old, self._work)
             if self.s_slots:
-                v.single("cast", weights := narrow.nz(rows, keys, rows), scores, mode="even")
+                # A register's store scatters its blocks, so the fractals cost no pass of their own.
+                compute("cast", weights := narrow.nz(rows, keys, rows), scores, mode="even", in_registers=True)
+                v.barrier()
                 l1 = LocalTensor(plan.shape.dtype, Space.L1, plan.p_address(number))
                 l1.owner = CUBE_CORE
                 target = l1.nz(rows, keys, round_up(step.rows.count, FRACTAL_ROWS), row=at)
@@ -135,25 +133,15 @@ class VectorSide:
             move(target, weights)
             self._out.free_tensor(narrow)
 
-    def _add_mask(self, scores: View, mask: Tensor, rows: TaskRows, first: int, spare: Tensor) -> None:
-        def like_scores(tensor: Tensor, dtype: DType) -> View:
-            return tensor.reinterpret_cast(dtype).nd(scores.rows, scores.cols, round_up(scores.cols, MASK_TYPE.c0))
-
+    def _mask(self, scores: View, mask: Tensor, rows: TaskRows, first: int, spare: Tensor) -> None:
         buffer = self._masks.alloc_tensor(MASK_TYPE)
-        hidden, halves, added = (
-            like_scores(buffer, MASK_TYPE),
-            like_scores(spare, FLOAT16),
-            like_scores(self._work, SUM_TYPE),
-        )
+        hidden = buffer.nd(scores.rows, scores.cols, round_up(scores.cols, MASK_TYPE.c0))
         for run in rows.runs(first, scores.rows):
             source = (mask + run.token * MASK_PITCH).nd(run.rows, scores.cols, 0 if run.along_heads else MASK_PITCH)
             move(v.rows_of(hidden, run.row, run.rows), source)
         passed_on(self._masks, buffer)
-        v.copy(halves, hidden)
+        hide(scores, hidden, spare, self._work)
         self._masks.free_tensor(buffer)
-        v.copy(added, halves)
-        v.mul(added, added, MASKED)
-        v.add(scores, scores, added)
 
     @template
     def _rescale(self, step: KeyStep, number: int, o: Tensor, running: Tensor, out: Tensor) -> None:
@@ -177,7 +165,7 @@ class VectorSide:
                 if spills and not step.first:
                     move(old, plan.rows_of_o(running, row, rows))
                 passed_on(self._in, buffer)
-            top, total, factor = (each.nd(rows, 1) for each in self._kept(number, row))
+            top, total, factor = self._kept(number, row, rows)
             if not step.first:
                 v.mul(old, old, along_rows(factor, old.cols, self._work.nd(1, 1)))
                 v.add(old, old, value)

@@ -1,5 +1,7 @@
 """Attention against an oracle that goes query by query, and under the hazard checker."""
 
+from collections import Counter
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from hypothesis import strategies as st
 
 import ascend_sim as sim
 from ascend_sim.hardware.units import Space
+from ascend_sim.operators.attention.handoff import MASK_MARGIN
 from ascend_sim.runner.result import moved_by
 from ascend_sim.runner.run import launch
 from strategies import seeded
@@ -40,6 +43,7 @@ def schedules(draw, chip):
         "block_q": [16, 48, 64, 128],
         "block_kv": [48, 64, 128, 256, 512],
         "stack_heads": ["short", "always"],
+        "trim_diagonal": [False, True],
         "pipeline_depth": [0, 1, 2, 3, 4],
         "drain": [False, True],
         "kv_stages": [1, 2, 3, 4],
@@ -92,7 +96,7 @@ def test_one_program_gives_the_time_and_the_numbers(chip):
 
 
 def test_the_check_fails_when_one_key_too_many_is_seen(monkeypatch):
-    monkeypatch.setattr("ascend_sim.operators.attention.arrays.MASK_MARGIN", 129)
+    monkeypatch.setattr("ascend_sim.operators.attention.arrays.MASK_MARGIN", MASK_MARGIN + 1)
     assert not sim.run(PLAIN | {"causal": True}, check=True).check.passed
 
 
@@ -106,9 +110,11 @@ def test_scores_go_through_global_memory_on_a2_and_through_ub_on_950():
 
 
 def test_a_causal_mask_leaves_out_the_blocks_above_the_diagonal():
-    full, causal = (sim.run(PLAIN | {"q_len": 1024, "causal": each}).macs["float16"] for each in (False, True))
+    prompt = PLAIN | {"q_len": 1024, "schedule": {"trim_diagonal": True}}
+    changes = [{}, {"causal": True}, {"causal": True, "schedule": {"trim_diagonal": False, "block_kv": 512}}]
+    full, causal, by_steps = (sim.run(prompt | each).macs["float16"] for each in changes)
     assert full == 4 * 1024 * 1024 * 2 * 128
-    assert causal == full * 36 // 64
+    assert (causal, by_steps) == (full * 36 // 64, full * 3 // 4)
 
 
 def test_the_heads_of_a_group_read_their_keys_once_and_a_page_is_one_copy():
@@ -123,6 +129,36 @@ def test_the_library_splits_a_long_decode_that_would_leave_cores_idle():
     split, whole = sim.run(decode), sim.run(decode | {"schedule": {"split_kv": False}})
     assert (split.breakdown.load.cores_used, whole.breakdown.load.cores_used) == (24, 2)
     assert split.time_us < whole.time_us / 3
+
+
+def test_the_library_evens_out_a_last_round_of_few_tasks():
+    decode = PLAIN | {"q_len": 1, "kv_len": 2048, "batch": 2}
+    assert [sim.run(decode | {"heads": each}).schedule["split_kv"] for each in (16, 24)] == [True, False]
+
+
+def test_scalar_pays_for_the_start_and_for_each_task_step_and_masked_step():
+    # Two heads of 640 tokens are ten tasks, of which the last two have a second step. Each task's last is masked.
+    schedule = {"used_core_num": 1, "block_q": 128, "block_kv": 512}
+    result = sim.run(PLAIN | {"q_len": 640, "heads": 2, "causal": True, "schedule": schedule})
+    counts = Counter()
+    for instruction, times in result.program.census():
+        counts[getattr(instruction, "task", None)] += times
+    found = [counts[f"attention_{task}"] for task in ("start", "task", "step", "mask")]
+    assert found == [3, 3 * 10, 3 * 12, 2 * 10]
+
+
+def test_keys_and_values_are_warm_only_if_l2_holds_them_all():
+    decode = PLAIN | {"q_len": 1, "kv_len": 1024, "cache": "warm"}
+    size = 2 * 4 * 1024 * 128 * 2
+    roomy, short = (sim.run(decode, chip={"extends": "A2", "l2_bytes": each}) for each in (2 * size, size * 7 // 8))
+    assert roomy.timeline.traffic.dram_read == 0 and short.timeline.traffic.dram_read >= size
+
+
+def test_mla_on_950_keeps_its_wide_product_in_ub():
+    mla = {"q_len": 1, "kv_len": 500, "heads": 128, "kv_heads": 1, "head_dim": 576, "v_head_dim": 512}
+    result = sim.run(PLAIN | mla, chip="950", check=True)
+    assert result.check.passed and result.workspace_size == 0
+    assert launch(result.program, result.hardware, "", hazards=True).findings == []
 
 
 def test_a_block_of_queries_that_was_left_open_shrinks_to_fit():
