@@ -44,8 +44,7 @@ class _Adviser:
         asked = BYPASS in self._request.allowed
         if asked or "l2_bypass" not in scenario.chip.features or not self._start.plan.workload.outgrows_l2:
             return None
-        changed = {bypassing(scenario, side): side for side in ("a", "b", "both")}
-        trials = self._trials((side, each) for each, side in changed.items() if each != scenario)
+        trials = self._trials((side, bypassing(scenario, side)) for side in ("a", "b", "both"))
         return next((trial for _, trial in trials if trial.cycles < self._winner.cycles), None)
 
     def layout(self) -> BetterLayout | None:

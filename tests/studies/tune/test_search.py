@@ -179,6 +179,15 @@ def test_a_better_layout_is_named_before_the_gain():
     assert tune(scenario | {"b": {"format": "NZ"}}, budget=2).layout is None
 
 
+def test_bypass_is_advised_when_the_weights_would_push_a_warm_input_out_of_l2():
+    chip = {"extends": "910B3", "l2_bytes": 2**21}
+    scenario = {"chip": chip, "m": 128, "n": 8192, "k": 4096, "cache": "warm_a", "b": {"transposed": True}}
+    tuning = tune(scenario, allow={"base_n": [128]}, only=True)
+    advised = tuning.bypassing
+    assert advised.scenario.b.bypass_l2 and advised.cycles < tuning.winner.cycles
+    assert sim.run(yaml.safe_load(exports.scenario_yaml(advised))).cycles == advised.cycles
+
+
 def test_schedule_best_runs_the_winner():
     scenario = {"m": 16, "n": 64, "k": 64}
     assert sim.run(scenario | {"schedule": "best"}).schedule == tune(scenario).schedule
