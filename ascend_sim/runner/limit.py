@@ -15,6 +15,7 @@ from ascend_sim.isa.instructions import CrossWait, Instruction, Mmad, Move, Scal
 from ascend_sim.isa.program import Program
 from ascend_sim.runner.breakdown import cores_by_kind, spent_on
 from ascend_sim.timing import costs
+from ascend_sim.timing.records import FOREVER
 from ascend_sim.timing.timeline import Timeline
 from ascend_sim.timing.vector_costs import vector_cost
 
@@ -22,7 +23,9 @@ LEVEL = 0.8
 """A resource with this much of another's load is level with it."""
 LEAST_TURN, LEAST_TURNS = 0.1, 0.25
 """Of the run: the part of the critical path that one side holds, and that all but the limit hold."""
-MOST_BUSY_IN_TURNS = 0.6
+MOST_ACTIVE = 0.7
+"""Of the time. A core that works for longer than this on some pipe is not held up much by its partners."""
+SAMPLED_CYCLES = 500_000
 MOST_STREAMING = 0.35
 """Of a pipe's busy time. The rest is what each instruction costs however short it is."""
 LEAST_DRAM_LOAD = 0.7
@@ -94,12 +97,25 @@ def _wait_for_each_other(timeline: Timeline) -> bool:
     return True
 
 
+def _both_often_idle(timeline: Timeline) -> bool:
+    """Scalar also waits for a flag while its pipes still have work. This looks at those, in the middle of the run."""
+    last = max(timeline.runs, key=lambda core: timeline.runs[core].end)
+    start = max(0.0, (timeline.runs[last].end - SAMPLED_CYCLES) / 2)
+    first, latest, most = FOREVER, 0.0, 0.0
+    for core in (core for core in timeline.runs if core.group == last.group):
+        intervals, active, reached = timeline.intervals(core, start, start + SAMPLED_CYCLES), 0.0, 0.0
+        for begins, ends in sorted((each.start, each.end) for each in intervals if each.pipe and not each.waiting):
+            active += max(0.0, ends - max(begins, reached))
+            first, reached = min(first, begins), max(reached, ends)
+        latest, most = max(latest, reached), max(most, active)
+    return most < MOST_ACTIVE * (latest - first)
+
+
 def find_limit(program: Program, timeline: Timeline, chip: Chip) -> RunLimit:
     path, busy, whole = timeline.critical_path, _busy(timeline), timeline.cycles
     first, second, *_ = ranked = sorted(path, key=lambda each: -path[each])
     sides = (sum(path[pipe] for pipe in side) for side in (_CUBE_SIDE, _VECTOR_SIDE))
-    unloaded = max(busy[pipe.key] for pipe in Pipe) < MOST_BUSY_IN_TURNS * whole
-    if unloaded and min(sides) >= LEAST_TURN * whole and _wait_for_each_other(timeline):
+    if min(sides) >= LEAST_TURN * whole and _wait_for_each_other(timeline) and _both_often_idle(timeline):
         return RunLimit("cores_take_turns", (first,), "waits: cube and vector take turns")
     if first == "scalar" and 2 * _start_cycles(timeline) > path[first]:
         return RunLimit("start_up", (first,), "Scalar, mostly its start-up")

@@ -113,8 +113,8 @@ def _kernel_remarks(result: Result, explanation: Explanation) -> Iterator[str]:
     if result.limit and result.limit.kind == "cores_take_turns":
         yield "To overlap cube and vector, start the next tile before waiting for this one, in a second workspace slot."
     pipes = result.breakdown.pipes if result.breakdown else ()
-    if any(each.work_us.get("reductions", 0) >= max(each.busy_us / 2, result.time_us / 10) for each in pipes):
-        yield "Reductions take most of Vector's time; fold each row with element-wise calls first, and reduce it once."
+    if any(each.work_us.get("reductions", 0) >= max(0.4 * each.busy_us, result.time_us / 10) for each in pipes):
+        yield "Reductions take much of Vector's time; fold each row with element-wise calls first, and reduce it once."
 
 
 def advice_remarks(result: Result, explanation: Explanation) -> list[str]:
