@@ -246,6 +246,22 @@ def test_pasted_advice_never_brings_a_race(vector):
     assert titles >= {"a barrier that orders nothing", "a barrier that is too wide"}
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "for each in ('PIPE_ALL', 'PIPE_MTE2'): asc.pipe_barrier(asc.PipeID[each])",
+        "asc.pipe_barrier(asc.PipeID.PIPE_ALL if asc.get_block_idx() else asc.PipeID.PIPE_V)",
+    ],
+)
+def test_a_line_that_makes_several_barriers_goes_only_if_all_of_them_can(line, vector):
+    text = queued().replace("outputs.enque(b)", line).replace("b = outputs.deque(asc.float32)", "pass")
+    text = text.replace(
+        "asc.data_copy(y_gm[at:], b, 4096)", "if asc.get_block_idx(): asc.data_copy(y_gm[at:], b, 4096)"
+    )
+    assert not errors(slow := vector(text))
+    assert not errors(vector(pasted(text, *sim.explain(slow).advice)))
+
+
 def test_a_racy_kernel_keeps_its_flags_and_buffers(vector):
     explanation = sim.explain(vector(queued(buffers=1, work="asc.exp(b, a, {tile}); asc.data_copy(a, x_gm, 8)")))
     assert errors(explanation.result) and "errors are mended" in explanation.remarks[0]

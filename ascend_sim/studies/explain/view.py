@@ -103,7 +103,7 @@ def _kernel_remarks(result: Result, explanation: Explanation) -> Iterator[str]:
     if explanation.together:
         yield f"With all of it: {_gained(explanation.together)}."
     if explanation.advice:
-        yield "The advice holds for this launch's arguments; run other shapes again to check them for races."
+        yield "Only this launch was checked for races. Run other shapes again after an edit."
     else:
         yield "No change to a barrier, flag, queue or copy gains."
     yield from explanation.remarks

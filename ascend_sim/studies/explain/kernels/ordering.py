@@ -43,10 +43,12 @@ def _flag_lines(subject: Subject) -> set[frozenset[SetFlag | WaitFlag]]:
         return found
 
     meetings, members = set(), defaultdict(set)
+    for one in (one for counts in subject.census.values() for one in counts):  # other cores may use other ids
+        if isinstance(one, SetFlag | WaitFlag) and one.flag.kind is FlagKind.EVENT:
+            members[one.where].add(one)
     for stream in subject.first_streams:
         raised: defaultdict[Flag, deque[Where]] = defaultdict(deque)
         for each in flags(Body(stream.nodes)):
-            members[each.where].add(each)
             if type(each) is SetFlag:
                 raised[each.flag].append(each.where)
             elif raised[each.flag]:
@@ -62,10 +64,11 @@ def _candidates(subject: Subject) -> list[frozenset[Instruction]]:
     """The costliest first. A helper's barrier is tried for all its callers at once, and then for each."""
     counts = {each: times for counts in subject.census.values() for each, times in counts.items()}
     barriers = [each for each in counts if type(each) is Barrier and _by_hand(each)]
-    by_line = defaultdict(set)
+    by_line: defaultdict[SourceLine | Where, set[Instruction]] = defaultdict(set)
     for each in barriers:
         by_line[SourceLine(*each.where)].add(each)
-    found: set[frozenset[Instruction]] = {*map(frozenset, by_line.values()), *(frozenset([each]) for each in barriers)}
+        by_line[each.where].add(each)
+    found: set[frozenset[Instruction]] = set(map(frozenset, by_line.values()))
     found |= {each for each in _flag_lines(subject) if all(map(_by_hand, each))}
 
     def rank(some: frozenset[Instruction]) -> tuple[float, list[tuple[str, int]]]:
@@ -91,6 +94,11 @@ def _replacement(subject: Subject, some: frozenset[Instruction], ids: dict[PipeP
     chains, first = frozenset(each.where for each in some), min(some, key=lambda each: each.where)
     if not (lines := subject.reach.own_lines(chains)):
         return None
+    everything = (each for counts in subject.census.values() for each in counts)
+    if set(lines) != {SourceLine(*each) for each in chains} and any(
+        each.where in chains and each not in some for each in everything
+    ):
+        return None  # the helper whose call would go does more than order
 
     def change(each: Instruction) -> list[Instruction]:
         if each not in some:
