@@ -86,7 +86,8 @@ paths:
     misaligned_row_cycles: 18  # guessed
   gm_to_l0a: *read
   gm_to_l0b: *read
-  gm_to_ub: *read
+  # One third-party 310B1 board copied 26 GB/s to UB from L2, and 10 GB/s from DRAM.
+  gm_to_ub: {<<: *read, bytes_per_cycle: 24, miss_cycles_per_kb: 70}  # guessed
   # The platform file says twice these rates, as it wrongly does for A2.
   l1_to_l0a: {pipe: mte1, bytes_per_cycle: 256, setup_cycles: 2, latency_cycles: 43}  # guessed
   l1_to_l0b: {pipe: mte1, bytes_per_cycle: 128, setup_cycles: 2, latency_cycles: 43}  # guessed
@@ -115,14 +116,14 @@ l2_bytes: 4194304  # documented
 l2_fill_bytes: 512  # guessed
 l2_sector_bytes: 128  # guessed
 l2_slices: 1  # documented
-l2_bytes_per_cycle: 21  # fitted: one third-party board read 26 GB/s
+l2_bytes_per_cycle: 128  # guessed: half the platform file's rate, as for L1
 l2_write_slowdown: 0  # guessed
 conflict_pitch_bytes: 32768  # guessed
 conflict_slowdown: 0  # guessed
 smallest_request_bytes: 128  # guessed
 nd2nz_request_bytes: 512  # guessed
 dram_gbps: 51.2  # documented
-dram_efficiency: 0.2  # fitted: one third-party board read 10.2 GB/s
+dram_efficiency: 0.52  # fitted: boards with a 310B4 stream 10 to 13 GB/s
 dram_row_overhead_bytes: 92  # guessed
 dram_page_bytes: 2048  # guessed
 miss_latency_cycles: 244  # guessed
@@ -150,6 +151,7 @@ scalar_cycles:
   tile_static: 300  # guessed
   copy_call: 20  # guessed
   scaling: 60  # guessed
+  group: 200  # guessed: as on A2
   access: 20  # guessed
 launch_us: 1  # guessed
 launch_per_core_us: 0.05  # guessed

@@ -146,6 +146,7 @@ scalar_cycles:
   tile_static: 300  # guessed
   copy_call: 20  # guessed
   scaling: 60  # guessed
+  group: 200  # guessed: as on A2
   access: 20  # guessed
 launch_us: 0.718  # fitted
 launch_per_core_us: 0.037  # fitted

@@ -259,6 +259,7 @@ scalar_cycles:
   copy_call: 20  # guessed
   message: 300  # guessed
   scaling: 10  # guessed
+  group: 350  # fitted
   access: 20  # guessed
   attention_start: 4500  # fitted
   attention_task: 400  # fitted

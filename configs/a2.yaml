@@ -74,6 +74,8 @@ library:
   stream_k: false
   grouped_order: true
   msd: true
+  broadcast_scale: true
+  matmul_v2: true
 
 l1_bytes: 524288  # documented
 l1_reserved_bytes: 128  # documented
@@ -216,6 +218,8 @@ scalar_cycles:
   copy_call: 20  # guessed
   message: 600  # guessed
   scaling: 74  # fitted
+  broadcast_scale: 40  # fitted
+  group: 200  # fitted
   access: 20  # guessed
   attention_start: 6000  # fitted
   attention_task: 3000  # fitted

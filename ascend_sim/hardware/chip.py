@@ -20,6 +20,7 @@ ScalarTask = Literal[
     "matmul_init", "matmul_init_static", "norm_step", "basic_block_step", "mdl_step",
     "mdl_panel", "static_step", "block_step", "tile", "tile_static", "copy_call", "message", "access", "scaling",
     "attention_start", "attention_task", "attention_step", "attention_mask",
+    "broadcast_scale", "group",
 ]  # fmt: skip
 Feature = Literal[
     "unit_flag", "cross_core_flags", "pipe_level_cross_wait", "l2_bypass", "gemv_optional", "long_pitch",
@@ -114,6 +115,10 @@ class Library(Struct, frozen=True):
     """A grouped Matmul takes the order `grouped`, in place of `order`."""
     msd: bool = False
     """Weight-only quantisation with few rows takes `antiquant_mode: msd`."""
+    broadcast_scale: bool = False
+    """A per-token scale is applied with the schedule's `broadcast_scale`."""
+    matmul_v2: bool = False
+    """Thin and unaligned float products go to MatMulV2, so their results quote its error."""
 
 
 class DeviceLink(Struct, frozen=True, omit_defaults=True):

@@ -28,6 +28,7 @@ def _check_tables(chip: Chip) -> None:
                 raise SimError(f"chip.{table}: unknown operation {name[:60]!r}; {way_out(name, get_args(VectorCost))}")
     way_out_of_l0c = "l0c_to_ub" if chip.coupled and not chip.has_fixpipe else "l0c_to_gm"
     tasks = {task for task in get_args(ScalarTask) if not task.startswith("attention")}
+    tasks -= {"broadcast_scale", "group"}
     needed = [
         ("paths", {"gm_to_l1", "l1_to_l0a", "l1_to_l0b", "gm_to_ub", "ub_to_gm", way_out_of_l0c}),
         ("macs_per_cycle", {name for row in chip.matmul_types for name in row.a}),

@@ -78,11 +78,16 @@ def apply_by_column(op: str, x: View, values: Tensor) -> None:
     _with_strides(op, x, values.nd(x.rows, x.cols, pitch=0))
 
 
-def apply_by_row(op: str, x: View, values: Tensor, first: int, scratch: Tensor) -> None:
-    """x[r, c] = op(x[r, c], values[first + r]). Brcb first fills a block of `scratch` with each value."""
+def along_each_row(x: View, values: Tensor, first: int, scratch: Tensor) -> View:
+    """An operand like `x` with values[first + r] all along row r. Brcb fills a block of `scratch` with each value."""
     c0 = x.dtype.c0
     skipped = first % c0  # a source starts on a block
     blocks, count = scratch.reinterpret_cast(x.dtype), skipped + x.rows
     compute("brcb", blocks.nd(count, c0), values[first - skipped :].nd(count, 1), in_registers=True)
     barrier()
-    _with_strides(op, x, blocks[skipped * c0 :].view(x.rows, x.cols, c0, group=c0))
+    return blocks[skipped * c0 :].view(x.rows, x.cols, c0, group=c0)
+
+
+def apply_by_row(op: str, x: View, values: Tensor, first: int, scratch: Tensor) -> None:
+    """x[r, c] = op(x[r, c], values[first + r])."""
+    _with_strides(op, x, along_each_row(x, values, first, scratch))

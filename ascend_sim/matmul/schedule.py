@@ -73,6 +73,7 @@ class Schedule(Struct, frozen=True, kw_only=True, omit_defaults=True):
     handoff: Literal["gm", "ub"] | None = None
     vector_per_cube: Literal[1, 2] | None = None
     workspace_slots: Number | None = None
+    broadcast_scale: bool | None = None
     antiquant_mode: AntiquantMode | None = None
 
 
@@ -122,6 +123,7 @@ class Tiling(Struct, frozen=True, kw_only=True, cache_hash=True):
     handoff: Literal["gm", "ub"] | None = None
     vector_per_cube: int
     workspace_slots: int
+    broadcast_scale: bool | None = None
     antiquant_mode: AntiquantMode | None = None
 
     @property

@@ -40,7 +40,7 @@ def cube_cost(mmad: Mmad, chip: Chip) -> PipeCost:
 def scalar_cycles(work: ScalarWork, chip: Chip, launch: "Launch") -> float:
     if work.task == "kernel_start":
         return launch.start_cycles(chip)
-    return chip.scalar_cycles.get(work.task, 0) * work.times  # a chip file need not have attention's
+    return chip.scalar_cycles.get(work.task, 0) * work.times  # a chip file may leave some tasks out
 
 
 def cross_flag_cycles(flag: CrossFlag, chip: Chip) -> float:

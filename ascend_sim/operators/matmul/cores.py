@@ -44,9 +44,12 @@ def patches(
             yield row, col, min(high, rows - row), min(wide, cols - col)
 
 
-def block_dim(tiling: Tiling) -> int:
-    """As `Program.block_dim`. A CATLASS kernel is launched on all its cores, whether or not each gets a tile."""
-    return tiling.used_core_num if tiling.template == "block" and not tiling.mix_mode else 0
+def block_dim(tiling: Tiling, grouped: bool = False) -> int:
+    """As `Program.block_dim`. A CATLASS kernel is launched on all its cores, whether or not each gets a tile.
+
+    So is a grouped one, since only the device knows how many rows each group has.
+    """
+    return tiling.used_core_num if (grouped or tiling.template == "block") and not tiling.mix_mode else 0
 
 
 class LaunchCores:
@@ -97,7 +100,8 @@ class LaunchCores:
             ub_is_tight = into_ub or converts or "swiglu" in stages or not self._chip.has_fixpipe
             piece = PIECE_ELEMENTS if ub_is_tight else 3 * PIECE_ELEMENTS // 2
             weight_piece = PIECE_ELEMENTS if into_ub or stages else WEIGHT_PIECE_ELEMENTS
-            self._units[core.core] = VectorUnit(pipe, stages, loads, piece, weight_piece if converts else 0)
+            sizes = loads, piece, weight_piece if converts else 0
+            self._units[core.core] = VectorUnit(pipe, stages, *sizes, bool(tiling.broadcast_scale))
         return self._units[core.core]
 
     def synchronise(self) -> None:

@@ -22,6 +22,7 @@ from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.matmul.tiles import Tile
 from ascend_sim.operators.matmul.cores import LaunchCores, block_dim
 from ascend_sim.operators.matmul.feeding import feed
+from ascend_sim.operators.matmul.group_list import GroupList
 from ascend_sim.operators.matmul.msd import MsdPasses, integer_problem
 from ascend_sim.operators.matmul.passes import (
     clearing,
@@ -49,6 +50,7 @@ class MatmulKernel:
         route: OutputRoute,
         products: list[Product],
         word: int | None,
+        groups: tuple[int, ...],
     ) -> None:
         self._cores = LaunchCores(recorder, tiling, route)
         self._msd: MsdPasses | None = None
@@ -66,11 +68,12 @@ class MatmulKernel:
         self._by_strips = self._converts and vectors_free and suits_strips(products, self._dealt)
         self._sums: list[PlacedTensor] = self._msd.sums if self._msd else []
         self._slices = SliceRecorder()
+        self._group_list = GroupList(groups)
 
     def record(self) -> None:
         cores, tiling, products = self._cores, self._tiling, self._products
         per_cube = cores.recorder.chip.vectors_per_cube
-        cores.recorder.program.block_dim = block_dim(tiling)
+        cores.recorder.program.block_dim = block_dim(tiling, self._group_list.entries > 0)
         if self._route.kind == "workspace" and not self._msd:
             copies, dtype = 1 if self._route.atomic else tiling.split_k, self._problem.accumulator
             for each in products:
@@ -133,6 +136,7 @@ class MatmulKernel:
                 store = Store(whole.layout, atomic, relu=route.relu, word=word, per_column=quant == "per_column")
                 stores[key] = store, whole
             store, whole = stores[key]
+            self._group_list.walk_to(block.product)
             loop.run(tile, store, whole.address + whole.layout.offset_bytes(tile.row, tile.col), following)
 
     def _multiply(self, group: int, blocks: list[Block]) -> None:
@@ -147,9 +151,11 @@ class MatmulKernel:
             elif self._route.kind == "handoff":
                 self._hand_over(group, loop, self._tiles(loop, blocks))
             elif any(block.continues for block in blocks):
+                self._group_list.walk_to(blocks[-1].product)  # in one go, so that the slices can repeat
                 self._slices.record(blocks, lambda block: self._tiles(loop, [block]), partial(self._write, loop))
             else:
                 self._write(loop, self._tiles(loop, blocks))
+            self._group_list.walk_to_end()
 
     def _serve(self, group: int, clients: dict[int, list[Block]]) -> None:
         """MIX mode: one synchronous IterateAll for each block. These vector cores take turns at one L1."""
@@ -192,4 +198,5 @@ class MatmulKernel:
                 store = replace(
                     store, ub_address=self._cores.ub_slots[index % slots], ub_owners=tuple(range(len(vectors)))
                 )
+            self._group_list.walk_to(tile.block.product)
             loop.run(tile, store, ring.matrix(index).address if ring else 0, following)

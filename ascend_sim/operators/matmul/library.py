@@ -1,8 +1,7 @@
 """`schedule: library`: the schedule that the vendor's operator library would pick. docs/library.md has the rules."""
 
 from collections.abc import Iterator
-from math import gcd, lcm
-from typing import Any, NamedTuple
+from math import gcd, prod
 
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, FLOAT32, INT4, INT8
@@ -10,14 +9,21 @@ from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div, round_up
 from ascend_sim.matmul.budget import ACCUMULATOR_BYTES
 from ascend_sim.matmul.l1_loader import MAX_PITCH
 from ascend_sim.matmul.problem import Layout, Problem
-from ascend_sim.matmul.rules import granules
 from ascend_sim.matmul.schedule import Schedule
 from ascend_sim.operators.matmul.antiquant import feeds_l1, msd_obstacles
+from ascend_sim.operators.matmul.library_sizing import (
+    ROW_ALIGN_BYTES,
+    WIDE_BASE,
+    Keys,
+    Sizing,
+    l2_windows,
+    outgrows_window,
+    small_base,
+    takes_tall_base,
+)
 from ascend_sim.operators.matmul.msd import integer_problem
 from ascend_sim.operators.matmul.workload import MatmulWorkload
 
-Keys = dict[str, Any]
-WIDE_BASE = 256
 SPLIT_K_BASE = 128
 SPLIT_K_SLICE = 384
 SINGLE_CORE_SPLIT_FROM_K = 27392
@@ -26,87 +32,31 @@ LEAST_BALANCE = 0.7
 NARROWEST_STRIP, WIDEST_STRIP = 512, 3072
 STREAM_K_FROM_BYTES = 8192
 MX_SCALE_K = 2048
-MSD_ROWS = 64
-ROW_ALIGN_BYTES = 256
+MSD_ROWS, MSD_WHOLE_K = 64, 13696
+SHORT_PITCHES = (*range(32, 256, 32), 384)
+WINDOW_ROWS = 4
+# The rest are ours, read off profiles: the vendor's choice between MatMulV2 and MatMulV3 is closed, as is V2's tiler.
 FEW_ROUNDS = 4
 WORTH_SHRINKING = 0.85
+V2_MOST_M, V2_MOST_N_OR_K = 512, 256
 
 
-class _Sizing(NamedTuple):
-    """What the library's rules look at."""
-
-    chip: Chip
-    problem: Problem
-    batch: int
-
-    def tiles(self, base_m: int, base_n: int) -> int:
-        return self.batch * ceil_div(self.problem.m, base_m) * ceil_div(self.problem.n, base_n)
-
-    def load(self, base_m: int, base_n: int) -> int:
-        """Rows of A and columns of B that the busiest core reads."""
-        return ceil_div(self.tiles(base_m, base_n), self.chip.cube_cores) * (min(base_m, self.problem.m) + base_n)
-
-    @property
-    def full_base(self) -> tuple[int, int]:
-        """The base block that fills L0C."""
-        rows = self.chip.l0c_bytes // ACCUMULATOR_BYTES // WIDE_BASE
-        both_transposed = self.problem.a.k_rows and not self.problem.b.k_rows
-        return (WIDE_BASE, rows) if both_transposed else (rows, WIDE_BASE)
-
-    @property
-    def only_b_transposed(self) -> bool:
-        return not self.problem.a.k_rows and not self.problem.b.k_rows
+def _converts_on_the_way(layout: Layout, unit: int) -> bool:
+    pitch = layout.dtype.bytes_of(layout.pitch)
+    return (pitch % unit == 0 or pitch in SHORT_PITCHES) and layout.pitch <= MAX_PITCH
 
 
-def _side_choices(size: int, most: int, layout: Layout, granule: int) -> list[int]:
-    """Base sizes along M or N. Where that axis runs along stored rows, they keep the rows aligned."""
-    along_rows = layout.k_rows and not layout.group
-    unit = lcm(FRACTAL_ROWS, granule, ROW_ALIGN_BYTES * 8 // layout.dtype.bits if along_rows else 1)
-    whole = round_up(size, lcm(FRACTAL_ROWS, granule))
-    return sorted({min(whole, each) for each in range(unit, max(most, unit) + 1, unit)})
-
-
-def _small_base(sizing: _Sizing) -> tuple[int, int]:
-    """The base with the least load; among equals, the largest."""
-    problem, area = sizing.problem, sizing.full_base[0] * sizing.full_base[1]
-    units = granules(problem, sizing.chip)
-    bases = [
-        (rows, cols)
-        for rows in _side_choices(problem.m, WIDE_BASE, problem.a, units[0])
-        for cols in _side_choices(problem.n, WIDE_BASE, problem.b, units[1])
-        if rows * cols <= area
-    ]
-    return min(bases or [sizing.full_base], key=lambda base: (sizing.load(*base), -base[0] * base[1]))
-
-
-def _l2_windows(sizing: _Sizing, base: tuple[int, int]) -> Keys:
-    """Cut M and N until a window's share of A, B and C fits the part of L2 that the library counts on."""
-    problem, budget = sizing.problem, sizing.chip.l2_bytes * sizing.chip.library.l2_window_share
-    most = ceil_div(problem.m, base[0]), ceil_div(problem.n, base[1])
-    parts = [1, 1]
-    while budget:
-        m, n = ceil_div(problem.m, parts[0]), ceil_div(problem.n, parts[1])
-        sizes = problem.a.dtype.bytes_of(m * problem.k), problem.b.dtype.bytes_of(n * problem.k)
-        tiles = ceil_div(most[0], parts[0]) * ceil_div(most[1], parts[1])
-        if sum(sizes) + problem.c.dtype.bytes_of(m * n) <= budget or tiles <= 2 * sizing.chip.cube_cores:
-            break
-        side = int(sizes[1] > sizes[0])
-        parts[side if parts[side] < most[side] else 1 - side] += 1
-    return {"l2_split": parts[0], "l2_split_n": parts[1]}
-
-
-def _repacked(problem: Problem) -> str | None:
-    """The documented rule repacks any pitch that is not whole lines; timed runs show only these are."""
+def _repacked(problem: Problem, chip: Chip) -> str | None:
+    """MatMulV3 repacks any pitch that is not whole lines. Smaller products on ND weights are MatMulV2's."""
+    unit = ROW_ALIGN_BYTES if problem.b.group or outgrows_window(problem, chip) else BLOCK_BYTES
     a, b = (
-        not (layout.group or layout.flat)
-        and outer > 1
-        and (layout.dtype.bytes_of(layout.pitch) % BLOCK_BYTES or layout.pitch > MAX_PITCH)
+        not (layout.group or layout.flat) and outer > 1 and not _converts_on_the_way(layout, unit)
         for layout, outer in ((problem.a, problem.n // WIDE_BASE), (problem.b, problem.m // SPLIT_K_BASE))
     )
     return "both" if a and b else "a" if a else "b" if b else None
 
 
-def _resident(sizing: _Sizing) -> Iterator[tuple[str, Keys]]:
+def _resident(sizing: Sizing) -> Iterator[tuple[str, Keys]]:
     problem, cores = sizing.problem, sizing.chip.cube_cores
     m, n, k = problem.m, problem.n, problem.k
     thin = m <= FRACTAL_ROWS < n <= FRACTAL_ROWS * cores and k >= 4096 and problem.a.dtype.bytes_of(k) % 512 == 0
@@ -116,7 +66,7 @@ def _resident(sizing: _Sizing) -> Iterator[tuple[str, Keys]]:
         yield "B resident", {"base_n": n, "resident": "b", "order": "m_first"}
 
 
-def _split_k(sizing: _Sizing) -> Iterator[tuple[str, Keys]]:
+def _split_k(sizing: Sizing) -> Iterator[tuple[str, Keys]]:
     problem, chip, cores = sizing.problem, sizing.chip, sizing.chip.cube_cores
     m, n, k = problem.m, problem.n, problem.k
     if chip.library.stream_k:
@@ -136,7 +86,7 @@ def _split_k(sizing: _Sizing) -> Iterator[tuple[str, Keys]]:
         yield from _single_core_split_k(sizing)
 
 
-def _splits_k_on_one_core(sizing: _Sizing) -> bool:
+def _splits_k_on_one_core(sizing: Sizing) -> bool:
     """For a long K, and where rows of both inputs fall on the same banks, which makes reading less worth more."""
     problem = sizing.problem
     collides = sizing.only_b_transposed and problem.a.dtype.bits == 16 and problem.k % COLLIDING_K == 0
@@ -145,7 +95,7 @@ def _splits_k_on_one_core(sizing: _Sizing) -> bool:
     return problem.k >= SINGLE_CORE_SPLIT_FROM_K or (collides and plain and sized)
 
 
-def _single_core_split_k(sizing: _Sizing) -> Iterator[tuple[str, Keys]]:
+def _single_core_split_k(sizing: Sizing) -> Iterator[tuple[str, Keys]]:
     """Two rows of base blocks of A stay in L1 while a wide strip of B goes by, which halves what a core reads."""
     m, n, cores = sizing.problem.m, sizing.problem.n, sizing.chip.cube_cores
     row_blocks = ceil_div(m, 2 * SPLIT_K_BASE)
@@ -180,26 +130,38 @@ def _takes_msd(workload: MatmulWorkload) -> bool:
     return suits and m <= MSD_ROWS and n % 32 == k % 32 == 0
 
 
+def _one_strip_each(integers: Sizing, keys: Keys, rows_of_a: int) -> Keys:
+    """Only cores that get a strip of N, or whose vector cores get a row of A, are launched."""
+    chip, problem = integers.chip, integers.problem
+    rows, columns = keys["base_m"], keys["base_n"]
+    if problem.b.k_rows and problem.n > columns * chip.cube_cores and 2 * rows * columns <= prod(integers.full_base):
+        columns *= 2
+    cores = max(integers.tiles(rows, columns), ceil_div(rows_of_a, chip.vectors_per_cube))
+    return {"base_n": columns, "used_core_num": min(cores, chip.cube_cores)}
+
+
 def _weight_only(workload: MatmulWorkload, problem: Problem) -> Iterator[tuple[str, Keys]]:
     chip, weights = workload.chip, workload.tensors["b"].layout
     if _takes_msd(workload):
-        integers = _Sizing(chip, integer_problem(problem, weights), max(1, len(workload.groups)))
-        rows, columns = _small_base(integers)
-        keys = {"base_m": rows, "base_n": columns, "order": "n_first"}
+        integers = Sizing(chip, integer_problem(problem, weights), max(1, len(workload.groups)))
+        rows, columns = small_base(integers)
+        keys: Keys = {"base_m": rows, "base_n": columns, "order": "n_first"}
         if size := workload.antiquant_group_size:  # the groups are shared among the cores that N leaves idle
             ways = chip.cube_cores // gcd(chip.cube_cores, integers.tiles(rows, columns))
             keys["split_k"] = min(ways, problem.k // size)
+        elif not workload.groups and problem.k <= MSD_WHOLE_K:
+            keys |= _one_strip_each(integers, keys, problem.m)
         yield "MSD", keys | {"antiquant_mode": "msd"}
     elif feeds_l1(chip):
         rows = min(WIDE_BASE, round_up(problem.m, FRACTAL_ROWS))
         columns = min(WIDE_BASE, round_up(problem.n, weights.dtype.c0))
         if not weights.k_rows:
-            columns = _small_base(_Sizing(chip, problem, workload.batch * max(1, len(workload.groups))))[1]
+            columns = small_base(Sizing(chip, problem, workload.batch * max(1, len(workload.groups))))[1]
         yield "weights through L1", {"base_m": rows, "base_n": columns, "tail_split": "none", "antiquant_mode": "l1"}
 
 
 def _variants(workload: MatmulWorkload, problem: Problem) -> Iterator[tuple[str, Keys]]:
-    sizing = _Sizing(workload.chip, problem, workload.batch)
+    sizing = Sizing(workload.chip, problem, workload.batch)
     base, cores = sizing.full_base, sizing.chip.cube_cores
     if workload.antiquant:
         yield from _weight_only(workload, problem)
@@ -213,11 +175,30 @@ def _variants(workload: MatmulWorkload, problem: Problem) -> Iterator[tuple[str,
         yield from _split_k(sizing)
     small = problem.m < WIDE_BASE or problem.n < WIDE_BASE or sizing.tiles(*base) < cores
     if not small and sizing.tiles(*base) < FEW_ROUNDS * cores:
-        small = sizing.load(*_small_base(sizing)) < WORTH_SHRINKING * sizing.load(*base)
-    base = _small_base(sizing) if small else base
-    windows = _l2_windows(sizing, base)
-    name = "L2 windows" if max(windows.values()) > 1 else "small shape" if small else "basic"
-    yield name, {"base_m": base[0], "base_n": base[1], **windows}
+        small = sizing.load(*small_base(sizing)) < WORTH_SHRINKING * sizing.load(*base)
+    keys: Keys = {}
+    by_diagonals = sizing.chip.library.order == "diagonal"
+    if small:
+        base = small_base(sizing)
+    elif by_diagonals and takes_tall_base(sizing):
+        # A's panels are now the shorter ones, and without preload they would hold up B's.
+        base, keys = (max(base), min(base)), {"preload": True}
+    name = "small shape" if small else "basic"
+    if by_diagonals and ceil_div(problem.m, base[0]) <= WINDOW_ROWS:
+        keys["order"] = "m_first"  # a window holds all of M, so the cores that share a strip of B read it together
+    elif max((windows := l2_windows(sizing, base)).values()) > 1:
+        name, keys = "L2 windows", keys | windows
+    yield name, {"base_m": base[0], "base_n": base[1], **keys}
+
+
+def goes_to_v2(workload: MatmulWorkload) -> bool:
+    """Whether the library probably hands it to MatMulV2, whose tiler is closed, so that our schedule is a guess."""
+    problem, chip = workload.problem, workload.chip
+    if not chip.library.matmul_v2 or workload.groups or problem.b.dtype.integer or workload.converts_weights:
+        return False
+    ragged = any(problem.a.dtype.bytes_of(side) % ROW_ALIGN_BYTES for side in (problem.n, problem.k))
+    thin = problem.m <= V2_MOST_M or min(problem.n, problem.k) <= V2_MOST_N_OR_K
+    return thin or (ragged and not outgrows_window(problem, chip))
 
 
 def library_choices(workload: MatmulWorkload, problem: Problem) -> Iterator[tuple[str, Schedule]]:
@@ -233,7 +214,9 @@ def library_choices(workload: MatmulWorkload, problem: Problem) -> Iterator[tupl
     }
     plain = workload.plain and problem.a.dtype.bits == 16 and not workload.antiquant
     if habits.repack_unaligned and plain:
-        common["repack"] = _repacked(problem)
+        common["repack"] = _repacked(problem, chip)
+    if habits.broadcast_scale and "per_token_scale" in workload.epilogue and not workload.groups:
+        common |= {"broadcast_scale": True, "workspace_slots": 2}
     suffix = ", inputs repacked" if common.get("repack") else ""
     for name, keys in _variants(workload, problem):
         if problem.block_scaled:

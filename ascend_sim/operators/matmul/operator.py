@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from ascend_sim.hardware.catalog import ChipSpec
+from ascend_sim.hardware.chip import RunKind
 from ascend_sim.isa.program import Program
+from ascend_sim.operators.matmul.library import goes_to_v2
 from ascend_sim.operators.matmul.limits import check_stepped_size
 from ascend_sim.operators.matmul.plan import Plan, make_plan
 from ascend_sim.operators.matmul.scenario import Scenario, ScenarioFile, parse_scenario
@@ -15,6 +17,14 @@ from ascend_sim.runner.device import Device
 from ascend_sim.runner.result import Check, OperatorSummary, Output
 
 _WORKSPACES = ("workspace", "slots", "repacked", "weights")
+
+
+def _kind(plan: Plan) -> RunKind:
+    if plan.workload.antiquant:
+        return "weight_only"
+    if not plan.variant:
+        return "known_tilings"
+    return "library_v2" if goes_to_v2(plan.workload) else "library"
 
 
 class MatmulOperator:
@@ -56,5 +66,5 @@ class MatmulOperator:
             waves=None if plan.workload.separate_groups else plan.waves,
             grouped=bool(plan.workload.groups),
             outputs=("c",),
-            kind="weight_only" if plan.workload.antiquant else "library" if plan.variant else "known_tilings",
+            kind=_kind(plan),
         )

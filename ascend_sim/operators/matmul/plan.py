@@ -79,7 +79,8 @@ class Plan(NamedTuple):
         if self.calls:
             record_calls(recorder, self.calls, self.tiling, self.route, products)
         else:
-            MatmulKernel(recorder, self.problem, self.tiling, self.route, products, word).record()
+            kernel = MatmulKernel(recorder, self.problem, self.tiling, self.route, products, word, self.workload.groups)
+            kernel.record()
         recorder.program.findings += self.notes
         return recording
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from ascend_sim.adv import steps as v
-from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32, UINT8, DType
+from ascend_sim.hardware.dtypes import BLOCK_BYTES, FLOAT16, FLOAT32, UINT8, DType
 from ascend_sim.hardware.units import REPEAT_BYTES, Pipe, Space, ceil_div, round_up
 from ascend_sim.isa.instructions import CrossFlag
 from ascend_sim.isa.view import View
@@ -12,7 +12,7 @@ from ascend_sim.lang.loops import template
 from ascend_sim.lang.matrices import compute, move
 from ascend_sim.lang.queues import TBuf, TPipe, TQue
 from ascend_sim.lang.recorder import active, scalar_work
-from ascend_sim.lang.sequences import apply_by_column, apply_by_row, barrier, gelu, silu
+from ascend_sim.lang.sequences import along_each_row, apply_by_column, apply_by_row, barrier, gelu, silu
 from ascend_sim.lang.sync import await_signal, signal
 from ascend_sim.lang.tensors import LocalTensor, Tensor, TPosition
 from ascend_sim.matmul.problem import Layout
@@ -71,8 +71,13 @@ def _in_ub(buffer: Tensor, rows: int, cols: int) -> View:
 
 
 class VectorUnit:
-    def __init__(self, pipe: TPipe, stages: tuple[Stage, ...], loads: int, piece: int, weight_piece: int) -> None:
-        """It loads into `loads` buffers: `piece` accumulators at a time, or `weight_piece` weights."""
+    def __init__(
+        self, pipe: TPipe, stages: tuple[Stage, ...], loads: int, piece: int, weight_piece: int, broadcasts: bool
+    ) -> None:
+        """It loads into `loads` buffers: `piece` accumulators at a time, or `weight_piece` weights.
+
+        `broadcasts` is the schedule's `broadcast_scale`.
+        """
         self._stages = stages
         self._piece, self._weight_piece = piece, weight_piece
         size = FLOAT32.bytes_of(piece)
@@ -86,6 +91,9 @@ class VectorUnit:
         if {"dequant", "per_token_scale", "requant"} & set(stages):
             columns = sum(count for stage, count in self._columns.items() if stage in stages)
             pipe.init_buffer(self._tables, 2, columns * PIECE_BYTES // 2 + FLOAT32.bytes_of(MOST_ROWS))
+        self._row_blocks = TBuf() if broadcasts and "per_token_scale" in stages else None
+        if self._row_blocks:  # a block for each row of a piece, and for those before it in the first block of scales
+            pipe.init_buffer(self._row_blocks, BLOCK_BYTES * (piece // UINT8.c0 + 2 * FLOAT32.c0))
         if weight_piece:
             self._weight_tables, self._staged = TBuf(), TQue(TPosition.VECIN, name="antiquant scales")
             pipe.init_buffer(self._staged, 2, FLOAT16.bytes_of(WEIGHT_TABLE_ELEMENTS))
@@ -97,7 +105,7 @@ class VectorUnit:
 
     @property
     def template_key(self) -> Hashable:
-        return self._stages, self._piece
+        return self._stages, self._piece, self._row_blocks is None
 
     @template
     def clear(self, rows: int, cols: int, target: Tensor, layout: Layout) -> None:
@@ -294,7 +302,11 @@ class VectorUnit:
                 values = [gate]
                 continue
             for half, value in enumerate(values):
-                if stage == "per_token_scale":
+                if stage == "per_token_scale" and self._row_blocks:
+                    scalar_work("broadcast_scale", ceil_div(value.rows * value.cols, SCALED_AT_ONCE))
+                    v.step("copy", spare, along_each_row(spare, tables[stage, 0], row, self._row_blocks.get(FLOAT32)))
+                    v.step("mul", value, value, spare)
+                elif stage == "per_token_scale":
                     apply_by_row("mul", value, tables[stage, 0], row, scratch)
                 elif stage in self._columns:
                     apply_by_column("mul", value, tables[stage, half])

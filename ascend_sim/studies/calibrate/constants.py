@@ -80,6 +80,8 @@ FREE = (
     _free("scalar_cycles.attention_step", 500, 20, 5000, 1),
     _free("scalar_cycles.attention_mask", 500, 20, 5000, 1),
     _free("scalar_cycles.scaling", 75, 2, 300, 0.15),
+    _free("scalar_cycles.broadcast_scale", 40, 2, 200, 0.3),
+    _free("scalar_cycles.group", 200, 20, 1000),
     _free("start_per_core_cycles", 150, 10, 600),
     _free("mixed_start_cycles", 2000, 100, 12000),
     _free("launch_us", 0.7, 0.1, 3, 0.2),

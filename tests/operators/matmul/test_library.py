@@ -42,6 +42,95 @@ def test_variants_compute_the_right_numbers(shape):
     assert result.variant != "basic" and result.check.passed
 
 
+@pytest.mark.parametrize(
+    ("shape", "keys", "base"),
+    [  # On 20 cores. The profiles of these show MTE1's time, which tells the two bases apart.
+        ((4096, 1024, 2048), TRANSPOSED, (256, 128)),
+        ((6144, 1024, 4096), {"a": {"transposed": True}}, (256, 128)),
+        ((4096, 151936, 1024), TRANSPOSED, (256, 128)),
+        ((4096, 4096, 1024), TRANSPOSED, (128, 256)),
+        ((4096, 1024, 6144), {}, (128, 256)),
+    ],
+)
+def test_the_base_block_lies_as_in_the_vendors_profiles(shape, keys, base):
+    tiling = plan(*shape, chip="910B4", **keys).tiling
+    assert (tiling.base_m, tiling.base_n) == base
+
+
+@pytest.mark.parametrize(("m", "order"), [(512, "m_first"), (513, "diagonal")])
+def test_few_rows_of_tiles_share_each_strip_of_weights(m, order):
+    assert plan(m, 16384, 8192, **TRANSPOSED).tiling.order == order
+
+
+@pytest.mark.parametrize(
+    ("shape", "b", "repack"),
+    [
+        ((512, 1152, 4304), {}, None),
+        ((512, 1152, 4304), {"format": "NZ"}, "a"),
+        ((8192, 4096, 4304), {}, "both"),
+        ((8192, 4096, 4352), {}, None),
+        ((16384, 8192, 192), {}, None),
+    ],
+)
+def test_only_matmul_v3_repacks_rows_of_whole_blocks(shape, b, repack):
+    assert plan(*shape, b={"transposed": True} | b).tiling.repack == repack
+
+
+@pytest.mark.parametrize(
+    ("keys", "kind"),
+    [
+        ({}, "library"),
+        ({"m": 16}, "library_v2"),
+        ({"k": 256}, "library_v2"),
+        ({"n": 538}, "library_v2"),
+        ({"m": 16, "chip": "950"}, "library"),
+        ({"m": 16, "a": "int8", "c": "int32"}, "library"),
+        ({"m": 16, "b": "int8", "antiquant": True}, "weight_only"),
+        ({"m": 16, "schedule": {"base_n": 128}}, "known_tilings"),
+    ],
+)
+def test_a_result_is_of_the_kind_whose_error_it_shares(keys, kind):
+    assert sim.run({"m": 1024, "n": 512, "k": 512} | keys).kind == kind
+
+
+def with_and_without_broadcast(m, n, check):
+    scenario = {"m": m, "n": n, "k": 64, "a": "int8", "c": "float16", "epilogue": ["dequant", "per_token_scale"]}
+    library = sim.run(scenario, check=check)
+    assert library.schedule["broadcast_scale"] and not library.failed
+    return library, sim.run(scenario | {"schedule": library.schedule | {"broadcast_scale": False}}, check=check)
+
+
+@pytest.mark.parametrize(("m", "n"), [(300, 256), (1500, 24), (37, 1000)])
+def test_broadcasting_the_scale_gives_the_same_numbers(m, n):
+    library, direct = with_and_without_broadcast(m, n, check=True)
+    assert (library.output == direct.output).all()
+
+
+def test_broadcasting_the_scale_slows_a_short_k():
+    library, direct = with_and_without_broadcast(2048, 2048, check=False)
+    assert library.cycles > 1.05 * direct.cycles
+
+
+@pytest.mark.parametrize("chip", ["A2", "950"])
+def test_a_grouped_matmul_starts_every_core_and_pays_for_empty_groups(chip):
+    short, long = (
+        sim.run({"chip": chip, "op": "grouped_matmul", "groups": [0] * empty + [16], "n": 64, "k": 64})
+        for empty in (0, 100)
+    )
+    assert short.program.block_dim == short.hardware.cube_cores
+    assert long.cycles - short.cycles == pytest.approx(100 * short.hardware.scalar_cycles["group"], abs=2)
+
+
+def test_msd_launches_only_the_cores_that_have_work():
+    narrow, wide = (plan(4, n, 4096, b="int8", antiquant=True).tiling for n in (2048, 8192))
+    assert (narrow.base_n, narrow.used_core_num, wide.base_n, wide.used_core_num) == (256, 8, 512, 16)
+
+
+def test_a_310b4_streams_weights_as_its_boards_do():
+    result = sim.run({"chip": "310B4", "m": 1, "n": 8960, "k": 1536, "a": "int8", "b": {"format": "NZ"}})
+    assert 9.5 < 8960 * 1536 / result.time_us / 1000 < 13.5
+
+
 def test_a_small_shape_is_spread_over_most_cores():
     result = sim.run({"chip": "910B3", "m": 16, "n": 2560, "k": 5120, **TRANSPOSED})
     assert len(result.timeline.runs) == 20
