@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
@@ -13,13 +14,16 @@ from ascend_sim.cli import command
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+TUTORIAL = ROOT / "docs" / "tutorial.md"
 
 
 def blocks(page):
     return re.findall(r"^```(python|console)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page) and page != TUTORIAL], ids=lambda page: page.name
+)
 def test_the_examples_of_a_page_run(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     names = {"__name__": "docs"}
@@ -32,6 +36,19 @@ def test_the_examples_of_a_page_run(page, tmp_path):
             for line in re.findall(r"^\$ ascend-sim (.*)", text.replace("\\\n", " "), re.MULTILINE):
                 outcome = CliRunner().invoke(command, shlex.split(line, comments=True), catch_exceptions=False)
                 assert outcome.exit_code == line.endswith("broken_kernel.py"), f"{line}\n{outcome.output}"
+
+
+def test_the_tutorial_goes_from_a_race_to_the_time_that_its_advice_promised(tmp_path):
+    follow = runpy.run_path(str(ROOT / "scripts" / "tutorial.py"))["follow"]
+    _, (_, racy, mended, advised, fast) = follow(tmp_path)
+    assert [each.status for each in (racy, mended, advised, fast)] == [1, 0, 0, 0]
+    assert "error: race" in racy.output and "EnQue and DeQue" in racy.output and "mostly its latency" in mended.output
+    kernel = (tmp_path / "swiglu.asc").read_text()
+    pasted = re.findall(r"becomes:\n(.*)", advised.output)
+    assert len(pasted) == 2 and all(line in kernel for line in pasted) and "(4,096 elements)" in advised.output
+    promised = float(re.search(r"With all of it: .*, (.*) us", advised.output)[1])
+    before, after = (float(re.search(r"swiglu: (.*?) us", each.output)[1]) for each in (mended, fast))
+    assert after == pytest.approx(promised, rel=0.02) and before > 5 * after
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -135,7 +135,8 @@ def find_limit(program: Program, timeline: Timeline, chip: Chip) -> RunLimit:
         if busy[rival] >= LEVEL * max(busy[own], LEVEL * whole):
             return level_with(rival)
         others = [each for each in ranked if each in busy and each not in (own, "scalar")]
-        if own != "scalar" and sum(path[each] for each in others) >= LEAST_TURNS * whole > busy[own] - path[first]:
+        stands_still = min(whole - busy[own], sum(path[each] for each in others)) >= LEAST_TURNS * whole
+        if own != "scalar" and stands_still and busy[own] - path[first] < LEAST_TURNS * whole:
             text = f"{label(first)}, {'which takes' if own == first else 'whose copies take'} turns with "
             return RunLimit("pipes_take_turns", (first, others[0]), text + label(others[0]))
     if path[second] >= LEVEL * path[first]:
