@@ -134,7 +134,9 @@ def _details(result: Result, explanation: "Explanation | None", outputs: Outputs
     return lines
 
 
-def _written(results: Sequence[Result], explanations: dict[Result, "Explanation"], outputs: Outputs) -> list[str]:
+def _written(
+    results: Sequence[Result], refused: Sequence[Refused], explanations: dict[Result, "Explanation"], outputs: Outputs
+) -> list[str]:
     timed, selection, written = [result for result in results if result.timeline], outputs.selection, []
     if outputs.trace:
         from ascend_sim.views.trace import write_trace
@@ -149,7 +151,7 @@ def _written(results: Sequence[Result], explanations: dict[Result, "Explanation"
     if outputs.report and results:
         from ascend_sim.studies.report.page import write_report
 
-        write_report(results, outputs.report, selection, explanations)
+        write_report(results, outputs.report, selection, explanations, refused)
         written.append(str(outputs.report))
     if outputs.profile and timed:
         msprof.write_profile(timed, outputs.profile)
@@ -157,7 +159,9 @@ def _written(results: Sequence[Result], explanations: dict[Result, "Explanation"
     return written
 
 
-def _write_files(results: Sequence[Result], explanations: dict[Result, "Explanation"], outputs: Outputs) -> None:
+def _write_files(
+    results: Sequence[Result], refused: Sequence[Refused], explanations: dict[Result, "Explanation"], outputs: Outputs
+) -> None:
     timed = [result for result in results if result.timeline]
     outputs.reserve(timed)  # a run that failed on the way has moved the numbers of those after it
     for result in timed:
@@ -165,7 +169,7 @@ def _write_files(results: Sequence[Result], explanations: dict[Result, "Explanat
     if outputs.report and len(results) == len(timed) == 1 and not explanations:
         explanations = {timed[0]: _explanation(timed[0])}
     with progress("writing"):
-        written = _written(results, explanations, outputs)
+        written = _written(results, refused, explanations, outputs)
     for each in written:
         click.echo(f"wrote {each}", err=True)
     if len(timed) < len(results):
@@ -183,12 +187,13 @@ def present(
 
     Several results make a table, unless `as_table` says otherwise. `extra` gives further keys for a JSON line.
     """
-    status, rows, kept = 0, [], []
+    status, rows, kept, refused = 0, [], [], []
     explanations: dict[Result, Explanation] = {}
     blocks: list[tuple[list[str], list[str], list[Section]]] = []
     for result in results:
         if isinstance(result, Refused):
             status = BAD_INPUT
+            refused.append(result)
             rows.append(terminal.refused_row(result.name))
             message = "\n".join(map(printable, f"{result.name}: {result.error}".splitlines()))
             click.echo(f"error: {message}", err=True)
@@ -217,5 +222,5 @@ def present(
     if paragraphs:
         click.echo("\n\n".join(paragraphs))
     if kept:
-        _write_files(kept, explanations, outputs)
+        _write_files(kept, refused, explanations, outputs)
     return status

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from itertools import groupby
 
-from ascend_sim.runner.breakdown import Breakdown
+from ascend_sim.runner.breakdown import Breakdown, Buffer
 from ascend_sim.runner.result import Result
 from ascend_sim.views.terminal import facts, finding_line, headline, pipe_names, steps_table
 from ascend_sim.views.text import Section, TextTable, as_text, micro, printable
@@ -82,12 +82,19 @@ def pipes_html(result: Result, parts: Breakdown) -> str:
     return _table(("pipe", "busy, stalled, idle", ">busy", ">us"), rows)
 
 
+def _holders(buffer: Buffer) -> str:
+    """A sole holder that is named after the buffer would say nothing."""
+    if len(buffer.holders) == 1 and buffer.buffer.upper() in next(iter(buffer.holders)).split():
+        return ""
+    return printable(", ".join(f"{name} {size:,}" for name, size in buffer.holders.items()))
+
+
 def buffers_html(parts: Breakdown) -> str:
     rows = (
         element("td", f"{each.core} {each.buffer.upper()}")
         + _bar((each.used_bytes / max(each.capacity_bytes, 1), BUSY))
         + element("td", f"{each.used_bytes:,} of {each.capacity_bytes:,}", "right")
-        + element("td", ", ".join(f"{name} {size:,}" for name, size in each.holders.items()))
+        + element("td", _holders(each))
         for each in parts.buffers
     )
     return _table(("buffer", "use", ">bytes", "held by"), rows)

@@ -140,7 +140,7 @@ def facts(result: Result) -> dict[str, str]:
     said, parts = {}, result.breakdown
     if scored := silicon(result):
         what = " core time" if scored.of_core else ""
-        said["silicon"] = f"{micro(scored.measured_us)} us{what}; estimate {scored.error:+.1%}"
+        said["silicon"] = f"{micro(scored.measured_us)} us{what}; estimate {scored.error:+z.1%}"
     if result.schedule:
         said["tiling"] = tiling(result.schedule) + (f" (library: {result.variant})" if result.variant else "")
     if parts:
@@ -273,7 +273,7 @@ def result_row(result: Result) -> ResultRow:
         cells["of peak"] = percent(result.utilization)
     if scored := silicon(result):
         cells["silicon us"] = ("core " if scored.of_core else "") + micro(scored.measured_us)
-        cells["error"] = f"{scored.error:+.1%}"
+        cells["error"] = f"{scored.error:+z.1%}"
     if result.schedule and "template" in result.schedule:
         cells["tile"] = f"{result.schedule['template']} {base_block(result.schedule)}"
     if result.check:

@@ -11,7 +11,7 @@ import pytest
 from ascend_sim.studies.validate.built_in import RUNS
 
 COMMAND = [sys.executable, "-m", "ascend_sim"]
-HEAVY = ("numpy", "scipy", "plotly", "matplotlib", "joblib", "ml_dtypes")
+HEAVY = ("numpy", "scipy", "jinja2", "matplotlib", "joblib", "ml_dtypes")
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 
 

@@ -156,4 +156,4 @@ def test_one_estimate_loads_nothing_heavy():
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "simpy" in loaded
-    assert not loaded & {"numpy", "matplotlib", "plotly", "rich"}
+    assert not loaded & {"numpy", "matplotlib", "jinja2", "rich"}
