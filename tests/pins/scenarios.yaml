@@ -107,7 +107,7 @@ broadcast scale: {chips: [A2], m: 256, n: 256, k: 32, a: int8, c: float16, epilo
 long group list: {chips: [A2, "950", 310P, 310B], op: grouped_matmul, groups: [0, 0, 0, 0, 0, 16, 0, 0], n: 64, k: 64}
 dequant scaling: {chips: [A2, "950", 310P, 310B], m: 96, n: 256, k: 128, a: int8, c: float16, epilogue: [dequant, per_token_scale]}
 # With slow issue, so that Scalar is the limit.
-scaling bound: {chips: ["950"], changes: {issue_cycles: 16}, m: 1024, n: 256, k: 32, a: int8, c: float16, epilogue: [dequant], timed_only: true, schedule: {template: block, base_m: 128, base_n: 256, used_core_num: 1, handoff: ub, workspace_slots: 2}}
+scaling bound: {chips: ["950"], changes: {issue_cycles: 16}, m: 1024, n: 256, k: 32, a: int8, c: float16, epilogue: [dequant], timed_only: true, schedule: {template: mdl, base_m: 128, base_n: 256, used_core_num: 1, handoff: ub, workspace_slots: 2}}
 relu requant: {chips: [A2], m: 64, n: 128, k: 128, a: int8, c: int8, epilogue: [dequant, relu, requant]}
 gelu in registers or UB: {chips: [A2, "950", 310P, 310B], m: 64, n: 128, k: 16, epilogue: [gelu]}
 silu through gm: {chips: ["950"], m: 64, n: 128, k: 16, epilogue: [silu], schedule: {handoff: gm, vector_per_cube: 1}}

@@ -101,7 +101,9 @@ class LaunchCores:
             piece = PIECE_ELEMENTS if ub_is_tight else 3 * PIECE_ELEMENTS // 2
             weight_piece = PIECE_ELEMENTS if into_ub or stages else WEIGHT_PIECE_ELEMENTS
             sizes = loads, piece, weight_piece if converts else 0
-            self._units[core.core] = VectorUnit(pipe, stages, *sizes, bool(tiling.broadcast_scale))
+            self._units[core.core] = VectorUnit(
+                pipe, stages, *sizes, bool(tiling.broadcast_scale), tiling.template == "block"
+            )
         return self._units[core.core]
 
     def synchronise(self) -> None:

@@ -25,6 +25,7 @@ from ascend_sim.operators.matmul.feeding import feed
 from ascend_sim.operators.matmul.group_list import GroupList
 from ascend_sim.operators.matmul.msd import MsdPasses, integer_problem
 from ascend_sim.operators.matmul.passes import (
+    adding_up,
     clearing,
     converting_all,
     finishing,
@@ -92,8 +93,15 @@ class MatmulKernel:
         if self._msd:
             self._msd.combine()
         elif self._sums:
-            tasks = finishing(cores, products, self._sums, tiling, "swiglu" in self._route.stages)
-            cores.spread(tasks, synchronise_first=True)
+            self._finish_sums()
+
+    def _finish_sums(self) -> None:
+        """CATLASS adds up in a pass of its own, and runs the epilogue after a second barrier."""
+        tiling, route = self._tiling, self._route
+        work = self._cores, self._products, self._sums, tiling
+        if added := tiling.template == "block" and bool(route.stages) and tiling.split_k > 1 and not route.atomic:
+            self._cores.spread(adding_up(*work), synchronise_first=True)
+        self._cores.spread(finishing(*work, "swiglu" in route.stages, added), synchronise_first=True)
 
     def _prepare(self) -> None:
         cores, products = self._cores, self._products

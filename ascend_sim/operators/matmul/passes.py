@@ -9,7 +9,7 @@ from itertools import cycle
 from msgspec.structs import replace
 
 from ascend_sim.hardware.dtypes import FLOAT32, DType
-from ascend_sim.hardware.units import Pipe
+from ascend_sim.hardware.units import Pipe, ceil_div
 from ascend_sim.isa.instructions import CrossFlag, Scope
 from ascend_sim.lang.sync import await_signal, signal
 from ascend_sim.lang.tensors import GlobalTensor, Tensor
@@ -78,15 +78,32 @@ def repacking(cores: LaunchCores, products: list[Product], sides: list[int], til
             products[index] = product.reading(side, packed[original, outer])
 
 
-def finishing(
-    cores: LaunchCores, products: list[Product], sums: list[PlacedTensor], tiling: Tiling, halves: bool
+def _partial_sums(product: Product, parts: PlacedTensor, tiling: Tiling) -> Source:
+    copies = min(parts.matrices, len(tiling.k_starts(product.k)))
+    return Source(parts.first.layout, copies, parts.matrix(1).address - parts.first.address)
+
+
+def adding_up(
+    cores: LaunchCores, products: list[Product], sums: list[PlacedTensor], tiling: Tiling
 ) -> Iterator[VectorTask]:
-    """Add up the workspace's partial sums and make C of them. `halves` is for SwiGLU."""
+    """Leave the total of the workspace's partial sums in the first of them."""
     for product, parts in zip(products, sums):
-        columns = product.n // 2 if halves else product.n
-        copies = min(parts.matrices, len(tiling.k_starts(product.k)))
-        source = Source(parts.first.layout, copies, parts.matrix(1).address - parts.first.address, product.n - columns)
-        for row, col, rows, cols in patches(product.m, columns, len(cores.pass_cores)):
+        source = _partial_sums(product, parts, tiling)
+        for row, col, rows, cols in patches(product.m, product.n, len(cores.pass_cores)):
+            yield task(VectorUnit.add_up, rows, cols, parts.first.at(row, col).tensor, source)
+
+
+def finishing(
+    cores: LaunchCores, products: list[Product], sums: list[PlacedTensor], tiling: Tiling, halves: bool, added: bool
+) -> Iterator[VectorTask]:
+    """Make C of the workspace's partial sums, or of their total if they are `added`. `halves` is for SwiGLU."""
+    for product, parts in zip(products, sums):
+        columns, sharers = product.n // 2 if halves else product.n, len(cores.pass_cores)
+        source = _partial_sums(product, parts, tiling)._replace(second_half=product.n - columns)
+        if added:  # the vector cores of one cube core take a whole tile
+            tiles = ceil_div(product.m, tiling.tile_m) * ceil_div(product.n, tiling.tile_n)
+            source, sharers = source._replace(copies=1), min(sharers, tiles * len(cores.subs))
+        for row, col, rows, cols in patches(product.m, columns, sharers):
             origin = parts.first.at(row, col).tensor
             yield task(VectorUnit.finish, rows, cols, origin, source, *output_arguments(product, row, col))
 

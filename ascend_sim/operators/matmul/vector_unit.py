@@ -72,13 +72,21 @@ def _in_ub(buffer: Tensor, rows: int, cols: int) -> View:
 
 class VectorUnit:
     def __init__(
-        self, pipe: TPipe, stages: tuple[Stage, ...], loads: int, piece: int, weight_piece: int, broadcasts: bool
+        self,
+        pipe: TPipe,
+        stages: tuple[Stage, ...],
+        loads: int,
+        piece: int,
+        weight_piece: int,
+        broadcasts: bool,
+        by_hand: bool,
     ) -> None:
         """It loads into `loads` buffers: `piece` accumulators at a time, or `weight_piece` weights.
 
-        `broadcasts` is the schedule's `broadcast_scale`.
+        `broadcasts` is the schedule's `broadcast_scale`. Scales that are applied `by_hand`, as in CATLASS, spare Scalar
+        the vector library's work.
         """
-        self._stages = stages
+        self._stages, self._by_hand = stages, by_hand
         self._piece, self._weight_piece = piece, weight_piece
         size = FLOAT32.bytes_of(piece)
         self._in, self._out = TQue(TPosition.VECIN, name="C in"), TQue(TPosition.VECOUT, name="C out")
@@ -105,7 +113,7 @@ class VectorUnit:
 
     @property
     def template_key(self) -> Hashable:
-        return self._stages, self._piece, self._row_blocks is None
+        return self._stages, self._piece, self._row_blocks is None, self._by_hand
 
     @template
     def clear(self, rows: int, cols: int, target: Tensor, layout: Layout) -> None:
@@ -200,6 +208,17 @@ class VectorUnit:
             self._store(output, wide.view(target.shifted(wide.offset_bytes(*corner)), *size))
 
     @template
+    def add_up(self, rows: int, cols: int, origin: Tensor, source: Source) -> None:
+        """Partial sums in global memory, into the first."""
+        layout = source.layout
+        for row, height in _pieces(rows, cols, self._piece):
+            start = origin.shifted(layout.offset_bytes(row, 0))
+            total = self._gather(start, source, self._work[0], layout.dtype, height, cols)
+            output = self._out.alloc_tensor(layout.dtype)
+            compute("copy", _in_ub(output, height, cols), total)
+            self._store(output, layout.view(start, height, cols))
+
+    @template
     def finish(
         self, rows: int, cols: int, origin: Tensor, source: Source, target: Tensor, layout: Layout, *vectors: Tensor
     ) -> None:
@@ -224,7 +243,7 @@ class VectorUnit:
             if consumed and row + height == rows:  # the slot is free once its last piece has been read
                 signal(consumed, last if local else Pipe.MTE2)
                 consumed = None
-            if tables:
+            if tables and not self._by_hand:
                 scalar_work("scaling", ceil_div(height * cols, SCALED_AT_ONCE))
             output = self._out.alloc_tensor(layout.dtype)  # it is the stages' scratch until it takes their result
             result = self._evaluate(values, tables, row, output.reinterpret_cast(FLOAT32))
