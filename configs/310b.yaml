@@ -116,16 +116,17 @@ l2_bytes: 4194304  # documented
 l2_fill_bytes: 512  # guessed
 l2_sector_bytes: 128  # guessed
 l2_slices: 1  # documented
-l2_bytes_per_cycle: 128  # guessed: half the platform file's rate, as for L1
+l2_bytes_per_cycle: 21  # guessed: one third-party board read 26 GB/s
 l2_write_slowdown: 0  # guessed
 conflict_pitch_bytes: 32768  # guessed
 conflict_slowdown: 0  # guessed
 smallest_request_bytes: 128  # guessed
 nd2nz_request_bytes: 512  # guessed
-dram_gbps: 51.2  # documented
-dram_efficiency: 0.52  # fitted: boards with a 310B4 stream 10 to 13 GB/s
+dram_gbps: 15  # guessed: the core's share of the memory's 51.2, as boards stream 10 to 13
+dram_efficiency: 0.9  # guessed
 dram_row_overhead_bytes: 92  # guessed
 dram_page_bytes: 2048  # guessed
+dram_write_slowdown: 0.5  # guessed: as on A2
 miss_latency_cycles: 244  # guessed
 atomic_slowdown: 0.5  # guessed
 
@@ -160,4 +161,4 @@ launch_per_core_us: 0.05  # guessed
 variants:
   Ascend310B2: {}  # documented
   Ascend310B3: {}  # documented
-  Ascend310B4: {clock_mhz: 500, dram_gbps: 25.6}  # documented; dram_gbps guessed
+  Ascend310B4: {clock_mhz: 500, l2_bytes_per_cycle: 52}  # documented; L2 guessed to be as fast as on the others

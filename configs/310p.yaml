@@ -73,7 +73,7 @@ l0a_layout: zz
 paths:
   gm_to_l1: &read
     pipe: mte2
-    bytes_per_cycle: 101  # fitted
+    bytes_per_cycle: 114  # documented
     setup_cycles: 20.4  # fitted
     latency_cycles: 151  # fitted
     request_cycles: 0.892  # fitted
@@ -121,6 +121,7 @@ dram_gbps: 204  # documented
 dram_efficiency: 0.8  # fitted
 dram_row_overhead_bytes: 99.1  # fitted
 dram_page_bytes: 2048  # guessed
+dram_write_slowdown: 0.5  # guessed: as on A2
 miss_latency_cycles: 247  # fitted
 atomic_slowdown: 0.5  # guessed
 

@@ -9,7 +9,7 @@ cube_cores: 28  # documented
 l2_slices: 28  # documented
 l2_bytes: 117440512  # documented
 dram_bytes: 120259084288  # documented
-dram_gbps: 1400  # documented
+dram_gbps: 1540  # documented: 1.4 TB/s, of 2^40 bytes
 accuracy: {}
 
 # What joins devices, for `model`'s collectives. Documented, in the vendor's device profiles.
@@ -20,7 +20,7 @@ links:
 
 # The other SoCs state only their differences.
 variants:
-  Ascend350_354f: {cube_cores: 14, l2_slices: 14, l2_bytes: 58720256, dram_gbps: 700, dram_bytes: 60129542144}  # documented; dram_gbps guessed
-  Ascend350_355e: {cube_cores: 16, l2_slices: 16, l2_bytes: 67108864, dram_gbps: 800, dram_bytes: 68719476736}  # documented; dram_gbps guessed
+  Ascend350_354f: {cube_cores: 14, l2_slices: 14, l2_bytes: 58720256, dram_gbps: 770, dram_bytes: 60129542144}  # documented; dram_gbps guessed
+  Ascend350_355e: {cube_cores: 16, l2_slices: 16, l2_bytes: 67108864, dram_gbps: 880, dram_bytes: 68719476736}  # documented; dram_gbps guessed
   Ascend950PR_957bx: {}  # documented
   Ascend950PR_957c: {dram_bytes: 90194313216}  # documented

@@ -123,19 +123,19 @@ l0a_layout: nz
 paths:
   gm_to_l1:
     pipe: mte2
-    bytes_per_cycle: 169  # fitted
+    bytes_per_cycle: 256  # guessed: as on A2
     setup_cycles: 27.1  # fitted
-    latency_cycles: 436  # fitted
-    request_cycles: 0.322  # fitted
-    miss_cycles_per_kb: 9.72  # fitted
+    latency_cycles: 380  # fitted
+    request_cycles: 0.75  # fitted
+    miss_cycles_per_kb: 10.8  # fitted
     misaligned_row_cycles: 0.231  # fitted
   gm_to_ub:
     pipe: mte2
-    bytes_per_cycle: 100  # fitted
-    setup_cycles: 36  # fitted
-    latency_cycles: 550  # fitted
-    request_cycles: 0.67  # fitted
-    miss_cycles_per_kb: 8.4  # fitted
+    bytes_per_cycle: 128  # guessed: as on A2
+    setup_cycles: 30  # fitted
+    latency_cycles: 264  # fitted
+    request_cycles: 4.2  # fitted
+    miss_cycles_per_kb: 3.7  # fitted
   l1_to_l0a:
     pipe: mte1
     bytes_per_cycle: 256  # documented
@@ -157,11 +157,11 @@ paths:
   l1_to_ub: {pipe: mte1, bytes_per_cycle: 128, latency_cycles: 30}  # documented; latency guessed
   l0c_to_gm:
     pipe: fixpipe
-    bytes_per_cycle: 108  # fitted
+    bytes_per_cycle: 128  # documented
     latency_cycles: 600  # fitted
-    request_cycles: 0.0995  # fitted
+    request_cycles: 0.84  # fitted
     align_bytes: 128  # documented
-    misaligned_slowdown: 2.55  # fitted
+    misaligned_slowdown: 3  # fitted
   l0c_to_l1: {pipe: fixpipe, bytes_per_cycle: 128, latency_cycles: 30}  # documented; latency guessed
   l0c_to_ub: {pipe: fixpipe, bytes_per_cycle: 256, latency_cycles: 30}  # documented; latency guessed
   ub_to_gm:
@@ -221,18 +221,22 @@ l2_bytes: 134217728  # documented
 l2_fill_bytes: 128  # documented
 l2_sector_bytes: 128  # documented
 l2_slices: 32  # documented: one per cube core
-l2_bytes_per_cycle: 119  # fitted
+l2_bytes_per_cycle: 106  # fitted
 l2_write_slowdown: 0  # documented
 conflict_pitch_bytes: 32768  # guessed
 conflict_slowdown: 0  # guessed: no run shows one
-smallest_request_bytes: 512  # fitted
+smallest_request_bytes: 512  # guessed: no run shows a row cut finer
 nd2nz_request_bytes: 512  # documented
 dram_bytes: 137438953472  # documented
-dram_gbps: 1600  # documented
-dram_efficiency: 0.897  # fitted
-dram_row_overhead_bytes: 13.8  # fitted
+dram_gbps: 1760  # documented: 1.6 TB/s. Copies reach 1630 GB/s, so a TB is taken as 2^40 bytes, as on A2
+dram_efficiency: 0.91  # fitted
+dram_row_overhead_bytes: 7  # fitted
 dram_page_bytes: 2048  # guessed
-miss_latency_cycles: 157  # fitted
+dram_write_slowdown: 0.49  # fitted
+same_address_slowdown: 0.1  # fitted
+miss_latency_cycles: 142  # fitted
+dram_queue_cycles: 225  # fitted
+dram_queued_requests: 470  # fitted
 atomic_slowdown: 0.5  # guessed
 
 queue_depth: 32  # guessed
@@ -309,8 +313,8 @@ variants:
   Ascend950DT_9596: {cube_cores: 36, l2_slices: 36, clock_mhz: 1800, dram_gbps: 3200, dram_bytes: 68719476736}  # documented; dram_gbps guessed
   Ascend950DT_95A1: {cube_cores: 36, l2_slices: 36, clock_mhz: 1800, dram_gbps: 4000, dram_bytes: 154618822656}  # documented; dram_gbps guessed
   Ascend950DT_95A2: {cube_cores: 36, l2_slices: 36, clock_mhz: 1800, dram_gbps: 4000, dram_bytes: 103079215104}  # documented; dram_gbps guessed
-  Ascend950PR_950z: {cube_cores: 4, l2_slices: 4, l2_bytes: 16777216, dram_gbps: 200, dram_bytes: 25769803776}  # documented; dram_gbps guessed
-  Ascend950PR_9579: {cube_cores: 28, l2_slices: 28}  # documented
-  Ascend950PR_957d: {cube_cores: 28, l2_slices: 28, l2_bytes: 100663296, dram_gbps: 1200, dram_bytes: 103079215104}  # documented; dram_gbps guessed
-  Ascend950PR_958b: {l2_bytes: 117440512, dram_gbps: 1400, dram_bytes: 120259084288}  # documented; dram_gbps guessed
+  Ascend950PR_950z: {cube_cores: 4, l2_slices: 4, l2_bytes: 16777216, dram_gbps: 220, dram_bytes: 25769803776}  # documented; dram_gbps guessed
+  Ascend950PR_9579: {cube_cores: 28, l2_slices: 28, dram_gbps: 1400}  # documented; dram_gbps guessed: its runs stream 1270 GB/s at most
+  Ascend950PR_957d: {cube_cores: 28, l2_slices: 28, l2_bytes: 100663296, dram_gbps: 1320, dram_bytes: 103079215104}  # documented; dram_gbps guessed
+  Ascend950PR_958b: {l2_bytes: 117440512, dram_gbps: 1540, dram_bytes: 120259084288}  # documented; dram_gbps guessed
   Ascend950PR_9599: {cube_cores: 36, l2_slices: 36, clock_mhz: 1800}  # documented

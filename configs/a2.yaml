@@ -94,22 +94,22 @@ l0a_layout: zz
 paths:
   gm_to_l1: &read
     pipe: mte2
-    bytes_per_cycle: 199  # fitted
+    bytes_per_cycle: 256  # documented
     setup_cycles: 16.3  # fitted
     latency_cycles: 73.2  # fitted
-    request_cycles: 2.61  # fitted
-    miss_cycles_per_kb: 9.4  # fitted
-    misaligned_row_cycles: 9.6  # fitted
+    request_cycles: 3  # fitted
+    miss_cycles_per_kb: 8.3  # fitted
+    misaligned_row_cycles: 3  # fitted
   gm_to_l0a: {<<: *read, bytes_per_cycle: 128}  # documented
   gm_to_l0b: {<<: *read, bytes_per_cycle: 128}  # documented
   gm_to_ub:
     pipe: mte2
     bytes_per_cycle: 128  # documented
-    setup_cycles: 18  # fitted
-    latency_cycles: 500  # fitted
-    request_cycles: 3  # fitted
-    miss_cycles_per_kb: 9  # fitted
-    misaligned_row_cycles: 8  # fitted
+    setup_cycles: 15  # fitted
+    latency_cycles: 170  # fitted
+    request_cycles: 3.5  # fitted
+    miss_cycles_per_kb: 3.4  # fitted
+    misaligned_row_cycles: 8  # guessed
   l1_to_l0a:
     pipe: mte1
     bytes_per_cycle: 256  # documented
@@ -127,11 +127,11 @@ paths:
   l1_to_gm: {pipe: mte3, bytes_per_cycle: 128, latency_cycles: 145}  # documented
   l0c_to_gm:
     pipe: fixpipe
-    bytes_per_cycle: 150  # fitted
+    bytes_per_cycle: 128  # documented
     latency_cycles: 174  # fitted
-    request_cycles: 2.42  # fitted
+    request_cycles: 1.9  # fitted
     align_bytes: 128  # documented
-    misaligned_slowdown: 1.02  # fitted
+    misaligned_slowdown: 0.9  # fitted
   l0c_to_l1: {pipe: fixpipe, bytes_per_cycle: 128, latency_cycles: 30}  # documented; latency guessed
   ub_to_gm:
     pipe: mte3
@@ -179,19 +179,23 @@ vector_call_cycles: 3  # guessed: the instructions that set the mask and put it 
 l2_bytes: 201326592  # documented
 l2_fill_bytes: 512  # documented
 l2_sector_bytes: 128  # documented
-l2_slices: 24  # fitted: the 20-core parts read as fast
-l2_bytes_per_cycle: 113  # fitted
+l2_slices: 24  # guessed: the 20-core parts read as fast
+l2_bytes_per_cycle: 115  # fitted
 l2_write_slowdown: 0.227  # fitted
 conflict_pitch_bytes: 32768  # documented
-conflict_slowdown: 0.646  # fitted
-smallest_request_bytes: 64  # fitted
+conflict_slowdown: 0.83  # fitted
+smallest_request_bytes: 64  # guessed: what rows at an odd pitch cost
 nd2nz_request_bytes: 512  # documented
 dram_bytes: 68719476736  # documented
-dram_gbps: 1600  # documented
-dram_efficiency: 0.996  # fitted
-dram_row_overhead_bytes: 120  # fitted
+dram_gbps: 1760  # documented: 1.6 TB/s, of 2^40 bytes
+dram_efficiency: 0.86  # fitted
+dram_row_overhead_bytes: 62  # fitted
 dram_page_bytes: 2048  # guessed
-miss_latency_cycles: 355  # fitted
+dram_write_slowdown: 0.64  # fitted
+same_address_slowdown: 0.7  # fitted
+miss_latency_cycles: 220  # fitted
+dram_queue_cycles: 185  # fitted
+dram_queued_requests: 180  # fitted
 atomic_slowdown: 0.5  # guessed
 
 queue_depth: 32  # documented
@@ -247,5 +251,5 @@ variants:
   Ascend910B2: {clock_mhz: 1800}  # documented
   Ascend910B2C: {clock_mhz: 1800}  # documented
   Ascend910B3: {cube_cores: 20, clock_mhz: 1800}  # documented
-  Ascend910B4: {cube_cores: 20, clock_mhz: 1650, l2_bytes: 100663296, dram_gbps: 800, dram_bytes: 34359738368}  # documented; the clock is that of its profiles
+  Ascend910B4: {cube_cores: 20, clock_mhz: 1650, l2_bytes: 100663296, dram_gbps: 880, dram_bytes: 34359738368}  # documented; the clock is that of its profiles
   Ascend910B4-1: {cube_cores: 20, clock_mhz: 1650, l2_bytes: 176160768, dram_bytes: 34359738368}  # documented; the clock is that of its profiles

@@ -210,7 +210,11 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
     dram_efficiency: Rate
     dram_row_overhead_bytes: Cost
     dram_page_bytes: Positive
+    dram_write_slowdown: Cost = 0
+    same_address_slowdown: Cost = 0
     miss_latency_cycles: Cost
+    dram_queue_cycles: Cost = 0
+    dram_queued_requests: Rate = 256
     atomic_slowdown: Cost
 
     queue_depth: Annotated[int, Meta(ge=1, le=4096)]

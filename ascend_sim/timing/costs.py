@@ -106,6 +106,8 @@ class Transfer(NamedTuple):
     line_bytes: int
     """Its size in whole cache lines: the most it can miss."""
     miss_cycles_per_byte: float
+    waits_per_byte: float
+    """How often the port sits out the wait in DRAM's queues. A short request takes up a place like a long one."""
     l2_cycles: float
     dram_cycles_per_byte: float
     bypassed_bytes: int
@@ -116,12 +118,14 @@ class _RowMeans(NamedTuple):
     misaligned: float
     sector_bytes: float
     line_bytes: float
+    spans: float
+    """The aligned stretches of the largest request's size that a row touches."""
 
 
 @lru_cache(maxsize=4096)
 def _row_means(length: int, starts: range, smallest: int, align: int, sector: int, line: int) -> _RowMeans:
     """Averages over the offsets at which the rows start."""
-    requests = misaligned = sectors = lines = 0
+    requests = misaligned = sectors = lines = spans = 0
     for start in starts:
         # A row is fetched in equal requests, no larger than the alignment of its start and its length.
         size = max(gcd(start, length, LARGEST_REQUEST_BYTES), smallest)
@@ -129,7 +133,8 @@ def _row_means(length: int, starts: range, smallest: int, align: int, sector: in
         misaligned += start % align != 0
         sectors += round_up(start % sector + length, sector)
         lines += round_up(start % line + length, line)
-    return _RowMeans(*(total / len(starts) for total in (requests, misaligned, sectors, lines)))
+        spans += ceil_div(start + length, LARGEST_REQUEST_BYTES)
+    return _RowMeans(*(total / len(starts) for total in (requests, misaligned, sectors, lines, spans)))
 
 
 def alignment_period(shape: Shape) -> int:
@@ -145,7 +150,7 @@ def transfer_cost(shape: Shape, address: int, chip: Chip) -> Transfer:
         chip.smallest_request_bytes if shape.runs > 1 else LARGEST_REQUEST_BYTES,
         path.align_bytes,
         chip.l2_sector_bytes,
-        chip.l2_fill_bytes,
+        chip.l2_sector_bytes if shape.bypass else chip.l2_fill_bytes,
     )
     requests = 0 if shape.fractal else row.requests
     if shape.converts:
@@ -168,10 +173,11 @@ def transfer_cost(shape: Shape, address: int, chip: Chip) -> Transfer:
         size_bytes=shape.runs * shape.length,
         line_bytes=round(shape.runs * row.line_bytes),
         miss_cycles_per_byte=path.miss_cycles_per_kb / KB,
+        waits_per_byte=row.spans / row.line_bytes / chip.dram_queued_requests,
         l2_cycles=sector_bytes
         * (1 + shape.writes * chip.l2_write_slowdown)
         / (chip.l2_slices * chip.l2_bytes_per_cycle),
-        dram_cycles_per_byte=(1 + page_overhead) / chip.dram_bytes_per_cycle,
+        dram_cycles_per_byte=(1 + page_overhead + shape.writes * chip.dram_write_slowdown) / chip.dram_bytes_per_cycle,
         bypassed_bytes=round(sector_bytes) if shape.bypass else 0,
     )
 

@@ -1,9 +1,9 @@
-"""L2 and DRAM, shared by all cores: two first-come servers and one LRU over real addresses."""
+"""L2 and DRAM, shared by all cores: three first-come servers and one LRU over real addresses."""
 
 from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, exp
 
 from msgspec import Struct
 
@@ -12,6 +12,11 @@ from ascend_sim.isa.program import CachedLines
 from ascend_sim.timing.costs import Transfer
 from ascend_sim.timing.lines import ABSENT, LineGroup
 from ascend_sim.timing.records import DRAM, L2
+
+LOAD_WINDOW_CYCLES = 4000
+"""DRAM's load is its work over about so long: a few transfers of each core."""
+MOST_LOAD = 0.85
+"""Past it, the wait is that for the transfers ahead, which the server gives."""
 
 
 class TransferTarget(Struct, eq=False, gc=False):
@@ -24,6 +29,7 @@ class TransferTarget(Struct, eq=False, gc=False):
     l2_cycles: float
     bypassed_bytes: int
     cost: Transfer
+    address: int
 
 
 @dataclass(slots=True)
@@ -68,10 +74,15 @@ class Memory:
     def __init__(self, chip: Chip, cores: int) -> None:
         self.traffic = Traffic()
         self._capacity = self._room = chip.l2_bytes
-        self._write_back_cycles_per_byte = 1 / chip.dram_bytes_per_cycle
+        self._write_back_cycles_per_byte = (1 + chip.dram_write_slowdown) / chip.dram_bytes_per_cycle
+        self._same_address = 1 + chip.same_address_slowdown
+        self._bypassing: dict[int, float] = {}
+        """By address: when DRAM has served the last read that went past L2."""
         self._miss_latency = chip.miss_latency_cycles
+        self._queue_cycles = chip.dram_queue_cycles
+        self._load = self._load_time = 0.0
         self._resident: OrderedDict[LineGroup, None] = OrderedDict()
-        self._l2_free = self._dram_free = 0.0
+        self._l2_free = self._l2_writes_free = self._dram_free = 0.0
         # A short transfer is not held behind whole long ones: at worst it takes turns with every other port.
         self._ports = 2.0 * cores
 
@@ -118,18 +129,27 @@ class Memory:
     ) -> tuple[float, float, int]:
         cost = target.cost
         free = unhindered = start + target.port
+        queued = 0.0
         if fetched or target.bypassed_bytes:
             allocated = 0
             for group in fetched:
                 allocated += group.size
             missed = allocated + target.bypassed_bytes
             self.traffic.dram_read += missed
+            wait = self._queue_wait(start)
             free += missed * cost.miss_cycles_per_byte
-            work = missed * cost.dram_cycles_per_byte + self._make_room(allocated)
-            if (from_dram := self._use_dram(start, work)) > in_flight:
+            queued = free + wait
+            free += missed * cost.waits_per_byte * wait
+            work = missed * cost.dram_cycles_per_byte
+            if target.bypassed_bytes:
+                # L2 would have made one fetch of them. Past it, reads of one address queue at the same banks.
+                if self._bypassing.get(target.address, 0.0) > start:
+                    work *= self._same_address
+                in_flight = self._bypassing[target.address] = self._use_dram(start, work)
+            elif (from_dram := self._use_dram(start, work + self._make_room(allocated))) > in_flight:
                 in_flight = from_dram
         limit = target.pipe
-        if self._l2_free > free and (served := self._l2_served(target, start)) > free:
+        if self._l2_free > free and (served := self._l2_served(target, start, self._l2_free)) > free:
             free, limit = served, L2
         if in_flight > free:
             # With DRAM idle by then, it waits for the port of the core that is fetching the same lines.
@@ -140,16 +160,18 @@ class Memory:
                 group.arrival = free
         slowed, all_missed = free - unhindered, cost.line_bytes * cost.miss_cycles_per_byte
         share = slowed / all_missed if slowed < all_missed else slowed > 0
-        return free, free + target.latency + (self._miss_latency * share + 0.5) // 1, limit
+        late = self._miss_latency * share + (queued - free if queued > free else 0.0)
+        return free, free + target.latency + (late + 0.5) // 1, limit
 
     def write(self, target: TransferTarget, start: float) -> tuple[float, float, int]:
-        """A write allocates without fetching."""
+        """A write allocates without fetching. L2 takes writes on other wires than it answers reads on."""
         self.traffic.dram_written += target.bypassed_bytes
         work = self._make_room(self._touch(target.lines, dirty=True))
         work += target.bypassed_bytes * target.cost.dram_cycles_per_byte
-        self._l2_free = (start if start > self._l2_free else self._l2_free) + target.l2_cycles
+        queue = self._l2_writes_free
+        queue = self._l2_writes_free = (start if start > queue else queue) + target.l2_cycles
         free, limit = start + target.port, target.pipe
-        if self._l2_free > free and (served := self._l2_served(target, start)) > free:
+        if queue > free and (served := self._l2_served(target, start, queue)) > free:
             free, limit = served, L2
         if work and (written := self._use_dram(start, work)) > free:
             free, limit = written, DRAM
@@ -194,11 +216,23 @@ class Memory:
                 group.dirty = True
         return allocated
 
-    def _l2_served(self, target: TransferTarget, start: float) -> float:
+    def _l2_served(self, target: TransferTarget, start: float, queue: float) -> float:
         in_turns = start + self._ports * target.l2_cycles
-        return in_turns if in_turns < self._l2_free else self._l2_free
+        return in_turns if in_turns < queue else queue
+
+    def _queue_wait(self, now: float) -> float:
+        """Requests fall unevenly on DRAM's channels, so a read waits in some queue well before all are busy."""
+        load = min(self._load_at(now), MOST_LOAD)
+        return self._queue_cycles * load / (1 - load)
+
+    def _load_at(self, now: float) -> float:
+        if now > self._load_time:
+            self._load *= exp((self._load_time - now) / LOAD_WINDOW_CYCLES)
+            self._load_time = now
+        return self._load
 
     def _use_dram(self, start: float, work: float) -> float:
+        self._load = self._load_at(start) + work / LOAD_WINDOW_CYCLES
         free = self._dram_free = (start if start > self._dram_free else self._dram_free) + work
         in_turns = start + self._ports * work
         return in_turns if in_turns < free else free

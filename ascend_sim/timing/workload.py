@@ -69,7 +69,7 @@ def _target(op: Op, address: int, regions: Regions) -> TransferTarget:
     assert op.shape
     shape, cost = op.shape.shape, op.shape.cost(address)
     lines = [] if shape.bypass else regions.setdefault((address, shape.runs, shape.length, shape.pitch), [])
-    return TransferTarget(lines, op.pipe, cost.port, cost.latency, cost.l2_cycles, cost.bypassed_bytes, cost)
+    return TransferTarget(lines, op.pipe, cost.port, cost.latency, cost.l2_cycles, cost.bypassed_bytes, cost, address)
 
 
 class Workload:

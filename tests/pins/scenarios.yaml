@@ -71,6 +71,8 @@ split-K all_core_sync: {chips: ["950", 310P], m: 64, n: 64, k: 1024, c: float16,
 # Memory
 warm: {chips: [A2], m: 128, n: 256, k: 512, cache: warm}
 warm_a: {chips: ["950"], m: 128, n: 256, k: 512, cache: warm_a}
+same address past L2: {chips: [A2, "950"], m: 1024, n: 256, k: 512, b: {l2: bypass}, timed_only: true, schedule: {base_m: 64, base_n: 256, used_core_num: 16}}
+dram queue and write back: {chips: [A2, "950", 310P, 310B], m: 512, n: 2048, k: 256, cache: dirty, timed_only: true, schedule: {base_m: 128, base_n: 128, base_k: 64}}
 bypass: {chips: [A2, "950"], m: 512, n: 256, k: 256, b: {l2: bypass}, c: {l2: bypass}, schedule: {base_m: 64, base_n: 256, used_core_num: 2}}
 l2 eviction:
   chips: [A2, "950"]

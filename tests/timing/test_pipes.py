@@ -1,5 +1,7 @@
 """Programs of a few instructions, worked by hand on a chip with round numbers."""
 
+from math import exp
+
 import pytest
 
 from ascend_sim.hardware.catalog import load_chip
@@ -16,6 +18,7 @@ from ascend_sim.runner.device import Device
 from ascend_sim.runner.run import launch
 from ascend_sim.timing import vector_costs
 from ascend_sim.timing.costs import mmad_cost
+from ascend_sim.timing.memory import LOAD_WINDOW_CYCLES
 
 IDEAL = {"setup_cycles": 0, "latency_cycles": 0, "request_cycles": 0, "miss_cycles_per_kb": 0}
 ROUND = {
@@ -36,6 +39,7 @@ ROUND = {
     "dram_gbps": 1e9,
     "dram_efficiency": 1,
     "dram_row_overhead_bytes": 0,
+    "dram_queue_cycles": 0,
     "paths": {
         "l1_to_l0a": {"bytes_per_cycle": 256, "setup_cycles": 2, "latency_cycles": 40},
         "gm_to_l1": IDEAL | {"bytes_per_cycle": 128},
@@ -174,6 +178,42 @@ def test_a_bypassed_tensor_never_hits():
         read(memory)
 
     assert run(body).l2_hit_rate == 0
+
+
+@pytest.mark.parametrize(("offset", "reads"), [(0, 1 + 1.5), (32768, 2)])
+def test_reads_of_one_address_past_l2_are_dearer_while_they_overlap(offset, reads):
+    def past_l2(memory):
+        memory.bypass_l2 = True
+        read(memory)
+
+    chip = {"dram_gbps": 64, "same_address_slowdown": 0.5}
+    assert end(past_l2, lambda memory: past_l2(memory + offset), **chip) == reads * 131072 / 64
+    assert end(lambda memory: (past_l2(memory), past_l2(memory + offset)), **chip) == 2 * 131072 / 64
+
+
+def test_a_write_back_costs_dram_more_than_a_read():
+    chip = {"dram_gbps": 64, "l2_bytes": 131072, "dram_write_slowdown": 0.5}
+    assert end(fixpipe, lambda memory: read(memory + 32768), **chip) == (1 + 1.5) * 131072 / 64
+
+
+def test_l2_takes_writes_while_it_answers_reads():
+    chip, alone = {"l2_bytes_per_cycle": 64, "l2_write_slowdown": 0}, 131072 / 64
+    assert end(fixpipe, lambda memory: read(memory + 32768), **chip) == alone
+    assert end(read, read, **chip) == end(fixpipe, fixpipe, **chip) == 2 * alone
+
+
+@pytest.mark.parametrize(("row_bytes", "places"), [(512, 1024), (512, 64), (128, 64)])
+def test_a_miss_waits_in_the_queues_of_a_dram_that_was_lately_busy(row_bytes, places):
+    def body(memory):
+        read(memory)
+        move(local(Space.L1, FLOAT32).nd(rows, row_bytes // 4), (memory + 32768).nd(rows, row_bytes // 4, 256))
+
+    rows, port = 131072 // row_bytes, 131072 / 128
+    chip = {"dram_gbps": 256, "dram_queued_requests": places, "l2_fill_bytes": 128}
+    load = 131072 / 256 / LOAD_WINDOW_CYCLES * exp(-port / LOAD_WINDOW_CYCLES)
+    waits = max(1, rows / places) * 1000 * load / (1 - load)
+    assert end(body, **chip) == 2 * port
+    assert end(body, **chip, dram_queue_cycles=1000) == 2 * port + round(waits)
 
 
 def test_one_tensor_at_two_pitches_shares_its_lines():

@@ -36,13 +36,15 @@ def _free(keys: str, prior: float | Mapping[str, float], low: float, high: float
 
 
 FREE = (
-    _free("paths.gm_to_l1.bytes_per_cycle", 128, 20, 256, 0.3),
     _free("paths.gm_to_l1.setup_cycles", 20, 1, 400, 1),
     _free("paths.gm_to_l1.latency_cycles", {"2201": 100, "3510": 400, "2002": 150}, 40, 700, 0.3),
     _free("paths.gm_to_l1.request_cycles", {"2201": 2, "3510": 0.5, "2002": 1}, 0.05, 10, 0.3),
     _free("paths.gm_to_l1.miss_cycles_per_kb", 8, 0.5, 40, 0.3),
     _free("paths.gm_to_l1.misaligned_row_cycles", 4, 0.1, 40, 1),
-    _free("paths.l0c_to_gm.bytes_per_cycle", 128, 40, 160, 0.25),
+    _free("paths.gm_to_ub.setup_cycles", 20, 1, 400, 1),
+    _free("paths.gm_to_ub.latency_cycles", 200, 40, 900),
+    _free("paths.gm_to_ub.request_cycles", 3, 0.05, 10),
+    _free("paths.gm_to_ub.miss_cycles_per_kb", 5, 0.5, 40),
     _free("paths.l0c_to_gm.latency_cycles", {"2201": 150, "3510": 400}, 60, 900, 0.3),
     _free("paths.l0c_to_gm.request_cycles", 1, 0.05, 10, 1),
     _free("paths.l0c_to_gm.misaligned_slowdown", 1, 0.1, 6),
@@ -63,6 +65,10 @@ FREE = (
     _free("conflict_slowdown", 0.5, 0.01, 4, 1),
     _free("dram_efficiency", 0.9, 0.1, 1, 0.1),
     _free("dram_row_overhead_bytes", 50, 1, 400),
+    _free("dram_write_slowdown", 0.5, 0.02, 2),
+    _free("dram_queue_cycles", 200, 10, 900),
+    _free("dram_queued_requests", 256, 32, 1024, 0.7),
+    _free("same_address_slowdown", 0.5, 0.01, 4, 1),
     _free("miss_latency_cycles", 250, 40, 900),
     _free("cross_core_cycles", 200, 50, 3000, 0.7),
     _free("all_core_sync_cycles", 2000, 200, 10000),
@@ -87,6 +93,7 @@ FREE = (
     _free("launch_us", 0.7, 0.1, 3, 0.2),
     _free("launch_per_core_us", 0.05, 0.005, 0.2, 0.3),
 )
+_OF_SOME_PROGRAMS = "cross_core_cycles", "all_core_sync_cycles", "same_address_slowdown"
 
 
 def value_of(chip: Chip, key: str) -> float:
@@ -107,12 +114,14 @@ def with_values(chip: Chip, values: Mapping[str, float]) -> Chip:
 
 
 def constants_used(program: Program) -> list[Free]:
-    """Those that can change the program's time: it has the path, the task or the flag."""
+    """Those that can change the program's time: it has the path, the task, the flag or the kind of read."""
     present = set()
     for instruction, _ in program.census():
         match instruction:
             case Move():
                 present.add(f"paths.{instruction.src.space}_to_{instruction.dst.space}")
+                if instruction.src.bypass_l2:
+                    present.add("same_address_slowdown")
             case Mmad():
                 present |= {"mmad_setup_cycles", "mmad_latency_cycles"}
             case ScalarWork():
@@ -121,7 +130,7 @@ def constants_used(program: Program) -> list[Free]:
                 present |= {"cross_core_cycles", "all_core_sync_cycles"}
 
     def matters(key: str) -> bool:
-        conditional = "." in key or key.startswith("mmad") or key in ("cross_core_cycles", "all_core_sync_cycles")
+        conditional = "." in key or key.startswith("mmad") or key in _OF_SOME_PROGRAMS
         return not conditional or ".".join(key.split(".")[:2]) in present
 
     return [free for free in FREE if matters(free.keys[0])]
