@@ -30,7 +30,11 @@ def library_start(scenario: BaseScenario, changes: Mapping[Any, Any]) -> Overrid
     """What the library would pick, to lay `changes` over. Setting one size leaves the other sizes open."""
     if not isinstance(scenario, Scenario):
         return {}  # the other operators fill what is left open as the library would
-    schedule = resolved_schedule(scenario)
+    return with_sizes_open(resolved_schedule(scenario), changes)
+
+
+def with_sizes_open(schedule: Overrides, changes: Mapping[Any, Any]) -> Overrides:
+    """Without any of its sizes, if `changes` sets one."""
     if any(fold(key).startswith(_SIZE_PREFIXES) for key in changes):
         return {key: value for key, value in schedule.items() if not fold(key).startswith(_SIZE_PREFIXES)}
     return schedule

@@ -15,6 +15,8 @@ from ascend_sim.operators.matmul.search.changes import CHANGES
 from ascend_sim.runner.run import launch
 from ascend_sim.studies import explain as explaining
 from ascend_sim.studies.explain import explain
+from ascend_sim.studies.explain.settings import set_arguments
+from ascend_sim.studies.pool import workers
 
 LADDER = read_records(Path(__file__).parents[2] / "examples" / "ladder.yaml")
 VENDOR_STEPS = ["another tile", "more cores", "another core split", "MDL", "larger L1 chunks"]
@@ -99,3 +101,16 @@ def test_advice_can_be_pasted_into_the_command_as_it_is_printed(scenario, tmp_pa
     for arguments, advice in zip(printed, outcome.advice):
         done = CliRunner().invoke(command, ["run", str(file), "--json", *shlex.split(arguments)])
         assert json.loads(done.stdout)["time_us"] == pytest.approx(advice.time_us, abs=1e-6), arguments
+
+
+def test_advice_can_be_pasted_after_a_set_that_has_filled_in_the_librarys_schedule(monkeypatch):
+    def run(*more):
+        line = "matmul 300 500 1000 --set schedule.used_core_num=3 --json"
+        return json.loads(CliRunner().invoke(command, [*line.split(), *more]).stdout)
+
+    monkeypatch.setattr(explaining, "_doubled_chips", lambda result: ())
+    monkeypatch.setattr(explaining, "workers", lambda jobs: workers(1))
+    advice = run("--explain")["advice"]
+    assert advice
+    for each in advice:
+        assert run(*shlex.split(" ".join(set_arguments(each["settings"]))))["time_us"] == each["time_us"]
