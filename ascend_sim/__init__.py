@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ascend_sim.studies.claims.verdicts import check_claims
     from ascend_sim.studies.compare.outcome import compare
     from ascend_sim.studies.model.outcome import model
+    from ascend_sim.studies.programs.call import program
     from ascend_sim.studies.sweep.outcome import sweep
     from ascend_sim.studies.tune.outcome import Tuning
 
@@ -42,6 +43,7 @@ __all__ = [
     "load_operator",
     "matmul",
     "model",
+    "program",
     "quant_words",
     "quantize_mx",
     "run",
@@ -59,6 +61,7 @@ _MODULES = {
     "load_kernels": "cpp.library",
     "load_operator": "cpp.custom.operator",
     "model": "studies.model.outcome",
+    "program": "studies.programs.call",
     "sweep": "studies.sweep.outcome",
     "tune": "api.tuning",
     "write_trace": "api.files",

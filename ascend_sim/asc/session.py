@@ -1,7 +1,7 @@
 """Where launches go: the chip, what is checked, and the results so far."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from ascend_sim.hardware.catalog import ChipSpec, load_chip
-from ascend_sim.hardware.chip import Overflow
+from ascend_sim.hardware.chip import Chip, Overflow
 from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.lang.launch import LaunchSettings
 from ascend_sim.runner.result import Result
@@ -24,6 +24,8 @@ class Simulation(LaunchSettings):
     pinned: bool = False
     """The chip was chosen from outside, so the program's own `set_platform` is passed over."""
     results: list[Result] = field(default_factory=list)
+    adjusted: Callable[[Chip], Chip] = field(default=lambda chip: chip, repr=False)
+    """Changes from outside, to whichever chip the program asks for."""
 
     @property
     def findings(self) -> list[Finding]:
@@ -44,7 +46,7 @@ class Simulation(LaunchSettings):
     def prefer(self, chip: Any) -> None:
         """Run later launches on `chip`, unless one was chosen from outside."""
         if not self.pinned:
-            self.chip = load_chip(chip or DEFAULT_CHIP)
+            self.chip = self.adjusted(load_chip(chip or DEFAULT_CHIP))
 
 
 _current: ContextVar[Simulation] = ContextVar("simulation")

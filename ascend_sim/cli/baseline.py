@@ -51,6 +51,7 @@ def judge(
     save_baseline: Path | None = None,
     baseline: Path | None = None,
     tolerance: float = baselines.DEFAULT_TOLERANCE_PERCENT,
+    ended_well: bool = True,
 ) -> bool:
     """True unless the results fail their baseline. Reports on stderr, which leaves stdout to `--json`."""
     passed = True
@@ -58,7 +59,7 @@ def judge(
         drifts = baselines.compare_to_baseline(results, baselines.read_baseline(baseline), tolerance)
         click.echo("\n".join(baseline_lines(drifts, tolerance)), err=True)
         passed = not any(drift.failed for drift in drifts)
-    if save_baseline and (not passed or any(result.failed for result in results)):
+    if save_baseline and (not passed or not ended_well or any(result.failed for result in results)):
         click.echo(f"baseline not saved to {save_baseline}, because this run failed", err=True)
     elif save_baseline:
         baselines.save_baseline(results, save_baseline)

@@ -28,7 +28,7 @@ from ascend_sim.studies.claims.view import claim_lines, write_junit
 def command(files: tuple[Path, ...], every_case: bool, as_json: bool, junit: Path | None, **options: Any) -> None:
     """Check performance claims; the built-in ones with no file.
 
-    A claim that names a kernel runs that Python file.
+    A claim that names a kernel runs that program.
     """
     if junit and junit.suffix.lower() != ".xml" and junit.exists():
         raise SimError(f"--junit: {junit} exists and is not an .xml file; name the report to write, such as claims.xml")

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ascend_sim.cli.options import together
+from ascend_sim.cli.options import Decorator, together
 from ascend_sim.cli.progress import progress
 from ascend_sim.importers.sources import Refused
 from ascend_sim.inputs.files import parse_yaml
@@ -30,18 +30,20 @@ def _settings(context: click.Context, option: click.Parameter, pairs: Sequence[s
 
 
 dtype_option = click.option("--dtype", metavar="TYPE", help="The input type, for a CANN log, which states none.")
+
+
+def chip_and_set_options(set_help: str) -> Decorator:
+    """Adds `chips` and `settings`."""
+    return together(
+        click.option(
+            "--chip", "chips", multiple=True, metavar="CHIP", help="A family, SoC or chip file. Repeat for several."
+        ),
+        click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", callback=_settings, help=set_help),
+    )
+
+
 scenario_options = together(
-    click.option(
-        "--chip", "chips", multiple=True, metavar="CHIP", help="A family, SoC or chip file. Repeat for several."
-    ),
-    click.option(
-        "--set",
-        "settings",
-        multiple=True,
-        metavar="KEY=VALUE",
-        callback=_settings,
-        help="Change any scenario key, as in schedule.base_k=128, chip.dram_gbps=800 or chip.l2_bytes=50%.",
-    ),
+    chip_and_set_options("Change any key, as in schedule.base_k=128, chip.dram_gbps=800 or chip.l2_bytes=50%."),
     click.option("--check", is_flag=True, help="Also compute C from seeded inputs and check it."),
 )
 

@@ -15,6 +15,7 @@ from ascend_sim.isa.program import Allocation, CoreStream, Program
 from ascend_sim.isa.view import View
 from ascend_sim.numerics.formats import Array, decode, recode, storage
 from ascend_sim.numerics.lazy import ArrayWindow, Sum
+from ascend_sim.numerics.stores import current_watch
 from ascend_sim.numerics.strided import peek_codes, read_codes, write_codes
 
 POISON = 0xFF
@@ -93,12 +94,15 @@ class GlobalMemory:
         self._recent: dict[View, Allocation] = {}
         self._lent: set[int] = set()
         """Tensors to copy before their first write."""
+        self._watch = current_watch.get()
         self.may_overread = False
         """A load may run past the end of its tensor, where it finds garbage. Something else has to report that."""
 
     def bind(self, address: int, array: Array) -> None:
         """Make a contiguous array the memory of the tensor at `address`."""
         self._bytes[address] = array.reshape(-1).view(np.uint8)
+        if self._watch:
+            self._watch.bound(self._bytes[address])
         self._decoded.pop(address, None)
         self._windows.clear()
 
@@ -169,6 +173,8 @@ class GlobalMemory:
             self._lent.remove(tensor.address)
             memory = self._bytes[tensor.address] = memory.copy()
         write_codes(memory, address - tensor.address, view, codes, count, step)
+        if self._watch:
+            self._watch.stored(memory, address - tensor.address, view, codes, count, step)
 
     def read(self, view: View, address: int) -> ArrayWindow:
         """A window into the whole tensor, decoded once, if the view lies in it as a plain rectangle."""

@@ -120,6 +120,8 @@ class Result:
     """Of a chain: each step's own result."""
     reads: dict[str, str] = field(default_factory=dict)
     """Of a chain's step: by input, the earlier step and output that it is."""
+    settings: dict[str, Any] | None = None
+    """Of a program that a command or a study ran: its defines and arguments, by dotted key."""
 
     @property
     def chip(self) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from ascend_sim.errors import SimError
+from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.inputs.schema import fold, lookup, match_name, overlay
 
@@ -68,3 +69,7 @@ def with_shares_of(chip: Chip, changes: Mapping[Any, Any]) -> dict[Any, Any]:
         return round(share) if type(own) is int else share
 
     return dict(resolved(changes, ()))
+
+
+def changed_chip(chip: Chip, changes: Mapping[Any, Any]) -> Chip:
+    return load_chip(overlay(with_shares_of(chip, changes), {"extends": chip}))

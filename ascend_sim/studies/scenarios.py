@@ -17,7 +17,7 @@ from ascend_sim.inputs.schema import convert, fold, lookup, overlay
 from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.operators.registry import parse_scenario, resolved_schedule
 from ascend_sim.operators.scenario import BaseScenario
-from ascend_sim.studies.overrides import laid_over, nested, with_shares_of
+from ascend_sim.studies.overrides import changed_chip, laid_over, nested
 
 ScenarioSpec = BaseScenario | Mapping[str, Any] | str | PathLike[str]
 Overrides = dict[Any, Any]
@@ -44,7 +44,7 @@ def _changed(record: Mapping[Any, Any], folder: Path, chip: Any, settings: Overr
     if hardware := convert(laid_over({"chip": {}}, settings)["chip"] or {}, dict[str, Any], "--set chip"):
         named = lookup(hardware, "extends") or chip
         own = load_chip(named) if named else load_chip(lookup(record, "chip") or "A2", folder)
-        chip = load_chip(overlay(with_shares_of(own, hardware), {"extends": own}))
+        chip = changed_chip(own, hardware)
     changes = lookup(settings, "schedule")
     changed = laid_over(record, {key: value for key, value in settings.items() if fold(key) != "schedule"})
     if isinstance(changes, Mapping) and fold(lookup(record, "schedule") or "library") == "library":

@@ -39,6 +39,8 @@ class StoredResult(Struct, frozen=True, omit_defaults=True):
     scenario: DottedFields | None = None
     kernel: str | None = None
     """For a launch that has no scenario: a digest of the files its instructions came from."""
+    settings: DottedFields | None = None
+    """The defines and arguments of the program that launched it."""
 
 
 class Baseline(Struct, frozen=True):
@@ -116,7 +118,9 @@ def _snapshot(results: Sequence[Result]) -> Baseline:
         pipes = {key: round(getattr(result, key), 6) for key in PIPE_KEYS}
         scenario = dict(_leaves(result.scenario)) if result.scenario else None
         kernel = None if scenario else _kernel_digest(result)
-        entries.append(StoredResult(result.name, chip, round(result.time_us, 6), pipes, scenario, kernel))
+        entries.append(
+            StoredResult(result.name, chip, round(result.time_us, 6), pipes, scenario, kernel, result.settings)
+        )
     return Baseline(1, simulator_stamp(), chips, entries)
 
 
@@ -166,9 +170,10 @@ def _differences(before: DottedFields, now: DottedFields) -> list[str]:
 
 def _changes(old: StoredResult, stored: Baseline, new: StoredResult, current: Baseline) -> dict[Cause, list[str]]:
     chips = stored.chips[old.chip], current.chips[new.chip]
+    settings = [] if old.settings is None else _differences(old.settings, new.settings or {})
     found: dict[Cause, list[str]] = {
         "scenario": _differences(old.scenario or {}, new.scenario or {}),
-        "kernel": ["its source"] if old.kernel != new.kernel else [],
+        "kernel": [*(["its source"] if old.kernel != new.kernel else []), *settings],
         "chip": _differences(*({"soc": chip.get("soc")} for chip in chips)) or _differences(*chips),
         "simulator": [f"{stored.simulator} -> {current.simulator}"] if stored.simulator != current.simulator else [],
     }

@@ -61,7 +61,13 @@ class Expect(Struct, frozen=True):
     moved_bytes: dict[Literal[PATHS], Bound] = {}  # type: ignore[valid-type]
     transfers: dict[Literal[PATHS], Bound] = {}  # type: ignore[valid-type]
     equal_outputs: bool = False
+    reference_output: Annotated[str, Meta(min_length=1)] | None = None
     output_tolerance: Amount | None = None
+    output_dtype: str | None = None
+
+    @property
+    def output_checks(self) -> list[str]:
+        return [key for key in ("equal_outputs", "reference_output") if getattr(self, key)]
 
     def bounds(self) -> dict[str, Bound]:
         """By the name of the figure."""
@@ -95,7 +101,7 @@ class Claim(Struct, frozen=True, kw_only=True):
     chips: Any = None
     parameters: dict[str, Any] | list[dict[str, Any]] = {}
     both: dict[str, Any] = {}
-    baseline: dict[str, Any] = {}
+    baseline: dict[str, Any] | None = None
     variant: dict[str, Any]
     timed_by: Literal["time_us", "core_time_us"] = "time_us"
     silicon: Silicon | None = None
@@ -110,8 +116,17 @@ class Claim(Struct, frozen=True, kw_only=True):
     @property
     def check_keys(self) -> list[str]:
         """What it expects, named as under `expect`."""
-        outputs = ["equal_outputs"] if self.expect.equal_outputs else []
-        return [*(["speedup"] if self.speedup else []), *self.expect.bounds(), *outputs]
+        return [*(["speedup"] if self.speedup else []), *self.expect.bounds(), *self.expect.output_checks]
+
+    @property
+    def comparisons(self) -> list[str]:
+        """The checks that need a baseline."""
+        ratios = [key for key, each in self.expect.bounds().items() if (each.min_ratio, each.max_ratio) != (None, None)]
+        return [key for key in self.check_keys if key in ("speedup", "equal_outputs", *ratios)]
+
+    @property
+    def sides(self) -> list[Literal["baseline", "variant"]]:
+        return ["baseline", "variant"] if self.baseline is not None or self.comparisons else ["variant"]
 
     @property
     def excuses(self) -> dict[str, list[str]]:
@@ -132,7 +147,7 @@ class Case(NamedTuple):
 
     def side(self, name: Literal["baseline", "variant"]) -> dict[str, Any]:
         changes = [nested(key.split("."), value) for key, value in self.parameters.items()]
-        return reduce(laid_over, [*changes, getattr(self.claim, name)], self.claim.both)
+        return reduce(laid_over, [*changes, getattr(self.claim, name) or {}], self.claim.both)
 
 
 def _check_known_miss(claim: Claim, where: str) -> None:
@@ -153,8 +168,14 @@ def _check(claim: Claim, where: str) -> None:
     if lookup(claim.both, "chip") is not None:
         raise SimError(f"{where}.both.chip: name the chip under chips, beside both")
     _check_known_miss(claim, where)
-    if claim.expect.output_tolerance is not None and not claim.expect.equal_outputs:
-        raise SimError(f"{where}.expect.output_tolerance: it needs equal_outputs: true; add that")
+    for key in ("output_tolerance", "output_dtype"):
+        if getattr(claim.expect, key) is not None and not claim.expect.output_checks:
+            raise SimError(f"{where}.expect.{key}: it needs equal_outputs: true or a reference_output; add one")
+    if claim.comparisons and claim.baseline is None and not (claim.both or claim.parameters):
+        raise SimError(
+            f"{where}.expect.{claim.comparisons[0]}: it compares with a baseline, and there is none; add one, or hold"
+            " the variant alone to a budget such as time_us: {max: 20}, or to a reference_output"
+        )
     ranges = {key: [Range(each.min, each.max), Range(each.min_ratio, each.max_ratio)] for key, each in bounds.items()}
     for key, limits in (ranges | ({"speedup": [claim.speedup]} if claim.speedup else {})).items():
         if not any(limit.min or limit.max is not None for limit in limits):

@@ -11,13 +11,14 @@ from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
 from ascend_sim.operators.scenario import BaseScenario
-from ascend_sim.studies.claims.claim import Case, Claim, Range
+from ascend_sim.studies.claims.claim import Case, Claim, Expect, Range
+from ascend_sim.studies.claims.kernel_sides import KernelSide, reference_output
 from ascend_sim.studies.claims.sides import ClaimSide, SideRun, read_side, run_side
 
 Returned = TypeVar("Returned")
 ClaimStatus = Literal["holds", "fails", "known_miss", "error"]
 _SIDES: tuple[Literal["baseline", "variant"], ...] = ("baseline", "variant")
-_OUTPUT_FIGURE = "output difference"
+_OUTPUT_FIGURES = {"output difference": "equal_outputs", "difference from the reference": "reference_output"}
 
 
 class ClaimCheck(NamedTuple):
@@ -32,7 +33,7 @@ class ClaimCheck(NamedTuple):
     @property
     def key(self) -> str:
         """As under `expect`."""
-        return "equal_outputs" if self.figure == _OUTPUT_FIGURE else self.figure.removesuffix(" ratio")
+        return _OUTPUT_FIGURES.get(self.figure) or self.figure.removesuffix(" ratio")
 
 
 class Verdict(Struct, frozen=True):
@@ -57,7 +58,7 @@ class Verdict(Struct, frozen=True):
     @property
     def speedup(self) -> float | None:
         key = self.claim.timed_by
-        return self.baseline[key] / self.variant[key] if self.checks and self.variant[key] else None
+        return self.baseline[key] / self.variant[key] if self.checks and self.baseline and self.variant[key] else None
 
     @property
     def status(self) -> ClaimStatus:
@@ -109,22 +110,32 @@ def _ratio(top: float, bottom: float) -> float:
     return top / bottom if bottom else inf if top else nan
 
 
-def _checks(claim: Claim, baseline: SideRun, variant: SideRun) -> Iterator[ClaimCheck]:
+def _checks(claim: Claim, baseline: SideRun, variant: SideRun, reference: Any) -> Iterator[ClaimCheck]:
     if claim.speedup:
-        key = claim.timed_by
-        yield ClaimCheck("speedup", _ratio(baseline.figures[key], variant.figures[key]), claim.speedup)
+        time = claim.timed_by
+        yield ClaimCheck("speedup", _ratio(baseline.figures[time], variant.figures[time]), claim.speedup)
     for figure, bound in claim.expect.bounds().items():
         before, after = (side.figures.get(figure, 0) for side in (baseline, variant))
         if (limits := Range(bound.min, bound.max)) != Range():
             yield ClaimCheck(figure, after, limits)
         if (limits := Range(bound.min_ratio, bound.max_ratio)) != Range():
             yield ClaimCheck(f"{figure} ratio", _ratio(after, before), limits)
-    if claim.expect.equal_outputs:
-        from ascend_sim.studies.claims.equal_outputs import output_error
+    for figure, key in _OUTPUT_FIGURES.items():
+        if key in claim.expect.output_checks:
+            from ascend_sim.studies.programs.outputs import output_error
 
-        error, rounding = output_error(baseline.output, variant.output)
-        tolerance = claim.expect.output_tolerance
-        yield ClaimCheck(_OUTPUT_FIGURE, error, Range(max=rounding if tolerance is None else tolerance))
+            expected = baseline.output if key == "equal_outputs" else reference
+            error, rounding = _under(key, output_error, expected, variant.output)
+            tolerance = claim.expect.output_tolerance
+            yield ClaimCheck(figure, error, Range(max=rounding if tolerance is None else tolerance))
+
+
+def _reference(expect: Expect, variant: ClaimSide) -> Any:
+    if expect.reference_output is None:
+        return None
+    if not isinstance(variant.work, KernelSide):
+        raise SimError("a scenario makes its own inputs, so no file can hold its output; check it with `run --check`")
+    return reference_output(expect.reference_output, variant.work, expect.output_dtype)
 
 
 def _inputs(sides: list[ClaimSide]) -> Sequence[dict[str, Any] | None]:
@@ -145,23 +156,22 @@ def _under(key: str, work: Callable[..., Returned], *arguments: Any) -> Returned
 
 
 def judge(case: Case, exact: bool) -> Verdict:
-    claim, numerics = case.claim, case.claim.expect.equal_outputs
+    claim, expect, names = case.claim, case.claim.expect, case.claim.sides
     try:
-        sides = [_under(name, read_side, case.side(name), case.chip, case.file.parent) for name in _SIDES]
-        inputs = _inputs(sides) if numerics else (None, None)
-        outcomes = [
-            _under(name, run_side, side, numerics, own, exact) for name, side, own in zip(_SIDES, sides, inputs)
-        ]
+        sides = [_under(name, read_side, case.side(name), case.chip, case.file.parent) for name in names]
+        inputs = _inputs(sides) if expect.equal_outputs else (None, None)
+        outcomes = [_under(name, run_side, side, expect, own, exact) for name, side, own in zip(names, sides, inputs)]
         faults = [
             f"{name}: {f'{each.file}:{each.line}: ' if each.file else ''}{each.code}: {each.message}"
-            for name, outcome in zip(_SIDES, outcomes)
+            for name, outcome in zip(names, outcomes)
             for each in outcome.errors
         ]
-        checks = [] if faults else list(_checks(claim, *outcomes))
+        reference = None if faults else _under("reference_output", _reference, expect, sides[-1])
+        checks = [] if faults else list(_checks(claim, outcomes[0], outcomes[-1], reference))
     except SimError as error:
         return Verdict(claim, case.file, case.chip.soc if case.chip else "", case.parameters, error=str(error))
     chip = " to ".join(dict.fromkeys(outcome.chip for outcome in outcomes))
-    before, after = (outcome.figures for outcome in outcomes)
+    before, after = outcomes[0].figures if outcomes[1:] else {}, outcomes[-1].figures
     skipped = max(outcome.skipped for outcome in outcomes)
     return Verdict(claim, case.file, chip, case.parameters, before, after, checks, faults, skipped=skipped)
 

@@ -35,9 +35,16 @@ def _span(values: Sequence[float], show: Callable[[float], str]) -> str:
     return " to ".join(dict.fromkeys(map(show, (min(values), max(values))))) if values else ""
 
 
+def _telling_apart(values: Sequence[float], limits: Range, show: Callable[[float], str]) -> Callable[[float], str]:
+    """`show`, or more digits if a value past a limit would read as the limit itself."""
+    ends = {show(end) for end in (limits.min, limits.max) if end is not None}
+    return "{:.7g}".format if any(value not in limits and show(value) in ends for value in values) else show
+
+
 def _broken(check: ClaimCheck) -> str:
-    value = "undefined" if isnan(check.value) else _number(check.value)
-    return f"{check.figure} is {value}, and must be {_limits(check.limits, _number)}"
+    show = _telling_apart([check.value], check.limits, _number)
+    value = "undefined" if isnan(check.value) else show(check.value)
+    return f"{check.figure} is {value}, and must be {_limits(check.limits, show)}"
 
 
 def case_label(verdict: Verdict) -> str:
@@ -67,7 +74,7 @@ def _saved(verdicts: list[Verdict]) -> list[str]:
     if not (expect.transfers or expect.moved_bytes):
         return []
     copies, sizes = (
-        [each.baseline.get(key, 0) - each.variant.get(key, 0) for each in verdicts if each.checks]
+        [each.baseline.get(key, 0) - each.variant.get(key, 0) for each in verdicts if each.checks and each.baseline]
         for key in ("transfers.gm", "moved_bytes.gm")
     )
     if not copies or min(copies + sizes) < 0 or not max(copies):
@@ -98,21 +105,30 @@ def _worst(verdicts: list[Verdict]) -> ClaimStatus:
 
 def _row(verdicts: list[Verdict]) -> tuple[str, ...]:
     claim = verdicts[0].claim
-    ours = _span([verdict.speedup for verdict in verdicts if verdict.speedup], "{:.2f}".format)
+    speedups = [verdict.speedup for verdict in verdicts if verdict.speedup]
+    ours = _span(speedups, _telling_apart(speedups, claim.speedup or Range(), "{:.2f}".format))
+    ours, must_be = ours and f"{ours}x", _limits(claim.speedup, "{:.2f}".format) if claim.speedup else ""
+    if "baseline" not in claim.sides:
+        ours = _span([each.variant[claim.timed_by] for each in verdicts if each.checks], "{:.2f}".format)
+        budget = getattr(claim.expect, claim.timed_by)
+        ours, must_be = ours and f"{ours} us", f"{_limits(budget, _number)} us" if budget else ""
     return (
         claim.name,
         verdicts[0].chip.replace("Ascend", ""),
-        ours and f"{ours}x",
+        ours,
         f"{claim.silicon.speedup:.2f}x" if claim.silicon else "",
-        _limits(claim.speedup, "{:.2f}".format) if claim.speedup else "",
+        must_be,
         _WORDS[_worst(verdicts)],
     )
 
 
-def _summary(verdicts: Sequence[Verdict]) -> Iterator[str]:
+def _summary(verdicts: Sequence[Verdict], every_case: bool = False) -> Iterator[str]:
     claims = by_claim(verdicts)
     yield from skipped_lines(verdict.skipped for verdict in verdicts)
     counts = Counter(map(_worst, claims))
+    if every_case and len(verdicts) > len(claims):
+        holding = sum(each.status == "holds" for each in verdicts)
+        yield f"{holding} of the {len(verdicts)} cases hold, and a claim holds only if all of its own do."
     refused = f", {counts['error']} could not run" if counts["error"] else ""
     yield (
         f"{counted(len(claims), 'claim')} in {counted(len(verdicts), 'case')}:"
@@ -139,7 +155,7 @@ def claim_lines(verdicts: Sequence[Verdict], every_case: bool = False) -> Iterat
         yield row
         yield from (f"    {printable(line)}" for detail in _details(group) for line in detail.split("\n"))
     yield ""
-    yield from map(printable, _summary(verdicts))
+    yield from map(printable, _summary(verdicts, every_case))
 
 
 def write_junit(verdicts: Sequence[Verdict], path: Path) -> None:

@@ -36,7 +36,7 @@ def test_every_built_in_side_is_a_legal_scenario_or_a_kernel_file():
         )
         assert baseline != variant
         for work, _ in (baseline, variant):
-            assert make_plan(work).tiling if isinstance(work, Scenario) else work.file.is_file()
+            assert make_plan(work).tiling if isinstance(work, Scenario) else Path(work.call.files[0]).is_file()
 
 
 @pytest.mark.parametrize("name", ["l0c-accumulation-32", "bias-table", "batching", "cube-only"])

@@ -1,0 +1,62 @@
+"""The options of commands that take a program."""
+
+from collections.abc import Callable, Sequence
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ascend_sim.cli.options import together
+from ascend_sim.errors import SimError
+
+_PASSED_ON = "arguments after --"
+ProgramOptions = dict[str, Any]
+"""Keywords of `sim.program`: those that were given."""
+
+
+class ProgramCommand(click.Command):
+    """What follows `--` is the program's, even if it looks like a source."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[_PASSED_ON] = len(args) - args.index("--") - 1 if "--" in args else 0
+        return super().parse_args(ctx, args)
+
+
+_OPTIONS = together(
+    click.option("-I", "include", metavar="DIR", multiple=True, type=Path, help="C++: a folder to search for headers."),
+    click.option("-D", "define", metavar="NAME[=VALUE]", multiple=True, help="C++: a macro to define."),
+    click.option(
+        "--timeout",
+        metavar="S",
+        type=click.FloatRange(0, 1e6, min_open=True),
+        help="C++: the seconds that the program's own code may run for.  [default: 300]",
+    ),
+    click.option("--launches", metavar="N", type=click.IntRange(1), help="C++: stop after so many launches."),
+    click.option("--no-auto-sync", is_flag=True, help="C++: build as with --cce-auto-sync=off."),
+)
+
+
+def program_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """For a `ProgramCommand` with the argument `files`. It gets those before `--`, and `for_program`."""
+
+    @wraps(command)
+    def gathered(files: Sequence[str], define: Sequence[str], no_auto_sync: bool, **options: Any) -> Any:
+        own = len(files) - click.get_current_context().meta[_PASSED_ON] or len(files)
+        defines = {name: value if equals else None for name, equals, value in (each.partition("=") for each in define)}
+        given = {name: options.pop(name) for name in ("include", "timeout", "launches")}
+        given |= {"defines": defines, "args": files[own:]}
+        stated = {name: value for name, value in given.items() if value} | (
+            {"auto_sync": False} if no_auto_sync else {}
+        )
+        return command(files=files[:own], for_program=stated, **options)
+
+    return _OPTIONS(gathered)
+
+
+def refuse_for_scenarios(for_program: ProgramOptions) -> None:
+    if for_program:
+        raise SimError(
+            "-I, -D, --timeout, --launches, --no-auto-sync and -- ARGS are for a script or C++ sources, and none is"
+            " named; leave them out"
+        )
