@@ -1,7 +1,7 @@
 """Follow docs/tutorial.md in an empty folder, and put today's output under its commands.
 
-A `diff` block edits the kernel. Of a command's output, the page keeps the paragraphs that start as those it has now.
-One that ends in a line `...` keeps its length.
+A `diff` block edits the kernel, and a `yaml` block is its claim. Of a command's output, the page keeps the paragraphs
+that start as those it has now. One that ends in a line `...` keeps its length.
 """
 
 import re
@@ -62,9 +62,12 @@ def follow(folder: Path) -> tuple[str, list[Ran]]:
         if found[1] == "diff":
             _edit(folder / KERNEL, found[2])
             return found[0]
+        if found[1] == "yaml":
+            (folder / KERNEL).with_suffix(".yaml").write_text(found[2])
+            return found[0]
         return "```console\n" + re.sub(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", command, found[2]) + "```"
 
-    return re.sub(r"(?ms)^```(diff|console)\n(.*?)^```", block, PAGE.read_text()), runs
+    return re.sub(r"(?ms)^```(diff|yaml|console)\n(.*?)^```", block, PAGE.read_text()), runs
 
 
 if __name__ == "__main__":

@@ -40,8 +40,9 @@ def test_the_examples_of_a_page_run(page, tmp_path):
 
 def test_the_tutorial_goes_from_a_race_to_the_time_that_its_advice_promised(tmp_path):
     follow = runpy.run_path(str(ROOT / "scripts" / "tutorial.py"))["follow"]
-    _, (_, racy, mended, advised, fast) = follow(tmp_path)
-    assert [each.status for each in (racy, mended, advised, fast)] == [1, 0, 0, 0]
+    _, (_, racy, mended, advised, fast, saved, slowed, claimed) = follow(tmp_path)
+    assert [each.status for each in (racy, mended, advised, fast, saved, slowed, claimed)] == [1, 0, 0, 0, 0, 1, 0]
+    assert "SLOWER" in slowed.output
     assert "error: race" in racy.output and "EnQue and DeQue" in racy.output and "mostly its latency" in mended.output
     kernel = (tmp_path / "swiglu.asc").read_text()
     pasted = re.findall(r"becomes:\n(.*)", advised.output)
