@@ -56,14 +56,18 @@ def scored(runs: list[Run]) -> list[Run]:
     return [run for run in runs if shapes[shape_of(run.scenario)] < MOST_OF_ONE_SHAPE]
 
 
-def store_accuracy(left_out: list[Run]) -> None:
+def store_entries(family: str, measured: dict[str, Any]) -> None:
     """The errors of other kinds of run stay as they are."""
+    path = CONFIGS / f"{family.lower()}.yaml"
+    text = path.read_text()
+    entries = yaml.safe_load(text).get("accuracy", {}) | measured
+    entries = {kind: entries[kind] for kind in KIND_NAMES if kind in entries}
+    path.write_text(re.sub(r"^accuracy:.*\n(  .*\n)*", accuracy_lines(entries), text, flags=re.M))
+
+
+def store_accuracy(left_out: list[Run]) -> None:
     for family, runs in grouped(scored(left_out), lambda run: run.scenario.chip.family).items():
-        path = CONFIGS / f"{family.lower()}.yaml"
-        text = path.read_text()
-        entries = yaml.safe_load(text).get("accuracy", {}) | accuracy_of(runs)
-        entries = {kind: entries[kind] for kind in KIND_NAMES if kind in entries}
-        path.write_text(re.sub(r"^accuracy:.*\n(  .*\n)*", accuracy_lines(entries), text, flags=re.M))
+        store_entries(family, accuracy_of(runs))
 
 
 def refit(family: str, scenarios: list[BaseScenario], pool: Workers, rounds: int) -> Calibration:

@@ -285,6 +285,9 @@ links:
   - {devices: 8, gbps: 840, efficiency: 0.85, latency_us: 3, launch_us: 5}  # documented: a node
   - {devices: 128, gbps: 448, efficiency: 0.85, latency_us: 3, launch_us: 5}  # documented: a pod
 
+# What a serving engine adds to `model`'s steps.
+host: {launch_gap_us: 1, step_us: 1000, prefill_us: 25000, request_us: 30}  # guessed: about as on A2
+
 # The other SoCs state only their differences.
 variants:
   Ascend950DT_950x: {cube_cores: 8, l2_slices: 8, l2_bytes: 33554432, dram_gbps: 1000, dram_bytes: 25769803776}  # documented; dram_gbps guessed

@@ -28,7 +28,11 @@ from ascend_sim.studies.model.quantisation import SCHEMES
 @click.option("--tp", type=int, default=1, metavar="N", help="Tensor parallelism.")
 @click.option("--ep", type=int, default=1, metavar="N", help="Expert parallelism.")
 @click.option("--routing", type=click.Path(path_type=Path), help="`even`, or a file of rows per expert.")
-@click.option("--weights", type=click.Choice(["ND", "NZ"], case_sensitive=False), default="ND", help="Their format.")
+@click.option(
+    "--weights",
+    type=click.Choice(["ND", "NZ"], case_sensitive=False),
+    help="Their format.  [default: ND, but NZ in whole steps with int8 activations]",
+)
 @click.option("--tune", is_flag=True, help="Also search each matmul's schedule, and show the gain.")
 @click.option(
     "--budget", default=TUNING_BUDGET, show_default=True, metavar="N", help="Candidates for each under --tune."

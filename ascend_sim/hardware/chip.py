@@ -134,6 +134,19 @@ class DeviceLink(Struct, frozen=True, omit_defaults=True):
     """Each pair of devices has a wire of its own, so fewer devices get less than `gbps`."""
 
 
+class HostCosts(Struct, frozen=True, omit_defaults=True):
+    """What a serving engine adds to a model's step. Only `model` reads it."""
+
+    launch_gap_us: Cost = 0
+    """From the end of one kernel or collective to the start of the next."""
+    step_us: Cost = 0
+    """Scheduling a step, preparing its inputs and fetching its tokens."""
+    prefill_us: Cost = 0
+    """More for a step of prompts, which are admitted and given pages, and have no graph to replay."""
+    request_us: Cost = 0
+    """Sampling one request's token, and the engine's bookkeeping for it."""
+
+
 class ErrorFigures(Struct, frozen=True, omit_defaults=True):
     """Absolute error against silicon, on runs left out of the fit."""
 
@@ -231,6 +244,7 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
     system_counter_mhz: Rate = 50
 
     links: tuple[DeviceLink, ...] = ()
+    host: HostCosts = HostCosts()
 
     @property
     def vector_cores(self) -> int:

@@ -14,10 +14,11 @@ from pins.cases import CASES, read_pins
 FILES = sorted((Path(__file__).parents[2] / "configs").glob("*.yaml"))
 PINS = read_pins()
 NOT_TIMING = re.compile(
-    r"format|accuracy\..*|variants\..*|hf32_fraction_bits|l1_reserved_bytes|ub_(scratch|extra)_bytes|system_counter_mhz"
+    r"format|accuracy\..*|variants\..*|host\..*|hf32_fraction_bits|l1_reserved_bytes|ub_(scratch|extra)_bytes"
+    r"|system_counter_mhz"
     r"|cube_cores|vectors_per_cube|event_ids|l1_banks|ub_banks\..*|library\..*|(l1|l0a|l0b|l0c|ub|bt|fb|mx_scale|l2|dram)_bytes"
 )
-"""Counts and capacities decide which program is legal or chosen, and not what an instruction costs."""
+"""Counts and capacities decide which program is legal or chosen, and the host lies between programs."""
 
 
 def constants(mapping, above=()):

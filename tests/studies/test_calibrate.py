@@ -81,13 +81,13 @@ def test_a_fold_learns_nothing_from_itself():
 
 
 def marked_fitted(path):
-    """The dotted keys of the numbers on lines that say so, outside the variants."""
+    """The dotted keys of the numbers on lines that say so, outside the variants and the host, which has its own fit."""
     lines, found = path.read_text().splitlines(), set()
 
     def visit(node, key):
         if isinstance(node, yaml.MappingNode):
             for name, child in node.value:
-                if name.value not in ("<<", "variants") and child.start_mark.line >= name.start_mark.line:
+                if name.value not in ("<<", "variants", "host") and child.start_mark.line >= name.start_mark.line:
                     visit(child, (*key, name.value))
         elif node.tag.endswith(("int", "float")) and "# fitted" in lines[node.start_mark.line]:
             found.add(".".join(key))

@@ -9,6 +9,8 @@ from ascend_sim.studies.model.deployment import Deployment, matmul_keys
 from ascend_sim.studies.model.layers import LayerMatmul, LayerOperator, LayerWork
 
 StepKeys = dict[str, Any]
+_QUANTISE_THEIR_OUTPUT = ("add_rms_norm", "rms_norm", "swiglu", "cast")
+"""Servers use the vendor's forms of these that end by quantising. The copy is the one that sorts tokens by expert."""
 
 
 def _operands(step: StepKeys) -> tuple[str, int, int]:
@@ -43,7 +45,8 @@ def chain_steps(work: Iterable[LayerWork], config: ModelConfig, deployment: Depl
             add(each.name, keys | ({"cache": "warm"} if keys.get("causal") else {}), each.source or last)
         elif isinstance(each, LayerMatmul) and each.m:
             source = each.source or last
-            if (scheme := deployment.scheme(each)) and scheme.quantiser:
+            fused = source in steps and steps[source]["op"] in _QUANTISE_THEIR_OUTPUT
+            if (scheme := deployment.scheme(each)) and scheme.quantiser and not fused:
                 if (narrowed := f"{source}_quant") not in steps:
                     add(narrowed, {"op": scheme.quantiser, "dtype": wide, "rows": each.m, "columns": each.k}, source)
                 source = narrowed

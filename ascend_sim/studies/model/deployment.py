@@ -28,6 +28,10 @@ class Deployment(NamedTuple):
     def precision(self) -> str:
         return self.quant.name if self.quant else self.dtype.name
 
+    def as_served(self) -> "Deployment":
+        """Servers convert the weights of integer products to NZ as they load them."""
+        return self._replace(nz_weights=bool(self.quant and self.quant.quantiser and self.quant.weights.integer))
+
     def wide(self, config: ModelConfig) -> DType:
         """The type of what is not quantised."""
         return self.dtype if self.dtype.bits >= 16 else native_dtype(config, self.chip)

@@ -40,12 +40,12 @@ class _Options(Struct):
     decode: list[_Tokens]
     tp: Annotated[int, Meta(ge=1, le=4096)]
     ep: Annotated[int, Meta(ge=1, le=4096)]
-    weights: Literal["ND", "NZ"]
     budget: Annotated[int, Meta(ge=1, le=MAX_BUDGET)]
     batch: list[Annotated[int, Meta(ge=1, le=2**16)]]
     input: _Tokens | None = None
     output: _Tokens | None = None
     routing: list[Count] | Literal["even"] | None = None
+    weights: Literal["ND", "NZ"] | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -91,7 +91,7 @@ class ServingOutcome(StudyOutcome):
         return serving_sections(self.config, self.parallelism, self.estimates)
 
     def plot(self) -> "Figure":
-        """For each phase and row, a bar each for matmul, attention, vector work and communication."""
+        """For each phase and row, a bar each for matmul, attention, vector work, communication and the host."""
         from ascend_sim.views.pictures import bar_chart
 
         return bar_chart(f"{self.config.model_type}: where a step's time goes", list(phase_times_us(self.estimates)))
@@ -136,7 +136,7 @@ def model(
     tp: int = 1,
     ep: int = 1,
     routing: Sequence[int] | str | PathLike[str] | None = None,
-    weights: str = "ND",
+    weights: str | None = None,
     tune: bool = False,
     budget: int = TUNING_BUDGET,
     exact: bool = False,
@@ -152,7 +152,8 @@ def model(
 
     `quant` is a scheme such as "w8a8". It, `batch`, `prefill`, `decode`, `chip` and `dtype` each take a list too. `tp`
     and `ep` are the devices of tensor and expert parallelism, `routing` "even", the rows per expert or a file of
-    them, and `weights` "ND" or "NZ". `exact`, `jobs` and `scheduler` are as for `sweep`.
+    them, and `weights` "ND" or "NZ": by default ND, but NZ in whole steps with int8 activations. `exact`, `jobs` and
+    `scheduler` are as for `sweep`.
     """
     found = read_config(Path(config)) if isinstance(config, str | PathLike) else parse_config(config)
     if isinstance(routing, str | PathLike):
@@ -163,6 +164,8 @@ def model(
     parallelism = Parallelism(options.tp, options.ep, options.routing)
     deployments = _deployments(found, chip, dtype, quant, options.weights == "NZ")
     whole = _asks_for_whole_steps(options, deployments, tune)
+    if whole and not options.weights:
+        deployments = [each.as_served() for each in deployments]
     with workers(jobs, scheduler) as pool:
         if whole:
             lengths = options.input or DEFAULT_INPUT, options.output or DEFAULT_OUTPUT

@@ -8,7 +8,7 @@ from itertools import product
 from typing import Literal, NamedTuple
 
 from ascend_sim.errors import SimError
-from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.chip import Chip, HostCosts
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.operators.registry import parse_scenario
 from ascend_sim.operators.run import run_scenario
@@ -23,8 +23,8 @@ from ascend_sim.studies.pool import OnProgress, Workers, reported
 
 PASS_TOKENS = 8192
 """Whole prompts are prefilled together up to so many tokens, and the rest in further passes."""
-WorkKind = Literal["matmul", "attention", "vector", "communication"]
-WORK_KINDS: tuple[WorkKind, ...] = ("matmul", "attention", "vector", "communication")
+WorkKind = Literal["matmul", "attention", "vector", "communication", "host"]
+WORK_KINDS: tuple[WorkKind, ...] = ("matmul", "attention", "vector", "communication", "host")
 
 
 class Requests(NamedTuple):
@@ -134,6 +134,17 @@ def _work(run: _LayerRun, times: _ChainTimes, config: ModelConfig, deployment: D
         yield WorkTime(run.phase, each.name, "communication", run.calls, run.calls * time_us)
 
 
+def _host_work(on_device: list[WorkTime], requests: Requests, host: HostCosts) -> Iterator[WorkTime]:
+    """The device waits for all of it."""
+    for each in on_device:
+        yield WorkTime(each.phase, "launch_gaps", "host", each.calls, each.calls * host.launch_gap_us)
+    for passes, step in requests.steps:
+        yield WorkTime(step.phase, "scheduling", "host", passes, passes * host.step_us)
+        if step.phase == "prefill":
+            yield WorkTime(step.phase, "admission", "host", passes, passes * host.prefill_us)
+        yield WorkTime(step.phase, "sampling", "host", served := passes * step.sequences, served * host.request_us)
+
+
 def _merged(work: list[WorkTime]) -> list[WorkTime]:
     """One for each phase and name."""
     merged: dict[tuple[str, str], WorkTime] = {}
@@ -166,7 +177,8 @@ def estimate_serving(
     for deployment, requests, runs in cases:
         work: list[WorkTime] | str
         try:
-            work = _merged([each for run in runs for each in _work(run, times[run.key], config, deployment)])
+            on_device = [each for run in runs for each in _work(run, times[run.key], config, deployment)]
+            work = _merged([*on_device, *_host_work(on_device, requests, deployment.chip.host)])
         except SimError as error:
             work = str(error)
         sequence = cache_bytes(config, deployment, parallelism.tp, requests.input + requests.output)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ascend_sim.runner.accuracy import stated_error
 from ascend_sim.runner.result import rounded
 from ascend_sim.studies.model.config import ModelConfig
 from ascend_sim.studies.model.layers import Parallelism
@@ -54,6 +55,10 @@ def _memory(estimate: ServingEstimate) -> str:
     return f"{deployment.chip_name} {deployment.precision}: {needs}. {room or 'Its chip file has no dram_bytes'}."
 
 
+def _stated_error(estimate: ServingEstimate) -> str:
+    return stated_error(estimate.deployment.chip, "model_steps", 1000 * estimate.time_ms("decode"))
+
+
 def serving_sections(config: ModelConfig, layout: Parallelism, estimates: list[ServingEstimate]) -> Iterator[Section]:
     headers = ["chip", "type", ">batch", ">TTFT ms", ">TPOT ms", ">tokens/s", ">memory GB", "fits"]
     yield TextTable(headers, [_answer(each) for each in estimates])
@@ -71,7 +76,10 @@ def serving_sections(config: ModelConfig, layout: Parallelism, estimates: list[S
     if max(layout.tp, layout.ep) > 1:
         notes.append("Communication is a closed form on the chip file's links, not simulated.")
     notes += skipped_lines(each.skipped for estimate in timed for each in estimate.timed)
-    yield from wrapped(dict.fromkeys([*notes, "These are device times: the host and sampling are not counted."]))
+    if timed:
+        notes.append("The host is that of an engine that decodes from graphs; an eager one is slower.")
+    notes += (f"Accuracy: {_stated_error(each)}." for each in timed)
+    yield from wrapped(dict.fromkeys(notes))
 
 
 def serving_record(estimate: ServingEstimate, layout: Parallelism) -> dict[str, Any]:
@@ -85,7 +93,7 @@ def serving_record(estimate: ServingEstimate, layout: Parallelism) -> dict[str, 
     }
     if estimate.timed:
         record |= {f"{name}_ms": estimate.time_ms(phase) for phase, name in PHASES.items()}
-        record["tokens_per_s"] = _tokens_per_s(estimate)
+        record |= {"tokens_per_s": _tokens_per_s(estimate), "accuracy": _stated_error(estimate)}
         record |= {
             f"{name}_{kind}_ms": estimate.time_ms(phase, kind) for phase, name in PHASES.items() for kind in WORK_KINDS
         }

@@ -109,7 +109,7 @@ def test_the_busiest_device_is_timed():
 def test_totals_tuning_and_a_type_that_one_chip_lacks():
     targets = [Deployment(load_chip(chip), dtype_named("bfloat16")) for chip in ("A2", "310P")]
     with workers(1) as pool:
-        good, refused = estimate_model(parse_config(TINY), [DECODE], targets, Parallelism(), pool, budget=3)
+        good, refused = estimate_model(parse_config(TINY), [DECODE], targets, Parallelism(), pool, budget=8)
     layers = {"qkv": 4, "o": 4, "lm_head": 1}
     assert good.total_us() == pytest.approx(sum(layers.get(each.name, 2) * got.time_us for each, got in good.rows))
     assert good.total_us(tuned=True) < good.total_us()

@@ -39,11 +39,31 @@ def test_a_step_is_its_chains_and_collectives():
         count * sim.run({"op": "chain", "chip": FEW_CORES, "steps": chain_steps(work, config, deployment)}).time_us
         for count, work in layers(config, ModelStep("decode", 3, 36), Parallelism(tp=2))
     )
-    assert row["tpot_ms"] == pytest.approx(computed_us / 1000 + row["tpot_communication_ms"], rel=1e-4)
+    others_ms = row["tpot_communication_ms"] + row["tpot_host_ms"]
+    assert row["tpot_ms"] == pytest.approx(computed_us / 1000 + others_ms, rel=1e-4)
     for phase in ("ttft", "tpot"):
         parts = [row[f"{phase}_{kind}_ms"] for kind in WORK_KINDS]
         assert min(parts) > 0 and sum(parts) == pytest.approx(row[f"{phase}_ms"], rel=1e-4)
     assert row["tokens_per_s"] == pytest.approx(3000 / row["tpot_ms"], rel=1e-4)
+
+
+def test_the_host_pays_for_each_launch_step_and_request():
+    costs = {"launch_gap_us": 1, "step_us": 1000, "prefill_us": 5000, "request_us": 100}
+    hosts = [dict.fromkeys(costs, 0), costs]
+    bare, hosted = served(SMALL, tp=2, batch=3, input=4096, chip=[FEW_CORES | {"host": each} for each in hosts])
+    # A layer has ten kernels and two all-reduces, and the model's ends three kernels and two collectives.
+    launches = 2 * (10 + 2) + 3 + 2
+    for phase, passes, step_us in (("ttft", 2, 6000), ("tpot", 1, 1000)):
+        expected_ms = (passes * (launches + step_us) + 3 * 100) / 1000
+        assert (bare[f"{phase}_host_ms"], hosted[f"{phase}_host_ms"]) == (0, pytest.approx(expected_ms))
+        assert hosted[f"{phase}_ms"] - bare[f"{phase}_ms"] == pytest.approx(expected_ms, abs=0.01)
+
+
+@pytest.mark.parametrize(("quant", "default"), [("w8a8", "NZ"), ("none", "ND")])
+def test_integer_products_take_their_weights_in_nz_unless_told_otherwise(quant, default):
+    asked = {"quant": quant, "chip": FEW_CORES, "input": 8}
+    times = {each: served(SMALL, weights=each, **asked)[0]["tpot_matmul_ms"] for each in (None, "ND", "NZ")}
+    assert times[None] == times[default] and times["ND"] != times["NZ"]
 
 
 def test_decoding_cannot_beat_reading_the_weights_and_the_cache():
@@ -64,7 +84,8 @@ def test_prompts_are_prefilled_in_passes():
 def test_every_scheme_runs_dense_and_expert_layers(scheme):
     chip = {"extends": "950", "cube_cores": 2} if scheme.startswith("mx") else FEW_CORES
     (row,) = served(SMALL | EXPERTS | {"model_type": "glm4_moe"}, quant=scheme, chip=chip, input=8)
-    assert ("input_norm_quant" in names(row)) == (not scheme.endswith("a16")) and row["tpot_ms"] > 0
+    quantisers = {name for name in names(row) if name.endswith("_quant")}  # the others are fused
+    assert quantisers == (set() if scheme.endswith("a16") else {"attention_quant"}) and row["tpot_ms"] > 0
 
 
 @pytest.mark.parametrize(
