@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from math import gcd, prod
 
-from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.chip import Chip, RunKind
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, FLOAT32, INT4, INT8
 from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div, round_up
 from ascend_sim.matmul.budget import ACCUMULATOR_BYTES
@@ -16,6 +16,7 @@ from ascend_sim.operators.matmul.library_sizing import (
     WIDE_BASE,
     Keys,
     Sizing,
+    balanced_base,
     l2_windows,
     outgrows_window,
     small_base,
@@ -174,24 +175,24 @@ def _variants(workload: MatmulWorkload, problem: Problem) -> Iterator[tuple[str,
         yield from _resident(sizing)
         yield from _split_k(sizing)
     small = problem.m < WIDE_BASE or problem.n < WIDE_BASE or sizing.tiles(*base) < cores
-    if not small and sizing.tiles(*base) < FEW_ROUNDS * cores:
-        small = sizing.load(*small_base(sizing)) < WORTH_SHRINKING * sizing.load(*base)
+    few_rounds = sizing.tiles(*base) < FEW_ROUNDS * cores
     keys: Keys = {}
-    by_diagonals = sizing.chip.library.order == "diagonal"
     if small:
         base = small_base(sizing)
-    elif by_diagonals and takes_tall_base(sizing):
+    elif few_rounds and sizing.load(*small_base(sizing)) < WORTH_SHRINKING * sizing.load(*base):
+        base, small = balanced_base(sizing), True
+    elif sizing.by_diagonals and takes_tall_base(sizing):
         # A's panels are now the shorter ones, and without preload they would hold up B's.
         base, keys = (max(base), min(base)), {"preload": True}
     name = "small shape" if small else "basic"
-    if by_diagonals and ceil_div(problem.m, base[0]) <= WINDOW_ROWS:
+    if sizing.by_diagonals and ceil_div(problem.m, base[0]) <= WINDOW_ROWS:
         keys["order"] = "m_first"  # a window holds all of M, so the cores that share a strip of B read it together
     elif max((windows := l2_windows(sizing, base)).values()) > 1:
         name, keys = "L2 windows", keys | windows
     yield name, {"base_m": base[0], "base_n": base[1], **keys}
 
 
-def goes_to_v2(workload: MatmulWorkload) -> bool:
+def _goes_to_v2(workload: MatmulWorkload) -> bool:
     """Whether the library probably hands it to MatMulV2, whose tiler is closed, so that our schedule is a guess."""
     problem, chip = workload.problem, workload.chip
     if not chip.library.matmul_v2 or workload.groups or problem.b.dtype.integer or workload.converts_weights:
@@ -199,6 +200,11 @@ def goes_to_v2(workload: MatmulWorkload) -> bool:
     ragged = any(problem.a.dtype.bytes_of(side) % ROW_ALIGN_BYTES for side in (problem.n, problem.k))
     thin = problem.m <= V2_MOST_M or min(problem.n, problem.k) <= V2_MOST_N_OR_K
     return thin or (ragged and not outgrows_window(problem, chip))
+
+
+def library_kind(workload: MatmulWorkload) -> RunKind:
+    """Which silicon runs the library's schedule for it is like."""
+    return "weight_only" if workload.antiquant else "library_v2" if _goes_to_v2(workload) else "library"
 
 
 def library_choices(workload: MatmulWorkload, problem: Problem) -> Iterator[tuple[str, Schedule]]:

@@ -36,6 +36,11 @@ class Sizing(NamedTuple):
         return (WIDE_BASE, rows) if both_transposed else (rows, WIDE_BASE)
 
     @property
+    def by_diagonals(self) -> bool:
+        """As on A2 and A3, whose rules for MatMulV3 go with that order."""
+        return self.chip.library.order == "diagonal"
+
+    @property
     def only_b_transposed(self) -> bool:
         return not self.problem.a.k_rows and not self.problem.b.k_rows
 
@@ -59,6 +64,15 @@ def small_base(sizing: Sizing) -> tuple[int, int]:
         if rows * cols <= area
     ]
     return min(bases or [sizing.full_base], key=lambda base: (sizing.load(*base), -base[0] * base[1]))
+
+
+def balanced_base(sizing: Sizing) -> tuple[int, int]:
+    """For a few rounds of full tiles. Strips of ND weights that are not transposed stay whole cache lines wide."""
+    problem, cores, (_, columns) = sizing.problem, sizing.chip.cube_cores, sizing.full_base
+    if not sizing.by_diagonals or problem.a.k_rows or not problem.b.k_rows or problem.b.group:
+        return small_base(sizing)
+    down = round_up(sizing.tiles(*sizing.full_base), cores) // sizing.tiles(problem.m, columns)
+    return round_up(ceil_div(problem.m, down), FRACTAL_ROWS), columns
 
 
 def takes_tall_base(sizing: Sizing) -> bool:

@@ -12,6 +12,7 @@ MAX_STEPS_PER_TILE = 200_000
 MAX_MMADS = 2_000_000_000
 MAX_STEPPED_MMADS = 20_000_000
 MAX_CONVERTED_WEIGHTS = 2**33
+MAX_INTEGER_WEIGHTS = 2**35
 MAX_REPACKED_ELEMENTS = 2**34
 MAX_SUMMED_ELEMENTS = 2**32
 SLICES_RECORDED_IN_FULL = 6
@@ -67,6 +68,7 @@ def check_size(workload: MatmulWorkload, tiling: Tiling, route: OutputRoute, use
     larger_blocks = f"use larger base blocks, or {smaller}" if user_chose else smaller
     for limit in (
         ("weights to convert", converted, MAX_CONVERTED_WEIGHTS, smaller),
+        ("integer weights", workload.elements("b") if tiling.antiquant_mode else 0, MAX_INTEGER_WEIGHTS, smaller),
         ("tiles", _recorded_tiles(workload, tiling), MAX_TILES, larger_blocks),
         ("K steps in a tile", _steps(workload, tiling), MAX_STEPS_PER_TILE, larger_blocks),
         ("Mmads", _mmads(workload, tiling), MAX_MMADS, larger_blocks),

@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from ascend_sim.hardware.catalog import ChipSpec
-from ascend_sim.hardware.chip import RunKind
 from ascend_sim.isa.program import Program
-from ascend_sim.operators.matmul.library import goes_to_v2
+from ascend_sim.operators.matmul.library import library_kind
 from ascend_sim.operators.matmul.limits import check_stepped_size
 from ascend_sim.operators.matmul.plan import Plan, make_plan
 from ascend_sim.operators.matmul.scenario import Scenario, ScenarioFile, parse_scenario
@@ -17,14 +16,6 @@ from ascend_sim.runner.device import Device
 from ascend_sim.runner.result import Check, OperatorSummary, Output
 
 _WORKSPACES = ("workspace", "slots", "repacked", "weights")
-
-
-def _kind(plan: Plan) -> RunKind:
-    if plan.workload.antiquant:
-        return "weight_only"
-    if not plan.variant:
-        return "known_tilings"
-    return "library_v2" if goes_to_v2(plan.workload) else "library"
 
 
 class MatmulOperator:
@@ -66,5 +57,5 @@ class MatmulOperator:
             waves=None if plan.workload.separate_groups else plan.waves,
             grouped=bool(plan.workload.groups),
             outputs=("c",),
-            kind=_kind(plan),
+            kind=library_kind(plan.workload) if plan.variant or plan.workload.antiquant else "known_tilings",
         )

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from ascend_sim.hardware.units import FRACTAL_ROWS, round_up
 from ascend_sim.matmul.schedule import Tiling
+from ascend_sim.operators.matmul.library import library_kind
+from ascend_sim.operators.matmul.resolving import workload_of
 from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.operators.matmul.search import Candidate
 from ascend_sim.operators.matmul.search.targets import Target
@@ -160,9 +162,11 @@ class Tuning:
         if not self.library:
             return None
         ratio, chip = self.library.cycles / self.winner.cycles, self.winner.scenario.chip
-        baseline = error_figures(chip, "library", self.library.time_us)
+        if not isinstance(self.library, Trial):
+            return Gain(ratio, None)
+        baseline = error_figures(chip, library_kind(workload_of(self.library.scenario)), self.library.time_us)
         own = error_figures(chip, "known_tilings", self.time_us)
-        if not (baseline and own and isinstance(self.winner, Trial)):
+        if not (baseline and own):
             return Gain(ratio, None)
         factor = 1 + hypot(baseline.p90_percent, own.p90_percent) / 100
         return Gain(ratio, (ratio / factor, ratio * factor))

@@ -57,6 +57,11 @@ def test_the_base_block_lies_as_in_the_vendors_profiles(shape, keys, base):
     assert (tiling.base_m, tiling.base_n) == base
 
 
+def test_only_m_shrinks_to_fill_the_rounds_when_nothing_is_transposed():
+    tiling = plan(1024, 1024, 1024).tiling
+    assert (tiling.base_m, tiling.base_n) == (96, 256)
+
+
 @pytest.mark.parametrize(("m", "order"), [(512, "m_first"), (513, "diagonal")])
 def test_few_rows_of_tiles_share_each_strip_of_weights(m, order):
     assert plan(m, 16384, 8192, **TRANSPOSED).tiling.order == order

@@ -78,7 +78,9 @@ def test_a_pasted_tcubetiling_keeps_its_values():
         ({"op": "grouped_matmul", "m": None, "groups": [1] * 10**5}, "past the limit"),
         ({"op": "grouped_matmul", "m": None, "groups": [LARGEST] * 8}, "past the limit"),
         ({"schedule": {"split_k": 10**9}}, "SPLIT_K"),
-        ({"m": 128, "n": 10**6, "k": 10**6, "antiquant": True}, "past the limit"),
+        ({"m": 16, "n": 10**6, "k": 10**6, "antiquant": True}, "past the limit"),
+        ({"m": 16, "n": 10**6, "k": 10**6, "antiquant": True, "chip": "950"}, "past the limit"),
+        ({"m": 128, "n": 10**5, "k": 10**5, "antiquant": True}, "weights to convert"),
     ],
 )
 def test_refusals_name_the_field_before_anything_is_recorded(keys, message):

@@ -158,7 +158,7 @@ def test_the_top_five_differ_in_tile_or_in_the_split_of_k():
 
 
 def test_the_gain_has_the_range_of_both_errors_and_calls_its_baseline_a_guess():
-    errors = {"library": 40, "known_tilings": 30}
+    errors = {"library": 10, "library_v2": 40, "known_tilings": 30}
     accuracy = {kind: {"runs": 9, "median_percent": 1, "p90_percent": p90} for kind, p90 in errors.items()}
     tuning = tune(SMALL | {"chip": {"extends": "910B3", "accuracy": accuracy}}, budget=4)
     ratio = tuning.library.cycles / tuning.winner.cycles

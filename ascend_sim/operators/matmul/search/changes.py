@@ -165,6 +165,11 @@ def aligned_pitch(start: Candidate) -> Iterator[Scenario]:
         yield replace(_with(start, ("repack",)), **padded)
 
 
+def no_broadcast(start: Candidate) -> Iterator[Scenario]:
+    if start.tiling.broadcast_scale:
+        yield _with(start, ("broadcast_scale",))
+
+
 def _switch(**changes: Any) -> Change:
     return lambda start: iter([_with(start, (), **changes)])
 
@@ -186,6 +191,7 @@ CHANGES: dict[str, Change] = {
     "L2 split": l2_split,
     "NZ weights": nz_weights,
     "aligned pitch": aligned_pitch,
+    "no broadcast of scales": no_broadcast,
     "unit flag": _switch(unit_flag=True),
     "tail split": _switch(tail_split="auto"),
     "static tiling": _switch(static_tiling=True),
