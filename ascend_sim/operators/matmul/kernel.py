@@ -28,6 +28,7 @@ from ascend_sim.operators.matmul.passes import (
     adding_up,
     clearing,
     converting_all,
+    finished_in_turn,
     finishing,
     output_arguments,
     repacking,
@@ -67,6 +68,9 @@ class MatmulKernel:
         self._converts = tiling.antiquant_mode == "gm" and bool(products)
         vectors_free = route.kind != "handoff" and not tiling.mix_mode and not recorder.chip.coupled
         self._by_strips = self._converts and vectors_free and suits_strips(products, self._dealt)
+        on_one_core = tiling.split_k == 1 and route.kind == "workspace" and vectors_free and not tiling.antiquant_mode
+        after_all = tiling.template == "block" or "swiglu" in route.stages
+        self._finishes_by_blocks = on_one_core and problem.k > tiling.single_core_k and not after_all
         self._sums: list[PlacedTensor] = self._msd.sums if self._msd else []
         self._slices = SliceRecorder()
         self._group_list = GroupList(groups)
@@ -92,7 +96,7 @@ class MatmulKernel:
                 self._serve(index // per_cube, dict(enumerate(self._dealt[index : index + per_cube])))
         if self._msd:
             self._msd.combine()
-        elif self._sums:
+        elif self._sums and not self._finishes_by_blocks:
             self._finish_sums()
 
     def _finish_sums(self) -> None:
@@ -158,6 +162,10 @@ class MatmulKernel:
                 feed(self._cores, group, loader, self._products, tiles)
             elif self._route.kind == "handoff":
                 self._hand_over(group, loop, self._tiles(loop, blocks))
+            elif self._finishes_by_blocks:
+                for run in finished_in_turn(self._cores, group, self._products, self._sums, blocks):
+                    self._group_list.walk_to(run[0].product)
+                    self._slices.record(run, lambda block: self._tiles(loop, [block]), partial(self._write, loop))
             elif any(block.continues for block in blocks):
                 self._group_list.walk_to(blocks[-1].product)  # in one go, so that the slices can repeat
                 self._slices.record(blocks, lambda block: self._tiles(loop, [block]), partial(self._write, loop))

@@ -4,7 +4,7 @@ Under antiquant they turn integer weights into A's type, in a workspace that the
 """
 
 from collections.abc import Iterator
-from itertools import cycle
+from itertools import cycle, groupby
 
 from msgspec.structs import replace
 
@@ -23,6 +23,7 @@ from ascend_sim.operators.matmul.vector_unit import WEIGHT_PIECE_ELEMENTS, Scale
 from ascend_sim.operators.matmul.workload import aligned_layout
 
 STRIP_READY, STRIP_FREE = CrossFlag(2, Scope.GROUP), CrossFlag(3, Scope.GROUP)
+SUMS_READY, SUMS_TAKEN = CrossFlag(4, Scope.GROUP), CrossFlag(5, Scope.GROUP)
 STRIP_SLOTS = 2
 NZ_COLUMNS = 256
 """Narrow patches give each piece enough rows to write whole lines of fractals."""
@@ -106,6 +107,30 @@ def finishing(
         for row, col, rows, cols in patches(product.m, columns, sharers):
             origin = parts.first.at(row, col).tensor
             yield task(VectorUnit.finish, rows, cols, origin, source, *output_arguments(product, row, col))
+
+
+def finished_in_turn(
+    cores: LaunchCores, group: int, products: list[Product], sums: list[PlacedTensor], blocks: list[Block]
+) -> Iterator[list[Block]]:
+    """The slices of each block of the cube core being recorded. Its vector cores make C of them during the next."""
+    runs = [list(run) for _, run in groupby(blocks, lambda block: (block.product, block.row, block.col))]
+    vectors = [cores.vector(group, sub) for sub in cores.subs]
+    for index, run in enumerate(runs):
+        yield run
+        if index:  # a flag counts only so far
+            await_signal(SUMS_TAKEN, Pipe.FIXPIPE)
+        signal(SUMS_READY, Pipe.FIXPIPE)
+        for core in vectors:
+            with core:
+                await_signal(SUMS_READY, Pipe.MTE2)
+                if index + 1 < len(runs):
+                    signal(SUMS_TAKEN, Pipe.MTE2)
+        block, whole = run[0], sums[run[0].product].first
+        for core, (row, col, *size) in zip(cycle(vectors), patches(block.m, block.n, len(vectors))):
+            corner = block.row + row, block.col + col
+            ends = whole.at(*corner).tensor, Source(whole.layout), *output_arguments(products[block.product], *corner)
+            with core:
+                cores.unit(core).finish(*size, *ends)
 
 
 def _converting(product: Product, block: Block, target: GlobalMatrix, cores: int) -> Iterator[VectorTask]:

@@ -1,8 +1,10 @@
+import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+import ascend_sim as sim
 from ascend_sim.errors import SimError
-from ascend_sim.isa.instructions import Move, accesses
+from ascend_sim.isa.instructions import CrossSet, Move, Scope, accesses
 from ascend_sim.isa.program import straight_runs
 from ascend_sim.operators.matmul import slices
 from ascend_sim.operators.matmul.plan import make_plan
@@ -46,3 +48,11 @@ def test_folded_slices_are_the_instructions_of_slices_recorded_one_by_one(monkey
 
     check()
     assert sum(count > 0 for count in saved) >= 10
+
+
+@pytest.mark.parametrize("chip", ["A2", "950"])
+def test_each_block_becomes_c_while_the_cube_does_the_next(chip):
+    schedule = {"base_m": 32, "base_n": 32, "base_k": 32, "single_core_k": 64, "split_k": 1, "used_core_num": 1}
+    result = sim.run({"chip": chip, "m": 150, "n": 120, "k": 200, "c": "float16", "schedule": schedule}, check=True)
+    assert result.check.passed and not result.failed
+    assert {each.flag.scope for each, _ in result.program.census() if isinstance(each, CrossSet)} == {Scope.GROUP}
