@@ -4,18 +4,22 @@ from collections.abc import Mapping
 from dataclasses import fields
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
+from ascend_sim.cpp.sources import Paths
+from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import ChipSpec
 from ascend_sim.operators.matmul.search.targets import target_named
 from ascend_sim.runner.result import rounded
 from ascend_sim.studies.outcome import StudyOutcome
 from ascend_sim.studies.pool import workers
+from ascend_sim.studies.programs.call import ProgramCall, the_program
 from ascend_sim.studies.running import the_only
 from ascend_sim.studies.scenarios import ScenarioSpec
 from ascend_sim.studies.tune import emitting
 from ascend_sim.studies.tune.advice import advised
 from ascend_sim.studies.tune.outcome import AnyTrial, Trial, Tuning
+from ascend_sim.studies.tune.programs import ProgramTuning, refuse_for_programs, tune_program
 from ascend_sim.studies.tune.request import read_requests
 from ascend_sim.studies.tune.search import DEFAULT_BUDGET, search
 from ascend_sim.studies.tune.view import ranked, trial_record, tuning_sections, tuning_text
@@ -59,7 +63,7 @@ class TuneOutcome(StudyOutcome, Tuning):
 
 
 def tune(
-    scenario: ScenarioSpec,
+    scenario: ScenarioSpec | ProgramCall | Paths,
     *,
     chip: ChipSpec | None = None,
     allow: Mapping[str, Any] | None = None,
@@ -67,18 +71,28 @@ def tune(
     target: str | None = None,
     emit: str | PathLike[str] | None = None,
     budget: int = DEFAULT_BUDGET,
+    check: bool = False,
     exact: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
-) -> TuneOutcome:
+) -> TuneOutcome | ProgramTuning:
     """Search what a scenario's schedule leaves open, simulating at most `budget` candidates. Times are in microseconds.
 
     `allow` maps schedule keys to the values they may take, as a list in the schedule does. With `only`, nothing
     else is varied. With the `target` "matmul-api" or "catlass", only what that can state is tried, and `emit` may
     name a folder for the winner's program. `exact`, `jobs` and `scheduler` are as for `sweep`.
+
+    A program may stand for the scenario, as in `sweep`, and `allow` then holds its axes. With `check`, the winner's
+    output must be that of the program as is.
     """
+    if call := the_program(scenario):
+        refuse_for_programs({"target": target, "emit": emit})
+        with workers(jobs, scheduler, for_programs=True) as pool:
+            return tune_program(call.on(chip), allow or {}, pool, budget, check=check, exact=exact)
+    if check:
+        raise SimError("check: it is for a program; check a scenario's winner with sim.run(..., check=True)")
     chips, targets = [] if chip is None else [chip], [None if target is None else target_named(target)]
-    requests = list(read_requests(scenario, chips, allow or {}, only, targets=targets))
+    requests = list(read_requests(cast(ScenarioSpec, scenario), chips, allow or {}, only, targets=targets))
     request = the_only(requests, scenario, "pass a mapping")
     if emit is not None:
         emitting.check_program(request)

@@ -13,7 +13,7 @@ from ascend_sim.version import __version__
 COMMANDS = {
     "matmul": "Estimate one M x N x K matmul, with no file.",
     "run": "Time the scenarios in a file.",
-    "compare": "Set scenarios side by side, and say why they differ.",
+    "compare": "Set scenarios or programs side by side, and say why they differ.",
     "tune": "Search whatever a scenario's schedule leaves open.",
     "sweep": "Run a grid of scenarios, and mark the cliffs with their cause.",
     "model": "Time a language model.",

@@ -72,7 +72,7 @@ def command(
     sources = list(takewhile(is_cpp, files)) or files[:1]
     arguments = [*files[len(sources) :], *for_program.pop("args", ())]
     written = replace(program(sources, args=arguments, **for_program), **checks)
-    calls = [call.changed(settings) for call in [*map(written.on, chips)] or [written]]
+    calls = written.on_each(chips, settings)
     outcomes: list[Result | Refused] = []
     ended_well = True
     for call in calls:

@@ -25,9 +25,11 @@ from ascend_sim.views.text import Section, as_text, printable
 
 if TYPE_CHECKING:
     from ascend_sim.studies.explain import Explanation
+    from ascend_sim.studies.programs.call import ProgramCall
+    from ascend_sim.studies.running import AnyRun
 
 
-def _launch_names(run: BaseScenario | Result) -> list[str]:
+def _launch_names(run: "BaseScenario | ProgramCall | Result") -> list[str]:
     if isinstance(run, Chain):
         return [step.scenario.name for step in run.steps]
     return [step.name for step in run.steps or [run]] if isinstance(run, Result) else [run.name]
@@ -60,7 +62,7 @@ class Outputs:
         numbered = [self.trace.with_stem(f"{self.trace.stem}-{number}") for number in range(1, count + 1)]
         return [self.trace] if count == 1 else numbered
 
-    def reserve(self, runs: Sequence[BaseScenario | Result | Refused]) -> None:
+    def reserve(self, runs: "Sequence[AnyRun]") -> None:
         """Reserve the files whose names follow from the runs, and refuse more runs than can be drawn."""
         names = [run.name for run in runs if not isinstance(run, Refused)]
         if (self.timeline or self.report) and len(names) > MAX_DRAWN:

@@ -9,6 +9,7 @@ import click
 
 from ascend_sim.cli.options import together
 from ascend_sim.errors import SimError
+from ascend_sim.studies.programs.call import ProgramCall, is_program, only_one, with_programs
 
 _PASSED_ON = "arguments after --"
 ProgramOptions = dict[str, Any]
@@ -54,9 +55,15 @@ def program_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return _OPTIONS(gathered)
 
 
-def refuse_for_scenarios(for_program: ProgramOptions) -> None:
-    if for_program:
+def read_programs(files: Sequence[str], for_program: ProgramOptions) -> list[ProgramCall | Path]:
+    """A path for each file that is not a program."""
+    if for_program and not any(map(is_program, files)):
         raise SimError(
             "-I, -D, --timeout, --launches, --no-auto-sync and -- ARGS are for a script or C++ sources, and none is"
             " named; leave them out"
         )
+    return [each if isinstance(each, ProgramCall) else Path(each) for each in with_programs(files, **for_program)]
+
+
+def read_one(files: Sequence[str], for_program: ProgramOptions) -> ProgramCall | Path | None:
+    return only_one(found) if (found := read_programs(files, for_program)) else None

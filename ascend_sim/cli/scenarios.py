@@ -9,9 +9,8 @@ from ascend_sim.cli.options import Decorator, together
 from ascend_sim.cli.progress import progress
 from ascend_sim.importers.sources import Refused
 from ascend_sim.inputs.files import parse_yaml
-from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result
-from ascend_sim.studies.running import run_or_refuse
+from ascend_sim.studies.running import AnyRun, run_or_refuse
 from ascend_sim.studies.scenarios import Overrides, dotted_overrides
 
 
@@ -48,7 +47,7 @@ scenario_options = together(
 )
 
 
-def run_each(runs: Sequence[BaseScenario | Result | Refused], check: bool, exact: bool) -> Iterator[Result | Refused]:
+def run_each(runs: Sequence[AnyRun], check: bool, exact: bool) -> Iterator[Result | Refused]:
     for number, run in enumerate(runs, start=1):
         with progress(f"simulating {number} of {len(runs)}" if len(runs) > 1 else "simulating"):
             outcome = run_or_refuse(run, check, exact)

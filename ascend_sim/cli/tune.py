@@ -1,13 +1,15 @@
 """`ascend-sim tune`."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import click
 
 from ascend_sim.cli.options import OutputPath, value_lists, worker_options
 from ascend_sim.cli.outputs import Outputs, output_options, present
+from ascend_sim.cli.programs import ProgramCommand, ProgramOptions, program_options, read_one
 from ascend_sim.cli.progress import progress, show_note
 from ascend_sim.cli.scenarios import dtype_option, scenario_options
 from ascend_sim.errors import SimError
@@ -16,6 +18,7 @@ from ascend_sim.inputs.files import write_text
 from ascend_sim.operators.matmul.search.targets import TARGETS, Target, target_named
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.pool import workers
+from ascend_sim.studies.programs.call import ProgramCall
 from ascend_sim.studies.running import run_one
 from ascend_sim.studies.scenarios import Overrides
 from ascend_sim.studies.tune import emitting
@@ -23,6 +26,7 @@ from ascend_sim.studies.tune.advice import advised
 from ascend_sim.studies.tune.export_view import scenario_yaml
 from ascend_sim.studies.tune.outcome import Tuning
 from ascend_sim.studies.tune.porting import settings_to_paste
+from ascend_sim.studies.tune.programs import ProgramTuning, refuse_for_programs, tune_program
 from ascend_sim.studies.tune.request import read_requests
 from ascend_sim.studies.tune.search import DEFAULT_BUDGET, MAX_BUDGET, search
 from ascend_sim.studies.tune.view import tuning_record, tuning_text
@@ -50,8 +54,29 @@ def _exports(tuning: Tuning, forms: Sequence[str]) -> Iterator[str]:
             yield settings_to_paste(tuning)
 
 
-@click.command("tune")
-@click.argument("file", type=click.Path(path_type=Path))
+def _tune_programs(
+    calls: Sequence[ProgramCall], search_one: Callable[..., ProgramTuning], top: int, outputs: Outputs
+) -> int:
+    outputs.reserve(calls)
+    found: list[ProgramTuning] = []
+
+    def winners() -> Iterator[Result | Refused]:
+        for call in calls:
+            try:
+                with progress("searching") as report:
+                    found.append(search_one(call, exact=outputs.exact, on_progress=report))
+            except SimError as error:
+                yield Refused(call.name, str(error))
+                continue
+            if not outputs.json:
+                click.echo(found[-1].text(top) + "\n")
+            yield found[-1].result
+
+    return present(winners(), outputs, extra=lambda result: {"search": found[-1].as_dict()})
+
+
+@click.command("tune", cls=ProgramCommand)
+@click.argument("files", nargs=-1, required=True, metavar="FILE... [-- ARGS]")
 @click.option("--allow", multiple=True, metavar="KEY=VALUES", help="The values a key may take: base_n=128,256.")
 @click.option("--only", is_flag=True, help="Vary nothing but the keys that have lists of values.")
 @click.option("--budget", type=click.IntRange(1, MAX_BUDGET), default=DEFAULT_BUDGET, show_default=True, metavar="N",
@@ -65,10 +90,12 @@ def _exports(tuning: Tuning, forms: Sequence[str]) -> Iterator[str]:
 @click.option("--save", type=OutputPath(".yaml", ".yml"), help="Write the winners as scenarios.")
 @dtype_option
 @scenario_options
+@program_options
 @worker_options
 @output_options
 def command(
-    file: Path,
+    files: tuple[str, ...],
+    for_program: ProgramOptions,
     allow: tuple[str, ...],
     only: bool,
     budget: int,
@@ -88,7 +115,18 @@ def command(
     """Search whatever a scenario's schedule leaves open.
 
     FILE is YAML, JSON or JSON lines, a profiler CSV (with --chip) or a CANN log (with --chip and --dtype).
+
+    It may also be a script, FILE.py:FUNCTION or C++ sources, which are run. --allow then lists the values of
+    defines.NAME, args or the function's arguments, and --check holds the winner to the output of the program as is.
     """
+    if isinstance(file := read_one(files, for_program), ProgramCall):
+        refuse_for_programs({"--target": target, "--emit": emit, "--export": export, "--save": save, "--dtype": dtype})
+        with workers(jobs, scheduler, for_programs=True) as pool:
+            search_one = partial(
+                tune_program, allow=value_lists(allow, "--allow"), pool=pool, budget=budget, check=check
+            )
+            sys.exit(_tune_programs(file.on_each(chips, settings), search_one, top, outputs))
+    assert file
     lists, targets = value_lists(allow, "--allow"), _targets(target, export)
     requests = list(read_requests(file, chips, lists, only, dtype, settings, show_note, targets))
     outputs.reserve([each.scenario for each in requests if not isinstance(each, Refused)])

@@ -132,8 +132,14 @@ class _DaskWorkers:
 
 
 @contextmanager
-def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[Workers]:
-    """`jobs` local processes, one per core by default, or the Dask cluster at the address `scheduler`."""
+def workers(jobs: int | None = None, scheduler: str | None = None, for_programs: bool = False) -> Iterator[Workers]:
+    """`jobs` local processes, one per core by default, or the Dask cluster at the address `scheduler`.
+
+    Users' programs run one at a time by default, since two may write the same file.
+    """
+    if for_programs and scheduler:
+        raise SimError("scheduler: a program runs on this machine, where its files are; use jobs instead")
+    jobs = 1 if for_programs and jobs is None else jobs
     if jobs is not None and not 1 <= jobs <= MAX_JOBS:
         raise SimError(f"jobs: {jobs} is not allowed; use 1 to {MAX_JOBS}")
     if jobs is not None and scheduler:

@@ -1,7 +1,7 @@
 """Running scenarios, whatever their schedule."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from msgspec.structs import replace
 
@@ -12,7 +12,11 @@ from ascend_sim.operators.run import run_scenario
 from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result
 
+if TYPE_CHECKING:
+    from ascend_sim.studies.programs.call import ProgramCall
+
 Accepted = TypeVar("Accepted")
+AnyRun: TypeAlias = "BaseScenario | ProgramCall | Result | Refused"
 
 
 def run_one(
@@ -42,16 +46,20 @@ def _settled(scenario: BaseScenario, exact: bool, jobs: int | None) -> BaseScena
     return scenario
 
 
-def run_or_refuse(run: BaseScenario | Result | Refused, check: bool, exact: bool) -> Result | Refused:
-    if not isinstance(run, BaseScenario):
+def run_or_refuse(run: AnyRun, check: bool, exact: bool) -> Result | Refused:
+    if isinstance(run, Result | Refused):
         return run
     try:
+        if not isinstance(run, BaseScenario):
+            from ascend_sim.studies.programs.running import program_result
+
+            return program_result(run, exact, check)
         return run_one(run, check=check, exact=exact)
     except SimError as error:
         return Refused(run.name, str(error))
 
 
-def run_all(runs: Sequence[BaseScenario | Result | Refused], check: bool, exact: bool) -> list[Result]:
+def run_all(runs: Sequence[AnyRun], check: bool, exact: bool) -> list[Result]:
     """For Python calls, which raise at a refusal: before anything runs, if it was found in reading."""
 
     def accepted(run: Accepted | Refused) -> Accepted:

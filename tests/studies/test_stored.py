@@ -56,6 +56,16 @@ def test_a_stored_sweep_has_its_points():
     ]
 
 
+def test_a_stored_claim_about_one_kernel_holds():
+    assert [each["status"] for each in printed("claims", "kernel_claim_format_1.yaml")] == ["holds"] * 2
+
+
+def test_a_stored_baseline_of_a_program_names_the_argument_that_changed():
+    program, baseline = STORED.parent / "programs" / "scale.py:run", STORED / "kernel_baseline_format_1.json"
+    done = CliRunner().invoke(command, ["exec", str(program), "--set", "tile=8", "--baseline", str(baseline)])
+    assert done.exit_code == 1 and "tile 1024 -> 8" in done.output
+
+
 def test_a_stored_claim_holds():
     assert len(printed("claims", "claim_format_1.yaml")) == 1
 

@@ -15,7 +15,15 @@ from ascend_sim.inputs.guard import note_input
 from ascend_sim.inputs.schema import as_list, convert, fold, lookup
 from ascend_sim.isa.findings import Finding
 from ascend_sim.runner.result import Result
-from ascend_sim.studies.programs.call import ProgramCall, is_cpp, is_program, program, split_function
+from ascend_sim.studies.programs.call import (
+    EMPTY_OUTPUT,
+    PROGRAM_FAILED,
+    ProgramCall,
+    is_cpp,
+    is_program,
+    program,
+    split_function,
+)
 
 if TYPE_CHECKING:
     from ascend_sim.numerics.formats import Array
@@ -87,7 +95,7 @@ def run_kernels(
     """The launches, the output, and the errors of the program as a whole. `dtype` is that of a raw output file."""
     from ascend_sim.numerics.stores import watching_stores
     from ascend_sim.studies.programs.outputs import why_empty
-    from ascend_sim.studies.programs.running import PROGRAM_FAILED, run_quietly
+    from ascend_sim.studies.programs.running import run_quietly
 
     call, before = side.call, _last_change(side.output_file)
     with chdir(side.folder if call.in_cpp else "."), watching_stores() if with_output else nullcontext() as watch:
@@ -110,7 +118,7 @@ def run_kernels(
             raise SimError(f"output: the program did not write {file}; name the file that it writes")
         output = _read_array(file, dtype)
     why = why_empty(output, watch)
-    return run.results, output, [Finding("empty_output", "error", why)] if why else []
+    return run.results, output, [Finding(EMPTY_OUTPUT, "error", why)] if why else []
 
 
 def reference_output(name: str, side: KernelSide, dtype: str | None) -> Any:

@@ -23,7 +23,8 @@ class Difference(Struct, frozen=True):
     after: str
     speedup: float
     measured_speedup: float | None
-    verdict: Literal["faster", "slower", "tie"]
+    verdict: Literal["faster", "slower", "tie", "failed"]
+    """A run that failed neither wins nor loses."""
     tie_percent: float | None
     """The model's median error on gains. None if it has not been measured, and then only equal times tie."""
     changes: Changes
@@ -55,6 +56,8 @@ def _problem(result: Result) -> dict[str, Any]:
     fields = msgspec.structs.asdict(result.scenario) if result.scenario else {}
     stated = {key: value for key, value in fields.items() if key not in _APART}
     steps = {str(number): _problem(step) | {"reads": step.reads} for number, step in enumerate(result.steps, start=1)}
+    if result.settings is not None:
+        return result.settings
     return stated | {"schedule": result.schedule or {}, "steps": steps}
 
 
@@ -93,7 +96,7 @@ def difference(before: Result, after: Result, names: tuple[str, str]) -> Differe
         *names,
         speedup=speedup,
         measured_speedup=measured[0] / measured[1] if all(measured) else None,
-        verdict="tie" if tie else "faster" if speedup > 1 else "slower",
+        verdict="failed" if before.failed or after.failed else "tie" if tie else "faster" if speedup > 1 else "slower",
         tie_percent=tie_percent,
         changes=changes_between(before, after),
         pipes_us=_pipe_moves(before, after, lambda pipe: pipe.busy_us),

@@ -26,6 +26,8 @@ def gain(speedup: float) -> str:
 
 def verdict(difference: Difference) -> str:
     text = gain(difference.speedup)
+    if difference.verdict == "failed":
+        return f"not ranked, as one of them failed ({text})"
     if difference.verdict == "tie":
         text = "a tie, the same time" if difference.speedup == 1 else f"a tie ({text})"
     return text + (f"; on silicon {gain(difference.measured_speedup)}" if difference.measured_speedup else "")

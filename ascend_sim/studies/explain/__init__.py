@@ -80,7 +80,8 @@ def _trials(
     idle = isinstance(scenario, Scenario) and not result.macs  # no group has rows
     space = search_space_of(scenario) if isinstance(scenario, BaseScenario) and not idle else None
     if space is None:
-        runs = (launch(result.program, chip, result.name, exact=result.exact).cycles for chip in chips)
+        programs = [each.program for each in result.steps or [result]]
+        runs = (sum(launch(each, chip, result.name, exact=result.exact).cycles for each in programs) for chip in chips)
         return list(reported(runs, len(chips), on_progress)), []
     pinned = space.pinned(scenario)
     changes = list(space.changes(pinned))

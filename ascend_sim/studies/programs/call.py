@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeGuard
+from typing import Any, TypeGuard, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,7 +17,10 @@ from ascend_sim.inputs.guard import note_input
 from ascend_sim.inputs.schema import as_list, convert, fold, lookup, overlay
 from ascend_sim.studies.programs.files import check_define, has_main
 
+DOES_NOT_BUILD, EMPTY_OUTPUT, PROGRAM_FAILED = "does_not_build", "empty_output", "program_failed"
+"""The codes of findings about a program as a whole."""
 _FUNCTION = re.compile(r"(.+\.py):(\w*)", re.IGNORECASE)
+Named = TypeVar("Named")
 FilePath = str | os.PathLike[str]
 
 
@@ -41,6 +44,8 @@ class ProgramCall(Struct, frozen=True):
     hazards: bool = True
     numerics: bool = True
     overflow: Overflow | None = None
+    text_digest: str = ""
+    """In a sweep, so that the rows of an edited program are not resumed."""
 
     @property
     def in_cpp(self) -> bool:
@@ -60,6 +65,9 @@ class ProgramCall(Struct, frozen=True):
 
     def on(self, chip: ChipSpec | None) -> "ProgramCall":
         return self if chip is None else replace(self, chip=load_chip(chip))
+
+    def on_each(self, chips: Sequence[ChipSpec], keys: Mapping[Any, Any]) -> "list[ProgramCall]":
+        return [call.changed(keys) for call in [*map(self.on, chips)] or [self]]
 
     def changed(self, keys: Mapping[Any, Any]) -> "ProgramCall":
         """`keys` are nested, as `{"defines": {"TILE": 64}}`."""
@@ -163,14 +171,13 @@ def with_programs(specs: Sequence[Any], **options: Any) -> list[Any]:
     return found
 
 
-def the_program(spec: Any, **options: Any) -> ProgramCall | None:
+def only_one(found: Sequence[Named]) -> Named:
+    if len(found) > 1:
+        names = ", ".join(each.name if isinstance(each, ProgramCall) else str(each) for each in found)
+        raise SimError(f"{names}: this takes one file, or C++ sources with one main; to time several, use compare")
+    return found[0]
+
+
+def the_program(spec: Any) -> ProgramCall | None:
     """The one that a name, a list of sources or a call stands for. None if it is not a program."""
-    specs = as_list(spec)
-    if not any(map(is_program, specs)):
-        return None
-    only, *others = with_programs(specs, **options)
-    if others:
-        names = ", ".join(str(getattr(each, "name", each)) for each in (only, *others))
-        raise SimError(f"{names}: this takes one program; name one script, or sources with one main, or use compare")
-    assert isinstance(only, ProgramCall)
-    return only
+    return only_one(with_programs(specs)) if any(map(is_program, specs := as_list(spec))) else None

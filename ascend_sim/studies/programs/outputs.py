@@ -26,8 +26,8 @@ def arrays_of(output: Any) -> list[Array]:
         raise SimError(f"the output is not a NumPy array ({error}); convert it") from None
     if any(each.dtype.kind in "OUSc" or each.dtype.names or not each.size for each in arrays):
         raise SimError(
-            "it gave no array; return the output from FILE.py:FUNCTION, leave it in a script's global `output`, or for"
-            " C++ name the file that it writes as output"
+            "it gave no array to compare; return one from FILE.py:FUNCTION, or leave it in a script's global `output`."
+            " In a claim, a C++ program's `output` names the file that it writes"
         )
     return arrays
 

@@ -1,9 +1,10 @@
 """Running a call: its launches, its output, and whether it passed its own check."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,13 +20,16 @@ from ascend_sim.hardware.chip import Chip
 from ascend_sim.inputs.guard import note_input
 from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.program import Program
+from ascend_sim.numerics.stores import watching_stores
 from ascend_sim.runner.joining import joined
 from ascend_sim.runner.result import Result
+from ascend_sim.runner.tensor_traffic import TensorTraffic
 from ascend_sim.studies.overrides import changed_chip
-from ascend_sim.studies.programs.call import ProgramCall
+from ascend_sim.studies.programs.call import DOES_NOT_BUILD, EMPTY_OUTPUT, PROGRAM_FAILED, ProgramCall
+from ascend_sim.studies.programs.outputs import output_error, why_empty
 from ascend_sim.studies.programs.script import Failure, run_script
+from ascend_sim.views.text import place
 
-DOES_NOT_BUILD, PROGRAM_FAILED = "does_not_build", "program_failed"
 _TAIL_BYTES = 200
 
 
@@ -96,8 +100,28 @@ def run_quietly(call: ProgramCall, exact: bool) -> ProgramRun:
     return run
 
 
+def why_failed(result: Result) -> str | None:
+    """Its first error, in brief. A kernel's own comes before that of the program that then tripped over it."""
+    if (error := next((each for each in result.findings if each.severity == "error"), None)) is None:
+        return None
+    if error.code == DOES_NOT_BUILD:
+        return ": ".join(error.message.splitlines()[:2])
+    if not error.file:
+        return error.message
+    return f"{error.code} at {place(error.file, error.line)}: {re.split('[:;] ', error.message)[0]}"
+
+
 def _stopped(call: ProgramCall) -> Result:
     return Result(call.name, call.chip or load_chip(DEFAULT_CHIP), Program(), None)
+
+
+def _traffic(launches: list[Result]) -> list[TensorTraffic]:
+    """By name and size, since launches from Python all use the same addresses."""
+    sums: dict[tuple[str, int], tuple[int, int]] = {}
+    for each in (tensor for launch in launches for tensor in launch.traffic):
+        read, written = sums.get((each.name, each.size_bytes), (0, 0))
+        sums[each.name, each.size_bytes] = read + each.read_bytes, written + each.written_bytes
+    return [TensorTraffic(*key, *sums[key]) for key in sorted(sums, key=lambda key: -sum(sums[key]))]
 
 
 def _as_one(call: ProgramCall, launches: list[Result]) -> Result:
@@ -106,14 +130,18 @@ def _as_one(call: ProgramCall, launches: list[Result]) -> Result:
     if any(each.hardware != launches[0].hardware for each in launches):
         raise SimError(f"{call.name}: its launches are on different chips, so their times do not add; give --chip")
     whole = joined(call.name, launches)
-    whole.traffic = [tensor for each in launches for tensor in each.traffic]  # launches from Python reuse addresses
+    whole.traffic = _traffic(launches)
     return whole
 
 
-def program_result(call: ProgramCall, exact: bool) -> Result:
-    """All its launches as one result, with its `output`. If it does not build, or fails, that is an error finding."""
+def program_result(call: ProgramCall, exact: bool, check: bool = False) -> Result:
+    """All its launches as one result, with its `output`. If it does not build, or fails, that is an error finding.
+
+    With `check` it must have an output, which a kernel wrote.
+    """
     try:
-        run = run_quietly(call, exact)
+        with watching_stores() if check else nullcontext() as watch:
+            run = run_quietly(call, exact)
     except CompileError as error:
         result = _stopped(call)
         result.findings.append(Finding(DOES_NOT_BUILD, "error", str(error)))
@@ -122,5 +150,17 @@ def program_result(call: ProgramCall, exact: bool) -> Result:
         result.output = run.output
         if run.failure:
             result.findings.append(Finding(PROGRAM_FAILED, "error", run.failure.reason))
+        if watch and not result.failed and (why := why_empty(run.output, watch)):
+            result.findings.append(Finding(EMPTY_OUTPUT, "error", why))
     result.settings = {"program": " ".join(map(os.path.relpath, call.files)), "function": call.function} | call.settings
     return result
+
+
+def hold_to(reference: Result, result: Result) -> None:
+    """Fail `result` if its output is not that of `reference`. Both were run with `check`."""
+    if reference.failed or result.failed:
+        return
+    error, allowed = output_error(reference.output, result.output)
+    if not error <= allowed:
+        message = f"its output differs from that of {reference.name} by {error:.3g} of the largest element"
+        result.findings.append(Finding(PROGRAM_FAILED, "error", message))

@@ -1,7 +1,8 @@
 """A sweep as it is written: a scenario, and a `grid` of the values that its keys take."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import product
@@ -21,10 +22,13 @@ from ascend_sim.operators import registry
 from ascend_sim.operators.matmul.scenario import OperandFile
 from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.studies.overrides import laid_over, nested, with_shares_of
+from ascend_sim.studies.programs.call import ProgramCall
 
 MAX_POINTS = 1_000_000
 _RANGE = re.compile(r"(\d{1,12})\s*\.\.\s*(\d{1,12})(?:\s*:\s*(x?)(\d{1,12}))?", re.IGNORECASE)
 _NESTED: dict[str, type[msgspec.Struct]] = {"chip": Chip} | dict.fromkeys(("a", "b", "c", "bias"), OperandFile)
+GridPoint = tuple[list[Any], BaseScenario | ProgramCall | str]
+"""Its labels, and what to run or why it was refused."""
 
 
 class Axis(NamedTuple):
@@ -96,30 +100,69 @@ def _label(value: Any) -> Any:
     return value if type(value) in (int, float, str) else _encoded(value).decode()
 
 
-def _axis(name: str, written: Any) -> Axis:
+def scenario_path(name: str, where: str) -> tuple[str, ...]:
+    """A dotted key in its usual spelling."""
+    first, *rest = name.split(".")
+    first = match_name(first, _scenario_keys(), where)
+    if rest and first != "steps":  # a step goes by its own name
+        if not (inner := _keys_inside(first)):
+            raise SimError(f"{where}.{name}: {first} has no keys inside it; write {first} alone")
+        rest[0] = match_name(rest[0], inner, f"{where}.{first}")
+    return first, *rest
+
+
+def read_axis(name: str, written: Any, path_of: Callable[[str, str], tuple[str, ...]] = scenario_path) -> Axis:
     where = f"grid.{name}"
     if isinstance(written, Mapping):
         for label, case in written.items():
             if not isinstance(case, Mapping):
                 raise SimError(f"{where}.{label}: a named case is some scenario keys; for values write a list or 1..64")
             for key in case:
-                match_name(key, _scenario_keys(), f"{where}.{label}")
+                if len(path_of(str(key), f"{where}.{label}")) > 1:
+                    raise SimError(f"{where}.{label}: unknown key {key!r}; in a named case, nest what follows the dot")
         if not written:
             raise SimError(f"{where}: it has no values; list some")
         return Axis(name, (), list(written.values()), [str(label) for label in written])
-    first, *rest = name.split(".")
-    first = match_name(first, _scenario_keys(), "grid")
-    if rest and first != "steps":  # a step goes by its own name
-        if not (inner := _keys_inside(first)):
-            raise SimError(f"{where}: {first} has no keys inside it; write {first} alone")
-        rest[0] = match_name(rest[0], inner, f"grid.{first}")
-    path = first, *rest
+    path = path_of(name, "grid")
     values = expand(written, where)
     return Axis(".".join(path), path, values, [_label(value) for value in values])
 
 
-class Sweep:
+class Grid(ABC):
     """The last axis varies fastest. Points are made as they are asked for."""
+
+    yielded_columns: tuple[str, ...] = ()
+    """The columns of a row whose names an axis may take."""
+    not_run = "refused"
+    """What a point with an error is called."""
+    most_messages = 12
+    """The different errors and notes that a table spells out."""
+
+    def __init__(self, title: str, axes: list[Axis]) -> None:
+        self.title, self.axes, self.size = title, axes, prod(len(axis.values) for axis in axes)
+        if self.size > MAX_POINTS:
+            raise SimError(f"grid: {self.size:,} points is past the limit of {MAX_POINTS:,}; use fewer values")
+
+    @abstractmethod
+    def _run_at(self, indices: Sequence[int]) -> BaseScenario | ProgramCall: ...
+
+    def _whole_keys_first(self, indices: Sequence[int]) -> list[tuple[Axis, int]]:
+        """So that `chip.l2_bytes: 50%` halves whichever chip the point has."""
+        return sorted(zip(self.axes, indices), key=lambda pair: len(pair[0].path))
+
+    def point(self, indices: Sequence[int]) -> GridPoint:
+        labels = [axis.labels[index] for axis, index in zip(self.axes, indices)]
+        try:
+            return labels, self._run_at(indices)
+        except SimError as error:
+            return labels, str(error)
+
+    def points(self) -> Iterator[GridPoint]:
+        return map(self.point, product(*(range(len(axis.values)) for axis in self.axes)))
+
+
+class Sweep(Grid):
+    """A grid of scenarios."""
 
     def __init__(self, record: Any, folder: Path = Path(), more: Mapping[str, Any] | None = None) -> None:
         """`more` adds axes to the record's grid, or replaces them."""
@@ -128,15 +171,13 @@ class Sweep:
         if near := next((key for key in record if fold(key) in ("scenario", "sweep", "axes")), None):
             raise SimError(f"sweep: unknown key {near!r}; write the scenario's keys at the top, beside `grid`")
         grid = convert(lookup(record, "grid") or {}, dict[str, Any], "grid")
-        axes = [[_axis(name, written) for name, written in each.items()] for each in (grid, more or {})]
+        axes = [[read_axis(name, written) for name, written in each.items()] for each in (grid, more or {})]
         if any(len({axis.name for axis in each}) < len(each) for each in axes):
             raise SimError("grid: a key is given twice, in two spellings; keep one")
-        self.axes = list({axis.name: axis for each in axes for axis in each}.values())
+        merged = {axis.name: axis for each in axes for axis in each}
+        super().__init__(str(lookup(record, "name") or "sweep"), list(merged.values()))
         if not self.axes:
             raise SimError("grid: there is nothing to vary; add `grid: {m: 1..64}` to the file, or --grid m=1..64")
-        self.size = prod(len(axis.values) for axis in self.axes)
-        if self.size > MAX_POINTS:
-            raise SimError(f"grid: {self.size:,} points is past the limit of {MAX_POINTS:,}; use fewer values")
         self.base = {
             match_name(key, _scenario_keys(), "scenario"): value for key, value in record.items() if fold(key) != "grid"
         }
@@ -148,19 +189,9 @@ class Sweep:
             with suppress(SimError):  # the points that use it will say why
                 self._chip(_encoded(lookup(keys, "chip") or "A2"))
 
-    def points(self) -> Iterator[tuple[list[Any], BaseScenario | str]]:
-        """Each point's labels, and its scenario or why it was refused."""
-        for indices in product(*(range(len(axis.values)) for axis in self.axes)):
-            labels = [axis.labels[index] for axis, index in zip(self.axes, indices)]
-            try:
-                yield labels, self._scenario(indices)
-            except SimError as error:
-                yield labels, str(error)
-
-    def _scenario(self, indices: tuple[int, ...]) -> BaseScenario:
+    def _run_at(self, indices: Sequence[int]) -> BaseScenario:
         mapping = laid_over({"chip": "A2"}, self.base)
-        # Whole keys go first, so that `chip.l2_bytes: 50%` halves whichever chip the point has.
-        for axis, index in sorted(zip(self.axes, indices), key=lambda pair: len(pair[0].path)):
+        for axis, index in self._whole_keys_first(indices):
             changes = nested(axis.path, axis.values[index])
             if axis.path[1:] and axis.path[0] == "chip":
                 changes = {"chip": with_shares_of(self._chip(_encoded(mapping["chip"])), changes["chip"])}
@@ -168,13 +199,17 @@ class Sweep:
         return registry.parse_scenario(mapping, self._folder, self._chip(_encoded(mapping["chip"])))
 
 
+def with_chip_axis(axes: Mapping[str, Any], chips: Sequence[ChipSpec]) -> Mapping[str, Any]:
+    """Paths count from the working folder."""
+    files = (Path(chip).expanduser() if isinstance(chip, str) and is_chip_file(chip) else chip for chip in chips)
+    return {**axes, "chip": list(files)} if chips else axes
+
+
 def read_sweep(
     scenario: Mapping[str, Any] | str | PathLike[str] | None, axes: Mapping[str, Any], chips: Sequence[ChipSpec]
 ) -> Sweep:
-    """`axes` are added to the scenario's grid. `chips` are one more, whose paths count from the working folder."""
-    if chips:
-        files = (Path(chip).expanduser() if isinstance(chip, str) and is_chip_file(chip) else chip for chip in chips)
-        axes = {**axes, "chip": list(files)}
+    """`axes` and `chips` are added to the scenario's grid."""
+    axes = with_chip_axis(axes, chips)
     if not isinstance(scenario, str | PathLike):
         return Sweep({} if scenario is None else scenario, Path(), axes)
     record, *others = read_records(file := Path(scenario))

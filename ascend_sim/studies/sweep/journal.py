@@ -40,7 +40,8 @@ class Journal:
         self._path = path
         self._is_csv = path.suffix.lower() == ".csv"
         self._axes = axes
-        self._columns = ["id", *axes, *FIGURES]
+        self._figures = [key for key in FIGURES if key not in axes]
+        self._columns = ["id", *axes, *self._figures]
         self._header = _csv_line(self._columns).encode() if self._is_csv else b""
 
     def __enter__(self) -> Self:
@@ -67,7 +68,7 @@ class Journal:
         if not self._is_csv:
             return dict(json.loads(line))
         cells = dict(zip(self._columns, next(csv.reader([line.decode()]), []), strict=True))
-        figures = {key: cell for key, cell in cells.items() if cell and key in ("id", *FIGURES)}
+        figures = {key: cell for key, cell in cells.items() if cell and key in ("id", *self._figures)}
         return {key: cell if key in TEXTS else json.loads(cell) for key, cell in figures.items()}
 
     def _starts_as(self, point: str) -> bytes:

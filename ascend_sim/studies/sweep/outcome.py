@@ -6,21 +6,24 @@ from functools import partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 from warnings import warn
 
+from ascend_sim.cpp.sources import Paths
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import ChipSpec
 from ascend_sim.inputs.guard import guarded_files, reserve_output
 from ascend_sim.inputs.schema import as_list
 from ascend_sim.studies.outcome import StudyOutcome
 from ascend_sim.studies.pool import Workers, workers
+from ascend_sim.studies.programs.call import ProgramCall, the_program
 from ascend_sim.studies.scenarios import OnNote
 from ascend_sim.studies.sweep.cliffs import Cliffs
-from ascend_sim.studies.sweep.grid import Sweep, read_sweep
+from ascend_sim.studies.sweep.grid import Grid, read_sweep
 from ascend_sim.studies.sweep.journal import Journal
 from ascend_sim.studies.sweep.plot import SweepPlot
 from ascend_sim.studies.sweep.point import FIGURES, SweepRow, measure, point_id
+from ascend_sim.studies.sweep.programs import ProgramSweep
 from ascend_sim.studies.sweep.view import MOST_POINTS_ALONE, SweepTable
 from ascend_sim.views.text import Section
 
@@ -31,7 +34,7 @@ if TYPE_CHECKING:
 class SweepOutcome(StudyOutcome):
     """The points of a sweep, the last axis varying fastest."""
 
-    def __init__(self, grid: Sweep, rows: list[SweepRow]) -> None:
+    def __init__(self, grid: Grid, rows: list[SweepRow]) -> None:
         self._grid, self._rows = grid, rows
 
     @property
@@ -40,7 +43,7 @@ class SweepOutcome(StudyOutcome):
         return self._rows
 
     def _sections(self) -> Iterable[Section]:
-        table = SweepTable(self._grid.axes, self._grid.size, alone=self._grid.size <= MOST_POINTS_ALONE)
+        table = SweepTable(self._grid, alone=self._grid.size <= MOST_POINTS_ALONE)
         for row in self._rows:
             table.add(row)
         return table.sections()
@@ -53,12 +56,16 @@ class SweepOutcome(StudyOutcome):
         return plot.figure()
 
 
+def _without(row: SweepRow, axes: list[str]) -> SweepRow:
+    return {key: value for key, value in row.items() if key not in axes}
+
+
 def run_sweep(
-    sweep: Sweep, pool: Workers, out: Path | None = None, exact: bool = False, on_note: OnNote = warn
+    sweep: Grid, pool: Workers, out: Path | None = None, exact: bool = False, on_note: OnNote = warn
 ) -> Iterator[SweepRow]:
     """A row for every point. Those that `out` already holds are read from it, and the rest are added to it."""
     names = [axis.name for axis in sweep.axes]
-    if clash := next((name for name in names if name in ("id", *FIGURES)), None):
+    if clash := next((name for name in names if name in {"id", *FIGURES}.difference(sweep.yielded_columns)), None):
         raise SimError(f"grid.{clash}: a column of the results has that name; call the axis something else")
     cliffs, done = Cliffs(sweep.axes), 0
     with Journal(out, names) if out else nullcontext() as journal:
@@ -67,12 +74,12 @@ def run_sweep(
         ids = (point_id(*point, exact) for point in sweep.points())
         for stored, (labels, _) in zip(journal.finished(ids) if journal else (), sweep.points()):
             row = {"id": stored["id"], **dict(zip(names, labels))} | stored
-            cliffs.check(row)
+            cliffs.check(_without(stored, names))
             done += 1
             yield row
         for labels, point, figures in pool.map(partial(measure, exact=exact), islice(sweep.points(), done, None)):
-            row = {"id": point, **dict(zip(names, labels)), **figures}
-            if cliff := cliffs.check(row):
+            row = {"id": point, **dict(zip(names, labels)), **(figures := _without(figures, names))}
+            if cliff := cliffs.check(figures):
                 row["cliff"] = cliff
             if journal:
                 journal.append(row)
@@ -80,7 +87,7 @@ def run_sweep(
 
 
 def sweep(
-    scenario: Mapping[str, Any] | str | PathLike[str] | None = None,
+    scenario: Mapping[str, Any] | ProgramCall | Paths | None = None,
     grid: Mapping[str, Any] | None = None,
     *,
     chip: ChipSpec | Sequence[ChipSpec] | None = None,
@@ -96,15 +103,21 @@ def sweep(
     holds axes whose keys have dots, as in {"chip.l2_bytes": ["100%", "50%"]}. `chip` is one chip or an axis of them.
     `out` is a .csv or .jsonl file to write, or to resume. `exact` steps every run. `jobs` is the number of local
     processes, one per core by default, and `scheduler` the address of a Dask cluster to use instead.
+
+    A script, "FILE.py:FUNCTION", C++ sources or a `sim.program` may stand for the scenario, and is then run. Its axes
+    are the function's arguments, or in `grid` "defines.NAME". Its variants run one at a time unless `jobs` is given.
     """
     if not isinstance(grid or {}, Mapping):
         raise SimError(f"grid: {repr(grid)[:60]} is not a mapping; name the axis, as in m=[16, 32]")
     file = None if out is None else Path(out)
-    with guarded_files(), workers(jobs, scheduler) as pool:
+    with guarded_files():
         if file:
             reserve_output(file, "out")
-        points = read_sweep(scenario, {**(grid or {}), **axes}, as_list(chip))
-        rows = list(run_sweep(points, pool, file, exact))
+        axes, chips = {**(grid or {}), **axes}, as_list(chip)
+        call = the_program(scenario)
+        points = ProgramSweep(call, axes, chips) if call else read_sweep(cast(Any, scenario), axes, chips)
+        with workers(jobs, scheduler, for_programs=call is not None) as pool:
+            rows = list(run_sweep(points, pool, file, exact))
     if all("error" in row for row in rows):
-        raise SimError(f"sweep: every point was refused; the first: {rows[0]['error']}")
+        raise SimError(f"sweep: every point {'failed' if call else 'was refused'}; the first: {rows[0]['error']}")
     return SweepOutcome(points, rows)

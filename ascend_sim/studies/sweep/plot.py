@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ascend_sim.errors import SimError
 from ascend_sim.studies.sweep.cliffs import main_axis, size_of
-from ascend_sim.studies.sweep.grid import Axis, Sweep
+from ascend_sim.studies.sweep.grid import Axis, Grid
 from ascend_sim.studies.sweep.point import SweepRow
 from ascend_sim.views.text import printable
 
@@ -27,8 +27,8 @@ class _Cliff(NamedTuple):
 class SweepPlot:
     """Give it every row in order. It keeps two numbers for each."""
 
-    def __init__(self, sweep: Sweep) -> None:
-        axes, size, self._title = sweep.axes, sweep.size, printable(sweep.base.get("name") or "sweep")
+    def __init__(self, sweep: Grid) -> None:
+        axes, size, self._title = sweep.axes, sweep.size, printable(sweep.title)
         self._x = main_axis(axes)
         self._others = [axis.name for axis in axes if axis is not self._x and len(axis.values) > 1]
         count, limit = (size // len(self._x.values), MOST_LINES) if self._x else (size, MOST_BARS)

@@ -11,7 +11,9 @@ from ascend_sim.operators.matmul.plan import make_plan
 from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import PIPE_KEYS, TIMING_KEYS, Result, rounded
+from ascend_sim.studies.programs.call import ProgramCall
 from ascend_sim.studies.running import run_one
+from ascend_sim.studies.sweep.grid import GridPoint
 from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES
 from ascend_sim.version import __version__
 from ascend_sim.views.selection import timeline_of
@@ -25,9 +27,14 @@ DEFAULT_MARK, EXACT_MARK = "p", "x"
 TEXTS = ("bound", "soc", "tile", "variant", "notes", "cliff", "error", "id")
 
 
-def point_id(labels: list[Any], scenario: BaseScenario | str, exact: bool) -> str:
+def _argument(value: Any) -> Any:
+    """Of a function, which may be given anything."""
+    return value.tolist() if hasattr(value, "shape") and not isinstance(value, type) else repr(value)
+
+
+def point_id(labels: list[Any], scenario: BaseScenario | ProgramCall | str, exact: bool) -> str:
     """Differs if anything that the row depends on does, the chip's constants included. Its letter tells the mode."""
-    encoded = msgspec.json.encode([__version__, labels, scenario], order="deterministic")
+    encoded = msgspec.json.encode([__version__, labels, scenario], order="deterministic", enc_hook=_argument)
     return (EXACT_MARK if exact else DEFAULT_MARK) + blake2b(encoded, digest_size=6).hexdigest()
 
 
@@ -57,15 +64,20 @@ def _figures(result: Result) -> SweepRow:
     return figures | _matmul_figures(result.scenario) if isinstance(result.scenario, Scenario) else figures
 
 
-def measure(point: tuple[list[Any], BaseScenario | str], exact: bool) -> tuple[list[Any], str, SweepRow]:
+def measure(point: GridPoint, exact: bool) -> tuple[list[Any], str, SweepRow]:
     """The point's labels, id and figures. A point that is refused has an `error` instead."""
     labels, scenario = point
     try:
         if isinstance(scenario, str):
             raise SimError(scenario)
-        result = run_one(scenario, exact=exact, jobs=1)
-        errors = [each.message for each in result.findings if each.severity == "error"]
-        figures = {"error": errors[0]} if errors else _figures(result)
+        if isinstance(scenario, ProgramCall):
+            from ascend_sim.studies.programs.running import program_result, why_failed
+
+            why = why_failed(result := program_result(scenario, exact))
+        else:
+            result = run_one(scenario, exact=exact, jobs=1)
+            why = next((each.message for each in result.findings if each.severity == "error"), None)
+        figures = {"error": why} if why else _figures(result)
     except SimError as error:
         figures = {"error": str(error)}
     tidy = {key: " ".join(value.split()) if isinstance(value, str) else value for key, value in figures.items()}

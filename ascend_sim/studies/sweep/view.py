@@ -4,28 +4,29 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ascend_sim.studies.sweep.cliffs import main_axis
-from ascend_sim.studies.sweep.grid import Axis, stride_of
+from ascend_sim.studies.sweep.grid import Grid, stride_of
 from ascend_sim.studies.sweep.point import SweepRow
-from ascend_sim.views.text import Section, TextTable, printable, skipped_lines
+from ascend_sim.views.text import Section, TextTable, printable, skipped_lines, wrapped
 
 MOST_POINTS, MOST_POINTS_ALONE = 64, 5000
 MOST_SIDE_BY_SIDE = 4
 MOST_CLIFFS = 64
-MOST_MESSAGES = 12
 
 
 class SweepTable:
     """Give it every row in order. It keeps only what it will show."""
 
-    def __init__(self, axes: list[Axis], size: int, alone: bool) -> None:
+    def __init__(self, grid: Grid, alone: bool) -> None:
         """`alone`: the rows go nowhere else, so a long table is shown too."""
-        self._axes, self._size, self._alone = axes, size, alone
+        axes, size = grid.axes, grid.size
+        self._axes, self._size, self._alone, self._not_run = axes, size, alone, grid.not_run
         abreast = [axis for axis in axes if not axis.numeric and 1 < len(axis.values) <= MOST_SIDE_BY_SIDE]
         self._across = abreast[-1] if abreast and len(axes) > 1 else None
         self._tabled = size <= (MOST_POINTS_ALONE if alone else MOST_POINTS)
         self._rows: list[SweepRow] = []
         self._cliffs: list[str] = []
         self._messages: Counter[str] = Counter()
+        self._most_messages = grid.most_messages
         self.cliffs = self.refused = 0
         self._skipped: list[float] = []
 
@@ -39,7 +40,7 @@ class SweepTable:
         if "cliff" in row and len(self._cliffs) < MOST_CLIFFS:
             place = " ".join(f"{axis.name}={row[axis.name]}" for axis in self._axes if len(axis.values) > 1)
             self._cliffs.append(printable(f"{place}: {row['cliff']}"))
-        if (message := _message(row)) and (message in self._messages or len(self._messages) < MOST_MESSAGES):
+        if (message := _message(row)) and (message in self._messages or len(self._messages) < self._most_messages):
             self._messages[message] += 1
 
     def _mark(self, row: SweepRow) -> str:
@@ -47,7 +48,7 @@ class SweepTable:
 
     def _cells(self, row: SweepRow, first: SweepRow) -> list[str]:
         if "error" in row:
-            return ["refused", "", "", self._mark(row).strip()]
+            return [self._not_run, "", "", self._mark(row).strip()]
         change = f"{row['time_us'] / first['time_us'] - 1:+.0%}" if row is not first and "time_us" in first else ""
         return [f"{row['time_us']:.2f}", change, f"{row['busy_cores']}/{row['cores']}", row["bound"] + self._mark(row)]
 
@@ -77,9 +78,9 @@ class SweepTable:
         if self._alone and not self._tabled:
             yield from (f"{self._size:,} points are too many for a table; --out and --json give every row.", "")
         for number, (message, count) in enumerate(self._messages.items(), start=1):
-            yield f"[{number}] {printable(message)} ({count} of the points)"
+            yield from wrapped(f"{printable(message)} ({count} of the points)", f"[{number}] ")
         yield from skipped_lines(self._skipped)
-        yield f"Points: {self._size:,}; refused: {self.refused:,}; cliffs: {self.cliffs:,}."
+        yield f"Points: {self._size:,}; {self._not_run}: {self.refused:,}; cliffs: {self.cliffs:,}."
 
 
 def _message(row: SweepRow) -> str:

@@ -177,6 +177,11 @@ def _library_pick(scenario: Scenario) -> Candidate | None:
         return None
 
 
+def check_budget(budget: int) -> None:
+    if not 1 <= budget <= MAX_BUDGET:
+        raise SimError(f"budget: {budget} is not allowed; use 1 to {MAX_BUDGET:,} candidates")
+
+
 def search(
     request: SearchRequest | OperatorRequest,
     pool: Workers,
@@ -185,8 +190,7 @@ def search(
     exact: bool = False,
 ) -> Tuning:
     """Simulate at most `budget` candidates, stepping each if `exact`. Raises SimError if none is legal."""
-    if not 1 <= budget <= MAX_BUDGET:
-        raise SimError(f"budget: {budget} is not allowed; use 1 to {MAX_BUDGET:,} candidates")
+    check_budget(budget)
     if isinstance(request, OperatorRequest):
         return climb(request, pool, budget, on_progress, exact)
     state = _Search(request, pool, exact, lambda spent: on_progress(spent, budget))
