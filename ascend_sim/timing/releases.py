@@ -49,8 +49,9 @@ class _LaunchReleases:
 
     def of(self, core: Core, wanted: Container[Tape]) -> dict[Tape, Released]:
         tapes = [tape for tape in self._runs[core].tapes if tape in wanted] if core in self._runs else []
-        if not (parts := [tape.intervals() for tape in tapes]):
+        if not tapes:
             return {}
+        parts = tapes[0].read(tapes)
         ops, op, _, end = _end_to_end(parts)
         releases: list[Release | None] = [None]
         release = np.zeros(len(op), dtype=np.intp)
@@ -84,7 +85,8 @@ class _LaunchReleases:
 
     def _find_sets(self, core: Core) -> tuple[Intervals, dict[Op, int]]:
         """All of a core's sets, and the numbers of the ops among them."""
-        sets = _end_to_end(tape.sets() for tape in self._runs[core].tapes)
+        tapes = self._runs[core].tapes
+        sets = _end_to_end(tapes[0].read(tapes, sets=True))
         return sets, {sets.ops[number]: number for number in np.flatnonzero(np.bincount(sets.op)).tolist()}
 
     def _find_arrivals(self, core: Core, ops: tuple[Op, ...]) -> tuple[NDArray[np.float64], NDArray[np.intp]]:

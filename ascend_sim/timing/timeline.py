@@ -1,9 +1,9 @@
 """A timed run: when each core ends, how busy its pipes were, and every interval on demand."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.instructions import Instruction
@@ -60,6 +60,11 @@ class Tape(ABC):
     @abstractmethod
     def sets(self) -> Intervals:
         """Each set of a flag, from when it fires until it arrives."""
+
+    @classmethod
+    def read(cls, tapes: Sequence[Self], sets: bool = False) -> list[Intervals]:
+        """The intervals, or the sets, of several tapes of one core."""
+        return [tape.sets() if sets else tape.intervals() for tape in tapes]
 
     @cached_property
     def extent(self) -> Extent:

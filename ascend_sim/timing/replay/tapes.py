@@ -1,11 +1,12 @@
 """Every op's interval in a replayed run, worked out from its formula for all repeats of its chunk at once."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from functools import cached_property
+from itertools import pairwise, starmap
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -158,7 +159,9 @@ class Evaluator:
             totals.append((busy, spent))
         return totals
 
-    def intervals(self, core: int, visits: list[Visit]) -> Intervals:
+    def intervals(self, core: int, tapes: list[list[Visit]]) -> list[Intervals]:
+        """Of each list of visits. Short ones are far quicker together than each by itself."""
+        visits = [visit for tape in tapes for visit in tape]
         firsts = np.cumsum([0, *(self._layouts[visit.script].spans for visit in visits)])
         op, start, end = np.empty(firsts[-1], dtype=np.intp), np.empty(firsts[-1]), np.empty(firsts[-1])
         shown = np.empty(firsts[-1], dtype=bool)
@@ -167,7 +170,8 @@ class Evaluator:
             places = firsts[batch.visit] + batch.first_span + np.arange(len(spans.op))[:, None]
             op[places], start[places] = spans.op[:, None], np.where(spans.waits, batch.idle, batch.start)
             end[places], shown[places] = batch.end, ~spans.waits | (batch.end > batch.idle)
-        return Intervals(self._ops, op, start, end).where(shown)
+        parts = starmap(slice, pairwise(firsts[np.cumsum([0, *map(len, tapes)])]))
+        return [Intervals(self._ops, op[part], start[part], end[part]).where(shown[part]) for part in parts]
 
 
 class ReplayedTape(Tape):
@@ -176,11 +180,16 @@ class ReplayedTape(Tape):
         self._evaluator, self._core, self._visits, self._keep = evaluator, core, visits, keep
 
     def intervals(self) -> Intervals:
-        return self._kept if self._keep else self._evaluator.intervals(self._core, self._visits)
+        return self._kept if self._keep else self.read([self])[0]
 
     def sets(self) -> Intervals:
-        return self._evaluator.of_sets.intervals(self._core, self._visits)
+        return self.read([self], sets=True)[0]
+
+    @classmethod
+    def read(cls, tapes: Sequence[Self], sets: bool = False) -> list[Intervals]:
+        evaluator = tapes[0]._evaluator.of_sets if sets else tapes[0]._evaluator
+        return evaluator.intervals(tapes[0]._core, [tape._visits for tape in tapes])
 
     @cached_property
     def _kept(self) -> Intervals:
-        return self._evaluator.intervals(self._core, self._visits)
+        return self.read([self])[0]
