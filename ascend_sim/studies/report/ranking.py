@@ -11,6 +11,7 @@ from ascend_sim.studies.compare.view import reasons, tie_rule, verdict
 from ascend_sim.views.terminal import headline
 from ascend_sim.views.text import counted, printable
 
+LONGEST_LABEL = 36
 _SIZES = ("m", "n", "k", "batch", "groups", "q_len", "kv_len", "heads", "head_dim", "rows", "columns")
 
 
@@ -22,6 +23,11 @@ class NamedRun(NamedTuple):
     @property
     def headline(self) -> str:
         return printable(self.name) + headline(self.result).removeprefix(printable(self.result.name))
+
+
+def go_by_number(runs: Sequence[NamedRun]) -> bool:
+    """Whether a name is too long to label a point."""
+    return any(len(run.name) > LONGEST_LABEL for run in runs)
 
 
 def same_problem(one: Result, other: Result) -> bool:
@@ -60,8 +66,9 @@ def page_headline(runs: Sequence[NamedRun], refused: Sequence[Refused]) -> str:
 
 def versus(before: NamedRun, after: NamedRun) -> dict[str, str]:
     """By heading: how the second stands to the first, and why."""
-    if failed := [printable(run.name) for run in (before, after) if run.result.failed or not run.result.cycles]:
-        return {"verdict": f"not ranked: {' and '.join(failed)} failed or did nothing"}
+    for name, result in (before, after):
+        if result.failed or not result.cycles:
+            return {"verdict": f"not ranked: {printable(name)} {'failed' if result.failed else 'took no time'}"}
     moved = difference(before.result, after.result, (before.name, after.name))
     why = reasons(moved)
     if not ((before.result.scenario and after.result.scenario) or moved.changes):

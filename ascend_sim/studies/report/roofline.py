@@ -5,14 +5,12 @@ from itertools import cycle
 from math import ceil, floor, log10
 from typing import NamedTuple
 
-from ascend_sim.studies.report.ranking import NamedRun
+from ascend_sim.studies.report.ranking import NamedRun, go_by_number
 from ascend_sim.views.selection import timeline_of
 from ascend_sim.views.terminal import rate_unit
 from ascend_sim.views.text import printable
 
 LEFT, RIGHT, TOP, BOTTOM = 64, 700, 14, 340
-LONGEST_LABEL = 36
-"""Longer names give way to the runs' numbers."""
 _LINE_PIXELS = 13
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7a4fa3", "#555555")
 _LEVELS = ("DRAM", "L2")
@@ -96,13 +94,12 @@ def roofline(all_runs: Sequence[NamedRun]) -> Roofline | None:
         }
         memory = ", ".join(f"{level} {rate:.3g} TB/s" for level, rate in zip(_LEVELS, rates))
         roofs.append(Roof(f"{chip}: {peak:.4g} {unit}, {memory}", colour, corners))
-    short = all(len(run.name) <= LONGEST_LABEL for run in runs.values())
     points, label_y = list[RunPoints](), 0.0
     for number, run in sorted(runs.items(), key=lambda item: -item[1].result.tflops):
         own, height = {level: x(each) for level, each in _intensities(run).items()}, y(run.result.tflops)
         room = BOTTOM - _LINE_PIXELS * (len(runs) - len(points) - 1)
         label_y = min(max(height, label_y + _LINE_PIXELS), room)
-        name = printable(run.name) if short else f"run {number}"
+        name = f"run {number}" if go_by_number(all_runs) else printable(run.name)
         points.append(RunPoints(name, run.headline, colours[_ceiling(run)], own, height, label_y))
     unit = " or ".join(dict.fromkeys(each.unit for each in colours))
     return Roofline(unit, x_ticks, y_ticks, roofs, points)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.importers.sources import Refused
@@ -9,7 +10,7 @@ from ascend_sim.runner.accuracy import error_figures
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.explain import Explanation
 from ascend_sim.studies.explain.view import advice_lines, advice_remarks, waits_table
-from ascend_sim.studies.report.ranking import NamedRun, first_error
+from ascend_sim.studies.report.ranking import NamedRun, first_error, go_by_number
 from ascend_sim.views import hot_lines, markup, terminal
 from ascend_sim.views.selection import timeline_of
 from ascend_sim.views.text import TextTable, micro, printable
@@ -58,12 +59,11 @@ def runs_table(runs: Sequence[NamedRun], refused: Sequence[Refused]) -> TextTabl
     for row, run in zip(rows, runs):
         row.cells["name"] = run.name
     headers, cells, _ = terminal.results_table(rows)
-    numbers = [*map(str, range(1, len(runs) + 1)), *("" for _ in refused)]
-    errors = [*(first_error(run.result) if run.result.failed else "" for run in runs), *("" for _ in refused)]
-    return TextTable(
-        (">run", *headers, "error" if any(errors) else ""),
-        [[number, *row, error] for number, row, error in zip(numbers, cells, errors)],
-    )
+    before = {">run": [str(number + 1) for number in range(len(runs))]} if go_by_number(runs) else {}
+    errors = [first_error(run.result) if run.result.failed else "" for run in runs]
+    after = {"fault": errors} if any(errors) else {}
+    columns = before | dict(zip(headers, map(list, zip(*cells)))) | after
+    return TextTable(list(columns), list(zip_longest(*columns.values(), fillvalue="")))
 
 
 def trust_notes(runs: Sequence[NamedRun]) -> list[str]:

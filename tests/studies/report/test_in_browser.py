@@ -14,7 +14,9 @@ from selenium.webdriver.support.select import Select
 import ascend_sim as sim
 import browsers
 from ascend_sim.hardware.units import Pipe
+from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.instructions import describe
+from ascend_sim.isa.program import CoreStream, Program
 from ascend_sim.studies.report.page import write_report
 from ascend_sim.timing.records import FOREVER
 from ascend_sim.timing.replay.run import replay
@@ -286,6 +288,21 @@ def test_a_race_is_marked_in_the_source_and_on_the_timeline(open_report, tmp_pat
     assert tab.find("#source .current .number").text == tab.find("#lines [data-run='1'] a").text.split(":")[1]
     assert NAME in tab.find("h1").text
     assert tab.run("return [window.ran, document.querySelector('#injected, i')]") == [None, None]
+
+
+def test_a_kernel_that_does_nothing_and_one_that_hangs_can_be_shown(open_report):
+    ran = sim.run(TINY)
+    idle = Program([CoreStream(core, []) for core in ran.program.cores])
+    empty = sim.Result("empty", ran.hardware, idle, step(Workload(idle, ran.hardware)))
+    hang = Finding("deadlock", "error", "it waits", str(EXAMPLES / "broken_kernel.py"), 7)
+    tab = open_report(sim.Result("hung", ran.hardware, ran.program, None, [hang]), empty, ran)
+    assert tab.find("#source .is-error .number").text == "7" and tab.lanes == []
+    tab.click("[name=last]")
+    tab.mouse(tab.point("detail", empty.cycles / 2, 0), press=True)
+    tab.choose("#second", "")
+    assert tab.run("return report.pair.length") == 0
+    tab.choose("#first", 2)
+    assert ["cube 0", Pipe.CUBE] in tab.lanes
 
 
 def test_any_two_runs_are_set_side_by_side(open_report):

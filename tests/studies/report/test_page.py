@@ -80,7 +80,7 @@ def test_a_racy_run_is_never_the_fastest(page):
     written = page(relu(True), relu(False))
     assert written.headline.startswith("Error in relu (2): race at") and "1 of 2 runs failed" in written.headline
     assert "relu (1)" in written.text("runs") and written.data["pair"] == [1, 0]
-    assert [text for _, text in written.data["versus"]["0 1"]] == ["not ranked: relu (2) failed or did nothing"]
+    assert [text for _, text in written.data["versus"]["0 1"]] == ["not ranked: relu (2) failed"]
 
 
 def test_two_launches_are_not_said_to_be_the_same(page):
@@ -162,6 +162,13 @@ def test_only_runs_of_one_problem_are_ranked(page, one, other, ranked):
 def test_an_uncalibrated_chip_is_named_by_the_headline(page):
     assert "uncalibrated" in page(sim.run(TINY | {"chip": "310B"})).header
     assert "uncalibrated" not in page(large()).header
+
+
+def test_a_stall_on_the_unit_flag_is_not_called_busy(page):
+    one_core = {"m": 512, "n": 512, "k": 1024, "schedule": {"used_core_num": 1, "unit_flag": False}}
+    off, on = sim.run(one_core), sim.run(one_core | {"schedule": one_core["schedule"] | {"unit_flag": True}})
+    assert on.fixpipe_us > off.fixpipe_us + 0.5  # as msprof counts it
+    assert f"Fixpipe +{on.fixpipe_us - off.fixpipe_us:.2f}" not in dict(page(off, on).data["versus"]["0 1"])["busy"]
 
 
 def test_long_names_are_kept_whole(page):

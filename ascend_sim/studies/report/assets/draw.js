@@ -8,6 +8,7 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const figure = (value, digits = 0) => value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits });
 const counted = (count, noun) => `${figure(count)} ${noun}${Math.round(count) === 1 ? "" : "s"}`;
 const micro = (run, cycles) => `${figure(cycles / run.clock, 3)} us`;
+const wording = ({ name, detail }) => `${name}${name === "wait" ? " for" : ""} ${detail}`;
 const placeName = ([file, line]) => `${DATA.files[file].name.split(/[\\/]/).at(-1)}:${line}`;
 
 function element(tag, text = "", className = "") {
@@ -134,7 +135,7 @@ function drawOverview(view) {
   for (const group of view.groups) {
     const first = run.cores.findIndex((core) => core.group === group);
     const tall = row * run.cores.filter((core) => core.group === group).length;
-    plot.outline("#fff", left - 3, AXIS + first * row - 2, wide + 6, tall + 3);
+    if (wide < 20) plot.outline("#fff", left - 3, AXIS + first * row - 2, wide + 6, tall + 3);
     plot.outline(INK, left - 1, AXIS + first * row, wide + 2, tall - 1);
   }
   for (const end of view.races.flat()) plot.box(RACE, plot.x(end.start) - 2, AXIS + end.core * row, 4, row);
@@ -166,7 +167,7 @@ function drawBars(plot, bars, middle, tall) {
   for (const { op, start, cut, lane } of bars) {
     const [x, width] = plot.span(start, cut, 1), height = op.waits ? 0.55 * tall : tall;
     plot.box(op.waits ? DATA.colours.wait : DATA.pipes[lane.pipe].colour, x, middle - height / 2, width - (width > 3), height);
-    const texts = [`${op.name} ${op.detail}`, op.name];
+    const texts = [wording(op), op.name];
     if (tall > 16) plot.caption(texts, [x, width], middle + 1, op.waits ? "#4a3d12" : "#fff");
   }
 }
@@ -234,7 +235,7 @@ function placeLines(lead, places) {
 function describe({ run, races }, bar) {
   const { op, set, sender, lane, start, end, repeats } = bar, next = lane.step(bar, 1);
   const said = [
-    `${DATA.pipes[lane.pipe].name} of ${lane.core.name}: ${op.name}${op.name === "wait" ? " for" : ""} ${op.detail}`,
+    `${DATA.pipes[lane.pipe].name} of ${lane.core.name}: ${wording(op)}`,
     `${micro(run, end - start)} (${counted(end - start, "cycle")}), from ${micro(run, start)}`,
   ];
   if (next?.start < end) said.push(`The next one starts after ${micro(run, next.start - start)} and overlaps it, so its bar is cut there.`);

@@ -90,7 +90,8 @@ class Page {
     }
     // The shorter run leads, since both have work in its window.
     const [shorter] = [...this.pair].sort((one, other) => one.run.cycles / one.run.clock - other.run.cycles / other.run.clock);
-    shorter?.showWindow(...shorter.window);
+    const [from, to] = shorter?.window ?? [];
+    shorter?.showWindow(from, to >= shorter.run.cycles - 1 ? shorter.span : to);
   }
 
   /** Gives the other of two views on one axis the same window. Their chips' clocks may differ. */
