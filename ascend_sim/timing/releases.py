@@ -59,15 +59,16 @@ class _LaunchReleases:
             if not (wait := ops[number]).waits:
                 continue
             rows = np.flatnonzero(op == number)
+            # The n-th wait takes each sender's n-th set, so a later one that arrives in the same cycle is not its own.
+            earliest = np.full(len(rows), np.inf)
             for sender, sets in (each for each in self._sources(core, wait) if each[1]):
                 times, setter = self._arrivals(sender or core, sets)
                 # Of sets that arrive together, a wait that stalled takes the first.
                 at = np.minimum(np.searchsorted(times, end[rows]), len(times) - 1)
-                found = times[at] == end[rows]
+                found = (times[at] == end[rows]) & (at < earliest)
+                earliest[found] = at[found]
                 release[rows[found]] = len(releases) + setter[at[found]]
                 releases += [Release(each, sender) for each in sets]
-                if not len(rows := rows[~found]):
-                    break
         edges = np.cumsum([len(part.op) for part in parts])
         return {tape: Released(part, releases, own) for tape, part, own in zip(tapes, parts, np.split(release, edges))}
 

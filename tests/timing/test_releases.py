@@ -8,8 +8,10 @@ import pytest
 from msgspec.structs import replace
 
 import ascend_sim as sim
+from ascend_sim.hardware.catalog import load_chip
+from ascend_sim.hardware.units import CoreKind, Pipe
 from ascend_sim.isa import instructions as isa
-from ascend_sim.isa.program import CoreStream, Program, straight_runs
+from ascend_sim.isa.program import Core, CoreStream, Program, straight_runs
 from ascend_sim.timing.records import FOREVER
 from ascend_sim.timing.releases import Releases
 from ascend_sim.timing.replay.run import replay
@@ -40,7 +42,7 @@ def at_top(instruction):
     return replace(instruction, src=src, dst=dst)
 
 
-def sets_taken(program):
+def sets_taken(program, arrivals):
     """By the line of each wait: the cores and lines of the sets that it takes."""
     sent, taken = defaultdict(deque), {}
 
@@ -54,6 +56,9 @@ def sets_taken(program):
     for core, each in nodes:
         for channel in channels(core, each) if isinstance(each, isa.SetFlag | isa.CrossSet) else ():
             sent[channel].append((core, each.where))
+    for (sender, receiver, flag), sets in sent.items():
+        if isinstance(flag, int):  # two pipes that set one cross-core id may overtake each other
+            sent[sender, receiver, flag] = deque(sorted(sets, key=lambda each: min(arrivals[each[1]])))
     for core, each in nodes:
         if isinstance(each, isa.WaitFlag | isa.CrossWait):
             taken[each.where] = [sent[channel].popleft() for channel in channels(core, each)]
@@ -76,15 +81,30 @@ def test_a_wait_is_released_by_the_last_to_arrive_of_the_sets_that_it_takes(seed
     rng = Random(seed)
     chip = random_chip(rng)
     program = unrolled_with_a_line_each(random_program(rng, chip))
-    timeline, taken = step(Workload(program, chip)), sets_taken(program)
+    timeline = step(Workload(program, chip))
     arrivals = defaultdict(set)
     for run in timeline.runs.values():
         ops, op, _, end = run.tapes[0].sets()
         for number, time in zip(op, end):
             arrivals[ops[number].instruction.where].add(time)
+    taken = sets_taken(program, arrivals)
     for core, wait, end, release in stalls(program, timeline):
         assert (release.sender or core, release.op.instruction.where) in taken[wait.instruction.where]
         assert end in arrivals[release.op.instruction.where]
+
+
+def test_a_later_set_that_arrives_in_the_same_cycle_is_not_the_one():
+    """Vector core 0 is a round ahead, so its second set arrives with the first of vector core 1."""
+    flag, unused = (isa.CrossFlag(number, isa.Scope.GROUP) for number in (1, 2))
+
+    def sets(sub, *flags):
+        nodes = [isa.CrossSet(Pipe.MTE3, each, ("", line)) for line, each in enumerate(flags)]
+        return CoreStream(Core(CoreKind.VECTOR, 0, sub), nodes)
+
+    cube = CoreStream(Core(CoreKind.CUBE, 0), [isa.CrossWait(Pipe.MTE2, flag, ("", 9))])
+    program = Program([cube, sets(0, flag, flag), sets(1, unused, flag)])
+    ((*_, release),) = stalls(program, step(Workload(program, load_chip("A2"))))
+    assert release.sender.sub == 1
 
 
 @pytest.mark.parametrize("seed", range(12))
