@@ -153,7 +153,7 @@ scalar_cycles:
   copy_call: 20  # guessed
   scaling: 60  # guessed
   group: 200  # guessed: as on A2
-  access: 20  # guessed
+  access: 10  # guessed
 launch_us: 1  # guessed
 launch_per_core_us: 0.05  # guessed
 

@@ -264,7 +264,7 @@ scalar_cycles:
   message: 300  # guessed
   scaling: 10  # guessed
   group: 350  # fitted
-  access: 20  # guessed
+  access: 9  # guessed: a loop of two loads, an add and a store takes 30 cycles a round
   attention_start: 4500  # fitted
   attention_task: 400  # fitted
   attention_step: 400  # fitted

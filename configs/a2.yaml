@@ -224,7 +224,7 @@ scalar_cycles:
   scaling: 74  # fitted
   broadcast_scale: 40  # fitted
   group: 200  # fitted
-  access: 20  # guessed
+  access: 10  # guessed: a loop of two loads, an add and a store takes 34 cycles a round
   attention_start: 6000  # fitted
   attention_task: 3000  # fitted
   attention_step: 1000  # fitted

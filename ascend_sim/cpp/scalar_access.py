@@ -17,7 +17,7 @@ from ascend_sim.isa.program import Allocation
 from ascend_sim.isa.stores import StoredTensors
 from ascend_sim.isa.view import View
 from ascend_sim.lang import values
-from ascend_sim.lang.recorder import Recorder, fault, report
+from ascend_sim.lang.recorder import Recorder, active, fault, report
 from ascend_sim.lang.tensors import GlobalTensor, Tensor
 
 if TYPE_CHECKING:
@@ -37,6 +37,12 @@ def _route(through_tensor: bool) -> values.AccessRoute:
     return "tensor" if through_tensor else "pointer"
 
 
+def _peek(tensor: Tensor, through_tensor: bool, size: int) -> bytes:
+    """What UB holds from `tensor` on, for runtime/sweeps.cpp."""
+    size = min(size, active().chip.reach(Space.UB) - tensor.address)
+    return values.peek_bytes(_view(tensor, size), "GetValue") if size > 0 else b""
+
+
 class ScalarAccess:
     def __init__(self, recorder: Recorder, memory: "GlobalMemory", shared: SharedMemory, changing: set[int]) -> None:
         """`changing` has the addresses of the tensors that are known to be stored to, and outlives a recording."""
@@ -45,8 +51,12 @@ class ScalarAccess:
         self.calls: dict[str, Callable[..., Any]] = {
             "read_memory": self._read,
             "read_input": lambda tensor, typed: values.read_input(tensor.nd(1, 1), _route(typed)),
-            "write_memory": lambda tensor, typed, data: values.write_bytes(
-                _view(tensor, len(data)), data, _route(typed)
+            "peek_memory": _peek,
+            "read_known": lambda tensor, typed, size, times: values.read_input(
+                _view(tensor, size), _route(typed), times
+            ),
+            "write_memory": lambda tensor, typed, data, times: values.write_bytes(
+                _view(tensor, len(data)), data, _route(typed), times
             ),
             "read_again_and_again": self._may_be_polling,
             "access_outside": self._outside,

@@ -95,15 +95,21 @@ def read_values(view: View, call: str, via: AccessRoute = "tensor", may_poll: bo
     return _decoded(read_bytes(view, call, via, may_poll), view.dtype)
 
 
-def read_input(view: View, via: AccessRoute = "tensor") -> None:
+def read_input(view: View, via: AccessRoute = "tensor", times: int = 1) -> None:
     """A read whose value the front end has already. It may be part of a repeat or a template."""
-    active().nodes.append(ScalarWork(Pipe.SCALAR, "access", where(), reads=view, via=via))
+    active().nodes.append(ScalarWork(Pipe.SCALAR, "access", where(), times, reads=view, via=via))
 
 
 def peek(view: View, call: str) -> "Array":
     """What `view` holds at this point, in any buffer, with no access recorded."""
     values: Array = _formats().decode(_codes(active(), view, where(), call), view.dtype)
     return values
+
+
+def peek_bytes(view: View, call: str) -> bytes:
+    """What Scalar would read in `view` at this point, with no access recorded."""
+    _check_reach(core := active(), view, call)
+    return _codes(core, view, where(), call).tobytes()
 
 
 def peek_values(view: View, call: str) -> "Array | None":
@@ -122,11 +128,11 @@ def _encoded(value: float, dtype: DType) -> bytes:
     return bytes(_formats().encode(np.asarray([value]), dtype).tobytes())
 
 
-def write_bytes(view: View, data: bytes, via: AccessRoute = "tensor") -> None:
-    """Have Scalar store the codes of one row."""
+def write_bytes(view: View, data: bytes, via: AccessRoute = "tensor", times: int = 1) -> None:
+    """Have Scalar store the codes of one row, in so many accesses."""
     core = active()
     _check_reach(core, view, "set_value")
-    core.nodes.append(ScalarWork(Pipe.SCALAR, "access", where(), writes=view, data=data, via=via))
+    core.nodes.append(ScalarWork(Pipe.SCALAR, "access", where(), times, writes=view, data=data, via=via))
 
 
 def write_value(view: View, value: float, via: AccessRoute = "tensor") -> None:

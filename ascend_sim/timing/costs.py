@@ -40,7 +40,9 @@ def cube_cost(mmad: Mmad, chip: Chip) -> PipeCost:
 def scalar_cycles(work: ScalarWork, chip: Chip, launch: "Launch") -> float:
     if work.task == "kernel_start":
         return launch.start_cycles(chip)
-    return chip.scalar_cycles.get(work.task, 0) * work.times  # a chip file may leave some tasks out
+    cycles = chip.scalar_cycles.get(work.task, 0) * work.times  # a chip file may leave some tasks out
+    # A loop of loads or stores costs the same as one instruction or as many, each of which would be issued.
+    return cycles + (work.times - 1) * round(chip.issue_cycles) if work.reads or work.writes else cycles
 
 
 def cross_flag_cycles(flag: CrossFlag, chip: Chip) -> float:

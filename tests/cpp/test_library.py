@@ -136,3 +136,30 @@ def test_a_regular_loop_is_recorded_once_however_long(kernels, simulation):
     x = np.empty((len(plan), 64), np.float32)
     program = kernels.follow[1](x, x.copy(), plan, len(plan), 2, len(plan)).program
     assert program.length > 300_000 and len(list(program.census())) < 5_000
+
+
+def loops_over_ub(kernels, loops, apart):
+    """The result, once its output is seen to be that of the same loops in Python."""
+    x = np.random.default_rng(0).integers(0, 1 << 32, (2, 8192), np.uint32)
+    expected = x.tolist()
+    for own in expected:
+        for to, left, right, step, count in loops:
+            for at in range(count):
+                own[to + at] = (own[left + at * step] + 3 * own[right + at]) % (1 << 32)
+    result = kernels.scalar_loops[2](x, np.array(loops, np.int32), len(loops), apart)
+    assert x.tolist() == expected and not result.failed
+    return result
+
+
+NEAR = st.sampled_from([0, 1, 2, 70, 100, 300, 301, 4000])
+
+
+@settings(max_examples=20, deadline=None, derandomize=True)
+@given(st.lists(st.tuples(NEAR, NEAR, NEAR, st.sampled_from([1, 1, 2]), st.integers(60, 200)), min_size=1, max_size=3))
+def test_a_loop_over_ub_gives_the_values_and_cycles_of_its_accesses_one_by_one(kernels, loops):
+    assert loops_over_ub(kernels, loops, False).cycles == loops_over_ub(kernels, loops, True).cycles
+
+
+@pytest.mark.parametrize("loop", [(0, 0, 0, 1, 8192), (4000, 0, 2000, 1, 2000), (0, 1, 2, 1, 8000)])
+def test_a_long_loop_over_ub_is_recorded_as_a_few_instructions(kernels, loop):
+    assert loops_over_ub(kernels, [loop], False).program.length < 500

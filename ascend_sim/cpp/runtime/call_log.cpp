@@ -213,7 +213,7 @@ const Word* call(Verb verb, size_t length, const Chain& chain) {
 
 }  // namespace sim
 
-void ascend_sim_begin() { sim::settleAccess(); }
+void ascend_sim_begin() { sim::endSweeps(); }
 
 const sim::Word* ascend_sim_call(sim::Verb verb, size_t length) {
   sim::Chain chain;

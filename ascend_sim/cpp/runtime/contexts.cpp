@@ -73,6 +73,7 @@ void run(Callee callee, size_t firstArgument) {
   const void* outer = current->outermostFrame;
   current->outermostFrame = __builtin_frame_address(0);
   callee.callBack(callee.function, arguments.data());
+  endSweeps();
   current->outermostFrame = outer;
 }
 
@@ -92,6 +93,7 @@ void startBlock() {
   auto* start = reinterpret_cast<const BlockStart*>(words.data());
   block.place = start->place, block.builtinIndex = start->builtinIndex;
   block.states.assign(2, 0);  // no object, and the pipe
+  block.sweeps.clear();
   readsSinceTransfer = 0;
   getcontext(&block.registers);
   block.registers.uc_stack = {block.stack, 0, kStackBytes};

@@ -8,6 +8,28 @@
 
 namespace sim {
 
+struct Chain {
+  static constexpr size_t kMostFrames = 48;
+  size_t depth = 0;
+  Word addresses[kMostFrames];
+};
+
+// One of a kernel's own loads and stores.
+struct Access {
+  char* pointer = nullptr;
+  size_t size;
+  const char* type;  // null for a raw pointer
+  bool stores;
+  Chain chain;
+};
+
+// One place's loads or stores of elements of UB that follow each other. Python is told of them all at once.
+struct Sweep {
+  Access first;
+  size_t done = 0;  // in bytes
+  std::vector<char> data;
+};
+
 // A line of control with its own stack: the host program, or one block of a launch.
 struct Context {
   ucontext_t registers;
@@ -17,6 +39,7 @@ struct Context {
   int64_t builtinIndex = 0;
   // By handle: Python's number for the state of each object, or 0 if it is not known.
   std::vector<uint32_t> states;
+  std::vector<Sweep> sweeps;
 };
 
 // The start of global memory, where nothing is allocated. cpp/shared_memory.py has the same layout.
@@ -31,12 +54,6 @@ struct ControlPage {
   Allocation allocations[];
 };
 inline ControlPage& control() { return *reinterpret_cast<ControlPage*>(kWindows); }
-
-struct Chain {
-  static constexpr size_t kMostFrames = 48;
-  size_t depth = 0;
-  Word addresses[kMostFrames];
-};
 
 // contexts.cpp
 extern Context* current;
@@ -57,6 +74,16 @@ Allocation* allocationNear(Word offset);
 // Finishes the load or store that the kernel made last.
 void settleAccess();
 extern Word readsSinceTransfer;
+// These two ask for what UB holds from an access on, and tell of so many bytes of like accesses.
+std::vector<char> peek(const Access& access, size_t size);
+void recordSweep(const Access& first, const char* data, size_t size);
+
+// sweeps.cpp. The first two return whether a sweep has taken the access.
+bool continueSweep(const Access& access);
+bool startSweep(const Access& access);
+void keepSweptStore();
+// Before any call, and at the end of a block.
+void endSweeps();
 
 // crashes.cpp
 void catchCrashes();

@@ -18,14 +18,10 @@ constexpr Word kWindowBytes = Word(1) << kWindowBits, kLocalBytes = 16 << 20;
 // So many reads with no transfer between them may be a wait for another core.
 constexpr Word kPollingReads = 1 << 18;
 
-struct Access {
-  char* pointer = nullptr;
-  size_t size;
-  const char* type;  // null for a raw pointer
-  bool stores;
-  Chain chain;
-  std::vector<char> before;
-} last;
+constexpr size_t kMostStoredAtOnce = 4096;
+
+Access last;
+std::vector<char> beforeLast;
 
 const void* elementPointer;
 const char* elementType;
@@ -45,7 +41,9 @@ void touch(Word address, size_t size, bool stores, const void* frame) {
   if (!inKernel() || !size) return;
   settleAccess();
   char* pointer = reinterpret_cast<char*>(address);
-  Access access{pointer, size, pointer == elementPointer ? elementType : nullptr, stores, {}, {}};
+  Access access;
+  access.pointer = pointer, access.size = size, access.stores = stores;
+  access.type = pointer == elementPointer ? elementType : nullptr;
   if (stores) elementPointer = nullptr;
   Word offset = address - kWindows;
   Allocation* allocation = allocationNear(offset);
@@ -55,6 +53,7 @@ void touch(Word address, size_t size, bool stores, const void* frame) {
   bool direct = inside && allocation && allocation->unchanging;
   if (direct && !access.type && ++readsSinceTransfer < kPollingReads) return;
   takeChain(access.chain, frame);
+  if (inside && (continueSweep(access) || startSweep(access))) return;
   if (!inside) return void(forward(Verb::Ask, "access_outside", access, pointer, size, stores));
   if (direct) {
     readsSinceTransfer < kPollingReads ? forward(Verb::Record, "read_input", access, pointer)
@@ -62,9 +61,9 @@ void touch(Word address, size_t size, bool stores, const void* frame) {
     return;
   }
   const void* value = stores ? nullptr : Reader{forward(Verb::Ask, "read_memory", access, pointer, size)}.blob();
-  access.before.assign(pointer, pointer + size);
+  beforeLast.assign(pointer, pointer + size);
   if (value) memcpy(pointer, value, size);
-  last = std::move(access);
+  last = access;
 }
 
 inline void watch(Word address, size_t size, bool stores, const void* frame) {
@@ -106,14 +105,27 @@ Allocation* allocationNear(Word offset) {
 }
 
 void settleAccess() {
+  keepSweptStore();
   if (!last.pointer) return;
-  Access access = std::move(last);
+  Access access = last;
+  std::vector<char> stored = std::move(beforeLast);
   last.pointer = nullptr;
-  std::swap_ranges(access.before.begin(), access.before.end(), access.pointer);
-  constexpr size_t kPiece = 4096;
-  for (size_t at = 0; access.stores && at < access.size; at += kPiece) {
-    Bytes stored = bytes(&access.before[at], std::min(kPiece, access.size - at));
-    forward(Verb::Record, "write_memory", access, access.pointer + at, stored);
+  std::swap_ranges(stored.begin(), stored.end(), access.pointer);
+  if (access.stores) recordSweep(access, stored.data(), access.size);
+}
+
+std::vector<char> peek(const Access& access, size_t size) {
+  const Word* answer = forward(Verb::Ask, "peek_memory", access, access.pointer, size);
+  auto* data = static_cast<const char*>(Reader{answer}.blob());
+  return {data, data + answer[1]};
+}
+
+void recordSweep(const Access& first, const char* data, size_t size) {
+  if (!first.stores) return void(forward(Verb::Record, "read_known", first, first.pointer, size, size / first.size));
+  for (size_t at = 0; at < size; at += kMostStoredAtOnce) {
+    size_t piece = std::min(kMostStoredAtOnce, size - at);
+    size_t count = std::max<size_t>(1, piece / first.size);
+    forward(Verb::Record, "write_memory", first, first.pointer + at, bytes(data + at, piece), count);
   }
 }
 

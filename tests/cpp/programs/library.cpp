@@ -87,3 +87,27 @@ extern "C" __global__ __aicore__ void unscheduled() {
   SyncAll();
 }
 extern "C" __global__ __vector__ void crash(int64_t address) { *(volatile int*)address = 1; }
+
+struct Loop {
+  int32_t to, left, right, step, count;
+};
+constexpr int kElements = 8192;
+
+// With `apart`, a call that takes no time stands between the rounds, so that each access is forwarded by itself.
+extern "C" __global__ __vector__ void scalar_loops(GM_ADDR x, GM_ADDR plan, int count, bool apart) {
+  TPipe pipe;
+  GlobalTensor<uint32_t> all;
+  all.SetGlobalBuffer((__gm__ uint32_t*)x + GetBlockIdx() * kElements);
+  LocalTensor<uint32_t> in(TPosition::VECIN, 0, kElements), out(TPosition::VECOUT, 0, kElements);
+  DataCopy(in, all, kElements);
+  for (int index = 0; index < count; ++index) {
+    Loop loop = ((__gm__ Loop*)plan)[index];
+    auto* raw = (__ubuf__ uint32_t*)out.GetPhyAddr();
+    for (int at = 0; at < loop.count; ++at) {
+      uint32_t left = in.GetValue(loop.left + at * loop.step);
+      out.SetValue(loop.to + at, left + 3 * raw[loop.right + at]);
+      if (apart) pipe.FetchEventID(HardEvent::V_S);
+    }
+  }
+  DataCopy(all, out, kElements);
+}
