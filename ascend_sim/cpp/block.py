@@ -92,8 +92,6 @@ class BlockContext(ChildContext):
             self._holders = None
         own = iter([next(places) for _ in row.allocations]) if row.allocations else places
         try:
-            if row.catlass_step:
-                scalar_work("block_step")
             return super().make_call(row, own)
         except WrongCore as error:
             del core.nodes[recorded:]

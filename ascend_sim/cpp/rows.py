@@ -42,18 +42,7 @@ def tagged(items: Sequence[Item], tag: Tag) -> Iterator[list[Item]]:
 
 
 class Row:
-    __slots__ = (
-        "allocations",
-        "alone",
-        "arguments",
-        "catlass_step",
-        "in_reply",
-        "makers",
-        "name",
-        "reply",
-        "verb",
-        "where",
-    )
+    __slots__ = ("allocations", "alone", "arguments", "in_reply", "makers", "name", "reply", "verb", "where")
 
     def __init__(self, verb: int, where: Where, name: str, reply: Item, *arguments: Item) -> None:
         self.verb, self.where, self.name, self.reply, self.arguments = verb, where, name, reply, arguments
@@ -63,8 +52,6 @@ class Row:
         """So many of them belong to the blank of the reply, and mean nothing."""
         self.alone = verb == Verb.ASK or (verb == Verb.RECORD and any(tagged(arguments, Tag.OBJECT)))
         """It may change more than a core's saved state, so it is never part of a stretch."""
-        self.catlass_step = False
-        """An Mmad of a CATLASS block."""
         self.makers: Any = None
         """Kept by `arguments_of`."""
 
@@ -94,7 +81,6 @@ class RowTable(list[Row]):
             self.append(row := Row(verb, where, *rest))
             if in_catlass:
                 self.catlass_symbols.add(len(self) - 1)
-                row.catlass_step = row.name.startswith("mmad")
             self.address_counts.append(len(row.allocations))
             self.alone.append(row.alone)
             self.stores.append(row.stores)

@@ -8,7 +8,7 @@ from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_fields, check_spaces, check_span, check_tensor
 from ascend_sim.lang.copy_forms import Form
 from ascend_sim.lang.matrices import check_reach, left_operand, multiply, operand_scales, sparse_index
-from ascend_sim.lang.recorder import active, fault, unsupported
+from ascend_sim.lang.recorder import active, fault, scalar_work, unsupported
 from ascend_sim.lang.sync import require
 from ascend_sim.lang.tensors import LocalTensor, Tensor
 from ascend_sim.lang.unit_flags import check_unit_flag, fill_under_unit_flag
@@ -100,6 +100,7 @@ def _product(
     check_span("dst", dst, dst.nz(m, n), writes=True)
     if params.unit_flag:
         fill_under_unit_flag(dst.nz(m, n), params.unit_flag)
+    scalar_work("block_step")  # working out a K step's addresses and parameters
     multiply(
         dst.nz(m, n),
         a,

@@ -124,11 +124,11 @@ def test_a_sweep_takes_chips_in_every_form():
 
 
 def test_a_timeline_and_a_trace_are_the_commands():
-    printed("run in.json --cores 0 --window 1:3 --timeline a.svg --trace a.json")
-    sim.draw_timeline(result := sim.run(SMALL), "b.svg", cores=0, window=(1, 3))
-    sim.write_trace(result, "b.json", cores=[0], window=(1, 3))
+    printed("run in.json --cores 0 --window 1:2 --timeline a.svg --trace a.json")
+    sim.draw_timeline(result := sim.run(SMALL), "b.svg", cores=0, window=(1, 2))
+    sim.write_trace(result, "b.json", cores=[0], window=(1, 2))
     assert [Path(f"a.{kind}").read_bytes() == Path(f"b.{kind}").read_bytes() for kind in ("svg", "json")] == [True] * 2
-    assert result.plot(window=(1, 3)).axes[-1].get_xlim() == (1, 3)
+    assert result.plot(window=(1, 2)).axes[-1].get_xlim() == (1, 2)
 
 
 @pytest.mark.parametrize(

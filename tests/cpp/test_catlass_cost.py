@@ -28,7 +28,7 @@ __global__ __cube__ void by_hand(int count) { own::Steps(count); }
 """
 
 
-def test_a_catlass_block_pays_once_on_each_core_and_once_for_each_mmad(tmp_path):
+def test_a_catlass_block_pays_to_start_and_every_kernel_pays_for_each_mmad(tmp_path):
     (blocks := tmp_path / "catlass" / "gemm" / "block").mkdir(parents=True)
     for path, text in {
         blocks / "block_mmad_steps.hpp": BLOCK,
@@ -41,5 +41,6 @@ def test_a_catlass_block_pays_once_on_each_core_and_once_for_each_mmad(tmp_path)
         library, by_hand = kernels.library[2](100), kernels.by_hand[2](100)
     costs = library.hardware.scalar_cycles
     busy = [sum(each.busy_us for each in run.hotspots if each.pipe == "scalar") for run in (library, by_hand)]
-    expected = library.hardware.microseconds(costs["block_init"] + 100 * costs["block_step"])
-    assert busy[0] - busy[1] == pytest.approx(expected, rel=0.02)
+    assert busy[0] - busy[1] == pytest.approx(library.hardware.microseconds(costs["block_init"]), rel=0.02)
+    steps = [each.busy_us for each in by_hand.hotspots if each.pipe == "scalar" and each.file.endswith("steps.hpp")]
+    assert steps == [pytest.approx(library.hardware.microseconds(100 * costs["block_step"]), rel=0.02)]
