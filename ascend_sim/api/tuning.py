@@ -21,7 +21,7 @@ from ascend_sim.studies.tune.advice import advised
 from ascend_sim.studies.tune.outcome import AnyTrial, Trial, Tuning
 from ascend_sim.studies.tune.programs import ProgramTuning, refuse_for_programs, tune_program
 from ascend_sim.studies.tune.request import read_requests
-from ascend_sim.studies.tune.search import DEFAULT_BUDGET, search
+from ascend_sim.studies.tune.search import search
 from ascend_sim.studies.tune.view import ranked, trial_record, tuning_sections, tuning_text
 from ascend_sim.views.terminal import base_block
 from ascend_sim.views.text import Section
@@ -70,7 +70,7 @@ def tune(
     only: bool = False,
     target: str | None = None,
     emit: str | PathLike[str] | None = None,
-    budget: int = DEFAULT_BUDGET,
+    budget: int | None = None,
     check: bool = False,
     exact: bool = False,
     jobs: int | None = None,
@@ -78,6 +78,7 @@ def tune(
 ) -> TuneOutcome | ProgramTuning:
     """Search what a scenario's schedule leaves open, simulating at most `budget` candidates. Times are in microseconds.
 
+    The default budget is 96, or fewer if the candidates are slow to simulate.
     `allow` maps schedule keys to the values they may take, as a list in the schedule does. With `only`, nothing
     else is varied. With the `target` "matmul-api" or "catlass", only what that can state is tried, and `emit` may
     name a folder for the winner's program. `exact`, `jobs` and `scheduler` are as for `sweep`.

@@ -23,12 +23,13 @@ from ascend_sim.studies.running import run_one
 from ascend_sim.studies.scenarios import Overrides
 from ascend_sim.studies.tune import emitting
 from ascend_sim.studies.tune.advice import advised
+from ascend_sim.studies.tune.budget import DEFAULT_BUDGET, MAX_BUDGET
 from ascend_sim.studies.tune.export_view import scenario_yaml
 from ascend_sim.studies.tune.outcome import Tuning
 from ascend_sim.studies.tune.porting import settings_to_paste
 from ascend_sim.studies.tune.programs import ProgramTuning, refuse_for_programs, tune_program
 from ascend_sim.studies.tune.request import read_requests
-from ascend_sim.studies.tune.search import DEFAULT_BUDGET, MAX_BUDGET, search
+from ascend_sim.studies.tune.search import search
 from ascend_sim.studies.tune.view import tuning_record, tuning_text
 
 _TARGET_OF_FORM = {"tcube": TARGETS["matmul-api"], "catlass": TARGETS["catlass"]}
@@ -79,8 +80,8 @@ def _tune_programs(
 @click.argument("files", nargs=-1, required=True, metavar="FILE... [-- ARGS]")
 @click.option("--allow", multiple=True, metavar="KEY=VALUES", help="The values a key may take: base_n=128,256.")
 @click.option("--only", is_flag=True, help="Vary nothing but the keys that have lists of values.")
-@click.option("--budget", type=click.IntRange(1, MAX_BUDGET), default=DEFAULT_BUDGET, show_default=True, metavar="N",
-              help="The most candidates to simulate.")  # fmt: skip
+@click.option("--budget", type=click.IntRange(1, MAX_BUDGET), metavar="N",
+              help=f"The most candidates to simulate.  [default: {DEFAULT_BUDGET}, or fewer if slow]")  # fmt: skip
 @click.option("--top", type=click.IntRange(1), default=5, show_default=True, metavar="N", help="Candidates to list.")
 @click.option("--target", metavar="|".join(TARGETS), help="Search only what this can state.")
 @click.option("--emit", type=OutputPath(folder=True), metavar="DIR",
@@ -98,7 +99,7 @@ def command(
     for_program: ProgramOptions,
     allow: tuple[str, ...],
     only: bool,
-    budget: int,
+    budget: int | None,
     top: int,
     target: str | None,
     emit: Path | None,

@@ -24,7 +24,7 @@ from ascend_sim.studies.model.serving_view import phase_times_us, serving_record
 from ascend_sim.studies.model.view import model_records, model_sections, step_times_us
 from ascend_sim.studies.outcome import StudyOutcome
 from ascend_sim.studies.pool import OnProgress, unreported, workers
-from ascend_sim.studies.tune.search import MAX_BUDGET
+from ascend_sim.studies.tune.budget import MAX_BUDGET
 from ascend_sim.views.text import Section
 
 if TYPE_CHECKING:

@@ -151,6 +151,8 @@ class Tuning:
     """The best trial of each different idea, the winner first. Empty where every trial counts as one."""
     layout: BetterLayout | None = None
     """A way to store the operands that beats the winner."""
+    cut_short: bool = False
+    """The default budget was not spent, because the candidates were slow to simulate."""
 
     def top(self, count: int) -> list[AnyTrial]:
         """Different ideas, and only for want of more their variants; in the order of `trials`."""

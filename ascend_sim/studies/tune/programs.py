@@ -16,7 +16,7 @@ from ascend_sim.studies.pool import OnProgress, Workers, unreported
 from ascend_sim.studies.programs.call import ProgramCall
 from ascend_sim.studies.sweep.point import SweepRow, measure
 from ascend_sim.studies.sweep.programs import ProgramSweep
-from ascend_sim.studies.tune.search import check_budget
+from ascend_sim.studies.tune.budget import Budget
 from ascend_sim.views.text import Section, TextTable, as_text, fitted, printable, skipped_lines, wrapped
 
 if TYPE_CHECKING:
@@ -159,7 +159,7 @@ def tune_program(
     call: ProgramCall,
     allow: Mapping[str, Any],
     pool: Workers,
-    budget: int,
+    budget: int | None,
     *,
     check: bool = False,
     exact: bool = False,
@@ -168,7 +168,7 @@ def tune_program(
     """The winner has passed twice. With `check`, its output is also that of the program as is."""
     from ascend_sim.studies.programs.running import hold_to, program_result, why_failed
 
-    check_budget(budget)
+    budget = Budget(budget, shrinks=False).most
     grid = ProgramSweep(call, allow)
     if (reference := program_result(call, exact, check) if check else None) and reference.failed:
         raise SimError(

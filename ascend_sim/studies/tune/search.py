@@ -1,14 +1,13 @@
 """The search: rounds of the most promising candidates, until the budget is spent or no other can make the top few."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
-from ascend_sim.hardware.units import ceil_div
 from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.operators.matmul.search import Candidate
@@ -16,7 +15,9 @@ from ascend_sim.operators.matmul.search.bounds import Bounds
 from ascend_sim.operators.matmul.search.estimates import Estimates
 from ascend_sim.operators.matmul.search.ideas import first_of_each_idea
 from ascend_sim.operators.matmul.search.shares import Shares
+from ascend_sim.runner.run import collector_paused
 from ascend_sim.studies.pool import OnProgress, Workers, unreported
+from ascend_sim.studies.tune.budget import Budget
 from ascend_sim.studies.tune.climbing import climb
 from ascend_sim.studies.tune.nearest import nothing_legal
 from ascend_sim.studies.tune.outcome import CONTENDERS, Counts, Trial, Tuning, rank
@@ -24,11 +25,7 @@ from ascend_sim.studies.tune.request import OperatorRequest, SearchRequest
 from ascend_sim.studies.tune.space import MOST_ENUMERATED, Point, ScheduleGrid
 from ascend_sim.studies.tune.timing import Timed, time_scenario
 
-DEFAULT_BUDGET = 96
-MAX_BUDGET = 100_000
-SHARE_FOR_OTHER_IDEAS = 8
-"""One simulation in so many goes to the ideas that did not win."""
-SMALLEST_ROUND, ROUNDS, LAST_ROUNDS = 8, 16, 2
+STEPS_BY_ESTIMATE = 3
 DARING = 2.0
 _DEALING_DEFAULTS = {
     "order": "m_first", "order_window": 1, "order_direction": 0, "l2_split": 1, "l2_split_n": 1, "tail_split": "none",
@@ -42,10 +39,10 @@ class _Bounded(NamedTuple):
 
 
 class _Search:
-    def __init__(self, request: SearchRequest, pool: Workers, exact: bool, report: Callable[[int], None]) -> None:
+    def __init__(self, request: SearchRequest, pool: Workers, budget: Budget, exact: bool, report: OnProgress) -> None:
         from ascend_sim.studies.tune.guess import Ranker
 
-        self.request, self.pool, self.report = request, pool, report
+        self.request, self.pool, self.budget, self.report = request, pool, budget, report
         self.time = partial(time_scenario, exact=exact)
         self.space = ScheduleGrid(request)
         self.shares = Shares(self.space.workload)
@@ -73,6 +70,7 @@ class _Search:
             self.entries[number] = self.entries[number]._replace(point=point)
         return number
 
+    @collector_paused()
     def visit(self, points: Iterable[Point]) -> None:
         for point in points:
             if not self.entries and self.space.hopeless:
@@ -128,46 +126,52 @@ class _Search:
                 self.failed[number] = timed
             else:
                 self.timed[number] = timed
-            self.report(self.spent)
+            self.budget.charge(0 if isinstance(timed, str) else timed.effort)
+            self.report(self.budget.spent, self.budget.total)
 
-    @property
-    def spent(self) -> int:
-        return len(self.timed) + len(self.failed)
+    def follow_estimates(self) -> None:
+        """Grow the candidates towards the best estimate, which takes no simulation."""
+        for _ in range(STEPS_BY_ESTIMATE):
+            expected = self.ranker.expected(self.waiting(), {})
+            self.expand_each(sorted(expected, key=expected.__getitem__)[:1])
 
-    def run(self, first: list[int], budget: int) -> None:
-        """A round's size depends on the budget alone, so the outcome is the same on any number of workers."""
-        size = max(SMALLEST_ROUND, budget // ROUNDS)
-        self.simulate(first[:budget])
-        while self.spent < budget:
-            self.expand(2)
+    def shuffles(self, number: int) -> bool:
+        """Unasked. Shuffled cores share no instructions, so they take four times as long to simulate."""
+        return self.tiling(number).shuffle_k and "shuffle_k" not in self.request.lists
+
+    def run(self, last: bool) -> None:
+        """Rounds of the most promising, until the budget is spent or only its reserve is left."""
+        budget = self.budget
+        while (left := budget.left - (0 if last else budget.reserve)) > 0:
+            self.expand(1 if budget.tight else 2)
             if not self.waiting():
                 self.expand(CONTENDERS)
             if not (waiting := self.waiting()):
                 return
-            daring = DARING * (1 - self.spent / budget)
-            if "shuffle_k" not in self.request.allowed:
-                # Shuffled cores share no instructions, so they take four times as long to simulate. They wait for
-                # the last rounds, and have the first of those to themselves.
-                rounds_left = ceil_div(budget - self.spent, size)
-                turn = rounds_left == LAST_ROUNDS and len(self.timed) > size
-                if turn or rounds_left > LAST_ROUNDS:
-                    due = [each for each in waiting if self.tiling(each).shuffle_k == turn]
-                    waiting = due or waiting
-            picked = self.ranker.pick(waiting, self.cycles(), min(size, budget - self.spent), daring)
-            self.simulate(picked)
+            if not any(map(self.shuffles, self.fastest()[:1])):
+                waiting = [each for each in waiting if not self.shuffles(each)] or waiting
+            daring = DARING * budget.left / budget.most
+            self.simulate(self.ranker.pick(waiting, self.cycles(), min(budget.round, left), daring))
 
-    def try_other_ideas(self, budget: int) -> None:
+    def try_other_ideas(self) -> None:
         """Simulate whichever candidates are expected to be the best of the five best ideas."""
-        self.expand_each(first_of_each_idea(self.fastest(), self.tiling, CONTENDERS))
-        while self.spent < budget:
+        budget = self.budget
+        self.expand_each(first_of_each_idea(self.fastest(), self.tiling, 1 if budget.tight else CONTENDERS))
+        end = min(budget.spent + budget.for_other_ideas, budget.most)
+        while budget.spent < end:
             rest = [each for each in range(len(self.entries)) if each not in self.timed and each not in self.failed]
-            rest = [each for each in rest if not self.tiling(each).shuffle_k or "shuffle_k" in self.request.lists]
             cycles = self.cycles()
-            expected = self.ranker.expected(rest, cycles) | cycles
+            expected = self.ranker.expected([each for each in rest if not self.shuffles(each)], cycles) | cycles
             leaders = first_of_each_idea(sorted(expected, key=expected.__getitem__), self.tiling, CONTENDERS)
             if not (due := [each for each in leaders if each not in cycles]):
                 return
-            self.simulate(due[: budget - self.spent])
+            self.simulate(due[: end - budget.spent])
+
+    def try_shuffling(self) -> None:
+        self.expand(1)
+        count, waiting = min(self.budget.for_shuffling, self.budget.left), list(filter(self.shuffles, self.waiting()))
+        if count and waiting:
+            self.simulate(self.ranker.pick(waiting, self.cycles(), count, 0))
 
 
 def _library_pick(scenario: Scenario) -> Candidate | None:
@@ -177,39 +181,39 @@ def _library_pick(scenario: Scenario) -> Candidate | None:
         return None
 
 
-def check_budget(budget: int) -> None:
-    if not 1 <= budget <= MAX_BUDGET:
-        raise SimError(f"budget: {budget} is not allowed; use 1 to {MAX_BUDGET:,} candidates")
-
-
 def search(
     request: SearchRequest | OperatorRequest,
     pool: Workers,
-    budget: int = DEFAULT_BUDGET,
+    budget: int | None = None,
     on_progress: OnProgress = unreported,
     exact: bool = False,
 ) -> Tuning:
-    """Simulate at most `budget` candidates, stepping each if `exact`. Raises SimError if none is legal."""
-    check_budget(budget)
+    """Simulate at most `budget` candidates, stepping each if `exact`. Raises SimError if none is legal.
+
+    With no budget, an open search of a matmul tries fewer than usual if they are slow to simulate.
+    """
+    allowance = Budget(budget, shrinks=not (request.only or exact))
     if isinstance(request, OperatorRequest):
-        return climb(request, pool, budget, on_progress, exact)
-    state = _Search(request, pool, exact, lambda spent: on_progress(spent, budget))
+        return climb(request, pool, allowance.most, on_progress, exact)
+    state = _Search(request, pool, allowance, exact, on_progress)
     state.begin()
     library = _library_pick(request.scenario)
     # The library's pick and the schedule as `run` would complete it go first, so the winner is no slower than they.
     first = []
     if admitted := library and not request.only and state.space.admits(library):
         assert library
-        first.append(state.add(library))
+        first.append(state.add(library, state.space.point_near(library.tiling)))
     if (request.fixed or not state.entries) and not request.only:
         plain = request.fixed | {key: values[0] for key, values in request.allowed.items()}
         if completed := ScheduleGrid(request).candidate(plain):
             first.append(state.add(completed))
-    kept_back = 0 if request.only else budget // SHARE_FOR_OTHER_IDEAS
-    state.run(list(dict.fromkeys(first)), budget - kept_back)
-    if kept_back:
-        state.try_other_ideas(budget)
-        state.run([], budget)
+    state.simulate(list(dict.fromkeys(first))[: allowance.total])
+    if not request.only:
+        state.follow_estimates()
+        state.run(last=False)
+        state.try_other_ideas()
+        state.try_shuffling()
+    state.run(last=True)
     broken = state.space.broken + Counter(state.failed.values())
     rejected = state.space.rejected + len(state.failed)
     if not state.timed:
@@ -221,7 +225,8 @@ def search(
     trials = [Trial.of(state.entries[number].candidate, state.timed[number]) for number in state.fastest()]
     trials = rank(trials, min((state.timed[number].cycles for number in first if number in state.timed), default=None))
     untried = len(state.waiting())
-    counts = Counts(len(state.timed), len(state.entries) - state.spent - untried, untried, rejected)
+    counts = Counts(len(state.timed), len(state.entries) - allowance.spent - untried, untried, rejected)
     rules = dict(sorted(broken.items(), key=lambda item: (-item[1], item[0])))
     ideas = [] if request.only else first_of_each_idea(trials, lambda trial: trial.tiling)
-    return Tuning([*trials], baseline, counts, rules, target=request.target, ideas=[*ideas])
+    cut_short = bool(untried) and allowance.spent < allowance.most
+    return Tuning([*trials], baseline, counts, rules, target=request.target, ideas=[*ideas], cut_short=cut_short)

@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.matmul.rules import IllegalSchedule
-from ascend_sim.matmul.schedule import Schedule
+from ascend_sim.matmul.schedule import Schedule, Tiling
 from ascend_sim.operators.matmul.resolving import workload_of
 from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.operators.matmul.search import Candidate
-from ascend_sim.operators.matmul.search.axes import L1_STAGES, PANEL_K, open_axes
+from ascend_sim.operators.matmul.search.axes import L1_STAGES, PANEL_K, Option, open_axes
 from ascend_sim.studies.tune.request import BYPASS, SearchRequest
 
 Point = tuple[int, ...]
@@ -82,6 +82,14 @@ class ScheduleGrid:
                 ways = [option.get("split_k", 1) for option in self.axes["split_k"]]
                 if filling := max((index for index, each in enumerate(ways) if each <= room), default=0):
                     yield _moved(point, names.index("split_k"), filling)
+
+    def point_near(self, tiling: Tiling) -> Point:
+        """On each axis the option that says most of what `tiling` has, or else the likeliest."""
+
+        def agreement(option: Option) -> int:
+            return len(option) if all(getattr(tiling, key, None) == value for key, value in option.items()) else -1
+
+        return tuple(options.index(max(options, key=agreement)) for options in self.axes.values())
 
     def neighbours(self, point: Point) -> Iterator[Point]:
         for axis, options in enumerate(self.axes.values()):

@@ -4,6 +4,7 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
+from ascend_sim.studies.tune.budget import DEFAULT_BUDGET
 from ascend_sim.studies.tune.outcome import AnyTrial, BetterLayout, Trial, Tuning
 from ascend_sim.views.text import Section, TextTable, as_text, fitted, percent, printable, wrapped
 
@@ -130,6 +131,8 @@ def tuning_sections(tuning: Tuning, top: int) -> list[Section]:
         f" rejected {counts.rejected}"
     )
     tally += f" ({rules})." if rules else "."
+    if tuning.cut_short:
+        tally += f" These are slow to simulate, so it stopped early; --budget {DEFAULT_BUDGET} goes on."
     above, below = [heading, *_layout(tuning), *_gain(tuning)], [*_trust(tuning, top), tally]
     return [*chain(*map(wrapped, above)), "", *_table(tuning, top), "", *chain(*map(wrapped, below))]
 
@@ -152,6 +155,7 @@ def tuning_record(tuning: Tuning, top: int) -> dict[str, Any]:
     return {
         **tuning.counts._asdict(),
         "target": tuning.target and tuning.target.name,
+        "cut_short": tuning.cut_short,
         "rejections": tuning.rejections,
         "tie_percent": tuning.tie_percent,
         "top": [entry(trial) for trial in tuning.top(top)],

@@ -10,6 +10,7 @@ from ascend_sim import tune as tune_anywhere
 from ascend_sim.errors import SimError
 from ascend_sim.operators.matmul.scenario import parse_scenario
 from ascend_sim.studies.tune import export_view as exports
+from ascend_sim.studies.tune.budget import FEWEST
 from ascend_sim.studies.tune.outcome import rank
 
 SMALL = {"chip": "910B3", "m": 100, "n": 300, "k": 256}
@@ -179,13 +180,21 @@ def test_a_better_layout_is_named_before_the_gain():
     assert tune(scenario | {"b": {"format": "NZ"}}, budget=2).layout is None
 
 
-def test_bypass_is_advised_when_the_weights_would_push_a_warm_input_out_of_l2():
+def test_bypass_is_advised_only_if_it_is_faster():
     chip = {"extends": "910B3", "l2_bytes": 2**21}
     scenario = {"chip": chip, "m": 128, "n": 8192, "k": 4096, "cache": "warm_a", "b": {"transposed": True}}
     tuning = tune(scenario, allow={"base_n": [128]}, only=True)
-    advised = tuning.bypassing
-    assert advised.scenario.b.bypass_l2 and advised.cycles < tuning.winner.cycles
-    assert sim.run(yaml.safe_load(exports.scenario_yaml(advised))).cycles == advised.cycles
+    bypassed = sim.run(scenario | {"b": {"transposed": True, "l2": "bypass"}, "schedule": tuning.schedule})
+    assert (tuning.bypassing or tuning.winner).cycles == min(bypassed.cycles, tuning.winner.cycles)
+
+
+def test_the_default_budget_shrinks_when_runs_are_slow_and_a_given_one_does_not(monkeypatch):
+    monkeypatch.setattr("ascend_sim.studies.tune.budget.DEFAULT_EFFORT", 0.01)
+    short, asked = tune(SMALL), tune(SMALL, budget=FEWEST + 2)
+    assert (short.counts.simulated, short.cut_short) == (FEWEST, True)
+    assert "--budget 96 goes on" in " ".join(str(short).split())
+    assert (asked.counts.simulated, asked.cut_short) == (FEWEST + 2, False)
+    assert short.winner.cycles == sim.run(SMALL | {"schedule": short.schedule}, exact=True).cycles
 
 
 def test_schedule_best_runs_the_winner():

@@ -1,6 +1,6 @@
 """A quick guess at a plan's cycles, from its busiest pipe or memory alone. It ranks candidates, and rules none out."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from functools import cache
 from typing import NamedTuple
 
@@ -59,6 +59,7 @@ class Estimates:
         self._chip = workload.chip
         self._transfer = cache(self._price_transfer)
         self._steps = cache(self._price_steps)
+        self._priced: dict[Hashable, dict[BlockShape, _Priced]] = {}
         self._input_bytes = workload.size_bytes("a"), workload.size_bytes("b")
         self._outputs = workload.batch * sum(m * n for m, n, _ in workload.shapes)
 
@@ -68,7 +69,11 @@ class Estimates:
             return 1.0
         policies = budget.l1_policies(plan.problem, tiling)
         layouts = [self._as_read(layout, side, plan) for side, layout in enumerate(plan.problem.inputs)]
-        priced = {piece: self._price(plan, policies, layouts, piece) for piece in shares.total}
+        sizes = tiling.base_m, tiling.base_n, tiling.base_k, tiling.tile_m, tiling.tile_n
+        key = *policies, *layouts, *sizes, tiling.handoff, plan.route.kind, step_task(tiling)
+        known = self._priced.setdefault(key, {})
+        known |= {piece: self._price(plan, policies, layouts, piece) for piece in shares.total if piece not in known}
+        priced = {piece: known[piece] for piece in shares.total}
         # Two pipes that share a single buffer take turns, so their times add.
         one_l0 = max(budget.l0_buffers(tiling)) == 1
         one_l0c = not tiling.unit_flag and budget.l0c_buffers(tiling) == 1
