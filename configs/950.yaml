@@ -126,8 +126,8 @@ paths:
     bytes_per_cycle: 256  # guessed: as on A2
     setup_cycles: 27.1  # fitted
     latency_cycles: 380  # fitted
-    request_cycles: 0.75  # fitted
-    miss_cycles_per_kb: 10.8  # fitted
+    request_cycles: 0.85  # fitted
+    miss_cycles_per_kb: 9  # fitted
     misaligned_row_cycles: 0.231  # fitted
   gm_to_ub:
     pipe: mte2
@@ -150,15 +150,15 @@ paths:
     latency_cycles: 25  # fitted
     transpose_4bit_slowdown: 1  # documented
     bank_conflict_cycles_per_kb: 0.801  # fitted
-  l1_to_l0a_mx: {pipe: mte1, bytes_per_cycle: 32, latency_cycles: 25}  # documented
-  l1_to_l0b_mx: {pipe: mte1, bytes_per_cycle: 32, latency_cycles: 25}  # documented
+  l1_to_l0a_mx: {pipe: mte1, bytes_per_cycle: 32, setup_cycles: 20, latency_cycles: 25}  # documented; set-up guessed
+  l1_to_l0b_mx: {pipe: mte1, bytes_per_cycle: 32, setup_cycles: 20, latency_cycles: 25}  # documented; set-up guessed
   l1_to_bt: {pipe: mte1, bytes_per_cycle: 32, latency_cycles: 20}  # documented
   l1_to_fb: {pipe: fixpipe, bytes_per_cycle: 32, latency_cycles: 20}  # documented
   l1_to_ub: {pipe: mte1, bytes_per_cycle: 128, latency_cycles: 30}  # documented; latency guessed
   l0c_to_gm:
     pipe: fixpipe
     bytes_per_cycle: 128  # documented
-    latency_cycles: 600  # fitted
+    latency_cycles: 450  # fitted
     request_cycles: 0.84  # fitted
     align_bytes: 128  # documented
     misaligned_slowdown: 3  # fitted
@@ -234,6 +234,7 @@ dram_row_overhead_bytes: 7  # fitted
 dram_page_bytes: 2048  # guessed
 dram_write_slowdown: 0.49  # fitted
 same_address_slowdown: 0.1  # fitted
+shared_miss_cycles_per_kb: 3.5  # fitted
 miss_latency_cycles: 142  # fitted
 dram_queue_cycles: 225  # fitted
 dram_queued_requests: 470  # fitted
@@ -249,7 +250,7 @@ scalar_cycles:
   kernel_start: 300  # fitted
   next_block: 300  # guessed
   library_start: 2300  # fitted
-  block_init: 3400  # fitted
+  block_init: 2300  # fitted
   matmul_init: 3800  # fitted
   matmul_init_static: 1500  # guessed: as on A2
   norm_step: 440  # fitted

@@ -99,7 +99,7 @@ paths:
     latency_cycles: 73.2  # fitted
     request_cycles: 3  # fitted
     miss_cycles_per_kb: 8.3  # fitted
-    misaligned_row_cycles: 3  # fitted
+    misaligned_row_cycles: 4.5  # fitted
   gm_to_l0a: {<<: *read, bytes_per_cycle: 128}  # documented
   gm_to_l0b: {<<: *read, bytes_per_cycle: 128}  # documented
   gm_to_ub:
@@ -131,7 +131,7 @@ paths:
     latency_cycles: 174  # fitted
     request_cycles: 1.9  # fitted
     align_bytes: 128  # documented
-    misaligned_slowdown: 0.9  # fitted
+    misaligned_slowdown: 2.3  # fitted
   l0c_to_l1: {pipe: fixpipe, bytes_per_cycle: 128, latency_cycles: 30}  # documented; latency guessed
   ub_to_gm:
     pipe: mte3
@@ -188,14 +188,15 @@ smallest_request_bytes: 64  # guessed: what rows at an odd pitch cost
 nd2nz_request_bytes: 512  # documented
 dram_bytes: 68719476736  # documented
 dram_gbps: 1760  # documented: 1.6 TB/s, of 2^40 bytes
-dram_efficiency: 0.86  # fitted
-dram_row_overhead_bytes: 62  # fitted
+dram_efficiency: 0.89  # fitted
+dram_row_overhead_bytes: 80  # fitted
 dram_page_bytes: 2048  # guessed
 dram_write_slowdown: 0.64  # fitted
 same_address_slowdown: 0.7  # fitted
+shared_miss_cycles_per_kb: 1.5  # fitted
 miss_latency_cycles: 220  # fitted
-dram_queue_cycles: 185  # fitted
-dram_queued_requests: 180  # fitted
+dram_queue_cycles: 140  # fitted
+dram_queued_requests: 220  # fitted
 atomic_slowdown: 0.5  # guessed
 
 queue_depth: 32  # documented
@@ -209,7 +210,7 @@ scalar_cycles:
   next_block: 500  # guessed
   library_start: 4000  # fitted
   block_init: 4500  # fitted
-  matmul_init: 5200  # fitted
+  matmul_init: 4600  # fitted
   matmul_init_static: 1500  # fitted
   norm_step: 424  # fitted
   basic_block_step: 300  # guessed

@@ -225,6 +225,7 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
     dram_page_bytes: Positive
     dram_write_slowdown: Cost = 0
     same_address_slowdown: Cost = 0
+    shared_miss_cycles_per_kb: Cost = 0
     miss_latency_cycles: Cost
     dram_queue_cycles: Cost = 0
     dram_queued_requests: Rate = 256

@@ -121,7 +121,8 @@ class Accumulators:
         if store.atomic:  # or it could overtake the plain store of the slice before
             pipe_barrier(PipeID.PIPE_FIX if self._pipe is Pipe.FIXPIPE else PipeID.PIPE_MTE3)
         if store.after:
-            await_signal(store.after, self._pipe)
+            # Before the Matmul API's GetTensorC a kernel makes the plain wait, which holds Scalar.
+            await_signal(store.after, self._pipe if self._tiling.template == "block" else Pipe.SCALAR)
         if not self._unit_buffer:
             self._queue.enque(parts[0].accumulator)
             self._queue.deque(self._dtype)

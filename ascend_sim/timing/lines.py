@@ -35,6 +35,8 @@ class LineGroup(Struct, eq=False, gc=False):
     cell: int
     arrival: float = ABSENT
     """When its data is in L2."""
+    waiters: int = 0
+    """The reads that have asked for it since its last miss, and before it arrived."""
     dirty: bool = False
 
     def as_cached(self) -> CachedLines:

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.isa.program import CachedLines
-from ascend_sim.timing.costs import Transfer
+from ascend_sim.timing.costs import KB, Transfer
 from ascend_sim.timing.lines import ABSENT, LineGroup
 from ascend_sim.timing.records import DRAM, L2
 
@@ -78,6 +78,7 @@ class Memory:
         self._same_address = 1 + chip.same_address_slowdown
         self._bypassing: dict[int, float] = {}
         """By address: when DRAM has served the last read that went past L2."""
+        self._turn_cycles_per_byte = chip.shared_miss_cycles_per_kb / KB
         self._miss_latency = chip.miss_latency_cycles
         self._queue_cycles = chip.dram_queue_cycles
         self._load = self._load_time = 0.0
@@ -109,6 +110,9 @@ class Memory:
         for group in target.lines:
             if (arrival := group.arrival) >= 0.0:
                 self._resident.move_to_end(group)
+                if arrival > start:  # the cores that wait for one fetch are answered in turn
+                    group.waiters += 1
+                    arrival += group.waiters * group.size * self._turn_cycles_per_byte
                 if arrival > in_flight:
                     in_flight = arrival
             else:
@@ -157,7 +161,7 @@ class Memory:
         free = (free + 0.5) // 1
         for group in fetched:
             if group.arrival >= 0.0:  # unless the read is larger than L2, and has evicted its own start
-                group.arrival = free
+                group.arrival, group.waiters = free, 0
         slowed, all_missed = free - unhindered, cost.line_bytes * cost.miss_cycles_per_byte
         share = slowed / all_missed if slowed < all_missed else slowed > 0
         late = self._miss_latency * share + (queued - free if queued > free else 0.0)

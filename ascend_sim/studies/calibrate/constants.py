@@ -47,7 +47,7 @@ FREE = (
     _free("paths.gm_to_ub.miss_cycles_per_kb", 5, 0.5, 40),
     _free("paths.l0c_to_gm.latency_cycles", {"2201": 150, "3510": 400}, 60, 900, 0.3),
     _free("paths.l0c_to_gm.request_cycles", 1, 0.05, 10, 1),
-    _free("paths.l0c_to_gm.misaligned_slowdown", 1, 0.1, 6),
+    _free("paths.l0c_to_gm.misaligned_slowdown", 2, 0.1, 6),
     _free("paths.ub_to_gm.bytes_per_cycle", 100, 30, 128, 0.25),
     _free("paths.ub_to_gm.misaligned_row_cycles", 20, 1, 120, 1),
     _free(
@@ -68,6 +68,7 @@ FREE = (
     _free("dram_write_slowdown", 0.5, 0.02, 2),
     _free("dram_queue_cycles", 200, 10, 900),
     _free("dram_queued_requests", 256, 32, 1024, 0.7),
+    _free("shared_miss_cycles_per_kb", 2, 0.1, 16),
     _free("same_address_slowdown", 0.5, 0.01, 4, 1),
     _free("miss_latency_cycles", 250, 40, 900),
     _free("cross_core_cycles", 200, 50, 3000, 0.7),
@@ -75,8 +76,9 @@ FREE = (
     _free("scalar_cycles.kernel_start", 500, 50, 4000),
     _free("scalar_cycles.library_start", 3000, 200, 10000),
     _free("scalar_cycles.block_init", 3000, 200, 10000),
-    _free("scalar_cycles.matmul_init", 4000, 200, 10000),
-    _free("scalar_cycles.matmul_init_static", 2500, 100, 8000),
+    # Few runs are short enough to show the first. The vendor's guide has it some thousands of cycles above the second.
+    _free("scalar_cycles.matmul_init", 5000, 200, 10000, 0.15),
+    _free("scalar_cycles.matmul_init_static", 1000, 100, 8000, 0.3),
     _free("scalar_cycles.norm_step", 400, 100, 900, 0.2),
     _free("scalar_cycles.mdl_step", 150, 50, 500, 0.2),
     _free("scalar_cycles.static_step", 150, 50, 400, 0.2),

@@ -47,7 +47,7 @@
 
 - name: l1-banks
   known_miss:
-    speedup: MTE1 gets faster, but it is not on the simulated critical path.
+    speedup: MTE1 gets faster, but Cube and MTE2 set the pace, and a conflict is not charged to MTE2.
   says: With ping and pong in different halves of L1, MTE1 and MTE2 do not meet in one bank.
   source: *tutorial
   chips: 950
@@ -58,8 +58,6 @@
   expect: {mte1_us: {max_ratio: 0.98}}
 
 - name: preload
-  known_miss:
-    speedup: The simulated MTE2 queue already runs ahead, so there are few gaps to close.
   says: Requesting the next panel early closes the gaps between copies.
   source: asc-devkit 82b89a15f, Matmul tuning cases, MTE2 Preload
   chips: 910B1

@@ -26,7 +26,7 @@
 
 - name: mdl-wide
   known_miss:
-    speedup: Norm is simulated too fast here, so both templates wait on DRAM alike.
+    speedup: Norm's small copies from DRAM take longer on silicon, for a cause that is not known.
   says: MDL beats Norm on a short, wide product too.
   source: asc-devkit 82b89a15f, Matmul tuning cases, MDL template
   chips: 910B1
@@ -86,8 +86,6 @@
   silicon: {baseline_us: 438.76, variant_us: 230.24}
 
 - name: long-rows
-  known_miss:
-    speedup: The gain is understated.
   says: Copies with 512-byte rows load faster than copies with 128-byte rows.
   source: *copies
   chips: 910B1
@@ -97,8 +95,6 @@
   silicon: {baseline_us: 300.7, variant_us: 230.24}
 
 - name: repack-unaligned
-  known_miss:
-    speedup: The gain is overstated, as the repacked run is simulated too fast.
   says: An operand with an odd pitch is worth rewriting as NZ on the vector cores first.
   source: asc-devkit 82b89a15f, Matmul tuning cases, ND2NZ on the vector cores
   chips: 910B1
@@ -164,7 +160,7 @@
 
 - name: mx-scale-copies
   known_miss:
-    speedup: Small scale copies are simulated too cheap.
+    speedup: MTE2 is simulated too fast with the small copies, so Cube hides most of what they cost.
   says: MX scales are best fetched in large pieces.
   source: asc-devkit 82b89a15f, sample matmul_mxfp4_high_performance
   chips: 950
