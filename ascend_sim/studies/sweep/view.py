@@ -50,7 +50,9 @@ class SweepTable:
         if "error" in row:
             return [self._not_run, "", "", self._mark(row).strip()]
         change = f"{row['time_us'] / first['time_us'] - 1:+.0%}" if row is not first and "time_us" in first else ""
-        return [f"{row['time_us']:.2f}", change, f"{row['busy_cores']}/{row['cores']}", row["bound"] + self._mark(row)]
+        # A function's argument may have taken the column of the chip's cores.
+        of_all = "" if any(axis.name == "cores" for axis in self._axes) else f"/{row['cores']}"
+        return [f"{row['time_us']:.2f}", change, f"{row['busy_cores']}{of_all}", row["bound"] + self._mark(row)]
 
     def _table(self) -> TextTable:
         down = [axis.name for axis in self._axes if axis is not self._across]

@@ -85,7 +85,9 @@ class ProgramTuning(StudyOutcome):
     def _sections(self, top: int = LISTED) -> Iterator[Section]:
         winner, failed = self.variants[0], [each for each in self.variants if each.time_us == inf]
         heading = f"{self.result.name} on {self.result.chip}: {winner.time_us:.2f} us with {winner.label}"
-        if self.written.time_us < inf:
+        if winner.time_us <= self.written.time_us and self._ties(self.written):
+            heading += ", a tie with the program as is"
+        elif self.written.time_us < inf:
             heading += f", {self.written.time_us / winner.time_us:.2f}x its speed as is"
         listed = [*self._ranked(top), *(("-", each) for each in failed[:FAILURES_LISTED])]
         errors = list(dict.fromkeys(each.figures["error"] for _, each in listed if "error" in each.figures))

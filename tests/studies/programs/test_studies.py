@@ -20,6 +20,18 @@ def test_the_three_studies_agree():
     assert (tuned.winner, compared[1]["changes"]) == ({"tile": 1024}, "tile 256 -> 1024")
 
 
+def test_a_winner_that_gains_nothing_says_so():
+    assert "a tie with the program as is" in " ".join(repr(sim.tune(RUN, allow={"tile": [64, 128]})).split())
+
+
+def test_an_argument_may_have_the_name_of_a_column(tmp_path):
+    text = "import asc\ndef run(blocks, cores): asc.jit(lambda: asc.pipe_barrier(asc.PipeID.PIPE_ALL))[blocks]()"
+    (tmp_path / "idle.py").write_text(text)
+    swept = sim.sweep(f"{tmp_path}/idle.py:run", blocks=[3, 4], cores=[2])
+    assert [(row["blocks"], row["cores"], row["busy_cores"]) for row in swept.rows] == [(3, 2, 3), (4, 2, 4)]
+    assert "3/2" not in repr(swept)
+
+
 def test_workers_give_the_same_rows(monkeypatch):
     monkeypatch.setattr("ascend_sim.studies.pool.SECONDS_BEFORE_POOL", 0)
     assert sim.sweep(RUN, tile=[256, 512], jobs=2).rows == sim.sweep(RUN, tile=[256, 512]).rows
