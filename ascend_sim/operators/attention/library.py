@@ -11,7 +11,7 @@ from ascend_sim.operators.attention.tasks import block_rows, count_tasks
 SHORT_QUERY = 16
 WIDEST_PACKED_HEAD = 256
 BYPASS_FROM_L2_SIZES = 1.2
-EVEN_ENOUGH = 0.85
+EVEN_ENOUGH = 0.9
 """The mean load of a core, as a share of the busiest one's."""
 
 
