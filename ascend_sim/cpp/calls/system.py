@@ -17,6 +17,7 @@ from ascend_sim.lang.mutex import *
 from ascend_sim.lang.printing import *
 from ascend_sim.lang.recorder import active as _active
 from ascend_sim.lang.recorder import fault as _fault
+from ascend_sim.lang.recorder import scalar_work as _scalar_work
 from ascend_sim.lang.scalar_memory import *
 from ascend_sim.lang.sync import *
 from ascend_sim.lang.sync import HardEvent, PipeID
@@ -28,6 +29,11 @@ def _event(source: PipeID, target: PipeID) -> HardEvent:
     if source.value is None or target.value is None:
         _fault("out_of_range", "a flag joins two pipes, and PIPE_ALL is none; use pipe_barrier(PIPE_ALL)")
     return HardEvent((source.value, target.value))
+
+
+def next_group() -> None:
+    if ascend_is_aic():
+        _scalar_work("group")
 
 
 def set_flag_between(source: PipeID, target: PipeID, event_id: int) -> None:

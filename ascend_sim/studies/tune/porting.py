@@ -95,7 +95,7 @@ def _dealing(plan: Plan) -> dict[str, Any]:
     rounds, cut_up = blocks // tiling.used_core_num, sum(map(len, dealt)) != blocks
     pieces = chain.from_iterable(core[rounds:] for core in dealt) if cut_up else ()
     return {
-        "cores": max(len(dealt), block_dim(tiling), 1),
+        "cores": max(len(dealt), block_dim(tiling, bool(workload.groups)), 1),
         "blocks": blocks,
         "whole_blocks": rounds * tiling.used_core_num if cut_up else blocks,
         "tail": [f"{{{each.product}, {each.row}, {each.col}, {each.m}, {each.n}}}" for each in pieces],

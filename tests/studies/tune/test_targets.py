@@ -15,7 +15,7 @@ from ascend_sim.errors import SimError
 
 SMALL = {"name": "small", "chip": "910B3", "m": 100, "n": 300, "k": 256}
 W8A8 = {"a": "int8", "b": {"format": "NZ"}, "c": "bfloat16", "epilogue": ["dequant", "per_token_scale"]}
-EXPERTS = {"chip": "910B3", "op": "grouped_matmul", "groups": [0, 37, 0, 3], "n": 544, "k": 512} | W8A8
+EXPERTS = {"chip": "910B3", "op": "grouped_matmul", "groups": [0, 0, 0, 0, 0, 0, 37, 0, 3], "n": 544, "k": 512} | W8A8
 ONE_TILE = {"allow": {"base_n": [64]}, "only": True, "jobs": 1}
 
 

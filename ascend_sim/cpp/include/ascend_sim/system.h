@@ -67,6 +67,9 @@ void MarkStamp(uint16_t) {}
 
 }  // namespace AscendC
 
+// Ours: a grouped kernel says that it turns to the next entry of its list, whose arithmetic would be free otherwise.
+#define ASCEND_SIM_NEXT_GROUP() sim::record("next_group")
+
 #define TRACE_START(...)
 #define TRACE_STOP(...)
 inline void asc_prof_start() {}
