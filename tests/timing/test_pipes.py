@@ -40,6 +40,7 @@ ROUND = {
     "dram_efficiency": 1,
     "dram_row_overhead_bytes": 0,
     "dram_queue_cycles": 0,
+    "shared_miss_cycles_per_kb": 0,
     "paths": {
         "l1_to_l0a": {"bytes_per_cycle": 256, "setup_cycles": 2, "latency_cycles": 40},
         "gm_to_l1": IDEAL | {"bytes_per_cycle": 128},
