@@ -53,7 +53,7 @@ QUIRKS = {
     "gather_mask_counts_all": "GatherMask's count is of the whole call, and not of each repeat",
     "casts_int32_unscaled": "A cast from int32 to float16 takes no scale",
     "count_always_holds": "A count holds even where `is_set_mask` is false",
-    "outer_widths_by_count": "Arithmetic and bitwise calls take 8-bit and 64-bit types by count only, not with a mask",
+    "outer_widths_by_count": "8-bit and 64-bit types take a count and no mask, but for gathers and scatters of 64 bits",
 }
 PATHS = {
     (Space.L0C, Space.GM): "Fixpipe to global memory",

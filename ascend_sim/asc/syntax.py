@@ -7,6 +7,7 @@ from types import CellType, CodeType, FunctionType
 from typing import Any
 
 from ascend_sim.asc import arithmetic
+from ascend_sim.lang.recorder import while_round
 
 _OPERATORS = {
     ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.FloorDiv: "floordiv", ast.Mod: "mod",
@@ -27,6 +28,7 @@ def _carried(value: Any) -> Any:
 _HELPERS: dict[str, Callable[..., Any]] = {
     "method": _method,
     "carried": _carried,
+    "while_round": while_round,
     **{name: getattr(arithmetic, name) for name in ("at_run_time", "constant", "negative", "returned", "rounds")},
     **arithmetic.OPERATIONS,
 }
@@ -125,7 +127,9 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def visit_While(self, node: ast.While) -> ast.AST:
-        return self._loop(node)
+        self._loop(node)
+        node.test = _helper("while_round", node.test, node.test)
+        return node
 
     def visit_For(self, node: ast.For) -> ast.AST:
         if "static_range" in ast.unparse(node.iter):

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, partial
+from itertools import product
 from pathlib import Path
 
 import msgspec
@@ -26,6 +27,7 @@ from ascend_sim.inputs.guard import note_input
 
 LIBRARY, LINE_TABLE, RUNTIME = "program.so", "lines", "libascend_sim.so"
 _ASKS_KIND_OF_CORE = re.compile(rb"g_coreType|ASCEND_IS_|__DAV_|SPLIT_CORE")
+_HEADER_FOLDER = re.compile(rb'["<]([^"<>\n]{1,200})/[^"<>/\n]+\.\w{1,4}[">]')
 _LINE_MARKER = re.compile(r'^# \d+ "([^<"\n][^"\n]*)"[ 12]*$', re.MULTILINE)  # a system header's ends in 3 or 4
 _LAUNCH_HEADER = re.compile(r"aclrtlaunch_(\w+)\.h\b")
 _CORE_VERSIONS = {"2002": ("200", "M200"), "2201": ("220", "C220"), "3002": ("300", "M300"), "3510": ("310", "C310")}
@@ -45,7 +47,8 @@ def build(sources: Sources, chip: Chip) -> Build:
     compiler = find_compiler()
     runtime = _runtime(compiler)
     options = [_options(sources, chip, kind) for kind in CoreKind]
-    key = digest(str(runtime), _recipe(), repr((sources, options, chip.coupled)))
+    searched = os.environ.get("CPATH"), os.environ.get("CPLUS_INCLUDE_PATH")
+    key = digest(str(runtime), _recipe(), repr((sources, options, chip.coupled, chip.soc, searched)))
     manifest = cache_folder("programs") / key
     found = _still_valid(manifest)
     if found is None:
@@ -128,8 +131,6 @@ def _options(sources: Sources, chip: Chip, kind: CoreKind) -> list[str]:
         "L0B": chip.l0b_bytes,
     }
     macros |= {f"ASCEND_SIM_{space}_BYTES": size for space, size in (sizes | {"L0C": chip.l0c_bytes}).items()}
-    if any(b"SOC_VERSION" in each.read_bytes() for each in sources.files):
-        macros["SOC_VERSION"] = f'"{chip.soc}"'
     folders = dict.fromkeys([*sources.include, HEADERS, *(each.parent for each in sources.files)])
     return [
         *(f"-I{each}" for each in (*folders, other_headers(), cache_folder("launch_headers"))),
@@ -161,14 +162,20 @@ class _Builder:
         self._files = [*sources.files, *(each / "generated.cpp" for each in generated)]
         self._inputs: dict[str, str] = {}
         self._declared: set[tuple[str, str]] = set()
+        self._soc_macro = [] if "SOC_VERSION" in sources.defines else [f'-DSOC_VERSION="{chip.soc}"']
 
     def build(self) -> Build:
         first = self._chip.cube_kind if self._chip.coupled else CoreKind.VECTOR
         texts = {first: self._preprocessed(first)}
+        assigned = re.compile(rf'"{re.escape(self._chip.soc)}"\s*(\[\s*\]\s*)?=[^=]')
+        if self._soc_macro and any(map(assigned.search, texts[first])):  # a variable has that name
+            self._soc_macro = []
+            texts = {first: self._preprocessed(first)}
         if not self._chip.coupled and self._asks_kind_of_core() and self._declared != {("0", "1")}:
             texts[CoreKind.CUBE] = self._preprocessed(CoreKind.CUBE)
             if self._declared == {("1", "0")}:
                 del texts[first]
+        self._watch_subfolders()
         libraries = cache_folder("libraries")
         entries = {kind: libraries / digest(str(self._runtime), _recipe(), *each) for kind, each in texts.items()}
         needed = {text for kind, each in texts.items() if not entries[kind].exists() for text in each}
@@ -177,13 +184,25 @@ class _Builder:
             kept(entry, partial(self._link, (objects.get(each) or self._compiled(each) for each in texts[kind])))
         return Build(str(self._runtime), {kind: str(entry) for kind, entry in entries.items()}, self._inputs)
 
-    def _asks_kind_of_core(self) -> bool:
+    def _written(self) -> list[bytes]:
+        """The macros that were given, and each file that was read, but for our own."""
         files = [Path(each) for each in self._inputs if os.path.isfile(each) and not each.startswith(str(HEADERS))]
-        spelt = repr(self._sources.defines).encode()
-        return any(map(_ASKS_KIND_OF_CORE.search, [spelt, *(each.read_bytes() for each in files)]))
+        return [repr(self._sources.defines).encode(), *(each.read_bytes() for each in files)]
+
+    def _asks_kind_of_core(self) -> bool:
+        return any(map(_ASKS_KIND_OF_CORE.search, self._written()))
+
+    def _watch_subfolders(self) -> None:
+        """A header that is named as sub/x.h may appear under any folder that is searched."""
+        named = {Path(os.fsdecode(each)) for text in self._written() for each in _HEADER_FOLDER.findall(text)}
+        steps = {step for each in named for step in (each, *each.parents)}
+        searched = [each for each in self._inputs if os.path.isdir(each) and not each.startswith(str(HEADERS))]
+        for folder, step in product(searched, (each for each in steps if not each.is_absolute())):
+            if os.path.isdir(path := os.path.join(folder, step)):
+                self._inputs.setdefault(os.path.realpath(path), _state(path))
 
     def _preprocessed(self, kind: CoreKind) -> list[str]:
-        options = _options(self._sources, self._chip, kind)
+        options = [*_options(self._sources, self._chip, kind), *self._soc_macro]
 
         def preprocess(file: Path) -> str:
             while True:

@@ -50,7 +50,7 @@ class LaunchHost(NamedTuple):
 
 
 class KernelLaunch:
-    """A kernel that does not say which cores it is for gets those that its first block has work for."""
+    """A kernel that does not say which cores it is for gets those that any of its blocks has work for."""
 
     def __init__(
         self, program: LaunchHost, functions: Mapping[CoreKind, ChildFunction], block_count: int, bind: BindArguments
@@ -62,7 +62,9 @@ class KernelLaunch:
         self._authority = -1
         """Of the declaration that gave the type."""
         self._trial = len(functions) > 1
-        """Only the first block runs, on both kinds of core."""
+        """The first block runs on both kinds of core, and then all blocks on each kind that it had no work for."""
+        self._trying: CoreKind | None = None
+        self._busy: set[CoreKind] = set()
         self._stopped_on: CoreKind | None = None
         self._changing: set[int] = set()
         self._contexts: set[int] = set()
@@ -93,13 +95,26 @@ class KernelLaunch:
                 if not self.ended:
                     self._scalars.check_direct_reads()
                     if self._trial:
-                        self._type, self._trial = _type_with_work(recording.recorder.program, self._stopped_on), False
+                        self._end_trial(recording.recorder.program)
                         continue
             except RecordAgain:
                 continue
             vars(device).update(vars(own))
             recording.recorder.device = device
             return recording
+
+    def _end_trial(self, trial: Program) -> None:
+        """A trial that was stopped says too little, so its fault is met again on the cores that it had."""
+        self._busy |= _kinds_with_work(trial) | ({CoreKind.CUBE} if self._stopped_on is CoreKind.CUBE else set())
+        if not self._busy and all(each.core.kind is not CoreKind.CUBE for each in trial.streams):
+            self._busy = {CoreKind.CUBE, CoreKind.VECTOR}
+        if self._block_count > 1 and not self._trying and CoreKind.CUBE not in self._busy:
+            self._trying = CoreKind.CUBE
+        elif self._block_count > 1 and self._trying is not CoreKind.VECTOR and self._busy == {CoreKind.CUBE}:
+            self._trying = CoreKind.VECTOR
+        else:
+            alone = KernelType.MIX_AIC_1_0 if CoreKind.CUBE in self._busy else KernelType.MIX_AIV_1_0
+            self._type, self._trial = KernelType.MIX_AIC_1_2 if len(self._busy) == 2 else alone, False
 
     def _bind(self, recorder: Recorder, memory: "GlobalMemory") -> KernelBody:
         arguments = self._bind_arguments(recorder, memory)
@@ -113,15 +128,14 @@ class KernelLaunch:
         return lambda: self._record_block(words.get(active().core.kind) or next(iter(words.values())))
 
     def _record_block(self, call: list[int]) -> None:
-        ratio, index = blocks.get_task_ratio(), blocks.get_block_idx()
-        if self._trial and index >= ratio:
+        ratio, index, kind = blocks.get_task_ratio(), blocks.get_block_idx(), active().core.kind
+        if self._trial and (kind is not self._trying if self._trying else index >= ratio):
             return
         number = next(each for each in count(1) if each not in self._contexts)
         context = BlockContext(self._program.host, number, self)
         context.own_calls |= self._scalars.calls | {"enter_kernel": self._enter, "declare_kernel_type": self._declare}
         place = index, self._block_count, blocks.get_sub_block_idx(), ratio, index // ratio
         self._contexts.add(number)
-        kind = active().core.kind
         try:
             context.child.send(ChildOrder.START_BLOCK, number, [*place, *call])
             context.serve()
@@ -173,15 +187,9 @@ class KernelLaunch:
         return self._program.numbers.setdefault(state, len(self._program.numbers) + 1)
 
 
-def _type_with_work(trial: Program, stopped_on: CoreKind | None) -> KernelType:
-    """A trial that was stopped says too little, so its fault is met again on the cores that it had."""
-    busy = {
+def _kinds_with_work(trial: Program) -> set[CoreKind]:
+    return {
         stream.core.kind
         for stream in trial.streams
         if any(isinstance(each, _WORK) for each, _ in Program([stream]).census())
     }
-    if stopped_on is CoreKind.CUBE:
-        busy.add(stopped_on)
-    if len(busy) == 2 or (CoreKind.CUBE not in {each.core.kind for each in trial.streams} and not busy):
-        return KernelType.MIX_AIC_1_2
-    return KernelType.MIX_AIC_1_0 if CoreKind.CUBE in busy else KernelType.MIX_AIV_1_0

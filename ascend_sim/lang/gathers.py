@@ -28,7 +28,7 @@ from ascend_sim.lang.repeats import (
 from ascend_sim.lang.results import check_intact, last_of, read_result, result_register
 from ascend_sim.lang.tensors import Tensor
 from ascend_sim.lang.vector import check_call
-from ascend_sim.lang.vector_rules import as_codes, has_quirk
+from ascend_sim.lang.vector_rules import as_codes, check_masked_form, has_quirk
 
 __all__ = [
     "GatherMaskMode", "GatherMaskParams", "bilinear_interpolation", "gather", "gather_mask", "gatherb",
@@ -75,6 +75,7 @@ def _with_offsets(
     check_tensor(name, tensor)
     lanes = lanes_of(tensor.dtype)
     if repeats is not None and count is not None:
+        check_masked_form("gather" if name == "dst" else "scatter", tensor.dtype, by_count_only=(8,))
         spans = masked_spans(count, repeats, lanes)
         check_range(f"{name}_rep_stride", stride, MOST_STRIDE)
     elif isinstance(count, int):

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from ascend_sim.hardware.dtypes import DType
 from ascend_sim.hardware.units import Space
-from ascend_sim.lang.recorder import fault, scalar_work
+from ascend_sim.lang.recorder import fault, report, scalar_work
 from ascend_sim.lang.tensors import Tensor
 
 __all__ = [
@@ -110,3 +110,5 @@ def set_aipp_functions(*operands: object, **named: object) -> None:
     if planes not in ([Space.GM], [Space.GM] * 2) or not any(isinstance(each, AippParams) for each in given):
         fault("out_of_range", "set_aipp_functions takes one or two global tensors, an AippInputFormat and AippParams")
     scalar_work("access")
+    message = "the image settings have no effect: only load_image_to_local applies them, and it is not simulated"
+    report("unsupported", f"{message}; other copies move the image as it is", "warning")

@@ -16,12 +16,13 @@ from ascend_sim.hardware.chip import Chip, Overflow
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.fold import fold
+from ascend_sim.isa.location import Where
 from ascend_sim.isa.program import Core, CoreStream, Program
 from ascend_sim.lang.auto_sync import insert_flags
 from ascend_sim.lang.blocks import KernelBlock, Mode, NeedsCube, current_block
 from ascend_sim.lang.modes import check_modes_left
 from ascend_sim.lang.mutex import pair_mutexes
-from ascend_sim.lang.polling import Polls
+from ascend_sim.lang.polling import CountedLoops, Polls, check_loops_polled
 from ascend_sim.lang.printing import Dumps
 from ascend_sim.lang.recorder import Recorder, WrongCore
 from ascend_sim.lang.signals import Signals
@@ -89,6 +90,7 @@ class _Placement(Struct, frozen=True):
     declared: bool
     """Whether the kernel named its type."""
     auto_sync: bool
+    counted_loops: frozenset[Where] = frozenset()
 
 
 def checked_blocks(kernel: str, shape: object) -> int:
@@ -192,6 +194,7 @@ def _record_block(recorder: Recorder, core: Core, block: KernelBlock, body: Kern
     with recorder.next_block(core) as own, suppress(NeverSet):
         own.stateful.append(own.state(SyncState))
         recorder.stack.call(body)
+        check_loops_polled(own)
         check_modes_left(own)
     recorder.state(Polls).block_ends[own.stream] = len(own.stream.nodes)
 
@@ -210,6 +213,7 @@ def _record(bind: Bind, placement: _Placement, settings: LaunchSettings) -> Reco
     on_vectors = placement.mode == "vector" and not chip.coupled
     recorder.in_waves = placement.blocks > (chip.vector_cores if on_vectors else chip.cube_cores)
     ratio = 1 if on_vectors else placement.ratio
+    recorder.state(Polls).counted = placement.counted_loops
     try:
         places = [(core, KernelBlock(placement.mode, index, placement.blocks, ratio)) for core, index in blocks]
         tasks = [BlockTask(core, partial(_record_block, recorder, core, block, body)) for core, block in places]
@@ -218,6 +222,8 @@ def _record(bind: Bind, placement: _Placement, settings: LaunchSettings) -> Reco
         pair_mutexes(recorder, program)
     except NeedsCube:
         return _record(bind, replace(placement, mode="matmul_mix"), settings)
+    except CountedLoops as found:
+        return _record(bind, replace(placement, counted_loops=placement.counted_loops | found.lines), settings)
     except KernelFault as fault:
         if isinstance(fault, WrongCore) and on_vectors and not placement.declared:
             on_cubes = _record(bind, replace(placement, mode="cube"), settings)

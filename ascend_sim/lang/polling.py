@@ -1,4 +1,7 @@
-"""Loops that poll global memory. A block whose rounds repeat exactly is taken to wait for another core's store."""
+"""Loops that poll global memory. A block whose rounds repeat exactly is taken to wait for another core's store.
+
+A loop that ends with no store to end it was counting its rounds. Its reads then race with the store, like any others.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -18,8 +21,10 @@ if TYPE_CHECKING:
 
 ENDLESS_ROUNDS = 50_000
 """A loop that repeats this often, while no other core can go on, will never end."""
-_LOOK_AT_ROUNDS = 2, 64
-"""After so many equal rounds the block gives way to the others. If that changes nothing, it may be a counted loop."""
+PATIENT_ROUNDS = 211
+"""A loop that is not yet known to poll has so long to end by itself. Few loops count to just past this prime."""
+_LOOK_AT_ROUNDS = 2, 64, PATIENT_ROUNDS
+"""After so many equal rounds the block may give way to the others."""
 _LONGEST_ROUND = 256
 
 
@@ -37,11 +42,24 @@ class _LastReads(dict[tuple[Where, int], _LastRead]):
     """A block's, by line and address."""
 
 
+class _Woken(dict[Where, bool]):
+    """The lines at which a block has waited, and whether it has since repeated there with no store to wait for."""
+
+
+class CountedLoops(Exception):
+    """The loops at these lines were taken for polling and then ended by themselves, so the launch is recorded again."""
+
+    def __init__(self, lines: set[Where]) -> None:
+        self.lines = lines
+
+
 @dataclass
 class Polls:
     """What a launch's polling loops know of each other."""
 
     endless: set[Where] = field(default_factory=set)
+    counted: frozenset[Where] = frozenset()
+    """These give way only once they have shown that they are endless."""
     block_ends: dict[CoreStream, int] = field(default_factory=dict)
     """The length of each stream when its latest block ended, which writes Scalar's cache back."""
 
@@ -91,7 +109,11 @@ def _wait_for_a_store(core: CoreRecorder, line: Where, last: _LastRead) -> None:
     assert preview
     if last.rounds == ENDLESS_ROUNDS:
         polls.endless.add(line)
-    endless = line in polls.endless
+    endless, woken = line in polls.endless, core.state(_Woken)
+    # Rounds that store cannot be taken back, so they get no time.
+    too_soon = last.rounds < PATIENT_ROUNDS and one.idle and line not in launch.program.polls
+    if not endless and (too_soon or line in polls.counted):
+        return
     if (one.reads or endless) and (
         found := _give_way(core, one.reads, Patience.POLLING if endless else Patience.OPTIONAL)
     ):
@@ -99,9 +121,18 @@ def _wait_for_a_store(core: CoreRecorder, line: Where, last: _LastRead) -> None:
             preview.shorten(core.stream, last.end - last.rounds * last.length)
         core.state(_LastReads).clear()
         launch.program.polls |= one.lines
+        woken[line] = False
         wait_for(core, found, line)
-    elif endless:
+    elif last.rounds == ENDLESS_ROUNDS:
         fault("deadlock", f"Scalar of {core.core} polls here forever: {_cause(one)}")
+    elif line in woken and not endless:
+        woken[line] = True
+
+
+def check_loops_polled(core: CoreRecorder) -> None:
+    """At the end of a block."""
+    if lines := {line for line, went_on in core.state(_Woken).items() if went_on}:
+        raise CountedLoops(lines)
 
 
 def _give_way(core: CoreRecorder, reads: list[tuple[View, int]], patience: Patience) -> list["SmallStore"]:

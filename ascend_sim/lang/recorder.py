@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar, Token
 from functools import reduce
-from sys import _getframe
+from sys import _getframe, maxsize
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, NoReturn, Protocol, TypeVar, cast
 
 from msgspec import Struct
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from ascend_sim.numerics.preview import Preview
 
 OUTSIDE_A_KERNEL = "a kernel call was made outside a kernel; launch it as kernel[blocks](...)"
+MAX_BLOCK_STEPS = 2_000_000
+"""The instructions that one block of a user's kernel may record, and also the rounds of its `while` loops."""
 _active: ContextVar["CoreRecorder"] = ContextVar("core")
 State = TypeVar("State")
 Value = TypeVar("Value")
@@ -167,6 +169,7 @@ class Recorder(_Extensible):
             recorder.nodes.append(Barrier(Pipe.SCALAR, self.entry or where(), label="the end of a block"))
             if client == 0:
                 recorder.nodes.append(ScalarWork(Pipe.SCALAR, "next_block", self.entry or where()))
+        recorder.most_nodes = len(recorder.nodes) + MAX_BLOCK_STEPS
         self._latest[core, client] = recorder
         return recorder
 
@@ -203,6 +206,9 @@ class CoreRecorder(_Extensible):
         self.client = stream.client
         self.nodes: list[Node] = stream.nodes
         """Where instructions go now: the stream, or the body being recorded."""
+        self.most_nodes = maxsize
+        """How long that list may grow. An operator has limits of its own."""
+        self.while_rounds = 0
         self.scope: object = None
         """Identifies that body."""
         self.location: Where | None = None
@@ -239,8 +245,16 @@ class CoreRecorder(_Extensible):
 
     def line(self) -> Where:
         """`where()`, but quicker for a call that a kernel makes directly and often."""
+        if len(self.nodes) > self.most_nodes:
+            self.stop_endless("instructions")
         frame, stack = _getframe(2), self._stack
         return self.location or (frame is stack.frame and stack.lines.get(frame.f_lasti)) or stack.where(frame)
+
+    def stop_endless(self, what: str) -> NoReturn:
+        self.most_nodes = maxsize
+        self.stream.nodes.clear()  # nothing will run, so they need not be folded
+        way_out = "look for an endless loop, or use larger tiles, more blocks or asc.repeat"
+        fault("timeout", f"this block was still here after {MAX_BLOCK_STEPS:,} {what}, the limit; {way_out}")
 
     def register(self, kind: type[Register]) -> Register:
         """A family of calls keeps its own registers in a frozen struct, whose defaults are their values at launch."""
@@ -276,10 +290,12 @@ class CoreRecorder(_Extensible):
     def body(self) -> Iterator[list[Node]]:
         """Send instructions to a new body for a while."""
         outer = self.nodes, self.scope
+        self.most_nodes -= (before := len(self.nodes))
         self.nodes, self.scope = [], object()
         try:
             yield self.nodes
         finally:
+            self.most_nodes += before - len(self.nodes)
             self.nodes, self.scope = outer
 
 
@@ -300,7 +316,18 @@ def where() -> Where:
     """The calls that led into the language, from the top of the kernel or of the template being recorded."""
     if (core := _active.get(None)) is None:
         return PythonStack().where(_getframe(1))
+    if len(core.nodes) > core.most_nodes:
+        core.stop_endless("instructions")
     return core.location or core._stack.where(_getframe(1))
+
+
+def while_round(condition: Value) -> Value:
+    """Wraps the test of a `while`, since an endless loop need record nothing."""
+    if core := _active.get(None):
+        core.while_rounds += 1
+        if core.while_rounds > MAX_BLOCK_STEPS:
+            core.stop_endless("rounds of while loops")
+    return condition
 
 
 def _whole_chain() -> Where:

@@ -18,7 +18,15 @@ from ascend_sim.lang.recorder import active, fault, scalar_work, unsupported
 from ascend_sim.lang.repeats import MOST_ELEMENTS, MOST_STRIDE, Mask, RepeatSpan, end_counting, masked_spans
 from ascend_sim.lang.results import check_intact, last_of, overlaps, read_result, result_register
 from ascend_sim.lang.tensors import Tensor
-from ascend_sim.lang.vector_rules import as_codes, await_results, check_scratch, check_types, has_quirk, spoil
+from ascend_sim.lang.vector_rules import (
+    as_codes,
+    await_results,
+    check_masked_form,
+    check_scratch,
+    check_types,
+    has_quirk,
+    spoil,
+)
 
 __all__ = [
     "ReduceOrder", "block_reduce_max", "block_reduce_min", "block_reduce_sum", "get_acc_val",
@@ -167,6 +175,7 @@ def _of_all(name: str) -> Callable[..., None]:
     ) -> None:  # fmt: skip
         lanes = lanes_of(src.dtype)
         if src_rep_stride is not None or (not is_set_mask and has_quirk("sums_in_register")):
+            check_masked_form(name, src.dtype, by_count_only=(64,))
             spans = masked_spans(count if mask is None else mask, repeat_time or 1, lanes, is_set_mask, MOST_ELEMENTS)
             spans = [] if repeat_time == 0 and not active().registers.mask_counts else spans
         elif count is None:

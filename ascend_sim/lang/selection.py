@@ -19,7 +19,7 @@ from ascend_sim.lang.repeats import LastArguments, Mask, RepeatParams, RepeatSpa
 from ascend_sim.lang.results import COMPARE_MASK_BYTES, compare_mask
 from ascend_sim.lang.tensors import Tensor
 from ascend_sim.lang.values import peek
-from ascend_sim.lang.vector import Scalar, check_call, last_operand, scalar_side
+from ascend_sim.lang.vector import Scalar, check_call, check_form, last_operand, scalar_side
 from ascend_sim.lang.vector_rules import check_types, has_quirk, need_vector_unit, use_chips_scratch
 
 __all__ = ["CMPMODE", "SelMode", "compare", "compare_scalar", "get_cmp_mask", "select", "set_cmp_mask"]
@@ -67,6 +67,7 @@ def _compare(
         check_tensor("a source", tensor)
     check_same_dtype(call, *sources)
     check_types(call, sources[0].dtype, mode=mode)
+    check_form(call, sources[0], last)
     lanes, registers = lanes_of(sources[0].dtype), active().registers
     if ignores_mask := has_quirk("compares_whole_repeats") and dst.space is not Space.REGISTERS:
         last = _whole_repeats(call, last, lanes)
@@ -144,6 +145,7 @@ def _select(
     swapped: bool = False,
 ) -> None:  # fmt: skip
     check_tensor("sel_mask", sel_mask)
+    check_form("select", tensors[0], last)
     lanes = lanes_of(tensors[0].dtype)
     for span, (target, first, *second) in spans_of(tensors, last):
         if sel_mode is SelMode.VSEL_CMPMASK_SPR:

@@ -11,10 +11,10 @@ from ascend_sim.isa.view import View
 from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_range, check_same_dtype, check_tensor
 from ascend_sim.lang.matrices import compute
-from ascend_sim.lang.recorder import active, fault, report
+from ascend_sim.lang.recorder import fault, report
 from ascend_sim.lang.repeats import LastArguments, Mask, RepeatParams, UnaryRepeatParams, count_of, spans_of
 from ascend_sim.lang.tensors import Tensor
-from ascend_sim.lang.vector_rules import as_codes, check_types, has_quirk
+from ascend_sim.lang.vector_rules import as_codes, check_masked_form, check_types, has_quirk
 
 __all__ = [
     "abs", "abs_sub", "add", "add_relu", "add_relu_cast", "adds", "ands", "axpy", "bitwise_and", "bitwise_not",
@@ -83,9 +83,9 @@ def check_call(call: str, tensors: Sequence[Tensor], converts: bool = False, mod
     check_types(call, tensors[-1].dtype, tensors[0].dtype, mode)
 
 
-def _check_form(call: str, source: Tensor, last: LastArguments) -> None:
-    if source.dtype.bits in (8, 64) and has_quirk("outer_widths_by_count") and count_of(last) is None:
-        fault("unsupported", f"{active().chip.soc} has no {call} on {source.dtype} with a mask; give it a count")
+def check_form(call: str, source: Tensor, last: LastArguments) -> None:
+    if has_quirk("outer_widths_by_count") and count_of(last) is None:
+        check_masked_form(call, source.dtype)
 
 
 def _in_halves(call: str, tensors: Sequence[Tensor], last: LastArguments) -> Sequence[Tensor]:
@@ -102,7 +102,7 @@ def _in_halves(call: str, tensors: Sequence[Tensor], last: LastArguments) -> Seq
 
 def _on_tensors(name: str, tensors: Sequence[Tensor], last: LastArguments) -> None:
     check_call(name, tensors, VECTOR_OPS[name].converts)
-    _check_form(name, tensors[-1], last)
+    check_form(name, tensors[-1], last)
     if name in ("bitwise_and", "bitwise_or"):
         tensors = _in_halves(name, tensors, last)
     elif name == "bitwise_not":
@@ -113,7 +113,7 @@ def _on_tensors(name: str, tensors: Sequence[Tensor], last: LastArguments) -> No
 def _on_a_scalar(call: str, dst: Tensor, side: ScalarSide, last: LastArguments) -> None:
     name = _ON_A_SCALAR.get(call, call)
     check_call(call, (dst, side.tensor), VECTOR_OPS[name].converts)
-    _check_form(call, side.tensor, last)
+    check_form(call, side.tensor, last)
     if name in ("axpy", "leaky_relu") and (side.scalar_first or isinstance(side.scalar, Tensor)):
         fault("out_of_range", f"{call} takes a tensor and then a number")
     name = _TURNED_ROUND.get(name, name) if side.scalar_first else name
@@ -153,6 +153,7 @@ def _elementwise(name: str) -> Callable[..., None]:
     ) -> None:  # fmt: skip
         last = LastArguments(count, repeat_times, repeat_params, is_set_mask, mask, repeat_time)
         check_call(name, (dst, src))
+        check_form(name, src, last)
         if isinstance(scalar, Tensor):
             check_types("shift_by_tensor", src.dtype)
             record(name, (dst, src, scalar), last)
@@ -187,6 +188,7 @@ def duplicate(
     """Fill `count` elements, or those of `mask, repeat_times`, with `scalar`. Strides count 32-byte blocks."""
     check_call("duplicate", (dst,))
     last = replace(_filling(count, repeat_times, dst_block_stride, dst_repeat_stride, mask), is_set_mask=is_set_mask)
+    check_form("duplicate", dst, last)
     if isinstance(scalar_side("duplicate", dst, scalar, 1).scalar, Tensor):
         record("copy", (dst,), last, scalar)
     else:
@@ -200,7 +202,8 @@ def create_vec_index(
 ) -> None:  # fmt: skip
     """Number `count` elements, or the lanes of `repeat_times` repeats, from `first_value` up."""
     check_call("create_vec_index", (dst,))
-    for span, (view,) in spans_of((dst,), _filling(count, repeat_times, dst_blk_stride, dst_rep_stride, mask)):
+    check_form("create_vec_index", dst, last := _filling(count, repeat_times, dst_blk_stride, dst_rep_stride, mask))
+    for span, (view,) in spans_of((dst,), last):
         compute("count_up", view, scalar=first_value, mode=str(span.first), mask=span.mask, repeats=span.repeats)
 
 

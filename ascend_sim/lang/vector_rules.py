@@ -54,6 +54,12 @@ def check_types(call: str, source: DType, target: DType | None = None, mode: str
     fault("unsupported" if hint.startswith("it works") else "dtype_mismatch", f"{chip.soc} has no {what}; {has}{hint}")
 
 
+def check_masked_form(call: str, dtype: DType, by_count_only: tuple[int, ...] = (8, 64)) -> None:
+    """For a call that was given a mask. `by_count_only` are widths in bits (asc-devkit, dav_3510)."""
+    if max(dtype.bits, 8) in by_count_only and has_quirk("outer_widths_by_count"):
+        fault("unsupported", f"{active().chip.soc} has no {call} on {dtype} with a mask; give it a count")
+
+
 def check_overlap(dst: View, source: View, in_repeats: bool) -> None:
     """The unit reads a repeat and then writes it, so `dst` may be a source exactly, or trail it."""
     ahead = dst.address - source.address

@@ -53,7 +53,7 @@ def launch(
     if memory is not None and program.length > MAX_NUMERIC_INSTRUCTIONS:
         raise SimError(
             f"computing the numbers of {program.length:,} instructions is past the limit of"
-            f" {MAX_NUMERIC_INSTRUCTIONS:,}; check a smaller shape, or time it without inputs"
+            f" {MAX_NUMERIC_INSTRUCTIONS:,}; check a smaller shape, or time it without inputs or with --no-numerics"
         )
     doubts: list[Finding] = []
     try:

@@ -216,6 +216,41 @@ def test_counted_loops_do_not_poll_and_bad_places_are_refused():
     assert codes(lambda: asc.LocalTensor(asc.half, POS.A2).get_value(0)) == ["no_path"]
 
 
+@pytest.mark.parametrize("rounds", [1, 3, 4, 5, 66, 100, 256, 1000])
+@pytest.mark.parametrize("reader", [0, 1])
+def test_a_counted_loop_races_with_a_store_and_keeps_all_its_rounds(rounds, reader):
+    def kernel(flag):
+        if asc.get_block_idx() == reader:
+            for _ in range(rounds):
+                clean(flag)
+                flag.get_value(0)
+        else:
+            flag.set_value(0, 1)
+            clean(flag)
+
+    result = attempt(kernel, np.zeros(16, np.int32), blocks=2)
+    assert [each.code for each in result.findings] == ["race"]
+    assert sum(times for _, times in result.program.census()) > 2 * rounds
+
+
+@pytest.mark.parametrize(("tries", "entries"), [(1000, 1), (10**6, 5)])
+def test_a_poll_may_have_a_bound_and_be_entered_again(monkeypatch, tries, entries):
+    def kernel(flag, seen):
+        if asc.get_block_idx():
+            flag.set_value(0, 7)
+            return clean(flag)
+        for _ in range(entries):
+            for _ in range(tries):
+                clean(flag)
+                if value := flag.get_value(0):
+                    break
+        seen.append(value)
+
+    monkeypatch.setattr("ascend_sim.lang.polling.ENDLESS_ROUNDS", 2000)
+    run(kernel, np.zeros(16, np.int32), seen := [], blocks=2)
+    assert seen[-1] == 7
+
+
 def test_scalar_has_to_wait_for_the_copy_that_it_reads():
     def kernel(data, waits):
         local = asc.LocalTensor(data.dtype, POS.VECIN, 0, 8)

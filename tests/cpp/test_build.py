@@ -1,6 +1,9 @@
 """Building, its cache, and what is said when it fails."""
 
+import os
 import shutil
+from pathlib import Path
+from random import Random
 
 import numpy as np
 import pytest
@@ -11,6 +14,8 @@ from ascend_sim import asc
 from ascend_sim.cli import command
 from ascend_sim.cpp import build, compiler
 from ascend_sim.cpp.compiler import Compiler
+from ascend_sim.cpp.sources import Sources
+from ascend_sim.hardware.catalog import load_chip
 
 # With no header of the API, these compile in a moment.
 STORE = '#include "number.h"\n__global__ __vector__ void store(__gm__ int* out) { *out = NUMBER + EXTRA; }\n'
@@ -42,6 +47,56 @@ def test_a_build_is_made_again_exactly_when_its_inputs_change(tmp_path, monkeypa
     assert stored(source, **options) == 2202
     assert stored(source, "950", **options) == 3511
     assert stored(source, include=first, defines={"EXTRA": None}) == 2202
+
+
+def test_after_any_edits_a_kept_build_is_the_one_that_a_fresh_cache_gives(tmp_path, monkeypatch):
+    """A library's folder is named after its preprocessed text, so nothing has to be compiled."""
+    chip, random = load_chip("A2"), Random(0)
+    build._runtime(compiler.find_compiler())
+    monkeypatch.setattr(build._Builder, "_compiled", lambda *_: "object")
+    monkeypatch.setattr(build._Builder, "_link", lambda *_: None)
+    monkeypatch.setattr(build, "_recipe", lambda: f"never linked, {tmp_path}")
+    folders = [tmp_path / name for name in ("source", "first", "second")]
+    names = ["a.h", "sub/b.h", "sub/deep/c.h", "../beside/d.h"]
+    for folder in folders:
+        folder.mkdir()
+    (source := folders[0] / "main.cpp").write_text(
+        "".join(f'#if __has_include("{name}")\n#include "{name}"\n#endif\n' for name in names)
+    )
+    sources, seen = Sources.checked(source, folders[1:]), set()
+    for step in range(24):
+        header = Path(os.path.normpath(random.choice(folders) / random.choice(names)))
+        header.parent.mkdir(parents=True, exist_ok=True)
+        if not header.exists():
+            header.write_text(f"int from{step:02};\n")
+        elif random.random() < 0.5:
+            header.unlink()
+        else:  # the same size and the same time
+            before = header.stat()
+            header.write_text(f"int from{step:02};\n")
+            os.utime(header, ns=(before.st_atime_ns, before.st_mtime_ns))
+        kept = build.build(sources, chip).libraries
+        with monkeypatch.context() as patch:
+            patch.setattr(build, "_still_valid", lambda manifest: None)
+            assert kept == build.build(sources, chip).libraries, f"stale after step {step}, on {header}"
+        seen |= set(kept.values())
+    assert len(seen) > 10
+
+
+@pytest.mark.parametrize(
+    ("header", "number"),
+    [
+        (
+            "#ifdef SOC_VERSION\n#define NUMBER sizeof(SOC_VERSION)\n#else\n#define NUMBER 0\n#endif",
+            len("Ascend910B3") + 1,
+        ),
+        ("const int SOC_VERSION = 4;\n#define NUMBER SOC_VERSION", 4),
+    ],
+)
+def test_a_header_sees_the_chips_name_unless_it_has_a_variable_of_that_name(tmp_path, header, number):
+    (tmp_path / "number.h").write_text(header)
+    (source := tmp_path / "store.cpp").write_text(STORE)
+    assert stored(source, "910B3", defines={"EXTRA": 0}) == number
 
 
 def test_a_source_as_windows_saves_it_builds(tmp_path):

@@ -1,5 +1,6 @@
 """Kernels launched from Python: their arguments, their cores, their own loads and stores, and folding."""
 
+import linecache
 from collections import Counter
 from pathlib import Path
 
@@ -67,6 +68,9 @@ def test_a_wrong_name_or_count_is_named(kernels):
         ("on_cube", {"cube": 3}),
         ("on_vector", {"vector": 3}),
         ("on_both", {"cube": 3, "vector": 6}),
+        ("late_cube", {"cube": 3, "vector": 6}),
+        ("late_vector", {"cube": 3, "vector": 6}),
+        ("only_late_cube", {"cube": 3}),
         ("one_to_one", {"cube": 3, "vector": 3}),
     ],
 )
@@ -74,6 +78,13 @@ def test_a_kernel_gets_the_cores_that_it_has_work_for(kernels, name, cores):
     result = getattr(kernels, name)[3](np.zeros(256, np.float16))
     assert not result.findings
     assert Counter(str(each.kind) for each in result.program.cores) == cores
+
+
+def test_an_endless_kernel_whose_calls_differ_stops_at_the_limit_and_its_line(kernels, monkeypatch):
+    monkeypatch.setattr("ascend_sim.lang.recorder.MAX_BLOCK_STEPS", 2000)
+    (finding,) = kernels.endless[2]().findings
+    assert finding.code == "timeout" and "++value" in linecache.getline(finding.file, finding.line)
+    assert not kernels.on_vector[1](np.zeros(256, np.float16)).failed
 
 
 def test_a_barrier_needs_the_scheduler(kernels):

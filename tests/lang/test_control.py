@@ -65,6 +65,7 @@ def test_the_image_registers_leave_other_copies_alone():
         asc.data_copy(local := asc.LocalTensorAuto(image.dtype, 96), image, 96)
         asc.data_copy(out, local, 96)
 
-    run(kernel, out := np.zeros(96, np.uint8), np.arange(96, dtype=np.uint8))
+    (finding,) = attempt(kernel, out := np.zeros(96, np.uint8), np.arange(96, dtype=np.uint8)).findings
+    assert (finding.code, finding.severity) == ("unsupported", "warning")
     assert list(out) == list(range(96))
     assert codes(lambda image: asc.set_aipp_functions(image), out) == ["out_of_range"]

@@ -289,6 +289,34 @@ def test_the_950_takes_its_narrowest_and_widest_types_by_count_only(dtype, by_ma
     assert found(lambda d, a: asc.adds(d, a, 1, 32, 1, UNARY), x, x, chip="950") == refused
 
 
+def _offsets():
+    asc.duplicate(offsets := asc.LocalTensor(asc.uint32, asc.TPosition.VECCALC, 100_000 // 32 * 32, 256), 0, 256)
+    return offsets
+
+
+_BOTH_FORMS = {
+    "shift": (lambda d, a, *last: asc.shift_left(d, a, 1, *last), (UNARY,), {8, 64}),
+    "fill": (lambda d, a, *last: asc.duplicate(d, 1, *last), (), {8, 64}),
+    "index": (lambda d, a, *last: asc.create_vec_index(d, 1, *last), (), {8, 64}),
+    "compare": (lambda d, a, *last: asc.compare(d, a, a, asc.CMPMODE.EQ, *last), (BINARY,), {8, 64}),
+    "compare_scalar": (lambda d, a, *last: asc.compare_scalar(d, a, 1, asc.CMPMODE.EQ, *last), (UNARY,), {8, 64}),
+    "select": (lambda d, a, *last: asc.select(d, a, a, a, asc.SelMode.VSEL_CMPMASK_SPR, *last), (BINARY,), {8, 64}),
+    "gather": (lambda d, a, *last: asc.gather(d, a, _offsets(), 0, *last), (), {8}),
+    "scatter": (lambda d, a, *last: asc.scatter(d, a, _offsets(), 0, *last), (), {8}),
+    "reduce": (lambda d, a, *last: asc.reduce_max(d, a, a[128:], *last), (8,), {8, 64}),
+}
+
+
+@pytest.mark.parametrize("name", _BOTH_FORMS)
+@pytest.mark.parametrize("dtype", [np.int8, np.int32, np.int64])
+def test_every_family_of_the_950_refuses_a_mask_on_its_count_only_types(name, dtype):
+    (call, params, count_only), x = _BOTH_FORMS[name], np.ones(256, dtype)
+    if (name, dtype) != ("reduce", np.int8):  # which it lacks in any form
+        assert found(lambda d, a: call(d, a, 32), x.copy(), x, chip="950") == []
+        refused = [("unsupported", "error")] if x.itemsize * 8 in count_only else []
+        assert found(lambda d, a: call(d, a, 32, 1, *params), x.copy(), x, chip="950") == refused
+
+
 def test_hybrid_rounding_is_refused_rather_than_guessed():
     def to_hifloat8(d, x):
         asc.cast(d.reinterpret_cast(asc.hifloat8), x, asc.RoundMode.CAST_HYBRID, 64)

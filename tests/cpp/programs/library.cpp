@@ -78,6 +78,19 @@ __aicore__ inline void Load(GM_ADDR x) {
 extern "C" __global__ __aicore__ void on_cube(GM_ADDR x) { Load<true, false>(x); }
 extern "C" __global__ __aicore__ void on_vector(GM_ADDR x) { Load<false, true>(x); }
 extern "C" __global__ __aicore__ void on_both(GM_ADDR x) { Load<true, true>(x); }
+extern "C" __global__ __aicore__ void late_cube(GM_ADDR x) {
+  GetBlockIdx() == 2 ? Load<true, true>(x) : Load<false, true>(x);
+}
+extern "C" __global__ __aicore__ void late_vector(GM_ADDR x) {
+  GetBlockIdx() == 2 ? Load<true, true>(x) : Load<true, false>(x);
+}
+extern "C" __global__ __aicore__ void only_late_cube(GM_ADDR x) {
+  if (GetBlockIdx() == 2) Load<true, false>(x);
+}
+extern "C" __global__ __vector__ void endless() {
+  LocalTensor<float> local(TPosition::VECIN, 0, 64);
+  for (float value = 0;; ++value) Duplicate(local, value, 64);
+}
 extern "C" __global__ __aicore__ void one_to_one(GM_ADDR x) {
   KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_1);
   Load<true, true>(x);
