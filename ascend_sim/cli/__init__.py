@@ -2,6 +2,7 @@
 
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Any
 
 import click
@@ -56,6 +57,8 @@ def _refuse(message: object) -> int:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # a console may lack the characters of a name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = command(prog_name="ascend-sim", standalone_mode=False) or 0
     except click.ClickException as error:

@@ -28,7 +28,9 @@ def _settings(context: click.Context, option: click.Parameter, pairs: Sequence[s
     return dotted_overrides(changes)
 
 
-dtype_option = click.option("--dtype", metavar="TYPE", help="The input type, for a CANN log, which states none.")
+dtype_option = click.option(
+    "--dtype", metavar="TYPE", help="The input type, for a CANN log or a table that states none."
+)
 
 
 def chip_and_set_options(set_help: str) -> Decorator:

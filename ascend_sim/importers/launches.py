@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cache
 from heapq import nlargest
-from pathlib import Path
 from statistics import median
 from typing import Any
 
@@ -15,7 +14,7 @@ from ascend_sim.hardware.chip import Chip
 from ascend_sim.importers.attention_shapes import ATTENTION_TYPE, attention_scenario_of
 from ascend_sim.importers.row_shapes import row_op, row_scenario_of
 from ascend_sim.importers.shapes import MATMUL_TYPE, Signature, Skipped, scenario_of
-from ascend_sim.importers.table import DURATION_COLUMNS, Column, Table, open_lines
+from ascend_sim.importers.table import DURATION_COLUMNS, Column, Table
 from ascend_sim.inputs.schema import fold
 from ascend_sim.operators.registry import parse_scenario, resolved_schedule
 
@@ -163,10 +162,9 @@ def _largest_shares(records: list[dict[str, Any]], calls: tuple[int, ...]) -> li
     return [f"largest shares of their time: {', '.join(shares)}"] if len(rows) > 1 else []
 
 
-def read_launches(path: Path, chip: Chip) -> tuple[list[dict[str, Any]], list[str]]:
+def read_launches(table: Table, chip: Chip) -> tuple[list[dict[str, Any]], list[str]]:
     """Scenario mappings in order of first appearance, and notes. The file is streamed, so its size is no limit."""
-    with open_lines(path) as lines:
-        operators, skipped = _gather(Table(path, lines, DURATION_COLUMNS), chip)
+    path, (operators, skipped) = table.path, _gather(table, chip)
     reasons = "; ".join(f"{reason} ({count:,})" for reason, count in skipped.most_common())
     if not operators:
         hint = f"; {_LEVEL_NEEDED}" if any("no shapes" in reason for reason in skipped) else ""

@@ -6,14 +6,17 @@ from typing import Any, NamedTuple
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import load_chip
+from ascend_sim.hardware.chip import Chip
 from ascend_sim.importers.launches import read_launches
+from ascend_sim.importers.scenario_table import SIZE_COLUMNS, read_rows
+from ascend_sim.importers.table import DURATION_COLUMNS, Table, open_lines
 from ascend_sim.importers.tiling_log import read_tilings
 from ascend_sim.inputs.files import read_records
 from ascend_sim.inputs.schema import lookup
 from ascend_sim.operators.registry import parse_scenario
 from ascend_sim.operators.scenario import BaseScenario
 
-_PROFILE_SUFFIXES = (".csv", ".tsv")
+_TABLE_SUFFIXES = (".csv", ".tsv")
 _LOG_SUFFIXES = (".log", ".txt")
 
 
@@ -43,21 +46,26 @@ class ScenarioSource(NamedTuple):
         return found
 
 
-def read_source(path: Path, chip: Any = None, dtype: str | None = None) -> ScenarioSource:
-    """`chip` and `dtype` are for the kinds of file that do not state them."""
-    suffix = path.suffix.lower()
-    if suffix in (".xlsx", ".xls", ".ods"):
-        raise SimError(f"{path}: a workbook is not read; save the sheet as CSV")
-    if suffix not in _PROFILE_SUFFIXES + _LOG_SUFFIXES:
-        return ScenarioSource(read_records(path), path.parent, [])
-    kind = "a profile" if suffix in _PROFILE_SUFFIXES else "a tiling log"
+def _chip_for(path: Path, kind: str, chip: Any) -> Chip:
     if chip is None:
         raise SimError(f"{path}: {kind} does not name its chip; add --chip, as in --chip 910B3")
-    if suffix in _PROFILE_SUFFIXES:
-        records, notes = read_launches(path, load_chip(chip))
-    elif dtype is None:
-        raise SimError(f"{path}: {kind} does not name its types; add --dtype, as in --dtype float16")
+    return load_chip(chip)
+
+
+def read_source(path: Path, chip: Any = None, dtype: str | None = None) -> ScenarioSource:
+    """`chip` and `dtype` are for the kinds of file that do not state them."""
+    if (suffix := path.suffix.lower()) in _TABLE_SUFFIXES:
+        with open_lines(path) as lines:
+            table = Table(path, lines, (*DURATION_COLUMNS, *SIZE_COLUMNS), ", or a table with the columns m, n and k")
+            if any(table.has(name) for name in SIZE_COLUMNS) and not table.has("Input Shapes"):
+                return ScenarioSource(read_rows(table, dtype), path.parent, [])
+            records, notes = read_launches(table, _chip_for(path, "a profile", chip))
+    elif suffix in _LOG_SUFFIXES:
+        loaded = _chip_for(path, "a tiling log", chip)
+        if dtype is None:
+            raise SimError(f"{path}: a tiling log does not name its types; add --dtype, as in --dtype float16")
+        records, notes = read_tilings(path, loaded, dtype)
     else:
-        records, notes = read_tilings(path, load_chip(chip), dtype)
+        return ScenarioSource(read_records(path), path.parent, [])
     # The chip came from the caller, so a path in it counts from the working directory.
     return ScenarioSource([record | {"chip": chip} for record in records], Path(), notes)

@@ -1,4 +1,4 @@
-"""A profiler's CSV as a stream of rows, read by column name, also after a spreadsheet has saved it."""
+"""A CSV file as a stream of rows, read by column name, also after a spreadsheet has saved it."""
 
 import csv
 import json
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from ascend_sim.errors import SimError
+from ascend_sim.inputs.files import refuse_workbook
 from ascend_sim.inputs.guard import note_input
 from ascend_sim.inputs.schema import fold
 
@@ -63,6 +64,7 @@ def open_lines(path: Path) -> Iterator[Iterator[str]]:
                 raise SimError(f"{path}: a line is past the limit of {MAX_LINE_CHARACTERS:,} characters; is it text?")
             yield line
 
+    refuse_workbook(path)
     note_input(path)
     try:
         with path.open("rb") as raw:
@@ -78,32 +80,36 @@ def _name_and_unit(title: str) -> tuple[str, str]:
     return name, unit.removesuffix(")")
 
 
-def _find_header(path: Path, lines: Iterator[str], names: Sequence[str]) -> tuple[list[str], str, int]:
+def _find_header(path: Path, lines: Iterator[str], names: Sequence[str], otherwise: str) -> tuple[list[str], str, int]:
     wanted = set(map(fold, names))
     for number, line in enumerate(islice(lines, MAX_TITLE_LINES), start=1):
-        for separator in ",;\t|":
+        for separator in ",;\t|\uff0c\uff1b":
             titles = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             if len(titles) > 2 and any(_name_and_unit(title)[0] in wanted for title in titles):
                 return titles, separator, number
     raise SimError(
         f"{path}: no header with a column {' or '.join(f'{name}(us)' for name in names[:2])} in its first"
-        f" {MAX_TITLE_LINES} lines; give the profiler's CSV with its header row"
+        f" {MAX_TITLE_LINES} lines; give the profiler's CSV with its header row{otherwise}"
     )
 
 
 class Table:
     """The rows under the first line that has one of `names` as a title."""
 
-    def __init__(self, path: Path, lines: Iterator[str], names: Sequence[str]) -> None:
+    def __init__(self, path: Path, lines: Iterator[str], names: Sequence[str], otherwise: str = "") -> None:
+        """`otherwise` ends the refusal of a file with no such line."""
         csv.field_size_limit(MAX_LINE_CHARACTERS)  # one cell lists the shapes of thousands of tensors
         self.path = path
-        self.titles, separator, header_line = _find_header(path, lines, names)
+        self.titles, separator, header_line = _find_header(path, lines, names, otherwise)
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         rows = ((header_line + reader.line_num, row) for row in reader if any(map(str.strip, row)))
         first = list(islice(rows, _ROWS_FOR_DECIMAL_MARK))
         self.rows: Iterator[tuple[int, list[str]]] = chain(first, rows)
         """Each with its line number."""
         self._marks = self._decimal_marks(first)
+
+    def has(self, name: str) -> bool:
+        return any(_name_and_unit(title)[0] == fold(name) for title in self.titles)
 
     def column(self, *names: str) -> Column | None:
         for name in names:

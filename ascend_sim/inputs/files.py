@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import yaml
 
 from ascend_sim.errors import SimError
 from ascend_sim.inputs.guard import check_output, note_input
-from ascend_sim.inputs.typos import way_to_mend
+from ascend_sim.inputs.typos import way_to_mend, with_thousands
 
 MAX_FILE_BYTES = 16 * 2**20
 MAX_NESTING = 32
@@ -22,8 +23,14 @@ _TAG = "tag:yaml.org,2002:"
 _OCTAL_OR_BASE_60 = re.compile(r"[-+]?0[\d_]+|.*:.*")
 
 
+def refuse_workbook(path: Path) -> None:
+    if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods", ".et"):
+        raise SimError(f"{path}: a workbook is not read; save the sheet as CSV")
+
+
 def read_text(path: Path, max_bytes: int = MAX_FILE_BYTES, updated_by: str | None = None) -> str:
     """UTF-8, or UTF-16 as Windows saves it, with any line ending. Only the option `updated_by` may replace it."""
+    refuse_workbook(path)
     note_input(path, updated_by)
     try:
         with path.open("rb") as file:
@@ -67,6 +74,15 @@ class _Loader(yaml.CSafeLoader):
                 if each.tag.removeprefix(_TAG) in ("bool", "int", "float"):
                     each.tag = _TAG + "str"
         return super().construct_mapping(node, deep)
+
+    def construct_sequence(self, node: yaml.SequenceNode, deep: bool = False) -> list[Any]:
+        items = node.value
+        if node.flow_style and all(isinstance(each, yaml.ScalarNode) and not each.style for each in items):
+            tight = [one.end_mark.index + 1 == two.start_mark.index for one, two in pairwise(items)]
+            if number := with_thousands([each.value for each in items], tight):
+                problem = f"{number} may be one number or several; write plain digits, or put a space"
+                raise yaml.MarkedYAMLError(problem=f"{problem} after each comma", problem_mark=node.start_mark)
+        return super().construct_sequence(node, deep)
 
 
 def _check_size(text: str) -> None:

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import inspect as types
 
 from ascend_sim.errors import SimError, way_out
+from ascend_sim.inputs.typos import slip_in
 
 Converted = TypeVar("Converted")
 Positive = Annotated[int, msgspec.Meta(ge=1, le=2**40)]
@@ -52,7 +53,7 @@ def match_name(value: object, names: Sequence[str], where: str, what: str = "key
     for name in names:
         if fold(name) == fold(value):
             return name
-    raise SimError(f"{where}: unknown {what} {str(value)[:60]!r}; {way_out(value, names)}")
+    raise SimError(f"{where}: unknown {what} {str(value)[:60]!r}; {slip_in(value) or way_out(value, names)}")
 
 
 def _tidy_struct(value: Mapping[Any, Any], kind: types.StructType, where: str) -> dict[str, Any]:
@@ -110,7 +111,9 @@ def _explain(error: msgspec.ValidationError, tidy: Any, where: str) -> str:
     for key, index in re.findall(r"\.(\w+)|\[(\d+)\]", path.partition("[...]")[0]):
         tidy = tidy[key] if key else tidy[int(index)]
     rule = rule.replace("`", "").replace(" | null", "").replace("object", "a mapping").replace("array", "a list")
-    if isinstance(tidy, str) and re.match(r"Expected (int|float)", rule):
+    if slip := slip_in(tidy):
+        rule += f"; {slip}"
+    elif isinstance(tidy, str) and re.match(r"Expected (int|float)", rule):
         rule += "; write plain digits, with no leading zero, separator or unit"
     return f"{where}{path}: {repr(tidy)[:60]} is not allowed; {rule[0].lower()}{rule[1:]}"
 

@@ -75,11 +75,11 @@ class TCubeTiling:
 
     def axes(self, operand: str) -> BatchAxes:
         """Of the batch layout of "a", "b" or "c"."""
-        return BatchAxes(*(int(getattr(self, name)) for name in _axis_fields(operand)))
+        return BatchAxes(*(int(getattr(self, name)) for name in axis_fields(operand)))
 
     def set_axes(self, operand: str, axes: BatchAxes) -> None:
         """The reverse of `axes`."""
-        for name, size in zip(_axis_fields(operand), axes):
+        for name, size in zip(axis_fields(operand), axes):
             setattr(self, name, size)
 
     def schedule_keys(self) -> dict[str, int]:
@@ -91,10 +91,12 @@ class TCubeTiling:
 
 _COUNTS = ("depth_a1", "depth_b1", "step_m", "step_n", "step_k_a", "step_k_b", "db_l0a", "db_l0b", "db_l0c")
 _OLDER_FIELDS = ("usedL1Size", "usedL0CSize", "usedUBSize")
-_NOT_IN_A_SCHEDULE = {*map(fold, (*vars(TCubeTiling()), *_OLDER_FIELDS))} - {*map(fold, Schedule.__struct_fields__)}
+TILING_FIELDS = frozenset(map(fold, (*vars(TCubeTiling()), *_OLDER_FIELDS)))
+"""Folded."""
+_NOT_IN_A_SCHEDULE = TILING_FIELDS - {*map(fold, Schedule.__struct_fields__)}
 
 
-def _axis_fields(operand: str) -> list[str]:
+def axis_fields(operand: str) -> list[str]:
     return [f"{operand}_layout_info_{axis}" for axis in (("b", "s1", "n", "g", "s2") if operand == "c" else "bsngd")]
 
 

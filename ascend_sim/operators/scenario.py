@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import ChipSpec, load_chip
 from ascend_sim.hardware.chip import Chip, Overflow
+from ascend_sim.inputs.typos import slip_in
 
 Cache = Literal["cold", "warm", "warm_a", "dirty"]
 Duration = Annotated[float, Meta(gt=0, le=1e18)]
@@ -78,4 +79,5 @@ class BaseScenario(Struct, frozen=True, kw_only=True):
 
 def require_mapping(written: object) -> None:
     if not isinstance(written, Mapping):
-        raise SimError(f"scenario: {repr(written)[:60]} is not a mapping; write keys such as m, n and k")
+        way_out = slip_in(written) or "write keys such as m, n and k"
+        raise SimError(f"scenario: {repr(written)[:60]} is not a mapping; {way_out}")

@@ -244,7 +244,7 @@ def test_a_trip_through_a_spreadsheet_changes_nothing(read, content, encoding):
         ([row(**{"Duration(us)": "1.892.920"})], "1.892.920"),
         ([dict(list(row(**{"Duration(us)": "836,700"}).items())[:11])], "decimals or thousands"),
         ([row(Type="Slice")], r"no row is an operator.*no built-in operator \(1\)"),
-        ("m,n,k\n1,2,3\n", "no header"),
+        ("x,y,z\n1,2,3\n", "no header"),
         ("", "no header"),
     ],
 )

@@ -71,3 +71,36 @@ def test_a_cut_dump_is_skipped_aloud(read):
 def test_refusals(read, lines, dtype, message):
     with pytest.raises(SimError, match=message):
         read(lines, dtype)
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["usedCoreNum：1", "MatmulTiling：usedCoreNum＝１", "tiling.usedCoreNum = 1;", '"used_core_num": 0x1,  // one',
+     "dbL0C=1, usedCoreNum=1", "dbL0C: 1，usedCoreNum: 1", "- dbL0C = 1 usedCoreNum = 1"],
+)  # fmt: skip
+def test_a_field_is_read_however_it_is_typed(read, line):
+    source = read([*dump(), line])
+    assert source.scenarios()[0].schedule.used_core_num == 1 and len(source.notes) == 1
+
+
+def test_printed_structs_start_at_their_cores(read):
+    scenarios = read(["usedCoreNum = 1", *dump(), "usedCoreNum = 2", *dump()]).scenarios()
+    assert [each.schedule.used_core_num for each in scenarios] == [1, 2]
+
+
+@pytest.mark.parametrize("line", ["usedCoreNum 1", "tiling.set_usedCoreNum(1);", "usedCoreNun = 1", "[I] baseM is 1"])
+def test_a_line_that_is_not_read_is_named(read, line):
+    assert "the lines 24" in read([*dump(), line]).notes[0]
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["BatchNum = 64", "ALayoutInfoB = 64", "depthBL1CacheUB = 2", "singleBatchM = 2", "MatmulTiling: usedCores = 1",
+     "MatmulTiling: usedCoreNum 1", "dbL0C = 1,024", "dbL0C = 1 024"],
+)  # fmt: skip
+def test_a_field_that_cannot_be_used_is_refused(read, line):
+    try:
+        error = read([*dump(), line]).scenarios()[0].error
+    except SimError as refusal:
+        error = str(refusal)
+    assert ":24:" in error or line.split()[0] in error

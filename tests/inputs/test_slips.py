@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import ascend_sim as sim
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.chip import Chip
@@ -133,3 +134,24 @@ def test_any_value_anywhere_gives_a_plan_or_a_refusal(changes):
         (scenario.setdefault(part, {}) if part else scenario)[key] = value
     with contextlib.suppress(SimError):
         assert make_plan(parse_scenario(scenario)).tiling.base_k > 0
+
+
+@pytest.mark.parametrize("items", ["8,192, 16,384", "1,024", "16, 4,096", "8,192", "8,192,16,384", "1,200, 2,500, 90"])
+def test_a_list_with_thousands_separators_is_refused(items):
+    with pytest.raises(SimError, match="one number or several"):
+        parse_yaml(f"m: [{items}]", "file")
+
+
+@pytest.mark.parametrize(
+    "items",
+    ["128,256,64", "64,128", "64,512", "128,256, 64", "8, 192", "1,100", "96,192", "192,384", "1,10,100", "1.5,0"],
+)
+def test_a_list_with_no_spaces_is_read(items):
+    assert parse_yaml(f"[{items}]", "file") == [[float(each) for each in items.split(",")]]
+
+
+@pytest.mark.parametrize("text", ["m：8", "{m: 8，n: 8, k: 8}", "{m: 8,192, n: 8, k: 8}"])
+def test_a_refusal_names_full_width_text_and_separators(text, tmp_path):
+    (path := tmp_path / "case.yaml").write_text(text)
+    with pytest.raises(SimError, match=r"full-width|thousands"):
+        sim.run(path)

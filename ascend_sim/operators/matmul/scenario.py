@@ -15,7 +15,7 @@ from ascend_sim.inputs.schema import Positive, convert, fold, lookup
 from ascend_sim.isa.instructions import Atomic
 from ascend_sim.matmul.batch import BatchLayout, BatchModeName
 from ascend_sim.matmul.schedule import Schedule
-from ascend_sim.operators.matmul.vendor_keys import parse_schedule
+from ascend_sim.operators.matmul.vendor_keys import StatedBatch, parse_schedule
 from ascend_sim.operators.matmul.workload import Stage
 from ascend_sim.operators.scenario import BaseScenario, BaseScenarioFile, require_mapping
 
@@ -210,9 +210,13 @@ def parse_scenario(mapping: Any, folder: Path = Path(), chip: ChipSpec | None = 
     }  # fmt: skip
     # As written, since a key with no value may be a slip such as `{base_m:128}`.
     given = lookup(mapping, "schedule")
-    schedule = (
-        file.schedule if isinstance(file.schedule, str) else parse_schedule(given, restated, a.dtype.block_scaled)
+    stored = {"a": (a, m, k), "b": (b, k, n), "c": (c, m, n)}
+    stated = StatedBatch(
+        file.batch_num,
+        {name: (each.batch, *((y, x) if each.transposed else (x, y))) for name, (each, x, y) in stored.items()},
     )
+    named = isinstance(file.schedule, str)
+    schedule: Any = file.schedule if named else parse_schedule(given, restated, stated, a.dtype.block_scaled)
     count = f"{batch}x" if axes else f"{len(file.groups)} groups " if file.groups else ""
     scenario = Scenario(
         **file.common_fields(f"{count}{m}x{n}x{k} {a.dtype}", folder, chip),

@@ -1,14 +1,15 @@
 """A schedule mapping as it is pasted from TCubeTiling or from CATLASS's MmadMx policy."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from math import prod
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
-from ascend_sim.inputs.schema import Positive, convert, fold
-from ascend_sim.matmul.cube_tiling import read_schedule
+from ascend_sim.inputs.schema import Count, Positive, convert, fold
+from ascend_sim.matmul.cube_tiling import NEUTRAL_MX_TYPE_PARA, axis_fields, read_schedule
 from ascend_sim.matmul.schedule import Schedule
 
 RESIDENT_STRIPES = 2
@@ -22,6 +23,67 @@ class _MmadMxKeys(Struct, frozen=True):
     l1_scale_factor_k: Positive | None = None
     enable_unit_flag: bool | None = None
     enable_l1_resident: bool = False
+
+
+class StatedBatch(NamedTuple):
+    """What the scenario says of its batch, which TCubeTiling's batch fields repeat."""
+
+    per_call: int | None
+    operands: dict[str, tuple[tuple[int, ...], int, int]]
+    """For a, b and c: its matrices along each batch axis, and the stored rows and columns of one."""
+
+
+_UNMODELLED = {
+    **dict.fromkeys(("batchm", "batchn", "singlebatchm", "singlebatchn"), (1, "the vendor reserves it")),
+    **dict.fromkeys(("depthal1cacheub", "depthbl1cacheub"), (0, "keeping L1's blocks in UB is not simulated")),
+}
+"""The most that each may be, and why."""
+
+
+def _check_other_fields(mapping: Mapping[str, Any], batch: StatedBatch) -> None:
+    """The fields that no schedule has must say nothing that the scenario does not. 0 is a field left unused."""
+    keys = {fold(key): key for key in mapping}
+
+    def given(name: str) -> int:
+        key = keys.get(fold(name))
+        return convert(mapping[key] or 0, Count, f"schedule.{key}") if key else 0
+
+    def refuse(name: str, rule: str) -> SimError:
+        return SimError(f"schedule.{keys[fold(name)]}: {given(name):,} {rule}")
+
+    for name, (most, why) in _UNMODELLED.items():
+        if given(name) > most:
+            raise refuse(name, f"is not allowed, since {why}; use {most}")
+    if (per_call := given("batch_num")) not in (0, batch.per_call or 1):
+        keys_needed = f"op: batch_matmul, its batch, a batch_mode such as BATCH_LESS_THAN_L1 and batch_num: {per_call}"
+        raise refuse("batch_num", f"products in a call disagree with the scenario; give it {keys_needed}")
+    for operand, (axes, *sizes) in batch.operands.items():
+        batches, rows, heads, groups, columns = axis_fields(operand)
+        counts = {name: count for name in (batches, heads, groups) if (count := given(name))}
+        wanted = [counts.get(name, 1) for name in (batches, heads, groups)]
+        if counts and (wanted != list(axes) if len(axes) == 3 else prod(wanted) != prod(axes)):
+            way_out = f"give it op: batch_matmul, and {operand} the batch {wanted}"
+            raise refuse(max(counts, key=counts.__getitem__), f"disagrees with the scenario's batch; {way_out}")
+        for name, size in zip((rows, columns), sizes):
+            if given(name) not in (0, size):
+                raise refuse(name, f"disagrees with the scenario, where {operand} is stored with {size:,}; use that")
+
+
+def _check_scale_factors(own: dict[str, Any], schedule: Schedule) -> None:
+    """For an MX product. As on the chip, only MDL reads `mxTypePara`."""
+    key = next((key for key in own if fold(key) == "mxtypepara"), "")
+    packed: int = convert(own.get(key) or 0, Count, f"schedule.{key}")
+    if schedule.template != "mdl" or packed in (0, NEUTRAL_MX_TYPE_PARA):
+        return
+    if packed >> 16 & ~0x0101:
+        neutral = packed & 0xFFFF | NEUTRAL_MX_TYPE_PARA & ~0xFFFF
+        raise SimError(f"schedule.{key}: its factors along M and N are not simulated; use {neutral:#010x}")
+    meant = read_schedule({name: value for name, value in own.items() if fold(name) != "scalek"}, True).scale_k
+    if meant is None:
+        raise SimError(
+            f"schedule.{key}: it needs a factor for A, base_k and step_ka; add them, or give scale_k instead"
+        )
+    _settled(schedule, "scale_k", meant, key)
 
 
 def _settled(schedule: Schedule, key: str, value: Any, source: str) -> Schedule:
@@ -49,7 +111,7 @@ def _with_derived(schedule: Schedule, derived: _MmadMxKeys, shape: tuple[int, in
 
 
 def parse_schedule(
-    mapping: Mapping[str, Any], restated: dict[str, tuple[int | None, ...]], block_scaled: bool
+    mapping: Mapping[str, Any], restated: dict[str, tuple[int | None, ...]], batch: StatedBatch, block_scaled: bool
 ) -> Schedule:
     """`restated` has the values allowed for each field that repeats the scenario, the scenario's own first."""
     own: dict[str, Any] = {}
@@ -67,6 +129,9 @@ def parse_schedule(
             own[key] = value
     m, n, k = (restated[axis][0] or 0 for axis in ("m", "n", "ka"))
     schedule = read_schedule(own, block_scaled)
+    _check_other_fields(own, batch)
+    if block_scaled:
+        _check_scale_factors(own, schedule)
     policy = convert(derived, _MmadMxKeys, "schedule")
     if policy.arch_tag and not block_scaled:
         raise SimError("schedule.arch_tag: it belongs to MmadMx, which is for MX types; leave it out")

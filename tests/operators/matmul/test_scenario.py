@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import ascend_sim as sim
 from ascend_sim.hardware.units import Space
+from ascend_sim.matmul.cube_tiling import TCubeTiling
 from ascend_sim.matmul.schedule import Schedule
 from ascend_sim.operators.matmul.plan import make_plan
 from ascend_sim.operators.matmul.scenario import OperandFile, ScenarioFile, parse_scenario
@@ -175,3 +176,23 @@ def test_each_batch_mode_is_right_and_those_that_hold_matrices_read_them_once_a_
 def test_what_a_batch_mode_refuses(keys, said):
     with pytest.raises(sim.SimError, match=said):
         sim.run(BATCH | {"batch_mode": "BATCH_LESS_THAN_L1"} | keys)
+
+
+BYTE_COUNTS = {"trans_length", "share_l1_size", "share_l0c_size", "share_ub_size"}
+
+
+@pytest.mark.parametrize("field", sorted(vars(TCubeTiling()).keys() - BYTE_COUNTS))
+def test_every_pasted_field_is_used_or_refused(field):
+    scenario = {"chip": "950", "m": 256, "n": 256, "k": 2048, "a": "mxfp8"}
+    with suppress(sim.SimError):
+        pasted = parse_scenario(scenario | {"schedule": {"template": "mdl", field: 2}})
+        assert pasted != parse_scenario(scenario | {"schedule": {"template": "mdl"}})
+
+
+def test_the_batch_fields_of_a_pasted_tiling_may_repeat_the_scenario():
+    fields = {"BatchNum": 4, "ALayoutInfoB": 2, "ALayoutInfoN": 4, "BLayoutInfoS": 16, "CLayoutInfoS2": 16}
+    scenario = {"m": 32, "n": 16, "k": 64, "b": {"transposed": True}, "schedule": fields}
+    with pytest.raises(sim.SimError, match=r"BatchNum: 4 .* op: batch_matmul"):
+        sim.run(scenario)
+    batch = {"op": "batch_matmul", "batch": 8, "batch_mode": "BATCH_LESS_THAN_L1", "batch_num": 4}
+    assert sim.run(scenario | batch).cycles == sim.run(scenario | batch | {"schedule": {}}).cycles

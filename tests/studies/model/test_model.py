@@ -101,6 +101,27 @@ def test_unclear_routing_files_are_refused(text, tmp_path):
         read_routing(path)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        'rows\n"1,200"\n"2,500"\n"3,310"\n', '"1,200","2,500","3,310"', "0;1,200\n1;2,500\n2;3,310", "1200 2500 3310",
+        "0，1200\n1，2500\n2，3310", ",expert,rows\n0,0,1200\n1,1,2500\n2,2,3310", "0: 1200\n1: 2500\n2: 3310",
+        "专家,行数\nexpert_2,3310\nexpert_0,1200\nexpert_1,2500",
+        "| e | rows |\n|---|---|\n| 0 | 1200 |\n| 1 | 2500 |\n| 2 | 3310 |",
+    ],
+)  # fmt: skip
+def test_routing_files_with_separators_names_and_an_index(text, tmp_path):
+    (path := tmp_path / "counts.csv").write_text(text, encoding="gbk" if "专家" in text else "utf-8")
+    assert read_routing(path) == [1200, 2500, 3310]
+
+
+@pytest.mark.parametrize("text", ["rows\n1,200\n2,500\n3,310", "1,200\n2,500", "5,1,024", "1.200\n2.000"])
+def test_routing_counts_that_may_have_thousands_separators_are_refused(text, tmp_path):
+    (path := tmp_path / "counts.csv").write_text(text)
+    with pytest.raises(SimError, match=r"thousands separator|whole numbers"):
+        read_routing(path)
+
+
 def test_the_busiest_device_is_timed():
     assert busiest_device([100, 0, 1, 1, 0, 0], 6, 3) == [1, 1]
     assert busiest_device([1000, 0, 1, 1, 0, 0], 6, 3) == [1000, 0]
