@@ -112,12 +112,6 @@ def peek_bytes(view: View, call: str) -> bytes:
     return _codes(core, view, where(), call).tobytes()
 
 
-def peek_values(view: View, call: str) -> "Array | None":
-    """As `peek`, but None inside a repeat or a template."""
-    core = active()
-    return None if core.scope is not None or core.launch.preview is None else peek(view, call)
-
-
 def _encoded(value: float, dtype: DType) -> bytes:
     if dtype.integer and isinstance(value, int):
         return (int(value) & (1 << dtype.bits) - 1).to_bytes(dtype.bytes_of(1), "little")

@@ -94,11 +94,6 @@ def advice_in_short(each: Advice) -> str:
     return "; ".join(changes) or " ".join(set_arguments(each.settings))
 
 
-def advice_table(explanation: Explanation) -> TextTable:
-    rows = [[each.title, _verdict(each), advice_in_short(each)] for each in explanation.advice]
-    return TextTable(["change", "gain", "how"], rows, "  ")
-
-
 def _kernel_remarks(result: Result, explanation: Explanation) -> Iterator[str]:
     if explanation.together:
         yield f"With all of it: {_gained(explanation.together)}."
