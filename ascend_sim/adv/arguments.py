@@ -11,10 +11,10 @@ from ascend_sim.hardware.units import Space
 from ascend_sim.isa.view import View
 from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_spaces, check_tensor
-from ascend_sim.lang.queues import get_tpipe_ptr
 from ascend_sim.lang.recorder import active, fault
 from ascend_sim.lang.repeats import end_counting
 from ascend_sim.lang.tensors import Tensor
+from ascend_sim.lang.tpipe import get_tpipe_ptr
 from ascend_sim.lang.vector_rules import need_vector_unit
 
 FLOATS = (FLOAT16, FLOAT32)

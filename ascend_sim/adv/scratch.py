@@ -10,9 +10,9 @@ from ascend_sim.hardware.dtypes import BLOCK_BYTES, FLOAT32, DType
 from ascend_sim.hardware.units import Space, round_up
 from ascend_sim.isa.view import View
 from ascend_sim.lang.checks import check_spaces, check_tensor
-from ascend_sim.lang.queues import pop_stack_buffer
 from ascend_sim.lang.recorder import active, fault
 from ascend_sim.lang.tensors import Tensor
+from ascend_sim.lang.tpipe import pop_stack_buffer
 
 Width = int | tuple[int, DType]
 """The elements in each row of a scratch matrix. They are float32 unless a type follows."""

@@ -36,7 +36,7 @@ from ascend_sim.lang.mutex import *
 from ascend_sim.lang.nd_dma import *
 from ascend_sim.lang.padded_copies import *
 from ascend_sim.lang.printing import *
-from ascend_sim.lang.queues import TBuf, TBufPool, TPipe, TQue, TQueBind, get_tpipe_ptr
+from ascend_sim.lang.queues import TBuf, TQue, TQueBind
 from ascend_sim.lang.reductions import *
 from ascend_sim.lang.repeats import *
 from ascend_sim.lang.scalar_calls import *
@@ -46,6 +46,7 @@ from ascend_sim.lang.shapes import *
 from ascend_sim.lang.sorting import *
 from ascend_sim.lang.sync import *
 from ascend_sim.lang.tensors import CacheMode, CacheRwMode, GlobalAddress, GlobalTensor, LocalTensor, TPosition
+from ascend_sim.lang.tpipe import TBufPool, TPipe, get_tpipe_ptr
 from ascend_sim.lang.transfers import *
 from ascend_sim.lang.transposes import *
 from ascend_sim.lang.vector import *

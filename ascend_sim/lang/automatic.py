@@ -5,9 +5,9 @@ from enum import Enum
 
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, DType
 from ascend_sim.hardware.units import Space, round_up
-from ascend_sim.lang.queues import get_tpipe_ptr, reserved_bytes
 from ascend_sim.lang.recorder import active, where
 from ascend_sim.lang.tensors import LocalTensor, Origin, TPosition
+from ascend_sim.lang.tpipe import get_tpipe_ptr, reserved_bytes
 
 Hardware = Enum("Hardware", "GM UB L1 L0A L0B L0C BIAS FIXBUF")
 

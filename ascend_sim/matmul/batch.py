@@ -8,9 +8,10 @@ from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, UINT8
 from ascend_sim.hardware.units import Space, round_up
 from ascend_sim.lang.matrices import move
-from ascend_sim.lang.queues import TPipe, TQue
+from ascend_sim.lang.queues import TQue
 from ascend_sim.lang.recorder import active, scalar_work
 from ascend_sim.lang.tensors import GlobalTensor, LocalTensor, TPosition
+from ascend_sim.lang.tpipe import TPipe
 from ascend_sim.matmul.l1_loader import copies_needed
 from ascend_sim.matmul.problem import Layout, Problem
 from ascend_sim.matmul.tiles import Operands

@@ -4,10 +4,11 @@ from ascend_sim.hardware.dtypes import DType
 from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.isa.view import View
 from ascend_sim.lang.matrices import move
-from ascend_sim.lang.queues import TBuf, TPipe, TQue
+from ascend_sim.lang.queues import TBuf, TQue
 from ascend_sim.lang.recorder import active
 from ascend_sim.lang.sync import order
 from ascend_sim.lang.tensors import LocalTensor, Tensor, TPosition
+from ascend_sim.lang.tpipe import TPipe
 from ascend_sim.matmul import budget
 from ascend_sim.matmul.drain import BaseBlock
 from ascend_sim.matmul.fed_loader import FedLoader

@@ -22,10 +22,10 @@ from ascend_sim.lang.matrices import (
     scale_table,
     sparse_index,
 )
-from ascend_sim.lang.queues import TPipe
 from ascend_sim.lang.recorder import active, scalar_work
 from ascend_sim.lang.sync import PipeID, pipe_barrier
 from ascend_sim.lang.tensors import GlobalTensor, LocalTensor
+from ascend_sim.lang.tpipe import TPipe
 from ascend_sim.matmul.buffers import BiasPath, L0Slots, make_loaders
 from ascend_sim.matmul.drain import Accumulators, BaseBlock, CopyOut, Store
 from ascend_sim.matmul.l1_loader import CopyIn, L1Loader, TileInput

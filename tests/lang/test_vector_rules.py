@@ -6,7 +6,7 @@ import pytest
 
 from ascend_sim import asc
 from ascend_sim.hardware.catalog import family_chips, load_chip
-from ascend_sim.lang.queues import pop_stack_buffer
+from ascend_sim.lang.tpipe import pop_stack_buffer
 from lang.harness import POS, attempt, drain, in_ub, noise
 
 UNARY, BINARY = asc.UnaryRepeatParams(), asc.BinaryRepeatParams()

@@ -15,9 +15,10 @@ from ascend_sim.hardware.dtypes import FLOAT32
 from ascend_sim.inputs.schema import Positive, convert
 from ascend_sim.isa.program import Core
 from ascend_sim.lang.matrices import compute, move
-from ascend_sim.lang.queues import TPipe, TQue
+from ascend_sim.lang.queues import TQue
 from ascend_sim.lang.recorder import Recorder
 from ascend_sim.lang.tensors import GlobalTensor, TPosition
+from ascend_sim.lang.tpipe import TPipe
 from ascend_sim.numerics.memories import GlobalMemory
 from ascend_sim.operators import registry
 from ascend_sim.operators.protocol import Loaded

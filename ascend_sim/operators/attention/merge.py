@@ -7,8 +7,8 @@ from ascend_sim.adv.rows import along_rows, reduce_columns
 from ascend_sim.hardware.units import round_up
 from ascend_sim.lang.loops import template
 from ascend_sim.lang.matrices import move
-from ascend_sim.lang.queues import TPipe
 from ascend_sim.lang.tensors import Tensor, TPosition
+from ascend_sim.lang.tpipe import TPipe
 from ascend_sim.operators.attention.buffers import PIECE, PIECE_BYTES
 from ascend_sim.operators.attention.handoff import SUM_TYPE
 from ascend_sim.operators.attention.plan import AttentionPlan

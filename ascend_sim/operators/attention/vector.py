@@ -8,10 +8,11 @@ from ascend_sim.hardware.units import FRACTAL_ROWS, Pipe, Space, round_up
 from ascend_sim.isa.view import CUBE_CORE, View
 from ascend_sim.lang.loops import template
 from ascend_sim.lang.matrices import compute, move
-from ascend_sim.lang.queues import TBuf, TPipe, TQue
+from ascend_sim.lang.queues import TBuf, TQue
 from ascend_sim.lang.recorder import scalar_work
 from ascend_sim.lang.sync import HardEvent, await_signal, set_flag, signal, wait_flag
 from ascend_sim.lang.tensors import LocalTensor, Tensor, TPosition
+from ascend_sim.lang.tpipe import TPipe
 from ascend_sim.matmul.drain import row_shares
 from ascend_sim.operators.attention import handoff
 from ascend_sim.operators.attention.buffers import PIECE, PIECE_BYTES, STATISTICS, UB_SLOTS

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import Space
 from ascend_sim.isa.program import Core
-from ascend_sim.lang.queues import TPipe
 from ascend_sim.lang.recorder import Recorder
+from ascend_sim.lang.tpipe import TPipe
 from ascend_sim.matmul import batch, budget
 from ascend_sim.matmul.api.server import MatmulService
 from ascend_sim.matmul.batch import BatchJob, BatchModeName, BatchOperand, Round

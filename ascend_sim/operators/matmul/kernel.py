@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from ascend_sim.hardware.units import Space, round_up
 from ascend_sim.isa.instructions import CrossFlag, Scope
-from ascend_sim.lang.queues import TPipe
 from ascend_sim.lang.recorder import Recorder
 from ascend_sim.lang.sync import PipeID, pipe_barrier
 from ascend_sim.lang.tensors import LocalTensor, Tensor
+from ascend_sim.lang.tpipe import TPipe
 from ascend_sim.matmul.drain import Store, row_shares
 from ascend_sim.matmul.fed_loader import FedLoader
 from ascend_sim.matmul.loop import TileLoop

@@ -19,9 +19,10 @@ from ascend_sim.isa.program import Core
 from ascend_sim.isa.view import View
 from ascend_sim.lang.loops import template
 from ascend_sim.lang.matrices import move
-from ascend_sim.lang.queues import TBuf, TPipe, TQue
+from ascend_sim.lang.queues import TBuf, TQue
 from ascend_sim.lang.recorder import CoreRecorder, Recorder
 from ascend_sim.lang.tensors import GlobalTensor, LocalTensor, Tensor, TPosition
+from ascend_sim.lang.tpipe import TPipe
 from ascend_sim.matmul.problem import Layout, Problem
 from ascend_sim.operators.matmul.cores import LaunchCores, VectorTask, task
 from ascend_sim.operators.matmul.products import PlacedTensor, Product, allocate_matrices

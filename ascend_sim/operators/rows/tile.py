@@ -12,10 +12,11 @@ from ascend_sim.hardware.dtypes import FLOAT32, DType
 from ascend_sim.hardware.units import Pipe, Space, round_up
 from ascend_sim.isa.view import View
 from ascend_sim.lang.matrices import move
-from ascend_sim.lang.queues import TPipe, TQue
+from ascend_sim.lang.queues import TQue
 from ascend_sim.lang.recorder import scalar_work
 from ascend_sim.lang.sync import order
 from ascend_sim.lang.tensors import LocalTensor, Tensor, TPosition
+from ascend_sim.lang.tpipe import TPipe
 from ascend_sim.operators.rows.problem import RowOperand, RowPlan
 
 

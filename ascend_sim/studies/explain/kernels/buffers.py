@@ -14,8 +14,8 @@ from ascend_sim.isa.instructions import Flag, Instruction, SetFlag, Vector, Wait
 from ascend_sim.isa.location import SourceLine, Where, place
 from ascend_sim.isa.program import CoreStream, Node, Placed, Program, Reserved
 from ascend_sim.isa.view import OWN_CORE, View
-from ascend_sim.lang.queues import share_banks
 from ascend_sim.lang.rewriting import StreamPass
+from ascend_sim.lang.tpipe import share_banks
 from ascend_sim.studies.explain.kernels import source
 from ascend_sim.studies.explain.kernels.edits import (
     KernelEdit,
