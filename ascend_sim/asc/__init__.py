@@ -24,9 +24,11 @@ from ascend_sim.lang.copies import *
 from ascend_sim.lang.copy_params import *
 from ascend_sim.lang.cube import *
 from ascend_sim.lang.fixpipe import *
+from ascend_sim.lang.fixpipe_params import *
 from ascend_sim.lang.gathers import *
 from ascend_sim.lang.global_fill import *
 from ascend_sim.lang.images import *
+from ascend_sim.lang.load_params import *
 from ascend_sim.lang.loads import *
 from ascend_sim.lang.loads_3d import *
 from ascend_sim.lang.loops import repeat, template

@@ -21,7 +21,8 @@ from ascend_sim.lang.copy_params import (
     Nz2NdParamsFull,
     SliceInfo,
 )
-from ascend_sim.lang.fixpipe import DataCopyCO12DstParams, copy_accumulators
+from ascend_sim.lang.fixpipe import copy_accumulators
+from ascend_sim.lang.fixpipe_params import DataCopyCO12DstParams
 from ascend_sim.lang.matrices import fill, move
 from ascend_sim.lang.nd_dma import NdDmaConfig, NdDmaParams, copy_dimensions
 from ascend_sim.lang.recorder import active, fault, report, unsupported

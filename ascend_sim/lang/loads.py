@@ -1,6 +1,4 @@
-"""LoadData: fractals into L0A and L0B, in the vendor's units."""
-
-from msgspec import Struct
+"""LoadData: fractals into L0A and L0B."""
 
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, E8M0, UINT8
 from ascend_sim.hardware.units import FRACTAL_BYTES, FRACTAL_ROWS, Space
@@ -8,107 +6,25 @@ from ascend_sim.isa.view import View
 from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_fields, check_same_dtype, check_spaces, check_span, check_tensor
 from ascend_sim.lang.copy_forms import Form
-from ascend_sim.lang.loads_3d import IsResetLoad3dConfig, Load3dParams, load_3d
+from ascend_sim.lang.load_params import (
+    InitConstValueParams,
+    IsResetLoad3dConfig,
+    Load3dParams,
+    LoadData2DMxParams,
+    LoadData2DParams,
+    LoadData2DParamsV2,
+    LoadData2dTransposeParams,
+    LoadData2dTransposeParamsV2,
+)
+from ascend_sim.lang.loads_3d import load_3d
 from ascend_sim.lang.matrices import SPARSE_INDEX_RATIO, fill, index_table, move, scale_fractals, scale_table
 from ascend_sim.lang.recorder import active, fault, report, unsupported
 from ascend_sim.lang.sync import require
 from ascend_sim.lang.tensors import Tensor
 
-__all__ = [
-    "InitConstValueParams", "LoadData2DMxParams", "LoadData2DParams", "LoadData2DParamsV2", "LoadData2dTransposeParams",
-    "LoadData2dTransposeParamsV2", "init_const_value", "load_data", "load_data_mx", "load_data_with_sparse",
-    "load_data_with_transpose",
-]  # fmt: skip
+__all__ = ["init_const_value", "load_data", "load_data_mx", "load_data_with_sparse", "load_data_with_transpose"]
 
 _GM = Space.GM
-
-
-class LoadData2DParams(Struct):
-    """`repeat_times` fractals of 512 bytes, from number `start_index`. `if_transpose` flips each, for 16-bit types.
-
-    `src_stride` counts fractals from start to start, and `dst_gap` those left out between two. With an `addr_mode`
-    of 1 the source runs backwards.
-    """
-
-    start_index: int = 0
-    repeat_times: int = 1
-    src_stride: int = 0
-    sid: int = 0
-    dst_gap: int = 0
-    if_transpose: bool = False
-    addr_mode: int = 0
-
-
-class LoadData2DParamsV2(Struct):
-    """A rectangle of fractals. Positions and steps count 16 rows along M and 32 bytes along K.
-
-    The strides count 512-byte fractals from one column of them to the next.
-    """
-
-    m_start_position: int = 0
-    k_start_position: int = 0
-    m_step: int = 0
-    k_step: int = 0
-    src_stride: int = 0
-    dst_stride: int = 0
-    if_transpose: bool = False
-    sid: int = 0
-
-
-class LoadData2dTransposeParams(Struct):
-    """`repeat_times` squares, each of 32 bytes or 16 elements a side, whichever is more.
-
-    `start_index` and `src_stride` count squares. The gaps count 512-byte fractals: `dst_gap` after the first fractal
-    of one square until that of the next, and `dst_frac_gap` between the fractals of a square.
-    """
-
-    start_index: int = 0
-    repeat_times: int = 1
-    src_stride: int = 0
-    dst_gap: int = 0
-    dst_frac_gap: int = 0
-    addr_mode: int = 0
-
-
-class LoadData2dTransposeParamsV2(Struct):
-    """The 950's LoadData2dTransposeParams: `start_index` and `src_stride` count fractals too.
-
-    `src_frac_gap` counts those between the fractals of a square in L1.
-    """
-
-    start_index: int = 0
-    repeat_times: int = 0
-    src_stride: int = 0
-    dst_gap: int = 0
-    dst_frac_gap: int = 0
-    src_frac_gap: int = 0
-    addr_mode: int = 0
-
-
-class LoadData2DMxParams(Struct):
-    """A rectangle of MX scales, in 32-byte fractals of 16 rows by 2. X runs along M or N, and Y along K.
-
-    The strides count fractals from one X to the next.
-    """
-
-    x_start_position: int = 0
-    y_start_position: int = 0
-    x_step: int = 0
-    y_step: int = 0
-    src_stride: int = 0
-    dst_stride: int = 0
-
-
-class InitConstValueParams(Struct):
-    """`repeat_times` runs of `block_num` units, with gaps of `dst_gap`. A unit is 32 bytes in L1 and 512 in L0.
-
-    The 310P has only `repeat_times`, of 512 bytes each.
-    """
-
-    repeat_times: int = 0
-    block_num: int = 0
-    dst_gap: int = 0
-    init_value: float = 0
 
 
 def _check_ends(call: str, dst: Tensor, src: Tensor) -> None:

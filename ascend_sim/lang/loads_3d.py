@@ -5,10 +5,9 @@ filter, and a column for each plane, tap and channel. Under a filter of one it i
 """
 
 from collections.abc import Sequence
-from enum import IntEnum
 
 from msgspec import Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space, ceil_div, round_up
@@ -17,6 +16,15 @@ from ascend_sim.isa.view import View
 from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_fields, check_range, check_same_dtype, check_spaces, check_span, check_tensor
 from ascend_sim.lang.copy_forms import Form
+from ascend_sim.lang.load_params import (
+    FmatrixMode,
+    IsResetLoad3dConfig,
+    Load3dParams,
+    LoadData3DParamsV1,
+    LoadData3DParamsV2,
+    LoadDataRepeatParam,
+    LoadDataRepeatParamWithStride,
+)
 from ascend_sim.lang.matrices import left_operand, move
 from ascend_sim.lang.modes import as_number
 from ascend_sim.lang.recorder import active, fault, report
@@ -24,133 +32,11 @@ from ascend_sim.lang.sync import require
 from ascend_sim.lang.tensors import Tensor
 
 __all__ = [
-    "FmatrixMode", "IsResetLoad3dConfig", "LoadData3DParamsV1", "LoadData3DParamsV2", "LoadData3DParamsV2Pro",
-    "LoadDataRepeatParam", "LoadDataRepeatParamWithStride", "load_data_with_stride", "set_fmatrix",
-    "set_load_data_boundary", "set_load_data_padding_value", "set_load_data_repeat", "set_load_data_repeat_with_stride",
+    "load_data_with_stride", "set_fmatrix", "set_load_data_boundary", "set_load_data_padding_value",
+    "set_load_data_repeat", "set_load_data_repeat_with_stride",
 ]  # fmt: skip
 
 _SMALLEST_BOUNDARY_BYTES = 1024
-
-
-class FmatrixMode(IntEnum):
-    """One of the two registers that describe a feature map. A load's `f_matrix_ctrl` chooses the right one."""
-
-    FMATRIX_LEFT = 0
-    FMATRIX_RIGHT = 1
-
-
-class IsResetLoad3dConfig(Struct):
-    """Whether a load sets the feature map and the padding value from its own fields, or uses those that are set."""
-
-    is_set_f_matrix: bool = True
-    is_set_padding: bool = True
-
-
-class LoadData3DParamsV1(Struct):
-    """The 310P's form: `repeat_time` fractals, `jump_stride` fractals apart, along K or with `repeat_mode` 1 along M.
-
-    The first has the filter's corner at pixel (`left_top_h`, `left_top_w`), and is for plane `c1_index` under the tap
-    (`fetch_filter_h`, `fetch_filter_w`). With `c_size` a pixel is 8 bytes. The rest is as in LoadData3DParamsV2.
-    """
-
-    pad_list: Sequence[int] = (0, 0, 0, 0)
-    l1_h: int = 1
-    l1_w: int = 1
-    c1_index: int = 0
-    fetch_filter_w: int = 0
-    fetch_filter_h: int = 0
-    left_top_w: int = 0
-    left_top_h: int = 0
-    stride_w: int = 1
-    stride_h: int = 1
-    filter_w: int = 1
-    filter_h: int = 1
-    dilation_filter_w: int = 1
-    dilation_filter_h: int = 1
-    jump_stride: int = 1
-    repeat_mode: int = 0
-    repeat_time: int = 1
-    c_size: int = 0
-    pad_value: float = 0
-
-    cache_key = repr
-
-
-class LoadData3DParamsV2(Struct):
-    """`m_extension` rows by `k_extension` columns of the matrix, from (`m_start_pt`, `k_start_pt`), in elements.
-
-    `pad_list` counts pixels of `pad_value` to the left, right, top and bottom. `filter_size_w` and `filter_size_h`
-    add 256 to the filter. Into L0B it is always transposed.
-    """
-
-    pad_list: Sequence[int] = (0, 0, 0, 0)
-    l1_h: int = 1
-    l1_w: int = 1
-    channel_size: int = 1
-    k_extension: int = 1
-    m_extension: int = 1
-    k_start_pt: int = 0
-    m_start_pt: int = 0
-    stride_w: int = 1
-    stride_h: int = 1
-    filter_w: int = 1
-    filter_h: int = 1
-    dilation_filter_w: int = 1
-    dilation_filter_h: int = 1
-    en_transpose: bool = False
-    pad_value: float = 0
-    filter_size_w: bool = False
-    filter_size_h: bool = False
-    f_matrix_ctrl: bool = False
-
-    def cache_key(self) -> object:
-        return astuple(self) if type(self.pad_list) is tuple else repr(self)
-
-
-class LoadData3DParamsV2Pro(Struct):
-    """LoadData3DParamsV2 for the feature map that is set, with its other numbers packed from the lowest bit.
-
-    `ext_config` has 16 bits each for k_extension, m_extension, k_start_pt and m_start_pt. `filter_config` has 8 each
-    for stride_w, stride_h, filter_w, filter_h, dilation_filter_w and dilation_filter_h.
-    """
-
-    channel_size: int = 0
-    en_transpose: bool = False
-    en_small_k: bool = False
-    filter_size_w: bool = False
-    filter_size_h: bool = False
-    f_matrix_ctrl: bool = False
-    ext_config: int = 0
-    filter_config: int = 0x010101010101
-
-    def unpacked(self) -> LoadData3DParamsV2:
-        """The same load, with no feature map of its own."""
-        k, m, k_start, m_start = (self.ext_config >> shift & 0xFFFF for shift in range(0, 64, 16))
-        sw, sh, fw, fh, dw, dh = (self.filter_config >> shift & 0xFF for shift in range(0, 48, 8))
-        return LoadData3DParamsV2(
-            (0, 0, 0, 0), 0, 0, self.channel_size, k, m, k_start, m_start, sw, sh, fw, fh, dw, dh, self.en_transpose, 0,
-            self.filter_size_w, self.filter_size_h, self.f_matrix_ctrl,
-        )  # fmt: skip
-
-
-Load3dParams = LoadData3DParamsV1 | LoadData3DParamsV2 | LoadData3DParamsV2Pro
-
-
-class LoadDataRepeatParam(Struct):
-    """A load takes `repeat_time` parts of the matrix and joins them: along M, or with `repeat_mode` 1 along K.
-
-    `repeat_stride` runs from start to start, in 16 rows along M and in 32 bytes along K.
-    """
-
-    repeat_time: int = 1
-    repeat_stride: int = 0
-    repeat_mode: int = 0
-
-
-class LoadDataRepeatParamWithStride(LoadDataRepeatParam):
-    """The 950's. `dst_stride` counts the 512-byte fractals from one column of them in L0 to the next."""
-
-    dst_stride: int = 0
 
 
 class _FeatureMap(Struct, frozen=True):

@@ -10,7 +10,10 @@ from ascend_sim.lang.copy_params import *
 from ascend_sim.lang.copy_params import BlockMode, DataCopyEnhancedParams, DeqScale
 from ascend_sim.lang.cube import *
 from ascend_sim.lang.fixpipe import *
-from ascend_sim.lang.fixpipe import CO2Layout, FixpipeConfig, FixpipeParamsC310, FixpipeParamsV220, QuantModes, fixpipe
+from ascend_sim.lang.fixpipe import fixpipe
+from ascend_sim.lang.fixpipe_params import *
+from ascend_sim.lang.fixpipe_params import CO2Layout, FixpipeConfig, FixpipeParamsC310, FixpipeParamsV220, QuantModes
+from ascend_sim.lang.load_params import *
 from ascend_sim.lang.loads import *
 from ascend_sim.lang.loads_3d import *
 from ascend_sim.lang.modes import *
