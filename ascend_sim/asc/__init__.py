@@ -22,6 +22,7 @@ from ascend_sim.lang.clock import *
 from ascend_sim.lang.control import *
 from ascend_sim.lang.copies import *
 from ascend_sim.lang.copy_params import *
+from ascend_sim.lang.cross_core import *
 from ascend_sim.lang.cube import *
 from ascend_sim.lang.fixpipe import *
 from ascend_sim.lang.fixpipe_params import *

@@ -5,7 +5,7 @@ from typing import cast
 
 from ascend_sim.asc.arithmetic import Int32
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, INT64, UINT8
-from ascend_sim.lang import blocks, sync
+from ascend_sim.lang import blocks, cross_core
 from ascend_sim.lang.memory_sync import soft_sync_all
 from ascend_sim.lang.recorder import active, fault
 from ascend_sim.lang.tensors import GlobalAddress, Tensor
@@ -63,7 +63,7 @@ def sync_all(
     if isinstance(gm_workspace, Tensor) and ub_workspace is not None:
         soft_sync_all(gm_workspace, ub_workspace, used_cores, is_aiv_only)
     else:
-        sync.hardware_sync_all(gm_workspace if isinstance(gm_workspace, bool) else is_aiv_only)
+        cross_core.hardware_sync_all(gm_workspace if isinstance(gm_workspace, bool) else is_aiv_only)
 
 
 def init_soc_state() -> None:

@@ -9,10 +9,11 @@ from ascend_sim.hardware.dtypes import UINT64, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, Pipe, Space, ceil_div, round_up
 from ascend_sim.isa.instructions import Atomic, CrossFlag, Quant
 from ascend_sim.isa.view import OWN_CORE, View
+from ascend_sim.lang.cross_core import await_signal, signal
 from ascend_sim.lang.matrices import claim_unit_flags, leave_accumulator, move, trail_mmad
 from ascend_sim.lang.queues import TQue
 from ascend_sim.lang.recorder import active
-from ascend_sim.lang.sync import PipeID, await_signal, pipe_barrier, signal
+from ascend_sim.lang.sync import PipeID, pipe_barrier
 from ascend_sim.lang.tensors import LocalTensor, Tensor, TPosition
 from ascend_sim.lang.tpipe import TPipe
 from ascend_sim.matmul import budget

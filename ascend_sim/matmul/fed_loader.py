@@ -5,7 +5,7 @@ from typing import Any
 
 from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.isa.instructions import CrossFlag, Scope
-from ascend_sim.lang.sync import await_signal, signal
+from ascend_sim.lang.cross_core import await_signal, signal
 from ascend_sim.lang.tensors import LocalTensor
 from ascend_sim.matmul.budget import L1Policy
 from ascend_sim.matmul.l1_loader import L1Loader, TileInput

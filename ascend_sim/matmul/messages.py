@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.instructions import CrossFlag, Scope
+from ascend_sim.lang.cross_core import await_signal, signal
 from ascend_sim.lang.recorder import CoreRecorder, active, scalar_work
-from ascend_sim.lang.sync import await_signal, signal
 
 MESSAGE_ID = 100
 SHARED_MESSAGE_ID = 101

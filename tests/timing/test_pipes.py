@@ -9,7 +9,7 @@ from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.isa.instructions import Vector
 from ascend_sim.isa.program import Core
-from ascend_sim.lang import sync
+from ascend_sim.lang import cross_core, sync
 from ascend_sim.lang.matrices import leave_accumulator, move, multiply, trail_mmad
 from ascend_sim.lang.recorder import Recorder, active, scalar_work
 from ascend_sim.lang.sync import HardEvent, PipeID
@@ -143,8 +143,8 @@ def test_a_wait_may_come_before_its_set_in_the_program():
 
 
 def test_a_cross_core_flag_follows_its_pipe():
-    cube = lambda _: (mmad(), sync.cross_core_set_flag(0, 2, PipeID.PIPE_M))  # noqa: E731
-    vector = lambda _: (sync.cross_core_wait_flag(0, 2, PipeID.PIPE_S), scalar_work("access"))  # noqa: E731
+    cube = lambda _: (mmad(), cross_core.cross_core_set_flag(0, 2, PipeID.PIPE_M))  # noqa: E731
+    vector = lambda _: (cross_core.cross_core_wait_flag(0, 2, PipeID.PIPE_S), scalar_work("access"))  # noqa: E731
     result = run(cube, vector, kinds=[CoreKind.CUBE, CoreKind.VECTOR])
     assert result.timeline.end == MMAD + 50 + 200 + 10
     assert result.timeline.critical_path["cube"] == MMAD + 50
@@ -260,11 +260,11 @@ def test_a_cost_that_depends_on_strides_is_not_shared_by_one_line(monkeypatch):
 def test_cross_core_sets_count_in_the_order_in_which_they_arrive():
     def cube(_):
         mmad()
-        sync.cross_core_set_flag(0, 2, PipeID.PIPE_M)
-        sync.cross_core_set_flag(0, 2, PipeID.PIPE_MTE1)
+        cross_core.cross_core_set_flag(0, 2, PipeID.PIPE_M)
+        cross_core.cross_core_set_flag(0, 2, PipeID.PIPE_MTE1)
 
     def vector(_):
-        sync.cross_core_wait_flag(0, 2, PipeID.PIPE_S)
+        cross_core.cross_core_wait_flag(0, 2, PipeID.PIPE_S)
         scalar_work("access", 100)
 
     assert end(cube, vector, kinds=[CoreKind.CUBE, CoreKind.VECTOR]) == 200 + 1000

@@ -10,6 +10,9 @@ from ascend_sim.lang.blocks import ascend_is_aiv as ascend_is_aiv
 from ascend_sim.lang.clock import *
 from ascend_sim.lang.control import *
 from ascend_sim.lang.control import get_store_atomic_config
+from ascend_sim.lang.cross_core import *
+from ascend_sim.lang.cross_core import cross_core_set_flag
+from ascend_sim.lang.cross_core import hardware_sync_all as hardware_sync_all
 from ascend_sim.lang.global_fill import *
 from ascend_sim.lang.memory_sync import *
 from ascend_sim.lang.memory_sync import soft_sync_all as soft_sync_all
@@ -21,7 +24,6 @@ from ascend_sim.lang.recorder import scalar_work as _scalar_work
 from ascend_sim.lang.scalar_memory import *
 from ascend_sim.lang.sync import *
 from ascend_sim.lang.sync import HardEvent, PipeID
-from ascend_sim.lang.sync import hardware_sync_all as hardware_sync_all
 from ascend_sim.lang.tensors import Tensor as _Tensor
 
 
@@ -46,7 +48,7 @@ def wait_flag_between(source: PipeID, target: PipeID, event_id: int) -> None:
 
 def ffts_cross_core_sync(pipe: PipeID, message: int) -> None:
     """The message has the mode in bits 4 and 5, and the id in bits 8 to 11."""
-    _sync.cross_core_set_flag(message >> 8 & 0xF, message >> 4 & 0x3, pipe)
+    cross_core_set_flag(message >> 8 & 0xF, message >> 4 & 0x3, pipe)
 
 
 def print_formatted(pattern: str, *values: Any) -> None:

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from ascend_sim.hardware.units import FRACTAL_ROWS, Pipe, Space, ceil_div, round_up
 from ascend_sim.isa.instructions import CrossFlag
+from ascend_sim.lang.cross_core import await_signal
 from ascend_sim.lang.matrices import move
 from ascend_sim.lang.queues import TQue
 from ascend_sim.lang.recorder import active, scalar_work
-from ascend_sim.lang.sync import await_signal
 from ascend_sim.lang.tensors import LocalTensor, Tensor, TPosition
 from ascend_sim.lang.tpipe import TPipe
 from ascend_sim.matmul.drain import Store

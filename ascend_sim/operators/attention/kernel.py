@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from ascend_sim.hardware.units import CoreKind, ceil_div
 from ascend_sim.isa.program import Body, Call, Core, Program
+from ascend_sim.lang.cross_core import sync_all
 from ascend_sim.lang.loops import rebased, recorded_once
 from ascend_sim.lang.recorder import CoreRecorder, CoreState, Recorder, scalar_work, where
-from ascend_sim.lang.sync import sync_all
 from ascend_sim.lang.tensors import GlobalTensor, Tensor
 from ascend_sim.operators.attention.buffers import UB_SLOTS
 from ascend_sim.operators.attention.cube import CubeSide

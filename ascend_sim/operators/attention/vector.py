@@ -6,11 +6,12 @@ from ascend_sim.adv import steps as v
 from ascend_sim.adv.rows import along_rows
 from ascend_sim.hardware.units import FRACTAL_ROWS, Pipe, Space, round_up
 from ascend_sim.isa.view import CUBE_CORE, View
+from ascend_sim.lang.cross_core import await_signal, signal
 from ascend_sim.lang.loops import template
 from ascend_sim.lang.matrices import compute, move
 from ascend_sim.lang.queues import TBuf, TQue
 from ascend_sim.lang.recorder import scalar_work
-from ascend_sim.lang.sync import HardEvent, await_signal, set_flag, signal, wait_flag
+from ascend_sim.lang.sync import HardEvent, set_flag, wait_flag
 from ascend_sim.lang.tensors import LocalTensor, Tensor, TPosition
 from ascend_sim.lang.tpipe import TPipe
 from ascend_sim.matmul.drain import row_shares

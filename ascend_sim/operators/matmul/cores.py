@@ -7,8 +7,8 @@ from typing import Any
 from ascend_sim.hardware.dtypes import FLOAT32
 from ascend_sim.hardware.units import CoreKind, Space, ceil_div
 from ascend_sim.isa.program import Core
+from ascend_sim.lang.cross_core import sync_all
 from ascend_sim.lang.recorder import CoreRecorder, Recorder
-from ascend_sim.lang.sync import sync_all
 from ascend_sim.lang.tpipe import TPipe
 from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.operators.matmul.route import OutputRoute

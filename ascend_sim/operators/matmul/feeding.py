@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ascend_sim.hardware.units import FRACTAL_ROWS, Pipe, Space, ceil_div, round_up
 from ascend_sim.isa.view import CUBE_CORE
+from ascend_sim.lang.cross_core import await_signal, signal
 from ascend_sim.lang.loops import repeat, template
-from ascend_sim.lang.sync import await_signal, signal
 from ascend_sim.lang.tensors import GlobalTensor, LocalTensor, Tensor
 from ascend_sim.matmul.fed_loader import PANEL_FREE, PANEL_READY, FedLoader
 from ascend_sim.matmul.problem import Layout

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ascend_sim.hardware.dtypes import FLOAT32, DType
 from ascend_sim.hardware.units import Pipe, ceil_div
 from ascend_sim.isa.instructions import CrossFlag, Scope
-from ascend_sim.lang.sync import await_signal, signal
+from ascend_sim.lang.cross_core import await_signal, signal
 from ascend_sim.lang.tensors import GlobalTensor, Tensor
 from ascend_sim.matmul.orders import Block
 from ascend_sim.matmul.problem import Layout, dense

@@ -8,12 +8,12 @@ from ascend_sim.hardware.dtypes import BLOCK_BYTES, FLOAT16, FLOAT32, UINT8, DTy
 from ascend_sim.hardware.units import REPEAT_BYTES, Pipe, Space, ceil_div, round_up
 from ascend_sim.isa.instructions import CrossFlag
 from ascend_sim.isa.view import View
+from ascend_sim.lang.cross_core import await_signal, signal
 from ascend_sim.lang.loops import template
 from ascend_sim.lang.matrices import compute, move
 from ascend_sim.lang.queues import TBuf, TQue
 from ascend_sim.lang.recorder import active, scalar_work
 from ascend_sim.lang.sequences import along_each_row, apply_by_column, apply_by_row, barrier, gelu, silu
-from ascend_sim.lang.sync import await_signal, signal
 from ascend_sim.lang.tensors import LocalTensor, Tensor, TPosition
 from ascend_sim.lang.tpipe import TPipe
 from ascend_sim.matmul.problem import Layout
