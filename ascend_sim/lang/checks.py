@@ -74,6 +74,12 @@ def check_spaces(call: str, name: str, tensor: Tensor, *spaces: Space) -> None:
         fault("no_path", f"{name} of {call} is in {tensor.space.upper()}; it has to be in {allowed}")
 
 
+def check_operand(call: str, name: str, tensor: Tensor, *spaces: Space) -> None:
+    """As `check_tensor`, and it lies in one of `spaces`."""
+    check_tensor(name, tensor)
+    check_spaces(call, name, tensor, *spaces)
+
+
 def check_same_dtype(call: str, *tensors: Tensor) -> None:
     for tensor in tensors:
         if tensor.dtype is not tensors[0].dtype:

@@ -9,7 +9,7 @@ from ascend_sim.hardware.units import FRACTAL_ROWS, Space, round_up
 from ascend_sim.isa.instructions import Quant
 from ascend_sim.isa.view import View
 from ascend_sim.lang.call_cache import cached
-from ascend_sim.lang.checks import check_fields, check_range, check_same_dtype, check_spaces, check_tensor
+from ascend_sim.lang.checks import check_fields, check_operand, check_range, check_same_dtype, check_spaces
 from ascend_sim.lang.copy_forms import Form
 from ascend_sim.lang.copy_params import (
     BlockMode,
@@ -256,9 +256,8 @@ def data_copy(
 
 def data_copy_l1_to_ub(dst: Tensor, src: Tensor, count: int | DataCopyParams, sub_block_id: int = 0) -> None:
     """On a cube core, `data_copy` from its L1 into the UB of its vector core number `sub_block_id`."""
-    for name, tensor, space in (("dst", dst, _UB), ("src", src, _L1)):
-        check_tensor(name, tensor)
-        check_spaces("data_copy_l1_to_ub", name, tensor, space)
+    check_operand("data_copy_l1_to_ub", "dst", dst, _UB)
+    check_operand("data_copy_l1_to_ub", "src", src, _L1)
     chip = active().chip
     if not 0 <= sub_block_id < chip.vectors_per_cube:
         fault("out_of_range", f"sub_block_id is {sub_block_id}; it runs from 0 to {chip.vectors_per_cube - 1}")
@@ -275,18 +274,14 @@ def broad_cast_vec_to_mm(
 
     It takes `block_count` bursts of `block_len` such rows. `src_gap` counts 32-byte blocks, and `dst_gap` fractals.
     """
-    for name, tensor, space in (("dst", dst, _L0C), ("src", src, _UB)):
-        check_tensor(name, tensor)
-        check_spaces("broad_cast_vec_to_mm", name, tensor, space)
+    check_operand("broad_cast_vec_to_mm", "dst", dst, _L0C)
+    check_operand("broad_cast_vec_to_mm", "src", src, _UB)
     check_same_dtype("broad_cast_vec_to_mm", dst, src)
     Form.BROADCAST.require(src.dtype)
-    for name, value in (
-        ("block_count", block_count),
-        ("block_len", block_len),
-        ("src_gap", src_gap),
-        ("dst_gap", dst_gap),
-    ):
-        check_range(name, value, 255)
+    check_range("block_count", block_count, 255)
+    check_range("block_len", block_len, 255)
+    check_range("src_gap", src_gap, 255)
+    check_range("dst_gap", dst_gap, 255)
     cols = block_len * FRACTAL_ROWS
     move(
         dst.nz(FRACTAL_ROWS, cols),

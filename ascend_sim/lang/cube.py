@@ -5,7 +5,7 @@ from msgspec import Struct
 from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32
 from ascend_sim.hardware.units import FRACTAL_ROWS, L0C_FRACTAL_BYTES, Space, ceil_div, round_up
 from ascend_sim.lang.call_cache import cached
-from ascend_sim.lang.checks import check_fields, check_spaces, check_span, check_tensor
+from ascend_sim.lang.checks import check_fields, check_operand, check_spaces, check_span, check_tensor
 from ascend_sim.lang.copy_forms import Form
 from ascend_sim.lang.matrices import check_reach, left_operand, multiply, operand_scales, sparse_index
 from ascend_sim.lang.recorder import active, fault, scalar_work, unsupported
@@ -82,8 +82,7 @@ def _product(
     if min(m, n, k) <= 0:
         return
     if bias is not None:
-        check_tensor("bias", bias)
-        check_spaces("mmad", "bias", bias, Space.BT, Space.L0C)
+        check_operand("mmad", "bias", bias, Space.BT, Space.L0C)
     elif params.cmatrix_source:
         bias = LocalTensor(dst.dtype, Space.BT)
     continues, start = params.is_bias or not params.cmatrix_init_val, None

@@ -12,7 +12,7 @@ from ascend_sim.hardware.units import FRACTAL_ROWS, L0C_FRACTAL_BYTES, Pipe, Spa
 from ascend_sim.isa.instructions import Barrier, Quant
 from ascend_sim.isa.view import View
 from ascend_sim.lang.call_cache import cached
-from ascend_sim.lang.checks import check_fields, check_range, check_spaces, check_span, check_tensor
+from ascend_sim.lang.checks import check_fields, check_operand, check_range, check_span, check_tensor
 from ascend_sim.lang.copy_forms import Form
 from ascend_sim.lang.fixpipe_params import (
     CO2Layout,
@@ -47,8 +47,7 @@ def set_fix_pipe_config(pre_data: Tensor, is_unit_flag: bool = False) -> None:
 
     To do only that, give any tensor in L0C.
     """
-    check_tensor("pre_data", pre_data)
-    check_spaces("set_fix_pipe_config", "pre_data", pre_data, Space.FB, Space.L0C)
+    check_operand("set_fix_pipe_config", "pre_data", pre_data, Space.FB, Space.L0C)
     core, address = active(), pre_data.address if pre_data.space is Space.FB else None
     core.set_register(replace(core.register(_FixpipeRegisters), words_address=address))
     if is_unit_flag:
@@ -100,8 +99,7 @@ def _matrix_step_bytes(params: FixpipeParamsV220) -> int:
 
 def _check(dst: Tensor, src: Tensor, params: FixpipeParamsV220, layout: CO2Layout) -> None:
     check_tensor("dst", dst)
-    check_tensor("src", src)
-    check_spaces("fixpipe", "src", src, Space.L0C)
+    check_operand("fixpipe", "src", src, Space.L0C)
     check_reach(active(), src)
     if not (chip := active().chip).has_fixpipe:
         fault("no_path", f"{chip.soc} has no Fixpipe; data_copy from CO1 to CO2, and from there to global memory")

@@ -4,7 +4,7 @@ from ascend_sim.hardware.dtypes import BLOCK_BYTES, E8M0, UINT8
 from ascend_sim.hardware.units import FRACTAL_BYTES, FRACTAL_ROWS, Space
 from ascend_sim.isa.view import View
 from ascend_sim.lang.call_cache import cached
-from ascend_sim.lang.checks import check_fields, check_same_dtype, check_spaces, check_span, check_tensor
+from ascend_sim.lang.checks import check_fields, check_operand, check_same_dtype, check_spaces, check_span, check_tensor
 from ascend_sim.lang.copy_forms import Form
 from ascend_sim.lang.load_params import (
     InitConstValueParams,
@@ -117,13 +117,9 @@ def load_data_mx(
     dst: Tensor, src: Tensor, src_mx: Tensor, params: LoadData2DParamsV2, mx_params: LoadData2DMxParams
 ) -> None:
     """On the 950, `load_data` of an MX operand, and of its scales in L1 to the buffer that `mmad_mx` finds them in."""
-    for name, tensor, spaces in (
-        ("dst", dst, (Space.L0A, Space.L0B)),
-        ("src", src, (Space.L1,)),
-        ("src_mx", src_mx, (Space.L1,)),
-    ):
-        check_tensor(name, tensor)
-        check_spaces("load_data with MX scales", name, tensor, *spaces)
+    check_operand("load_data with MX scales", "dst", dst, Space.L0A, Space.L0B)
+    check_operand("load_data with MX scales", "src", src, Space.L1)
+    check_operand("load_data with MX scales", "src_mx", src_mx, Space.L1)
     Form.LOAD_MX.require(src.dtype)
     check_fields(mx_params, x_start_position=65535, y_start_position=65535, x_step=255, y_step=255)
     check_fields(mx_params, src_stride=65535, dst_stride=65535)
@@ -145,9 +141,9 @@ def load_data_with_sparse(dst: Tensor, src: Tensor, idx: Tensor, load_data_param
     a pair lies that far into its four along k, and the second one further than its bits say.
     """
     params = load_data_params
-    for name, tensor, space in ("dst", dst, Space.L0B), ("src", src, Space.L1), ("idx", idx, Space.L1):
-        check_tensor(name, tensor)
-        check_spaces("load_data_with_sparse", name, tensor, space)
+    check_operand("load_data_with_sparse", "dst", dst, Space.L0B)
+    check_operand("load_data_with_sparse", "src", src, Space.L1)
+    check_operand("load_data_with_sparse", "idx", idx, Space.L1)
     Form.SPARSE.require(src.dtype)
     _load_2d(dst, src, LoadData2DParams(params.start_index, params.repeat_times, 1))
     size = FRACTAL_BYTES // SPARSE_INDEX_RATIO
@@ -188,8 +184,7 @@ def load_data_with_transpose(
 def init_const_value(dst: Tensor, init_const_value_params: InitConstValueParams) -> None:
     """Fill part of L1, L0A or L0B with `init_value`. The 950 fills only L1."""
     params = init_const_value_params
-    check_tensor("dst", dst)
-    check_spaces("init_const_value", "dst", dst, Space.L1, Space.L0A, Space.L0B)
+    check_operand("init_const_value", "dst", dst, Space.L1, Space.L0A, Space.L0B)
     (Form.FILL_L1 if dst.space is Space.L1 else Form.FILL_L0).require(dst.dtype)
     check_fields(params, repeat_times=32767, block_num=32767, dst_gap=32767)
     fractal = FRACTAL_ROWS * dst.dtype.c0
