@@ -1,6 +1,5 @@
 """Vector calls that convert, and the scale that some of them apply."""
 
-import struct
 from collections.abc import Sequence
 from enum import Enum
 
@@ -8,6 +7,7 @@ from msgspec import Struct
 
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, FLOAT16, INT32, UINT64
 from ascend_sim.hardware.units import Pipe, Space
+from ascend_sim.isa.quant_word import quant_word
 from ascend_sim.isa.view import View
 from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_span, check_tensor
@@ -60,10 +60,6 @@ class _DeqScale(Struct, frozen=True):
     words_address: int | None = None
 
 
-def _word(scale: float, offset: int, signed: bool) -> int:
-    return int.from_bytes(struct.pack("<f", scale), "little") | (int(offset) & 0x1FF) << 37 | bool(signed) << 46
-
-
 def set_deq_scale(
     scale: float | Tensor | None = None, offset: int | VdeqInfo | None = None, sign_mode: bool = False,
     *, vdeq: Tensor | None = None, vdeq_info: VdeqInfo | None = None,
@@ -77,13 +73,13 @@ def set_deq_scale(
         need_vector_unit()
         check_tensor("vdeq", words := first.reinterpret_cast(UINT64), _WORDS)
         for index, fields in enumerate(zip(second.scale, second.offset, second.sign_mode)):
-            write_value(words[index].nd(1, 1), _word(*fields))
+            write_value(words[index].nd(1, 1), quant_word(*fields))
         order(Pipe.SCALAR, Pipe.VECTOR)
         held = _DeqScale(words_address=words.address)
     elif first is None or isinstance(first, Tensor) or isinstance(second, VdeqInfo):
         fault("out_of_range", "set_deq_scale takes (scale), (scale, offset, sign_mode) or (vdeq, vdeq_info)")
     else:
-        held = _DeqScale(scale=float(first)) if second is None else _DeqScale(word=_word(first, second, sign_mode))
+        held = _DeqScale(scale=float(first)) if second is None else _DeqScale(word=quant_word(first, second, sign_mode))
     active().set_register(held)
 
 

@@ -7,6 +7,7 @@ from numbers import Real
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, INT8, UINT64
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space, round_up
 from ascend_sim.isa.instructions import Quant
+from ascend_sim.isa.quant_word import quant_word
 from ascend_sim.isa.view import View
 from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_fields, check_operand, check_range, check_same_dtype, check_spaces
@@ -56,7 +57,7 @@ def _accumulator_quant(enhanced: DataCopyEnhancedParams, burst: int) -> Quant:
         unsupported("data_copy with DeqScale.VDEQ")
     if scale is DeqScale.DEQ:
         (number,) = struct.unpack("<e", struct.pack("<H", enhanced.deq_value_in & 0xFFFF))
-        return Quant(relu, int.from_bytes(struct.pack("<f", number), "little"))
+        return Quant(relu, quant_word(number))
     if scale in (DeqScale.VDEQ8, DeqScale.VDEQ16):
         words = LocalTensor(UINT64, _UB, enhanced.deq_tensor_addr)[burst * FRACTAL_ROWS]
         return Quant(relu, words=words.nd(1, FRACTAL_ROWS))
