@@ -11,6 +11,7 @@ from ascend_sim.adv.rows import along_rows
 from ascend_sim.adv.scratch import Scratch
 from ascend_sim.hardware.dtypes import BFLOAT16, FLOAT16, FLOAT32, INT8, INT16, INT32, UINT8, UINT32, DType
 from ascend_sim.hardware.units import round_up
+from ascend_sim.isa.formulas import PAIR_BYTES
 from ascend_sim.isa.view import View
 from ascend_sim.lang import sorting
 from ascend_sim.lang.recorder import unsupported
@@ -19,7 +20,7 @@ from ascend_sim.lang.tensors import Tensor
 
 __all__ = ["TopKInfo", "concat", "extract", "sort", "topk"]
 
-_RUN, _PAIR_BYTES = 32, 8
+_RUN = 32
 
 
 class TopKInfo(Struct):
@@ -31,7 +32,7 @@ class TopKInfo(Struct):
 
 
 def _pairs(scratch: Scratch, count: int, dtype: DType) -> View:
-    return scratch.take(1, count * _PAIR_BYTES // dtype.sizeof(), dtype)
+    return scratch.take(1, count * PAIR_BYTES // dtype.sizeof(), dtype)
 
 
 def _sort(pairs: View, x: View, indices: View, spare: View, descending: bool, whole: bool) -> None:
@@ -46,7 +47,7 @@ def _sort(pairs: View, x: View, indices: View, spare: View, descending: bool, wh
 
 def _unpair(dst: View, pairs: View, run: int, index: bool = False) -> None:
     """The scores or the indices of the first pairs of each run."""
-    step = _PAIR_BYTES // dst.dtype.sizeof()
+    step = PAIR_BYTES // dst.dtype.sizeof()
     start = v.tensor_of(pairs).reinterpret_cast(dst.dtype)[int(index) :]
     v.pack(dst, start.view(dst.rows, dst.cols, run * step, group=1, group_stride=step))
 

@@ -7,6 +7,11 @@ FRACTAL_BYTES = 512
 L0C_FRACTAL_BYTES = 2 * FRACTAL_BYTES
 REPEAT_BYTES = 256
 REGISTER_BYTES = 64
+CACHE_LINE_BYTES = 64
+"""Of Scalar's data cache."""
+CROSS_CORE_IDS = 16
+SMALL_MMAD_FRACTALS = 10
+"""An Mmad with fewer fractals of output is still in the cube when the next one starts."""
 
 
 class Pipe(IntEnum):

@@ -8,7 +8,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from ascend_sim.hazards.operands import LINE_BYTES
+from ascend_sim.hardware.units import CACHE_LINE_BYTES
 from ascend_sim.hazards.pieces import Listing
 from ascend_sim.hazards.screen import HotAccesses
 from ascend_sim.isa.instructions import CrossSet, CrossWait, Scope
@@ -35,7 +35,7 @@ def stand_ins(program: Program, listings: list[Listing], hot: HotAccesses) -> di
             continue
         tensor, address = hot.tensor[own], hot.address[own]
         lowest = np.full(len(program.allocations), np.iinfo(np.int64).max)
-        np.minimum.at(lowest, tensor, address // LINE_BYTES * LINE_BYTES)
+        np.minimum.at(lowest, tensor, address // CACHE_LINE_BYTES * CACHE_LINE_BYTES)
         accesses = hot.stream[own] - indices[0], hot.turn[own], hot.step[own], tensor, address - lowest[tensor]
         streams = [program.streams[index] for index in indices]
         key = (

@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 
-from ascend_sim.hardware.units import Pipe
+from ascend_sim.hardware.units import CROSS_CORE_IDS, Pipe
 from ascend_sim.hazards.clocks import PipeLane
 from ascend_sim.hazards.pieces import Piece
 from ascend_sim.hazards.report import Tally, site
@@ -12,8 +12,7 @@ from ascend_sim.isa.location import Where, place, without_callers
 from ascend_sim.isa.program import Channel, CoreStream, straight_runs
 
 COUNTER_LIMIT = 15
-COUNTER_IDS = 16
-"""Higher ids stand for Matmul's messages, which have no such counter."""
+"""Ids from CROSS_CORE_IDS on stand for Matmul's messages, which have no such counter."""
 
 
 def check_pairing(stream: CoreStream, pieces: Iterable[Piece] | None, tally: Tally, hung: bool) -> None:
@@ -102,7 +101,7 @@ class Counters:
                 self._highest[channel] -= 1
             if self._highest[channel] > COUNTER_LIMIT:
                 _, full, _ = channel
-        if full is None or instruction.flag.id >= COUNTER_IDS:
+        if full is None or instruction.flag.id >= CROSS_CORE_IDS:
             return
 
         def explain() -> tuple[Where, str]:
@@ -117,7 +116,7 @@ class Counters:
 
     def check_end(self) -> None:
         for channel, last in self._last_sets.items():
-            if (left := self._highest[channel] - len(self._waits[channel])) and last.flag.id < COUNTER_IDS:
+            if (left := self._highest[channel] - len(self._waits[channel])) and last.flag.id < CROSS_CORE_IDS:
                 self._left_set(channel, last, left)
 
     def _left_set(self, channel: Channel, last: CrossSet, left: int) -> None:

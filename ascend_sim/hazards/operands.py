@@ -11,8 +11,6 @@ from ascend_sim.isa.program import Allocation, CoreStream, Program
 from ascend_sim.isa.vector_ops import source_masks
 from ascend_sim.isa.view import OWN_CORE, View
 
-LINE_BYTES = 64
-"""Of Scalar's data cache."""
 _GM = Space.GM
 _MOST_REMEMBERED = 4096
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.hardware.units import FRACTAL_ROWS, Pipe, Space, ceil_div
+from ascend_sim.hardware.units import FRACTAL_ROWS, SMALL_MMAD_FRACTALS, Pipe, Space, ceil_div
 from ascend_sim.hazards.clocks import Clock, PipeLane
 from ascend_sim.hazards.footprints import overlap
 from ascend_sim.hazards.regions import Access, ByteRegion
@@ -16,8 +16,6 @@ from ascend_sim.isa.instructions import Atomic, FlagKind, Mmad, Move, ScalarWork
 from ascend_sim.isa.location import Where, as_chain, is_python, place, without_callers
 from ascend_sim.isa.program import CoreStream, Program, straight_runs
 
-SMALL_MMAD_FRACTALS = 10
-"""An Mmad with fewer fractals of output is still in the cube when the next one starts."""
 _MOST_NEIGHBOURS = 64
 """With more neighbours than this, pruning them costs less than going through them."""
 _SCALAR, _VECTOR = Pipe.SCALAR, Pipe.VECTOR

@@ -7,9 +7,10 @@ sees memory as it was at the fill, and a store stands for a write of the whole l
 from collections import defaultdict
 from dataclasses import dataclass
 
+from ascend_sim.hardware.units import CACHE_LINE_BYTES
 from ascend_sim.hazards.clocks import PipeLane
 from ascend_sim.hazards.footprints import contiguous
-from ascend_sim.hazards.operands import LINE_BYTES, is_cached
+from ascend_sim.hazards.operands import is_cached
 from ascend_sim.hazards.races import RaceSide, is_poll
 from ascend_sim.hazards.regions import Access, ByteRegion
 from ascend_sim.hazards.report import Tally, byte_range, site
@@ -39,8 +40,8 @@ def _is_seen(store: Access, fill: Access) -> bool:
 
 
 def _line_of(region: ByteRegion) -> ByteRegion:
-    start, memory = region.start // LINE_BYTES * LINE_BYTES, region.memory
-    return memory.region((start, contiguous(min(LINE_BYTES, memory.size_bytes - start)), None))
+    start, memory = region.start // CACHE_LINE_BYTES * CACHE_LINE_BYTES, region.memory
+    return memory.region((start, contiguous(min(CACHE_LINE_BYTES, memory.size_bytes - start)), None))
 
 
 class ScalarCaches:
@@ -103,7 +104,8 @@ class ScalarCaches:
                 return here.where, (
                     f"two stores into one cache line, {byte_range(line.start, line.end)} of {line.memory.name}: {doer}"
                     f" at {here}, and {store}. Scalar writes a line back whole, so one of them can be lost; give each"
-                    f" its own {LINE_BYTES} bytes, store with data_copy_pad, or order them with {_CLEAN} in between"
+                    f" its own {CACHE_LINE_BYTES} bytes, store with data_copy_pad, or order them with {_CLEAN} in"
+                    " between"
                 )
             read = f"stale read of {later.shared_with(earlier)[1]}: {doer} reads them at {here}"
             if pending:

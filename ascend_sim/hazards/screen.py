@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ascend_sim.hardware.units import Pipe
+from ascend_sim.hardware.units import CACHE_LINE_BYTES, Pipe
 from ascend_sim.hazards.footprints import Footprint, ViewLayout, footprint
-from ascend_sim.hazards.operands import LINE_BYTES, is_cached
+from ascend_sim.hazards.operands import is_cached
 from ascend_sim.hazards.pieces import Listing, Piece
 from ascend_sim.isa.instructions import Barrier, CrossSet, CrossWait, Instruction, Move
 from ascend_sim.isa.program import Program
@@ -66,7 +66,7 @@ def hot_accesses(program: Program, listings: list[Listing]) -> HotAccesses:
     group = np.array([each.core.group for each in program.streams], np.int64)[stream]
     hot, private, kept = inside == 0, inside == 1, np.flatnonzero(inside)
     if len(kept):
-        beyond = 2 << int(address[kept].max() + max(each.end for each in shapes) + LINE_BYTES).bit_length()
+        beyond = 2 << int(address[kept].max() + max(each.end for each in shapes) + CACHE_LINE_BYTES).bit_length()
         far = address[kept] + epoch[kept] * beyond
         hot[kept], private[kept] = _chained(far, layout[kept], use[kept], group[kept], shapes)
     chosen = np.flatnonzero(hot | (blank & (use & _LOOKS > 0)))
@@ -164,7 +164,7 @@ def _runs(address: Numbers, layout: Numbers, cached: Numbers, shapes: list[Footp
     lengths = counts[layout]
     region = np.repeat(np.arange(len(address)), lengths)
     run = np.arange(len(region)) + ((np.cumsum(counts) - counts)[layout] - (np.cumsum(lengths) - lengths))[region]
-    unit = np.where(cached, LINE_BYTES, 1)[region]
+    unit = np.where(cached, CACHE_LINE_BYTES, 1)[region]
     return region, (address[region] + starts[run]) // unit * unit, -(-(address[region] + ends[run]) // unit) * unit
 
 

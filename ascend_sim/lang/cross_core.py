@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
-from ascend_sim.hardware.units import CoreKind, Pipe
+from ascend_sim.hardware.units import CROSS_CORE_IDS, CoreKind, Pipe
 from ascend_sim.isa.instructions import CrossFlag, CrossSet, CrossWait, Scope
 from ascend_sim.isa.location import Where
 from ascend_sim.lang.recorder import CoreRecorder, active, fault, where
@@ -13,7 +13,6 @@ from ascend_sim.lang.sync import PipeID, pipe_barrier, require
 __all__ = ["cross_core_set_flag", "cross_core_wait_flag"]
 
 
-CROSS_CORE_IDS = 16
 SYNC_ALL_ID, SYNC_ALL_OF_A_KIND_ID = 11, 14
 _NOT_ON_CUBE, _NOT_ON_VECTOR = (Pipe.VECTOR, Pipe.MTE3), (Pipe.MTE1, Pipe.CUBE, Pipe.FIXPIPE)
 _MODES = {0: Scope.SAME_KIND, 1: Scope.SIBLINGS, 2: Scope.GROUP, 4: Scope.ONE}

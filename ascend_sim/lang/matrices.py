@@ -5,7 +5,7 @@ from typing import Literal
 from ascend_sim.errors import way_out
 from ascend_sim.hardware.catalog import families_where
 from ascend_sim.hardware.dtypes import E8M0, MX_GROUP, SCALE_PAIR, UINT8, DType
-from ascend_sim.hardware.units import FRACTAL_ROWS, CoreKind, Pipe, Space, ceil_div
+from ascend_sim.hardware.units import FRACTAL_ROWS, SMALL_MMAD_FRACTALS, CoreKind, Pipe, Space, ceil_div
 from ascend_sim.isa.im2col import Im2Col
 from ascend_sim.isa.instructions import Atomic, Flag, FlagKind, Mmad, Move, Padding, Quant, SetFlag, Vector, WaitFlag
 from ascend_sim.isa.vector_ops import VECTOR_OPS, VectorOp
@@ -160,7 +160,7 @@ def leave_accumulator(accumulator: int, unit_flag: int = UNIT_FLAG_FLIP) -> None
 
 def needs_cube_barrier(m: int, n: int) -> bool:
     """Whether a small Mmad is still in the cube when the next one wants its result."""
-    return (m // FRACTAL_ROWS) * (n // FRACTAL_ROWS) < 10
+    return (m // FRACTAL_ROWS) * (n // FRACTAL_ROWS) < SMALL_MMAD_FRACTALS
 
 
 def _check_type(row: VectorOp, dtype: DType) -> None:

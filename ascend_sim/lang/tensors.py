@@ -16,6 +16,8 @@ from ascend_sim.lang.sync import require
 from ascend_sim.lang.typed_numbers import typed
 from ascend_sim.lang.values import read_values, write_value
 
+LOCAL_ADDRESS_MASK = 0xFFFFFFFF
+"""Of what `GetPhyAddr` gives in C++, the part within the buffer."""
 _new = object.__new__
 
 

@@ -27,7 +27,7 @@ from ascend_sim.lang.repeats import (
     spans_of,
 )
 from ascend_sim.lang.sync import order
-from ascend_sim.lang.tensors import Tensor
+from ascend_sim.lang.tensors import LOCAL_ADDRESS_MASK, Tensor
 from ascend_sim.lang.values import read_values
 from ascend_sim.lang.vector import check_call
 from ascend_sim.lang.vector_rules import as_codes, check_scratch, has_quirk, need_vector_unit, spoil
@@ -38,8 +38,6 @@ __all__ = [
 ]  # fmt: skip
 
 _LIST_LENGTH = 16
-_ADDRESS_BITS = 0xFFFFFFFF
-"""Of what `GetPhyAddr` gives in C++, the part within the buffer."""
 _PAD_MODES = ("edge", "mirror", "reflect")
 
 
@@ -127,7 +125,9 @@ def _blocks(name: str, given: Tensor | Sequence[Tensor | int], dtype: DType) -> 
         given = read_values(given.reinterpret_cast(UINT64).nd(1, _LIST_LENGTH), "trans_data_to_5hd")
     if len(given) != _LIST_LENGTH:
         fault("out_of_range", f"{name} has {len(given)} entries; it needs {_LIST_LENGTH}")
-    tensors = [each if isinstance(each, Tensor) else Tensor(Space.UB, each & _ADDRESS_BITS, dtype) for each in given]
+    tensors = [
+        each if isinstance(each, Tensor) else Tensor(Space.UB, each & LOCAL_ADDRESS_MASK, dtype) for each in given
+    ]
     for tensor in tensors:
         check_tensor(f"an entry of {name}", tensor)
     return tensors

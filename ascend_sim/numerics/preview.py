@@ -15,7 +15,7 @@ from itertools import chain, repeat
 import numpy as np
 
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.hardware.units import Pipe, Space
+from ascend_sim.hardware.units import CACHE_LINE_BYTES, Pipe, Space
 from ascend_sim.isa.hang import channels_of
 from ascend_sim.isa.instructions import CrossSet, CrossWait, Instruction, Move, ScalarWork
 from ascend_sim.isa.program import (
@@ -47,7 +47,6 @@ from ascend_sim.numerics.small_stores import (
     raw_bytes,
 )
 
-CACHE_LINE_BYTES = 64
 _GM = Space.GM
 
 

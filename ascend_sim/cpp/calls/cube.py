@@ -20,6 +20,7 @@ from ascend_sim.lang.modes import *
 from ascend_sim.lang.nd_dma import *
 from ascend_sim.lang.padded_copies import *
 from ascend_sim.lang.recorder import unsupported as _unsupported
+from ascend_sim.lang.tensors import LOCAL_ADDRESS_MASK
 from ascend_sim.lang.tensors import Tensor as _Tensor
 from ascend_sim.lang.transfers import *
 
@@ -30,7 +31,7 @@ def enhanced_params(
     block_mode: BlockMode, deq_scale: DeqScale, deq_value: int, is_relu: bool, deq_tensor_addr: int
 ) -> DataCopyEnhancedParams:
     """pyasc has other names for these fields."""
-    address = deq_tensor_addr & 0xFFFFFFFF  # of what GetPhyAddr gives, the part within the buffer
+    address = deq_tensor_addr & LOCAL_ADDRESS_MASK
     return DataCopyEnhancedParams(block_mode, deq_scale, deq_value, is_relu_in=is_relu, deq_tensor_addr=address)
 
 
