@@ -39,10 +39,6 @@ class Binary(Protocol):
     ) -> None: ...  # fmt: skip
 
 
-def _overlap(one: View, other: View) -> bool:
-    return one.address < other.address + other.size_bytes and other.address < one.address + one.size_bytes
-
-
 def apply(
     name: str, recipe: Recipe, dst: Tensor, sources: Sequence[Tensor | float], count: int | None,
     temp_buffer: Tensor | None,
@@ -55,7 +51,7 @@ def apply(
     inputs = [given.matrix("a source", x, (dst.dtype,), 1, count) if isinstance(x, Tensor) else x for x in sources]
     dtype = FLOAT32 if recipe.widens and not dst.dtype.integer else dst.dtype
     converts = dtype is not dst.dtype
-    clash = not (converts or recipe.in_place) and any(isinstance(x, View) and _overlap(result, x) for x in inputs)
+    clash = not (converts or recipe.in_place) and any(isinstance(x, View) and result.overlaps(x) for x in inputs)
     if clash and not v.has_registers():
         report(
             "overlap",

@@ -71,6 +71,11 @@ class View(Struct, frozen=True, gc=False, cache_hash=True):
             cols.add(whole - self.first_col - 1)
         return self.dtype.bytes_of(max(self.offset(row, col) for row in rows for col in cols) + 1)
 
+    def overlaps(self, other: "View") -> bool:
+        """Whether their spans meet. Strided views may still share no byte."""
+        meet = self.address < other.address + other.span_bytes and other.address < self.address + self.span_bytes
+        return meet and self.space is other.space
+
     def bursts(self) -> tuple[int, int, int]:
         """The view as memory sees it: (runs, bytes in each, bytes from one start to the next).
 

@@ -16,7 +16,7 @@ from ascend_sim.lang.checks import check_range, check_same_dtype, check_span, ch
 from ascend_sim.lang.matrices import compute
 from ascend_sim.lang.recorder import active, fault, scalar_work, unsupported
 from ascend_sim.lang.repeats import MOST_ELEMENTS, MOST_STRIDE, Mask, RepeatSpan, end_counting, masked_spans
-from ascend_sim.lang.results import check_intact, last_of, overlaps, read_result, result_register
+from ascend_sim.lang.results import check_intact, last_of, read_result, result_register
 from ascend_sim.lang.tensors import Tensor
 from ascend_sim.lang.vector_rules import (
     as_codes,
@@ -148,7 +148,7 @@ def _use_scratch(name: str, scratch: Tensor, span: RepeatSpan, results: View, so
     if sums and not span.repeats and has_quirk("sums_in_register"):
         # This form leaves the bytes alone. They are still the call's, as they are on other chips and in other forms.
         first = scratch.reinterpret_cast(UINT8).nd(1, 1)
-        if not overlaps(first, results) and not overlaps(first, source):
+        if not first.overlaps(results) and not first.overlaps(source):
             compute("claim", first)
         # Scalar waits for the sum, takes it from the register and stores it.
         sync.order(Pipe.VECTOR, Pipe.SCALAR)
@@ -161,7 +161,7 @@ def _use_scratch(name: str, scratch: Tensor, span: RepeatSpan, results: View, so
     if results.cols == 2 and elements > 2:
         elements = round_up(elements, dtype.c0) + 2 * ceil_div(elements, lanes)
     check_scratch(name, scratch, size := dtype.bytes_of(elements))
-    if overlaps(scratch.reinterpret_cast(dtype).nd(1, elements), results):  # their block is written last
+    if scratch.reinterpret_cast(dtype).nd(1, elements).overlaps(results):  # their block is written last
         scratch = scratch.shifted(passed := round_up(results.address + 1, BLOCK_BYTES) - scratch.address)
         size -= passed
     await_results()

@@ -37,11 +37,6 @@ def _backwards(nodes: Sequence[Node]) -> Iterator[Instruction]:
             yield node
 
 
-def overlaps(first: View, second: View) -> bool:
-    meet = first.address < second.address + second.span_bytes and second.address < first.address + first.span_bytes
-    return meet and first.space is second.space
-
-
 def last_of(ops: Container[str], call: str, after: str) -> tuple[Vector, list[View]]:
     """The core's last instruction among `ops`, and what has been written since."""
     need_vector_unit()
@@ -57,7 +52,7 @@ def last_of(ops: Container[str], call: str, after: str) -> tuple[Vector, list[Vi
 
 
 def check_intact(call: str, views: Sequence[View], written: Sequence[View]) -> None:
-    if any(overlaps(view, other) for view in views for other in written):
+    if any(view.overlaps(other) for view in views for other in written):
         unsupported(f"{call} after the tensors of the call that it tells of were overwritten")
 
 

@@ -90,14 +90,7 @@ def in_turn(vector: Vector) -> Iterator[Vector]:
     """The instruction, or its repeats one by one if a later one can meet what an earlier one wrote."""
     dst = vector.dst
     if vector.repeats > 1 and dst.rows > 1 and VECTOR_OPS[vector.op].by_rows:
-        end = dst.address + dst.span_bytes
-        crossed = any(
-            view != dst
-            and view.space is dst.space
-            and view.address < end
-            and dst.address < view.address + view.span_bytes
-            for view in vector.sources
-        )
+        crossed = any(view != dst and view.overlaps(dst) for view in vector.sources)
         if crossed or dst.dtype.bytes_of(dst.row_stride) < dst.part(0, 0, 1, dst.cols).span_bytes:
             for index in range(dst.rows):
                 target, *sources = (view.part(index, 0, 1, view.cols) for view in (dst, *vector.sources))
