@@ -32,7 +32,7 @@ _ROLLED, _CROSS = (Call, Repeat), (CrossSet, CrossWait)
 
 def local_form(instruction: Instruction) -> Instruction:
     """Less its addresses in global memory and Scalar's values, which no check of a local buffer looks at."""
-    if type(instruction) is Move and _GM in (instruction.dst.space, instruction.src.space):
+    if type(instruction) is Move and instruction.global_view:
         return with_global_address(instruction, 0)
     if type(instruction) is not ScalarWork:
         return instruction

@@ -67,9 +67,7 @@ def _body(nodes: list[Node]) -> Body:
     bases = count(1)
     return Body(
         [
-            with_global_address(node, 0, next(bases))
-            if type(node) is Move and _GM in (node.dst.space, node.src.space)
-            else node
+            with_global_address(node, 0, next(bases)) if type(node) is Move and node.global_view else node
             for node in nodes
         ]
     )

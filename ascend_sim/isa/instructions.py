@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ascend_sim.hardware.chip import ScalarTask
 from ascend_sim.hardware.dtypes import HF32, DType
-from ascend_sim.hardware.units import CoreKind, Pipe
+from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.isa.im2col import Im2Col
 from ascend_sim.isa.location import Where as Where
 from ascend_sim.isa.view import View
@@ -57,6 +57,11 @@ class Move(Struct, frozen=True, gc=False, cache_hash=True):
     padding: Padding | None = None
     im2col: Im2Col | None = None
     """`src` is a feature map, and what moves is this matrix of its elements."""
+
+    @property
+    def global_view(self) -> View | None:
+        """What a load reads or a store writes. None for a copy between local buffers."""
+        return self.dst if self.dst.space is Space.GM else self.src if self.src.space is Space.GM else None
 
     def matrices(self) -> Iterator[tuple[View, View]]:
         """(dst, src) of each matrix."""

@@ -69,10 +69,6 @@ class Batch:
             window[...] = codes.reshape(window.shape)
 
 
-def global_end(dst: View, src: View) -> View | None:
-    return dst if dst.space is Space.GM else src if src.space is Space.GM else None
-
-
 def _reduces_all(vector: Vector) -> bool:
     reduction = VECTOR_OPS[vector.op].reduction
     return reduction is not None and reduction.group == "all"

@@ -10,15 +10,7 @@ from ascend_sim.hardware.units import CoreKind, Space, round_up
 from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.instructions import Instruction, Move, Vector
 from ascend_sim.isa.program import Bases, CoreStream, Program
-from ascend_sim.numerics.batches import (
-    Batch,
-    BatchStep,
-    batch_steps,
-    evenly_spaced,
-    global_end,
-    most_cores,
-    places_in_row,
-)
+from ascend_sim.numerics.batches import Batch, BatchStep, batch_steps, evenly_spaced, most_cores, places_in_row
 from ascend_sim.numerics.formats import Array, decode
 from ascend_sim.numerics.lazy import ArrayWindow
 from ascend_sim.numerics.machine import Machine, padded
@@ -191,7 +183,7 @@ class FastMachine(Machine):
         batch.write(dst, codes)
 
     def _copy_together(self, batch: Batch, move: Move, streams: list[CoreStream], bases: list[Bases]) -> None:
-        dst, src, outside = move.dst, move.src, global_end(move.dst, move.src)
+        dst, src, outside = move.dst, move.src, move.global_view
         addresses = [each[outside.base] + outside.address for each in bases] if outside else [0] * batch.count
         for at, count, step in evenly_spaced(addresses, batch.count):
             if outside and not self._memory.holds(outside, addresses[at], addresses[at + count - 1]):

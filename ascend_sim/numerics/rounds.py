@@ -12,7 +12,7 @@ from ascend_sim.hardware.units import Space
 from ascend_sim.isa.instructions import Move, Vector, accesses
 from ascend_sim.isa.program import Bases
 from ascend_sim.isa.view import View
-from ascend_sim.numerics.batches import batch_steps, global_end, most_cores, places_in_row
+from ascend_sim.numerics.batches import batch_steps, most_cores, places_in_row
 from ascend_sim.numerics.formats import Array
 from ascend_sim.numerics.memories import GlobalMemory
 from ascend_sim.numerics.segments import Rounds, Segment, SegmentRun
@@ -115,9 +115,9 @@ def _independent(runs: list[SegmentRun], start: int, uses: dict[Segment, LocalUs
 def _transfers(segment: Segment) -> Iterator[tuple[View, bool]]:
     """Its views of global memory, each with whether it is stored to."""
     for move in segment.instructions:
-        for dst, src in move.matrices() if type(move) is Move else ():
-            if view := global_end(dst, src):
-                yield view, view is dst
+        if type(move) is Move and move.global_view:
+            stores = move.dst.space is Space.GM
+            yield from ((dst if stores else src, stores) for dst, src in move.matrices())
 
 
 def _collide(bursts: Array) -> bool:

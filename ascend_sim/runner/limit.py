@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.hardware.units import CoreKind, Pipe, Space
+from ascend_sim.hardware.units import CoreKind, Pipe
 from ascend_sim.isa.instructions import CrossWait, Instruction, Mmad, Move, ScalarWork, Scope, Vector
 from ascend_sim.isa.program import Program
 from ascend_sim.runner.breakdown import cores_by_kind, spent_on
@@ -65,7 +65,7 @@ def _streaming_cycles(each: Instruction, chip: Chip) -> float:
         return costs.cube_cost(each, chip).occupancy - chip.mmad_setup_cycles
     if type(each) is not Move:
         return 0
-    if remote := next((view for view in (each.src, each.dst) if view.space is Space.GM), None):
+    if remote := each.global_view:
         return each.count * costs.transfer_cost(costs.transfer_shape(each, chip, 0), remote.address, chip).port
     setup = each.pieces * chip.routes[each.src.space, each.dst.space][1].setup_cycles
     return costs.local_move_cost(each, chip).occupancy - setup

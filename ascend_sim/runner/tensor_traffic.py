@@ -6,7 +6,6 @@ from functools import cache
 
 from msgspec import Struct
 
-from ascend_sim.hardware.units import Space
 from ascend_sim.isa.instructions import Move
 from ascend_sim.isa.program import Body, Call, Program, Repeat
 
@@ -38,8 +37,7 @@ def traffic_by_tensor(program: Program) -> list[TensorTraffic]:
             if type(node) is Call or type(node) is Repeat:
                 for base, offset, writes, size_bytes in moved(node.body):
                     add(node.parents[base], node.offsets[base] + offset, writes, size_bytes * node.count)
-            elif type(node) is Move and Space.GM in (node.dst.space, node.src.space):
-                view = node.dst if node.dst.space is Space.GM else node.src
+            elif type(node) is Move and (view := node.global_view):
                 runs, length, _ = view.bursts()
                 add(view.base, view.address, view is node.dst, node.count * runs * length)
         return [(*key, size_bytes) for key, size_bytes in sizes.items()]

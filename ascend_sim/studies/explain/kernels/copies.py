@@ -16,7 +16,7 @@ from ascend_sim.isa.location import Where, is_python
 from ascend_sim.isa.program import TOP_LEVEL, Allocation, Bases, Body, Call, Node, Program, Repeat
 from ascend_sim.isa.view import View
 from ascend_sim.studies.explain.kernels import source
-from ascend_sim.studies.explain.kernels.edits import KernelEdit, Subject, global_end, with_views
+from ascend_sim.studies.explain.kernels.edits import KernelEdit, Subject, with_views
 from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES
 
 SHORT_COPIES, MISALIGNED = "short copies", "misaligned copies"
@@ -49,7 +49,7 @@ def _with_addresses(
 
 
 def _absolute(move: Move, bases: Bases) -> Move:
-    view = global_end(move)
+    view = move.global_view
     return with_global_address(move, bases[view.base] + view.address) if view else move
 
 
@@ -179,7 +179,7 @@ def aligned_rows(subject: Subject) -> Iterator[KernelEdit]:
     seen = set()
     for where in costly_copies(subject):
         (move, first), *later = subject.copies[where]
-        view, tensor = global_end(move), subject.program.allocation_at(first)
+        view, tensor = move.global_view, subject.program.allocation_at(first)
         if tensor in seen or not view or view.group:
             continue
         seen.add(tensor)

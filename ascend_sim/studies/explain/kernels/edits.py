@@ -75,7 +75,7 @@ class Subject:
         for stream in self.first_streams:
             unrolled = ((each, bases) for run, bases in straight_runs(stream.nodes) for each in run)
             for each, bases in islice(unrolled, SAMPLED_INSTRUCTIONS):
-                if type(each) is Move and (view := global_end(each)):
+                if type(each) is Move and (view := each.global_view):
                     found.setdefault(each.where, []).append((each, bases[view.base] + view.address))
         return found
 
@@ -86,10 +86,6 @@ def census_by_kind(program: Program) -> dict[CoreKind, Counter[Instruction]]:
         for each, times in Program([stream for stream in program.streams if stream.core.kind is kind]).census():
             counts[each] += times
     return kinds
-
-
-def global_end(move: Move) -> View | None:
-    return next((view for view in (move.src, move.dst) if view.space is Space.GM), None)
 
 
 def with_views(holder: Viewing, change: Callable[[View], View]) -> Viewing:

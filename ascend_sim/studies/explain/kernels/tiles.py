@@ -29,7 +29,7 @@ from ascend_sim.lang.repeats import MOST_REPEATS
 from ascend_sim.lang.rewriting import StreamPass
 from ascend_sim.studies.explain.kernels import source
 from ascend_sim.studies.explain.kernels.copies import SHORT_COPIES, costly_copies
-from ascend_sim.studies.explain.kernels.edits import KernelEdit, Subject, global_end, room_left, with_views
+from ascend_sim.studies.explain.kernels.edits import KernelEdit, Subject, room_left, with_views
 from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES
 
 LONG_COPY_BYTES = 16 << 10
@@ -74,7 +74,7 @@ def _fewer_rounds(
 
 def _in_a_row(copies: list[tuple[Move, int]]) -> tuple[int, bool]:
     """A number that divides each run of copies that continue one another, and whether they do so downwards."""
-    view = global_end(copies[0][0])
+    view = copies[0][0].global_view
     assert view
     if (
         len({(each.src.rows, each.src.cols, each.count) for each, _ in copies}) > 1
