@@ -46,7 +46,7 @@ def walk_for_hazards(program: Program, chip: Chip) -> Hazards:
     hang = checker.walk()
     for stream in program.streams:
         check_pairing(stream, None, checker.tally, bool(hang))
-        sets = (each for each, _ in Program([stream]).census() if type(each) is SetFlag)
+        sets = (each for each, _ in stream.census() if type(each) is SetFlag)
         check_queue_ids(program, stream, sets, checker.tally)
     return _summary(hang, checker.tally)
 

@@ -231,7 +231,7 @@ class Races:
     def _flag_between(self, first: Access, there: Site, second: Access, here: Site) -> str:
         """A set straight after the first and a wait straight before the second keep the most overlap."""
         source, target = first.lane.pipe, second.lane.pipe
-        sets = (each for each, _ in Program([second.lane.stream]).census() if type(each) is SetFlag)
+        sets = (each for each, _ in second.lane.stream.census() if type(each) is SetFlag)
         flags = {each.flag for each in sets if (each.flag.source, each.flag.target) == (source, target)}
         free = sorted(set(range(self._event_ids)) - {flag.id for flag in flags})
         buffers = max(1, here.round - there.round)

@@ -10,7 +10,7 @@ from ascend_sim.hardware.units import Pipe
 from ascend_sim.hazards.clocks import PipeLane
 from ascend_sim.isa.findings import Finding, Party
 from ascend_sim.isa.location import Where, as_chain, called_from, place
-from ascend_sim.isa.program import Body, Call, Core, CoreStream, Program, Repeat
+from ascend_sim.isa.program import Body, Call, Core, Repeat, census
 
 
 def byte_range(start: int, end: int) -> str:
@@ -37,7 +37,7 @@ def site(lane: PipeLane, tick: int) -> Site:
     @cache
     def runs_in(body: Body) -> Counter[Hashable]:
         runs: Counter[Hashable] = Counter()
-        for instruction, times in Program([CoreStream(lane.stream.core, body.nodes)]).census():
+        for instruction, times in census(body.nodes):
             if instruction.pipe is lane.pipe:
                 runs[instruction.where, type(instruction)] += times
         return runs

@@ -84,7 +84,7 @@ class Twins:
         """For each stream whose buffers others write, which its own work does not show, those others."""
         found: dict[CoreStream, list[CoreStream]] = {}
         for stream in self._program.streams:
-            owners = {view.owner for each, _ in Program([stream]).census() for view in accesses(each)[1]}
+            owners = {view.owner for each, _ in stream.census() for view in accesses(each)[1]}
             for owner in owners - {OWN_CORE}:
                 found.setdefault(self._program.holder(stream, owner), []).append(stream)
         return found

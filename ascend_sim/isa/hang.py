@@ -132,7 +132,7 @@ class Hang:
     def _count(self, stream: CoreStream, kinds: tuple[type, ...]) -> Counter[Hashable]:
         """The sets, or the waits, in the whole of a stream."""
         counts: Counter[Hashable] = Counter()
-        for instruction, times in Program([stream]).census():
+        for instruction, times in stream.census():
             if isinstance(instruction, kinds):
                 counts.update(dict.fromkeys(self._keys(stream, instruction), times))
         return counts

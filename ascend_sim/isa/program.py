@@ -85,6 +85,20 @@ def straight_runs(nodes: list[Node], bases: Bases = TOP_LEVEL) -> Iterator[tuple
         yield run, bases
 
 
+def census(*streams: list[Node]) -> Iterator[tuple[Instruction, int]]:
+    """Each recorded instruction with the number of times it runs, without unrolling."""
+    level = Counter(map(Body, streams))
+    while level:
+        below: Counter[Body] = Counter()
+        for body, times in level.items():
+            for node in body.nodes:
+                if isinstance(node, (Call, Repeat)):
+                    below[node.body] += times * node.count
+                else:
+                    yield node, times
+        level = below
+
+
 class Allocation(Struct, frozen=True):
     """A tensor in global memory."""
 
@@ -145,6 +159,9 @@ class CoreStream:
     placed: dict[Placed, tuple[Flag, ...]] = field(default_factory=dict)
     """For a queue, the flag that frees its buffers in each block that the core runs."""
 
+    def census(self) -> Iterator[tuple[Instruction, int]]:
+        return census(self.nodes)
+
 
 Channel = tuple[Core, Core, int]
 """Sender, receiver and id of a cross-core flag."""
@@ -192,6 +209,10 @@ class Program:
     def length(self) -> int:
         return sum(Body(stream.nodes).length for stream in self.streams)
 
+    def on(self, cores: Core | CoreKind) -> "Program":
+        """Only the streams of one core, or of one kind of core, to be counted."""
+        return Program([stream for stream in self.streams if cores in (stream.core, stream.core.kind)])
+
     def allocation_at(self, address: int) -> Allocation:
         """The tensor that starts last at or before `address`."""
         return self.allocations[max(0, bisect_right(self.allocations, address, key=lambda a: a.address) - 1)]
@@ -225,14 +246,4 @@ class Program:
         return vectors if vectors and flag.scope is Scope.GROUP else [Core(CoreKind.VECTOR, core.group, flag.sub)]
 
     def census(self) -> Iterator[tuple[Instruction, int]]:
-        """Each recorded instruction with the number of times it runs, without unrolling."""
-        level = Counter({Body(stream.nodes): 1 for stream in self.streams})
-        while level:
-            below: Counter[Body] = Counter()
-            for body, times in level.items():
-                for node in body.nodes:
-                    if isinstance(node, (Call, Repeat)):
-                        below[node.body] += times * node.count
-                    else:
-                        yield node, times
-            level = below
+        return census(*(stream.nodes for stream in self.streams))

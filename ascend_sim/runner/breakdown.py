@@ -191,7 +191,7 @@ def mmads_in(program: Program) -> Iterator[tuple[Mmad, int, int]]:
 def core_loads(program: Program, chip: Chip, timeline: Timeline | None) -> list[CoreLoad]:
     loads = [CoreLoad(index) for index in range(chip.cube_cores)]
     for core, run in timeline.runs.items() if timeline else ():
-        if found := list(mmads_in(Program([stream for stream in program.streams if stream.core == core]))):
+        if found := list(mmads_in(program.on(core))):
             spans = (round(chip.microseconds(cycles), 6) for cycles in (run.busy[Pipe.CUBE], run.end))
             _, mmads, macs = zip(*found)
             loads[core.group] = CoreLoad(core.group, sum(mmads), sum(macs), *spans)

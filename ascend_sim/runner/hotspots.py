@@ -34,7 +34,7 @@ class Hotspot(Struct, frozen=True):
 
 
 def located(streams: list[CoreStream]) -> Iterator[tuple[isa.Instruction, Where, int]]:
-    """As `Program.census`, with each instruction's whole chain of calls: its own ends at the top of its template."""
+    """As `census`, with each instruction's whole chain of calls: its own ends at the top of its template."""
     level: Counter[tuple[Body, Where | None]] = Counter({(Body(stream.nodes), None): 1 for stream in streams})
     while level:
         below: Counter[tuple[Body, Where | None]] = Counter()

@@ -78,7 +78,7 @@ def _mostly_latency(program: Program, timeline: Timeline, chip: Chip, pipe: Pipe
     if pipe is Pipe.MTE2:  # a miss slows the port, and each core takes its share of them
         slowest = max(path.miss_cycles_per_kb for path in chip.paths.values()) / costs.KB
         cycles = timeline.traffic.dram_read * slowest * busy / sum(run.busy[pipe] for run in timeline.runs.values())
-    for each, times in Program([stream for stream in program.streams if stream.core == core]).census():
+    for each, times in program.on(core).census():
         if each.pipe is pipe and (cycles := cycles + times * _streaming_cycles(each, chip)) >= MOST_STREAMING * busy:
             return False
     return True

@@ -70,7 +70,7 @@ class Setters:
     def _sets(self) -> defaultdict[tuple[CoreKind, Flag | int], set[SetFlag | CrossSet]]:
         sets: defaultdict[tuple[CoreKind, Flag | int], set[SetFlag | CrossSet]] = defaultdict(set)
         for kind in {core.kind for core in self._program.cores}:
-            for each, _ in Program([stream for stream in self._program.streams if stream.core.kind is kind]).census():
+            for each, _ in self._program.on(kind).census():
                 if type(each) is SetFlag:
                     sets[kind, each.flag].add(each)
                 elif type(each) is CrossSet:

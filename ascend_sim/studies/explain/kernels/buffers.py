@@ -138,7 +138,7 @@ def second_buffers(subject: Subject, safe: SafeEdits) -> None:
 
     rounds: Counter[tuple[CoreKind, Flag]] = Counter()
     for stream in subject.first_streams:
-        for each, times in Program([stream]).census():
+        for each, times in stream.census():
             if type(each) is WaitFlag:
                 rounds[stream.core.kind, each.flag] += times
 

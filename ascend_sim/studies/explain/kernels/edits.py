@@ -83,7 +83,7 @@ class Subject:
 def census_by_kind(program: Program) -> dict[CoreKind, Counter[Instruction]]:
     kinds: dict[CoreKind, Counter[Instruction]] = {core.kind: Counter() for core in program.cores}
     for kind, counts in kinds.items():
-        for each, times in Program([stream for stream in program.streams if stream.core.kind is kind]).census():
+        for each, times in program.on(kind).census():
             counts[each] += times
     return kinds
 

@@ -170,7 +170,7 @@ def _larger_tiles(subject: Subject, now: Program, stream: CoreStream, where: Whe
     view, kind = subject.copies[where][0][0].src, stream.core.kind
     counts: Counter[Hashable] = Counter()
     own = Counter[Instruction]()
-    for each, times in Program([stream]).census():
+    for each, times in stream.census():
         counts[_step(each)] += times
         own[each] += times
     rounds = sum(times for each, times in own.items() if type(each) is Move and each.where == where)
@@ -214,7 +214,7 @@ def _larger_tiles(subject: Subject, now: Program, stream: CoreStream, where: Whe
 def longer_copies(subject: Subject, now: Program, apart: set[Where]) -> Iterator[KernelEdit]:
     """At most one for each kind of core, within the room that `now` has left. Lines in `apart` are left alone."""
     for stream in subject.first_streams:
-        own = {each.where for each, _ in Program([stream]).census()}
+        own = {each.where for each, _ in stream.census()}
         lines = [each for each in subject.copies if each in own and source.is_written(each, "copy")]
         costly = [each for each in costly_copies(subject) if each in lines]
         if not costly or apart & own:
