@@ -13,8 +13,9 @@ from ascend_sim.isa.program import Bases, CoreStream, Program
 from ascend_sim.numerics.batches import Batch, BatchStep, batch_steps, evenly_spaced, most_cores, places_in_row
 from ascend_sim.numerics.formats import Array, decode
 from ascend_sim.numerics.lazy import ArrayWindow
+from ascend_sim.numerics.local_buffers import LocalBuffer, local_poison
 from ascend_sim.numerics.machine import Machine, padded
-from ascend_sim.numerics.memories import GlobalMemory, LocalBuffer, OutOfBounds, local_poison
+from ascend_sim.numerics.memories import GlobalMemory, OutOfBounds
 from ascend_sim.numerics.origins import Copy
 from ascend_sim.numerics.rounds import RoundFinder
 from ascend_sim.numerics.segments import OutOfOrder, Rounds, Scheduler, Segment, SegmentTurn

@@ -17,7 +17,8 @@ from ascend_sim.isa.view import OWN_CORE, View
 from ascend_sim.isa.walk import Walk
 from ascend_sim.numerics.formats import Array, decode, encode, recode, round_as, round_fraction, storage
 from ascend_sim.numerics.lazy import ArrayWindow, Sum
-from ascend_sim.numerics.memories import GlobalMemory, LocalBuffer, OutOfBounds, local_poison
+from ascend_sim.numerics.local_buffers import LocalBuffer, local_poison
+from ascend_sim.numerics.memories import GlobalMemory, OutOfBounds
 from ascend_sim.numerics.overflow import Overflows
 from ascend_sim.numerics.quant import apply_words
 from ascend_sim.numerics.vector import evaluate, in_turn, selected

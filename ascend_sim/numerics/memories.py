@@ -1,26 +1,25 @@
-"""Global memory and the local buffers. Unwritten bytes are poison: all ones, which is NaN in most float types."""
+"""Global memory, and what the local buffers share with it.
 
-from contextvars import ContextVar
+Unwritten bytes are poison: all ones, which is NaN in most float types.
+"""
+
 from functools import cached_property, lru_cache
 
 import numpy as np
-from msgspec import Struct
 from msgspec.structs import replace
 
 from ascend_sim.hardware.dtypes import DType
-from ascend_sim.hardware.units import FRACTAL_ROWS, Space, ceil_div
+from ascend_sim.hardware.units import Space, ceil_div
 from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.instructions import Instruction, Move
 from ascend_sim.isa.program import Allocation, CoreStream, Program
 from ascend_sim.isa.view import View
-from ascend_sim.numerics.formats import Array, decode, recode, storage
-from ascend_sim.numerics.lazy import ArrayWindow, Sum
+from ascend_sim.numerics.formats import Array, decode, storage
+from ascend_sim.numerics.lazy import ArrayWindow
 from ascend_sim.numerics.stores import current_watch
 from ascend_sim.numerics.strided import peek_codes, read_codes, write_codes
 
 POISON = 0xFF
-local_poison = ContextVar("local_poison", default=POISON)
-"""What unwritten bytes of the local buffers hold. A second run with another value shows whether they matter."""
 MOST_OVERREAD_BYTES = 1 << 18
 MOST_LAYOUTS = 8
 """Of one tensor that are kept decoded. A workspace holds matrices of several types and widths."""
@@ -36,11 +35,11 @@ class OutOfBounds(Exception):
 
 
 @lru_cache(maxsize=8192)
-def _span(view: View) -> int:
+def span_of(view: View) -> int:
     return view.span_bytes
 
 
-def _values(memory: Array, start: int, view: View) -> Array:
+def values_at(memory: Array, start: int, view: View) -> Array:
     """A new array."""
     codes = peek_codes(memory, start, view)
     return decode(codes, view.dtype, copy=np.may_share_memory(codes, memory))
@@ -122,9 +121,9 @@ class GlobalMemory:
         if tensor is None or not 0 <= address - tensor.address < tensor.size_bytes:
             tensor = self._recent[view] = self._program.allocation_at(address)
         start = address - tensor.address
-        if start < 0 or start + _span(view) > tensor.size_bytes:
+        if start < 0 or start + span_of(view) > tensor.size_bytes:
             raise OutOfBounds(
-                f"bytes {start:,} to {start + _span(view):,} of {tensor.name}, which has {tensor.size_bytes:,}"
+                f"bytes {start:,} to {start + span_of(view):,} of {tensor.name}, which has {tensor.size_bytes:,}"
             )
         if (memory := self._bytes.get(tensor.address)) is None:
             memory = self._bytes[tensor.address] = np.full(tensor.size_bytes, POISON, np.uint8)
@@ -136,9 +135,9 @@ class GlobalMemory:
             return None
         tensor = self._program.allocation_at(address)
         start, memory = address - tensor.address, self._bytes.get(tensor.address)
-        if memory is None or not 0 <= start < len(memory) < start + _span(view) <= len(memory) + MOST_OVERREAD_BYTES:
+        if memory is None or not 0 <= start < len(memory) < start + span_of(view) <= len(memory) + MOST_OVERREAD_BYTES:
             return None
-        return np.pad(memory[start:], (0, _span(view) - len(memory[start:])), constant_values=POISON)
+        return np.pad(memory[start:], (0, span_of(view) - len(memory[start:])), constant_values=POISON)
 
     def codes(self, view: View, address: int) -> Array:
         if (padded := self._overread(view, address)) is not None:
@@ -150,7 +149,8 @@ class GlobalMemory:
         """Whether one tensor holds the view at both addresses."""
         tensor = self._program.allocation_at(first)
         return (
-            tensor.address <= min(first, last) and max(first, last) + _span(view) <= tensor.address + tensor.size_bytes
+            tensor.address <= min(first, last)
+            and max(first, last) + span_of(view) <= tensor.address + tensor.size_bytes
         )
 
     def peek(self, view: View, address: int, count: int, step: int) -> Array:
@@ -167,7 +167,7 @@ class GlobalMemory:
         if layouts := self._decoded.get(tensor.address):
             first, last = sorted((address - tensor.address, address - tensor.address + (count - 1) * step))
             for decoded in layouts.values():
-                if decoded.spoil(first, last + _span(view)):
+                if decoded.spoil(first, last + span_of(view)):
                     self._windows.clear()
         if tensor.address in self._lent:
             self._lent.remove(tensor.address)
@@ -181,7 +181,7 @@ class GlobalMemory:
         if known := self._windows.get((view, address)):
             return known
         if (padded := self._overread(view, address)) is not None:
-            return ArrayWindow(_values(padded, 0, view), 0, 0)
+            return ArrayWindow(values_at(padded, 0, view), 0, 0)
         tensor, memory = self._find(view, address)
         stride = view.group_stride if view.group else view.row_stride
         regular = not view.band_stride and not view.first_col and view.group in (0, view.row_stride)
@@ -199,7 +199,7 @@ class GlobalMemory:
                 row, col, lines, fits = line, minor, view.rows, minor + view.cols <= stride
             if fits and not odd and (whole := self._kept(tensor, view, stride)) and whole.has(memory, line, lines):
                 return self._windows.setdefault((view, address), ArrayWindow(whole.values, row, col))
-        return ArrayWindow(_values(memory, address - tensor.address, view), 0, 0)
+        return ArrayWindow(values_at(memory, address - tensor.address, view), 0, 0)
 
     def keeps(self, window: ArrayWindow) -> bool:
         """Whether it lies in a decoded tensor, so that later reads may give it again."""
@@ -216,115 +216,3 @@ class GlobalMemory:
     def _loaded_bytes(self) -> int:
         moves = ((each, times) for each, times in self._program.census() if type(each) is Move)
         return sum(move.src.size_bytes * move.count * times for move, times in moves if move.src.space is Space.GM)
-
-
-class _UnpackedCopy(Struct, frozen=True, gc=False):
-    view: View
-    end: int
-    content: ArrayWindow | Sum
-    cols: int
-    """Columns that `content` covers; the view's others are zero."""
-
-
-@lru_cache(maxsize=8192)
-def _position(inner: View, outer: View) -> tuple[int, int] | None:
-    """The row and column of `outer` at which `inner` starts, if it is a rectangle of it."""
-    offset, odd = divmod((inner.address - outer.address) * 8, outer.dtype.bits)
-    if inner.dtype is not outer.dtype or offset < 0 or odd:
-        return None
-    if (inner.row_stride, inner.group, inner.group_stride, inner.band_stride) != (
-        outer.row_stride, outer.group, outer.group_stride, outer.band_stride,
-    ):  # fmt: skip
-        return None
-    # Elements of `outer` that share a place would make its values differ from its bytes.
-    height = FRACTAL_ROWS if outer.band_stride else outer.rows
-    if outer.group:
-        groups = ceil_div(outer.cols, outer.group)
-        apart = outer.row_stride >= outer.group and outer.group_stride >= height * outer.row_stride
-        if not apart or 0 < outer.band_stride < groups * outer.group_stride or (outer.band_stride and offset):
-            return None
-        group, offset = divmod(offset, outer.group_stride)
-        row, inside = divmod(offset, outer.row_stride)
-        col = group * outer.group + inner.first_col
-    elif outer.row_stride >= outer.cols and not outer.band_stride:
-        (row, col), inside = divmod(offset, outer.row_stride), 0
-    else:
-        return None
-    return (row, col) if not inside and row + inner.rows <= outer.rows and col + inner.cols <= outer.cols else None
-
-
-class LocalBuffer:
-    """Real bytes, under the copies that have not been packed into them yet.
-
-    A read that agrees with the latest copy there takes a window of it. Any other read packs them all first,
-    so a wrong stride gives what it would give on the chip.
-    """
-
-    def __init__(
-        self, name: str, capacity: int, memory: Array | None = None, unpacked: "set[LocalBuffer] | None" = None
-    ) -> None:
-        """Whoever gives it `memory` may use those bytes too, after packing the buffers that have joined `unpacked`."""
-        self._name = name
-        self._capacity = capacity
-        self._bytes = memory
-        self._unpacked = unpacked
-        self._copies: dict[View, _UnpackedCopy] = {}
-        self._newest: _UnpackedCopy | None = None
-        self._ends: dict[View, int] = {}
-
-    def _end(self, view: View) -> int:
-        end = view.address + _span(view)
-        if view.address < 0 or end > self._capacity:
-            raise OutOfBounds(f"bytes {view.address:,} to {end:,} of {self._name}, which has {self._capacity:,}")
-        self._ends[view] = end
-        return end
-
-    def put(self, view: View, content: ArrayWindow | Sum, cols: int) -> None:
-        if self._unpacked is not None:
-            self._unpacked.add(self)
-        self._copies.pop(view, None)
-        self._newest = self._copies[view] = _UnpackedCopy(view, self._ends.get(view) or self._end(view), content, cols)
-
-    def _latest(self, view: View) -> _UnpackedCopy | None:
-        start, end = view.address, self._ends.get(view) or self._end(view)
-        for held in reversed(self._copies.values()):
-            if held.view.address < end and start < held.end:
-                return held
-        return None
-
-    def accumulator(self, view: View) -> Sum | None:
-        held = self._newest if self._newest and self._newest.view == view else self._latest(view)
-        return held.content if held and type(held.content) is Sum and held.view == view else None
-
-    def read(self, view: View) -> ArrayWindow:
-        held = self._newest
-        if held is None or (corner := _position(view, held.view)) is None:
-            held = self._latest(view)
-            corner = _position(view, held.view) if held else None
-        if held and corner and corner[1] + view.cols <= held.cols:
-            content, (row, col) = held.content, corner
-            if type(content) is ArrayWindow:
-                return content.moved(row, col) if row or col else content
-            return ArrayWindow(content.settle(), row, col)  # type: ignore[union-attr]
-        return ArrayWindow(_values(self.packed(), view.address, view), 0, 0)
-
-    def codes(self, view: View) -> Array:
-        self._end(view)
-        return read_codes(self.packed(), view.address, view)
-
-    def write(self, view: View, codes: Array) -> None:
-        self._end(view)
-        write_codes(self.packed(), view.address, view, codes)
-
-    def packed(self) -> Array:
-        if self._bytes is None:
-            self._bytes = np.full(self._capacity, local_poison.get(), np.uint8)
-        for view, held in self._copies.items():
-            content, cols = held.content, held.cols
-            values = content.settle() if isinstance(content, Sum) else content.values(view.rows, cols)
-            if cols < view.cols:
-                values = np.pad(values, ((0, 0), (0, view.cols - cols)))
-            write_codes(self._bytes, view.address, view, recode(values, view.dtype))
-        self._copies.clear()
-        self._newest = None
-        return self._bytes

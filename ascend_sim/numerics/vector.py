@@ -11,7 +11,7 @@ from ascend_sim.isa.formulas import Context
 from ascend_sim.isa.instructions import Vector
 from ascend_sim.isa.vector_ops import VECTOR_OPS, Reduction, Rounding, lanes_of, source_masks
 from ascend_sim.numerics.formats import Array, decode, encode, storage
-from ascend_sim.numerics.memories import local_poison
+from ascend_sim.numerics.local_buffers import local_poison
 from ascend_sim.numerics.quant import apply_words
 
 Rounded = Callable[[Array, Array], Array]

@@ -84,8 +84,8 @@ def launch(
 def _compute(result: Result, memory: "GlobalMemory", saturating: bool, doubts: list[Finding]) -> None:
     """Carry out the program. `doubts` are dropped if its stores are the same whatever unwritten bytes hold."""
     from ascend_sim.numerics.fast import FastMachine
+    from ascend_sim.numerics.local_buffers import local_poison
     from ascend_sim.numerics.machine import Machine
-    from ascend_sim.numerics.memories import local_poison
 
     def run(memory: "GlobalMemory") -> list[Finding]:
         if result.exact:
