@@ -12,7 +12,7 @@ from ascend_sim.isa.instructions import Instruction, Move, Vector, accesses
 from ascend_sim.isa.vector_ops import VECTOR_OPS
 from ascend_sim.isa.view import View
 from ascend_sim.numerics.formats import Array
-from ascend_sim.numerics.origins import is_copy, is_traceable
+from ascend_sim.numerics.origins import is_copy, is_traceable_in
 from ascend_sim.numerics.segments import VECTOR_SPACES
 from ascend_sim.numerics.strided import as_window, peek_codes, rows_of, write_codes
 from ascend_sim.numerics.vector import in_turn
@@ -85,11 +85,6 @@ def _is_plain(move: Move) -> bool:
     return shaped and is_copy(replace(move, padding=None)) and {move.dst.space, move.src.space} != {Space.GM}
 
 
-def _is_inside(view: View, chip: Chip) -> bool:
-    inside = view.space is Space.GM or 0 <= view.address <= chip.reach(view.space) - view.span_bytes
-    return inside and is_traceable(view)
-
-
 def _stacked(vector: Vector, cores: int) -> Vector:
     dst, *sources = (replace(view, rows=view.rows * cores) for view in (vector.dst, *vector.sources))
     return replace(vector, dst=dst, sources=tuple(sources))
@@ -97,7 +92,7 @@ def _stacked(vector: Vector, cores: int) -> Vector:
 
 def batch_steps(instruction: Instruction, cores: int, chip: Chip) -> list[BatchStep] | None:
     """How cores run an instruction together, or None if each has to run it by itself."""
-    if not all(_is_inside(view, chip) for views in accesses(instruction) for view in views):
+    if not all(is_traceable_in(view, chip) for views in accesses(instruction) for view in views):
         return None
     if type(instruction) is Vector and _is_by_rows(instruction):
         return [BatchStep(each, _stacked(each, cores)) for each in in_turn(instruction)]

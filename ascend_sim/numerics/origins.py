@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Space
 from ascend_sim.isa.instructions import Move
 from ascend_sim.isa.view import View
@@ -47,6 +48,12 @@ def is_traceable(view: View) -> bool:
     return (
         min(sizes) >= 0 and view.address * 8 % view.dtype.bits == 0 and not any(n * view.dtype.bits % 8 for n in sizes)
     )
+
+
+def is_traceable_in(view: View, chip: Chip) -> bool:
+    """It is traceable, and if it is in a local buffer it stays inside that."""
+    inside = view.space is Space.GM or 0 <= view.address <= chip.reach(view.space) - view.span_bytes
+    return inside and is_traceable(view)
 
 
 def _places(view: View, start: int = 0) -> Array:

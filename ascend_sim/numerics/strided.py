@@ -56,6 +56,17 @@ def _patches(view: View) -> list[_Patch]:
     ]
 
 
+def pack_nibbles(codes: Array) -> Array:
+    """Rows of 4-bit codes, two to a byte with the first in the low half."""
+    nibbles = np.pad(codes.view(np.uint8) & 0xF, ((0, 0), (0, codes.shape[1] % 2)))
+    return np.asarray(nibbles[:, ::2] | nibbles[:, 1::2] << 4)
+
+
+def unpack_nibbles(packed: Array) -> Array:
+    """Rows of bytes, as rows of twice as many 4-bit codes."""
+    return np.stack([packed & 0xF, packed >> 4], axis=-1).reshape(len(packed), -1)
+
+
 def _as_bytes(view: View) -> View:
     """A 4-bit view, two elements at a time."""
     halves = {
@@ -86,8 +97,7 @@ def peek_codes(memory: Array, start: int, view: View, count: int = 1, step: int 
         whole_groups = replace(view, cols=view.cols + view.first_col, first_col=0)
         return peek_codes(memory, start, whole_groups, count, step)[:, view.first_col :]
     if view.dtype.bits == 4:
-        packed = peek_codes(memory, start, _as_bytes(view), count, step)
-        nibbles = np.stack([packed & 0xF, packed >> 4], axis=-1).reshape(rows, -1)
+        nibbles = unpack_nibbles(peek_codes(memory, start, _as_bytes(view), count, step))
         return nibbles[:, : view.cols].view(storage(view.dtype))
     if (window := as_window(memory, start, view, count, step)) is not None:
         return rows_of(window)
@@ -110,8 +120,7 @@ def write_codes(memory: Array, start: int, view: View, codes: Array, count: int 
         memory.data[start : start + codes.itemsize] = codes.tobytes()
         return
     if view.dtype.bits == 4:
-        nibbles = np.pad(codes.view(np.uint8) & 0xF, ((0, 0), (0, view.cols % 2)))
-        write_codes(memory, start, _as_bytes(view), nibbles[:, ::2] | nibbles[:, 1::2] << 4, count, step)
+        write_codes(memory, start, _as_bytes(view), pack_nibbles(codes), count, step)
         return
     if len(patches := _patches(view)) == 1:
         window = patches[0].over(memory, start, count, step)

@@ -16,7 +16,17 @@ from ascend_sim.hardware.units import Space
 from ascend_sim.isa.fold import with_global_address
 from ascend_sim.isa.instructions import Instruction, Mmad, Move, accesses
 from ascend_sim.isa.view import View
-from ascend_sim.numerics.origins import ByteSpan, Copy, Rectangle, Scattered, is_copy, is_traceable, locate, span_in_l1
+from ascend_sim.numerics.origins import (
+    ByteSpan,
+    Copy,
+    Rectangle,
+    Scattered,
+    is_copy,
+    is_traceable,
+    is_traceable_in,
+    locate,
+    span_in_l1,
+)
 from ascend_sim.numerics.segments import Segment
 
 TRACED_SPACES = frozenset({Space.L1, Space.L0A, Space.L0B})
@@ -146,12 +156,9 @@ class Tracer:
                 and is_copy(move)
                 and height == move.dst.rows
                 and width <= move.dst.cols
-                and all(map(self._is_inside, local))
+                and all(is_traceable_in(view, self._chip) for view in local)
             )
         return known
-
-    def _is_inside(self, view: View) -> bool:
-        return is_traceable(view) and 0 <= view.address <= self._chip.reach(view.space) - view.span_bytes
 
 
 def _space(move: Move) -> Space:

@@ -12,6 +12,7 @@ from ascend_sim.cpp.custom.graph_types import TYPES
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
 from ascend_sim.hardware.units import round_up
 from ascend_sim.lang.recorder import Recorder
+from ascend_sim.numerics.strided import pack_nibbles, unpack_nibbles
 
 if TYPE_CHECKING:
     from ascend_sim.numerics.memories import GlobalMemory
@@ -32,11 +33,6 @@ def _tensor_list(shapes: Sequence[Sequence[int]], pointers: Sequence[int]) -> An
     return np.array([8 * (1 + len(words)), *words, *pointers], np.uint64)
 
 
-def _packed(nibbles: Any) -> Any:
-    codes = np.append(nibbles.view(np.uint8).reshape(-1) & 15, np.zeros(nibbles.size % 2, np.uint8))
-    return codes[::2] | codes[1::2] << 4
-
-
 class OperatorArguments:
     def __init__(self, call: OperatorCall, tiling: OperatorTiling) -> None:
         self._call, self._tiling = call, tiling
@@ -47,7 +43,7 @@ class OperatorArguments:
         tensors = {label: tensor for each in call.parameters for label, tensor in zip(_labels(each), each.tensors)}
         self._unpacked = {label: each.array for label, each in tensors.items() if TYPES[each.dtype].is_4_bits}
         self._arrays = {label: each.array for label, each in tensors.items()}
-        self._arrays |= {label: _packed(each) for label, each in self._unpacked.items()}
+        self._arrays |= {label: pack_nibbles(each.reshape(1, -1)) for label, each in self._unpacked.items()}
 
     def bind(self, recorder: Recorder, memory: "GlobalMemory") -> list[Any]:
         self._given = Arguments(self._arrays, recorder, memory)
@@ -77,5 +73,5 @@ class OperatorArguments:
         self._given.write_back()
         for label in (label for each in self._call.outputs for label in _labels(each) if label in self._unpacked):
             array, packed = self._unpacked[label], self._arrays[label]
-            codes = np.stack([packed & 15, packed >> 4], axis=-1).reshape(-1)[: array.size]
+            codes = unpack_nibbles(packed)[0, : array.size]
             array[...] = codes.view(array.dtype).reshape(array.shape)
