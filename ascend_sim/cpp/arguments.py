@@ -4,7 +4,7 @@ import inspect
 import re
 from collections.abc import Callable, Iterator
 from enum import EnumType
-from functools import cache
+from functools import cache, partial
 from types import SimpleNamespace
 from typing import Any, NoReturn, Protocol
 
@@ -52,6 +52,13 @@ def arguments_of(row: Row, caller: Caller, places: Iterator[Place]) -> tuple[lis
     return [each(caller, places) for each in plain], {name: each(caller, places) for name, each in keywords}
 
 
+def _function(item: Item, addresses: int, caller: Caller, places: Iterator[Place]) -> Any:
+    """The blanks of its parameters come with so many `addresses`, which mean nothing."""
+    for _ in range(addresses):
+        next(places)
+    return caller.function(item)
+
+
 def _maker(item: Item, shared: bool) -> _Maker:
     """With `shared`, a struct of plain values is made only once. An object may keep and change those that it gets."""
     if type(item) is not list:
@@ -66,8 +73,7 @@ def _maker(item: Item, shared: bool) -> _Maker:
     if tag == Tag.OBJECT:
         return lambda caller, places: caller.object(parts[0])
     if tag == Tag.FUNCTION:
-        blanks = range(len(list(tagged(parts, Tag.GLOBAL))))
-        return lambda caller, places: ([next(places) for _ in blanks], caller.function(item))[1]
+        return partial(_function, item, len(list(tagged(parts, Tag.GLOBAL))))
     if tag in (Tag.LIST, Tag.STRUCT):
         whole, inner = (list, parts) if tag == Tag.LIST else (_struct_maker(parts[0]), parts[1:])
         makers = [_maker(each, shared) for each in inner]

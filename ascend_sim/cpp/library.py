@@ -28,7 +28,8 @@ def _checked(label: str, kind: str, blank: Item, value: Any) -> Any:
         whole = np.ascontiguousarray(value).reshape(-1).view(np.uint8)
         value = whole.tobytes() if kind == "struct" else whole
     if kind == "*":
-        if value is None or isinstance(value, bytes | bytearray) or hasattr(value, "shape") > np.isscalar(value):
+        is_array = hasattr(value, "shape") and not np.isscalar(value)
+        if value is None or isinstance(value, bytes | bytearray) or is_array:
             return value
         wanted = "a pointer; give an array, bytes or None"
     elif kind == "struct":

@@ -155,14 +155,15 @@ def _launchers(text: str) -> Iterator[_Edit]:
 
 def _kernel(text: str, at: int, defines: Collection[str], kinds: set[tuple[str, str]]) -> list[_Edit]:
     """Open a kernel's body with calls that say what it is."""
-    if not (head := _KERNEL_NAME.search(text, max(text.rfind(each, 0, at) for each in ";{}") + 1, at + _NEARBY)):
+    start = max(text.rfind(each, 0, at) for each in ";{}") + 1
+    if not (head := _KERNEL_NAME.search(text, start, at + _NEARBY)):
         return []
     spans = _items(text, head.end())
     if not (body := _body_or_end(text, spans)) or body[0] == ";":
         return []
     parameters = [each for span in spans if (each := _code(text, span).partition("=")[0].strip()) not in ("", "void")]
     names = [(re.findall(r"\w+", each) or [""])[-1] for each in parameters]
-    declaration = text[max(text.rfind(each, 0, at) for each in ";{}") + 1 : head.end()]
+    declaration = text[start : head.end()]
     mix = re.search(r"__mix__\s*\(([^,]*),([^)]*)\)", declaration)
     cubes, vectors = map(str.strip, mix.groups()) if mix else (
         str(int("__cube__" in declaration)), str(int("__vector__" in declaration))

@@ -62,7 +62,7 @@ class Footprint:
             return strided.starts[bisect_right(strided.ends, run.start + distance)] < run.end + distance
         if not self.pitch or self.pitch != other.pitch:
             return overlap(self, other, distance) is not None
-        # StraightRun j of the other meets run i of this one for the values of i - j between these two.
+        # Run j of the other meets run i of this one for the values of i - j between these two.
         lowest = (other.start + distance - self.ends[0]) // self.pitch + 1
         highest = (other.ends[0] + distance - self.start - 1) // self.pitch
         return max(lowest, 1 - len(other.starts)) <= min(highest, len(self.starts) - 1)

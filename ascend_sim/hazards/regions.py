@@ -76,7 +76,10 @@ class TrackedMemory:
         if (region := self.regions.get(key)) is None:
             region = self.regions[key] = ByteRegion(self, key)
             if region.inside and region.footprint.starts:
-                self._link(region) if self.unlinked is None else self.unlinked.append(region)
+                if self.unlinked is None:
+                    self._link(region)
+                else:
+                    self.unlinked.append(region)
         return region
 
     def link_all(self) -> None:

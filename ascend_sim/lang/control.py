@@ -75,7 +75,10 @@ def set_ctrl_spr(start_bit: int, end_bit: int, value: int) -> None:
     if kind == len(_ATOMIC_KINDS):
         fault("out_of_range", "bits 9 and 10 of the control register are 3; use 0 to add, 1 for max or 2 for min")
     if (word ^ old) & _ATOMIC_BITS:
-        _SET_ATOMIC[kind](dtype) if dtype else modes.set_atomic_none()
+        if dtype:
+            _SET_ATOMIC[kind](dtype)
+        else:
+            modes.set_atomic_none()
     saturates = not word >> _KEEPS_INF_AT & 1
     core.registers = replace(core.registers, saturates=None if saturates == core.launch.saturating else saturates)
     core.set_register(_OtherBits(bool(word >> _GLOBAL_MODE_AT & 1), kind))

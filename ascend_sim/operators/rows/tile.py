@@ -165,7 +165,10 @@ class RowTile:
             return Statistic(dense)
         part = dense if visit.first else self._dense(self.problem.statistics)
         if of:
-            v.mul(spare, x, x) if of == "squares" else v.absolute(spare, x)
+            if of == "squares":
+                v.mul(spare, x, x)
+            else:
+                v.absolute(spare, x)
             x = spare
         divides_first = op == "mean" and self.problem.through_ub("add_rms_norm", "layer_norm")
         if divides_first:
