@@ -1,56 +1,21 @@
 """Two accesses to the same bytes, one of them a write, that no flag or barrier orders."""
 
-import re
-from functools import cached_property
-from typing import Literal, NamedTuple
+from functools import cached_property, partial
 
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import FRACTAL_ROWS, SMALL_MMAD_FRACTALS, Pipe, Space, ceil_div
 from ascend_sim.hazards.clocks import Clock, PipeLane
-from ascend_sim.hazards.footprints import overlap
+from ascend_sim.hazards.race_reports import RaceSide, atomic_of, explain_race
 from ascend_sim.hazards.regions import Access, ByteRegion
-from ascend_sim.hazards.report import Site, Tally, byte_range, site
+from ascend_sim.hazards.report import Tally, site
 from ascend_sim.hazards.twins import Twins
-from ascend_sim.isa.findings import Party
-from ascend_sim.isa.instructions import Atomic, FlagKind, Mmad, Move, ScalarWork, SetFlag, Vector
-from ascend_sim.isa.location import Where, as_chain, is_python, place, without_callers
+from ascend_sim.isa.instructions import Atomic, Mmad, Move, Vector
+from ascend_sim.isa.location import Where, without_callers
 from ascend_sim.isa.program import CoreStream, Program, straight_runs
 
 _MOST_NEIGHBOURS = 64
 """With more neighbours than this, pruning them costs less than going through them."""
 _SCALAR, _VECTOR = Pipe.SCALAR, Pipe.VECTOR
-
-
-class RaceSide(NamedTuple):
-    access: Access
-    region: ByteRegion
-    writes: bool
-
-    @property
-    def verb(self) -> Literal["read", "write"]:
-        return "write" if self.writes else "read"
-
-    def party(self, at: Site) -> Party:
-        lane = self.access.lane
-        return Party(self.verb, *at.where, str(lane.stream.core), lane.pipe.key, at.round, as_chain(at.where).callers)
-
-    def nearness(self, lane: PipeLane) -> tuple[int, ...]:
-        """Of several causes only the nearest is named: the flag that orders it orders what came before it too."""
-        region = self.region
-        return self.access.lane is not lane, self.access.order, self.writes, -region.start, region.end
-
-    def shared_with(self, other: "RaceSide") -> tuple[int, str]:
-        """The first byte that both touch, and all of them in words."""
-        region = self.region
-        shared = overlap(region.footprint, other.region.footprint, other.region.address - region.address)
-        assert shared
-        start, end = region.address + shared.start, region.address + shared.end
-        some = "" if shared.size_bytes == end - start else f"{shared.size_bytes:,} of "
-        return start, f"{some}{byte_range(start, end)} of {region.memory.name}"
-
-
-def _atomic(access: Access) -> Atomic | None:
-    return access.instruction.atomic if type(access.instruction) is Move else None
 
 
 def is_poll(program: Program, earlier: RaceSide, later: RaceSide) -> bool:
@@ -76,7 +41,7 @@ class Races:
     def check(self, access: Access, reads: list[ByteRegion], writes: list[ByteRegion]) -> bool:
         """Report what one instruction races with, remember it, and say whether there was any race."""
         lane, instruction, raced = access.lane, access.instruction, False
-        atomic = _atomic(access)
+        atomic = atomic_of(access)
         for region in reads:
             raced |= self._check(access, region, False, None)
         for region in writes:
@@ -165,7 +130,7 @@ class Races:
             unordered = [each for each in unordered if not is_poll(self._program, each, later)]
             if later.writes and (memory.name, later.region.start) in self._barriers:
                 unordered = [each for each in unordered if not each.writes or each.access.lane.stream is lane.stream]
-        if later.writes and memory.holder is not lane.stream and not _atomic(later.access):
+        if later.writes and memory.holder is not lane.stream and not atomic_of(later.access):
             unordered = self._without_twins(unordered, later)
         if not unordered:
             return False
@@ -174,7 +139,8 @@ class Races:
         ends = frozenset((without_callers(each.instruction.where), each.lane.pipe) for each in (first, later.access))
         # The vendor's library puts a barrier after loading quant words, but states no rule, and a sample has none.
         doubtful = memory.space is Space.FB and first.lane is lane and not later.writes
-        key, explain = (ends, memory.space, one_core), lambda: self._explain(earlier, later)
+        key = ends, memory.space, one_core
+        explain = partial(explain_race, earlier, later, self._program, self._event_ids, self.block_starts)
         fault = self._tally.add("race", key, lane.stream.core, explain, "warning" if doubtful else "error")
         if one_core and not (doubtful or fault.pipes):
             fault.pipes = first.lane.pipe, lane.pipe
@@ -190,7 +156,7 @@ class Races:
         equal: list[RaceSide] = []
         for each in unordered:
             other = each.access.lane.stream
-            plain = each.writes and other is not lane.stream and not _atomic(each.access)
+            plain = each.writes and other is not lane.stream and not atomic_of(each.access)
             (equal if plain and self._twins.agree(each.access, later.access) else rest).append(each)
 
         def explain() -> tuple[Where, str]:
@@ -208,83 +174,3 @@ class Races:
             key = without_callers(later.access.instruction.where)
             self._tally.add("wasted_work", key, lane.stream.core, explain, "warning")
         return rest
-
-    def _explain(self, earlier: RaceSide, later: RaceSide) -> tuple[Where, str, tuple[Party, ...]]:
-        first, second = earlier.access, later.access
-        start, span = later.shared_with(earlier)
-        here, there = site(second.lane, second.tick), site(first.lane, first.tick)
-        other, remedy = first.lane.pipe.label, _remedy(earlier, later, self._flag_between(first, there, second, here))
-        if first.lane.stream is not second.lane.stream:
-            other += f" of {first.lane.stream.core}"
-        elif first.order < self.block_starts.get(first.lane.stream, first.order):
-            other += " of an earlier block"
-            remedy = "the chip runs blocks on any core and in any order, so give each its own part"
-        if not (is_python(here.where) or as_chain(here.where).in_library):
-            remedy = _in_cpp(remedy)
-        message = (
-            f"{later.verb} after {earlier.verb} on {span}{self._holder_of(later.region, start)}:"
-            f" {second.lane.pipe.label} of {second.lane.stream.core} {later.verb}s them at {here}, and nothing makes it"
-            f" wait for the {earlier.verb} by {other} at {there}; {remedy}"
-        )
-        return here.where, message, (earlier.party(there), later.party(here))
-
-    def _flag_between(self, first: Access, there: Site, second: Access, here: Site) -> str:
-        """A set straight after the first and a wait straight before the second keep the most overlap."""
-        source, target = first.lane.pipe, second.lane.pipe
-        sets = (each for each, _ in second.lane.stream.census() if type(each) is SetFlag)
-        flags = {each.flag for each in sets if (each.flag.source, each.flag.target) == (source, target)}
-        free = sorted(set(range(self._event_ids)) - {flag.id for flag in flags})
-        buffers = max(1, here.round - there.round)
-        if len(free) < buffers or any(flag.kind is FlagKind.QUEUE for flag in flags):
-            ids = f"{'an id' if buffers == 1 else 'an id for each buffer'} from the TPipe's alloc_event_id"
-        else:
-            ids = f"id {free[0]}" if buffers == 1 else f"ids {', '.join(map(str, free[:buffers]))} in turn"
-        rounds = f" from round {here.round} on" if here.round > there.round else ""
-        return (
-            f"put set_flag of {source.letter}_{target.letter} after {place(there.where)} and its wait_flag before"
-            f" {place(here.where)}{rounds}, with {ids}"
-        )
-
-    def _holder_of(self, region: ByteRegion, address: int) -> str:
-        """The queue or TBuf that was given this part of a local buffer."""
-        memory = region.memory
-        for space, holder, size in self._program.buffer_use.get(memory.holder.core.kind, ()) if memory.holder else ():
-            if space == memory.space and (address := address - size) < 0:
-                return f" (in {holder})"
-        return ""
-
-
-def _in_cpp(remedy: str) -> str:
-    """With the calls' names as Ascend C spells them. A file's name is left alone."""
-    calls = r"(?<![\w.-])(?:(?:cross_core_)?(?:set|wait)_flag|sync_all|set_atomic_add|(?:free|alloc)_tensor)(?![\w.-])"
-    remedy = re.sub(calls, lambda call: call[0].title().replace("_", ""), remedy)
-    remedy = re.sub(r"pipe_barrier\((\w+)\)", r"PipeBarrier<\1>()", remedy)
-    return remedy.replace("enque and deque", "EnQue and DeQue").replace("alloc_event_id", "AllocEventID")
-
-
-def _remedy(earlier: RaceSide, later: RaceSide, flag: str) -> str:
-    source, target, in_global = earlier.access.lane, later.access.lane, later.region.memory.space is Space.GM
-    if source.stream is not target.stream and in_global and earlier.writes and later.writes:
-        first, second = _atomic(earlier.access), _atomic(later.access)
-        if first and second:
-            return f"an atomic {first} and an atomic {second} depend on their order, so put sync_all between them"
-        if not first and not second:
-            return "give each core its own part, combine them with set_atomic_add, or put sync_all between them"
-    if source.stream.core.group != target.stream.core.group:
-        return "put sync_all between them, or a cross-core flag of mode 0"
-    if source.stream is not target.stream:
-        return (
-            f"if {source.stream.core} is to go first, call cross_core_set_flag from PIPE_{source.pipe.letter} there"
-            f" afterwards and cross_core_wait_flag on {target.stream.core} beforehand"
-        )
-    if source is target:
-        off = "auto_sync is off, so " if source.pipe is _VECTOR else ""
-        return f"{off}put pipe_barrier(PIPE_{source.pipe.letter}) between them"
-    if any(
-        type(each) is ScalarWork and each.via == "pointer"
-        for each in (earlier.access.instruction, later.access.instruction)
-    ):
-        return f"the compiler does not order what goes through a pointer, so {flag}"
-    if in_global or _SCALAR in (source.pipe, target.pipe) or earlier.writes == later.writes:
-        return flag
-    return f"{flag}, or use a TQue's {'enque and deque' if earlier.writes else 'free_tensor and alloc_tensor'}"

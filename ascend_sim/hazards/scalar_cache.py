@@ -11,7 +11,8 @@ from ascend_sim.hardware.units import CACHE_LINE_BYTES
 from ascend_sim.hazards.clocks import PipeLane
 from ascend_sim.hazards.footprints import contiguous
 from ascend_sim.hazards.operands import is_cached
-from ascend_sim.hazards.races import RaceSide, is_poll
+from ascend_sim.hazards.race_reports import RaceSide
+from ascend_sim.hazards.races import is_poll
 from ascend_sim.hazards.regions import Access, ByteRegion
 from ascend_sim.hazards.report import Tally, byte_range, site
 from ascend_sim.isa.location import Where, without_callers
