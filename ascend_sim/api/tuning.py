@@ -23,7 +23,7 @@ from ascend_sim.studies.tune.programs import ProgramTuning, refuse_for_programs,
 from ascend_sim.studies.tune.request import read_requests
 from ascend_sim.studies.tune.search import search
 from ascend_sim.studies.tune.view import ranked, trial_record, tuning_sections, tuning_text
-from ascend_sim.views.terminal import base_block
+from ascend_sim.views.facts import base_block
 from ascend_sim.views.text import Section
 
 if TYPE_CHECKING:

@@ -19,7 +19,7 @@ from ascend_sim.inputs.guard import reserve_output
 from ascend_sim.operators.chain.scenario import Chain
 from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result, rounded
-from ascend_sim.views import msprof, terminal
+from ascend_sim.views import many_results, msprof, terminal
 from ascend_sim.views.selection import MAX_DRAWN, PICTURES, Selection, parse_cores, parse_window
 from ascend_sim.views.text import Section, as_text, printable
 
@@ -196,7 +196,7 @@ def present(
         if isinstance(result, Refused):
             status = BAD_INPUT
             refused.append(result)
-            rows.append(terminal.refused_row(result.name))
+            rows.append(many_results.refused_row(result.name))
             message = "\n".join(map(printable, f"{result.name}: {result.error}".splitlines()))
             click.echo(f"error: {message}", err=True)
             if outputs.json:
@@ -213,11 +213,11 @@ def present(
             if lines := _details(result, None, outputs):
                 click.echo(as_text(lines), err=True)
         else:
-            rows.append(terminal.result_row(result))
+            rows.append(many_results.result_row(result))
             head, answer = terminal.headline_lines(result), list(terminal.result_lines(result))
             blocks.append((head, answer, _details(result, explanation, outputs)))
     if blocks and (len(rows) > 1 if as_table is None else as_table):
-        paragraphs = [as_text(terminal.table_sections(rows))]
+        paragraphs = [as_text(many_results.table_sections(rows))]
         paragraphs += [as_text([*head, *details[1:]]) for head, _, details in blocks if details]
     else:
         paragraphs = [as_text([*answer, *details]) for _, answer, details in blocks]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from ascend_sim.runner.result import TIMING_KEYS, Result, rounded
-from ascend_sim.views import terminal
+from ascend_sim.views import many_results
 from ascend_sim.views.selection import CoreChoice, WindowChoice
 from ascend_sim.views.text import Section, as_text
 
@@ -47,7 +47,7 @@ class Results(StudyOutcome, list[Result]):
         ]
 
     def _sections(self) -> Iterable[Section]:
-        return terminal.table_sections([terminal.result_row(result) for result in self])
+        return many_results.table_sections([many_results.result_row(result) for result in self])
 
     def plot(self, cores: CoreChoice = None, window: WindowChoice = None) -> "Figure":
         """Their timelines, stacked. `cores` and `window` (microseconds) are as for `draw_timeline`."""

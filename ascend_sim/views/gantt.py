@@ -15,9 +15,9 @@ from matplotlib.text import Annotation
 from ascend_sim.errors import SimError
 from ascend_sim.isa.instructions import describe
 from ascend_sim.runner.result import Result
+from ascend_sim.views.facts import headline, silicon
 from ascend_sim.views.pictures import Picture, picture_style, save_picture
 from ascend_sim.views.selection import AUTOMATIC, MAX_DRAWN, CoreChoice, Selection, WindowChoice, select, timeline_of
-from ascend_sim.views.terminal import headline, silicon
 from ascend_sim.views.text import micro, printable
 from ascend_sim.views.tracks import COLOURS, LAUNCH_COLOUR, WAIT_COLOUR, Lane, Slice, Tracks, Window
 

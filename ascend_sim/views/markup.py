@@ -6,7 +6,7 @@ from itertools import groupby
 
 from ascend_sim.runner.breakdown import Breakdown, Buffer
 from ascend_sim.runner.result import Result
-from ascend_sim.views.terminal import facts, finding_line, headline, pipe_names, steps_table
+from ascend_sim.views.facts import facts, finding_line, headline, pipe_names, steps_table
 from ascend_sim.views.text import Section, TextTable, as_text, micro, printable
 from ascend_sim.views.text_timeline import timeline_lines
 

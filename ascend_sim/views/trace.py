@@ -112,7 +112,7 @@ def _steps(result: Result) -> Iterator[TraceEvent]:
         yield lane | {"ph": "M", "name": "process_name", "args": {"name": "chain"}}
         yield lane | {"ph": "M", "name": "thread_name", "args": {"name": "steps"}}
     for step, cycles in zip(result.steps, accumulate(step.cycles for step in result.steps)):
-        end = round(result.hardware.microseconds(cycles) * 1000)
+        end = _nanoseconds(result.hardware.microseconds(cycles))
         arguments = {"op": step.op, "bound": step.bound}
         yield lane | {"ph": "X", "name": step.name, "ts": start / 1000, "dur": (end - start) / 1000, "args": arguments}
         start = end

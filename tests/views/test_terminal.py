@@ -1,7 +1,7 @@
 import numpy as np
 
 from ascend_sim import asc
-from ascend_sim.views.terminal import finding_line
+from ascend_sim.views.facts import finding_line
 
 
 def store(out, zeros):

@@ -8,8 +8,8 @@ from ascend_sim.runner.result import Result
 from ascend_sim.studies.compare.view import gain
 from ascend_sim.studies.explain.records import LEAST_SPEEDUP, Advice, Explanation, SourceChange, WhatIf
 from ascend_sim.studies.explain.settings import set_arguments
+from ascend_sim.views.facts import pipe_names
 from ascend_sim.views.hot_lines import awaited, chain
-from ascend_sim.views.terminal import pipe_names
 from ascend_sim.views.text import WIDTH, Section, TextTable, micro, printable, wrapped
 
 NOTABLE_DIFFERENCE = 0.02

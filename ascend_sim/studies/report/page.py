@@ -21,7 +21,8 @@ from ascend_sim.studies.report.listing import Excerpt, Listings
 from ascend_sim.studies.report.ranking import NamedRun, page_headline, versus
 from ascend_sim.studies.report.roofline import roofline
 from ascend_sim.studies.report.tables import run_topics, runs_table, trust_notes
-from ascend_sim.views import markup, terminal
+from ascend_sim.views import markup
+from ascend_sim.views.facts import facts, finding_line
 from ascend_sim.views.selection import AUTOMATIC, Selection
 from ascend_sim.views.text import TextTable, printable
 from ascend_sim.views.tracks import COLOURS, LAUNCH_COLOUR
@@ -40,14 +41,14 @@ class ShownFinding(NamedTuple):
 
 def _shown(number: int, result: Result, finding: Finding, listings: Listings) -> ShownFinding:
     ends = [end for party in finding.parties if (end := race_end(result, party))]
-    return ShownFinding(number, finding.severity, terminal.finding_line(finding), [*listings.excerpts(finding)], ends)
+    return ShownFinding(number, finding.severity, finding_line(finding), [*listings.excerpts(finding)], ends)
 
 
 def _findings(results: Sequence[Result], listings: Listings) -> Iterator[ShownFinding]:
     for number, result in enumerate(results):
         yield from (_shown(number, result, each, listings) for each in result.findings)
         if result.check and not result.check.passed:
-            yield ShownFinding(number, "error", f"check: {terminal.facts(result)['check']}", [], [])
+            yield ShownFinding(number, "error", f"check: {facts(result)['check']}", [], [])
 
 
 def _first_pair(runs: Sequence[NamedRun]) -> list[int]:

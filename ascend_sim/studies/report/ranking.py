@@ -8,7 +8,7 @@ from ascend_sim.importers.sources import Refused
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.compare.differences import difference
 from ascend_sim.studies.compare.view import reasons, tie_rule, verdict
-from ascend_sim.views.terminal import headline
+from ascend_sim.views.facts import headline
 from ascend_sim.views.text import counted, printable
 
 LONGEST_LABEL = 36

@@ -6,8 +6,8 @@ from math import ceil, floor, log10
 from typing import NamedTuple
 
 from ascend_sim.studies.report.ranking import NamedRun, go_by_number
+from ascend_sim.views.facts import rate_unit
 from ascend_sim.views.selection import timeline_of
-from ascend_sim.views.terminal import rate_unit
 from ascend_sim.views.text import printable
 
 LEFT, RIGHT, TOP, BOTTOM = 64, 700, 14, 340

@@ -11,7 +11,8 @@ from ascend_sim.runner.result import Result
 from ascend_sim.studies.explain import Explanation
 from ascend_sim.studies.explain.view import advice_lines, advice_remarks, waits_table
 from ascend_sim.studies.report.ranking import NamedRun, first_error, go_by_number
-from ascend_sim.views import hot_lines, markup, terminal
+from ascend_sim.views import hot_lines, many_results, markup
+from ascend_sim.views.facts import facts
 from ascend_sim.views.selection import timeline_of
 from ascend_sim.views.text import TextTable, micro, printable
 
@@ -50,15 +51,17 @@ def run_topics(result: Result, explanation: Explanation | None) -> dict[str, str
         if result.hotspots:
             busy = hot_lines.busy_table(result, parts, HOT_LINES)
             topics["lines"] = _tables(busy, hot_lines.stalled_table(result, parts, HOT_LINES // 2))
-    topics["pipes"] += markup.facts_html(result) if terminal.facts(result) else ""
+    topics["pipes"] += markup.facts_html(result) if facts(result) else ""
     return {topic: html for topic, html in topics.items() if html}
 
 
 def runs_table(runs: Sequence[NamedRun], refused: Sequence[Refused]) -> TextTable:
-    rows = [terminal.result_row(run.result) for run in runs] + [terminal.refused_row(each.name) for each in refused]
+    rows = [many_results.result_row(run.result) for run in runs] + [
+        many_results.refused_row(each.name) for each in refused
+    ]
     for row, run in zip(rows, runs):
         row.cells["name"] = run.name
-    headers, cells, _ = terminal.results_table(rows)
+    headers, cells, _ = many_results.results_table(rows)
     before = {">run": [str(number + 1) for number in range(len(runs))]} if go_by_number(runs) else {}
     errors = [first_error(run.result) if run.result.failed else "" for run in runs]
     after = {"fault": errors} if any(errors) else {}
