@@ -125,17 +125,17 @@ paths:
     pipe: mte2
     bytes_per_cycle: 256  # guessed: as on A2
     setup_cycles: 27.1  # fitted
-    latency_cycles: 380  # fitted
-    request_cycles: 0.85  # fitted
-    miss_cycles_per_kb: 9  # fitted
+    latency_cycles: 410  # fitted
+    request_cycles: 0.72  # fitted
+    miss_cycles_per_kb: 9.4  # fitted
     misaligned_row_cycles: 0.231  # fitted
   gm_to_ub:
     pipe: mte2
     bytes_per_cycle: 128  # guessed: as on A2
-    setup_cycles: 30  # fitted
+    setup_cycles: 33  # fitted
     latency_cycles: 264  # fitted
-    request_cycles: 4.2  # fitted
-    miss_cycles_per_kb: 3.7  # fitted
+    request_cycles: 4.8  # fitted
+    miss_cycles_per_kb: 2.6  # fitted
   l1_to_l0a:
     pipe: mte1
     bytes_per_cycle: 256  # documented
@@ -221,7 +221,7 @@ l2_bytes: 134217728  # documented
 l2_fill_bytes: 128  # documented
 l2_sector_bytes: 128  # documented
 l2_slices: 32  # documented: one per cube core
-l2_bytes_per_cycle: 106  # fitted
+l2_bytes_per_cycle: 113  # fitted
 l2_write_slowdown: 0  # documented
 conflict_pitch_bytes: 32768  # guessed
 conflict_slowdown: 0  # guessed: no run shows one
