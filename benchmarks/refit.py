@@ -17,6 +17,7 @@ from ascend_sim.hardware.catalog import CONFIGS
 from ascend_sim.importers.sources import read_source
 from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.accuracy import KIND_NAMES
+from ascend_sim.studies.calibrate.constants import FREE, Free
 from ascend_sim.studies.calibrate.fit import Calibration, calibrate, on_chips_like
 from ascend_sim.studies.pool import Workers, workers
 from ascend_sim.studies.validate.errors import Run, accuracy_of, grouped, shape_of, summarise, with_measurements
@@ -26,17 +27,29 @@ from ascend_sim.studies.validate.view import report_lines
 MOST_OF_ONE_SHAPE = 100
 
 
+def node_of(text: str, key: str) -> yaml.Node | None:
+    node = yaml.compose(text)
+    for name in key.split("."):
+        node = node and next((child for label, child in node.value if label.value == name), None)
+    return node
+
+
+def marked_fitted(path: Path) -> list[Free]:
+    """A documented or guessed constant stays as it is."""
+    text = path.read_text()
+    nodes = {free.keys: node_of(text, free.keys[0]) for free in FREE}
+    return [
+        free for free in FREE if (node := nodes[free.keys]) and "# fitted" in text.split("\n")[node.start_mark.line]
+    ]
+
+
 def rewrite(path: Path, values: dict[str, float]) -> None:
     """Change each constant where it stands, so that the file keeps its comments."""
-    lines = path.read_text().split("\n")
+    text = path.read_text()
     for key, value in values.items():
-        node = yaml.compose("\n".join(lines))
-        for name in key.split("."):
-            node = next(child for label, child in node.value if label.value == name)
-        start, end = node.start_mark, node.end_mark
-        line = lines[start.line][: start.column] + f"{value:g}" + lines[start.line][end.column :]
-        lines[start.line] = line if "{" in line else line.partition("  #")[0] + "  # fitted"
-    path.write_text("\n".join(lines))
+        node = node_of(text, key)
+        text = f"{text[: node.start_mark.index]}{value:g}{text[node.end_mark.index :]}"
+    path.write_text(text)
 
 
 def accuracy_lines(entries: dict[str, dict[str, Any]]) -> str:
@@ -71,8 +84,9 @@ def store_accuracy(left_out: list[Run]) -> None:
 
 
 def refit(family: str, scenarios: list[BaseScenario], pool: Workers, rounds: int) -> Calibration:
-    found = calibrate(on_chips_like(family, [*scenarios, *published_kernels()]), pool, rounds, fixed_priors=True)
-    rewrite(CONFIGS / f"{family.lower()}.yaml", found.values)
+    path, runs = CONFIGS / f"{family.lower()}.yaml", on_chips_like(family, [*scenarios, *published_kernels()])
+    found = calibrate(runs, pool, rounds, fixed_priors=True, movable=marked_fitted(path))
+    rewrite(path, found.values)
     store_accuracy(found.left_out)
     return found
 

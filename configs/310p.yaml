@@ -81,7 +81,7 @@ paths:
     misaligned_row_cycles: 18  # guessed
   gm_to_l0a: *read
   gm_to_l0b: *read
-  gm_to_ub: *read
+  gm_to_ub: {pipe: mte2, bytes_per_cycle: 114, setup_cycles: 20, latency_cycles: 150, request_cycles: 0.9, miss_cycles_per_kb: 9, misaligned_row_cycles: 18}  # guessed: as into L1
   # The platform file says twice these rates, as it wrongly does for A2.
   l1_to_l0a: {pipe: mte1, bytes_per_cycle: 256, setup_cycles: 2, latency_cycles: 43}  # guessed
   l1_to_l0b: {pipe: mte1, bytes_per_cycle: 128, setup_cycles: 2, latency_cycles: 43}  # guessed

@@ -15,7 +15,7 @@ from ascend_sim.importers.sources import Refused
 from ascend_sim.operators.chain.scenario import Chain
 from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.studies.calibrate import probing
-from ascend_sim.studies.calibrate.constants import FREE, value_of
+from ascend_sim.studies.calibrate.constants import FREE, Free, value_of
 from ascend_sim.studies.calibrate.objective import KNOWN_SCHEDULE, FloatArray, Objective
 from ascend_sim.studies.calibrate.probing import ConstantKeys, NewValue, RunTraits
 from ascend_sim.studies.pool import OnProgress, Workers, unreported
@@ -98,13 +98,14 @@ def calibrate(
     on_progress: OnProgress = unreported,
     exact: bool = False,
     fixed_priors: bool = False,
+    movable: Sequence[Free] = FREE,
 ) -> Calibration:
     """The scenarios must carry `measured` and be legal. Their chips may differ in SoC, but not in architecture.
 
     The constants are held near the chip's own. If those were fitted to these very runs, ask for `fixed_priors`.
     """
     chip, done = _commonest_chip(scenarios), 0
-    free = [each for each in FREE if value_of(chip, each.keys[0]) > 0]
+    free = [each for each in movable if value_of(chip, each.keys[0]) > 0]
 
     def mapped(function: Callable[[Any], Any], items: Sequence[Any], share: int = 1) -> list[Any]:
         nonlocal done
