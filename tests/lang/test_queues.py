@@ -129,6 +129,13 @@ def doubled(dst, src, inward, outward):
         outward.free_tensor(twice)
 
 
+def without_callers(data):
+    """Each style reaches `doubled` from a line of its own."""
+    if isinstance(data, dict):
+        return {key: without_callers(value) for key, value in data.items() if key != "callers"}
+    return list(map(without_callers, data)) if isinstance(data, list) else data
+
+
 @pytest.mark.parametrize("style", ["repeat", "template"])
 def test_rolled_equals_unrolled(style):
     def kernel(dst, src, style):
@@ -144,7 +151,7 @@ def test_rolled_equals_unrolled(style):
     with asc.simulate(exact=True):
         rolled, unrolled = (asc.jit(kernel)[3](dst, src, each) for dst, each in zip(outputs, (style, "")))
     assert (outputs == 2 * src).all()
-    assert rolled.as_dict() == unrolled.as_dict()
+    assert without_callers(rolled.as_dict()) == without_callers(unrolled.as_dict())
     assert sum(1 for _ in rolled.program.census()) < rolled.program.length / 4
 
 
