@@ -11,7 +11,8 @@ from ascend_sim.hardware.units import Space
 from ascend_sim.isa.view import View
 from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_spaces, check_tensor
-from ascend_sim.lang.recorder import active, fault
+from ascend_sim.lang.faults import fault
+from ascend_sim.lang.recorder import active
 from ascend_sim.lang.repeats import end_counting
 from ascend_sim.lang.tensors import Tensor
 from ascend_sim.lang.tpipe import get_tpipe_ptr

@@ -8,7 +8,7 @@ from ascend_sim.adv.arguments import FLOATS, CallTensors, demand, sequence
 from ascend_sim.adv.scratch import Scratch
 from ascend_sim.hardware.dtypes import FLOAT32, DType
 from ascend_sim.isa.view import View
-from ascend_sim.lang.recorder import report
+from ascend_sim.lang.faults import report
 from ascend_sim.lang.tensors import Tensor
 
 

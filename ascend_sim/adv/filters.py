@@ -8,7 +8,7 @@ from ascend_sim.adv.scratch import Scratch
 from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32, INT8, INT16, INT32, UINT8, UINT16, UINT32
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.isa.view import View
-from ascend_sim.lang.recorder import fault
+from ascend_sim.lang.faults import fault
 from ascend_sim.lang.selection import set_cmp_mask
 from ascend_sim.lang.tensors import Tensor
 

@@ -14,7 +14,7 @@ from ascend_sim.hardware.units import round_up
 from ascend_sim.isa.formulas import PAIR_BYTES
 from ascend_sim.isa.view import View
 from ascend_sim.lang import sorting
-from ascend_sim.lang.recorder import unsupported
+from ascend_sim.lang.faults import unsupported
 from ascend_sim.lang.repeats import MOST_REPEATS
 from ascend_sim.lang.tensors import Tensor
 

@@ -9,7 +9,7 @@ from ascend_sim.adv import steps as v
 from ascend_sim.adv.arguments import CallTensors, demand, need_registers, sequence
 from ascend_sim.adv.scratch import Scratch
 from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div, round_up
-from ascend_sim.lang.recorder import unsupported
+from ascend_sim.lang.faults import unsupported
 from ascend_sim.lang.tensors import Tensor
 
 __all__ = ["trans_data", "transpose"]

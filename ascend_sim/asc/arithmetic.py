@@ -11,7 +11,8 @@ from struct import Struct
 from typing import Any
 
 from ascend_sim.hardware.dtypes import FLOAT32, INT32, INT64, DType
-from ascend_sim.lang.recorder import fault, in_kernel, report
+from ascend_sim.lang.faults import fault, report
+from ascend_sim.lang.recorder import in_kernel
 from ascend_sim.lang.typed_numbers import Typed, number_class
 
 Operation = Callable[[Any, Any], Any]

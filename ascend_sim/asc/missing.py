@@ -2,7 +2,7 @@
 
 from typing import NoReturn
 
-from ascend_sim.lang.recorder import unsupported
+from ascend_sim.lang.faults import unsupported
 
 NOT_SIMULATED = {
     "Images": "load_image_to_local LoadImageToLocalParams",

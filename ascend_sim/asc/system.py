@@ -6,8 +6,9 @@ from typing import cast
 from ascend_sim.asc.arithmetic import Int32
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, INT64, UINT8
 from ascend_sim.lang import blocks, cross_core
+from ascend_sim.lang.faults import fault
 from ascend_sim.lang.memory_sync import soft_sync_all
-from ascend_sim.lang.recorder import active, fault
+from ascend_sim.lang.recorder import active
 from ascend_sim.lang.tensors import GlobalAddress, Tensor
 from ascend_sim.lang.typed_numbers import typed
 

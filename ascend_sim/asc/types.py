@@ -16,7 +16,7 @@ from ascend_sim.errors import SimError, way_out
 from ascend_sim.hardware import dtypes
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, DType, dtype_named
 from ascend_sim.lang.automatic import automatic_tensor
-from ascend_sim.lang.recorder import fault
+from ascend_sim.lang.faults import fault
 from ascend_sim.lang.tensors import LocalTensor
 
 __all__ = [

@@ -13,8 +13,9 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.dtypes import DType
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.isa.findings import KernelFault
+from ascend_sim.lang.faults import WrongCore, fault
 from ascend_sim.lang.queues import TBuf, TQue
-from ascend_sim.lang.recorder import WrongCore, active, fault, scalar_work
+from ascend_sim.lang.recorder import active, scalar_work
 from ascend_sim.lang.tensors import GlobalTensor, LocalTensor, Origin, Tensor
 from ascend_sim.lang.tpipe import MAX_BUFFERS, TPipe
 

@@ -20,8 +20,9 @@ from ascend_sim.isa.instructions import CrossSet, CrossWait, Mmad, Move, Vector
 from ascend_sim.isa.location import Where
 from ascend_sim.isa.program import Program
 from ascend_sim.lang import blocks
+from ascend_sim.lang.faults import WrongCore, report
 from ascend_sim.lang.launch import UNSCHEDULED, KernelBody, KernelType, Recording, record, run, without_scheduler
-from ascend_sim.lang.recorder import Recorder, WrongCore, active, report
+from ascend_sim.lang.recorder import Recorder, active
 from ascend_sim.runner.device import Device
 from ascend_sim.runner.result import Result
 from ascend_sim.runner.run import collector_paused

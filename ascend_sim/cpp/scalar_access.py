@@ -17,7 +17,8 @@ from ascend_sim.isa.program import Allocation
 from ascend_sim.isa.stores import StoredTensors
 from ascend_sim.isa.view import View
 from ascend_sim.lang import values
-from ascend_sim.lang.recorder import Recorder, active, fault, report
+from ascend_sim.lang.faults import fault, report
+from ascend_sim.lang.recorder import Recorder, active
 from ascend_sim.lang.tensors import GlobalTensor, Tensor
 
 if TYPE_CHECKING:

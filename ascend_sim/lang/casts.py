@@ -11,8 +11,9 @@ from ascend_sim.isa.quant_word import quant_word
 from ascend_sim.isa.view import View
 from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_span, check_tensor
+from ascend_sim.lang.faults import fault, unsupported
 from ascend_sim.lang.matrices import compute
-from ascend_sim.lang.recorder import active, fault, unsupported
+from ascend_sim.lang.recorder import active
 from ascend_sim.lang.repeats import LastArguments, Mask, RepeatParams, spans_of
 from ascend_sim.lang.sync import order
 from ascend_sim.lang.tensors import Tensor

@@ -3,7 +3,8 @@
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
 from ascend_sim.hardware.units import FRACTAL_BYTES, Space, round_up
 from ascend_sim.isa.view import View
-from ascend_sim.lang.recorder import active, fault, report
+from ascend_sim.lang.faults import fault, report
+from ascend_sim.lang.recorder import active
 from ascend_sim.lang.tensors import Origin, Tensor
 
 _ALIGN_BYTES = {

@@ -8,9 +8,10 @@ from ascend_sim.isa.fold import fold
 from ascend_sim.isa.instructions import CrossSet, CrossWait, Instruction
 from ascend_sim.isa.program import CoreStream, Node, Program
 from ascend_sim.lang.auto_sync import insert_flags
+from ascend_sim.lang.faults import unsupported
 from ascend_sim.lang.mutex import pair_mutexes
 from ascend_sim.lang.printing import printf
-from ascend_sim.lang.recorder import active, scalar_work, unsupported
+from ascend_sim.lang.recorder import active, scalar_work
 from ascend_sim.lang.rewriting import StreamPass
 from ascend_sim.timing.cluster import Stuck
 from ascend_sim.timing.engine import simulate

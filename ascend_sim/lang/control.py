@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from ascend_sim.hardware.dtypes import BFLOAT16, FLOAT16, FLOAT32, INT8, INT16, INT32
 from ascend_sim.lang import modes
-from ascend_sim.lang.recorder import active, fault, unsupported
+from ascend_sim.lang.faults import fault, unsupported
+from ascend_sim.lang.recorder import active
 
 __all__ = [
     "AtomicDtype", "AtomicOp", "SaturationMode", "get_ctrl_spr", "get_saturation_flag", "get_store_atomic_config",

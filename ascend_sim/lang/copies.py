@@ -22,11 +22,12 @@ from ascend_sim.lang.copy_params import (
     Nz2NdParamsFull,
     SliceInfo,
 )
+from ascend_sim.lang.faults import fault, report, unsupported
 from ascend_sim.lang.fixpipe import copy_accumulators
 from ascend_sim.lang.fixpipe_params import DataCopyCO12DstParams
 from ascend_sim.lang.matrices import fill, move
 from ascend_sim.lang.nd_dma import NdDmaConfig, NdDmaParams, copy_dimensions
-from ascend_sim.lang.recorder import active, fault, report, unsupported
+from ascend_sim.lang.recorder import active
 from ascend_sim.lang.tensors import LocalTensor, Tensor
 from ascend_sim.lang.transfers import check_ends, transfer, transfer_bursts
 

@@ -8,7 +8,8 @@ from enum import Enum
 from ascend_sim.hardware.catalog import families_where
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import DType
-from ascend_sim.lang.recorder import active, fault, report
+from ascend_sim.lang.faults import fault, report
+from ascend_sim.lang.recorder import active
 
 _BYTES, _SHORTS, _WORDS, _LONGS = "int8 uint8", "int16 uint16", "int32 uint32 float32", "int64 uint64"
 _HALVES = "float16 bfloat16"

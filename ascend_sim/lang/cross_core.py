@@ -7,8 +7,9 @@ from typing import Any
 from ascend_sim.hardware.units import CROSS_CORE_IDS, CoreKind, Pipe
 from ascend_sim.isa.instructions import CrossFlag, CrossSet, CrossWait, Scope
 from ascend_sim.isa.location import Where
-from ascend_sim.lang.recorder import CoreRecorder, active, fault, where
-from ascend_sim.lang.sync import PipeID, pipe_barrier, require
+from ascend_sim.lang.faults import fault, require
+from ascend_sim.lang.recorder import CoreRecorder, active, where
+from ascend_sim.lang.sync import PipeID, pipe_barrier
 
 __all__ = ["cross_core_set_flag", "cross_core_wait_flag"]
 

@@ -7,9 +7,9 @@ from ascend_sim.hardware.units import FRACTAL_ROWS, L0C_FRACTAL_BYTES, Space, ce
 from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_fields, check_operand, check_spaces, check_span, check_tensor
 from ascend_sim.lang.copy_forms import Form
+from ascend_sim.lang.faults import fault, require, unsupported
 from ascend_sim.lang.matrices import check_reach, left_operand, multiply, operand_scales, sparse_index
-from ascend_sim.lang.recorder import active, fault, scalar_work, unsupported
-from ascend_sim.lang.sync import require
+from ascend_sim.lang.recorder import active, scalar_work
 from ascend_sim.lang.tensors import LocalTensor, Tensor
 from ascend_sim.lang.unit_flags import check_unit_flag, fill_under_unit_flag
 

@@ -14,6 +14,7 @@ from ascend_sim.isa.view import View
 from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_fields, check_operand, check_range, check_span, check_tensor
 from ascend_sim.lang.copy_forms import Form
+from ascend_sim.lang.faults import fault, report, require, unsupported
 from ascend_sim.lang.fixpipe_params import (
     CO2Layout,
     DataCopyCO12DstParams,
@@ -24,8 +25,7 @@ from ascend_sim.lang.fixpipe_params import (
 )
 from ascend_sim.lang.matrices import check_reach, move
 from ascend_sim.lang.modes import check_atomic_store
-from ascend_sim.lang.recorder import active, fault, report, unsupported, where
-from ascend_sim.lang.sync import require
+from ascend_sim.lang.recorder import active, where
 from ascend_sim.lang.tensors import LocalTensor, Tensor
 from ascend_sim.lang.unit_flags import check_unit_flag, clear_unit_flags, draining
 

@@ -3,9 +3,10 @@
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.location import Where
+from ascend_sim.lang.faults import fault
 from ascend_sim.lang.matrices import move
 from ascend_sim.lang.memory_sync import on_vector_cores
-from ascend_sim.lang.recorder import active, fault, where
+from ascend_sim.lang.recorder import active, where
 from ascend_sim.lang.repeats import MOST_REPEATS
 from ascend_sim.lang.sync import PipeID, order, pipe_barrier
 from ascend_sim.lang.tensors import Tensor

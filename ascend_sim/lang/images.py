@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from ascend_sim.hardware.dtypes import DType
 from ascend_sim.hardware.units import Space
-from ascend_sim.lang.recorder import fault, report, scalar_work
+from ascend_sim.lang.faults import fault, report
+from ascend_sim.lang.recorder import scalar_work
 from ascend_sim.lang.tensors import Tensor
 
 __all__ = [

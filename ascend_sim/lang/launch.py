@@ -21,11 +21,12 @@ from ascend_sim.isa.program import Core, CoreStream, Program
 from ascend_sim.lang.auto_sync import insert_flags
 from ascend_sim.lang.blocks import KernelBlock, Mode, NeedsCube, current_block
 from ascend_sim.lang.cross_core import SchedulerUse, SyncState
+from ascend_sim.lang.faults import WrongCore
 from ascend_sim.lang.modes import check_modes_left
 from ascend_sim.lang.mutex import pair_mutexes
 from ascend_sim.lang.polling import CountedLoops, Polls, check_loops_polled
 from ascend_sim.lang.printing import Dumps
-from ascend_sim.lang.recorder import Recorder, WrongCore
+from ascend_sim.lang.recorder import Recorder
 from ascend_sim.lang.signals import Signals
 from ascend_sim.lang.turns import BlockTask, BlockTurns
 from ascend_sim.lang.values import NeverSet

@@ -6,6 +6,7 @@ from ascend_sim.isa.view import View
 from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_fields, check_operand, check_same_dtype, check_spaces, check_span, check_tensor
 from ascend_sim.lang.copy_forms import Form
+from ascend_sim.lang.faults import fault, report, require, unsupported
 from ascend_sim.lang.load_params import (
     InitConstValueParams,
     IsResetLoad3dConfig,
@@ -18,8 +19,7 @@ from ascend_sim.lang.load_params import (
 )
 from ascend_sim.lang.loads_3d import load_3d
 from ascend_sim.lang.matrices import SPARSE_INDEX_RATIO, fill, index_table, move, scale_fractals, scale_table
-from ascend_sim.lang.recorder import active, fault, report, unsupported
-from ascend_sim.lang.sync import require
+from ascend_sim.lang.recorder import active
 from ascend_sim.lang.tensors import Tensor
 
 __all__ = ["init_const_value", "load_data", "load_data_mx", "load_data_with_sparse", "load_data_with_transpose"]

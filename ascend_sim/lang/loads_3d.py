@@ -16,6 +16,7 @@ from ascend_sim.isa.view import View
 from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_fields, check_range, check_same_dtype, check_spaces, check_span, check_tensor
 from ascend_sim.lang.copy_forms import Form
+from ascend_sim.lang.faults import fault, report, require
 from ascend_sim.lang.load_params import (
     FmatrixMode,
     IsResetLoad3dConfig,
@@ -27,8 +28,7 @@ from ascend_sim.lang.load_params import (
 )
 from ascend_sim.lang.matrices import left_operand, move
 from ascend_sim.lang.modes import as_number
-from ascend_sim.lang.recorder import active, fault, report
-from ascend_sim.lang.sync import require
+from ascend_sim.lang.recorder import active
 from ascend_sim.lang.tensors import Tensor
 
 __all__ = [

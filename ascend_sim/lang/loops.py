@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from ascend_sim.hardware.units import Space
 from ascend_sim.isa.program import Body, Call, Repeat
-from ascend_sim.lang.recorder import CoreState, Template, active, fault, where
+from ascend_sim.lang.faults import fault
+from ascend_sim.lang.recorder import CoreState, Template, active, where
 from ascend_sim.lang.tensors import GlobalTensor, Tensor
 
 Pointer = TypeVar("Pointer", bound=Tensor)

@@ -10,9 +10,9 @@ from ascend_sim.isa.im2col import Im2Col
 from ascend_sim.isa.instructions import Atomic, Flag, FlagKind, Mmad, Move, Padding, Quant, SetFlag, Vector, WaitFlag
 from ascend_sim.isa.vector_ops import VECTOR_OPS, VectorOp
 from ascend_sim.isa.view import OWN_CORE, View
+from ascend_sim.lang.faults import fault, report, require, wrong_core
 from ascend_sim.lang.modes import as_number
-from ascend_sim.lang.recorder import CoreRecorder, active, fault, report, where, wrong_core
-from ascend_sim.lang.sync import require
+from ascend_sim.lang.recorder import CoreRecorder, active, where
 from ascend_sim.lang.tensors import LocalTensor, Tensor
 
 UNIT_FLAG_KEEP = 2

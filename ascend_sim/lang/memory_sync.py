@@ -11,9 +11,10 @@ from typing import ParamSpec
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, INT32
 from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.lang.blocks import ascend_is_aiv, get_block_idx, get_block_num, get_task_ratio
+from ascend_sim.lang.faults import fault
 from ascend_sim.lang.matrices import compute, move
 from ascend_sim.lang.polling import await_store, note_polling
-from ascend_sim.lang.recorder import active, fault, where
+from ascend_sim.lang.recorder import active, where
 from ascend_sim.lang.sync import PipeID, order, pipe_barrier
 from ascend_sim.lang.tensors import LocalTensor, Tensor
 from ascend_sim.lang.values import clean_cache, read_values, write_bytes, write_value

@@ -11,8 +11,8 @@ from ascend_sim.hardware.units import Space
 from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.instructions import Atomic
 from ascend_sim.isa.location import Where
-from ascend_sim.lang.recorder import CoreRecorder, active, fault, report, where
-from ascend_sim.lang.sync import require
+from ascend_sim.lang.faults import fault, report, require
+from ascend_sim.lang.recorder import CoreRecorder, active, where
 from ascend_sim.lang.tensors import Tensor
 from ascend_sim.lang.typed_numbers import Typed
 

@@ -13,9 +13,10 @@ from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.instructions import Flag, FlagKind, Instruction, SetFlag, WaitFlag
 from ascend_sim.isa.program import Node, Program
 from ascend_sim.lang.cross_core import SyncState
-from ascend_sim.lang.recorder import Recorder, active, fault, where
+from ascend_sim.lang.faults import fault, require
+from ascend_sim.lang.recorder import Recorder, active, where
 from ascend_sim.lang.rewriting import StreamPass
-from ascend_sim.lang.sync import PipeID, require
+from ascend_sim.lang.sync import PipeID
 
 __all__ = ["alloc_mutex_id", "mutex_lock", "mutex_unlock", "release_mutex_id"]
 

@@ -10,8 +10,8 @@ from ascend_sim.hardware.units import Space
 from ascend_sim.isa.view import View
 from ascend_sim.lang.checks import check_range, check_spaces, check_span
 from ascend_sim.lang.copy_forms import Form
+from ascend_sim.lang.faults import fault
 from ascend_sim.lang.matrices import fill
-from ascend_sim.lang.recorder import fault
 from ascend_sim.lang.tensors import Tensor
 from ascend_sim.lang.transfers import check_ends, transfer
 

@@ -12,7 +12,8 @@ from ascend_sim.isa.instructions import CrossSet, CrossWait, ScalarWork, accesse
 from ascend_sim.isa.location import Where
 from ascend_sim.isa.program import Body, CoreStream, Node, straight_runs
 from ascend_sim.isa.view import View
-from ascend_sim.lang.recorder import CoreRecorder, active, fault, where
+from ascend_sim.lang.faults import fault
+from ascend_sim.lang.recorder import CoreRecorder, active, where
 from ascend_sim.lang.signals import Signals
 from ascend_sim.lang.turns import BlockTurns, Patience
 

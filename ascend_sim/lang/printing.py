@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from math import prod
 from typing import Any
 
-from ascend_sim.lang.recorder import active, fault
+from ascend_sim.lang.faults import fault
+from ascend_sim.lang.recorder import active
 from ascend_sim.lang.shapes import ShapeInfo
 from ascend_sim.lang.sync import PipeID, pipe_barrier
 from ascend_sim.lang.tensors import Tensor

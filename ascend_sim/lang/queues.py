@@ -12,15 +12,8 @@ from ascend_sim.hardware.dtypes import DType
 from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.isa.instructions import Flag, FlagKind, SetFlag, WaitFlag
 from ascend_sim.isa.location import Where
-from ascend_sim.lang.recorder import (
-    CoreRecorder,
-    active,
-    fault,
-    lacking,
-    report,
-    unsupported,
-    where,
-)
+from ascend_sim.lang.faults import fault, lacking, report, unsupported
+from ascend_sim.lang.recorder import CoreRecorder, active, where
 from ascend_sim.lang.tensors import LocalTensor, Origin, TPosition
 
 _QUEUES_PER_CLIENT = 1 << 24

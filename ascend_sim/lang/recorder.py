@@ -1,7 +1,7 @@
 """The launch being recorded, and the core that kernel calls currently go to."""
 
 from bisect import insort
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar, Token
 from functools import reduce
@@ -254,7 +254,8 @@ class CoreRecorder(_Extensible):
         self.most_nodes = maxsize
         self.stream.nodes.clear()  # nothing will run, so they need not be folded
         way_out = "look for an endless loop, or use larger tiles, more blocks or asc.repeat"
-        fault("timeout", f"this block was still here after {MAX_BLOCK_STEPS:,} {what}, the limit; {way_out}")
+        message = f"this block was still here after {MAX_BLOCK_STEPS:,} {what}, the limit; {way_out}"
+        raise KernelFault(error_here("timeout", message))
 
     def register(self, kind: type[Register]) -> Register:
         """A family of calls keeps its own registers in a frozen struct, whose defaults are their values at launch."""
@@ -331,49 +332,16 @@ def while_round(condition: Value) -> Value:
 
 
 def _whole_chain() -> Where:
+    """As `where`, but on through the calls of the templates that are being recorded."""
     core = _active.get(None)
     return reduce(called_from, core.template_calls if core else (), where())
-
-
-def error_here(code: str, message: str) -> Finding:
-    """An error at the calling line."""
-    return Finding.at(_whole_chain(), code, "error", message)
-
-
-def fault(code: str, message: str) -> NoReturn:
-    """Stop the kernel at the calling line."""
-    raise KernelFault(error_here(code, message))
-
-
-def report(code: str, message: str, severity: Literal["error", "warning"] = "error") -> None:
-    """Note a finding at the calling line, and go on recording so that one run shows them all."""
-    active().launch.report(code, message, severity)
-
-
-class WrongCore(KernelFault):
-    """The call belongs on the other kind of core."""
-
-
-def wrong_core(lacked: str) -> NoReturn:
-    """Stop the kernel, since this kind of core has no `lacked`."""
-    message = f"a {active().core.kind} core has no {lacked}; guard the call with ascend_is_aic() or ascend_is_aiv()"
-    raise WrongCore(error_here("no_path", message))
-
-
-def unsupported(what: str) -> NoReturn:
-    """Stop the kernel at something that has no model here."""
-    fault("unsupported", f"{what} is not simulated; docs/kernels.md lists what is")
-
-
-def lacking(name: str) -> Callable[..., NoReturn]:
-    """Stands in for a call of the vendor's that has no model here."""
-
-    def call(*_: object, **__: object) -> NoReturn:
-        unsupported(name)
-
-    return call
 
 
 def scalar_work(task: ScalarTask, times: int = 1) -> None:
     """Keep Scalar busy for as long as the chip file says that `task` takes."""
     active().nodes.append(ScalarWork(Pipe.SCALAR, task, where(), times))
+
+
+def error_here(code: str, message: str) -> Finding:
+    """An error at the calling line."""
+    return Finding.at(_whole_chain(), code, "error", message)

@@ -13,8 +13,9 @@ from ascend_sim.isa.view import View
 from ascend_sim.lang import sync
 from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_range, check_same_dtype, check_span, check_tensor
+from ascend_sim.lang.faults import fault, unsupported
 from ascend_sim.lang.matrices import compute
-from ascend_sim.lang.recorder import active, fault, scalar_work, unsupported
+from ascend_sim.lang.recorder import active, scalar_work
 from ascend_sim.lang.repeats import MOST_ELEMENTS, MOST_STRIDE, Mask, RepeatSpan, end_counting, masked_spans
 from ascend_sim.lang.results import check_intact, last_of, read_result, result_register
 from ascend_sim.lang.tensors import Tensor

@@ -5,7 +5,8 @@ from typing import Protocol
 
 from ascend_sim.hardware.dtypes import DType
 from ascend_sim.hardware.units import Pipe
-from ascend_sim.lang.recorder import active, fault
+from ascend_sim.lang.faults import fault
+from ascend_sim.lang.recorder import active
 from ascend_sim.lang.sync import order
 from ascend_sim.lang.tensors import GlobalTensor
 

@@ -12,7 +12,8 @@ from msgspec.structs import astuple, replace
 from ascend_sim.isa.vector_ops import lanes_of
 from ascend_sim.isa.view import View
 from ascend_sim.lang.checks import check_range, check_span, check_tensor
-from ascend_sim.lang.recorder import active, fault, report
+from ascend_sim.lang.faults import fault, report
+from ascend_sim.lang.recorder import active
 from ascend_sim.lang.tensors import Tensor
 from ascend_sim.lang.vector_rules import check_overlap, has_quirk
 

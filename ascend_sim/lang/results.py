@@ -12,7 +12,8 @@ from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.isa.instructions import Instruction, Vector, accesses
 from ascend_sim.isa.program import Call, Node, Repeat
 from ascend_sim.isa.view import View
-from ascend_sim.lang.recorder import active, fault, unsupported
+from ascend_sim.lang.faults import fault, unsupported
+from ascend_sim.lang.recorder import active
 from ascend_sim.lang.sync import order
 from ascend_sim.lang.tensors import Tensor
 from ascend_sim.lang.values import read_values

@@ -4,7 +4,7 @@ from typing import Any
 
 from ascend_sim.hardware.dtypes import BFLOAT16, FLOAT16, INT32, DType
 from ascend_sim.lang.casts import RoundMode
-from ascend_sim.lang.recorder import fault
+from ascend_sim.lang.faults import fault
 
 __all__ = [
     "count_bits_cnt_same_as_sign_bit", "scalar_cast", "scalar_count_leading_zero", "scalar_get_count_of_value",

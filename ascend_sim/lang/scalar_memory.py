@@ -7,8 +7,9 @@ from typing import Any
 from ascend_sim.hardware.dtypes import FLOAT32, INT32, INT64, UINT8, UINT32, UINT64, DType
 from ascend_sim.hardware.units import Space
 from ascend_sim.isa.view import View
-from ascend_sim.lang.recorder import fault, scalar_work
-from ascend_sim.lang.sync import PipeID, pipe_barrier, require
+from ascend_sim.lang.faults import fault, require
+from ascend_sim.lang.recorder import scalar_work
+from ascend_sim.lang.sync import PipeID, pipe_barrier
 from ascend_sim.lang.tensors import Tensor
 from ascend_sim.lang.values import clean_cache, read_values, update_value, write_value
 

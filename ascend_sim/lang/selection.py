@@ -13,8 +13,9 @@ from ascend_sim.isa.vector_ops import lanes_of
 from ascend_sim.isa.view import View
 from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_same_dtype, check_span, check_tensor
+from ascend_sim.lang.faults import fault, report
 from ascend_sim.lang.matrices import compute
-from ascend_sim.lang.recorder import active, fault, report
+from ascend_sim.lang.recorder import active
 from ascend_sim.lang.repeats import LastArguments, Mask, RepeatParams, RepeatSpan, count_of, leave_mask, spans_of
 from ascend_sim.lang.results import COMPARE_MASK_BYTES, compare_mask
 from ascend_sim.lang.tensors import Tensor

@@ -13,8 +13,9 @@ from ascend_sim.isa.formulas import PAIR_BYTES, PROPOSAL_FIELDS, PROPOSAL_SCORE
 from ascend_sim.isa.view import View
 from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_range, check_tensor
+from ascend_sim.lang.faults import fault
 from ascend_sim.lang.matrices import compute
-from ascend_sim.lang.recorder import active, fault
+from ascend_sim.lang.recorder import active
 from ascend_sim.lang.repeats import MOST_REPEATS
 from ascend_sim.lang.results import check_intact, last_of, read_result, result_register
 from ascend_sim.lang.tensors import Tensor

@@ -2,12 +2,12 @@
 
 from enum import Enum
 
-from ascend_sim.hardware.catalog import families_where
-from ascend_sim.hardware.chip import Chip, Feature
+from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import CoreKind, Pipe
 from ascend_sim.isa.instructions import Barrier, Flag, SetFlag, WaitFlag
 from ascend_sim.isa.program import Node
-from ascend_sim.lang.recorder import CoreRecorder, active, fault, where, wrong_core
+from ascend_sim.lang.faults import fault, wrong_core
+from ascend_sim.lang.recorder import CoreRecorder, active, where
 
 __all__ = ["HardEvent", "PipeID", "pipe_barrier", "set_flag", "wait_flag"]
 
@@ -52,13 +52,6 @@ _EVENTS = {
     CoreKind.VECTOR: _VECTOR_EVENTS,
     CoreKind.COUPLED: _CUBE_EVENTS | _VECTOR_EVENTS | _both_ways("M_V MTE1_V"),
 }
-
-
-def require(feature: Feature, what: str) -> None:
-    """Stop the kernel if its chip lacks a feature."""
-    chip = active().chip
-    if feature not in chip.features:
-        fault("unsupported", f"{chip.soc} has no {what}; {families_where(lambda each: feature in each.features)}")
 
 
 def has_event(chip: Chip, kind: CoreKind, source: Pipe, target: Pipe) -> bool:

@@ -10,9 +10,9 @@ from ascend_sim.hardware.dtypes import FLOAT32, UINT8, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, Space, round_up
 from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.view import OWN_CORE, View
-from ascend_sim.lang.recorder import active, fault, lacking, report, unsupported
+from ascend_sim.lang.faults import fault, lacking, report, require, unsupported
+from ascend_sim.lang.recorder import active
 from ascend_sim.lang.shapes import ShapeInfo
-from ascend_sim.lang.sync import require
 from ascend_sim.lang.typed_numbers import typed
 from ascend_sim.lang.values import read_values, write_value
 

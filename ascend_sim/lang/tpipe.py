@@ -11,16 +11,9 @@ from ascend_sim.hardware.units import FRACTAL_BYTES, L0C_FRACTAL_BYTES, Pipe, Sp
 from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.instructions import Barrier, Flag
 from ascend_sim.isa.program import Placed
+from ascend_sim.lang.faults import fault, lacking, report
 from ascend_sim.lang.queues import TBuf, TQue
-from ascend_sim.lang.recorder import (
-    Holder,
-    active,
-    error_here,
-    fault,
-    lacking,
-    report,
-    where,
-)
+from ascend_sim.lang.recorder import Holder, active, error_here, where
 from ascend_sim.lang.sync import HardEvent
 from ascend_sim.lang.tensors import LocalTensor, Origin, OverReserved, TPosition
 

@@ -12,9 +12,10 @@ from ascend_sim.isa.view import CUBE_CORE, OWN_CORE, View
 from ascend_sim.lang.checks import check_fields, check_same_dtype, check_span, check_tensor
 from ascend_sim.lang.copy_forms import Form
 from ascend_sim.lang.copy_params import DataCopyMVType, LoopModeParams
+from ascend_sim.lang.faults import report
 from ascend_sim.lang.matrices import check_reach, move
 from ascend_sim.lang.modes import check_atomic_store
-from ascend_sim.lang.recorder import active, report
+from ascend_sim.lang.recorder import active
 from ascend_sim.lang.relay import CubeRelay
 from ascend_sim.lang.tensors import Tensor
 

@@ -13,8 +13,8 @@ from ascend_sim.isa.formulas import BLOCKS_PER_REPEAT
 from ascend_sim.isa.view import View
 from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_fields, check_range, check_span, check_tensor
+from ascend_sim.lang.faults import fault, report
 from ascend_sim.lang.matrices import compute
-from ascend_sim.lang.recorder import fault, report
 from ascend_sim.lang.repeats import (
     MOST_REPEATS,
     MOST_STRIDE,

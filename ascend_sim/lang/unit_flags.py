@@ -6,8 +6,9 @@ from contextlib import contextmanager
 
 from ascend_sim.hardware.units import FRACTAL_ROWS, L0C_FRACTAL_BYTES, ceil_div
 from ascend_sim.isa.view import View
+from ascend_sim.lang.faults import fault, report
 from ascend_sim.lang.matrices import UNIT_FLAG_FLIP, UNIT_FLAG_KEEP, await_empty, leave_accumulator, trail_mmad
-from ascend_sim.lang.recorder import active, fault, report
+from ascend_sim.lang.recorder import active
 
 
 def check_unit_flag(value: int) -> None:

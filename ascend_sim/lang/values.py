@@ -11,8 +11,9 @@ from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.isa.instructions import ScalarWork
 from ascend_sim.isa.location import Where
 from ascend_sim.isa.view import View
+from ascend_sim.lang.faults import fault, unsupported, wrong_core
 from ascend_sim.lang.polling import note_polling, wait_for, watch_for_polling
-from ascend_sim.lang.recorder import CoreRecorder, active, fault, unsupported, where, wrong_core
+from ascend_sim.lang.recorder import CoreRecorder, active, where
 from ascend_sim.lang.turns import BlockTurns, Patience
 
 if TYPE_CHECKING:

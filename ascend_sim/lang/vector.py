@@ -10,8 +10,8 @@ from ascend_sim.isa.vector_ops import VECTOR_OPS
 from ascend_sim.isa.view import View
 from ascend_sim.lang.call_cache import cached
 from ascend_sim.lang.checks import check_range, check_same_dtype, check_tensor
+from ascend_sim.lang.faults import fault, report
 from ascend_sim.lang.matrices import compute
-from ascend_sim.lang.recorder import fault, report
 from ascend_sim.lang.repeats import LastArguments, Mask, RepeatParams, UnaryRepeatParams, count_of, spans_of
 from ascend_sim.lang.tensors import Tensor
 from ascend_sim.lang.vector_rules import as_codes, check_masked_form, check_types, has_quirk

@@ -7,8 +7,9 @@ from ascend_sim.hardware.units import REPEAT_BYTES, CoreKind, Pipe, Space
 from ascend_sim.isa.instructions import Barrier
 from ascend_sim.isa.view import View
 from ascend_sim.lang.checks import check_tensor
+from ascend_sim.lang.faults import fault, report, wrong_core
 from ascend_sim.lang.matrices import compute
-from ascend_sim.lang.recorder import active, fault, report, where, wrong_core
+from ascend_sim.lang.recorder import active, where
 from ascend_sim.lang.tensors import Tensor
 
 _UNSIGNED = {each.bits: each for each in (UINT8, UINT16, UINT32, UINT64)}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import update_wrapper
 from typing import Any, NoReturn
 
-from ascend_sim.lang.recorder import fault
+from ascend_sim.lang.faults import fault
 from ascend_sim.lang.tensors import Tensor
 from ascend_sim.lang.tpipe import TPipe
 from ascend_sim.matmul.api.matmul import MatmulObject

@@ -11,7 +11,7 @@ from ascend_sim.adv.tmp_sizes import TmpSizes as _TmpSizes
 from ascend_sim.asc.adv import sizing as _sizing
 from ascend_sim.hardware.units import FRACTAL_ROWS as _SIDE
 from ascend_sim.hardware.units import ceil_div as _ceil_div
-from ascend_sim.lang.recorder import unsupported as _unsupported
+from ascend_sim.lang.faults import unsupported as _unsupported
 from ascend_sim.lang.tensors import Tensor as _Tensor
 
 globals().update(

@@ -9,6 +9,7 @@ from ascend_sim.lang.copies import *
 from ascend_sim.lang.copy_params import *
 from ascend_sim.lang.copy_params import BlockMode, DataCopyEnhancedParams, DeqScale
 from ascend_sim.lang.cube import *
+from ascend_sim.lang.faults import unsupported as _unsupported
 from ascend_sim.lang.fixpipe import *
 from ascend_sim.lang.fixpipe import fixpipe
 from ascend_sim.lang.fixpipe_params import *
@@ -19,7 +20,6 @@ from ascend_sim.lang.loads_3d import *
 from ascend_sim.lang.modes import *
 from ascend_sim.lang.nd_dma import *
 from ascend_sim.lang.padded_copies import *
-from ascend_sim.lang.recorder import unsupported as _unsupported
 from ascend_sim.lang.tensors import LOCAL_ADDRESS_MASK
 from ascend_sim.lang.tensors import Tensor as _Tensor
 from ascend_sim.lang.transfers import *

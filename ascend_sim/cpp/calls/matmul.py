@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from ascend_sim.asc.session import current_simulation
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.lang.blocks import current_block
-from ascend_sim.lang.recorder import active, fault, wrong_core
+from ascend_sim.lang.faults import fault, wrong_core
+from ascend_sim.lang.recorder import active
 from ascend_sim.lang.tensors import TPosition
 from ascend_sim.matmul.api.callbacks import CopyInFunction, DataCopyOutParams, MatmulCallBackFunc
 from ascend_sim.matmul.api.config import MatmulApiStaticTiling, MatmulConfig, MatmulType

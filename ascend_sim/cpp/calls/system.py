@@ -13,13 +13,13 @@ from ascend_sim.lang.control import get_store_atomic_config
 from ascend_sim.lang.cross_core import *
 from ascend_sim.lang.cross_core import cross_core_set_flag
 from ascend_sim.lang.cross_core import hardware_sync_all as hardware_sync_all
+from ascend_sim.lang.faults import fault as _fault
 from ascend_sim.lang.global_fill import *
 from ascend_sim.lang.memory_sync import *
 from ascend_sim.lang.memory_sync import soft_sync_all as soft_sync_all
 from ascend_sim.lang.mutex import *
 from ascend_sim.lang.printing import *
 from ascend_sim.lang.recorder import active as _active
-from ascend_sim.lang.recorder import fault as _fault
 from ascend_sim.lang.recorder import scalar_work as _scalar_work
 from ascend_sim.lang.scalar_memory import *
 from ascend_sim.lang.sync import *

@@ -8,9 +8,9 @@ from ascend_sim.lang import reductions as _reductions
 from ascend_sim.lang import vector as _vector
 from ascend_sim.lang.casts import *
 from ascend_sim.lang.casts import VdeqInfo, set_deq_scale
+from ascend_sim.lang.faults import fault as _fault
 from ascend_sim.lang.gathers import *
 from ascend_sim.lang.gathers import GatherMaskParams, gather_mask, get_gather_mask_remain_count
-from ascend_sim.lang.recorder import fault as _fault
 from ascend_sim.lang.reductions import *
 from ascend_sim.lang.reductions import ReduceOrder, get_reduce_max_min_count
 from ascend_sim.lang.repeats import *

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
 from ascend_sim.hardware.units import Space
-from ascend_sim.lang.recorder import fault
+from ascend_sim.lang.faults import fault
 from ascend_sim.lang.tensors import GlobalTensor, Tensor
 from ascend_sim.matmul import batch, budget
 from ascend_sim.matmul.api.c_writer import CRegion, CWriter, packed

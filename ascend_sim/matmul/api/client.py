@@ -10,7 +10,8 @@ from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.location import Where
 from ascend_sim.isa.program import Core
 from ascend_sim.lang.blocks import current_block
-from ascend_sim.lang.recorder import CoreRecorder, active, fault, where
+from ascend_sim.lang.faults import fault
+from ascend_sim.lang.recorder import CoreRecorder, active, where
 from ascend_sim.lang.relay import CubeRelay
 from ascend_sim.lang.sync import PipeID, pipe_barrier
 from ascend_sim.matmul import messages

@@ -7,7 +7,8 @@ from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.isa.instructions import CrossFlag, Scope
 from ascend_sim.lang.blocks import current_block
 from ascend_sim.lang.cross_core import await_signal, signal
-from ascend_sim.lang.recorder import active, fault
+from ascend_sim.lang.faults import fault
+from ascend_sim.lang.recorder import active
 from ascend_sim.lang.tensors import Tensor
 
 _START = CrossFlag(9, Scope.GROUP)

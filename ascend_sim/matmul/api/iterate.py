@@ -7,7 +7,7 @@ from operator import ge, le
 from msgspec.structs import replace
 
 from ascend_sim.hardware.units import Pipe, Space
-from ascend_sim.lang.recorder import fault
+from ascend_sim.lang.faults import fault
 from ascend_sim.lang.sync import order
 from ascend_sim.lang.tensors import GlobalTensor, Tensor
 from ascend_sim.matmul import messages

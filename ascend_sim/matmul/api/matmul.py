@@ -7,7 +7,8 @@ from dataclasses import replace
 from ascend_sim.hardware.catalog import families_where
 from ascend_sim.hardware.dtypes import FLOAT32, HF32
 from ascend_sim.hardware.units import CoreKind, Space
-from ascend_sim.lang.recorder import active, fault, report
+from ascend_sim.lang.faults import fault, report
+from ascend_sim.lang.recorder import active
 from ascend_sim.lang.tensors import GlobalTensor, LocalTensor, Tensor, TPosition
 from ascend_sim.matmul.api.batch_call import BatchPlanner
 from ascend_sim.matmul.api.c_writer import CRegion, CWriter, packed

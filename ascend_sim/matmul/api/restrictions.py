@@ -10,8 +10,7 @@ from ascend_sim.hardware.chip import Feature
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, FLOAT32, HF32, INT4, INT8, INT32, MX_GROUP, SCALE_PAIR, DType
 from ascend_sim.hardware.units import Space, ceil_div
 from ascend_sim.isa.findings import KernelFault
-from ascend_sim.lang.recorder import fault
-from ascend_sim.lang.sync import require
+from ascend_sim.lang.faults import fault, require
 from ascend_sim.lang.tensors import Tensor, TPosition
 from ascend_sim.matmul import rules
 from ascend_sim.matmul.api.config import API_WORDING, MatmulConfig, MatmulType

@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
 from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.isa.findings import Finding
-from ascend_sim.lang.recorder import CoreRecorder, fault
+from ascend_sim.lang.faults import fault
+from ascend_sim.lang.recorder import CoreRecorder
 from ascend_sim.lang.sync import PipeID, order, pipe_barrier
 from ascend_sim.lang.tensors import LocalTensor
 from ascend_sim.lang.tpipe import TPipe, reserved_bytes

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Space, round_up
-from ascend_sim.lang.recorder import fault
+from ascend_sim.lang.faults import fault
 from ascend_sim.lang.tensors import LocalTensor, Tensor
 from ascend_sim.matmul.api.callbacks import BoundCallbacks, MatmulCallBackFunc
 from ascend_sim.matmul.api.config import MatmulApiStaticTiling, MatmulConfig, OperandTypes

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from ascend_sim.hardware.units import Space
 from ascend_sim.isa.findings import Finding
-from ascend_sim.lang.recorder import Recorder, fault, report, where
+from ascend_sim.lang.faults import fault, report
+from ascend_sim.lang.recorder import Recorder, where
 from ascend_sim.lang.tpipe import TPipe
 from ascend_sim.matmul import budget
 from ascend_sim.matmul.api.client import CubeClient, at_line
