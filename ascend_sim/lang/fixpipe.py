@@ -48,8 +48,7 @@ def set_fix_pipe_config(pre_data: Tensor, is_unit_flag: bool = False) -> None:
     To do only that, give any tensor in L0C.
     """
     check_operand("set_fix_pipe_config", "pre_data", pre_data, Space.FB, Space.L0C)
-    core, address = active(), pre_data.address if pre_data.space is Space.FB else None
-    core.set_register(replace(core.register(_FixpipeRegisters), words_address=address))
+    active().update_register(_FixpipeRegisters, words_address=pre_data.address if pre_data.space is Space.FB else None)
     if is_unit_flag:
         clear_unit_flags()
 
@@ -57,9 +56,7 @@ def set_fix_pipe_config(pre_data: Tensor, is_unit_flag: bool = False) -> None:
 def set_fixpipe_nz2nd_flag(nd_num: int, src_nd_stride: int, dst_nd_stride: int) -> None:
     """The matrices of later copies out of L0C with `nz2nd_en`, in the units of the chip's Fixpipe parameters."""
     check_range("nd_num", nd_num, 65535)
-    core = active()
-    registers = core.register(_FixpipeRegisters)
-    core.set_register(replace(registers, nd_num=nd_num, src_nd_stride=src_nd_stride, dst_nd_stride=dst_nd_stride))
+    active().update_register(_FixpipeRegisters, nd_num=nd_num, src_nd_stride=src_nd_stride, dst_nd_stride=dst_nd_stride)
 
 
 def _check_types(dst: Tensor, src: Tensor, mode: QuantModes) -> None:

@@ -27,9 +27,9 @@ from ascend_sim.lang.load_params import (
     LoadDataRepeatParamWithStride,
 )
 from ascend_sim.lang.matrices import left_operand, move
-from ascend_sim.lang.modes import as_number
 from ascend_sim.lang.recorder import active
 from ascend_sim.lang.tensors import Tensor
+from ascend_sim.lang.typed_numbers import as_number
 
 __all__ = [
     "load_data_with_stride", "set_fmatrix", "set_load_data_boundary", "set_load_data_padding_value",
@@ -57,8 +57,7 @@ class _LoadRegisters(Struct, frozen=True):
 
 
 def _set(**values: object) -> None:
-    core = active()
-    core.set_register(replace(core.register(_LoadRegisters), **values))
+    active().update_register(_LoadRegisters, **values)
 
 
 def set_fmatrix(

@@ -11,9 +11,9 @@ from ascend_sim.isa.instructions import Atomic, Flag, FlagKind, Mmad, Move, Padd
 from ascend_sim.isa.vector_ops import VECTOR_OPS, VectorOp
 from ascend_sim.isa.view import OWN_CORE, View
 from ascend_sim.lang.faults import fault, report, require, wrong_core
-from ascend_sim.lang.modes import as_number
 from ascend_sim.lang.recorder import CoreRecorder, active, where
 from ascend_sim.lang.tensors import LocalTensor, Tensor
+from ascend_sim.lang.typed_numbers import as_number
 
 UNIT_FLAG_KEEP = 2
 UNIT_FLAG_FLIP = 3

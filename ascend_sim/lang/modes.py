@@ -1,8 +1,8 @@
 """Control registers: each holds for a core's later instructions until it is changed."""
 
 from enum import IntEnum
-from numbers import Integral, Number
-from typing import Any, overload
+from numbers import Integral
+from typing import overload
 
 from msgspec.structs import replace
 
@@ -14,7 +14,7 @@ from ascend_sim.isa.location import Where
 from ascend_sim.lang.faults import fault, report, require
 from ascend_sim.lang.recorder import CoreRecorder, active, where
 from ascend_sim.lang.tensors import Tensor
-from ascend_sim.lang.typed_numbers import Typed
+from ascend_sim.lang.typed_numbers import as_number
 
 __all__ = [
     "MaskMode", "reset_mask", "set_atomic_add", "set_atomic_max", "set_atomic_min", "set_atomic_none",
@@ -28,13 +28,6 @@ class MaskMode(IntEnum):
 
     NORMAL = 0
     COUNTER = 1
-
-
-def as_number(value: Any) -> Any:
-    """An array with no dimensions as the number that it holds now, since instructions and registers are hashed."""
-    if isinstance(value, Typed):  # NumPy would take it for 64 bits wide
-        return value.plain(value)
-    return value if isinstance(value, Number) or not hasattr(value, "item") else value.item()
 
 
 def _set(**registers: object) -> None:

@@ -20,11 +20,11 @@ from ascend_sim.lang.copy_params import (
     PaddingMode,
 )
 from ascend_sim.lang.faults import fault, report
-from ascend_sim.lang.modes import as_number
 from ascend_sim.lang.recorder import active
 from ascend_sim.lang.relay import CubeRelay
 from ascend_sim.lang.tensors import Tensor
 from ascend_sim.lang.transfers import check_ends, transfer_bursts
+from ascend_sim.lang.typed_numbers import as_number
 
 __all__ = ["data_copy_pad"]
 

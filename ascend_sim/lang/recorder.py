@@ -266,6 +266,10 @@ class CoreRecorder(_Extensible):
         kept = [each for each in self.registers.others if type(each) is not type(value)]
         self.registers = replace(self.registers, others=frozenset([*kept, value]))
 
+    def update_register(self, kind: type[Struct], **fields: object) -> None:
+        """Change some fields of a family's registers, and keep the others."""
+        self.set_register(replace(self.register(kind), **fields))
+
     def save(self) -> CoreState:
         """Equal calls from equal states, with equal `holders`, record equal instructions."""
         return CoreState(

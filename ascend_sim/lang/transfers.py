@@ -34,8 +34,7 @@ class _LoopModes(Struct, frozen=True):
 
 def _set_loops(direction: DataCopyMVType, fields: tuple[int, ...]) -> None:
     Form.LOOP_MODE.require()
-    core = active()
-    core.set_register(replace(core.register(_LoopModes), **{direction.name.lower(): fields}))
+    active().update_register(_LoopModes, **{direction.name.lower(): fields})
 
 
 def set_loop_mode_para(loop_params: LoopModeParams, type: DataCopyMVType) -> None:

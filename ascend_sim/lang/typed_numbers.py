@@ -4,6 +4,7 @@ They are plain ints and floats to everything but `asc.arithmetic`.
 """
 
 from functools import cache
+from numbers import Number
 from typing import Any, ClassVar
 
 from ascend_sim.hardware.dtypes import DType
@@ -34,3 +35,10 @@ def number_class(dtype: DType) -> type[Any]:
 def typed(value: float, dtype: DType) -> Any:
     """`value`, which `dtype` can hold, marked as one of that type."""
     return number_class(dtype)(value)
+
+
+def as_number(value: Any) -> Any:
+    """An array with no dimensions as the number that it holds now, since instructions and registers are hashed."""
+    if isinstance(value, Typed):  # NumPy would take it for 64 bits wide
+        return value.plain(value)
+    return value if isinstance(value, Number) or not hasattr(value, "item") else value.item()
