@@ -44,9 +44,9 @@ class Simulation(LaunchSettings):
             warnings.warn(f"{result.name} failed:\n{KernelFault(*result.findings)}", RuntimeWarning, stacklevel=3)
 
     def prefer(self, chip: Any) -> None:
-        """Run later launches on `chip`, unless one was chosen from outside."""
+        """Run later launches on `chip`, which may be a member of Platform, unless one was chosen from outside."""
         if not self.pinned:
-            self.chip = self.adjusted(load_chip(chip or DEFAULT_CHIP))
+            self.chip = self.adjusted(load_chip(getattr(chip, "value", chip) or DEFAULT_CHIP))
 
 
 _current: ContextVar[Simulation] = ContextVar("simulation")

@@ -5,7 +5,6 @@ If something does so later, the launch is recorded again with that tensor among 
 """
 
 from collections.abc import Callable
-from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -64,7 +63,7 @@ class ScalarAccess:
         }
 
     def _stored(self) -> set[Allocation]:
-        return StoredTensors(self._program).of(chain.from_iterable(each.nodes for each in self._program.streams))
+        return StoredTensors(self._program).anywhere()
 
     def _read(self, tensor: Tensor, through_tensor: bool, size: int) -> bytes:
         view = _view(tensor, size)

@@ -21,7 +21,7 @@ from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.hang import Cursor
 from ascend_sim.isa.instructions import Barrier, CrossSet, CrossWait, Instruction, Mmad, ScalarWork, SetFlag, WaitFlag
 from ascend_sim.isa.location import Where, without_callers
-from ascend_sim.isa.program import Bases, CoreStream, Program
+from ascend_sim.isa.program import Bases, CoreStream, Program, StraightRun
 from ascend_sim.isa.walk import Walk
 
 NO_BASES: Bases = ()
@@ -49,9 +49,7 @@ class Checker:
         self._counters = Counters(global_tally)
         self._order = count()
 
-    def walk(
-        self, runs: Callable[[Cursor], Iterator[tuple[list[Instruction], Bases]]] | None = None
-    ) -> tuple[Finding, ...]:
+    def walk(self, runs: Callable[[Cursor], Iterator[StraightRun]] | None = None) -> tuple[Finding, ...]:
         """Fill the tally, and return why the program hangs, if it does. `runs` is as for Walk."""
         clocks = self.clocks
         # Cores take turns, so that a consumer meets each round's data and a race is named in the first round it hurts.

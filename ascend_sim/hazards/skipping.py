@@ -15,10 +15,7 @@ from ascend_sim.hazards.report import Fault
 from ascend_sim.hazards.screen import HotSteps
 from ascend_sim.hazards.snapshots import COLUMNS, Snapshot, TickValues, level, put_back, take
 from ascend_sim.isa.hang import Cursor
-from ascend_sim.isa.instructions import Instruction
-from ascend_sim.isa.program import Bases, CoreStream, Program
-
-StraightRun = tuple[list[Instruction], Bases]
+from ascend_sim.isa.program import Bases, CoreStream, Program, StraightRun
 
 ALLOWANCE = 20_000
 """How far snapshots may cost more than they save, counted in instructions stepped."""

@@ -69,8 +69,12 @@ class Repeat(Struct, frozen=True, gc=False):
 Node = Instruction | Call | Repeat
 
 
-def straight_runs(nodes: list[Node], bases: Bases = TOP_LEVEL) -> Iterator[tuple[list[Instruction], Bases]]:
-    """`nodes` unrolled, as runs of instructions that share their bases."""
+StraightRun = tuple[list[Instruction], Bases]
+"""Instructions that follow each other and share their bases."""
+
+
+def straight_runs(nodes: list[Node], bases: Bases = TOP_LEVEL) -> Iterator[StraightRun]:
+    """`nodes` unrolled."""
     run: list[Instruction] = []
     for node in nodes:
         if type(node) is Call or type(node) is Repeat:

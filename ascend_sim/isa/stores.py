@@ -1,6 +1,7 @@
 """Which tensors of global memory some instructions store to, worked out without unrolling them."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from ascend_sim.hardware.units import Space
@@ -25,6 +26,10 @@ class StoredTensors:
         if not self._program.allocations:
             return set()
         return {self._program.allocation_at(offset) for _, offset in self._places(nodes)}
+
+    def anywhere(self) -> set[Allocation]:
+        """Those that any stream stores to, as far as it is recorded."""
+        return self.of(chain.from_iterable(stream.nodes for stream in self._program.streams))
 
     def _places(self, nodes: Iterable[Node]) -> Iterator[_Place]:
         for node in nodes:

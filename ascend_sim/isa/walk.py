@@ -8,7 +8,7 @@ from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa.findings import KernelFault
 from ascend_sim.isa.hang import Cursor, Hang, channels_of
 from ascend_sim.isa.instructions import Barrier, CrossSet, CrossWait, Instruction, SetFlag, WaitFlag
-from ascend_sim.isa.program import Bases, Channel, CoreStream, Program, straight_runs
+from ascend_sim.isa.program import Bases, Channel, CoreStream, Program, StraightRun, straight_runs
 
 WalkStep = tuple[CoreStream, Instruction, Bases]
 _SYNC = frozenset({SetFlag, WaitFlag, CrossSet, CrossWait, Barrier})
@@ -28,7 +28,7 @@ class Walk:
         queue_depth: int,
         on_hold: Callable[[CoreStream, Pipe], None] | None = None,
         take_turns: bool = False,
-        runs: Callable[[Cursor], Iterator[tuple[list[Instruction], Bases]]] | None = None,
+        runs: Callable[[Cursor], Iterator[StraightRun]] | None = None,
     ) -> None:
         self._runs = runs or (lambda cursor: straight_runs(cursor.stream.nodes))
         self._program = program

@@ -107,7 +107,7 @@ class _Inserter(StreamPass[_Unordered]):
 
     @cached_property
     def _stored(self) -> set[Allocation]:
-        return StoredTensors(self._program).of(chain.from_iterable(each.nodes for each in self._program.streams))
+        return StoredTensors(self._program).anywhere()
 
     def _find_touched(self, instruction: Instruction) -> tuple[int, int]:
         """The blocks that it reads, and those that it writes."""

@@ -32,9 +32,7 @@ def joined(name: str, steps: Sequence[Result]) -> Result:
         JoinedTimeline(timelines) if len(timelines) == len(steps) else None,
         [replace(each, message=f"{step.name}: {each.message}") for step in steps for each in step.findings],
         OperatorSummary(workspace_size=max(step.workspace_size for step in steps)),
-        check=Check(all(each.passed for each in checks), max(each.max_abs_error for each in checks))
-        if checks
-        else None,
+        check=Check.of_all(checks) if checks else None,
         exact=steps[0].exact,
         steps=list(steps),
     )

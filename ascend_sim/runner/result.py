@@ -37,6 +37,10 @@ class Check(msgspec.Struct, frozen=True):
     passed: bool
     max_abs_error: float
 
+    @staticmethod
+    def of_all(checks: "Sequence[Check]") -> "Check":
+        return Check(all(each.passed for each in checks), max(each.max_abs_error for each in checks))
+
 
 class OperatorSummary(msgspec.Struct, frozen=True):
     """What a built-in operator's result has beyond a kernel's."""

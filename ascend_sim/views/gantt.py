@@ -32,7 +32,7 @@ _WIDTH_INCHES, _LEFT_INCHES, _HEAD_INCHES, _FOOT_INCHES = 14.0, 1.3, 0.42, 0.32
 
 
 def _frame(axes: Axes, tracks: Tracks, window: Window, named: bool) -> None:
-    names = [tracks.lane_name(track.core, pipe) for track, pipe in tracks.lanes] if named else []
+    names = tracks.lane_names if named else []
     axes.set(xlim=window, ylim=(len(tracks.lanes) - 0.45, -0.55))
     axes.set_yticks(range(len(names)), names)
     axes.tick_params(axis="y", length=0)

@@ -20,7 +20,7 @@ def timeline_lines(result: Result, selection: Selection = AUTOMATIC) -> Iterator
     tracks = Tracks(result, selection)
     start, end = tracks.window(result.time_us)
     edges = np.linspace(start, end, COLUMNS + 1)
-    names = [tracks.lane_name(track.core, pipe) for track, pipe in tracks.lanes]
+    names = tracks.lane_names
     width = max(map(len, names), default=0)
     core = f" of {tracks.tracks[0].core}" if len(tracks.tracks) == 1 else ""
     yield f"Timeline{core}, {(end - start) / COLUMNS:.3g} us a column (# busy, + about half, . a little)"

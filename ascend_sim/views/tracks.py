@@ -127,8 +127,9 @@ class Tracks:
         self.tracks = [Track(result, core, releases) for core in selection.cores_in(result)]
         self.lanes = [(track, pipe) for track in self.tracks for pipe in track.pipes]
 
-    def lane_name(self, core: Core, pipe: Pipe) -> str:
-        return f"{core} {pipe.label}" if len(self.tracks) > 1 else pipe.label
+    @property
+    def lane_names(self) -> list[str]:
+        return [f"{track.core} {pipe.label}" if len(self.tracks) > 1 else pipe.label for track, pipe in self.lanes]
 
     def count(self, window: Window) -> int:
         return sum(track.count(window) for track in self.tracks)

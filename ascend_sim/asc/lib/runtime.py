@@ -47,7 +47,7 @@ def device_info(module_type: DeviceModuleType, info_type: DeviceInfoType, device
 
 def set_soc_version(soc_version: object) -> None:
     """Choose the chip of later launches, as `set_platform` does."""
-    current_simulation().prefer(getattr(soc_version, "value", soc_version))
+    current_simulation().prefer(soc_version)
 
 
 def current_device() -> int:

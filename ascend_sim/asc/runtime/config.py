@@ -22,4 +22,4 @@ def set_platform(
 ) -> None:
     """Choose the chip of later launches, unless `--chip` or `simulate` has."""
     Backend(backend)
-    current_simulation().prefer(getattr(soc_version, "value", soc_version))
+    current_simulation().prefer(soc_version)

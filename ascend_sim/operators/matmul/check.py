@@ -187,4 +187,4 @@ def _compare(plan: Plan, inputs: dict[str, Array], output: Array) -> Check:
 def compare_all(plan: Plan, inputs: Inputs, output: Output) -> Check:
     outputs = output if isinstance(output, list) else [output]
     checks = list(map(_compare, plan.parts(), inputs_by_part(plan.workload, inputs), outputs))
-    return Check(all(each.passed for each in checks), max(each.max_abs_error for each in checks))
+    return Check.of_all(checks)
