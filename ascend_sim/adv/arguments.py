@@ -88,6 +88,10 @@ class CallTensors:
             check_type(self.call, name, tensor, types)
         return tensor.nd(rows, cols, pitch)
 
+    def source(self, value: Tensor | float, dtype: DType, count: int) -> View | float:
+        """A source of an element-wise call, which may be a number."""
+        return self.matrix("a source", value, (dtype,), 1, count) if isinstance(value, Tensor) else value
+
     def padded(self, name: str, tensor: Tensor, types: Collection[DType] | None, rows: int, cols: int) -> View:
         """A matrix whose rows have to be whole blocks."""
         view = self.matrix(name, tensor, types, rows, cols)

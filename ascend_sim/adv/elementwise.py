@@ -48,7 +48,7 @@ def apply(
     demand(bool(tensors), f"{name} is given only numbers; one of its sources has to be a tensor")
     count, given = tensors[0].get_size() if count is None else count, CallTensors(name)
     result = given.matrix("dst", dst, recipe.types, 1, count)
-    inputs = [given.matrix("a source", x, (dst.dtype,), 1, count) if isinstance(x, Tensor) else x for x in sources]
+    inputs = [given.source(x, dst.dtype, count) for x in sources]
     dtype = FLOAT32 if recipe.widens and not dst.dtype.integer else dst.dtype
     converts = dtype is not dst.dtype
     clash = not (converts or recipe.in_place) and any(isinstance(x, View) and result.overlaps(x) for x in inputs)

@@ -80,12 +80,7 @@ def _float_power(result: View, base: View, exponent: View, y: View, t: View, u: 
     v.mul(y, exponent, y)
     v.exp(y, y)
     # What a negative base multiplies that by: 1 for an even exponent, -1 for an odd one, and else NaN.
-    v.mul(t, exponent, 0.5)
-    v.whole(t, t, "floor")
-    v.mul(t, t, 4)
-    v.mul(u, exponent, -2)
-    v.add(t, t, u)
-    v.add(t, t, 1)
+    v.minus_one_to_the(t, exponent, u)
     v.select(t, v.compare(spare, t, "eq", -1), t, 1)
     v.whole(u, exponent, "even")
     v.select(t, v.compare(spare, u, "eq", exponent), t, nan)

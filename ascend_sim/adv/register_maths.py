@@ -82,7 +82,7 @@ def _test(
     def work(name: str, dst: Tensor, sources: Sequence[_Source], count: int) -> None:
         given, dtype = CallTensors(name), next(each.dtype for each in (*sources, dst) if isinstance(each, Tensor))
         result = given.matrix("dst", dst, None, 1, count)
-        inputs = [given.matrix("a source", x, (dtype,), 1, count) if isinstance(x, Tensor) else x for x in sources]
+        inputs = [given.source(x, dtype, count) for x in sources]
         for tile, (bits, spare, *numbers) in Scratch(name, None).tiles(1, count, dtype, dtype, *[dtype] * len(inputs)):
             for number, x in zip(numbers, inputs, strict=True):
                 if not isinstance(x, View):
@@ -124,7 +124,7 @@ def where(dst: Tensor, src0: _Source, src1: _Source, condition: Tensor, count: i
         given.matrix("dst", dst, _NUMBERS, 1, count),
         given.matrix("condition", condition, (UINT8,), 1, count),
     )
-    a, b = (given.matrix("a source", x, (dst.dtype,), 1, count) if isinstance(x, Tensor) else x for x in (src0, src1))
+    a, b = (given.source(x, dst.dtype, count) for x in (src0, src1))
     for tile, (spare, first) in Scratch("where", None).tiles(1, count, UINT8, dst.dtype):
         if not isinstance(a, View):
             v.fill(first, a)

@@ -8,7 +8,7 @@ from ascend_sim.isa.view import View
 
 BLOCK, LANES = FLOAT32.c0, lanes_of(FLOAT32)
 """The float32 elements of a block and of a repeat."""
-_COMBINES = {"sum": "add", "max": "max", "min": "min", "prod": "mul", "or": "bitwise_or", "and": "bitwise_and"}
+_COMBINES = {"sum": "add", "max": "max", "min": "min", "prod": "mul"}
 
 
 def fold_strips(op: str, x: View, work: View | None = None, by_strips: bool = False) -> View:

@@ -25,10 +25,9 @@ def has_registers() -> bool:
     return bool(active().chip.register_cycles_per_repeat)
 
 
-def reshaped(view: View, rows: int, cols: int, dtype: DType | None = None, pitch: int | None = None) -> View:
+def reshaped(view: View, rows: int, cols: int, dtype: DType | None = None) -> View:
     """Another matrix at the same address."""
-    stride = cols if pitch is None else pitch
-    return replace(view, rows=rows, cols=cols, row_stride=stride, group=0, group_stride=0, dtype=dtype or view.dtype)
+    return replace(view, rows=rows, cols=cols, row_stride=cols, group=0, group_stride=0, dtype=dtype or view.dtype)
 
 
 def tensor_of(view: View) -> Tensor:
@@ -141,6 +140,16 @@ def whole(dst: View, x: View, mode: str) -> None:
 def linear(dst: View, x: View, slope: float, offset: float) -> None:
     mul(dst, x, slope)
     add(dst, dst, offset)
+
+
+def minus_one_to_the(dst: View, n: View, spare: View) -> None:
+    """dst = 1 for an even `n`, and -1 for an odd one. `spare` may be `n`."""
+    mul(dst, n, 0.5)
+    whole(dst, dst, "floor")
+    mul(dst, dst, 4)
+    mul(spare, n, -2)
+    add(dst, dst, spare)
+    add(dst, dst, 1)
 
 
 def clamp(dst: View, x: View, limit: float) -> None:

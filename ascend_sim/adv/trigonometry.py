@@ -34,12 +34,7 @@ def near_sine(y: View, x: View, t: View) -> None:
 
 
 def _signed_sine(y: View, rest: View, turns: View, t: View) -> None:
-    v.mul(y, turns, 0.5)
-    v.whole(y, y, "floor")
-    v.mul(y, y, 4)
-    v.mul(turns, turns, -2)
-    v.add(y, y, turns)
-    v.add(y, y, 1)  # -1 after an odd number of half turns
+    v.minus_one_to_the(y, turns, turns)
     near_sine(turns, rest, t)
     v.mul(y, turns, y)
 

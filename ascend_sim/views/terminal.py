@@ -11,6 +11,8 @@ from ascend_sim.views.facts import facts, finding_line, headline, pipe_names, ra
 from ascend_sim.views.hot_lines import hot_sections
 from ascend_sim.views.text import WIDTH, as_text, label, micro, wrapped
 
+HOT_LINES = 8
+
 
 def headline_lines(result: Result) -> list[str]:
     """What does not fit goes on a second line: the rate if cube and vector take turns, else the limit's details."""
@@ -62,7 +64,7 @@ def _core_bars(times: list[float]) -> Iterator[str]:
         yield f"  {span:>8} {drawn} {micro(max(times[core] for core in cores)):>14} us"
 
 
-def result_lines(result: Result, hot_lines: int = 8) -> Iterator[str]:
+def result_lines(result: Result) -> Iterator[str]:
     yield from headline_lines(result)
     if result.steps:
         yield from as_text([steps_table(result)]).splitlines()
@@ -72,7 +74,7 @@ def result_lines(result: Result, hot_lines: int = 8) -> Iterator[str]:
         yield from wrapped(text, f"  {heading:8} ")
     if parts and result.summary and result.summary.grouped and any(parts.load.core_us):
         yield from _core_bars(parts.load.core_us)
-    if hot := as_text(hot_sections(result, hot_lines)):
+    if hot := as_text(hot_sections(result, HOT_LINES)):
         yield from hot.splitlines()
         yield from [""] if result.findings else []
     yield from map(finding_line, result.findings)
