@@ -285,6 +285,10 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
         return calls
 
     @property
+    def has_l0c_to_ub(self) -> bool:
+        return (Space.L0C, Space.UB) in self.routes
+
+    @property
     def has_fixpipe(self) -> bool:
         return (Space.L0C, Space.GM) in self.routes
 

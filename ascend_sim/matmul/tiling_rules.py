@@ -6,7 +6,7 @@ from math import lcm
 from ascend_sim.hardware.catalog import families_where
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import BFLOAT16, FLOAT16, FLOAT32
-from ascend_sim.hardware.units import FRACTAL_ROWS, Space, ceil_div
+from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div
 from ascend_sim.matmul import budget, fix_hints
 from ascend_sim.matmul.problem import QUANT_WORD_BYTES, Problem
 from ascend_sim.matmul.rules import Violation, granules, missing_feature, not_multiple
@@ -138,8 +138,8 @@ def _features(problem: Problem, tiling: Tiling, chip: Chip) -> Iterator[Violatio
         yield from missing_feature(chip, "ib_share", "IBShare", "use norm")
     if tiling.template == "basic_block":
         yield from missing_feature(chip, "basic_block", "template: basic_block", "use norm")
-    if tiling.handoff == "ub" and (Space.L0C, Space.UB) not in chip.routes:
-        where = families_where(lambda other: (Space.L0C, Space.UB) in other.routes)
+    if tiling.handoff == "ub" and not chip.has_l0c_to_ub:
+        where = families_where(lambda other: other.has_l0c_to_ub)
         yield Violation("CHIP", f"handoff: ub needs a path from L0C to UB; use gm ({where})")
     if tiling.used_core_num > (limit := chip.vector_cores if tiling.mix_mode else chip.cube_cores):
         yield Violation("POS", f"used_core_num = {tiling.used_core_num}; the chip has {limit}")

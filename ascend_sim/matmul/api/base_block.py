@@ -56,10 +56,7 @@ def _candidates(request: TilingRequest, share: Sizes, first: int) -> Iterator[Si
             depths = set(divisors(share[2], longest)[-2:]) | _near(1 << share[2].bit_length() - 1, longest, _LONGEST)
             for k in sorted((each for each in depths if each <= longest), reverse=True):
                 if a.dtype is FLOAT32:  # transposed in pairs of fractals
-                    if (a.format, a.is_trans) == (CubeFormat.NZ, True) or (b.format, b.is_trans) == (
-                        CubeFormat.NZ,
-                        False,
-                    ):
+                    if (a.format == CubeFormat.NZ and a.is_trans) or (b.format == CubeFormat.NZ and not b.is_trans):
                         k = 2 if k == 1 else 0 if k % 2 else k
                     taken = m * round_up(k, 1 + a.is_trans), n * round_up(k, 1 + (a.is_trans or not b.is_trans))
                 elif narrow:

@@ -53,11 +53,11 @@ class CWriter:
             if client.same_product:
                 check_shared_output(settings)
         self._settings, self._client, self._tensor = settings, client, tensor
-        atomic, per_column = _ATOMICS.get(en_atomic), "quant vector" in settings.inputs
+        atomic, per_column = _ATOMICS.get(en_atomic), settings.has_quant_vector
         self._store = Store(
             Layout(tensor.dtype, 0), atomic, settings.config.enable_relu, settings.quant_word, per_column
         )
-        self._direct = tensor.space is Space.UB and (Space.L0C, Space.UB) in settings.chip.routes
+        self._direct = tensor.space is Space.UB and settings.chip.has_l0c_to_ub
         self._by_workspace = tensor.space is Space.UB and not self._direct
         self._address = tensor.address + (client.workspace("C") if self._by_workspace else 0)
         self._owners = (0, 1) if client.same_product else (client.recorder.core.sub if client.mix else OWN_CORE,)

@@ -195,7 +195,7 @@ class MatmulObject:
             fault("unsupported", "C at CO1 and local_c_matrix go together; give both or neither")
         if local_c_matrix and local_c_matrix.space is not Space.L0C:
             fault("unsupported", "local_c_matrix must be a tensor at CO1")
-        if client.same_product and (Space.L0C, Space.UB) not in settings.chip.routes:
+        if client.same_product and not settings.chip.has_l0c_to_ub:
             fault("unsupported", f"with IBShare on both A and B, {settings.chip.soc} has only iterate_all")
         if settings.template == "nbuffer33":
             fault("unsupported", "NBuffer33 has only iterate_all")
@@ -203,14 +203,15 @@ class MatmulObject:
             if en_partial_sum or client.paired:
                 fault("unsupported", "a partial sum, or IBShare, needs sync=True")
             client.require_mix("iterate")
-            if settings.workspace is None and (Space.L0C, Space.UB) in settings.chip.routes:
-                if self._restart or self._product is None:
-                    self._product, self._restart = TileIterator(settings, client), False
-                return self._product.promise_tile()
-        if self._restart or self._product is None:
-            self._product = TileIterator(settings, client)
-        self._restart = not self._product.advance(bool(en_partial_sum), sync, local_c_matrix)
+            if settings.workspace is None and settings.chip.has_l0c_to_ub:
+                return self._current_product().promise_tile()
+        self._restart = not self._current_product().advance(bool(en_partial_sum), sync, local_c_matrix)
         return not self._restart
+
+    def _current_product(self) -> TileIterator:
+        if self._restart or self._product is None:
+            self._product, self._restart = TileIterator(self._settings, self._client), False
+        return self._product
 
     def _request_tile(
         self, tensor: Tensor, en_atomic: int, sequential: bool, twin: Tensor | None = None

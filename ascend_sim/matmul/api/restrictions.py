@@ -114,7 +114,7 @@ def _policy_rules(settings: MatmulSettings, mix: bool) -> Iterator[str]:
         if mix or not settings.config.do_multi_data_load or {a.space, b.space} != {Space.GM}:
             yield "NBuffer33 needs cube-only mode, get_mdl_config() and A and B at GM"
     elif policy in _SPLITS:
-        if (Space.L0C, Space.UB) not in chip.routes or not (a.ib_share and b.ib_share) or c.space is not Space.UB:
+        if not chip.has_l0c_to_ub or not (a.ib_share and b.ib_share) or c.space is not Space.UB:
             yield f"{policy.name} needs IBShare on both A and B, and C at VECIN on a chip with a path from L0C to UB"
     elif policy and (settings.template not in ("norm", "mdl") or settings.batched):
         yield f"{policy.name} is for plain products on Norm or MDL"
@@ -131,7 +131,7 @@ def _ib_share_rules(settings: MatmulSettings) -> Iterator[str]:
 def check_shared_output(settings: MatmulSettings) -> None:
     """For C in UB, with IBShare on both A and B."""
     c = settings.types.c
-    if (Space.L0C, Space.UB) not in settings.chip.routes:
+    if not settings.chip.has_l0c_to_ub:
         fault("unsupported", "with IBShare on both A and B, C goes only to GM on this chip")
     if c.dtype not in (FLOAT32, INT32) or c.format not in (CubeFormat.ND, CubeFormat.ND_ALIGN):
         fault(
@@ -159,7 +159,7 @@ def _batch_rules(settings: MatmulSettings) -> Iterator[str]:
         yield "IterateBatch writes to GM or VECIN, not CO1"
     if not config.is_bias_batch and (chip.coupled or mode == BatchMode.SINGLE_LARGE_THAN_L1):
         yield f"one bias row cannot serve a whole batch under {mode.name} on {chip.soc}; use is_bias_batch=True"
-    if not chip.coupled and (Space.L0C, Space.UB) in chip.routes:
+    if not chip.coupled and chip.has_l0c_to_ub:
         if Space.UB in (a.space, b.space):
             yield f"IterateBatch on {chip.soc} takes no VECOUT input; use GM"
         if c.space is Space.UB and c.layout != LayoutMode.BSNGD:
@@ -252,12 +252,12 @@ def check_ub_output(settings: MatmulSettings, mix: bool) -> None:
     if not (mix or settings.chip.coupled):
         fault("unsupported", "C at VECIN needs a vector core; write it to GM, or leave cube-only mode")
     ragged = not c.group and c.dtype.bytes_of(c.pitch) % BLOCK_BYTES
-    if ragged and (settings.batched or (Space.L0C, Space.UB) in settings.chip.routes):
+    if ragged and (settings.batched or settings.chip.has_l0c_to_ub):
         fault("unsupported", f"C at VECIN needs N = {c.pitch} to be a multiple of {c.dtype.c0}, 32 bytes; use ND_ALIGN")
 
 
 def check_output(settings: MatmulSettings, built: Problem, tensor: Tensor, en_atomic: int) -> None:
-    kind, per_column = settings.types.c, "quant vector" in settings.inputs
+    kind, per_column = settings.types.c, settings.has_quant_vector
     if en_atomic not in range(4):
         fault("out_of_range", f"en_atomic = {en_atomic}; use 0 (off), 1 (add), 2 (max) or 3 (min)")
     if en_atomic > 1:

@@ -67,8 +67,12 @@ class MatmulSettings:
         return self.types.a.layout != LayoutMode.NONE
 
     @property
+    def has_quant_vector(self) -> bool:
+        return "quant vector" in self.inputs
+
+    @property
     def quant_vector_address(self) -> int:
-        return self.inputs["quant vector"].tensor.address if "quant vector" in self.inputs else 0
+        return self.inputs["quant vector"].tensor.address if self.has_quant_vector else 0
 
     @property
     def template(self) -> TemplateName:
@@ -152,6 +156,6 @@ class MatmulSettings:
             self._input_layout(1),
             self.whole_c_layout(self.types.c.space),
             bias,
-            "per_column" if "quant vector" in self.inputs else None if self.quant_word is None else "scalar",
+            "per_column" if self.has_quant_vector else None if self.quant_word is None else "scalar",
             self._companions(),
         )

@@ -16,7 +16,7 @@ EVEN_ENOUGH = 0.9
 
 
 def hands_over_in_ub(chip: Chip) -> bool:
-    return (Space.L0C, Space.UB) in chip.routes and (Space.UB, Space.L1) in chip.routes
+    return chip.has_l0c_to_ub and (Space.UB, Space.L1) in chip.routes
 
 
 def _splits(shape: AttentionShape, tasks: int, cores: int, balances: bool) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from math import lcm
 from typing import Any
 
-from ascend_sim.hardware.units import FRACTAL_ROWS, Space, ceil_div, round_up
+from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div, round_up
 from ascend_sim.matmul.rules import granules
 from ascend_sim.operators.matmul.search.targets import Target
 from ascend_sim.operators.matmul.workload import MatmulWorkload
@@ -63,7 +63,7 @@ def _open_axes(workload: MatmulWorkload, target: Target | None) -> dict[str, lis
     ]
     cores = sorted({max(1, chip.cube_cores * eighths // 8) for eighths in (1, 2, 3, 4, 5, 6, 7)}, reverse=True)
     handoffs: list[Option] = [{}, {"workspace_slots": 2}]
-    if (Space.L0C, Space.UB) in chip.routes:
+    if chip.has_l0c_to_ub:
         handoffs += [{"handoff": "ub", "workspace_slots": slots} for slots in (1, 2)]
     passes = [{key: count} for key in ("l2_split", "l2_split_n") for count in (2, 4, 8)]
     return {
