@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from ascend_sim.asc.session import Simulation
+    from ascend_sim.asc.simulation import Simulation
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -33,7 +33,7 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.fixture
 def ascend(request: pytest.FixtureRequest) -> Iterator["Simulation"]:
     """This test's launches: `.results`, `.findings`, and `.use(chip)` to choose the chip."""
-    from ascend_sim.asc.session import simulate
+    from ascend_sim.asc.simulation import simulate
 
     with simulate(request.config.getoption("ascend_chip")) as simulation:
         yield simulation
@@ -47,7 +47,7 @@ def pytest_runtest_call(item: pytest.Item) -> None:
 
 
 def _run_checked(test: Callable[[], None], chip: str | None) -> None:
-    from ascend_sim.asc.session import current_simulation, simulate
+    from ascend_sim.asc.simulation import current_simulation, simulate
     from ascend_sim.isa.findings import KernelFault
 
     outer = current_simulation().chip  # as a set-up function's set_platform left it

@@ -119,7 +119,7 @@ def _shift_by_part_means(x: View, cols: int, factor: float, mean: View, shifts: 
     v.mul(shifts, shifts, 1 / part)
     dense = v.reshaped(work, x.rows, 1)
     v.reduce_repeats("sum", dense, shifts)
-    v.spread(mean, dense)
+    v.brcb(mean, dense)
     v.mul(mean, mean, 1 / _MEAN_PARTS)
     v.sub(shifts, mean, shifts)
     v.mul(shifts, shifts, factor)

@@ -22,7 +22,7 @@ _INT32_VALUE_BITS = 31
 
 
 def _rounding(mode: str) -> Recipe:
-    return Recipe(partial(v.whole, mode=mode))
+    return Recipe(partial(v.round_whole, mode=mode))
 
 
 def _logarithm(base: float) -> Callable[[View, View], None]:
@@ -35,13 +35,13 @@ def _logarithm(base: float) -> Callable[[View, View], None]:
 
 
 def _frac(y: View, x: View) -> None:
-    v.whole(y, x, "trunc")
+    v.round_whole(y, x, "trunc")
     v.sub(y, x, y)
 
 
 def _fmod(y: View, x: View, divisor: View) -> None:
     v.div(y, x, divisor)
-    v.whole(y, y, "trunc")
+    v.round_whole(y, y, "trunc")
     v.mul(y, y, divisor)
     v.sub(y, x, y)
 
@@ -62,7 +62,7 @@ def xor_steps(y: View, a: View, b: View, t: View) -> None:
 
 
 def _exp_by_series(level: int, y: View, x: View, fraction: View, whole: View, term: View) -> None:
-    v.whole(whole, x, "floor")
+    v.round_whole(whole, x, "floor")
     v.sub(fraction, x, whole)
     v.exp(whole, whole)
     v.add(term, fraction, 0)
@@ -82,7 +82,7 @@ def _float_power(result: View, base: View, exponent: View, y: View, t: View, u: 
     # What a negative base multiplies that by: 1 for an even exponent, -1 for an odd one, and else NaN.
     v.minus_one_to_the(t, exponent, u)
     v.select(t, v.compare(spare, t, "eq", -1), t, 1)
-    v.whole(u, exponent, "even")
+    v.round_whole(u, exponent, "even")
     v.select(t, v.compare(spare, u, "eq", exponent), t, nan)
     v.select(t, v.compare(spare, base, "lt", 0), t, 1)
     v.mul(y, y, t)

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from ascend_sim.adv import steps as v
 from ascend_sim.adv.arguments import CallTensors, chip_floats, demand, need_registers, sequence
-from ascend_sim.adv.scaling import Serves, rescale
+from ascend_sim.adv.scaling import ScaleGroup, rescale
 from ascend_sim.adv.scratch import Scratch
 from ascend_sim.hardware import dtypes as types
 from ascend_sim.hardware.dtypes import BFLOAT16, E8M0, FLOAT16, FLOAT32, INT4, INT8, INT32, UINT64, DType
@@ -110,7 +110,7 @@ def quant(
     )
     factors = ("mul", _factor(given, "scale", scale, 1, cols)), ("add", _factor(given, "offset", offset, 1, cols))
     work = FLOAT16 if dst.dtype is INT8 and src.dtype is not BFLOAT16 else FLOAT32
-    rescale(outputs, inputs, factors, Serves(max(rows, 1), 1), work, Scratch("quant", temp_buffer))
+    rescale(outputs, inputs, factors, ScaleGroup(max(rows, 1), 1), work, Scratch("quant", temp_buffer))
 
 
 @sequence
@@ -135,19 +135,19 @@ def dequant(
     inputs = v.columns_of(given.padded("src", src, (INT32,), rows, pitch), 0, cols)
     outputs = given.matrix("dst", dst, _WIDE, rows, cols, round_up(pitch, dst.dtype.c0))
     factors = [("mul", _factor(given, "scale", scale, 1, cols))]
-    rescale(outputs, inputs, factors, Serves(max(rows, 1), 1), FLOAT32, Scratch("dequant", temp_buffer))
+    rescale(outputs, inputs, factors, ScaleGroup(max(rows, 1), 1), FLOAT32, Scratch("dequant", temp_buffer))
 
 
 def _restore(
-    given: CallTensors, dst: View, src: View, scale: Tensor | float, offset: Tensor | float | None, serves: Serves,
+    given: CallTensors, dst: View, src: View, scale: Tensor | float, offset: Tensor | float | None, group: ScaleGroup,
     work: DType, temp_buffer: Tensor | None,
 ) -> None:  # fmt: skip
     """dst = (src + offset) * scale."""
-    shape = ceil_div(src.rows, serves.rows), ceil_div(src.cols, serves.cols)
+    shape = ceil_div(src.rows, group.rows), ceil_div(src.cols, group.cols)
     factors = [("mul", _factor(given, "scale", scale, *shape))]
     if offset is not None:
         factors.insert(0, ("add", _factor(given, "offset", offset, *shape)))
-    rescale(dst, src, factors, serves, work, Scratch(given.call, temp_buffer, borrows=work is FLOAT16))
+    rescale(dst, src, factors, group, work, Scratch(given.call, temp_buffer, borrows=work is FLOAT16))
 
 
 @sequence
@@ -166,18 +166,18 @@ def antiquant(
     if isinstance(scale, Tensor):
         groups = (info.scale_width if is_transpose else info.scale_height) or max(scale.get_size() // n, 1)
     size = ceil_div(k, groups)
-    shape, serves = ((n, k), Serves(1, size)) if is_transpose else ((k, n), Serves(size, 1))
+    shape, group = ((n, k), ScaleGroup(1, size)) if is_transpose else ((k, n), ScaleGroup(size, 1))
     if not isinstance(scale, Tensor):
-        shape, serves = (1, n * k), Serves(1, 1)
+        shape, group = (1, n * k), ScaleGroup(1, 1)
     inputs, outputs = (
         given.matrix("src", src, _narrow_types(INT8, INT4), *shape),
         given.matrix("dst", dst, _WIDE[:2], *shape),
     )
     work = FLOAT16 if dst.dtype is FLOAT16 and src.dtype.integer else FLOAT32
-    _restore(given, outputs, inputs, scale, offset, serves, work, temp_buffer)
+    _restore(given, outputs, inputs, scale, offset, group, work, temp_buffer)
 
 
-def _served(call: str, scale: Tensor | float, params: QuantizeParams, config: QuantizeConfig) -> Serves:
+def _scale_group(call: str, scale: Tensor | float, params: QuantizeParams, config: QuantizeConfig) -> ScaleGroup:
     need_registers(call)
     demand(params.m > 0 and params.n > 0, f"{call} is given {params.m:,} x {params.n:,} elements; fill its params")
     whole = config.policy is QuantizePolicy.PER_TENSOR
@@ -186,10 +186,10 @@ def _served(call: str, scale: Tensor | float, params: QuantizeParams, config: Qu
         f"with {config.policy.name}, scale has to be a {'number' if whole else 'tensor'}",
     )
     if config.policy is not QuantizePolicy.PER_GROUP:
-        return Serves(1, params.n) if config.policy is QuantizePolicy.PER_TOKEN else Serves(params.m, 1)
+        return ScaleGroup(1, params.n) if config.policy is QuantizePolicy.PER_TOKEN else ScaleGroup(params.m, 1)
     size = params.group_size
     demand(size > 0 and size % 32 == 0, f"group_size of {call} is {size:,}; it has to be a multiple of 32")
-    return Serves(1, size) if config.k_dim else Serves(size, 1)
+    return ScaleGroup(1, size) if config.k_dim else ScaleGroup(size, 1)
 
 
 @sequence
@@ -198,14 +198,14 @@ def quantize(
     config: QuantizeConfig, temp_buffer: Tensor | None = None,
 ) -> None:  # fmt: skip
     """dst = round(src * scale + offset), worked out in float32, with scales laid out by the config's policy."""
-    given, serves = CallTensors("quantize"), _served("quantize", scale, params, config)
+    given, group = CallTensors("quantize"), _scale_group("quantize", scale, params, config)
     inputs = given.matrix("src", src, _WIDE, params.m, params.n)
     outputs = given.matrix("dst", dst, _narrow_types(INT8), params.m, params.n)
-    shape = ceil_div(params.m, serves.rows), ceil_div(params.n, serves.cols)
+    shape = ceil_div(params.m, group.rows), ceil_div(params.n, group.cols)
     factors = [("mul", _factor(given, "scale", scale, *shape))]
     if config.has_offset:
         factors.append(("add", _factor(given, "offset", offset, *shape)))
-    rescale(outputs, inputs, factors, serves, FLOAT32, Scratch("quantize", temp_buffer), config.round_mode.value)
+    rescale(outputs, inputs, factors, group, FLOAT32, Scratch("quantize", temp_buffer), config.round_mode.value)
 
 
 @sequence
@@ -214,10 +214,10 @@ def dequantize(
     temp_buffer: Tensor | None = None,
 ) -> None:  # fmt: skip
     """dst = src * scale, from int32 or float32, with scales laid out by the config's policy."""
-    given, serves = CallTensors("dequantize"), _served("dequantize", scale, params, config)
+    given, group = CallTensors("dequantize"), _scale_group("dequantize", scale, params, config)
     inputs = given.matrix("src", src, (INT32, FLOAT32), params.m, params.n)
     outputs = given.matrix("dst", dst, _WIDE, params.m, params.n, round_up(params.n, dst.dtype.c0))
-    _restore(given, outputs, inputs, scale, None, serves, FLOAT32, temp_buffer)
+    _restore(given, outputs, inputs, scale, None, group, FLOAT32, temp_buffer)
 
 
 @sequence
@@ -226,7 +226,7 @@ def antiquantize(
     config: QuantizeConfig, temp_buffer: Tensor | None = None,
 ) -> None:  # fmt: skip
     """dst = (src + offset) * scale, worked out in float32, with scales laid out by the config's policy."""
-    given, serves = CallTensors("antiquantize"), _served("antiquantize", scale, params, config)
+    given, group = CallTensors("antiquantize"), _scale_group("antiquantize", scale, params, config)
     inputs = given.matrix("src", src, _narrow_types(INT8, INT4), params.m, params.n)
     outputs = given.matrix("dst", dst, _WIDE, params.m, params.n)
-    _restore(given, outputs, inputs, scale, offset if config.has_offset else None, serves, FLOAT32, temp_buffer)
+    _restore(given, outputs, inputs, scale, offset if config.has_offset else None, group, FLOAT32, temp_buffer)

@@ -150,7 +150,9 @@ bitwise_xor = _arithmetic("bitwise_xor", "src0 ^ src1", 2, Recipe(xor_steps, 1, 
 clamp = _arithmetic("clamp", "min(max(src0, src1), src2)", 3, Recipe(_clamp, 1, widens=False, types=_NUMBERS))
 fma = _arithmetic("fma", "src0 * src1 + src2", 3, Recipe(_fma, 1, widens=False))
 hypot = _arithmetic("hypot", "sqrt(src0^2 + src1^2)", 2, Recipe(_hypot, 3, types=(*FLOATS, BFLOAT16)))
-rint = _arithmetic("rint", "src rounded to a whole number, ties to even", 1, Recipe(partial(v.whole, mode="even")))
+rint = _arithmetic(
+    "rint", "src rounded to a whole number, ties to even", 1, Recipe(partial(v.round_whole, mode="even"))
+)
 is_nan = _test("is_nan", "src is NaN", 1, lambda bits, sources, spare: v.compare(bits, sources[0], "ne", sources[0]))
 is_inf = _test("is_inf", "src is infinite", 1, partial(_size_is, "eq"))
 is_finite = _test("is_finite", "src is neither infinite nor NaN", 1, partial(_size_is, "lt"))

@@ -42,7 +42,7 @@ def reduce_rows(op: str, dst: View, x: View, work: View | None = None) -> None:
     v.reduce_repeats(op, dense, fold_strips(op, x, work))
     if dst.cols > 1:
         blocks = reshaped(x if work is None else work, dst.rows, dst.cols)
-        v.spread(blocks, dense)
+        v.brcb(blocks, dense)
         v.copy(dst, blocks)
 
 
@@ -66,7 +66,7 @@ def along_rows(values: View, cols: int, spare: View) -> View:
     """An operand with each row's value all along it. Dense values first go into blocks at the start of `spare`."""
     if values.cols == 1:
         blocks = reshaped(spare, values.rows, values.dtype.c0, values.dtype)
-        v.spread(blocks, values)
+        v.brcb(blocks, values)
         values = blocks
     return by_row(values, cols)
 

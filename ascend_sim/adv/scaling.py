@@ -16,7 +16,7 @@ Factors = Sequence[tuple[str, v.Operand]]
 """The steps in their order: "mul" or "add", and the factor."""
 
 
-class Serves(NamedTuple):
+class ScaleGroup(NamedTuple):
     """The rows and the columns that share an element of a factor. One of them is 1."""
 
     rows: int
@@ -41,35 +41,35 @@ def _convert(dst: View, src: View, spare: View, mode: str = "even") -> None:
     v.copy(dst, src, mode)
 
 
-def _panels(dst: View, src: View, factors: Factors, serves: Serves) -> Iterator[tuple[View, View, Factors]]:
+def _panels(dst: View, src: View, factors: Factors, group: ScaleGroup) -> Iterator[tuple[View, View, Factors]]:
     """Parts of the data in which each factor is a number, one row or one column."""
 
     def cut(where: tuple[int, int, int, int]) -> Factors:
         return [(op, each.part(*where) if isinstance(each, View) else each) for op, each in factors]
 
     matrices = [dst, src, *(each for _, each in factors if isinstance(each, View))]
-    if serves.cols == 1:
-        for index, first in enumerate(range(0, src.rows, serves.rows)):
-            yield v.rows_of(dst, first, serves.rows), v.rows_of(src, first, serves.rows), cut((index, 0, 1, src.cols))
-    elif src.cols % serves.cols == 0 and all(map(v.is_flat, matrices)):
-        rows = src.rows * src.cols // serves.cols
+    if group.cols == 1:
+        for index, first in enumerate(range(0, src.rows, group.rows)):
+            yield v.rows_of(dst, first, group.rows), v.rows_of(src, first, group.rows), cut((index, 0, 1, src.cols))
+    elif src.cols % group.cols == 0 and all(map(v.is_flat, matrices)):
+        rows = src.rows * src.cols // group.cols
         columns = [(op, v.reshaped(each, rows, 1) if isinstance(each, View) else each) for op, each in factors]
-        yield v.reshaped(dst, rows, serves.cols), v.reshaped(src, rows, serves.cols), columns
+        yield v.reshaped(dst, rows, group.cols), v.reshaped(src, rows, group.cols), columns
     else:
-        for index, first in enumerate(range(0, src.cols, serves.cols)):
-            span = first, serves.cols
+        for index, first in enumerate(range(0, src.cols, group.cols)):
+            span = first, group.cols
             yield v.columns_of(dst, *span), v.columns_of(src, *span), cut((0, index, src.rows, 1))
 
 
 def rescale(
-    dst: View, src: View, factors: Factors, serves: Serves, work: DType, scratch: Scratch, mode: str = "even"
+    dst: View, src: View, factors: Factors, group: ScaleGroup, work: DType, scratch: Scratch, mode: str = "even"
 ) -> None:
     """dst = src with the factors applied, worked out in the type `work`. `mode` rounds the last conversion."""
     matrices = [each for _, each in factors if isinstance(each, View)]
-    prepares = any(each.dtype is not work or each.group or serves.cols > 1 for each in matrices)
+    prepares = any(each.dtype is not work or each.group or group.cols > 1 for each in matrices)
     stages = prepares or _route(src.dtype, work) or _route(work, dst.dtype)
     dtypes = [work] * ((dst.dtype is not work) + (2 if prepares else bool(stages)))
-    for result, data, own in _panels(dst, src, factors, serves):
+    for result, data, own in _panels(dst, src, factors, group):
         for tile, spare in scratch.fork().tiles(data.rows, data.cols, *dtypes):
             y = result.part(*tile) if dst.dtype is work else spare.pop()
             t, u = (spare[0], spare[-1]) if spare else (y, y)
@@ -79,11 +79,11 @@ def rescale(
                 x = y
             for op, factor in own:
                 if isinstance(factor, View):
-                    values = v.columns_of(factor, col, cols) if serves.cols == 1 else v.rows_of(factor, row, rows)
+                    values = v.columns_of(factor, col, cols) if group.cols == 1 else v.rows_of(factor, row, rows)
                     if values.dtype is not work or not v.is_flat(values):
                         _convert(ready := v.reshaped(u, values.rows, values.cols), values, t)
                         values = ready
-                    factor = v.by_column(values, rows) if serves.cols == 1 else along_rows(values, cols, t)
+                    factor = v.by_column(values, rows) if group.cols == 1 else along_rows(values, cols, t)
                 (v.mul if op == "mul" else v.add)(y, x, factor)
                 x = y
             _convert(result.part(*tile), y, t, mode)

@@ -53,7 +53,7 @@ def _invert(y: View, x: View) -> None:
 
 def _angle(y: View, size: View) -> None:
     """pi times the distance from the nearest whole number."""
-    v.whole(y, size, "even")
+    v.round_whole(y, size, "even")
     v.sub(y, size, y)
     v.mul(y, y, pi)
 

@@ -132,7 +132,7 @@ def fill(dst: View, value: float) -> None:
     step("duplicate", dst, value)
 
 
-def whole(dst: View, x: View, mode: str) -> None:
+def round_whole(dst: View, x: View, mode: str) -> None:
     """Round float32 to whole numbers. `mode` is the value of a `RoundMode`."""
     step("round", dst, x, mode=mode)
 
@@ -145,7 +145,7 @@ def linear(dst: View, x: View, slope: float, offset: float) -> None:
 def minus_one_to_the(dst: View, n: View, spare: View) -> None:
     """dst = 1 for an even `n`, and -1 for an odd one. `spare` may be `n`."""
     mul(dst, n, 0.5)
-    whole(dst, dst, "floor")
+    round_whole(dst, dst, "floor")
     mul(dst, dst, 4)
     mul(spare, n, -2)
     add(dst, dst, spare)
@@ -190,8 +190,8 @@ def transpose(dst: View, src: View) -> None:
     single("transpose", _as_bits(dst), _as_bits(src))
 
 
-def spread(blocks: View, dense: View) -> None:
-    """Brcb: fill a block with each value."""
+def brcb(blocks: View, dense: View) -> None:
+    """Fill a block with each value."""
     single("brcb", _as_bits(blocks), _as_bits(dense))
 
 

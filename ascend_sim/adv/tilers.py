@@ -6,7 +6,7 @@ from math import prod
 from ascend_sim.adv.norm_rows import BatchNormTiling, GroupNormTiling, LayerNormTiling, RmsNormTiling
 from ascend_sim.adv.rows import BLOCK, LANES
 from ascend_sim.adv.softmax_rows import SoftMaxTiling
-from ascend_sim.adv.tmp_sizes import Sized, norm_copies, sized, softmax_row_floats, tmp_sizes
+from ascend_sim.adv.tmp_sizes import InputShape, input_shape, norm_copies, softmax_row_floats, tmp_sizes
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
 from ascend_sim.hardware.units import REPEAT_BYTES, round_up
@@ -19,7 +19,7 @@ def softmax_tiling(
     without_brc: bool = False,
 ) -> SoftMaxTiling:  # fmt: skip
     """The tiling of any call of the softmax family."""
-    x = sized(chip, shape, type_size)
+    x = input_shape(chip, shape, type_size)
     even = x.rows % BLOCK == 0 and x.cols % LANES == 0
     block, unit = BLOCK_BYTES // (sum_size or type_size), x.block if without_brc else BLOCK
     floats = softmax_row_floats(call, x, is_update, is_front, sum_size, basic_block and even)
@@ -46,7 +46,10 @@ def rmsnorm_tiling(
     chip: Chip, shape: Sequence[int], type_size: int, scratch_bytes: int, used_cols: int = 0, basic_block: bool = False
 ) -> RmsNormTiling:
     """`used_cols` of each row hold data, by default all. The tiling is empty if the call cannot take these."""
-    x, sizes = sized(chip, shape, type_size), tmp_sizes(chip, "rmsnorm", shape, type_size, {"basic_block": basic_block})
+    x, sizes = (
+        input_shape(chip, shape, type_size),
+        tmp_sizes(chip, "rmsnorm", shape, type_size, {"basic_block": basic_block}),
+    )
     used, floats, row = used_cols or x.cols, scratch_bytes // 4, x.cols * (2 if x.is_half else 1)
     if not sizes.fits or scratch_bytes < sizes.least or x.cols % x.block or used > x.cols:
         return RmsNormTiling()
@@ -61,7 +64,7 @@ def rmsnorm_tiling(
     )  # fmt: skip
 
 
-def _round_rows(x: Sized, rows: int, cols: int, scratch_bytes: int, reuse: bool) -> int:
+def _round_rows(x: InputShape, rows: int, cols: int, scratch_bytes: int, reuse: bool) -> int:
     statistics = 2 * round_up(rows, BLOCK) if x.is_half else 0
     return min(max(scratch_bytes // 4 - statistics, 0) // norm_copies(x, reuse) // cols, rows)
 
@@ -70,7 +73,7 @@ def layernorm_tiling(
     chip: Chip, shape: Sequence[int], type_size: int, scratch_bytes: int, used_cols: int = 0, reuse: bool = False
 ) -> LayerNormTiling:
     """For `layernorm`, its gradients and `deepnorm`. `shape` is [B, S, H], and `used_cols` of H hold data."""
-    x = sized(chip, shape, type_size, 3)
+    x = input_shape(chip, shape, type_size, 3)
     rows = _round_rows(x, shape[0] * shape[1], shape[2], scratch_bytes, reuse)
     return LayerNormTiling(shape[0], shape[1], shape[2], used_cols or shape[2], rows)
 
@@ -79,7 +82,7 @@ def groupnorm_tiling(
     chip: Chip, shape: Sequence[int], type_size: int, scratch_bytes: int, groups: int, reuse: bool = False
 ) -> GroupNormTiling:
     """`shape` is [N, C, H, W]. In UB, each channel is padded to whole blocks."""
-    x, area = sized(chip, shape, type_size, 3), prod(shape[2:])
+    x, area = input_shape(chip, shape, type_size, 3), prod(shape[2:])
     pitch = round_up(area, x.block)
     rows = _round_rows(x, shape[0] * groups, max(shape[1] // max(groups, 1), 1) * pitch, scratch_bytes, reuse)
     return GroupNormTiling(shape[0], shape[1], area, groups, pitch, rows)
@@ -89,7 +92,7 @@ def batchnorm_tiling(
     chip: Chip, shape: Sequence[int], type_size: int, scratch_bytes: int, rows: int = 0, basic_block: bool = False
 ) -> BatchNormTiling:
     """`shape` is [B, S, H], and `rows` of B hold data. The tiling is empty if the call cannot take these."""
-    x, rows, cols = sized(chip, shape, type_size, 2), rows or shape[0], prod(shape[1:])
+    x, rows, cols = input_shape(chip, shape, type_size, 2), rows or shape[0], prod(shape[1:])
     sizes = tmp_sizes(chip, "batchnorm", shape, type_size, {"rows": rows, "basic_block": basic_block})
     if not sizes.fits or scratch_bytes < sizes.least or cols % x.block:
         return BatchNormTiling()

@@ -29,7 +29,7 @@ class TmpSizes(NamedTuple):
     fits: bool = True
 
 
-class Sized(Struct, frozen=True):
+class InputShape(Struct, frozen=True):
     """A call's input: its shape, the bytes of an element, and whether the chip has vector registers."""
 
     shape: Sequence[int]
@@ -57,12 +57,12 @@ class Sized(Struct, frozen=True):
         return self.size == 2
 
 
-def sized(chip: Chip, shape: Sequence[int], type_size: int, axes: int = 1) -> Sized:
+def input_shape(chip: Chip, shape: Sequence[int], type_size: int, axes: int = 1) -> InputShape:
     if len(shape) < axes or min(shape) <= 0:
         raise SimError(f"shape: {list(shape)}; this call needs at least {axes} lengths, each from 1")
     if type_size not in (1, 2, 4, 8):
         raise SimError(f"type_size: {type_size}; it is the bytes of an element, so 1, 2, 4 or 8")
-    return Sized(tuple(shape), type_size, bool(chip.register_cycles_per_repeat))
+    return InputShape(tuple(shape), type_size, bool(chip.register_cycles_per_repeat))
 
 
 # Copies of the input that an element-wise call keeps: for 2-byte types, for 4-byte ones, and for those when reused.
@@ -80,7 +80,7 @@ _COPIES = {
 }  # fmt: skip
 
 
-def _copies(x: Sized, copies: int, size: int = 0, extra: int = 0) -> TmpSizes:
+def _copies(x: InputShape, copies: int, size: int = 0, extra: int = 0) -> TmpSizes:
     return TmpSizes(copies * max(x.count * (size or x.size), REPEAT_BYTES) + extra, copies * REPEAT_BYTES + extra)
 
 
@@ -93,7 +93,12 @@ def _floats(most: int, least: int) -> TmpSizes:
 
 
 def softmax_row_floats(
-    call: str, x: Sized, is_update: bool = False, is_front: bool = False, sum_size: int = 0, basic_block: bool = False
+    call: str,
+    x: InputShape,
+    is_update: bool = False,
+    is_front: bool = False,
+    sum_size: int = 0,
+    basic_block: bool = False,
 ) -> int:
     """The scratch of a softmax call for each row of a round, in float32 elements."""
     block = BLOCK_BYTES // (sum_size or x.size)
@@ -111,7 +116,7 @@ def softmax_row_floats(
     return block + x.cols + LANES
 
 
-def _register_softmax(call: str, x: Sized, is_update: bool, is_front: bool, block: int, basic_block: bool) -> int:
+def _register_softmax(call: str, x: InputShape, is_update: bool, is_front: bool, block: int, basic_block: bool) -> int:
     """The least scratch on chips with vector registers, in float32 elements."""
     if call == "softmax_grad":
         return round_up(x.rows, LANES) if is_front else round_up(2 * x.rows, 2 * LANES)
@@ -126,8 +131,8 @@ def _register_softmax(call: str, x: Sized, is_update: bool, is_front: bool, bloc
 
 
 def _softmax(
-    call: str, x: Sized, is_update: bool = False, is_front: bool = False, sum_size: int = 0, basic_block: bool = False,
-    without_brc: bool = False,
+    call: str, x: InputShape, is_update: bool = False, is_front: bool = False, sum_size: int = 0,
+    basic_block: bool = False, without_brc: bool = False,
 ) -> TmpSizes:  # fmt: skip
     block, basic = BLOCK_BYTES // (sum_size or x.size), basic_block and x.cols % LANES == 0
     row, whole_row = (
@@ -147,70 +152,70 @@ def _softmax(
     return _floats(most * whole_row, (min(x.block, x.rows) if without_brc else BLOCK if basic else 1) * row)
 
 
-def _rmsnorm(x: Sized, basic_block: bool = False) -> TmpSizes:
+def _rmsnorm(x: InputShape, basic_block: bool = False) -> TmpSizes:
     copies, fits = 2 if x.is_half else 1, not basic_block or not (x.cols % LANES or x.rows % BLOCK or x.cols >= 2048)
     return _floats(copies * x.count + round_up(x.rows, x.block), copies * x.cols + BLOCK)._replace(fits=fits)
 
 
-def norm_copies(x: Sized, reuse: bool) -> int:
+def norm_copies(x: InputShape, reuse: bool) -> int:
     return 2 if reuse and not x.is_half else 3
 
 
-def _layernorm(x: Sized, reuse: bool = False, basic_block: bool = False) -> TmpSizes:
+def _layernorm(x: InputShape, reuse: bool = False, basic_block: bool = False) -> TmpSizes:
     rows, cols, copies = x.shape[0] * x.shape[1], x.shape[2], norm_copies(x, reuse)
     most, least = (copies * round_up(each, BLOCK) + 2 * round_up(rows, BLOCK) for each in (rows * cols, cols))
     return _floats(most, least)._replace(fits=not basic_block or not (cols % LANES or rows % BLOCK))
 
 
-def _normalize(x: Sized, weight_size: int = 0) -> TmpSizes:
+def _normalize(x: InputShape, weight_size: int = 0) -> TmpSizes:
     rows, cols = round_up(x.rows, BLOCK), round_up(x.cols, x.block)
     least = max(rows, (2 if (weight_size or x.size) == 4 else 4) * cols)
     return _same(0) if x.registers else _floats(2 * cols * (1 + rows), least)
 
 
-def _layernorm_rstd(x: Sized, is_output_rstd: bool = True) -> TmpSizes:
+def _layernorm_rstd(x: InputShape, is_output_rstd: bool = True) -> TmpSizes:
     if x.registers:
         return _same(4 * (round_up(ceil_div(x.cols, LANES), 2 * LANES) + (1 if is_output_rstd else 2) * x.shape[0]))
     rest, variances = _normalize(x), 4 * round_up(x.rows, BLOCK)
     return TmpSizes(rest.most + variances, rest.least + variances)
 
 
-def _groupnorm(x: Sized, groups: int, reuse: bool = False) -> TmpSizes:
+def _groupnorm(x: InputShape, groups: int, reuse: bool = False) -> TmpSizes:
     (images, channels), area = x.shape[:2], round_up(prod(x.shape[2:]), x.block)
     copies, statistics = norm_copies(x, reuse), 2 * round_up(images * groups, BLOCK)
     return _floats(copies * images * channels * area + statistics, copies * channels // groups * area + statistics)
 
 
-def _batchnorm(x: Sized, rows: int, basic_block: bool = False) -> TmpSizes:
+def _batchnorm(x: InputShape, rows: int, basic_block: bool = False) -> TmpSizes:
     cols = prod(x.shape[1:])
     most, least = (3 * rows * each + 2 * round_up(cols, BLOCK) for each in (cols, LANES if basic_block else x.block))
     return _floats(most, least)._replace(fits=not basic_block or not (cols % LANES or rows % BLOCK))
 
 
-def _layernorm_grad(x: Sized, reuse: bool = False) -> TmpSizes:
+def _layernorm_grad(x: InputShape, reuse: bool = False) -> TmpSizes:
     if x.registers:
         return _same(0 if reuse and not x.is_half else 8 * round_up(x.shape[2], BLOCK))
     copies, counts = 9 if x.is_half else 4 if reuse else 6, (prod(x.shape[:3]), x.shape[2] ** 2)
     return TmpSizes(copies * x.size * max(counts), copies * x.size * min(counts))
 
 
-def _layernorm_grad_beta(x: Sized, reuse: bool = False) -> TmpSizes:
+def _layernorm_grad_beta(x: InputShape, reuse: bool = False) -> TmpSizes:
     copies = 4 if x.is_half else 2
     return _floats(copies * prod(x.shape[:3]), copies * x.shape[2])
 
 
-def _welford_update(x: Sized, reuse: bool = False) -> TmpSizes:
+def _welford_update(x: InputShape, reuse: bool = False) -> TmpSizes:
     least = 0 if x.registers else (3 if x.is_half else 1 if reuse else 2) * REPEAT_BYTES
     return TmpSizes(ceil_div(x.count, LANES) * least, least)
 
 
-def _welford_finalize(x: Sized) -> TmpSizes:
+def _welford_finalize(x: InputShape) -> TmpSizes:
     if x.registers:
         return _same(4 * (x.cols + round_up((1 << x.cols.bit_length() - 1) // LANES, 2 * LANES)))
     return _floats(2 * LANES + 2 * max(x.shape[0], LANES), 4 * LANES)
 
 
-def _power(x: Sized, both: bool = True, integer: bool = False) -> TmpSizes:
+def _power(x: InputShape, both: bool = True, integer: bool = False) -> TmpSizes:
     if x.registers:
         return _same(0 if integer else 12 * x.count)
     if x.is_half:
@@ -218,7 +223,7 @@ def _power(x: Sized, both: bool = True, integer: bool = False) -> TmpSizes:
     return _copies(x, (6 if integer else 4) + (not both), extra=0 if integer else REPEAT_BYTES)
 
 
-def _antiquant(x: Sized, scales: int, is_transpose: bool = False, to_half: bool = True) -> TmpSizes:
+def _antiquant(x: InputShape, scales: int, is_transpose: bool = False, to_half: bool = True) -> TmpSizes:
     if to_half:
         return _same(0)
     if scales == 1:
@@ -226,7 +231,7 @@ def _antiquant(x: Sized, scales: int, is_transpose: bool = False, to_half: bool 
     return _same(4 * (80 * scales if is_transpose else 2 * scales + LANES * x.shape[0]))
 
 
-def _broadcast(x: Sized, dst_shape: Sequence[int]) -> TmpSizes:
+def _broadcast(x: InputShape, dst_shape: Sequence[int]) -> TmpSizes:
     if x.registers:
         return _same(0)
     count, size = prod(dst_shape), max(x.size, 2)
@@ -239,7 +244,7 @@ def _broadcast(x: Sized, dst_shape: Sequence[int]) -> TmpSizes:
     return TmpSizes(most * size + casts, least * size + casts)
 
 
-def _reduce(call: str, x: Sized, along_rows: bool = True, reuse: bool = False) -> TmpSizes:
+def _reduce(call: str, x: InputShape, along_rows: bool = True, reuse: bool = False) -> TmpSizes:
     (rows, cols), lanes = x.shape, REPEAT_BYTES // x.size
     if along_rows and x.size == 1 and call in ("reduce_any", "reduce_all"):
         return _same(2 * round_up(cols, BLOCK_BYTES) + rows * BLOCK_BYTES)
@@ -253,26 +258,26 @@ def _reduce(call: str, x: Sized, along_rows: bool = True, reuse: bool = False) -
     return _same(0 if reuse or cols <= x.block else rows * (BLOCK_BYTES if cols < lanes else REPEAT_BYTES))
 
 
-def _mean(x: Sized, acc_size: int = 0) -> TmpSizes:
+def _mean(x: InputShape, acc_size: int = 0) -> TmpSizes:
     widens = x.is_half and acc_size == 4
     stage = round_up(ceil_div(x.cols, LANES if widens else REPEAT_BYTES // x.size), BLOCK_BYTES)
     return _same(stage + (4 * round_up(x.cols, x.block) if widens else 0))
 
 
-def _cumsum(x: Sized, is_last_axis: bool = True) -> TmpSizes:
+def _cumsum(x: InputShape, is_last_axis: bool = True) -> TmpSizes:
     if not is_last_axis:
         return _same(4 * x.count if x.is_half else 0)
     row = x.cols * (6 if x.is_half else 8)
     return TmpSizes(round_up(x.rows, 16) * row, 16 * row)
 
 
-def _select(x: Sized, mask_cols: int = 0, mask_size: int = 1, reuse_mask: bool = True) -> TmpSizes:
+def _select(x: InputShape, mask_cols: int = 0, mask_size: int = 1, reuse_mask: bool = True) -> TmpSizes:
     mask = 0 if reuse_mask or mask_cols in (0, 1, x.cols) else round_up(x.count * mask_size, BLOCK_BYTES)
     most, least = (max(1024, 2 * round_up(each, 32) + 512) + mask for each in (x.count, min(x.count, 4096)))
     return TmpSizes(most, least)
 
 
-def _topk(x: Sized, is_init_index: bool = False, small: bool = False, is_largest: bool = True) -> TmpSizes:
+def _topk(x: InputShape, is_init_index: bool = False, small: bool = False, is_largest: bool = True) -> TmpSizes:
     index = 0 if is_init_index else 4
     if not small:
         return _same((16 + index) * x.cols)
@@ -280,20 +285,20 @@ def _topk(x: Sized, is_init_index: bool = False, small: bool = False, is_largest
 
 
 def _sort(
-    x: Sized, radix: bool = True, reuse: bool = False, src_index_size: int = 0, has_dst_index: bool = False
+    x: InputShape, radix: bool = True, reuse: bool = False, src_index_size: int = 0, has_dst_index: bool = False
 ) -> TmpSizes:
     made_index = has_dst_index and not src_index_size
     each = -2 * made_index if x.size == 1 else 4 * made_index + (0 if reuse else x.size + src_index_size)
     return _same(round_up(x.count, 32) * (7 + each) + 512 if radix else 8 * x.count)
 
 
-def _transpose(x: Sized, transpose_type: int) -> TmpSizes:
+def _transpose(x: InputShape, transpose_type: int) -> TmpSizes:
     if transpose_type in (1, 2):
         return TmpSizes(round_up(x.shape[2], 16) * 16 * x.size, 256 * x.size)
     return _same(512 * x.size if 3 <= transpose_type <= 6 else 0)
 
 
-def _trans_data(x: Sized, fractal: bool, forwards: bool) -> TmpSizes:
+def _trans_data(x: InputShape, fractal: bool, forwards: bool) -> TmpSizes:
     (n, c, d), area = x.shape[:3], round_up(prod(x.shape[3:]), 16)
     images, image = round_up(n, 16), 2 * d * round_up(c, 16) * area
     if not fractal:
@@ -337,7 +342,7 @@ _SIZES: dict[str, tuple[int, Callable[..., TmpSizes]]] = {
 }  # fmt: skip
 
 
-def _by_copies(call: str, x: Sized, reuse: bool = False) -> TmpSizes:
+def _by_copies(call: str, x: InputShape, reuse: bool = False) -> TmpSizes:
     return _copies(x, _COPIES[call][0 if x.size < 4 else 2 if reuse else 1])
 
 
@@ -354,7 +359,7 @@ def tmp_sizes(
     if call not in _SIZES:
         raise SimError(f"call: no sizes are known for {call!r}; {way_out(call, _SIZES)}")
     axes, sizes = _SIZES[call]
-    x, known = sized(chip, shape, type_size, axes), signature(sizes)
+    x, known = input_shape(chip, shape, type_size, axes), signature(sizes)
     try:
         known.bind(x, **settings or {})
     except TypeError as error:

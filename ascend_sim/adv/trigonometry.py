@@ -41,14 +41,14 @@ def _signed_sine(y: View, rest: View, turns: View, t: View) -> None:
 
 def sine(y: View, x: View, rest: View, turns: View, t: View) -> None:
     v.mul(turns, x, 1 / pi)
-    v.whole(turns, turns, "away")
+    v.round_whole(turns, turns, "away")
     _take_half_turns(rest, x, turns, t)
     _signed_sine(y, rest, turns, t)
 
 
 def cosine(y: View, x: View, rest: View, turns: View, t: View) -> None:
     v.linear(turns, x, 1 / pi, 0.5)
-    v.whole(turns, turns, "even")
+    v.round_whole(turns, turns, "even")
     _take_half_turns(rest, x, turns, t, _PI_PARTS[:2])
     v.add(rest, rest, _HALF_PI_HIGH)
     _take_half_turns(rest, rest, turns, t, _PI_PARTS[2:])
@@ -60,7 +60,7 @@ def cosine(y: View, x: View, rest: View, turns: View, t: View) -> None:
 def _tangent(y: View, x: View, rest: View, turns: View, above: View, below: View) -> None:
     """A ratio of polynomials. The distances to the two poles are reduced by themselves, to keep their digits."""
     v.mul(turns, x, 1 / pi)
-    v.whole(turns, turns, "even")
+    v.round_whole(turns, turns, "even")
     _take_half_turns(rest, x, turns, above, _PI_PARTS[:2])
     v.add(above, rest, _HALF_PI_HIGH)
     v.add(below, rest, -_HALF_PI_HIGH)
@@ -100,7 +100,7 @@ def _arcsine(y: View, x: View, t: View, u: View) -> None:
     v.mul(y, y, t)
     v.minimum(t, t, sqrt(0.5))
     v.add(t, t, -sqrt(0.5))
-    v.whole(t, t, "floor")
+    v.round_whole(t, t, "floor")
     v.mul(t, t, -1)
     v.mul(y, y, t)
     v.linear(t, t, -1, 1)

@@ -106,5 +106,5 @@ def welford_finalize(
                 v.mul(t, t, para.r_rec)
             reduce_rows("sum", part, t)
             v.add(total, total, part)
-        v.spread(centre, total)
+        v.brcb(centre, total)
         v.copy(result, total)

@@ -10,7 +10,7 @@ from typing import Any as _Any
 from ascend_sim.asc import missing as _missing
 from ascend_sim.asc.jit import jit
 from ascend_sim.asc.runtime.config import KernelType
-from ascend_sim.asc.session import Simulation, simulate
+from ascend_sim.asc.simulation import Simulation, simulate
 from ascend_sim.asc.system import *
 from ascend_sim.asc.types import *
 from ascend_sim.errors import way_out as _way_out

@@ -8,7 +8,7 @@ from types import MethodType
 from typing import TYPE_CHECKING, Any
 
 from ascend_sim.asc.portability import Obstacle, not_pyasc, obstacles
-from ascend_sim.asc.session import current_simulation
+from ascend_sim.asc.simulation import current_simulation
 from ascend_sim.asc.syntax import as_pyasc_reads, definition_of
 from ascend_sim.errors import SimError, way_out
 from ascend_sim.isa.findings import Finding

@@ -11,7 +11,7 @@ from traceback import walk_stack
 from typing import Any, ClassVar
 
 from ascend_sim.asc.arithmetic import at_run_time, ceildiv, number
-from ascend_sim.asc.session import current_simulation
+from ascend_sim.asc.simulation import current_simulation
 from ascend_sim.errors import SimError, way_out
 from ascend_sim.hardware import dtypes
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, DType, dtype_named

@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock
 
-from ascend_sim.cpp.cache import cache_folder, digest, kept, scratch_folder, trim
+from ascend_sim.cpp.cache import cache_entry, cache_folder, digest, scratch_folder, trim
 from ascend_sim.cpp.compiler import HEADERS, Compiler, CompilerFailed, find_compiler
 from ascend_sim.cpp.diagnostics import compile_error
 from ascend_sim.cpp.header_names import other_headers
@@ -114,7 +114,7 @@ def _runtime(compiler: Compiler) -> Path:
     if entry.exists():
         return entry
     with FileLock(entry.with_suffix(".lock")):
-        return kept(entry, make)
+        return cache_entry(entry, make)
 
 
 def _options(sources: Sources, chip: Chip, kind: CoreKind) -> list[str]:
@@ -157,7 +157,7 @@ class _Builder:
         self._compiler, self._runtime, self._sources, self._chip = compiler, runtime, sources, chip
         self._scratch, self._pool = scratch, pool
         generated = [
-            kept(cache_folder("generated") / digest(each), partial(_write, each)) for each in sources.generated
+            cache_entry(cache_folder("generated") / digest(each), partial(_write, each)) for each in sources.generated
         ]
         self._files = [*sources.files, *(each / "generated.cpp" for each in generated)]
         self._inputs: dict[str, str] = {}
@@ -181,7 +181,7 @@ class _Builder:
         needed = {text for kind, each in texts.items() if not entries[kind].exists() for text in each}
         objects = dict(zip(needed, self._pool.map(self._compiled, needed)))
         for kind, entry in entries.items():
-            kept(entry, partial(self._link, (objects.get(each) or self._compiled(each) for each in texts[kind])))
+            cache_entry(entry, partial(self._link, (objects.get(each) or self._compiled(each) for each in texts[kind])))
         return Build(str(self._runtime), {kind: str(entry) for kind, entry in entries.items()}, self._inputs)
 
     def _written(self) -> list[bytes]:

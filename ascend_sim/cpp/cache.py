@@ -34,7 +34,7 @@ def scratch_folder() -> Iterator[Path]:
         yield Path(folder)
 
 
-def kept(entry: Path, make: Callable[[Path], None]) -> Path:
+def cache_entry(entry: Path, make: Callable[[Path], None]) -> Path:
     """The folder `entry`, which `make` fills if it is not there. Another process may be doing the same."""
     if not entry.exists():
         with scratch_folder() as scratch:

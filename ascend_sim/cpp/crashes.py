@@ -3,7 +3,7 @@
 import signal
 from collections.abc import Callable, Sequence
 
-from ascend_sim.cpp.process import MOST_MEMORY_BYTES, Ended
+from ascend_sim.cpp.process import MOST_MEMORY_BYTES, ChildEnded
 from ascend_sim.cpp.shared_memory import CrashReport
 from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.location import Where
@@ -30,7 +30,9 @@ def _cause(report: CrashReport) -> str:
     return f"the program touched address {report.address:#x}, which is not its own"
 
 
-def finding_for(ended: Ended, report: CrashReport, where: Callable[[Sequence[int]], Where], seconds: float) -> Finding:
+def finding_for(
+    ended: ChildEnded, report: CrashReport, where: Callable[[Sequence[int]], Where], seconds: float
+) -> Finding:
     if ended.timed_out:
         message = f"the program was still here after {seconds:g} s; look for an endless loop, or raise the timeout"
         return Finding.at(where(report.stack), "timeout", "error", message)

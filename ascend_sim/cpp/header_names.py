@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ascend_sim.cpp.cache import cache_folder, digest, kept
+from ascend_sim.cpp.cache import cache_entry, cache_folder, digest
 
 
 def _named(pattern: str, names: str) -> list[str]:
@@ -112,4 +112,4 @@ def other_headers() -> Path:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_text(f'#include "{header}"\n')
 
-    return kept(cache_folder("header_names") / digest(repr(_NAMES)), write) / "include"
+    return cache_entry(cache_folder("header_names") / digest(repr(_NAMES)), write) / "include"

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec.structs import replace
 
-from ascend_sim.asc.session import Simulation
+from ascend_sim.asc.simulation import Simulation
 from ascend_sim.cpp.block import BlockContext
 from ascend_sim.cpp.context import ChildContext, ChildFunction
 from ascend_sim.cpp.folding import Stretches
-from ascend_sim.cpp.process import ChildOrder, Ended
+from ascend_sim.cpp.process import ChildEnded, ChildOrder
 from ascend_sim.cpp.scalar_access import RecordAgain, ScalarAccess
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.isa.findings import Finding, KernelFault
@@ -46,7 +46,7 @@ class LaunchHost(NamedTuple):
     auto_sync: bool
     numbers: dict[Hashable, int]
     """For the states of queues. The child remembers them for as long as it lives."""
-    explain: Callable[[Ended], Finding]
+    explain: Callable[[ChildEnded], Finding]
     where: Callable[[Sequence[int]], Where]
 
 
@@ -69,7 +69,7 @@ class KernelLaunch:
         self._stopped_on: CoreKind | None = None
         self._changing: set[int] = set()
         self._contexts: set[int] = set()
-        self.ended: Ended | None = None
+        self.ended: ChildEnded | None = None
         """The child did not outlive the launch."""
 
     def run(self, simulation: Simulation, device: Device) -> Result:
@@ -140,7 +140,7 @@ class KernelLaunch:
         try:
             context.child.send(ChildOrder.START_BLOCK, number, [*place, *call])
             context.serve()
-        except Ended as ended:
+        except ChildEnded as ended:
             self.ended = ended
             raise KernelFault(self._program.explain(ended)) from None
         except KernelFault:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ascend_sim.asc.arguments import Arguments
-from ascend_sim.asc.session import current_simulation
+from ascend_sim.asc.simulation import current_simulation
 from ascend_sim.cpp.program import KernelEntry, LoadedProgram
 from ascend_sim.cpp.rows import Item
 from ascend_sim.cpp.sources import Defines, Paths, Sources

@@ -42,7 +42,7 @@ class Message(NamedTuple):
     addresses: bytes
 
 
-class Ended(Exception):
+class ChildEnded(Exception):
     """The child is gone or stopped. If it crashed or ran out of time, its control page says where."""
 
     def __init__(self, status: int | None = None, timed_out: bool = False) -> None:
@@ -102,13 +102,13 @@ class ChildProcess:
         except TimeoutError:
             self._child.send_signal(signal.SIGXCPU)
             self._await_stop()
-            raise Ended(timed_out=True) from None
+            raise ChildEnded(timed_out=True) from None
         except (ConnectionError, msgspec.DecodeError):
             head = b""
         if head:
-            raise Ended
+            raise ChildEnded
         self._await_stop()
-        raise Ended(self._child.poll() if self._child.poll() is not None else -signal.SIGKILL)
+        raise ChildEnded(self._child.poll() if self._child.poll() is not None else -signal.SIGKILL)
 
     def _await_stop(self) -> None:
         end = time.monotonic() + _SECONDS_TO_REPORT

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from ascend_sim.asc.session import Simulation, current_simulation
+from ascend_sim.asc.simulation import Simulation, current_simulation
 from ascend_sim.cpp.arguments import Unsupported
 from ascend_sim.cpp.build import LIBRARY, LINE_TABLE, RUNTIME, build
 from ascend_sim.cpp.context import ChildContext, ChildFunction
@@ -14,7 +14,7 @@ from ascend_sim.cpp.crashes import finding_for
 from ascend_sim.cpp.diagnostics import CompileError
 from ascend_sim.cpp.host_memory import DeviceMemory
 from ascend_sim.cpp.launch import BindArguments, KernelLaunch, LaunchHost
-from ascend_sim.cpp.process import ChildProcess, Ended
+from ascend_sim.cpp.process import ChildEnded, ChildProcess
 from ascend_sim.cpp.rows import RowTable
 from ascend_sim.cpp.source_lines import SourceLines
 from ascend_sim.cpp.sources import Sources
@@ -94,7 +94,7 @@ class LoadedProgram:
         entry = self.kernels.setdefault(name, KernelEntry({}, list(zip(names.split(","), types))))
         entry.functions.setdefault(self._kind, function)
 
-    def _explain(self, ended: Ended) -> Finding:
+    def _explain(self, ended: ChildEnded) -> Finding:
         return finding_for(ended, self._child.memory.crash_report(), self._lines.where, self._timeout_s)
 
     def on_host(self, work: Callable[[], Value]) -> Value:
@@ -103,7 +103,7 @@ class LoadedProgram:
         try:
             return work()
         except BaseException as error:
-            finding = self._explain(error) if isinstance(error, Ended) else None
+            finding = self._explain(error) if isinstance(error, ChildEnded) else None
             self.close()
             if finding:
                 raise KernelFault(finding) from error
@@ -189,7 +189,7 @@ class LoadedProgram:
                 self.on_host(lambda: self._run_main(library, len(words), "".join(f"{each}\1" for each in words), 1))
                 raise CompileError("no source has a main; name the one that does, or use sim.load_kernels")
         except KernelFault as fault:
-            if isinstance(ended := fault.__cause__, Ended) and ended.status is not None and ended.status >= 0:
+            if isinstance(ended := fault.__cause__, ChildEnded) and ended.status is not None and ended.status >= 0:
                 return ended.status
             current_simulation().keep(Result(self.name, self.chip, Program(), None, list(fault.findings)))
         finally:

@@ -21,12 +21,12 @@ from ascend_sim.lang.results import check_intact, last_of, read_result, result_r
 from ascend_sim.lang.tensors import Tensor
 from ascend_sim.lang.vector_rules import (
     as_codes,
-    await_results,
     check_masked_form,
     check_scratch,
     check_types,
     has_quirk,
-    spoil,
+    use_as_scratch,
+    vector_barrier,
 )
 
 __all__ = [
@@ -165,8 +165,8 @@ def _use_scratch(name: str, scratch: Tensor, span: RepeatSpan, results: View, so
     if scratch.reinterpret_cast(dtype).nd(1, elements).overlaps(results):  # their block is written last
         scratch = scratch.shifted(passed := round_up(results.address + 1, BLOCK_BYTES) - scratch.address)
         size -= passed
-    await_results()
-    spoil(scratch, size)
+    vector_barrier()
+    use_as_scratch(scratch, size)
 
 
 def _of_all(name: str) -> Callable[..., None]:

@@ -10,7 +10,7 @@ from ascend_sim.lang.matrices import compute
 from ascend_sim.lang.recorder import active
 from ascend_sim.lang.repeats import MOST_REPEATS
 from ascend_sim.lang.tensors import Tensor
-from ascend_sim.lang.vector_rules import await_results
+from ascend_sim.lang.vector_rules import vector_barrier
 
 GELU_CUBIC, GELU_SLOPE = 0.044715, 1.5957691216057308  # the second is 2 sqrt(2 / pi)
 _MOST_STRIDE_BLOCKS = 255
@@ -19,7 +19,7 @@ _MOST_STRIDE_BLOCKS = 255
 def barrier() -> None:
     """What a kernel puts between two steps of which the second needs the first."""
     if "vector_in_order" not in active().chip.features:
-        await_results()
+        vector_barrier()
 
 
 def _step(op: str, dst: View, *sources: View, scalar: float | None = None) -> None:

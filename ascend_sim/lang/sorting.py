@@ -20,7 +20,7 @@ from ascend_sim.lang.repeats import MOST_REPEATS
 from ascend_sim.lang.results import check_intact, last_of, read_result, result_register
 from ascend_sim.lang.tensors import Tensor
 from ascend_sim.lang.vector import check_call
-from ascend_sim.lang.vector_rules import as_codes, await_results, need_vector_unit
+from ascend_sim.lang.vector_rules import as_codes, need_vector_unit, vector_barrier
 
 __all__ = [
     "MrgSort4Info", "MrgSortSrcList", "concat", "extract", "get_mrg_sort_result", "get_sort_len", "get_sort_offset",
@@ -231,14 +231,14 @@ def sort(dst: Tensor, concat: Tensor, index: Tensor, tmp: Tensor, repeat_time: i
     if proposals:
         for field, part in _index_parts(concat, index, count) if index.size_bytes else ():
             compute("copy", field, part)
-            await_results()
+            vector_barrier()
         rp_sort16(dst, concat, repeat_time)
     else:
         sort32(dst, concat, index, repeat_time)
     source, target = dst, tmp.reinterpret_cast(dst.dtype)
     while is_full_sort and length < count:
         check_tensor("tmp", target, count * each)
-        await_results()
+        vector_barrier()
         whole, rest = divmod(count, _WAYS * length)
         _merge(target, [(source[way * length * each :], length) for way in range(_WAYS)], proposals, whole)
         starts = range(count - rest, count, length)
@@ -249,7 +249,7 @@ def sort(dst: Tensor, concat: Tensor, index: Tensor, tmp: Tensor, repeat_time: i
         )
         source, target, length = target, source, _WAYS * length
     if source is not dst:
-        await_results()
+        vector_barrier()
         compute("copy", *(_records(tensor, 1, count, proposals) for tensor in (dst, source)))
 
 

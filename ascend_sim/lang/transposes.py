@@ -30,7 +30,7 @@ from ascend_sim.lang.sync import order
 from ascend_sim.lang.tensors import LOCAL_ADDRESS_MASK, Tensor
 from ascend_sim.lang.values import read_values
 from ascend_sim.lang.vector import check_call
-from ascend_sim.lang.vector_rules import as_codes, check_scratch, has_quirk, need_vector_unit, spoil
+from ascend_sim.lang.vector_rules import as_codes, check_scratch, has_quirk, need_vector_unit, use_as_scratch
 
 __all__ = [
     "TransDataTo5HDParams", "TransposeParamsExt", "TransposeType", "brcb", "de_interleave", "interleave",
@@ -112,7 +112,7 @@ def transpose(
         if shared_tmp_buffer is not None and has_quirk("transposes_in_scratch") and min(channels, pixels) > 1:
             size = (channels + 2 if from_nchw else 2 * channels + 1) * max(FRACTAL_ROWS, src.dtype.c0) * BLOCK_BYTES
             check_scratch("transpose", shared_tmp_buffer, size)
-            spoil(shared_tmp_buffer, min(size, shared_tmp_buffer.size_bytes or size))
+            use_as_scratch(shared_tmp_buffer, min(size, shared_tmp_buffer.size_bytes or size))
         _transpose_each(dst, src, params.n_size, *((channels, pixels) if from_nchw else (pixels, channels)))
     elif kind is not TransposeType.TRANSPOSE_TYPE_NONE:
         known = "TRANSPOSE_ND2ND_B16, TRANSPOSE_NCHW2NHWC or TRANSPOSE_NHWC2NCHW"

@@ -77,12 +77,12 @@ def check_overlap(dst: View, source: View, in_repeats: bool) -> None:
             report("overlap", f"dst is wider than the source that it overlaps, and overwrites it unread; {advice}")
 
 
-def await_results() -> None:
+def vector_barrier() -> None:
     """The barrier that the vendor's calls have between their own steps."""
     active().nodes.append(Barrier(Pipe.VECTOR, where()))
 
 
-def spoil(tensor: Tensor, size_bytes: int) -> None:
+def use_as_scratch(tensor: Tensor, size_bytes: int) -> None:
     """Overwrite the start of `tensor` with nothing in particular."""
     compute("scratch", tensor.reinterpret_cast(UINT8).nd(1, size_bytes))
 
@@ -98,5 +98,5 @@ def use_chips_scratch(size_bytes: int) -> None:
     """Some calls keep things at the top of UB, whatever the kernel has there."""
     chip = active().chip
     if chip.ub_scratch_bytes:
-        spoil(Tensor(Space.UB, chip.ub_bytes - chip.ub_scratch_bytes, UINT8), size_bytes)
-        await_results()
+        use_as_scratch(Tensor(Space.UB, chip.ub_bytes - chip.ub_scratch_bytes, UINT8), size_bytes)
+        vector_barrier()

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ascend_sim.hardware import dtypes
 from ascend_sim.hardware.dtypes import DType
-from ascend_sim.numerics.halves import narrowed, widened
+from ascend_sim.numerics.float16 import narrowed, widened
 
 Array = NDArray[Any]
 _NUMPY = {

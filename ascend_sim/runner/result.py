@@ -13,13 +13,12 @@ import msgspec
 from ascend_sim.hardware.chip import Chip, RunKind
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.isa.findings import Finding
-from ascend_sim.isa.instructions import Move
 from ascend_sim.isa.program import Core, Program
 from ascend_sim.runner.accuracy import stated_error
 from ascend_sim.runner.breakdown import Breakdown, CoreLoad, Waves, break_down, core_loads, mmads_in
 from ascend_sim.runner.hotspots import Hotspot, find_hotspots
 from ascend_sim.runner.limit import RunLimit, find_limit
-from ascend_sim.runner.tensor_traffic import TensorTraffic, traffic_by_tensor
+from ascend_sim.runner.traffic import PathTraffic, TensorTraffic, traffic_by_path, traffic_by_tensor
 from ascend_sim.timing.timeline import Timeline
 from ascend_sim.version import __version__
 
@@ -65,21 +64,6 @@ class TensorDump(NamedTuple):
     core: str
     position: str
     values: "Array"
-
-
-class Moved(msgspec.Struct):
-    transfers: int = 0
-    size_bytes: int = 0
-
-
-def moved_by(program: Program) -> dict[tuple[Space, Space], Moved]:
-    moved: dict[tuple[Space, Space], Moved] = {}
-    for each, times in program.census():
-        if isinstance(each, Move):
-            total = moved.setdefault((each.src.space, each.dst.space), Moved())
-            total.transfers += times * each.pieces
-            total.size_bytes += times * each.count * each.dst.dtype.bytes_of(each.src.rows * each.src.cols)
-    return moved
 
 
 def _pipe_time(pipe: Pipe) -> float:
@@ -230,9 +214,9 @@ class Result:
         return macs
 
     @cached_property
-    def moved(self) -> dict[tuple[Space, Space], Moved]:
+    def moved(self) -> dict[tuple[Space, Space], PathTraffic]:
         """By source and destination."""
-        return moved_by(self.program)
+        return traffic_by_path(self.program)
 
     @property
     def tflops(self) -> float:

@@ -9,7 +9,8 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.inputs.files import whole_file
 from ascend_sim.isa.program import Core
-from ascend_sim.runner.result import Result, moved_by
+from ascend_sim.runner.result import Result
+from ascend_sim.runner.traffic import traffic_by_path
 from ascend_sim.views.selection import timeline_of
 from ascend_sim.views.text import printable
 
@@ -30,7 +31,7 @@ class _CoreRows:
         self._result, self._core, self._chip = result, core, result.hardware
         self._run = timeline_of(result).runs[core]
         self._us = self._chip.microseconds(self._run.end)
-        self._moved = moved_by(result.program.on(core))
+        self._moved = traffic_by_path(result.program.on(core))
 
     def _bytes(self, source: str | None = None, destination: str | None = None) -> int:
         routes = self._moved.items()

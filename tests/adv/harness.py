@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ascend_sim import asc
-from ascend_sim.asc.session import current_simulation
+from ascend_sim.asc.simulation import current_simulation
 from ascend_sim.isa.instructions import Vector
 
 adv = asc.adv

@@ -10,7 +10,7 @@ from ascend_sim import asc
 from ascend_sim.asc.binding import bound_as_asc
 from ascend_sim.runner.run import launch
 from ascend_sim.studies.explain import _doubled_chips
-from ascend_sim.studies.explain.kernels.edits import Subject
+from ascend_sim.studies.explain.kernels.edits import RecordedKernel
 from ascend_sim.studies.explain.kernels.ordering import without_waits
 from ascend_sim.views.terminal import result_lines
 
@@ -53,7 +53,7 @@ def disagreement(result):
     if limit.kind == "resource" and named < SLACK:
         return savings
     if limit.kind.endswith("turns"):
-        *_, (_, unordered) = without_waits(Subject(result))
+        *_, (_, unordered) = without_waits(RecordedKernel(result))
         if saved(result, unordered, result.hardware) < SLACK:
             return "leaving out the waits buys nothing"
     return None if named >= best - SLACK else savings
@@ -81,7 +81,7 @@ def test_cube_and_vector_that_wait_for_each_other_are_said_to_take_turns():
     assert lines[0].endswith("cube and vector take turns") and "TFLOPS" in lines[1]
     assert any(line.startswith("  Vector   reductions") for line in lines)
     assert result.as_dict()["limit"]["kind"] == "cores_take_turns"
-    (_, apart), _ = without_waits(Subject(result))
+    (_, apart), _ = without_waits(RecordedKernel(result))
     doubled = max(saved(result, result.program, chip) for _, chip in _doubled_chips(result))
     assert saved(result, apart, result.hardware) > doubled
 

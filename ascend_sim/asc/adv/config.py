@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ascend_sim.asc.session import current_simulation
+from ascend_sim.asc.simulation import current_simulation
 from ascend_sim.errors import SimError
 from ascend_sim.matmul.api.config import MatmulApiStaticTiling, MatmulConfig, MatmulType
 from ascend_sim.matmul.api.enums import BatchMode, IterateOrder, MatmulConfigMode, ScheduleType

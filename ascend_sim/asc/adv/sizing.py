@@ -7,7 +7,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from ascend_sim.adv import tilers
 from ascend_sim.adv import tmp_sizes as sizes
-from ascend_sim.asc.session import current_simulation
+from ascend_sim.asc.simulation import current_simulation
 from ascend_sim.hardware.chip import Chip
 
 __all__ = [

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum
 
-from ascend_sim.asc.session import current_simulation
+from ascend_sim.asc.simulation import current_simulation
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.lang.tensors import TPosition

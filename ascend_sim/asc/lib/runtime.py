@@ -3,7 +3,7 @@
 from enum import Enum
 
 from ascend_sim.asc.runtime.config import Platform
-from ascend_sim.asc.session import current_simulation
+from ascend_sim.asc.simulation import current_simulation
 from ascend_sim.errors import SimError, way_out
 
 DeviceModuleType = Enum("DeviceModuleType", "RT_MODULE_TYPE_AICORE RT_MODULE_TYPE_VECTOR_CORE")

@@ -2,7 +2,7 @@
 
 from enum import Enum
 
-from ascend_sim.asc.session import current_simulation
+from ascend_sim.asc.simulation import current_simulation
 from ascend_sim.hardware.catalog import soc_names
 from ascend_sim.lang.launch import KernelType as KernelType
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from msgspec.structs import replace
 
-from ascend_sim.asc.session import current_simulation
+from ascend_sim.asc.simulation import current_simulation
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.lang.blocks import current_block
 from ascend_sim.lang.faults import fault, wrong_core

@@ -1,6 +1,6 @@
 """What host code asks about the chip."""
 
-from ascend_sim.asc.session import current_simulation
+from ascend_sim.asc.simulation import current_simulation
 from ascend_sim.asc.system import SYSTEM_WORKSPACE_BYTES
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import Space, ceil_div

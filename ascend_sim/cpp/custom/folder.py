@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ascend_sim.cpp.cache import cache_folder, digest, kept
+from ascend_sim.cpp.cache import cache_entry, cache_folder, digest
 from ascend_sim.errors import SimError, way_out
 
 SUFFIXES = (".cpp", ".cc", ".asc")
@@ -78,7 +78,7 @@ class OperatorFolder:
             for name, target in links.items():
                 (entry / "kernels" / name).symlink_to(target)
 
-        return kept(cache_folder("operator_kernels") / digest(repr(links)), make) / "kernels/.own"
+        return cache_entry(cache_folder("operator_kernels") / digest(repr(links)), make) / "kernels/.own"
 
     def turns_off_auto_sync(self) -> bool:
         return "--cce-auto-sync=off" in _cmake_text(self.path)

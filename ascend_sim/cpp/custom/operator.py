@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ascend_sim.asc.session import current_simulation
+from ascend_sim.asc.simulation import current_simulation
 from ascend_sim.cpp.build import preprocessed
 from ascend_sim.cpp.custom.arguments import OperatorArguments
 from ascend_sim.cpp.custom.call import OperatorCall, OperatorTiling

@@ -28,7 +28,7 @@ def _near(size: int, target: int, most: int) -> set[int]:
 def _candidates(request: TilingRequest, share: Sizes, first: int) -> Iterator[Sizes]:
     """Those that fit in L0, the largest first. The side numbered `first` is chosen before the other."""
     chip, (a, b, _, _), narrow = request.chip, request.types, request.types.b.dtype.bits <= 8
-    area = min(chip.l0c_bytes, 2**17 if request.three_by_three else chip.l0c_bytes) // L0C_FRACTAL_BYTES
+    area = min(chip.l0c_bytes, 2**17 if request.nbuffer33 else chip.l0c_bytes) // L0C_FRACTAL_BYTES
     whole_l0 = chip.l0a_bytes // FRACTAL_BYTES, chip.l0b_bytes // FRACTAL_BYTES
     room = [
         min(chip.l1_bytes // FRACTAL_BYTES, size if fixed > size // 2 * FRACTAL_ROWS else size // 2)

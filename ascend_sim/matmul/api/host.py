@@ -211,8 +211,8 @@ class HostTiler:
             self.refusal = error
             _LOG.warning("get_tiling failed: %s", error)
             return -1
-        for wish in self._request.unmet_wishes(tiling):
-            _LOG.warning("get_tiling: %s, as the vendor's tiler does", wish)
+        for setting in self._request.ignored_settings(tiling):
+            _LOG.warning("get_tiling: %s, as the vendor's tiler does", setting)
         self._last, self.refusal = tiling, None
         return 0
 

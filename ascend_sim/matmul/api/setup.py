@@ -23,7 +23,7 @@ from ascend_sim.matmul.rules import IllegalSchedule, Violation
 from ascend_sim.matmul.schedule import Tiling
 
 
-class _Verdicts:
+class _CheckedProducts:
     """The cores of a launch ask the same few questions."""
 
     def __init__(self) -> None:
@@ -31,7 +31,7 @@ class _Verdicts:
         self.tilings: dict[Hashable, tuple[Tiling, list[Violation]]] = {}
 
 
-def _resolve(settings: MatmulSettings, problem: Problem, known: _Verdicts) -> Tiling:
+def _resolve(settings: MatmulSettings, problem: Problem, known: _CheckedProducts) -> Tiling:
     keys = settings.schedule_keys(problem)
     if (key := (problem, *keys.values())) not in known.tilings:
         known.tilings[key] = resolve(problem, read_schedule(keys, problem.block_scaled), settings.chip)
@@ -57,7 +57,9 @@ def _note_the_cut(tiling: TCubeTiling, launch: Recorder) -> None:
     launch.notes_on_failure.setdefault(message, Finding.at(where(), "tiling_in_use", "note", message))
 
 
-def _lay_out(settings: MatmulSettings, client: CubeClient, first: Problem, batch_bytes: int, known: _Verdicts) -> None:
+def _lay_out(
+    settings: MatmulSettings, client: CubeClient, first: Problem, batch_bytes: int, known: _CheckedProducts
+) -> None:
     """Transposes, bias and quantisation are only known at the first product."""
     given, chip, server = settings.tiling, settings.chip, client.server
     if given.single_core_m < 0 or max(given.base_m, given.base_n, given.base_k) < 1:
@@ -92,7 +94,7 @@ def _lay_out(settings: MatmulSettings, client: CubeClient, first: Problem, batch
 
 def prepare(settings: MatmulSettings, client: CubeClient, problem: Problem, batch_bytes: int = 0) -> MatmulService:
     """The service that will run `problem`. `batch_bytes` of L1 are asked for a batch's matrices."""
-    known = client.recorder.launch.state(_Verdicts)
+    known = client.recorder.launch.state(_CheckedProducts)
     key = problem, settings.org_shape, settings.types, settings.template, *settings.inputs
     with as_finding():
         if settings.tiling.base_m and key not in known.legal_products:

@@ -1,4 +1,4 @@
-"""GetTiling: the vendor's cut, base block and panels, held to the rules that a kernel's tiling must keep."""
+"""GetTiling: the vendor's split, base block and panels, held to the rules that a kernel's tiling must keep."""
 
 from collections.abc import Iterator
 from math import lcm
@@ -10,7 +10,7 @@ from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div, round_up
 from ascend_sim.matmul import budget
 from ascend_sim.matmul.api.base_block import base_block
 from ascend_sim.matmul.api.config import API_WORDING, MatmulApiStaticTiling, MatmulConfig, MatmulType, OperandTypes
-from ascend_sim.matmul.api.core_cut import Cut, cut_over_cores
+from ascend_sim.matmul.api.core_split import CoreSplit, split_over_cores
 from ascend_sim.matmul.api.enums import ScheduleType
 from ascend_sim.matmul.api.l1_panels import Panels, panels_for_base, panels_for_share
 from ascend_sim.matmul.api.tiling_request import DEFAULT_TYPES, OPEN, Sizes, TilingRequest
@@ -22,10 +22,10 @@ from ascend_sim.matmul.rules import IllegalSchedule, check_types, granules, shap
 from ascend_sim.matmul.schedule import Schedule, Tiling
 
 
-def _base(request: TilingRequest, problem: Problem, cut: Cut) -> Sizes:
+def _base(request: TilingRequest, problem: Problem, split: CoreSplit) -> Sizes:
     """The vendor's. Where fixed sides are too large for L0 it has none, and the rules say why."""
-    if (base := cut.base or base_block(request, cut.share)) is None:
-        m, n, _ = request.in_elements(cut.share)
+    if (base := split.base or base_block(request, split.share)) is None:
+        m, n, _ = request.in_elements(split.share)
         if request.base[0] > m or request.base[1] > round_up(n, 2 * FRACTAL_ROWS if problem.b.dtype.bits <= 8 else 1):
             message = f"the fixed split {request.base[:2]} is larger than a core's share of {m} x {n}"
             raise request.refusal("SHARE", f"{message}; lower it, or use fewer cores")
@@ -33,8 +33,10 @@ def _base(request: TilingRequest, problem: Problem, cut: Cut) -> Sizes:
     m, n, k = base
     if problem.block_scaled or request.sparse:
         k = max(1, k // problem.k_unit) * problem.k_unit
-    if request.three_by_three and not cut.base:
-        third_m, third_k = (round_up(ceil_div(size, 3), lcm(FRACTAL_ROWS, problem.k_unit)) for size in cut.single[::2])
+    if request.nbuffer33 and not split.base:
+        third_m, third_k = (
+            round_up(ceil_div(size, 3), lcm(FRACTAL_ROWS, problem.k_unit)) for size in split.single[::2]
+        )
         rows = [max(m, third_m), third_m] if request.base[0] == OPEN else [m]
         sides = [(each, depth) for depth in (max(k, third_k), third_k) for each in rows]
         fitting = (each for each in sides if budget.l0_block_bytes(problem, *each) <= request.chip.l0a_bytes)
@@ -46,7 +48,7 @@ def _schedules(request: TilingRequest, problem: Problem, base: Sizes, panels: Pa
     """The vendor's first. Some of its tilings break the rules, so each of the others leaves more to the resolver."""
     base_m, base_n, base_k = (None if size == OPEN else size for size in base)
     schedule = Schedule(
-        template="nbuffer33" if request.three_by_three else "mdl" if request.mdl else "norm",
+        template="nbuffer33" if request.nbuffer33 else "mdl" if request.mdl else "norm",
         used_core_num=1,
         single_core_m=problem.m,
         single_core_n=problem.n,
@@ -56,13 +58,13 @@ def _schedules(request: TilingRequest, problem: Problem, base: Sizes, panels: Pa
         base_k=base_k,
         unit_flag=False,
     )
-    if panels and not request.three_by_three:
+    if panels and not request.nbuffer33:
         a, b = panels
         steps = replace(schedule, step_m=a.step, step_n=b.step)
         yield replace(steps, step_ka=a.step_k, step_kb=b.step_k, depth_a1=a.depth, depth_b1=b.depth)
         yield steps
     yield schedule
-    if not request.three_by_three:
+    if not request.nbuffer33:
         yield replace(schedule, base_k=None)
         base_m, base_n, _ = (None if size == OPEN else size for size in request.base)
         yield replace(schedule, base_m=base_m, base_n=base_n, base_k=None)
@@ -115,9 +117,9 @@ def _share_problem(request: TilingRequest, single: Sizes) -> Problem:
     return request.problem(*(round_up(min(sizes), unit) for *sizes, unit in zip(single, request.whole, units)))
 
 
-def _fill(target: TCubeTiling, request: TilingRequest, problem: Problem, cut: Cut, tiling: Tiling) -> None:
+def _fill(target: TCubeTiling, request: TilingRequest, problem: Problem, split: CoreSplit, tiling: Tiling) -> None:
     chip, (m, n, k) = request.chip, request.whole
-    target.used_core_num, (target.single_core_m, target.single_core_n, target.single_core_k) = cut.cores, cut.single
+    target.used_core_num, (target.single_core_m, target.single_core_n, target.single_core_k) = split.cores, split.single
     target.base_m, target.base_n, target.base_k = tiling.base_m, tiling.base_n, tiling.base_k
     target.step_m, target.step_n, target.step_k_a, target.step_k_b = tiling.step_m, tiling.step_n, *tiling.step_k
     target.depth_a1, target.depth_b1 = tiling.depth
@@ -137,18 +139,18 @@ def _fill(target: TCubeTiling, request: TilingRequest, problem: Problem, cut: Cu
 def fill_tiling(request: TilingRequest, target: TCubeTiling) -> None:
     """Fill `target`, or raise SimError and leave it as it was."""
     _check_request(request)
-    cut = cut_over_cores(request)
-    problem = _share_problem(request, cut.single)
+    split = split_over_cores(request)
+    problem = _share_problem(request, split.single)
     if request.batch_in_l1:
         _check_batch(request, problem)
-    base, panels = _base(request, problem, cut), None
+    base, panels = _base(request, problem, split), None
     if OPEN not in base:
-        panels = panels_for_base(request, base) if cut.base else panels_for_share(request, cut.share, base)
+        panels = panels_for_base(request, base) if split.base else panels_for_share(request, split.share, base)
     tiling = _first_legal(request, problem, base, panels)
     if request.schedule_type == ScheduleType.OUTER_PRODUCT and request.mdl and tiling.base_k < problem.k:
         message = f"under MDL it needs K = {problem.k} in one base block of {tiling.base_k}"
         raise request.refusal("OUTER_PRODUCT", message)
-    _fill(target, request, problem, cut, tiling)
+    _fill(target, request, problem, split, tiling)
 
 
 def static_tiling(
@@ -176,9 +178,9 @@ def static_tiling(
         batch_num=OPEN,
     )
     _check_request(request)
-    problem, cut = request.problem(*single), Cut(1, single, request.in_fractals(single))
-    chosen = _base(request, problem, cut) if OPEN in request.base else request.base
+    problem, split = request.problem(*single), CoreSplit(1, single, request.in_fractals(single))
+    chosen = _base(request, problem, split) if OPEN in request.base else request.base
     m, n, k = (size if size != OPEN else other for size, other in zip(request.base, chosen))
-    panels = None if OPEN in (m, n, k) else panels_for_share(request, cut.share, (m, n, k))
-    _fill(tiling, request, problem, cut, _first_legal(request, problem, (m, n, k), panels))
+    panels = None if OPEN in (m, n, k) else panels_for_share(request, split.share, (m, n, k))
+    _fill(tiling, request, problem, split, _first_legal(request, problem, (m, n, k), panels))
     return tiling

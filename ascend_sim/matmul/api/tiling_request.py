@@ -73,7 +73,7 @@ class TilingRequest(Struct, frozen=True):
         return FRACTAL_ROWS, FRACTAL_ROWS, self.types.a.dtype.c0
 
     @property
-    def three_by_three(self) -> bool:
+    def nbuffer33(self) -> bool:
         return self.schedule_type == ScheduleType.N_BUFFER_33
 
     def in_fractals(self, sizes: Sizes) -> Sizes:
@@ -84,7 +84,7 @@ class TilingRequest(Struct, frozen=True):
         m, n, k = (count * side for count, side in zip(fractals, self.fractal))
         return m, n, k
 
-    def unmet_wishes(self, tiling: TCubeTiling) -> Iterator[str]:
+    def ignored_settings(self, tiling: TCubeTiling) -> Iterator[str]:
         """What was asked for through the calls that do not bind, and not given."""
         single = tiling.single_core_m, tiling.single_core_n, tiling.single_core_k
         base = tiling.base_m, tiling.base_n, tiling.base_k

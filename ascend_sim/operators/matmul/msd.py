@@ -132,7 +132,7 @@ class MsdUnit:
         for reduction, preparation, result in ("sum", "copy", total), ("max", "abs", step):
             v.step(preparation, spare, x)
             reduce_rows(reduction, dense, spare)
-            v.spread(blocks, dense)
+            v.brcb(blocks, dense)
             v.step("copy", result, blocks)
         v.step("maxs", step, step, _LEAST_SIZE)
         v.step("muls", step, step, 1 / largest)

@@ -124,7 +124,7 @@ def run_kernels(
 def reference_output(name: str, side: KernelSide, dtype: str | None) -> Any:
     """From a file of numbers, or from a function, which gets those of the side's arguments that it takes."""
     from ascend_sim.asc.binding import bound_as_asc
-    from ascend_sim.asc.session import simulate
+    from ascend_sim.asc.simulation import simulate
     from ascend_sim.studies.programs.running import output_to
     from ascend_sim.studies.programs.script import run_script
 

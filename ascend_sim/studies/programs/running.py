@@ -12,7 +12,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple
 
 from ascend_sim.asc.binding import bound_as_asc
-from ascend_sim.asc.session import DEFAULT_CHIP, simulate
+from ascend_sim.asc.simulation import DEFAULT_CHIP, simulate
 from ascend_sim.cpp.diagnostics import CompileError
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import load_chip
@@ -23,7 +23,7 @@ from ascend_sim.isa.program import Program
 from ascend_sim.numerics.stores import watching_stores
 from ascend_sim.runner.joining import joined
 from ascend_sim.runner.result import Result
-from ascend_sim.runner.tensor_traffic import TensorTraffic
+from ascend_sim.runner.traffic import TensorTraffic
 from ascend_sim.studies.overrides import changed_chip
 from ascend_sim.studies.programs.call import DOES_NOT_BUILD, EMPTY_OUTPUT, PROGRAM_FAILED, ProgramCall
 from ascend_sim.studies.programs.outputs import output_error, why_empty

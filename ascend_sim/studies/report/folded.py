@@ -19,19 +19,19 @@ from ascend_sim.timing.lowering import Op
 from ascend_sim.timing.releases import Released, Releases
 from ascend_sim.timing.timeline import Timeline
 
-Whole = NDArray[np.int64]
+Integers = NDArray[np.int64]
 RowKind = tuple[Op, Op | None, Core | None]
 """An op, the set that ended it, and that set's core if it is another."""
 
 
-def _byte_planes(column: Whole) -> tuple[int, bytes]:
+def _byte_planes(column: Integers) -> tuple[int, bytes]:
     """All lowest bytes, then all second bytes and so on, which zlib packs far better. The lowest bit is the sign."""
     unsigned = ((column << 1) ^ (column >> 63)).astype("<u8")
     width = (int(unsigned.max(initial=0)).bit_length() + 7) // 8
     return width, unsigned.view(np.uint8).reshape(-1, 8).T[:width].tobytes()
 
 
-def _kinds(tapes: Iterable[Released]) -> tuple[list[RowKind], Whole]:
+def _kinds(tapes: Iterable[Released]) -> tuple[list[RowKind], Integers]:
     """The distinct kinds, and each row's. The tapes of one launch share their lists of ops and releases."""
     kinds: list[RowKind] = []
     columns = []

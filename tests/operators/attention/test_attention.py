@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 import ascend_sim as sim
 from ascend_sim.hardware.units import Space
 from ascend_sim.operators.attention.handoff import MASK_MARGIN
-from ascend_sim.runner.result import moved_by
 from ascend_sim.runner.run import launch
+from ascend_sim.runner.traffic import traffic_by_path
 from strategies import seeded
 
 EDGES = [1, 2, 7, 16, 17, 63, 127, 128, 129, 200, 257]
@@ -106,7 +106,7 @@ def test_scores_go_through_global_memory_on_a2_and_through_ub_on_950():
     assert sim.run(PLAIN, chip="A2").timeline.traffic.written == out + 6 * scores + step_o
     on_950 = sim.run(PLAIN, chip="950")
     assert (on_950.timeline.traffic.written, on_950.workspace_size) == (out, 0)
-    assert moved_by(on_950.program)[Space.UB, Space.L1].size_bytes == 2 * scores
+    assert traffic_by_path(on_950.program)[Space.UB, Space.L1].size_bytes == 2 * scores
 
 
 def test_a_causal_mask_leaves_out_the_blocks_above_the_diagonal():
@@ -119,7 +119,9 @@ def test_a_causal_mask_leaves_out_the_blocks_above_the_diagonal():
 
 def test_the_heads_of_a_group_read_their_keys_once_and_a_page_is_one_copy():
     decode = PLAIN | {"q_len": 1, "kv_len": 512, "heads": 16, "kv_heads": 2, "chip": "950"}
-    whole, paged = (moved_by(sim.run(decode | {"page_size": each}).program)[Space.GM, Space.L1] for each in (None, 32))
+    whole, paged = (
+        traffic_by_path(sim.run(decode | {"page_size": each}).program)[Space.GM, Space.L1] for each in (None, 32)
+    )
     assert whole.size_bytes == paged.size_bytes == (16 + 2 * 2 * 512) * 128 * 2
     assert (whole.transfers, paged.transfers) == (2 + 2 * 2 * 4, 2 + 2 * 2 * 16)
 

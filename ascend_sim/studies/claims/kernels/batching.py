@@ -8,7 +8,7 @@ import numpy as np
 
 from ascend_sim import asc
 from ascend_sim.asc import adv
-from ascend_sim.asc.session import current_simulation
+from ascend_sim.asc.simulation import current_simulation
 from ascend_sim.studies.claims.kernels.tile import operands
 
 LOCAL_WORKSPACE_BYTES = 128 * 1024

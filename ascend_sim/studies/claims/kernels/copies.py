@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ascend_sim import asc
-from ascend_sim.asc.session import current_simulation
+from ascend_sim.asc.simulation import current_simulation
 from ascend_sim.errors import SimError
 
 

@@ -14,24 +14,24 @@ from ascend_sim.runner.result import Result
 from ascend_sim.runner.run import collector_paused, launch
 from ascend_sim.studies.compare.differences import gain_error_percent
 from ascend_sim.studies.explain.kernels import buffers, copies, ordering, tiles
-from ascend_sim.studies.explain.kernels.edits import KernelEdit, Subject, as_compiled
+from ascend_sim.studies.explain.kernels.edits import KernelEdit, RecordedKernel, as_compiled
 from ascend_sim.studies.explain.kernels.safety import SafeEdits
 from ascend_sim.studies.explain.records import LEAST_SPEEDUP, Advice, Doubling, Explanation, SourceChange, WhatIf
 
 _Edits = tuple[KernelEdit, ...]
 
 
-def _proposals(subject: Subject, safe: SafeEdits) -> list[KernelEdit]:
+def _proposals(kernel: RecordedKernel, safe: SafeEdits) -> list[KernelEdit]:
     """In the order in which they are to be applied. Those that leave every flag and barrier in its place come last."""
-    if any(each.severity == "error" for each in subject.result.findings):
-        subject.remarks.append("Barriers, flags and buffers get no advice until the kernel's errors are mended.")
+    if any(each.severity == "error" for each in kernel.result.findings):
+        kernel.remarks.append("Barriers, flags and buffers get no advice until the kernel's errors are mended.")
     else:
-        buffers.second_buffers(subject, safe)
-        ordering.weaker_orderings(subject, safe)
-        buffers.bank_pads(subject, safe)
-    merged = dict(copies.merged_copies(subject))
-    longer = tiles.longer_copies(subject, safe.program, set(merged))
-    return [*safe.edits, *merged.values(), *longer, *copies.aligned_rows(subject), *buffers.bank_strides(subject)]
+        buffers.second_buffers(kernel, safe)
+        ordering.weaker_orderings(kernel, safe)
+        buffers.bank_pads(kernel, safe)
+    merged = dict(copies.merged_copies(kernel))
+    longer = tiles.longer_copies(kernel, safe.program, set(merged))
+    return [*safe.edits, *merged.values(), *longer, *copies.aligned_rows(kernel), *buffers.bank_strides(kernel)]
 
 
 class _Timer:
@@ -85,16 +85,16 @@ def _piece(result: Result, edits: list[KernelEdit], kept: set[KernelEdit], timer
     return Advice(edits[0].title, time_us, speedup, tie, bound, {}, source=source, speedup_last=last)
 
 
-def _overlap(subject: Subject, timer: _Timer) -> Iterator[WhatIf]:
-    for title, program in ordering.without_waits(subject):
+def _overlap(kernel: RecordedKernel, timer: _Timer) -> Iterator[WhatIf]:
+    for title, program in ordering.without_waits(kernel):
         if (time_us := timer.run(program)[0]) < inf:
-            yield WhatIf(title, time_us, subject.result.time_us / time_us)
+            yield WhatIf(title, time_us, kernel.result.time_us / time_us)
 
 
 def explain_kernel(result: Result, doubling: list[Doubling]) -> Explanation:
-    subject, by_group = Subject(result), dict[Hashable, list[KernelEdit]]()
+    kernel, by_group = RecordedKernel(result), dict[Hashable, list[KernelEdit]]()
     with collector_paused():
-        edits = _proposals(subject, safe := SafeEdits(subject))
+        edits = _proposals(kernel, safe := SafeEdits(kernel))
         for edit in edits:
             by_group.setdefault(edit.group or edit, []).append(edit)
         timer, groups = _Timer(result, edits), list(by_group.values())
@@ -102,7 +102,7 @@ def explain_kernel(result: Result, doubling: list[Doubling]) -> Explanation:
         pieces = [
             _piece(result, some, kept, timer) for group in groups if (some := [*filter(kept.__contains__, group)])
         ]
-        overlap = tuple(_overlap(subject, timer))
+        overlap = tuple(_overlap(kernel, timer))
     together_us, lines = timer.timed(kept)[0], dict[str, list[str]]()
     for group in (group for group in groups if kept.isdisjoint(group) and timer.timed(group)[0] < inf):
         lines.setdefault(group[0].title, []).extend(place(each.line) for each in group)
@@ -112,5 +112,5 @@ def explain_kernel(result: Result, doubling: list[Doubling]) -> Explanation:
         doubling=doubling,
         together=WhatIf("all of it", together_us, result.time_us / together_us) if pieces[1:] else None,
         overlap=overlap,
-        remarks=tuple(subject.remarks),
+        remarks=tuple(kernel.remarks),
     )

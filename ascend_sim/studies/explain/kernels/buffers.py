@@ -19,7 +19,7 @@ from ascend_sim.lang.tpipe import share_banks
 from ascend_sim.studies.explain.kernels import source
 from ascend_sim.studies.explain.kernels.edits import (
     KernelEdit,
-    Subject,
+    RecordedKernel,
     Substitution,
     census_by_kind,
     room_left,
@@ -127,17 +127,17 @@ def _callers(placed: Placed, line: SourceLine) -> tuple[SourceLine, ...]:
     return lines[lines.index(line) + 1 :]
 
 
-def second_buffers(subject: Subject, safe: SafeEdits) -> None:
+def second_buffers(kernel: RecordedKernel, safe: SafeEdits) -> None:
     """The queues that are waited for longest have the first claim on the room."""
-    chip, program = subject.chip, subject.program
+    chip, program = kernel.chip, kernel.program
     flags = {each: stream.placed[each] for stream in reversed(program.streams) for each in stream.placed}
     waited: Counter[Flag] = Counter()
-    for each, cycles in subject.cycles.items():
+    for each, cycles in kernel.cycles.items():
         if type(each) is WaitFlag:
             waited[each.flag] += cycles
 
     rounds: Counter[tuple[CoreKind, Flag]] = Counter()
-    for stream in subject.first_streams:
+    for stream in kernel.first_streams:
         for each, times in stream.census():
             if type(each) is WaitFlag:
                 rounds[stream.core.kind, each.flag] += times
@@ -160,7 +160,7 @@ def second_buffers(subject: Subject, safe: SafeEdits) -> None:
                 KernelEdit(SECOND_BUFFER, line, how, apply, (text,) if text else (), group, _callers(queue, line))
             )
         elif wait(queues):
-            subject.remarks.append(
+            kernel.remarks.append(
                 f"The {queue.name} at {place(line)} is waited for, and {queue.space.upper()} lacks {lacking:,} B for"
                 " a second buffer; smaller tiles would make room."
             )
@@ -186,8 +186,8 @@ def _padded(placed: Placed, pad: int) -> Placed:
     return placed._replace(size_bytes=placed.size_bytes + pad)
 
 
-def _best_pad(subject: Subject, program: Program, tried: set[SourceLine]) -> KernelEdit | None:
-    chip, least = subject.chip, LEAST_CONFLICT_SHARE * subject.result.cycles
+def _best_pad(kernel: RecordedKernel, program: Program, tried: set[SourceLine]) -> KernelEdit | None:
+    chip, least = kernel.chip, LEAST_CONFLICT_SHARE * kernel.result.cycles
     for kind, vectors in _conflicting(program, chip, least):
         lines = _by_line(program, lambda each: each.space is Space.UB)
         room, lost = room_left(program, chip, kind, Space.UB), _lost(vectors, chip)
@@ -221,18 +221,18 @@ def _spread(where: Where, each: Instruction) -> list[Instruction]:
     return [with_views(each, odd) if type(each) is Vector and each.where == where else each]
 
 
-def bank_pads(subject: Subject, safe: SafeEdits) -> None:
+def bank_pads(kernel: RecordedKernel, safe: SafeEdits) -> None:
     """A longer buffer moves the operands above it into other banks."""
     tried: set[SourceLine] = set()
-    while len(tried) < MOST_PADS and (edit := _best_pad(subject, safe.program, tried)):
+    while len(tried) < MOST_PADS and (edit := _best_pad(kernel, safe.program, tried)):
         tried.add(edit.line)
         safe.accept(edit)
 
 
-def bank_strides(subject: Subject) -> Iterator[KernelEdit]:
+def bank_strides(kernel: RecordedKernel) -> Iterator[KernelEdit]:
     """The blocks of one repeat share a bank if their stride is a multiple of the number of banks."""
-    chip, least = subject.chip, LEAST_CONFLICT_SHARE * subject.result.cycles
-    for kind, vectors in _conflicting(subject.program, chip, least):
+    chip, least = kernel.chip, LEAST_CONFLICT_SHARE * kernel.result.cycles
+    for kind, vectors in _conflicting(kernel.program, chip, least):
         for where in dict.fromkeys(each.where for each in vectors):
             if _lost(vectors, chip) - _lost(vectors, chip, change := partial(_spread, where)) >= least:
                 how = f"pad each row of its operands by {BLOCK_BYTES} B, which makes its block strides odd"

@@ -16,7 +16,7 @@ from ascend_sim.isa.location import Where, is_python
 from ascend_sim.isa.program import TOP_LEVEL, Allocation, Bases, Body, Call, Node, Program, Repeat
 from ascend_sim.isa.view import View
 from ascend_sim.studies.explain.kernels import source
-from ascend_sim.studies.explain.kernels.edits import KernelEdit, Subject, with_views
+from ascend_sim.studies.explain.kernels.edits import KernelEdit, RecordedKernel, with_views
 from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES
 
 SHORT_COPIES, MISALIGNED = "short copies", "misaligned copies"
@@ -114,19 +114,19 @@ def _parameters(move: Move) -> str:
     return f"with asc.DataCopyParams({numbers})" if python else f"with AscendC::DataCopyParams{{{numbers}}}"
 
 
-def costly_copies(subject: Subject) -> list[Where]:
+def costly_copies(kernel: RecordedKernel) -> list[Where]:
     """The lines whose loads and stores take a share of the run worth a trial, the longest first."""
     cycles: Counter[Where] = Counter()
-    for each, spent in subject.cycles.items():
-        cycles[each.where] += spent if type(each) is Move and each.where in subject.copies else 0
-    least = LEAST_COPY_SHARE * subject.result.cycles * len(subject.program.cores)
+    for each, spent in kernel.cycles.items():
+        cycles[each.where] += spent if type(each) is Move and each.where in kernel.copies else 0
+    least = LEAST_COPY_SHARE * kernel.result.cycles * len(kernel.program.cores)
     return [where for where, spent in cycles.most_common() if spent >= least]
 
 
-def merged_copies(subject: Subject) -> Iterator[tuple[Where, KernelEdit]]:
-    for where in costly_copies(subject):
+def merged_copies(kernel: RecordedKernel) -> Iterator[tuple[Where, KernelEdit]]:
+    for where in costly_copies(kernel):
         merged: list[tuple[Move, int]] = []
-        _merged(replace(subject.program, streams=subject.first_streams), where, merged)
+        _merged(replace(kernel.program, streams=kernel.first_streams), where, merged)
         if merged and source.is_written(where, "copy"):
             one, times = max(merged, key=lambda each: each[1])
             line, *callers = source.frames(where)
@@ -174,12 +174,12 @@ def _relaid(program: Program, tensor: Allocation, origin: int, pitch: int, wider
     return replace(changed, allocations=[*program.allocations, new])
 
 
-def aligned_rows(subject: Subject) -> Iterator[KernelEdit]:
+def aligned_rows(kernel: RecordedKernel) -> Iterator[KernelEdit]:
     """For each tensor whose costliest copy has rows, or pieces, that start off the boundary that memory likes."""
     seen = set()
-    for where in costly_copies(subject):
-        (move, first), *later = subject.copies[where]
-        view, tensor = move.global_view, subject.program.allocation_at(first)
+    for where in costly_copies(kernel):
+        (move, first), *later = kernel.copies[where]
+        view, tensor = move.global_view, kernel.program.allocation_at(first)
         if tensor in seen or not view or view.group:
             continue
         seen.add(tensor)
@@ -189,7 +189,7 @@ def aligned_rows(subject: Subject) -> Iterator[KernelEdit]:
         align = LARGEST_REQUEST_BYTES if length > LARGEST_REQUEST_BYTES // 2 else 1 << (length - 1).bit_length()
         wider, skew = round_up(pitch, max(align, BLOCK_BYTES)), 0
         if wider == pitch:
-            skew = min(address % align for _, address in subject.copies[where])
+            skew = min(address % align for _, address in kernel.copies[where])
         if pitch < length or (wider == pitch and not skew):
             continue
         if skew:

@@ -38,7 +38,7 @@ class KernelEdit:
     callers: tuple[SourceLine, ...] = ()
 
 
-class Subject:
+class RecordedKernel:
     """The kernel that is being advised on, as it was recorded."""
 
     def __init__(self, result: Result) -> None:

@@ -11,7 +11,7 @@ from ascend_sim.isa.location import SourceLine, Where, place
 from ascend_sim.isa.program import Body, Call, Program, Repeat
 from ascend_sim.lang.sync import has_event
 from ascend_sim.studies.explain.kernels import source
-from ascend_sim.studies.explain.kernels.edits import KernelEdit, Subject, substituted
+from ascend_sim.studies.explain.kernels.edits import KernelEdit, RecordedKernel, substituted
 from ascend_sim.studies.explain.kernels.safety import PipePair, SafeEdits
 
 NEEDLESS_BARRIER, WIDE_BARRIER = "a barrier that orders nothing", "a barrier that is too wide"
@@ -29,7 +29,7 @@ def _by_hand(each: Instruction) -> bool:
     return flagged and source.is_written(each.where, source.FLAG_CALL)
 
 
-def _flag_lines(subject: Subject) -> set[frozenset[SetFlag | WaitFlag]]:
+def _flag_lines(kernel: RecordedKernel) -> set[frozenset[SetFlag | WaitFlag]]:
     """Sets and waits that have to go together: those of one line, and those that meet."""
 
     @cache
@@ -43,10 +43,10 @@ def _flag_lines(subject: Subject) -> set[frozenset[SetFlag | WaitFlag]]:
         return found
 
     meetings, members = set(), defaultdict(set)
-    for one in (one for counts in subject.census.values() for one in counts):  # other cores may use other ids
+    for one in (one for counts in kernel.census.values() for one in counts):  # other cores may use other ids
         if isinstance(one, SetFlag | WaitFlag) and one.flag.kind is FlagKind.EVENT:
             members[one.where].add(one)
-    for stream in subject.first_streams:
+    for stream in kernel.first_streams:
         raised: defaultdict[Flag, deque[Where]] = defaultdict(deque)
         for each in flags(Body(stream.nodes)):
             if type(each) is SetFlag:
@@ -60,22 +60,22 @@ def _flag_lines(subject: Subject) -> set[frozenset[SetFlag | WaitFlag]]:
     return {frozenset(each for where in lines for each in members[where]) for lines in joined.values()}
 
 
-def _candidates(subject: Subject) -> list[frozenset[Instruction]]:
+def _candidates(kernel: RecordedKernel) -> list[frozenset[Instruction]]:
     """The costliest first. A helper's barrier is tried for all its callers at once, and then for each."""
-    counts = {each: times for counts in subject.census.values() for each, times in counts.items()}
+    counts = {each: times for counts in kernel.census.values() for each, times in counts.items()}
     barriers = [each for each in counts if type(each) is Barrier and _by_hand(each)]
     by_line: defaultdict[SourceLine | Where, set[Instruction]] = defaultdict(set)
     for each in barriers:
         by_line[SourceLine(*each.where)].add(each)
         by_line[each.where].add(each)
     found: set[frozenset[Instruction]] = set(map(frozenset, by_line.values()))
-    found |= {each for each in _flag_lines(subject) if all(map(_by_hand, each))}
+    found |= {each for each in _flag_lines(kernel) if all(map(_by_hand, each))}
 
     def rank(some: frozenset[Instruction]) -> tuple[float, list[tuple[str, int]]]:
         # A barrier within one pipe shows no stall. It costs about the latency of an instruction.
-        within = sum(counts[each] for each in some if type(each) is Barrier) * subject.chip.vector_latency_cycles
+        within = sum(counts[each] for each in some if type(each) is Barrier) * kernel.chip.vector_latency_cycles
         places = sorted((each.where[0], each.where[1]) for each in some)
-        return -within - sum(subject.cycles[each] for each in some), places
+        return -within - sum(kernel.cycles[each] for each in some), places
 
     return sorted(found, key=rank)
 
@@ -89,12 +89,12 @@ def _free_id(program: Program, kind: CoreKind, pair: PipePair) -> int:
     return next(number for number in count(taken) if Flag(*pair, number) not in used)
 
 
-def _replacement(subject: Subject, some: frozenset[Instruction], ids: dict[PipePair, int]) -> KernelEdit | None:
+def _replacement(kernel: RecordedKernel, some: frozenset[Instruction], ids: dict[PipePair, int]) -> KernelEdit | None:
     """`some` go, and for each pair of pipes in `ids` a flag takes their place."""
     chains, first = frozenset(each.where for each in some), min(some, key=lambda each: each.where)
-    if not (lines := subject.reach.own_lines(chains)):
+    if not (lines := kernel.reach.own_lines(chains)):
         return None
-    everything = (each for counts in subject.census.values() for each in counts)
+    everything = (each for counts in kernel.census.values() for each in counts)
     if set(lines) != {SourceLine(*each) for each in chains} and any(
         each.where in chains and each not in some for each in everything
     ):
@@ -126,38 +126,38 @@ def _replacement(subject: Subject, some: frozenset[Instruction], ids: dict[PipeP
     return KernelEdit(title, lines[0], how, partial(substituted, change=change), edits, callers=callers)
 
 
-def _weaken(subject: Subject, safe: SafeEdits, some: frozenset[Instruction]) -> bool:
+def _weaken(kernel: RecordedKernel, safe: SafeEdits, some: frozenset[Instruction]) -> bool:
     """Take them out, and put back only the flags that the hazard checker then asks for."""
-    kinds = [kind for kind, counts in subject.census.items() if any(each in counts for each in some)]
+    kinds = [kind for kind, counts in kernel.census.items() if any(each in counts for each in some)]
     drains_all = all(type(each) is Barrier and each.pipe is Pipe.SCALAR for each in some)
     ids: dict[PipePair, int] = {}
-    while (edit := _replacement(subject, some, ids)) and (pairs := safe.unordered(edit)):
+    while (edit := _replacement(kernel, some, ids)) and (pairs := safe.unordered(edit)):
         if not drains_all or pairs <= ids.keys() or len(pairs | ids.keys()) > MOST_NARROWINGS:
             return False
         for pair in sorted(pairs - ids.keys()):
             ids[pair] = max(_free_id(safe.program, kind, pair) for kind in kinds)
-            legal = all(has_event(subject.chip, kind, *pair) for kind in kinds)
-            if pair[0] is not pair[1] and not (legal and ids[pair] < subject.chip.event_ids - RESERVED_EVENT_IDS):
+            legal = all(has_event(kernel.chip, kind, *pair) for kind in kinds)
+            if pair[0] is not pair[1] and not (legal and ids[pair] < kernel.chip.event_ids - RESERVED_EVENT_IDS):
                 return False
     return edit is not None and safe.accept(edit)
 
 
-def weaker_orderings(subject: Subject, safe: SafeEdits) -> None:
+def weaker_orderings(kernel: RecordedKernel, safe: SafeEdits) -> None:
     """Each is checked with those before it made, so of two barriers that do the same job one stays."""
-    candidates, changed = _candidates(subject), set[Instruction]()
+    candidates, changed = _candidates(kernel), set[Instruction]()
     for some in candidates[:MOST_TRIED]:
-        if not some & changed and _weaken(subject, safe, some):
+        if not some & changed and _weaken(kernel, safe, some):
             changed |= some
     if rest := sum(not some & changed for some in candidates[MOST_TRIED:]):
-        subject.remarks.append(f"The {MOST_TRIED} costliest barriers and flags were tried, and {rest} more were not.")
+        kernel.remarks.append(f"The {MOST_TRIED} costliest barriers and flags were tried, and {rest} more were not.")
 
 
-def without_waits(subject: Subject) -> Iterator[tuple[str, Program]]:
+def without_waits(kernel: RecordedKernel) -> Iterator[tuple[str, Program]]:
     """Programs that compute nonsense, and whose times bound what overlap can give."""
 
     def stripped(title: str, goes: Callable[[Instruction], bool]) -> Iterator[tuple[str, Program]]:
-        if any(map(goes, subject.cycles)):
-            yield title, substituted(subject.program, lambda each: [] if goes(each) else [each])
+        if any(map(goes, kernel.cycles)):
+            yield title, substituted(kernel.program, lambda each: [] if goes(each) else [each])
 
     def crosses(each: Instruction) -> bool:
         return isinstance(each, CrossSet | CrossWait)

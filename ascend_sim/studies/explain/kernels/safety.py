@@ -6,7 +6,7 @@ from functools import cached_property, reduce
 
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.hazards.check import Hazards, find_hazards
-from ascend_sim.studies.explain.kernels.edits import KernelEdit, Subject
+from ascend_sim.studies.explain.kernels.edits import KernelEdit, RecordedKernel
 
 PipePair = tuple[Pipe, Pipe]
 """The pipe that is to go first, and the one that is to wait."""
@@ -19,10 +19,10 @@ def _faults(hazards: Hazards) -> set[Hashable]:
 class SafeEdits:
     """Gathers edits that can all be made together: each adds no hazard once those before it are made."""
 
-    def __init__(self, subject: Subject) -> None:
-        self._chip, self.edits = subject.chip, list[KernelEdit]()
+    def __init__(self, kernel: RecordedKernel) -> None:
+        self._chip, self.edits = kernel.chip, list[KernelEdit]()
         # The compiler's barriers are in the program by now. One that is deleted must not count as put back.
-        self._first = self.program = replace(subject.program, auto_sync=False)
+        self._first = self.program = replace(kernel.program, auto_sync=False)
         self._checked: dict[tuple[KernelEdit, ...], Hazards] = {}
 
     @cached_property

@@ -29,7 +29,7 @@ from ascend_sim.lang.repeats import MOST_REPEATS
 from ascend_sim.lang.rewriting import StreamPass
 from ascend_sim.studies.explain.kernels import source
 from ascend_sim.studies.explain.kernels.copies import SHORT_COPIES, costly_copies
-from ascend_sim.studies.explain.kernels.edits import KernelEdit, Subject, room_left, with_views
+from ascend_sim.studies.explain.kernels.edits import KernelEdit, RecordedKernel, room_left, with_views
 from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES
 
 LONG_COPY_BYTES = 16 << 10
@@ -102,9 +102,9 @@ def _queue_of(stream: CoreStream, view: View) -> Placed | None:
     return next((each for each in holding if stream.placed[each]), None)
 
 
-def _longer_panels(subject: Subject, now: Program, stream: CoreStream, lines: list[Where]) -> KernelEdit | None:
+def _longer_panels(kernel: RecordedKernel, now: Program, stream: CoreStream, lines: list[Where]) -> KernelEdit | None:
     """Loads with short rows into queues, and the other loads of their loop: each copy covers more of K."""
-    loads = {where: subject.copies[where] for where in lines if subject.copies[where][0][0].src.space is Space.GM}
+    loads = {where: kernel.copies[where] for where in lines if kernel.copies[where][0][0].src.space is Space.GM}
     queues = {where: queue for where, copies in loads.items() if (queue := _queue_of(stream, copies[0][0].dst))}
     runs = {where: _in_a_row(loads[where]) for where in queues}
     for where, (run, down) in runs.items():
@@ -117,10 +117,10 @@ def _longer_panels(subject: Subject, now: Program, stream: CoreStream, lines: li
             continue
         space, kind, held = queues[where].space, stream.core.kind, {each.where for each in grown}
         taken = sum(each.end - each.address for each in _same(now, stream).placed if each.where in held)
-        most = min(LARGEST_REQUEST_BYTES // length, 1 + room_left(now, subject.chip, kind, space) // taken)
+        most = min(LARGEST_REQUEST_BYTES // length, 1 + room_left(now, kernel.chip, kind, space) // taken)
         if (times := _largest(run or len(loads[where]), most)) == 1:
             continue
-        numbers = {flag.id for each in subject.program.streams for one in grown for flag in each.placed.get(one, ())}
+        numbers = {flag.id for each in kernel.program.streams for one in grown for flag in each.placed.get(one, ())}
         freed = {(flag.source, flag.target) for each in grown for flag in stream.placed[each]}
 
         def role(each: Instruction, loop: list[Where] = loop, held: set[Where] = held) -> tuple[Hashable, bool] | None:
@@ -148,10 +148,10 @@ def _same(program: Program, stream: CoreStream) -> CoreStream:
     return next(each for each in program.streams if (each.core, each.client) == (stream.core, stream.client))
 
 
-def _scales(subject: Subject, each: Instruction) -> bool:
+def _scales(kernel: RecordedKernel, each: Instruction) -> bool:
     """Whether it treats every element of a tile alike, so that a longer tile only changes its count."""
     if type(each) is Move:
-        return each.src.rows == 1 and each.where in subject.copies and _in_a_row(subject.copies[each.where])[0] != 1
+        return each.src.rows == 1 and each.where in kernel.copies and _in_a_row(kernel.copies[each.where])[0] != 1
     if type(each) is Vector:
         op = VECTOR_OPS[each.op]
         return not (op.reduction or op.moves_lanes) and (each.repeats > 0 or each.dst.rows == 1)
@@ -165,9 +165,9 @@ def _step(each: Instruction) -> Hashable:
     return each.where, each.pipe, describe(each)[0], each.flag if isinstance(each, SetFlag | WaitFlag) else None
 
 
-def _larger_tiles(subject: Subject, now: Program, stream: CoreStream, where: Where) -> KernelEdit | None:
+def _larger_tiles(kernel: RecordedKernel, now: Program, stream: CoreStream, where: Where) -> KernelEdit | None:
     """A loop that works element by element."""
-    view, kind = subject.copies[where][0][0].src, stream.core.kind
+    view, kind = kernel.copies[where][0][0].src, stream.core.kind
     counts: Counter[Hashable] = Counter()
     own = Counter[Instruction]()
     for each, times in stream.census():
@@ -177,14 +177,14 @@ def _larger_tiles(subject: Subject, now: Program, stream: CoreStream, where: Whe
     loop = [each for each in own if 2 * counts[_step(each)] > rounds]
     flags = {(each.where, each.flag) for each in loop if isinstance(each, SetFlag | WaitFlag)}
     keys = set(map(_step, loop))
-    if rounds < FEWEST_ROUNDS or not all(_scales(subject, each) for each in loop):
+    if rounds < FEWEST_ROUNDS or not all(_scales(kernel, each) for each in loop):
         return None
     if len({(line, flag.source, flag.target) for line, flag in flags}) < len(flags):
         return None  # buffers that take turns by hand, each with an id of its own
-    run = gcd(rounds, *(_in_a_row(subject.copies[each.where])[0] for each in loop if type(each) is Move))
+    run = gcd(rounds, *(_in_a_row(kernel.copies[each.where])[0] for each in loop if type(each) is Move))
     local = (one for each in loop if type(each) is Move for one in (each.src, each.dst) if one.space is Space.UB)
-    capacity, reached = subject.chip.capacity(Space.UB), max([1, *(one.address + one.span_bytes for one in local)])
-    used = max(reached, capacity - room_left(now, subject.chip, kind, Space.UB))
+    capacity, reached = kernel.chip.capacity(Space.UB), max([1, *(one.address + one.span_bytes for one in local)])
+    used = max(reached, capacity - room_left(now, kernel.chip, kind, Space.UB))
     repeats = max([1, *(each.repeats for each in loop if type(each) is Vector)])
     most = min(LONG_COPY_BYTES // view.size_bytes, capacity // used, MOST_REPEATS // repeats, rounds // FEWEST_ROUNDS)
     if (times := _largest(run, most)) == 1:
@@ -211,13 +211,13 @@ def _larger_tiles(subject: Subject, now: Program, stream: CoreStream, where: Whe
     return KernelEdit(SHORT_COPIES, line, how, apply, callers=tuple(callers))
 
 
-def longer_copies(subject: Subject, now: Program, apart: set[Where]) -> Iterator[KernelEdit]:
+def longer_copies(kernel: RecordedKernel, now: Program, apart: set[Where]) -> Iterator[KernelEdit]:
     """At most one for each kind of core, within the room that `now` has left. Lines in `apart` are left alone."""
-    for stream in subject.first_streams:
+    for stream in kernel.first_streams:
         own = {each.where for each, _ in stream.census()}
-        lines = [each for each in subject.copies if each in own and source.is_written(each, "copy")]
-        costly = [each for each in costly_copies(subject) if each in lines]
+        lines = [each for each in kernel.copies if each in own and source.is_written(each, "copy")]
+        costly = [each for each in costly_copies(kernel) if each in lines]
         if not costly or apart & own:
             continue
-        if edit := _larger_tiles(subject, now, stream, costly[0]) or _longer_panels(subject, now, stream, lines):
+        if edit := _larger_tiles(kernel, now, stream, costly[0]) or _longer_panels(kernel, now, stream, lines):
             yield edit

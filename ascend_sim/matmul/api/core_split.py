@@ -1,4 +1,4 @@
-"""Cutting a product over cores. Kernels count on the cut of the vendor's tiler, so this makes the same choices.
+"""Splitting a product over cores. Kernels count on the split of the vendor's tiler, so this makes the same choices.
 
 Their source is asc-devkit's matmul_tiling_algorithm.cpp. Sizes are in fractals unless a name or a docstring says not.
 """
@@ -24,14 +24,14 @@ _ROW_COSTS = {256: 1, 512: 1, 384: 1.5, 448: 1.7, 320: 2, 128: 2, 192: 2.7}
 """What the tiler takes a row of these many elements to cost, against a whole one. Others cost 4."""
 
 
-class Cut(NamedTuple):
+class CoreSplit(NamedTuple):
     cores: int
     single: Sizes
     """A core's share, in elements. It may be larger than the product."""
     share: Sizes
     """The same, rounded up to sizes that have divisors enough to make base blocks of."""
     base: Sizes | None = None
-    """In elements, if the cut was made for one base block."""
+    """In elements, if the split was made for one base block."""
 
 
 def _power_of_two(size: int, up: bool = True) -> int:
@@ -230,13 +230,13 @@ def _cheaper(best: _GridCost, other: _GridCost, small: bool) -> _GridCost:
     return max(best, other, key=lambda each: each.intensity if small else -each.cycles)
 
 
-def _cut_for_base(request: TilingRequest, small: bool) -> Cut:
+def _split_for_base(request: TilingRequest, small: bool) -> CoreSplit:
     """Where M and N were left open, or under NBuffer33: the base block comes first, and the grid suits it."""
     (m, n, k), cores, (a, b, _, _) = request.whole, request.cores, request.types
     usual = (256, 128) if a.is_trans and b.is_trans else (256 if request.chip.l0c_bytes == 2**18 else 128, 256)
     rows, cols = (size if size != OPEN else other for size, other in zip(request.base, usual))
     base = rows, cols, 4 * a.dtype.c0
-    if request.three_by_three:
+    if request.nbuffer33:
         down, depth = ceil_div(m, 3 * rows), ceil_div(k, 3 * base[2]) if request.split_k else 1
         if k > 3 * base[2] * depth:
             message = f"over several cores a share's K is {3 * base[2]} at most, and K = {k}"
@@ -260,22 +260,22 @@ def _cut_for_base(request: TilingRequest, small: bool) -> Cut:
     single = _single_shape(request, grid, whole_copies=request.shape[:2] == (OPEN, OPEN) and not request.split_k)
     if prod(grid) > cores:  # the kernel loops over its shares
         single = min(m, 3 * base[0]), single[1], min(k, 3 * base[2])
-    return Cut(min(cores, prod(grid)), single, request.in_fractals(single), base)
+    return CoreSplit(min(cores, prod(grid)), single, request.in_fractals(single), base)
 
 
-def cut_over_cores(request: TilingRequest) -> Cut:
+def split_over_cores(request: TilingRequest) -> CoreSplit:
     (m, n, _), cores = request.whole, 1 if request.axes else request.cores
     if cores == 1 or request.single != ALL_OPEN:
         m, n, k = (size if size != OPEN else whole for size, whole in zip(request.single, request.whole))
         down, across, deep = (_divisible_share(each, _power_of_two(each), 1) for each in request.in_fractals((m, n, k)))
-        return Cut(cores, (m, n, k), (down, across, deep))
-    if request.three_by_three:
-        return _cut_for_base(request, small=False)
+        return CoreSplit(cores, (m, n, k), (down, across, deep))
+    if request.nbuffer33:
+        return _split_for_base(request, small=False)
     left_open = request.shape[:2] == (OPEN, OPEN) and not request.split_k and not request.chip.coupled
     small, large = m * n < _SMALL_SHARE_ELEMENTS * cores, m * n > _SMALL_SHARE_ELEMENTS * cores and m >= 128
     if left_open and (small or large):
-        return _cut_for_base(request, small)
+        return _split_for_base(request, small)
     share = _shares(request)
     down, across, depth = (min(cores, ceil_div(*sizes)) for sizes in zip(request.in_fractals(request.whole), share))
     grid = down, across, depth if request.split_k else 1
-    return Cut(prod(grid), _single_shape(request, grid, whole_copies=False), share)
+    return CoreSplit(prod(grid), _single_shape(request, grid, whole_copies=False), share)

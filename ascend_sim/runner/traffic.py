@@ -1,11 +1,13 @@
-"""The bytes that the cores copy from and to each tensor, counted without unrolling."""
+"""The bytes that the cores copy from and to each tensor, and over each path, counted without unrolling."""
 
 from bisect import bisect_right
 from collections import Counter
 from functools import cache
 
+import msgspec
 from msgspec import Struct
 
+from ascend_sim.hardware.units import Space
 from ascend_sim.isa.instructions import Move
 from ascend_sim.isa.program import Body, Call, Program, Repeat
 
@@ -50,3 +52,18 @@ def traffic_by_tensor(program: Program) -> list[TensorTraffic]:
             rows[each.name] = [*map(sum, zip([each.size_bytes, *copied], rows.get(each.name, [0, 0, 0])))]
     tensors = [TensorTraffic(name, *row) for name, row in rows.items()]
     return sorted(tensors, key=lambda each: -each.read_bytes - each.written_bytes)
+
+
+class PathTraffic(msgspec.Struct):
+    transfers: int = 0
+    size_bytes: int = 0
+
+
+def traffic_by_path(program: Program) -> dict[tuple[Space, Space], PathTraffic]:
+    moved: dict[tuple[Space, Space], PathTraffic] = {}
+    for each, times in program.census():
+        if isinstance(each, Move):
+            total = moved.setdefault((each.src.space, each.dst.space), PathTraffic())
+            total.transfers += times * each.pieces
+            total.size_bytes += times * each.count * each.dst.dtype.bytes_of(each.src.rows * each.src.cols)
+    return moved
