@@ -10,7 +10,7 @@ from time import process_time
 import ascend_sim as sim
 from ascend_sim.isa.instructions import Mmad
 
-MOST_RATIO, MOST_SECONDS, MOST_MB = 3, 2, 300
+MAX_RATIO, MAX_SECONDS, MAX_MB = 3, 2, 300
 M = N = int(sys.argv[1]) if sys.argv[1:] else 4096
 K = 4096
 PLAIN = {"m": M, "n": N, "k": K}
@@ -52,15 +52,15 @@ def main():
     seconds, _ = timed(EXPERTS | {"a": "int8", "c": "float16"}, repeats=1)
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(f"256 experts: {seconds:.2f} s, {megabytes:.0f} MB")
-    missed = seconds > MOST_SECONDS or megabytes > MOST_MB
+    missed = seconds > MAX_SECONDS or megabytes > MAX_MB
     plain = {chip: timed(PLAIN | {"chip": chip}) for chip in ("A2", "950")}
     for chip, (seconds, mmads) in plain.items():
         print(f"{'plain on ' + chip:<30}{seconds:6.2f} s {mmads:8,} Mmads")
     for name, scenario in CASES.items():
         (seconds, mmads), (plain_seconds, plain_mmads) = timed(scenario), plain[scenario.get("chip", "A2")]
         ratio = seconds / mmads / (plain_seconds / plain_mmads)
-        print(f"{name:<30}{seconds:6.2f} s {mmads:8,} Mmads {ratio:5.1f}x{'  missed' * (ratio > MOST_RATIO)}")
-        missed |= ratio > MOST_RATIO
+        print(f"{name:<30}{seconds:6.2f} s {mmads:8,} Mmads {ratio:5.1f}x{'  missed' * (ratio > MAX_RATIO)}")
+        missed |= ratio > MAX_RATIO
     return int(missed)
 
 

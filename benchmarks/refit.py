@@ -24,7 +24,7 @@ from ascend_sim.studies.validate.errors import Run, accuracy_of, grouped, shape_
 from ascend_sim.studies.validate.kernels import published_kernels
 from ascend_sim.studies.validate.view import report_lines
 
-MOST_OF_ONE_SHAPE = 100
+MAX_OF_ONE_SHAPE = 100
 
 
 def node_of(text: str, key: str) -> yaml.Node | None:
@@ -66,7 +66,7 @@ def accuracy_lines(entries: dict[str, dict[str, Any]]) -> str:
 def scored(runs: list[Run]) -> list[Run]:
     """Hundreds of tilings of one shape would swamp the rest, so they are fitted but not scored."""
     shapes = Counter(shape_of(run.scenario) for run in runs)
-    return [run for run in runs if shapes[shape_of(run.scenario)] < MOST_OF_ONE_SHAPE]
+    return [run for run in runs if shapes[shape_of(run.scenario)] < MAX_OF_ONE_SHAPE]
 
 
 def store_entries(family: str, measured: dict[str, Any]) -> None:

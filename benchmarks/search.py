@@ -27,7 +27,7 @@ from ascend_sim.operators.matmul.search.bounds import Bounds
 from ascend_sim.operators.matmul.search.shares import Shares
 from ascend_sim.operators.run import run_scenario
 from ascend_sim.studies.pool import workers
-from ascend_sim.studies.tune.outcome import CONTENDERS, MOST_GIVEN_UP
+from ascend_sim.studies.tune.outcome import CONTENDERS, MAX_GIVEN_UP
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 WEIGHTS = {"transposed": True}
@@ -131,7 +131,7 @@ def stepped(count, seed, jobs):
         trials = [*tuning.trials[:CONTENDERS], tuning.library]
         with workers(jobs) as pool:
             winner, *rivals = pool.map(stepped_cycles, [trial.scenario for trial in trials])
-        wins = winner <= min(rivals) * (1 + MOST_GIVEN_UP) and winner <= rivals[-1]
+        wins = winner <= min(rivals) * (1 + MAX_GIVEN_UP) and winner <= rivals[-1]
         met &= wins
         parsed = tuning.winner.scenario
         print(

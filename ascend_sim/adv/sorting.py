@@ -15,7 +15,7 @@ from ascend_sim.isa.formulas import PAIR_BYTES
 from ascend_sim.isa.view import View
 from ascend_sim.lang import sorting
 from ascend_sim.lang.faults import unsupported
-from ascend_sim.lang.repeats import MOST_REPEATS
+from ascend_sim.lang.repeats import MAX_REPEATS
 from ascend_sim.lang.tensors import Tensor
 
 __all__ = ["TopKInfo", "concat", "extract", "sort", "topk"]
@@ -93,7 +93,7 @@ def topk(
         f"inner of topk is {cols:,}; it has to be a multiple of 32, up to {most:,}",
     )
     demand(0 < k <= cols, f"k of topk is {k:,}; it has to be 1 to inner, which is {cols:,}")
-    x, height = given.matrix("src", src, FLOATS, rows, cols), min(rows, MOST_REPEATS) if small else 1
+    x, height = given.matrix("src", src, FLOATS, rows, cols), min(rows, MAX_REPEATS) if small else 1
     values = given.matrix("dst", dst, (src.dtype,), rows, k, k if small else round_up(k, src.dtype.c0))
     places = given.matrix("dst_index", dst_index, (INT32,), rows, k, k if small else round_up(k, INT32.c0))
     stage = scratch.fork()

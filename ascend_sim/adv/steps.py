@@ -11,7 +11,7 @@ from ascend_sim.isa.vector_ops import lanes_of
 from ascend_sim.isa.view import View
 from ascend_sim.lang.matrices import compute
 from ascend_sim.lang.recorder import active
-from ascend_sim.lang.repeats import MOST_REPEATS
+from ascend_sim.lang.repeats import MAX_REPEATS
 from ascend_sim.lang.sequences import barrier as barrier
 from ascend_sim.lang.sequences import by_strides, stride_fits
 from ascend_sim.lang.tensors import LocalTensor, Tensor
@@ -215,7 +215,7 @@ def select(dst: View, bits: View, x: View, y: Operand) -> None:
 
 def reduce_repeats(op: str, dense: View, x: View) -> None:
     """The "sum", "max" or "min" of each row, which is at most one repeat wide."""
-    height = MOST_REPEATS if stride_fits(x) else 1
+    height = MAX_REPEATS if stride_fits(x) else 1
     for row in range(0, x.rows, height):
         part = rows_of(x, row, height)
         into = rows_of(dense, row, height)
@@ -227,8 +227,8 @@ def accumulate(op: str, total: View, x: View) -> None:
     """Fold each repeat's width of every row of `x` into that row of `total`, with an instruction for each row."""
     for row in range(x.rows):
         strips = reshaped(rows_of(x, row, 1), x.cols // total.cols, total.cols)
-        for first in range(0, strips.rows, MOST_REPEATS):
-            part = rows_of(strips, first, MOST_REPEATS)
+        for first in range(0, strips.rows, MAX_REPEATS):
+            part = rows_of(strips, first, MAX_REPEATS)
             into = by_column(rows_of(total, row, 1), part.rows)
             if first:
                 barrier()

@@ -10,7 +10,7 @@ from ascend_sim.adv.tmp_sizes import InputShape, input_shape, norm_copies, softm
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
 from ascend_sim.hardware.units import REPEAT_BYTES, round_up
-from ascend_sim.lang.repeats import MOST_REPEATS
+from ascend_sim.lang.repeats import MAX_REPEATS
 
 
 def softmax_tiling(
@@ -56,7 +56,7 @@ def rmsnorm_tiling(
     rows = min(floats // (row + 1), x.rows)
     while rows * row + round_up(rows, BLOCK) > floats:
         rows -= 1
-    rows = (rows - rows % BLOCK or rows) if basic_block else min(rows, MOST_REPEATS)
+    rows = (rows - rows % BLOCK or rows) if basic_block else min(rows, MAX_REPEATS)
     (rounds, tail), inner = divmod(x.rows, rows), shape[-2] if len(shape) > 1 else 1
     return RmsNormTiling(
         x.rows // inner, inner, x.cols, used, 1 / used, rows * x.cols, rows, round_up(rows, BLOCK), rounds,

@@ -14,7 +14,7 @@ from ascend_sim.runner.result import Result
 
 MAX_LISTED_TENSORS = 128
 MAX_STACKED_WEIGHTS = 1024
-_MOST_AXES = 6
+_MAX_AXES = 6
 _BY_ROW = ("per_token_scale", "a_scale")
 
 
@@ -172,7 +172,7 @@ def grouped_matmul(
     if left.transposed and right.transposed:
         raise SimError("transpose_x, transpose_weight: the operator takes one or the other; store one of them plain")
     single = len(ys or xs) == 1 if split_item is None else split_item >= 2
-    _check_axes("x", xs, 2 if single or left.transposed or group_list is not None else _MOST_AXES)
+    _check_axes("x", xs, 2 if single or left.transposed or group_list is not None else _MAX_AXES)
     _check_axes("weight", weights, 2)
     leading, axis = [each.shape[:-1] for each in xs], int(left.transposed)
     xs = [each.reshape(prod(each.shape[:-1]), each.shape[-1]) for each in xs]

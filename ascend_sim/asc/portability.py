@@ -21,7 +21,7 @@ _PLAIN_WORDS = {
     "Starred": "unpacking with `*`", "Dict": "a dict", "Set": "a set", "Delete": "`del`", "ImportFrom": "`import`",
 }  # fmt: skip
 _ON_THE_HOST = {"simulate", "Simulation"}
-_MOST_NAMED = 6
+_MAX_NAMED = 6
 
 
 class Obstacle(NamedTuple):
@@ -89,6 +89,6 @@ def not_pyasc(found: set[Obstacle]) -> Finding:
     places: dict[str, str] = {}
     for file, line, what in ordered:
         places.setdefault(what, f"{what} (line {line}{'' if file == first.file else f' of {file}'})")
-    named = ", ".join(list(places.values())[:_MOST_NAMED]) + (", and more" if len(places) > _MOST_NAMED else "")
+    named = ", ".join(list(places.values())[:_MAX_NAMED]) + (", and more" if len(places) > _MAX_NAMED else "")
     message = f"this runs here, but pyasc does not take {named}; docs/kernels.md says what it takes"
     return Finding("not_pyasc", "warning", message, first.file, first.line)

@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-MOST_BYTES = 2 << 30
+MAX_BYTES = 2 << 30
 
 
 def cache_folder(part: str) -> Path:
@@ -52,5 +52,5 @@ def trim(folder: Path) -> None:
     with suppress(FileNotFoundError):  # another process is trimming
         for entry in sorted(folder.iterdir(), key=lambda each: -each.stat().st_mtime):
             total += sum(each.stat().st_size for each in entry.iterdir())
-            if total > MOST_BYTES:
+            if total > MAX_BYTES:
                 shutil.rmtree(entry)

@@ -14,7 +14,7 @@ from ascend_sim.errors import SimError
 
 HEADERS = Path(__file__).parent / "include"
 NEEDS_EXTRA = "C++ programs need the extra cpp, which brings the compiler; run: pip install 'ascend-sim[cpp]'"
-MOST_COMPILER_SECONDS = 1800
+MAX_COMPILER_SECONDS = 1800
 
 _LANGUAGE = ["-std=c++17", "-w", "-fPIC", "-UNDEBUG"]
 _CODE = [
@@ -68,10 +68,10 @@ class Compiler:
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 env=os.environ | {"ZIG_LOCAL_CACHE_DIR": str(scratch), "TMPDIR": str(scratch), "LC_ALL": "C"},
-                timeout=MOST_COMPILER_SECONDS,
+                timeout=MAX_COMPILER_SECONDS,
             )
         except subprocess.TimeoutExpired:
-            raise CompilerFailed(f"error: the compiler was stopped after {MOST_COMPILER_SECONDS} s") from None
+            raise CompilerFailed(f"error: the compiler was stopped after {MAX_COMPILER_SECONDS} s") from None
         if done.returncode:
             raise CompilerFailed(done.stderr.decode(errors="replace"))
         return done.stdout

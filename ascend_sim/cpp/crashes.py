@@ -3,7 +3,7 @@
 import signal
 from collections.abc import Callable, Sequence
 
-from ascend_sim.cpp.process import MOST_MEMORY_BYTES, ChildEnded
+from ascend_sim.cpp.process import MAX_MEMORY_BYTES, ChildEnded
 from ascend_sim.cpp.shared_memory import CrashReport
 from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.location import Where
@@ -20,7 +20,7 @@ _CAUSES = {
 
 def _cause(report: CrashReport) -> str:
     if report.out_of_memory:
-        return f"the program ran out of memory, of which it may take {MOST_MEMORY_BYTES / 2**30:.0f} GiB"
+        return f"the program ran out of memory, of which it may take {MAX_MEMORY_BYTES / 2**30:.0f} GiB"
     if report.signal in _CAUSES:
         return _CAUSES[signal.Signals(report.signal)]
     if len(report.stack) >= _DEEP_STACK:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from ascend_sim.errors import SimError
 
-MOST_ERRORS = 3
+MAX_ERRORS = 3
 _DIAGNOSTIC = re.compile(r"^(.+?):(\d+):(?:\d+:)? +(?:fatal )?(error: |note: |required from)(.*)")
 _UNDEFINED = re.compile(
     r"undefined symbol: (?P<symbol>.*)\n>>> referenced by (?:\S+ \()?(?P<file>.+?):(?P<line>\d+)"
@@ -56,7 +56,7 @@ def _errors(output: str) -> list[tuple[str, list[_SourcePlace]]]:
 
 
 def compile_error(output: str, is_users: Callable[[str], bool]) -> CompileError:
-    lines, errors = ["the program does not compile"], _errors(output)[:MOST_ERRORS]
+    lines, errors = ["the program does not compile"], _errors(output)[:MAX_ERRORS]
     for message, places in errors:
         file, line = next((each for each in places if is_users(each[0])), places[0])
         inside = "" if (file, line) == places[0] else f" (in {os.path.basename(places[0][0])}:{places[0][1]})"

@@ -16,7 +16,7 @@ from ascend_sim.numerics.formats import Array
 
 SHORTEST, CUT_AT_STORE, LONGEST = 24, 256, 16_384
 """In calls. The first store after so many ends a stretch, so that each tile starts a new one."""
-MOST_PATTERNS = 8
+MAX_PATTERNS = 8
 """If one list of calls has more patterns of addresses than this, each of its addresses gets a base of its own."""
 
 MakeCall = Callable[[Row, Iterator[Place]], object]
@@ -85,7 +85,7 @@ class Stretches:
             bases = self._bases[log] = _bases(
                 [(row.where, *each) for row in own for each in enumerate(row.allocations)]
             )
-        elif len(bases.patterns) > MOST_PATTERNS:
+        elif len(bases.patterns) > MAX_PATTERNS:
             bases = self._bases[log] = _bases(list(range(len(addresses))))
         offsets = addresses - addresses[bases.counted_from]
         self._patterns += 1

@@ -5,8 +5,8 @@ import re
 from bisect import bisect_right
 from typing import TYPE_CHECKING
 
-from ascend_sim.cpp.process import MOST_MEMORY_BYTES
-from ascend_sim.cpp.shared_memory import MOST_ALLOCATIONS, WINDOW_BYTES, SharedMemory
+from ascend_sim.cpp.process import MAX_MEMORY_BYTES
+from ascend_sim.cpp.shared_memory import MAX_ALLOCATIONS, WINDOW_BYTES, SharedMemory
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.dtypes import UINT8
 from ascend_sim.isa.location import Where, as_chain, place
@@ -43,10 +43,10 @@ class DeviceMemory:
     def allocate(self, size: int, where: Where) -> Tensor | None:
         if size == 0:
             return None
-        if self._bytes + size > MOST_MEMORY_BYTES or len(self._live) >= MOST_ALLOCATIONS - _ROOM_FOR_WORKSPACES:
+        if self._bytes + size > MAX_MEMORY_BYTES or len(self._live) >= MAX_ALLOCATIONS - _ROOM_FOR_WORKSPACES:
             raise SimError(
                 f"{size:,} B of device memory are asked for, on top of {self._bytes:,} B in {len(self._live):,} pieces;"
-                f" the limits here are {MOST_MEMORY_BYTES:,} B and {MOST_ALLOCATIONS - _ROOM_FOR_WORKSPACES:,} pieces"
+                f" the limits here are {MAX_MEMORY_BYTES:,} B and {MAX_ALLOCATIONS - _ROOM_FOR_WORKSPACES:,} pieces"
             )
         allocation = self._device.allocate(_name(where), UINT8, size)
         if allocation.address + size > WINDOW_BYTES // 2:

@@ -18,7 +18,7 @@ import msgspec
 
 from ascend_sim.cpp.shared_memory import SharedMemory
 
-MOST_MEMORY_BYTES = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2
+MAX_MEMORY_BYTES = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2
 """For a program's host memory, and again for its device memory."""
 _SECONDS_TO_REPORT = 5
 # A bare Python loads the runtime, since a compiler may guess the system's dynamic loader wrongly.
@@ -65,7 +65,7 @@ class ChildProcess:
         descriptors = theirs.fileno(), self.memory.descriptor
         sys.stdout.flush()
         with theirs:
-            arguments = map(str, (runtime, *descriptors, MOST_MEMORY_BYTES >> 20, os.path.abspath(name)))
+            arguments = map(str, (runtime, *descriptors, MAX_MEMORY_BYTES >> 20, os.path.abspath(name)))
             command = [sys.executable, "-I", "-S", "-c", _START, *arguments]
             self._child = subprocess.Popen(command, pass_fds=descriptors, process_group=0)
         self.pid = self._child.pid

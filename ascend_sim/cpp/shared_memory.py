@@ -14,7 +14,7 @@ from ascend_sim.numerics.formats import Array
 
 WINDOWS, WINDOW_BYTES = 1 << 45, 1 << 40
 """Where global memory starts in the child. A window of this size for each local position follows it."""
-MOST_ALLOCATIONS = 20_000
+MAX_ALLOCATIONS = 20_000
 _STACK, _DIVISION, _COUNT, _TABLE, _ENTRY = 4, 64, 65, 128, 3
 
 
@@ -43,7 +43,7 @@ class SharedMemory:
         self.descriptor = os.memfd_create("ascend-sim-memory")
         os.ftruncate(self.descriptor, WINDOW_BYTES)
         self._map = mmap.mmap(self.descriptor, WINDOW_BYTES)
-        self._control = np.frombuffer(self._map, np.uint64, _TABLE + _ENTRY * MOST_ALLOCATIONS)
+        self._control = np.frombuffer(self._map, np.uint64, _TABLE + _ENTRY * MAX_ALLOCATIONS)
         self._entries: dict[int, int] = {}
 
     def array(self, allocation: Allocation) -> Array:

@@ -21,7 +21,7 @@ from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.instructions import SetFlag
 from ascend_sim.isa.program import Core, Program
 
-_MOST_PIECES = 5_000_000
+_MAX_PIECES = 5_000_000
 """Listing more would take gigabytes, where the plain walk takes only time."""
 
 
@@ -52,7 +52,7 @@ def walk_for_hazards(program: Program, chip: Chip) -> Hazards:
 
 
 def find_hazards(program: Program, chip: Chip) -> Hazards:
-    cutter, room = PieceCutter(), _MOST_PIECES
+    cutter, room = PieceCutter(), _MAX_PIECES
     listings: list[Listing] = []
     for stream in program.streams:
         listings.append(list(islice(cutter.pieces(stream.nodes), room)))

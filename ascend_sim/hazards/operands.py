@@ -12,7 +12,7 @@ from ascend_sim.isa.vector_ops import source_masks
 from ascend_sim.isa.view import OWN_CORE, View
 
 _GM = Space.GM
-_MOST_REMEMBERED = 4096
+_MAX_REMEMBERED = 4096
 
 
 class GlobalView(NamedTuple):
@@ -76,7 +76,7 @@ class RegionFinder:
             local = local_reads + local_writes
             in_bounds = all(each.inside for each in local)
             operands = NamedRegions(reads, writes, local_reads, local_writes, in_bounds, global_views(instruction))
-            if len(known) == _MOST_REMEMBERED:
+            if len(known) == _MAX_REMEMBERED:
                 known.clear()
             if all(each.memory.holder is stream for each in local):
                 known[id(instruction)] = operands

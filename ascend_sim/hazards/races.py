@@ -13,7 +13,7 @@ from ascend_sim.isa.instructions import Atomic, Mmad, Move, Vector
 from ascend_sim.isa.location import Where, without_callers
 from ascend_sim.isa.program import CoreStream, Program, straight_runs
 
-_MOST_NEIGHBOURS = 64
+_MAX_NEIGHBOURS = 64
 """With more neighbours than this, pruning them costs less than going through them."""
 _SCALAR, _VECTOR = Pipe.SCALAR, Pipe.VECTOR
 
@@ -55,7 +55,7 @@ class Races:
                 region.atomics[lane, atomic] = access
                 continue
             region.writes[lane] = access
-            if len(region.neighbours) > _MOST_NEIGHBOURS and region.footprint.dense and region.memory.holder:
+            if len(region.neighbours) > _MAX_NEIGHBOURS and region.footprint.dense and region.memory.holder:
                 region.memory.prune_under(region, {*reads, *writes})
         if type(instruction) is Mmad:
             self.last_mmad[lane] = access

@@ -22,7 +22,7 @@ from ascend_sim.isa.program import Program
 Numbers = NDArray[np.int64]
 HotSteps = dict[int, list[int]]
 """By turn in a stream's listing: the places in the piece's `in_global` that have to be checked there."""
-_MOST_RUNS = 1 << 22
+_MAX_RUNS = 1 << 22
 """With more runs than this, an access stands for all the bytes between its two ends."""
 _BATCH = 1 << 18
 """Accesses laid out at a time. Most are reads of inputs, which need not be kept."""
@@ -157,7 +157,7 @@ def _chained(
 def _runs(address: Numbers, layout: Numbers, cached: Numbers, shapes: list[Footprint]) -> tuple[Numbers, ...]:
     """The runs of distinct regions: the region's number, the start and the end. Scalar's cache takes whole lines."""
     counts = np.array([len(each.starts) for each in shapes], np.int64)
-    whole = counts[layout].sum() > _MOST_RUNS
+    whole = counts[layout].sum() > _MAX_RUNS
     tables = [([each.start], [each.end]) if whole or not each.starts else (each.starts, each.ends) for each in shapes]
     counts = np.array([len(starts) for starts, _ in tables], np.int64)
     starts, ends = (np.concatenate(each) for each in zip(*tables))

@@ -8,7 +8,7 @@ from ascend_sim.importers.shapes import Signature, Skipped, profiled_tensor, ten
 from ascend_sim.inputs.schema import fold
 
 ATTENTION_TYPE = re.compile(r"(flashattentionscore|fusedinferattentionscore|(prompt|incre)flashattention)(v\d)?")
-MOST_HEADS = 256
+MAX_HEADS = 256
 _MASK_TYPES = ("bool", "dtbool", "uint8", "dtuint8", "int8", "dtint8")
 _TABLE_TYPES = ("int32", "dtint32")
 _NO_LENGTHS = "paged or packed attention, whose lengths a profile does not record"
@@ -23,7 +23,7 @@ def _by_axes(q: TensorSizes, k: TensorSizes, v: TensorSizes, known: TensorSizes)
     fitting = [
         each
         for each in readings
-        if each[0][1] % each[1][1] == 0 and (each[0][:3] == known if known else each[0][1] <= MOST_HEADS)
+        if each[0][1] % each[1][1] == 0 and (each[0][:3] == known if known else each[0][1] <= MAX_HEADS)
     ]
     if not fitting:
         raise Skipped("the shapes of Q, K and V do not fit each other")

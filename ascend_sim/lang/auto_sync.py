@@ -34,7 +34,7 @@ _OTHERS = _V, Pipe.MTE2, Pipe.MTE3
 _GLOBAL, _REGISTERS = 1, 2
 """In a set of blocks, the bits that stand for global memory and for Vector's registers. UB's blocks follow them."""
 _ON_CHIP = ~_GLOBAL
-_MOST_BLOCKS = 1 << 20
+_MAX_BLOCKS = 1 << 20
 
 
 class _Rule(NamedTuple):
@@ -78,8 +78,8 @@ def _blocks(view: View) -> int:
         return _REGISTERS
     if view.space is not Space.UB or view.owner != OWN_CORE:
         return 0
-    first = min(max(0, view.address) // BLOCK_BYTES, _MOST_BLOCKS)
-    last = min(ceil_div(view.address + view.span_bytes, BLOCK_BYTES), _MOST_BLOCKS)
+    first = min(max(0, view.address) // BLOCK_BYTES, _MAX_BLOCKS)
+    last = min(ceil_div(view.address + view.span_bytes, BLOCK_BYTES), _MAX_BLOCKS)
     return (1 << max(0, last - first)) - 1 << first + 2
 
 

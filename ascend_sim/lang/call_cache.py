@@ -18,7 +18,7 @@ from ascend_sim.isa.program import Node
 from ascend_sim.lang.recorder import CoreRecorder, active
 from ascend_sim.lang.tensors import LocalTensor, Tensor
 
-MOST_CALLS = 50_000
+MAX_CALLS = 50_000
 """A kernel with more distinct calls than this is not repeating them."""
 _GM = Space.GM
 _Parameters = ParamSpec("_Parameters")
@@ -95,7 +95,7 @@ def _key_function(kind: type) -> Callable[[Any], object] | None:
 def _is_worth_keeping(core: CoreRecorder, nodes: list[Node], remote: Tensor | None) -> bool:
     """Whether any later call with the same key gives these instructions, and there is room for them."""
     # A pad register of 0.0 would match one of -0.0.
-    if core.registers.pad_value == 0 or len(core.launch.cached_calls) >= MOST_CALLS:
+    if core.registers.pad_value == 0 or len(core.launch.cached_calls) >= MAX_CALLS:
         return False
     if remote is None:
         # Flags come with state, and so does an Mmad under the unit flag.

@@ -18,7 +18,7 @@ from ascend_sim.timing.engine import simulate
 
 __all__ = ["get_system_cycle", "print_time_stamp"]
 
-MOST_READINGS = 1000
+MAX_READINGS = 1000
 """In one block, since each times all that came before it."""
 
 
@@ -39,8 +39,8 @@ def get_system_cycle() -> int:
     if core.scope is not None:
         unsupported("get_system_cycle inside repeat or template")
     readings.count += 1
-    if readings.count > MOST_READINGS:
-        unsupported(f"reading the clock over {MOST_READINGS:,} times in one block")
+    if readings.count > MAX_READINGS:
+        unsupported(f"reading the clock over {MAX_READINGS:,} times in one block")
     scalar_work("access")
     stream = CoreStream(core.core, _Alone().rewrite(core.nodes, None)[0])
     program: Program = replace(launch.program, streams=[stream])

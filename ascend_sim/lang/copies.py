@@ -37,7 +37,7 @@ _GM, _UB, _L1, _L0C = Space.GM, Space.UB, Space.L1, Space.L0C
 _FIELD = 65535
 _FRACTAL = FRACTAL_ROWS**2
 _SMALL_C0 = 4
-_MOST_DIMENSIONS = 8
+_MAX_DIMENSIONS = 8
 _CopyParams = DataCopyParams | Nd2NzParams | Dn2NzParams | Nz2NdParamsFull | DataCopyCO12DstParams | NdDmaParams
 
 
@@ -204,8 +204,8 @@ def _copy_slices(dst: Tensor, src: Tensor, into: Sequence[SliceInfo], of: object
     check_ends(Form.SLICES, dst, src)
     if {dst.space, src.space} != {_GM, _UB}:
         fault("no_path", "data_copy takes slices only between global memory and UB")
-    if not isinstance(of, Sequence) or not 1 <= dimensions <= min(len(into), len(of), _MOST_DIMENSIONS):
-        message = f"it runs from 1 to {_MOST_DIMENSIONS}, and each end needs a list of as many SliceInfo"
+    if not isinstance(of, Sequence) or not 1 <= dimensions <= min(len(into), len(of), _MAX_DIMENSIONS):
+        message = f"it runs from 1 to {_MAX_DIMENSIONS}, and each end needs a list of as many SliceInfo"
         fault("out_of_range", f"dim_value is {dimensions}; {message}")
     targets, sources = _lines("dst", dst, into[:dimensions]), _lines("src", src, of[:dimensions])
     if [(each.rows, each.cols) for each in targets] != [(each.rows, each.cols) for each in sources]:

@@ -15,8 +15,8 @@ from ascend_sim.lang.faults import fault, unsupported
 from ascend_sim.lang.matrices import compute
 from ascend_sim.lang.recorder import active
 from ascend_sim.lang.repeats import (
-    MOST_REPEATS,
-    MOST_STRIDE,
+    MAX_REPEATS,
+    MAX_STRIDE,
     GatherRepeatParams,
     Mask,
     RepeatSpan,
@@ -78,7 +78,7 @@ def _with_offsets(
     if repeats is not None and count is not None:
         check_masked_form("gather" if name == "dst" else "scatter", tensor.dtype, by_count_only=(8,))
         spans = masked_spans(count, repeats, lanes)
-        check_range(f"{name}_rep_stride", stride, MOST_STRIDE)
+        check_range(f"{name}_rep_stride", stride, MAX_STRIDE)
     elif isinstance(count, int):
         spans = [RepeatSpan(count)] if count > 0 else []
         end_counting()
@@ -121,7 +121,7 @@ def gatherb(dst: Tensor, src0: Tensor, offset: Tensor, repeat_times: int, repeat
     check_call("gatherb", (dst, src0))
     check_tensor("dst", dst)
     _check_offsets(offset)
-    check_range("repeat_times", repeat_times, MOST_REPEATS)
+    check_range("repeat_times", repeat_times, MAX_REPEATS)
     check_strides(repeat_params, repeat_times)
     if repeat_times > 0:
         span = RepeatSpan(BLOCKS_PER_REPEAT * dst.dtype.c0, repeat_times)
@@ -144,7 +144,7 @@ def bilinear_interpolation(
     for name, tensor in ("dst", dst), ("src1", src1), ("shared_tmp_buffer", shared_tmp_buffer):
         check_tensor(name, tensor)
     _check_offsets(src0_offset)
-    check_range("h_repeat", h_repeat, MOST_REPEATS)
+    check_range("h_repeat", h_repeat, MAX_REPEATS)
     offsets = src0_offset.nd(v_repeat, h_repeat * BLOCKS_PER_REPEAT)
     weights = src1.nd(v_repeat, offsets.cols if repeat_mode else h_repeat)
     if active().registers.mask_counts:
@@ -178,7 +178,7 @@ def gather_mask(
     """
     check_call("gather_mask", (dst, src0))
     check_tensor("src0", src0)
-    check_fields(params, src0_block_stride=255, repeat_times=MOST_STRIDE, src0_repeat_stride=MOST_STRIDE,
+    check_fields(params, src0_block_stride=255, repeat_times=MAX_STRIDE, src0_repeat_stride=MAX_STRIDE,
                  src1_repeat_stride=255)  # fmt: skip
     leave_mask(active().registers.mask, counts=False)
     span, lanes = _gather_mask_span(src0, reduce_mode, mask, params), BLOCKS_PER_REPEAT * src0.dtype.c0

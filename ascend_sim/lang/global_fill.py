@@ -7,7 +7,7 @@ from ascend_sim.lang.faults import fault
 from ascend_sim.lang.matrices import move
 from ascend_sim.lang.memory_sync import on_vector_cores
 from ascend_sim.lang.recorder import active, where
-from ascend_sim.lang.repeats import MOST_REPEATS
+from ascend_sim.lang.repeats import MAX_REPEATS
 from ascend_sim.lang.sync import PipeID, order, pipe_barrier
 from ascend_sim.lang.tensors import Tensor
 from ascend_sim.lang.tpipe import pop_stack_buffer
@@ -37,11 +37,11 @@ def _fill(dst: Tensor, size: int, value: float, most_bytes: int) -> None:
 @on_vector_cores
 def init_output(dst: Tensor, size: int, value: float = 0) -> None:
     """Fill `size` elements. MTE3 is still reading UB when it returns."""
-    _fill(dst, size, value, MOST_REPEATS * BLOCK_BYTES)
+    _fill(dst, size, value, MAX_REPEATS * BLOCK_BYTES)
 
 
 @on_vector_cores
 def init_global_memory(dst: Tensor, size: int, value: float) -> None:
     """As `init_output`, in pieces eight times as large, and later stores follow it. C++ also calls it Fill."""
-    _fill(dst, size, value, MOST_REPEATS * 8 * BLOCK_BYTES)
+    _fill(dst, size, value, MAX_REPEATS * 8 * BLOCK_BYTES)
     pipe_barrier(PipeID.PIPE_MTE3)

@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from ascend_sim.numerics.memories import GlobalMemory
 
 MAX_BLOCKS = 65535
-MOST_NOTES_ON_FAILURE = 4
+MAX_NOTES_ON_FAILURE = 4
 
 KernelBody = Callable[[], object]
 """Makes one block's kernel calls. `lang.blocks` tells it which block it is, and on which kind of core."""
@@ -160,7 +160,7 @@ def run(name: str, recording: Recording, settings: LaunchSettings) -> Result:
     )
     result.dumps += recorder.state(Dumps)
     if any(each.severity == "error" for each in result.findings):
-        result.findings += list(recorder.notes_on_failure.values())[:MOST_NOTES_ON_FAILURE]
+        result.findings += list(recorder.notes_on_failure.values())[:MAX_NOTES_ON_FAILURE]
     recorder.device.end_launch(result)
     return result
 

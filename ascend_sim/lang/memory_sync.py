@@ -25,7 +25,7 @@ __all__ = [
 
 Arguments = ParamSpec("Arguments")
 _SLOT = INT32.c0
-_MOST_MEMBERS, _COUNTER_PITCH, _SECOND_COUNTER = 50, 128, 16
+_MAX_MEMBERS, _COUNTER_PITCH, _SECOND_COUNTER = 50, 128, 16
 """Of a GroupBarrier. The last two count int32s."""
 _ZEROED = "check that every block makes its calls, and that the workspace starts as zeros"
 
@@ -165,12 +165,12 @@ class GroupBarrier:
     """
 
     def __init__(self, group_workspace: Tensor, arrive_size: int, wait_size: int) -> None:
-        most = min(_MOST_MEMBERS, get_block_num() * get_task_ratio())
+        most = min(_MAX_MEMBERS, get_block_num() * get_task_ratio())
         self._arrivals = group_workspace.reinterpret_cast(INT32)
         self._releases = self._arrivals[_SECOND_COUNTER]
         self._arrive_size, self._wait_size, self._members = arrive_size, wait_size, max(arrive_size, wait_size)
         self._round, self._has_arrived = 1, False
-        self._ones = LocalTensor(INT32, Space.UB, active().chip.ub_bytes - _MOST_MEMBERS * BLOCK_BYTES)
+        self._ones = LocalTensor(INT32, Space.UB, active().chip.ub_bytes - _MAX_MEMBERS * BLOCK_BYTES)
         if ascend_is_aiv():
             if not (0 < arrive_size <= most and 0 < wait_size <= most):
                 fault("out_of_range", f"a GroupBarrier of {arrive_size} and {wait_size} cores; use 1 to {most}")

@@ -17,7 +17,7 @@ from ascend_sim.lang.transfers import check_ends, transfer
 
 __all__ = ["NdDmaConfig", "NdDmaLoopInfo", "NdDmaParams", "nd_dma_dci"]
 
-_MOST_DIMENSIONS = 5
+_MAX_DIMENSIONS = 5
 
 
 class NdDmaLoopInfo(Struct):
@@ -69,9 +69,9 @@ def _dimensions(info: NdDmaLoopInfo, config: NdDmaConfig) -> Iterator[tuple[_Run
         for own, shared in ((info.loop_lp_size, config.loop_lp_size), (info.loop_rp_size, config.loop_rp_size))
     )
     fields = info.loop_size, info.loop_dst_stride, info.loop_src_stride, lefts, rights
-    if not 1 <= count <= _MOST_DIMENSIONS or any(len(field) != count for field in fields):
+    if not 1 <= count <= _MAX_DIMENSIONS or any(len(field) != count for field in fields):
         message = f"NdDmaLoopInfo has lists of {', '.join(str(len(field)) for field in fields)} entries"
-        fault("out_of_range", f"{message}; give each an entry for each of 1 to {_MOST_DIMENSIONS} dimensions")
+        fault("out_of_range", f"{message}; give each an entry for each of 1 to {_MAX_DIMENSIONS} dimensions")
     for size, dst_stride, src_stride, left, right in zip(*fields):
         check_range("an entry of loop_size", size, 2**20 - 1)
         check_range("an entry of loop_dst_stride", dst_stride, 2**20 - 1)

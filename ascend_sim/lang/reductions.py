@@ -16,7 +16,7 @@ from ascend_sim.lang.checks import check_range, check_same_dtype, check_span, ch
 from ascend_sim.lang.faults import fault, unsupported
 from ascend_sim.lang.matrices import compute
 from ascend_sim.lang.recorder import active, scalar_work
-from ascend_sim.lang.repeats import MOST_ELEMENTS, MOST_STRIDE, Mask, RepeatSpan, end_counting, masked_spans
+from ascend_sim.lang.repeats import MAX_ELEMENTS, MAX_STRIDE, Mask, RepeatSpan, end_counting, masked_spans
 from ascend_sim.lang.results import check_intact, last_of, read_result, result_register
 from ascend_sim.lang.tensors import Tensor
 from ascend_sim.lang.vector_rules import (
@@ -75,7 +75,7 @@ def _each_repeat(
     each_repeat = lanes // width if width else kept
     _check(name, dst, src, min(BLOCK_BYTES, results.dtype.bytes_of(each_repeat)), mode=order.value)
     for field, stride in ("dst_rep", dst_rep_stride), ("src_blk", src_blk_stride), ("src_rep", src_rep_stride):
-        check_range(f"{field}_stride", stride, MOST_STRIDE)
+        check_range(f"{field}_stride", stride, MAX_STRIDE)
     pitch = dst_rep_stride * each_repeat
     for span in spans:
         check_span("src", src, span.of(src, src_blk_stride, src_rep_stride), writes=False)
@@ -177,7 +177,7 @@ def _of_all(name: str) -> Callable[..., None]:
         lanes = lanes_of(src.dtype)
         if src_rep_stride is not None or (not is_set_mask and has_quirk("sums_in_register")):
             check_masked_form(name, src.dtype, by_count_only=(64,))
-            spans = masked_spans(count if mask is None else mask, repeat_time or 1, lanes, is_set_mask, MOST_ELEMENTS)
+            spans = masked_spans(count if mask is None else mask, repeat_time or 1, lanes, is_set_mask, MAX_ELEMENTS)
             spans = [] if repeat_time == 0 and not active().registers.mask_counts else spans
         elif count is None:
             fault("out_of_range", f"{name} ends in a count, or in mask, repeat_time and src_rep_stride")

@@ -19,9 +19,9 @@ from ascend_sim.lang.vector_rules import check_overlap, has_quirk
 
 __all__ = ["BinaryRepeatParams", "BrcbRepeatParams", "CopyRepeatParams", "GatherRepeatParams", "UnaryRepeatParams"]
 
-MOST_REPEATS = 255
-MOST_ELEMENTS = 2**31 - 1
-MOST_STRIDE = 65535
+MAX_REPEATS = 255
+MAX_ELEMENTS = 2**31 - 1
+MAX_STRIDE = 65535
 _WORD = 2**64 - 1
 Mask = int | Sequence[int]
 """The number of leading lanes, or `[low, high]` words with a bit for each lane."""
@@ -69,8 +69,8 @@ class GatherRepeatParams(BrcbRepeatParams):
 
 RepeatParams = UnaryRepeatParams | BinaryRepeatParams | CopyRepeatParams
 _WIDEST = {
-    UnaryRepeatParams: (MOST_STRIDE, 255), BinaryRepeatParams: (255, 255), CopyRepeatParams: (MOST_STRIDE, 4095),
-    BrcbRepeatParams: (MOST_STRIDE, MOST_STRIDE), GatherRepeatParams: (255, 255),
+    UnaryRepeatParams: (MAX_STRIDE, 255), BinaryRepeatParams: (255, 255), CopyRepeatParams: (MAX_STRIDE, 4095),
+    BrcbRepeatParams: (MAX_STRIDE, MAX_STRIDE), GatherRepeatParams: (255, 255),
 }  # fmt: skip
 """The largest stride between blocks, and between repeats."""
 
@@ -146,7 +146,7 @@ def counted_spans(count: int, lanes: int) -> list[RepeatSpan]:
 
 
 def masked_spans(
-    mask: Mask, repeats: int, lanes: int, is_set_mask: bool = True, most: int = MOST_REPEATS
+    mask: Mask, repeats: int, lanes: int, is_set_mask: bool = True, most: int = MAX_REPEATS
 ) -> list[RepeatSpan]:
     """No span if nothing is selected, and two in counter mode if the count ends in mid-repeat."""
     held = mask_in_force(mask, lanes, is_set_mask)
@@ -154,8 +154,8 @@ def masked_spans(
         bits = (held[0] & _WORD | (held[1] & _WORD) << 64) & (1 << lanes) - 1
         span = RepeatSpan(bits.bit_length(), repeats, bits if bits & bits + 1 else None)
     elif active().registers.mask_counts:
-        check_range("the mask's count", held, MOST_ELEMENTS)
-        return counted_spans(held, lanes) if held <= MOST_ELEMENTS else []
+        check_range("the mask's count", held, MAX_ELEMENTS)
+        return counted_spans(held, lanes) if held <= MAX_ELEMENTS else []
     else:
         if held < 0:
             check_range("mask", held, lanes)
@@ -188,7 +188,7 @@ def spans_of(
     if count is None:
         spans = _strided(tensors, last, lanes or lanes_of(*(tensor.dtype for tensor in tensors)))
     else:
-        check_range("count", count, MOST_ELEMENTS)
+        check_range("count", count, MAX_ELEMENTS)
         end_counting()
         spans = [(RepeatSpan(count), [tensor.nd(1, count) for tensor in tensors])]
     for span, views in spans:

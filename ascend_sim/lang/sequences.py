@@ -8,12 +8,12 @@ from ascend_sim.isa.vector_ops import lanes_of
 from ascend_sim.isa.view import View
 from ascend_sim.lang.matrices import compute
 from ascend_sim.lang.recorder import active
-from ascend_sim.lang.repeats import MOST_REPEATS
+from ascend_sim.lang.repeats import MAX_REPEATS
 from ascend_sim.lang.tensors import Tensor
 from ascend_sim.lang.vector_rules import vector_barrier
 
 GELU_CUBIC, GELU_SLOPE = 0.044715, 1.5957691216057308  # the second is 2 sqrt(2 / pi)
-_MOST_STRIDE_BLOCKS = 255
+_MAX_STRIDE_BLOCKS = 255
 
 
 def barrier() -> None:
@@ -51,7 +51,7 @@ def gelu(x: View, scratch: View) -> None:
 
 def stride_fits(view: View) -> bool:
     """Whether a repeat's stride can reach from one of its rows to the next."""
-    return view.row_stride <= _MOST_STRIDE_BLOCKS * view.dtype.c0
+    return view.row_stride <= _MAX_STRIDE_BLOCKS * view.dtype.c0
 
 
 def by_strides(*views: View) -> Iterator[tuple[list[View], int]]:
@@ -61,7 +61,7 @@ def by_strides(*views: View) -> Iterator[tuple[list[View], int]]:
     """
     rows, cols, lanes = views[0].rows, views[0].cols, lanes_of(*(view.dtype for view in views))
     by_rows = rows <= ceil_div(cols, lanes) or not all(map(stride_fits, views))
-    height, width = (1, cols) if by_rows else (MOST_REPEATS, lanes)
+    height, width = (1, cols) if by_rows else (MAX_REPEATS, lanes)
     for row, col in product(range(0, rows, height), range(0, cols, width)):
         parts = [view.part(row, col, height, width) for view in views]
         yield parts, 0 if by_rows else parts[0].rows

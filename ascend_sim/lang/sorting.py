@@ -16,7 +16,7 @@ from ascend_sim.lang.checks import check_range, check_tensor
 from ascend_sim.lang.faults import fault
 from ascend_sim.lang.matrices import compute
 from ascend_sim.lang.recorder import active
-from ascend_sim.lang.repeats import MOST_REPEATS
+from ascend_sim.lang.repeats import MAX_REPEATS
 from ascend_sim.lang.results import check_intact, last_of, read_result, result_register
 from ascend_sim.lang.tensors import Tensor
 from ascend_sim.lang.vector import check_call
@@ -90,7 +90,7 @@ def get_sort_offset(elem_offset: int, dtype: DType | None = None) -> int:
 def sort32(dst: Tensor, src0: Tensor, src1: Tensor, repeat_time: int) -> None:
     """Each repeat makes pairs of 32 scores of `src0` and 32 indices of `src1`, and sorts them."""
     check_call("sort32", (dst, src0))
-    check_range("repeat_time", repeat_time, MOST_REPEATS)
+    check_range("repeat_time", repeat_time, MAX_REPEATS)
     count, indices = repeat_time * _PAIRS, src1.reinterpret_cast(UINT32)
     check_tensor("dst", dst, count * _record_elements(dst.dtype, proposals=False))
     check_tensor("src0", src0, count)
@@ -108,7 +108,7 @@ def sort32(dst: Tensor, src0: Tensor, src1: Tensor, repeat_time: int) -> None:
 def rp_sort16(dst: Tensor, src: Tensor, repeat_time: int) -> None:
     """Each repeat sorts 16 proposals."""
     check_call("rp_sort16", (dst, src))
-    check_range("repeat_time", repeat_time, MOST_REPEATS)
+    check_range("repeat_time", repeat_time, MAX_REPEATS)
     for name, tensor in ("dst", dst), ("src", src):
         check_tensor(name, tensor, repeat_time * _PROPOSALS * PROPOSAL_FIELDS)
     views = (_records(tensor, repeat_time, _PROPOSALS, True) for tensor in (dst, src))
@@ -117,7 +117,7 @@ def rp_sort16(dst: Tensor, src: Tensor, repeat_time: int) -> None:
 
 def _of_proposals(call: str, proposals: Tensor, values: Tensor, repeat_time: int, field: int) -> tuple[View, View]:
     check_call(call, (proposals, values))
-    check_range("repeat_time", repeat_time, MOST_REPEATS)
+    check_range("repeat_time", repeat_time, MAX_REPEATS)
     check_range("mode_number", field, 5)
     check_tensor("the proposals", proposals, (count := repeat_time * _PROPOSALS) * PROPOSAL_FIELDS)
     check_tensor("the values", values, count)
@@ -150,7 +150,7 @@ def _merge_given(call: str, dst: Tensor, src: MrgSortSrcList, params: MrgSort4In
     need_vector_unit()
     if params.valid_bit not in (1, 3, 7, 15):
         fault("out_of_range", f"valid_bit is {params.valid_bit}; it is 3, 7 or 15 for two, three or four lists")
-    check_range("repeat_times", params.repeat_times, MOST_REPEATS)
+    check_range("repeat_times", params.repeat_times, MAX_REPEATS)
     each = _record_elements(dst.dtype, proposals)
     record_bytes, lists = dst.dtype.bytes_of(each), []
     given = src.src1, src.src2, src.src3, src.src4

@@ -16,8 +16,8 @@ from ascend_sim.lang.checks import check_fields, check_range, check_span, check_
 from ascend_sim.lang.faults import fault, report
 from ascend_sim.lang.matrices import compute
 from ascend_sim.lang.repeats import (
-    MOST_REPEATS,
-    MOST_STRIDE,
+    MAX_REPEATS,
+    MAX_STRIDE,
     BrcbRepeatParams,
     LastArguments,
     Mask,
@@ -77,7 +77,7 @@ def brcb(dst: Tensor, src0: Tensor, repeat_times: int, repeat_params: BrcbRepeat
     check_call("brcb", (dst, src0))
     check_tensor("dst", dst)
     check_tensor("src0", src0)
-    check_range("repeat_times", repeat_times, MOST_REPEATS)
+    check_range("repeat_times", repeat_times, MAX_REPEATS)
     check_strides(repeat_params, repeat_times)
     if repeat_times > 0:
         span = RepeatSpan(BLOCKS_PER_REPEAT * dst.dtype.c0, repeat_times)
@@ -104,7 +104,7 @@ def transpose(
         _transpose_each(dst, src, 1, FRACTAL_ROWS, FRACTAL_ROWS)
     elif kind in (TransposeType.TRANSPOSE_NCHW2NHWC, TransposeType.TRANSPOSE_NHWC2NCHW):
         check_call("transpose_nchw", (dst, src))
-        check_fields(params, n_size=MOST_STRIDE, c_size=4095)
+        check_fields(params, n_size=MAX_STRIDE, c_size=4095)
         check_range("h_size * w_size", pixels := params.h_size * params.w_size, 4095)
         if pixels % src.dtype.c0:
             report("misaligned", f"h_size * w_size is {pixels:,}; it has to be a multiple of {src.dtype.c0}")
@@ -161,7 +161,7 @@ def trans_data_to_5hd(
     if isinstance(dst_list, Tensor) or isinstance(src_list, Tensor):
         order(Pipe.SCALAR, Pipe.VECTOR)
     check_call("trans_data_to_5hd", (*targets, *sources))
-    check_fields(params, repeat_times=MOST_REPEATS, dst_rep_stride=MOST_STRIDE, src_rep_stride=MOST_STRIDE)
+    check_fields(params, repeat_times=MAX_REPEATS, dst_rep_stride=MAX_STRIDE, src_rep_stride=MAX_STRIDE)
     dtype, repeats = targets[0].dtype, params.repeat_times
     width = min(dtype.c0, _LIST_LENGTH)
 

@@ -23,7 +23,7 @@ from ascend_sim.numerics.overflow import Overflows
 from ascend_sim.numerics.quant import apply_words
 from ascend_sim.numerics.vector import evaluate, in_turn, selected
 
-MOST_ROUNDED_BYTES = 1 << 29
+MAX_ROUNDED_BYTES = 1 << 29
 _GM, _L0C = Space.GM, Space.L0C
 _TOUCH_DATA = frozenset({Move, Mmad, Vector, ScalarWork})
 _ATOMICS = {"add": np.add, "max": np.maximum, "min": np.minimum}
@@ -186,7 +186,7 @@ class Machine:
         if known := self._rounded.get(key):
             return known[0]
         rounded = ArrayWindow(round_fraction(window.values(rows, cols), self._chip.hf32_fraction_bits, ties), 0, 0)
-        if self._memory.keeps(window) and self._rounded_bytes < MOST_ROUNDED_BYTES:
+        if self._memory.keeps(window) and self._rounded_bytes < MAX_ROUNDED_BYTES:
             self._rounded[key] = rounded, window.array  # holding the array keeps its id its own
             self._rounded_bytes += rounded.array.nbytes
         return rounded

@@ -20,8 +20,8 @@ from ascend_sim.numerics.stores import current_watch
 from ascend_sim.numerics.strided import peek_codes, read_codes, write_codes
 
 POISON = 0xFF
-MOST_OVERREAD_BYTES = 1 << 18
-MOST_LAYOUTS = 8
+MAX_OVERREAD_BYTES = 1 << 18
+MAX_LAYOUTS = 8
 """Of one tensor that are kept decoded. A workspace holds matrices of several types and widths."""
 ALWAYS_KEPT_BYTES = 1 << 24
 """A larger tensor is kept decoded only if the program loads enough to read it twice."""
@@ -135,7 +135,7 @@ class GlobalMemory:
             return None
         tensor = self._program.allocation_at(address)
         start, memory = address - tensor.address, self._bytes.get(tensor.address)
-        if memory is None or not 0 <= start < len(memory) < start + span_of(view) <= len(memory) + MOST_OVERREAD_BYTES:
+        if memory is None or not 0 <= start < len(memory) < start + span_of(view) <= len(memory) + MAX_OVERREAD_BYTES:
             return None
         return np.pad(memory[start:], (0, span_of(view) - len(memory[start:])), constant_values=POISON)
 
@@ -207,7 +207,7 @@ class GlobalMemory:
 
     def _kept(self, tensor: Allocation, view: View, stride: int) -> _Decoded | None:
         layouts, key = self._decoded.setdefault(tensor.address, {}), (view.dtype, stride, view.group)
-        wanted = key not in layouts and view.rows > 1 and len(layouts) < MOST_LAYOUTS
+        wanted = key not in layouts and view.rows > 1 and len(layouts) < MAX_LAYOUTS
         if wanted and (tensor.size_bytes <= ALWAYS_KEPT_BYTES or self._loaded_bytes >= 2 * tensor.size_bytes):
             layouts[key] = _Decoded(view, stride, tensor.size_bytes)
         return layouts.get(key)

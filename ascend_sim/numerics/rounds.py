@@ -17,7 +17,7 @@ from ascend_sim.numerics.formats import Array
 from ascend_sim.numerics.memories import GlobalMemory
 from ascend_sim.numerics.segments import Rounds, Segment, SegmentRun
 
-LEAST_ROUNDS = 8
+MIN_ROUNDS = 8
 """Of each segment. Fewer do not repay the search."""
 GAIN = 2
 """A batch of rounds has to be this many times as wide as one of all the cores."""
@@ -40,7 +40,7 @@ class RoundFinder:
 
     def gather(self, runs: list[SegmentRun]) -> Iterator[SegmentRun | Rounds]:
         """Consecutive runs of one core, with each long stretch of independent ones as Rounds."""
-        least = max(LEAST_ROUNDS, self._least_width)
+        least = max(MIN_ROUNDS, self._least_width)
         if len(runs) < least:
             yield from runs
             return

@@ -12,7 +12,7 @@ from ascend_sim.runner.result import Result
 ALLOCATION_ALIGN_BYTES = 512
 _GUARD_BYTES = 1 << 20  # between tensors, so that an overrun is out of bounds rather than in a neighbour
 _DIRTY_PIECE_BYTES = 1 << 16  # what is evicted at a time, and about what a kernel writes at a time
-_MOST_DIRTY_PIECES = 4096
+_MAX_DIRTY_PIECES = 4096
 Existing = Callable[[str, DType, int], Allocation | None]
 """From a tensor's name, type and bytes to one that is there already, if there is to be no new one."""
 
@@ -52,7 +52,7 @@ class Device:
     def dirty_l2(self) -> None:
         """Fill L2 with another kernel's writes, which have yet to reach DRAM."""
         size, line = self.chip.l2_bytes, self.chip.l2_fill_bytes
-        size, piece = size - size % line, max(_DIRTY_PIECE_BYTES, round_up(size // _MOST_DIRTY_PIECES, line))
+        size, piece = size - size % line, max(_DIRTY_PIECE_BYTES, round_up(size // _MAX_DIRTY_PIECES, line))
         tensor = self._reserve("another kernel's output", UINT8, size)
         spans = [(tensor.address + start, min(piece, size - start)) for start in range(0, size, piece)]
         self._contents = [CachedLines(tensor, address, 1, length, length, True) for address, length in spans].copy

@@ -21,14 +21,14 @@ from ascend_sim.timing.vector_costs import vector_cost
 
 LEVEL = 0.8
 """A resource with this much of another's load is level with it."""
-LEAST_TURN, LEAST_TURNS = 0.1, 0.25
+MIN_TURN, MIN_TURNS = 0.1, 0.25
 """Of the run: the part of the critical path that one side holds, and that all but the limit hold."""
-MOST_ACTIVE = 0.7
+MAX_ACTIVE = 0.7
 """Of the time. A core that works for longer than this on some pipe is not held up much by its partners."""
 SAMPLED_CYCLES = 500_000
-MOST_STREAMING = 0.35
+MAX_STREAMING = 0.35
 """Of a pipe's busy time. The rest is what each instruction costs however short it is."""
-LEAST_DRAM_LOAD = 0.7
+MIN_DRAM_LOAD = 0.7
 """Of the time of the pipe that it serves."""
 _CUBE_SIDE, _VECTOR_SIDE = ("mte1", "cube", "fixpipe"), ("vector", "mte3")
 _LABELS = {pipe.key: pipe.label for pipe in Pipe} | {"l2": "L2", "dram": "DRAM", "sync": "flags", "launch": "launch"}
@@ -79,7 +79,7 @@ def _mostly_latency(program: Program, timeline: Timeline, chip: Chip, pipe: Pipe
         slowest = max(path.miss_cycles_per_kb for path in chip.paths.values()) / costs.KB
         cycles = timeline.traffic.dram_read * slowest * busy / sum(run.busy[pipe] for run in timeline.runs.values())
     for each, times in program.on(core).census():
-        if each.pipe is pipe and (cycles := cycles + times * _streaming_cycles(each, chip)) >= MOST_STREAMING * busy:
+        if each.pipe is pipe and (cycles := cycles + times * _streaming_cycles(each, chip)) >= MAX_STREAMING * busy:
             return False
     return True
 
@@ -92,7 +92,7 @@ def _wait_for_each_other(timeline: Timeline) -> bool:
         spent = spent_on(timeline, cores).items()
         crossing = ((op.instruction.flag, cycles) for op, cycles in spent if type(op.instruction) is CrossWait)
         waited = sum(cycles for flag, cycles in crossing if flag.scope not in (Scope.SAME_KIND, Scope.SIBLINGS))
-        if waited / len(cores) < LEAST_TURNS * fmean(timeline.runs[core].end for core in cores):
+        if waited / len(cores) < MIN_TURNS * fmean(timeline.runs[core].end for core in cores):
             return False
     return True
 
@@ -108,14 +108,14 @@ def _both_often_idle(timeline: Timeline) -> bool:
             active += max(0.0, ends - max(begins, reached))
             first, reached = min(first, begins), max(reached, ends)
         latest, most = max(latest, reached), max(most, active)
-    return most < MOST_ACTIVE * (latest - first)
+    return most < MAX_ACTIVE * (latest - first)
 
 
 def find_limit(program: Program, timeline: Timeline, chip: Chip) -> RunLimit:
     path, busy, whole = timeline.critical_path, _busy(timeline), timeline.cycles
     first, second, *_ = ranked = sorted(path, key=lambda each: -path[each])
     sides = (sum(path[pipe] for pipe in side) for side in (_CUBE_SIDE, _VECTOR_SIDE))
-    if min(sides) >= LEAST_TURN * whole and _wait_for_each_other(timeline) and _both_often_idle(timeline):
+    if min(sides) >= MIN_TURN * whole and _wait_for_each_other(timeline) and _both_often_idle(timeline):
         return RunLimit("cores_take_turns", (first,), "waits: cube and vector take turns")
     if first == "scalar" and 2 * _start_cycles(timeline) > path[first]:
         return RunLimit("start_up", (first,), "Scalar, mostly its start-up")
@@ -127,7 +127,7 @@ def find_limit(program: Program, timeline: Timeline, chip: Chip) -> RunLimit:
 
     mover = max(("mte2", "mte3", "fixpipe"), key=busy.__getitem__)
     # A copy that DRAM delays at all is charged to it whole, though the pipe may need nearly as long.
-    if first == "dram" and timeline.traffic.dram_bytes / chip.dram_bytes_per_cycle < LEAST_DRAM_LOAD * busy[mover]:
+    if first == "dram" and timeline.traffic.dram_bytes / chip.dram_bytes_per_cycle < MIN_DRAM_LOAD * busy[mover]:
         return level_with(mover)
     own = mover if first in ("dram", "l2") else first
     if own in busy:
@@ -135,8 +135,8 @@ def find_limit(program: Program, timeline: Timeline, chip: Chip) -> RunLimit:
         if busy[rival] >= LEVEL * max(busy[own], LEVEL * whole):
             return level_with(rival)
         others = [each for each in ranked if each in busy and each not in (own, "scalar")]
-        stands_still = min(whole - busy[own], sum(path[each] for each in others)) >= LEAST_TURNS * whole
-        if own != "scalar" and stands_still and busy[own] - path[first] < LEAST_TURNS * whole:
+        stands_still = min(whole - busy[own], sum(path[each] for each in others)) >= MIN_TURNS * whole
+        if own != "scalar" and stands_still and busy[own] - path[first] < MIN_TURNS * whole:
             text = f"{label(first)}, {'which takes' if own == first else 'whose copies take'} turns with "
             return RunLimit("pipes_take_turns", (first, others[0]), text + label(others[0]))
     if path[second] >= LEVEL * path[first]:

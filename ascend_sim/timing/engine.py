@@ -11,9 +11,9 @@ from ascend_sim.timing.workload import Workload
 
 MAX_STEPPED_INSTRUCTIONS = 50_000_000
 STEP_BELOW_OPS = 30_000
-LEAST_REUSE = 24
+MIN_REUSE = 24
 """Deriving an op's formulas costs as much as stepping it eight times, and most ops are derived from three states."""
-DERIVED_SHARE, MOST_DERIVED_OPS = 0.25, 1_000_000
+DERIVED_SHARE, MAX_DERIVED_OPS = 0.25, 1_000_000
 """States that do not recur end the replay once it has derived this much."""
 SKIP_FROM_TRANSFERS = 100_000
 
@@ -33,8 +33,8 @@ def simulate(program: Program, chip: Chip, exact: bool = False) -> Timeline:
     if exact or workload.ops < STEP_BELOW_OPS:
         return step(workload)
     reason = "it repeats too little"
-    if workload.ops >= LEAST_REUSE * distinct_ops(workload):
-        most_derived_ops = min(DERIVED_SHARE * workload.ops, MOST_DERIVED_OPS)
+    if workload.ops >= MIN_REUSE * distinct_ops(workload):
+        most_derived_ops = min(DERIVED_SHARE * workload.ops, MAX_DERIVED_OPS)
         length = workload.events() if program.groups_apart else workload.transfers
         try:
             return replay(workload, most_derived_ops, may_skip=length >= SKIP_FROM_TRANSFERS)

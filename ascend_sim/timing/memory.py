@@ -15,7 +15,7 @@ from ascend_sim.timing.records import DRAM, L2
 
 LOAD_WINDOW_CYCLES = 4000
 """DRAM's load is its work over about so long: a few transfers of each core."""
-MOST_LOAD = 0.85
+MAX_LOAD = 0.85
 """Past it, the wait is that for the transfers ahead, which the server gives."""
 
 
@@ -226,7 +226,7 @@ class Memory:
 
     def _queue_wait(self, now: float) -> float:
         """Requests fall unevenly on DRAM's channels, so a read waits in some queue well before all are busy."""
-        load = min(self._load_at(now), MOST_LOAD)
+        load = min(self._load_at(now), MAX_LOAD)
         return self._queue_cycles * load / (1 - load)
 
     def _load_at(self, now: float) -> float:

@@ -8,7 +8,7 @@ from ascend_sim.runner.breakdown import Breakdown, Stall
 from ascend_sim.runner.result import Result
 from ascend_sim.views.text import Section, TextTable, fitted, label, micro, size
 
-LEAST_SHARE = 0.01
+MIN_SHARE = 0.01
 """Of the task's time. A line that takes less is not hot."""
 
 
@@ -50,7 +50,7 @@ def awaited(stall: Stall) -> str:
 def busy_table(result: Result, parts: Breakdown, most: int) -> TextTable:
     """By pipe. Half of the rows are kept for the busiest pipe, whose time may be spread over many lines."""
     busy_us = {(each.core, each.pipe): each.busy_us for each in parts.pipes}
-    hot = [each for each in result.hotspots if each.busy_us >= LEAST_SHARE * result.time_us]
+    hot = [each for each in result.hotspots if each.busy_us >= MIN_SHARE * result.time_us]
     kept = [each for each in hot if busy_us[each.core, each.pipe] == max(busy_us.values())][: most // 2]
     chosen = list(dict.fromkeys(kept + hot))[:most]
     rows = [
@@ -75,7 +75,7 @@ def stalled_table(result: Result, parts: Breakdown, most: int) -> TextTable:
             awaited(each),
         ]
         for each, pipe in stalls[:most]
-        if each.file and each.line and each.us >= LEAST_SHARE * result.time_us
+        if each.file and each.line and each.us >= MIN_SHARE * result.time_us
     ]
     return TextTable((">wait us", "pipe", "line < callers", "waiting for"), rows, "  ")
 

@@ -131,7 +131,7 @@ def test_a_folded_recording_has_the_instructions_of_the_plain_one(kernels, seed,
     for shortest in (folding.SHORTEST, 1 << 30):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(folding, "SHORTEST", shortest), patch.setattr(block, "SHORTEST", shortest)
-            patch.setattr(folding, "MOST_PATTERNS", 2)
+            patch.setattr(folding, "MAX_PATTERNS", 2)
             y = np.zeros((3, count, 64), np.float32)
             results.append(kernels.follow[3](x, y, plan, count, buffers, count))
         assert not results[-1].failed

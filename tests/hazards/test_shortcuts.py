@@ -57,7 +57,7 @@ def test_on_random_loops_with_planted_faults(eager):
     assert min(seen[code] for code in ("race", "uninitialized", "out_of_bounds", "dead_store", "deadlock")) >= 3
 
 
-@pytest.mark.parametrize(("module", "limit"), [(screen, "_MOST_RUNS"), (screen, "_BATCH"), (check, "_MOST_PIECES")])
+@pytest.mark.parametrize(("module", "limit"), [(screen, "_MAX_RUNS"), (screen, "_BATCH"), (check, "_MAX_PIECES")])
 def test_past_the_limits_on_memory(monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 20)
     for seed in range(6):

@@ -194,7 +194,7 @@ def assert_equal_to_the_plain_run(kernel, output, *arguments):
         with ExitStack() as stack:
             if plain:
                 stack.enter_context(patch.object(launch, "fold", lambda program: program))
-                stack.enter_context(patch.object(call_cache, "MOST_CALLS", 0))
+                stack.enter_context(patch.object(call_cache, "MAX_CALLS", 0))
             with asc.simulate("A2"):
                 result = kernel(array := output.copy(), *arguments)
         outcomes.append((unrolled(result.program), result.findings, result.timeline and result.cycles, array.tobytes()))

@@ -37,7 +37,7 @@ def executed(monkeypatch):
 
     monkeypatch.setattr(fast, "RUNS_TO_TRACE", 0)
     monkeypatch.setattr(fast, "RUNS_TO_BATCH", 0)
-    monkeypatch.setattr(rounds, "LEAST_ROUNDS", 2)
+    monkeypatch.setattr(rounds, "MIN_ROUNDS", 2)
     monkeypatch.setattr(fast.FastMachine, "execute", execute)
     return counts
 

@@ -77,7 +77,7 @@ def test_a_skip_that_would_be_wrong_gives_itself_up(monkeypatch):
     schedule = {"template": "mdl", "order": "n_first", "base_m": 128, "base_n": 128, "step_ka": 2, "step_kb": 2}
     result = sim.run({"chip": "910B4", "m": 7424, "n": 4096, "k": 11264, "cache": "warm", "schedule": schedule})
     assert result.replayed and not result.skipped
-    for check in ("MOST_DOUBT", "MOST_DRIFT", "MOST_WAVES_APART", "MOST_UNFORESEEN_DRAM"):
+    for check in ("MAX_DOUBT", "MAX_DRIFT", "MAX_WAVES_APART", "MAX_UNFORESEEN_DRAM"):
         monkeypatch.setattr(skip, check, FOREVER)
     unchecked = replay(Workload(result.program, result.hardware), FOREVER, may_skip=True)
     assert abs(unchecked.cycles / result.cycles - 1) > 0.02

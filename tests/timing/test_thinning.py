@@ -62,7 +62,7 @@ def test_the_timeline_has_every_instruction_and_spans_the_run():
 
 
 def test_doubt_makes_it_book_every_transfer(monkeypatch):
-    monkeypatch.setattr(thinning, "MOST_DOUBT", 0.0)
+    monkeypatch.setattr(thinning, "MAX_DOUBT", 0.0)
     short, whole = both(PREFILL)
     assert (short.skipped, short.cycles) == (0, whole.cycles)
 

@@ -16,14 +16,14 @@ from ascend_sim.cpp.custom.graph_types import format_number
 from ascend_sim.cpp.custom.host import Host
 from ascend_sim.cpp.custom.kernel_source import ENTRY, KernelSource, text_to_scan
 from ascend_sim.cpp.library import Programs
-from ascend_sim.cpp.process import MOST_MEMORY_BYTES
+from ascend_sim.cpp.process import MAX_MEMORY_BYTES
 from ascend_sim.cpp.program import LoadedProgram
 from ascend_sim.cpp.sources import Defines, Paths, Sources
 from ascend_sim.errors import SimError, way_out
 from ascend_sim.lang.launch import MAX_BLOCKS
 from ascend_sim.runner.result import Result
 
-_MOST_KERNELS = 8
+_MAX_KERNELS = 8
 """Each variant that is kept loaded is a process."""
 
 
@@ -40,7 +40,7 @@ class CustomOperator:
         timeout_s: float | None,
     ) -> None:
         self._folder, self._sources, self._formats, self._timeout_s = folder, sources, formats, timeout_s
-        self._programs = lru_cache(_MOST_KERNELS)(
+        self._programs = lru_cache(_MAX_KERNELS)(
             lambda text: Programs(replace(sources, generated=(text,)), auto_sync, timeout_s)
         )
         self._loaded: Host | None = None
@@ -88,7 +88,7 @@ class CustomOperator:
             files, defines = self._folder.host_sources(int(chip.arch)), {"ASCEND_SIM_OPERATOR_HOST": "1"}
             sources = replace(self._sources, files=tuple(files), defines={**self._sources.defines, **defines})
             self._loaded = Host(LoadedProgram(sources, chip, timeout_s=self._timeout_s))
-            self._scan = lru_cache(_MOST_KERNELS)(lambda text: preprocessed(text, self._sources, chip))
+            self._scan = lru_cache(_MAX_KERNELS)(lambda text: preprocessed(text, self._sources, chip))
         return self._loaded
 
     def _bound(self, arrays: Sequence[Any], attributes: Mapping[str, Any], with_outputs: bool = True) -> OperatorCall:
@@ -107,10 +107,10 @@ class CustomOperator:
             raise SimError(
                 f"{self.name}: its tiling has {tiling.blocks:,} blocks; call SetBlockDim with 1 to {MAX_BLOCKS:,}"
             )
-        if tiling.workspace_bytes > MOST_MEMORY_BYTES:
+        if tiling.workspace_bytes > MAX_MEMORY_BYTES:
             raise SimError(
                 f"{self.name}: its tiling asks for {tiling.workspace_bytes:,} B of workspace;"
-                f" the limit here is {MOST_MEMORY_BYTES:,} B, so check the sizes in GetWorkspaceSizes"
+                f" the limit here is {MAX_MEMORY_BYTES:,} B, so check the sizes in GetWorkspaceSizes"
             )
         return tiling
 

@@ -11,7 +11,7 @@ from ascend_sim.cpp.custom.macros import KERNEL_TYPES, arguments_at, calls_of, n
 from ascend_sim.errors import SimError
 
 RANGES, LIST = 0, 1
-MOST_VALUES = 1 << 16
+MAX_VALUES = 1 << 16
 
 
 class TemplateParameter(NamedTuple):
@@ -103,7 +103,7 @@ def _values(macro: str, kind: str, words: Sequence[str]) -> list[int]:
     if form == LIST or not rest:
         return rest
     ends = rest[1 : 1 + 2 * rest[0]]
-    spans = [range(low, high + 1)[:MOST_VALUES] for low, high in zip(ends[::2], ends[1::2])]
+    spans = [range(low, high + 1)[:MAX_VALUES] for low, high in zip(ends[::2], ends[1::2])]
     return [value for span in spans for value in span] + ([] if form == RANGES else rest[1 + len(ends) :])
 
 

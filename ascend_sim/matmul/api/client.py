@@ -17,7 +17,7 @@ from ascend_sim.lang.sync import PipeID, pipe_barrier
 from ascend_sim.matmul import messages
 from ascend_sim.matmul.api.server import CubeServer, MatmulService
 
-MOST_OBJECTS = 4
+MAX_OBJECTS = 4
 SHARED_CLIENT = 2
 """The stream of a cube core that serves both its vector cores from one L1."""
 CubeWork = Callable[[], None]
@@ -70,8 +70,8 @@ class CubeClient:
         self.same_product = self.paired and shared_operands == 2
         """Both ask for the same product, which is computed once."""
         own.clients.append(self)
-        if self.mix and self.number == MOST_OBJECTS:
-            fault("too_many_events", f"a MIX kernel has flags for {MOST_OBJECTS} Matmul objects; reuse one")
+        if self.mix and self.number == MAX_OBJECTS:
+            fault("too_many_events", f"a MIX kernel has flags for {MAX_OBJECTS} Matmul objects; reuse one")
         if self.same_product != own.clients[0].same_product:
             fault("unsupported", "with IBShare on both A and B of one Matmul object, every other needs it too")
         pair = block.index // block.ratio

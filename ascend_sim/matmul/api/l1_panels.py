@@ -10,7 +10,7 @@ from ascend_sim.hardware.units import FRACTAL_BYTES, FRACTAL_ROWS, Space, ceil_d
 from ascend_sim.matmul.api.tiling_request import Sizes, TilingRequest, divisors
 from ascend_sim.matmul.problem import QUANT_WORD_BYTES
 
-_LEAST_COPY_FRACTALS = 32
+_MIN_COPY_FRACTALS = 32
 
 
 class Panel(NamedTuple):
@@ -50,8 +50,8 @@ class _L1Planner:
         self._bias_bytes = bias.dtype.bytes_of(n * FRACTAL_ROWS) if request.bias else 0
         self._word_bytes = n * FRACTAL_ROWS * QUANT_WORD_BYTES if request.per_column else 0
         self._l1_bytes = request.chip.l1_bytes
-        per_copy = _LEAST_COPY_FRACTALS // ((k if n > 1 else 1) + (m if k > 1 else 1))
-        self._longest = [max(per_copy, ceil_div(_LEAST_COPY_FRACTALS, outer * k)) for outer in (m, n)]
+        per_copy = _MIN_COPY_FRACTALS // ((k if n > 1 else 1) + (m if k > 1 else 1))
+        self._longest = [max(per_copy, ceil_div(_MIN_COPY_FRACTALS, outer * k)) for outer in (m, n)]
 
     def _pair(self, side: int, own: Panel, other: Panel) -> Panels:
         return (other, own) if side else (own, other)

@@ -8,12 +8,12 @@ from ascend_sim.hardware.units import Space
 from ascend_sim.isa.instructions import CrossFlag, Scope
 from ascend_sim.isa.view import View
 from ascend_sim.lang.tensors import LocalTensor, Tensor
-from ascend_sim.operators.attention.schedule import MOST_KEYS
+from ascend_sim.operators.attention.schedule import MAX_KEYS
 from ascend_sim.operators.attention.tasks import KeyStep, RowRun, TaskRows
 
 S_READY, P_READY, O_READY, S_FREE, O_FREE = (CrossFlag(number, Scope.GROUP) for number in range(5))
 """A slot in global memory needs no flag to free it: there is one more of them than the steps that run ahead."""
-MASK_PITCH, MASK_MARGIN = 3 * MOST_KEYS, MOST_KEYS
+MASK_PITCH, MASK_MARGIN = 3 * MAX_KEYS, MAX_KEYS
 """The mask is one table of `TILE` rows, with a 1 where column - margin > row. A step reads it at its own column."""
 MASK_TYPE, SUM_TYPE = INT8, FLOAT32
 

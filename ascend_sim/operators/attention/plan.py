@@ -18,7 +18,7 @@ from ascend_sim.operators.attention.schedule import TILE, AttentionSchedule, Blo
 from ascend_sim.operators.attention.shape import AttentionShape
 from ascend_sim.operators.attention.tasks import count_tasks
 
-MOST_TASKS, MOST_STEPS, MOST_STEPPED_STEPS = 500_000, 10_000_000, 250_000
+MAX_TASKS, MAX_STEPS, MAX_STEPPED_STEPS = 500_000, 10_000_000, 250_000
 
 
 class AttentionPlan(NamedTuple):
@@ -75,9 +75,9 @@ def _check_size(shape: AttentionShape, blocking: Blocking, stepped: bool) -> Non
     steps = tasks * ceil_div(seen, blocking.block_kv)
     way_out = "use fewer sequences or heads, or larger blocks"
     for count, what, limit, way in (
-        (tasks, "tasks", MOST_TASKS, way_out),
-        (steps, "steps", MOST_STEPS, way_out),
-        (steps * stepped, "steps", MOST_STEPPED_STEPS, f"time it without --exact, --check or inputs, or {way_out}"),
+        (tasks, "tasks", MAX_TASKS, way_out),
+        (steps, "steps", MAX_STEPS, way_out),
+        (steps * stepped, "steps", MAX_STEPPED_STEPS, f"time it without --exact, --check or inputs, or {way_out}"),
     ):
         if count > limit:
             raise SimError(f"attention: about {count:,} {what} are past the limit of {limit:,}; {way}")

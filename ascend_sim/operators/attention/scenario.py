@@ -14,9 +14,9 @@ from ascend_sim.operators.attention.schedule import AttentionSchedule
 from ascend_sim.operators.attention.shape import AttentionShape
 from ascend_sim.operators.scenario import BaseScenario, BaseScenarioFile
 
-MOST_SEQUENCES, WIDEST_V = 65_536, 512
+MAX_SEQUENCES, WIDEST_V = 65_536, 512
 TokenCount = Annotated[int, Meta(ge=1, le=2**31 - 1)]
-TokenCounts = TokenCount | Annotated[tuple[TokenCount, ...], Meta(min_length=1, max_length=MOST_SEQUENCES)]
+TokenCounts = TokenCount | Annotated[tuple[TokenCount, ...], Meta(min_length=1, max_length=MAX_SEQUENCES)]
 HeadCount = Annotated[int, Meta(ge=1, le=4096)]
 HeadDim = Annotated[int, Meta(ge=1, le=1024)]
 
@@ -28,7 +28,7 @@ class AttentionFile(BaseScenarioFile, frozen=True, kw_only=True):
 
     op: Literal["attention"]
     dtype: str = "float16"
-    batch: Annotated[int, Meta(ge=1, le=MOST_SEQUENCES)] | None = None
+    batch: Annotated[int, Meta(ge=1, le=MAX_SEQUENCES)] | None = None
     q_len: TokenCounts
     kv_len: TokenCounts | None = None
     heads: HeadCount

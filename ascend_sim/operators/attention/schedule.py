@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 TILE = 128
 """Keys in one copy of K or V, and the most rows, columns and depth of one Mmad."""
-MOST_KEYS, MOST_DEPTH = 1024, 4
+MAX_KEYS, MAX_DEPTH = 1024, 4
 Stacking = Literal["short", "always"]
 Dealing = Literal["round_robin", "ranges", "snake"]
 Handoff = Literal["gm", "ub"]
@@ -15,10 +15,10 @@ Handoff = Literal["gm", "ub"]
 
 class AttentionSchedule(Struct, frozen=True, kw_only=True, omit_defaults=True):
     block_q: Annotated[int, Meta(ge=16, le=TILE, multiple_of=16)] | None = None
-    block_kv: Annotated[int, Meta(ge=16, le=MOST_KEYS, multiple_of=16)] | None = None
+    block_kv: Annotated[int, Meta(ge=16, le=MAX_KEYS, multiple_of=16)] | None = None
     stack_heads: Stacking | None = None
     trim_diagonal: bool | None = None
-    pipeline_depth: Annotated[int, Meta(ge=0, le=MOST_DEPTH)] | None = None
+    pipeline_depth: Annotated[int, Meta(ge=0, le=MAX_DEPTH)] | None = None
     drain: bool | None = None
     kv_stages: Annotated[int, Meta(ge=1, le=4)] | None = None
     handoff: Handoff | None = None

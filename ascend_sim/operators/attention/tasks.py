@@ -12,7 +12,7 @@ from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div, round_up
 from ascend_sim.operators.attention.schedule import Blocking, Stacking
 from ascend_sim.operators.attention.shape import AttentionShape
 
-MOST_RUN_KEYS, MOST_RUN_STEPS = 2048, 6
+MAX_RUN_KEYS, MAX_RUN_STEPS = 2048, 6
 
 
 class RowRun(NamedTuple):
@@ -102,7 +102,7 @@ def _step_runs(
 ) -> tuple[StepRun, ...]:
     """The steps over the keys from `start` to `end`. The masked keys have steps of their own."""
     found: list[StepRun] = []
-    longest = min(MOST_RUN_STEPS, MOST_RUN_KEYS // block_kv)
+    longest = min(MAX_RUN_STEPS, MAX_RUN_KEYS // block_kv)
     for low, high, masked in ((start, min(masked_from, end), False), (max(start, masked_from), end, True)):
         key = low
         while key < high:

@@ -29,7 +29,7 @@ SPLIT_K_BASE = 128
 SPLIT_K_SLICE = 384
 SINGLE_CORE_SPLIT_FROM_K = 27392
 COLLIDING_K, COLLIDING_CORES, COLLIDING_SIDES = 16384, 24, range(1280, 8192 + 1)
-LEAST_BALANCE = 0.7
+MIN_BALANCE = 0.7
 NARROWEST_STRIP, WIDEST_STRIP = 512, 3072
 STREAM_K_FROM_BYTES = 8192
 MX_SCALE_K = 2048
@@ -105,7 +105,7 @@ def _single_core_split_k(sizing: Sizing) -> Iterator[tuple[str, Keys]]:
     rows = round_up(ceil_div(m, round_up(row_blocks, max(1, cores // strips))), FRACTAL_ROWS)
     columns = round_up(ceil_div(n, strips), SPLIT_K_BASE)
     balance = m * n / (round_up(sizing.tiles(rows, columns), cores) * rows * columns)
-    if columns < NARROWEST_STRIP or rows <= SPLIT_K_BASE or balance < LEAST_BALANCE:
+    if columns < NARROWEST_STRIP or rows <= SPLIT_K_BASE or balance < MIN_BALANCE:
         return  # A is loaded with the cube idle, which only pays if it is then used often
     base_k = ROW_ALIGN_BYTES * 8 // sizing.problem.a.dtype.bits
     keys = {"single_core_m": rows, "single_core_n": columns, "split_k": 1, "order": "m_first", "iterate_order": 1}

@@ -30,12 +30,12 @@ from ascend_sim.operators.matmul.workload import aligned_layout
 
 LONGEST_SLICE = 8192
 """Elements of A in UB at a time."""
-_PIECE, _MOST_ROWS, _WIDEST = 4096, 64, 256
+_PIECE, _MAX_ROWS, _WIDEST = 4096, 64, 256
 """Elements, rows and columns of C's sums in UB at a time."""
 _BLOCK = FLOAT32.c0
 _STATISTICS = 2 * _BLOCK
 """For each row and slice: a block of the first part's step, then a block of its sum."""
-_LEAST_SIZE = 2.0**-100
+_MIN_SIZE = 2.0**-100
 """Stands for the largest size of a row of zeros."""
 
 
@@ -96,8 +96,8 @@ class MsdUnit:
         self._out, self._work = TQue(TPosition.VECOUT, name="parts or C"), TBuf()
         for queue in self._in, self._out:
             pipe.init_buffer(queue, 2, FLOAT32.bytes_of(_PIECE))
-        pipe.init_buffer(self._tables, 2, FLOAT32.bytes_of(_PIECE + _MOST_ROWS * _STATISTICS + _WIDEST))
-        pipe.init_buffer(self._work, FLOAT32.bytes_of(2 * LONGEST_SLICE + _MOST_ROWS * _BLOCK))
+        pipe.init_buffer(self._tables, 2, FLOAT32.bytes_of(_PIECE + _MAX_ROWS * _STATISTICS + _WIDEST))
+        pipe.init_buffer(self._work, FLOAT32.bytes_of(2 * LONGEST_SLICE + _MAX_ROWS * _BLOCK))
 
     @property
     def template_key(self) -> Hashable:
@@ -134,7 +134,7 @@ class MsdUnit:
             reduce_rows(reduction, dense, spare)
             v.brcb(blocks, dense)
             v.step("copy", result, blocks)
-        v.step("maxs", step, step, _LEAST_SIZE)
+        v.step("maxs", step, step, _MIN_SIZE)
         v.step("muls", step, step, 1 / largest)
         v.step("div", x, x, along_rows(step, cols, spare))
         self._store(found, found.nd(rows, _STATISTICS), piece.statistics(statistics, rows))
@@ -183,7 +183,7 @@ class MsdUnit:
         rows, cols, (count, largest), work = value.rows, value.cols, self._parts, self._work.get(FLOAT32)
         spare, table_rows = _in_ub(work[2 * _PIECE :], rows, cols), rows if piece.by_group else 1
         small = self._tables.alloc_tensor(FLOAT32)
-        places = [small[_MOST_ROWS * _STATISTICS + half * _PIECE // 2 :] for half in (0, 1)]
+        places = [small[_MAX_ROWS * _STATISTICS + half * _PIECE // 2 :] for half in (0, 1)]
         staged = [_in_ub(place.reinterpret_cast(tables[0].dtype), table_rows, cols) for place in places]
         move(small.nd(rows, _STATISTICS), piece.statistics(statistics, rows))
         for view, origin in zip(staged, tables):
@@ -231,7 +231,7 @@ class _MsdProduct:
     def splitting(self, most_rows: int) -> Iterator[VectorTask]:
         """A core takes `most_rows` rows of A at a time, or fewer."""
         (m, _, k), a, length = self._product.shape, self._product.inputs[0], self._slice_k
-        fitting = min(_MOST_ROWS, LONGEST_SLICE // round_up(min(length, k), INT4.c0))
+        fitting = min(_MAX_ROWS, LONGEST_SLICE // round_up(min(length, k), INT4.c0))
         high, deep = (1, fitting) if self._by_group else (min(fitting, most_rows), 1)
         for row in range(0, m, high):
             for index in range(0, self._slices, deep):
@@ -244,7 +244,7 @@ class _MsdProduct:
     def combining(self, most_rows: int) -> Iterator[VectorTask]:
         product, sums = self._product, self.sums.first
         (m, n, _), dtype = product.shape, product.inputs[0].layout.dtype
-        fitting = min(_MOST_ROWS, _PIECE // round_up(min(n, _WIDEST), INT4.c0))
+        fitting = min(_MAX_ROWS, _PIECE // round_up(min(n, _WIDEST), INT4.c0))
         high = 1 if self._by_group else min(fitting, most_rows)
         pitches = product.c.layout.pitch, sums.layout.pitch, self._count * m * sums.layout.pitch
         vectors = [GlobalTensor(address, dtype) for address in product.tables]

@@ -16,7 +16,7 @@ RowOp = Literal[
 GENERATED: tuple[RowOp, ...] = ("add", "mul", "cast", "gelu")
 """The vendor generates these from an element-wise template, as small kernels that start as quickly as a bare one."""
 RowValues = Literal["scalar", "brcb", "broadcast"]
-MOST_TILE_ROWS = 1024
+MAX_TILE_ROWS = 1024
 WIDEST_MERGED_ROW = 2000
 
 
@@ -99,7 +99,7 @@ class RowSchedule(Struct, frozen=True, omit_defaults=True):
     """What is left out is chosen as the library would."""
 
     used_core_num: Positive | None = None
-    tile_rows: Annotated[int, Meta(ge=1, le=MOST_TILE_ROWS)] | None = None
+    tile_rows: Annotated[int, Meta(ge=1, le=MAX_TILE_ROWS)] | None = None
     tile_columns: Positive | None = None
     buffers: Annotated[int, Meta(ge=1, le=4)] | None = None
     row_values: RowValues | None = None

@@ -9,7 +9,7 @@ from ascend_sim.lang import sequences
 from ascend_sim.operators.rows.tile import RowTile
 
 INT8_LARGEST = 127
-_LEAST_SIZE = 2.0**-120
+_MIN_SIZE = 2.0**-120
 """Stands in for the largest size in a row of zeros, so that 127 over it is finite."""
 
 
@@ -126,7 +126,7 @@ def quant(tile: RowTile) -> None:
 def dynamic_quant(tile: RowTile) -> None:
     def finish(largest: View) -> None:
         tile.write("scale", v.reshaped(largest, 1, largest.rows), "muls", 1 / INT8_LARGEST)
-        v.maximum(largest, largest, _LEAST_SIZE)
+        v.maximum(largest, largest, _MIN_SIZE)
         _invert(largest, INT8_LARGEST)
 
     x = tile.read("x")

@@ -9,17 +9,17 @@ from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import Space, ceil_div, round_up
-from ascend_sim.operators.rows.problem import MOST_TILE_ROWS, RowPlan, RowProblem, RowSchedule, RowValues
+from ascend_sim.operators.rows.problem import MAX_TILE_ROWS, RowPlan, RowProblem, RowSchedule, RowValues
 
 MAX_TILES, MAX_STEPPED_TILES = 1_000_000, 100_000
-LEAST_SHARE = 1024
+MIN_SHARE = 1024
 """Elements of the result. Less does not get a core of its own."""
 SHARE_COLUMNS, TILE_COLUMNS = 512, 256
 """Where a row is cut, it is cut at multiples of these."""
 MERGED_BYTES_EACH, MERGED_BYTES_A_ROW = 16, 260
 """What RmsNorm sets aside in UB for each element and each row, when it merges rows."""
 LINE_BYTES = 512
-MOST_ROWS_IN_TURN = 32
+MAX_ROWS_IN_TURN = 32
 """In a tile whose rows are worked one after another. More would save little, and take long to record."""
 
 
@@ -34,7 +34,7 @@ def _most_cores(problem: RowProblem, cores: int | None) -> int:
     if cores and cores > most:
         raise SimError(f"schedule.used_core_num: {problem.chip.soc} has {most} vector cores, not {cores:,}; use fewer")
     always_all = problem.statistics or problem.op == "quant"
-    return cores or (most if always_all else min(most, ceil_div(rows * columns, LEAST_SHARE)))
+    return cores or (most if always_all else min(most, ceil_div(rows * columns, MIN_SHARE)))
 
 
 def _tiles(problem: RowProblem, rows: int, columns: int) -> int:
@@ -74,7 +74,7 @@ def _most_tile_rows(plan: RowPlan) -> int:
         return 1
     if problem.merges_rows and problem.op == "rms_norm":
         return max(1, problem.chip.capacity(Space.UB) // (MERGED_BYTES_EACH * problem.columns + MERGED_BYTES_A_ROW))
-    return MOST_ROWS_IN_TURN if plan.row_values == "scalar" else MOST_TILE_ROWS
+    return MAX_ROWS_IN_TURN if plan.row_values == "scalar" else MAX_TILE_ROWS
 
 
 def _share(problem: RowProblem, cores: int) -> tuple[int, int]:
@@ -142,7 +142,7 @@ def make_plan(problem: RowProblem, given: RowSchedule | None, stepped: bool = Fa
     _check(problem, given)
     cores = _most_cores(problem, given.used_core_num)
     rows, columns = _tile_for_each_core(problem, given) or _share(problem, cores)
-    tile = min(rows, given.tile_rows or MOST_TILE_ROWS), min(columns, given.tile_columns or columns)
+    tile = min(rows, given.tile_rows or MAX_TILE_ROWS), min(columns, given.tile_columns or columns)
     whole = RowPlan(problem, cores, rows, columns, *tile, 1, given.row_values or _row_values(problem), by_library)
     for plan in _candidates(whole, given):
         if _fits(plan):
@@ -172,7 +172,7 @@ def changed_schedules(plan: RowPlan) -> Iterator[tuple[str, RowSchedule]]:
         narrower = round_up(ceil_div(plan.tile_columns, parts), _cut(problem, TILE_COLUMNS))
         smaller = {"tile_rows": ceil_div(plan.tile_rows, parts)} if plan.tile_rows > 1 else {"tile_columns": narrower}
         yield "smaller tiles", replace(own, buffers=max(2, plan.buffers), **smaller)
-    yield "larger tiles", replace(own, tile_rows=min(2 * plan.tile_rows, MOST_TILE_ROWS))
+    yield "larger tiles", replace(own, tile_rows=min(2 * plan.tile_rows, MAX_TILE_ROWS))
     yield "larger tiles", untiled
     for cores in (2 * plan.cores, problem.chip.vector_cores):
         yield "more cores", replace(untiled, used_core_num=cores)

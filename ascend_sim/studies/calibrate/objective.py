@@ -18,7 +18,7 @@ KNOWN_SCHEDULE = ("known_tilings", "kernels")
 PIPE_NOISE = {"cube_us": 0.06, "mte1_us": 0.06, "mte2_us": 0.1}
 OTHER_PIPE_NOISE = 0.3
 GAIN_NOISE = 0.03
-MOST_OF_ONE_SHAPE = 10
+MAX_OF_ONE_SHAPE = 10
 """Further tilings of one shape share the weight of this many."""
 
 
@@ -43,7 +43,7 @@ class Objective:
         counts = Counter(shapes)
         numbers = {shape: number for number, shape in enumerate(counts)}
         self._shape = np.array([numbers[shape] for shape in shapes])[self._owner]
-        self._weight = np.array([min(1, MOST_OF_ONE_SHAPE / counts[shape]) ** 0.5 for shape in shapes])[self._owner]
+        self._weight = np.array([min(1, MAX_OF_ONE_SHAPE / counts[shape]) ** 0.5 for shape in shapes])[self._owner]
         of_run = np.array([NOISE_KNOWN if run.kind in KNOWN_SCHEDULE else NOISE_GUESSED for run in runs])[self._owner]
         of_pipe = np.array([PIPE_NOISE.get(key, OTHER_PIPE_NOISE) for _, key in rows])
         self._noise = np.where(self._total, of_run, np.maximum(of_run, of_pipe))

@@ -19,7 +19,7 @@ from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result
 from ascend_sim.runner.run import launch
 from ascend_sim.studies.compare.differences import changes_between, gain_error_percent
-from ascend_sim.studies.explain.records import LEAST_SPEEDUP, Advice, Doubling
+from ascend_sim.studies.explain.records import MIN_SPEEDUP, Advice, Doubling
 from ascend_sim.studies.explain.records import Explanation as Explanation
 from ascend_sim.studies.explain.settings import settings_between
 from ascend_sim.studies.pool import OnProgress, reported, unreported, workers
@@ -67,7 +67,7 @@ def _advice(result: Result, before_us: float, tried: _Tried) -> Advice:
     time_us = result.hardware.microseconds(tried.timed.cycles)
     changed = dataclasses.replace(result, scenario=tried.scenario, summary=tried.timed.summary)
     tie = 100 * (before_us / time_us - 1) < (gain_error_percent(result) or 0.0)
-    changes, gains = changes_between(result, changed), before_us / time_us >= LEAST_SPEEDUP
+    changes, gains = changes_between(result, changed), before_us / time_us >= MIN_SPEEDUP
     settings = settings_between(cast(BaseScenario, result.scenario), tried.scenario, changes) if gains else {}
     return Advice(tried.title, time_us, before_us / time_us, tie, tried.timed.limit, changes, settings)
 
@@ -111,7 +111,7 @@ def explain(result: Result, on_progress: OnProgress = unreported, jobs: int | No
 
         return explain_kernel(result, doubling)
     return Explanation(
-        advice=[advice for advice in best.values() if advice.speedup >= LEAST_SPEEDUP],
-        no_gain=[advice.title for advice in best.values() if advice.speedup < LEAST_SPEEDUP],
+        advice=[advice for advice in best.values() if advice.speedup >= MIN_SPEEDUP],
+        no_gain=[advice.title for advice in best.values() if advice.speedup < MIN_SPEEDUP],
         doubling=doubling,
     )

@@ -7,7 +7,7 @@ from msgspec import Struct
 from ascend_sim.isa.location import SourceLine
 from ascend_sim.studies.compare.differences import Changes
 
-LEAST_SPEEDUP = 1.005
+MIN_SPEEDUP = 1.005
 """A change that gains less is not advice."""
 
 

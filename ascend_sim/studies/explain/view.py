@@ -6,7 +6,7 @@ from ascend_sim.isa.location import SourceLine, place
 from ascend_sim.runner.breakdown import Breakdown, PipeTime
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.compare.view import gain
-from ascend_sim.studies.explain.records import LEAST_SPEEDUP, Advice, Explanation, SourceChange, WhatIf
+from ascend_sim.studies.explain.records import MIN_SPEEDUP, Advice, Explanation, SourceChange, WhatIf
 from ascend_sim.studies.explain.settings import set_arguments
 from ascend_sim.views.facts import pipe_names
 from ascend_sim.views.hot_lines import awaited, chain
@@ -53,9 +53,9 @@ def _gained(each: Advice | WhatIf) -> str:
 
 
 def _verdict(each: Advice) -> str:
-    text = (_gained(each) if each.speedup >= LEAST_SPEEDUP else "no gain by itself") + (" (a tie)" if each.tie else "")
+    text = (_gained(each) if each.speedup >= MIN_SPEEDUP else "no gain by itself") + (" (a tie)" if each.tie else "")
     if each.speedup_last and (
-        each.speedup < LEAST_SPEEDUP or abs(each.speedup_last / each.speedup - 1) >= NOTABLE_DIFFERENCE
+        each.speedup < MIN_SPEEDUP or abs(each.speedup_last / each.speedup - 1) >= NOTABLE_DIFFERENCE
     ):
         text += f"; {gain(each.speedup_last)} once the rest is done"
     return text
@@ -102,7 +102,7 @@ def _kernel_remarks(result: Result, explanation: Explanation) -> Iterator[str]:
     else:
         yield "No change to a barrier, flag, queue or copy gains."
     yield from explanation.remarks
-    bounds = [f"if {each.title}, {_gained(each)}" for each in explanation.overlap if each.speedup >= LEAST_SPEEDUP]
+    bounds = [f"if {each.title}, {_gained(each)}" for each in explanation.overlap if each.speedup >= MIN_SPEEDUP]
     if bounds:
         yield f"The most that overlap alone can give: {'; '.join(bounds)}."
     if result.limit and result.limit.kind == "cores_take_turns":
@@ -123,10 +123,8 @@ def advice_remarks(result: Result, explanation: Explanation) -> list[str]:
         )
     elif result.schedule and not explanation.advice:
         remarks.append("No single change gains; `ascend-sim tune` tries them together.")
-    doubled = [
-        f"{each.resource} {gain(each.speedup)}" for each in explanation.doubling if each.speedup >= LEAST_SPEEDUP
-    ]
-    useless = [each.resource for each in explanation.doubling if each.speedup < LEAST_SPEEDUP]
+    doubled = [f"{each.resource} {gain(each.speedup)}" for each in explanation.doubling if each.speedup >= MIN_SPEEDUP]
+    useless = [each.resource for each in explanation.doubling if each.speedup < MIN_SPEEDUP]
     if doubled:
         remarks.append(f"Doubling one resource: {', '.join(doubled)}.")
     if useless:

@@ -19,7 +19,7 @@ from ascend_sim.views.text import printable
 from ascend_sim.views.tracks import Tracks, releases_of
 
 BARS_IN_VIEW = 200
-MOST_BYTES = 50_000_000
+MAX_BYTES = 50_000_000
 """Of one run's cores. Past it, those that `--cores` does not name are left out."""
 
 
@@ -105,7 +105,7 @@ def run_lanes(result: Result, selection: Selection, listings: Listings) -> dict[
     chosen = selection.cores_in(result)
     packed: dict[Core, str] = {}
     for core in dict.fromkeys([*chosen, *cores]):
-        if core in chosen or sum(map(len, packed.values())) < MOST_BYTES:
+        if core in chosen or sum(map(len, packed.values())) < MAX_BYTES:
             packed[core] = pack_core(timeline, core, releases, name_kind)
     return {
         "clock": result.hardware.clock_mhz,

@@ -14,7 +14,7 @@ from ascend_sim.views.text import printable
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_LINES, MOST_BARS, MOST_LABELS = 20, 120, 8
+MAX_LINES, MAX_BARS, MAX_LABELS = 20, 120, 8
 
 
 class _Cliff(NamedTuple):
@@ -31,7 +31,7 @@ class SweepPlot:
         axes, size, self._title = sweep.axes, sweep.size, printable(sweep.title)
         self._x = main_axis(axes)
         self._others = [axis.name for axis in axes if axis is not self._x and len(axis.values) > 1]
-        count, limit = (size // len(self._x.values), MOST_LINES) if self._x else (size, MOST_BARS)
+        count, limit = (size // len(self._x.values), MAX_LINES) if self._x else (size, MAX_BARS)
         if count > limit:
             what = "lines" if self._x else "bars"
             raise SimError(f"plot: {count} {what} is past the limit of {limit}; use fewer values, or plot the CSV")
@@ -57,7 +57,7 @@ class SweepPlot:
         by_size = sorted(self._cliffs, key=lambda cliff: size_of(cliff.cause))
         one_each = list({cliff.x: cliff for cliff in by_size}.values())
         highest = sorted(
-            nlargest(MOST_LABELS, one_each, key=lambda cliff: size_of(cliff.cause)), key=lambda each: each.x
+            nlargest(MAX_LABELS, one_each, key=lambda cliff: size_of(cliff.cause)), key=lambda each: each.x
         )
         key = []
         for number, (name, x, time, cause) in enumerate(highest, start=1):

@@ -8,9 +8,9 @@ from ascend_sim.studies.sweep.grid import Grid, stride_of
 from ascend_sim.studies.sweep.point import SweepRow
 from ascend_sim.views.text import Section, TextTable, printable, skipped_lines, wrapped
 
-MOST_POINTS, MOST_POINTS_ALONE = 64, 5000
-MOST_SIDE_BY_SIDE = 4
-MOST_CLIFFS = 64
+MAX_POINTS, MOST_POINTS_ALONE = 64, 5000
+MAX_SIDE_BY_SIDE = 4
+MAX_CLIFFS = 64
 
 
 class SweepTable:
@@ -20,9 +20,9 @@ class SweepTable:
         """`alone`: the rows go nowhere else, so a long table is shown too."""
         axes, size = grid.axes, grid.size
         self._axes, self._size, self._alone, self._not_run = axes, size, alone, grid.not_run
-        abreast = [axis for axis in axes if not axis.numeric and 1 < len(axis.values) <= MOST_SIDE_BY_SIDE]
+        abreast = [axis for axis in axes if not axis.numeric and 1 < len(axis.values) <= MAX_SIDE_BY_SIDE]
         self._across = abreast[-1] if abreast and len(axes) > 1 else None
-        self._tabled = size <= (MOST_POINTS_ALONE if alone else MOST_POINTS)
+        self._tabled = size <= (MOST_POINTS_ALONE if alone else MAX_POINTS)
         self._rows: list[SweepRow] = []
         self._cliffs: list[str] = []
         self._messages: Counter[str] = Counter()
@@ -37,7 +37,7 @@ class SweepTable:
         self.cliffs += "cliff" in row
         if row.get("skipped"):
             self._skipped.append(row["skipped"])
-        if "cliff" in row and len(self._cliffs) < MOST_CLIFFS:
+        if "cliff" in row and len(self._cliffs) < MAX_CLIFFS:
             place = " ".join(f"{axis.name}={row[axis.name]}" for axis in self._axes if len(axis.values) > 1)
             self._cliffs.append(printable(f"{place}: {row['cliff']}"))
         if (message := _message(row)) and (message in self._messages or len(self._messages) < self._most_messages):

@@ -18,9 +18,9 @@ from ascend_sim.studies.tune.request import BYPASS, OperatorRequest, SearchReque
 from ascend_sim.studies.tune.space import bypassing
 from ascend_sim.studies.tune.timing import Timed, time_scenario
 
-LEAST_LAYOUT_GAIN = 1.03
+MIN_LAYOUT_GAIN = 1.03
 """Less is not worth storing a tensor anew."""
-MOST_TRIED = 2
+MAX_TRIED = 2
 
 
 def _estimate(candidate: Candidate) -> float:
@@ -33,7 +33,7 @@ class _Adviser:
         self._request, self._pool = request, pool
         self._winner, *self._others = (each for each in tuning.top(CONTENDERS) if isinstance(each, Trial))
         self._start = Candidate.of(self._winner.scenario)
-        self._most_estimated = _estimate(self._start) * LEAST_LAYOUT_GAIN
+        self._most_estimated = _estimate(self._start) * MIN_LAYOUT_GAIN
 
     def _trials(self, changed: Iterable[tuple[str, Scenario]]) -> list[tuple[str, Trial]]:
         """The most promising few of those that are legal for the target, the fastest first."""
@@ -42,7 +42,7 @@ class _Adviser:
             with suppress(SimError):
                 legal.append((title, target.stated(Candidate.of(scenario)) if target else Candidate.of(scenario)))
         estimated = sorted(((_estimate(each[1]), each) for each in legal), key=lambda pair: pair[0])
-        legal = [each for estimate, each in estimated[:MOST_TRIED] if estimate <= self._most_estimated]
+        legal = [each for estimate, each in estimated[:MAX_TRIED] if estimate <= self._most_estimated]
         timings = self._pool.map(partial(time_scenario, exact=self._winner.exact), [each.scenario for _, each in legal])
         trials = [
             (title, Trial.of(each, timed)) for (title, each), timed in zip(legal, timings) if isinstance(timed, Timed)
@@ -59,7 +59,7 @@ class _Adviser:
 
     def layout(self) -> BetterLayout | None:
         """Layouts are tried on the winner, and the best of them on other ideas too."""
-        plan, wanted = self._start.plan, self._winner.cycles / LEAST_LAYOUT_GAIN
+        plan, wanted = self._start.plan, self._winner.cycles / MIN_LAYOUT_GAIN
         if self._request.only or Bounds(plan.workload).cycles(plan.tiling, Shares(plan.workload).of(plan)) > wanted:
             return None
         trials = self._trials((title, each) for title, change in LAYOUTS.items() for each in change(self._start))

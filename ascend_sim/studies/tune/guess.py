@@ -13,9 +13,9 @@ from ascend_sim.numerics.formats import Array
 
 DISTANCE_PER_DOUBLING = 0.2
 DISTANCE_PER_CHOICE = 0.12
-LEAST_SPREAD = 0.02
+MIN_SPREAD = 0.02
 NOISE = 1e-3
-MOST_REMEMBERED = 256
+MAX_REMEMBERED = 256
 _CHOICES = (
     "template", "l0_stages", "l0c_stages", "iterate_order", "order", "order_window", "order_direction", "l2_split",
     "l2_split_n", "tail_split", "reduce", "unit_flag", "preload", "shuffle_k", "static_tiling", "mix_mode", "resident",
@@ -30,7 +30,7 @@ class _Belief:
         self._sizes, self._choices, self._estimates = sizes, choices, np.log(estimates)
         excess = np.log([max(1, cycles) for cycles in known]) - self._estimates[: len(known)]
         usual = float(np.median(excess)) if known else 0.0
-        self._spread = max(LEAST_SPREAD, float(np.abs(excess - usual).mean())) if known else LEAST_SPREAD
+        self._spread = max(MIN_SPREAD, float(np.abs(excess - usual).mean())) if known else MIN_SPREAD
         self._mean, self._variance = np.full(len(sizes), usual), np.ones(len(sizes))
         self._factor, self._step = np.zeros((len(known) + to_come, len(sizes))), 0
         for at, value in enumerate(excess):
@@ -73,7 +73,7 @@ class Ranker:
 
     def _belief(self, waiting: list[int], cycles: dict[int, int], to_come: int) -> tuple[_Belief, int]:
         """And the place in it of the first of `waiting`."""
-        seen = sorted(cycles, key=lambda index: (cycles[index], index))[:MOST_REMEMBERED]
+        seen = sorted(cycles, key=lambda index: (cycles[index], index))[:MAX_REMEMBERED]
         sizes, choices, estimates = (
             np.array(each)[seen + waiting] for each in (self._sizes, self._choices, self._estimates)
         )

@@ -11,8 +11,8 @@ from ascend_sim.matmul.rules import IllegalSchedule
 from ascend_sim.studies.tune.request import SearchRequest
 from ascend_sim.studies.tune.space import ScheduleGrid
 
-MOST_COMBINATIONS = 8
-MOST_KEYS_DROPPED = 3
+MAX_COMBINATIONS = 8
+MAX_KEYS_DROPPED = 3
 _SIZES = sorted({*range(1, 17), *range(32, 513, 16), *(2**power for power in range(10, 17))})
 
 
@@ -32,7 +32,7 @@ def _shown(value: Any) -> str:
 def nearest_legal(request: SearchRequest) -> str | None:
     """One size changed by as little as possible, in a list rather than a fixed value; or else a few keys left out."""
     grid = ScheduleGrid(request._replace(only=True))
-    lists = islice(product(*request.allowed.values()), MOST_COMBINATIONS)
+    lists = islice(product(*request.allowed.values()), MAX_COMBINATIONS)
     starts = [request.fixed | dict(zip(request.allowed, values)) for values in lists]
     changes = [
         (key in request.fixed, distance, key, other, values)
@@ -46,7 +46,7 @@ def nearest_legal(request: SearchRequest) -> str | None:
             kept = ", ".join(f"{name} = {_shown(values[name])}" for name in request.allowed if name != key)
             return f"{key} = {_shown(other)} (with {kept})" if kept else f"{key} = {_shown(other)}"
     values = starts[0]
-    for count in range(1, min(len(values), MOST_KEYS_DROPPED) + 1):
+    for count in range(1, min(len(values), MAX_KEYS_DROPPED) + 1):
         for keys in combinations(values, count):
             if legal := grid.candidate({key: value for key, value in values.items() if key not in keys}):
                 found = legal.tiling.as_mapping()

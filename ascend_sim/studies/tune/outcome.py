@@ -20,7 +20,7 @@ from ascend_sim.studies.tune.timing import Timed
 
 CONTENDERS = 5
 """How many a search is to find: that many fastest, and that many different ideas."""
-MOST_GIVEN_UP = 0.004
+MAX_GIVEN_UP = 0.004
 """The share of the fastest time that the winner may give up for being more like what silicon has validated."""
 
 
@@ -129,7 +129,7 @@ def rank(fastest_first: list[Trial], ceiling: int | None) -> list[Trial]:
     for trial in sorted(fastest_first, key=lambda trial: (trial.cycles, len(trial.unproven))):
         alike.setdefault((trial.cycles, trial.tiling.template, trial.tiling.base_m, trial.tiling.base_n), trial)
     fastest_first = list(alike.values())
-    limit = fastest_first[0].cycles * (1 + MOST_GIVEN_UP)
+    limit = fastest_first[0].cycles * (1 + MAX_GIVEN_UP)
     close = [trial for trial in fastest_first if trial.cycles <= min(limit, ceiling or limit)]
     winner = min(close, key=lambda trial: len(trial.unproven))
     return [winner, *(trial for trial in fastest_first if trial is not winner)]

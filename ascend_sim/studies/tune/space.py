@@ -22,7 +22,7 @@ from ascend_sim.studies.tune.request import BYPASS, SearchRequest
 Point = tuple[int, ...]
 """The number of the option taken on each axis."""
 MOST_ENUMERATED = 4096
-MOST_STARTS = 1024
+MAX_STARTS = 1024
 _BEYOND_TILES = ("CHIP", "MX", "POS", "SPELLING", "ND_310P", "INNER", "NZ")
 _L1_KEYS = ("step_k{}", "depth_{}1", "l1{}_stages")
 
@@ -70,9 +70,9 @@ class ScheduleGrid:
             for name, options in self.axes.items()
         ]
         points: Iterator[Point] = product(*ranges)
-        if prod(map(len, ranges)) > MOST_STARTS:
+        if prod(map(len, ranges)) > MAX_STARTS:
             draw = Random(0).choice
-            points = (tuple(map(draw, ranges)) for _ in range(MOST_STARTS))
+            points = (tuple(map(draw, ranges)) for _ in range(MAX_STARTS))
         for point in points:
             yield point
             values = self.values(point)

@@ -12,7 +12,7 @@ ALIKE_DRAM_BYTES = 1.02
 """The ratio within which two waves' DRAM traffic counts as the same."""
 FEWEST_SAMPLES, WAVES_PER_SAMPLE, SAMPLED_TRANSFERS = 2, 16, 500_000
 """Of like waves, at least two are timed, and one in sixteen until the samples hold so many transfers."""
-FEWEST_IN_A_ROW, MOST_GAPS = 4, 12
+FEWEST_IN_A_ROW, MAX_GAPS = 4, 12
 """Samples are taken in rows, long enough that a phase of like waves has no more gaps than this."""
 END_WAVES = 2
 """At each end of a phase. Like the wave on each side of a gap, they are booked but are no samples."""
@@ -36,7 +36,7 @@ def _labels(kinds: list[Hashable], dram_bytes: list[int]) -> list[int]:
 def _booked(waves: list[Wave], labels: list[int], per_sample: int) -> list[bool]:
     inner = range(END_WAVES, len(waves) - END_WAVES)
     booked = [not wave.balanced or number not in inner for number, wave in enumerate(waves)]
-    row = max(FEWEST_IN_A_ROW, len(waves) // (per_sample * MOST_GAPS))
+    row = max(FEWEST_IN_A_ROW, len(waves) // (per_sample * MAX_GAPS))
     seen: Counter[int] = Counter()
     sampled: Counter[int] = Counter()
     until = 0

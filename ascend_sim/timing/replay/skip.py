@@ -21,16 +21,16 @@ from ascend_sim.timing.replay.sampling import Sampling
 from ascend_sim.timing.replay.slots import Booked, Slots, Stretch
 from ascend_sim.timing.workload import Workload
 
-MOST_BOOKED = 0.5
+MAX_BOOKED = 0.5
 """Of the transfers. With more, the skip would save too little."""
-MOST_DOUBT = 0.005
+MAX_DOUBT = 0.005
 """The standard error of the skipped waves' time, as a share of the run's."""
-MOST_DRIFT = 0.005
+MAX_DRIFT = 0.005
 """How far a core would get from the mean core at its booked pace, as a share of the run's time."""
-MOST_WAVES_APART = 2
+MAX_WAVES_APART = 2
 """Between the first core and the last. Farther apart, they would not meet in the shortened run as in the whole."""
-MOST_UNFORESEEN_DRAM = 0.03
-MOST_WRITING_BACK = 0.1
+MAX_UNFORESEEN_DRAM = 0.03
+MAX_WRITING_BACK = 0.1
 """As a share of the run's time. A gap leaves L2 in a rough order, which decides who waits for a dirty line."""
 L2_FILLS = 2
 """Only the end of a gap shapes L2: the waves in which DRAM carries so many times its size."""
@@ -132,7 +132,7 @@ def _forecast(workload: Workload, phases: Phases) -> tuple[list[_SkippingPhase],
         if forecast := [pass_through(wave.rounds, memory, regions) for wave in some]:
             skipping.append(_SkippingPhase(phase, some, forecast, workload.chip.l2_bytes))
         pass_through(rest, memory, regions)
-    return [each for each in skipping if each.sampling.booked <= MOST_BOOKED * each.phase.waves], regions
+    return [each for each in skipping if each.sampling.booked <= MAX_BOOKED * each.phase.waves], regions
 
 
 def _shorten(workload: Workload, phases: Phases, skipping: list[_SkippingPhase]) -> Workload:
@@ -186,11 +186,11 @@ def run_skipping(workload: Workload, most_derived_ops: float) -> Booked | None:
     ).written - workload.chip.l2_bytes > traffic.read / 4:  # it would write back too much
         return None
     phases = Phases(workload)
-    if sum(phase.transfers for phase in phases.all if phase.waves) <= MOST_BOOKED * workload.transfers:
+    if sum(phase.transfers for phase in phases.all if phase.waves) <= MAX_BOOKED * workload.transfers:
         return None
     skipping, outline = _forecast(workload, phases)
     shorter = _shorten(workload, phases, skipping)
-    if shorter.transfers > MOST_BOOKED * workload.transfers:
+    if shorter.transfers > MAX_BOOKED * workload.transfers:
         return None
     check_booked(shorter)
     regions = regions_of(
@@ -208,13 +208,13 @@ def run_skipping(workload: Workload, most_derived_ops: float) -> Booked | None:
     cycles = max(core.values[-1] for core in booked) + added
     doubt, drift = sum(each.sampling.doubt(each.took) for each in skipping), sum(each.drift for each in skipping)
     unforeseen = max(each.unforeseen_dram() for each in skipping)
-    if doubt > MOST_DOUBT * cycles or drift > MOST_DRIFT * cycles or unforeseen > MOST_UNFORESEEN_DRAM:
+    if doubt > MAX_DOUBT * cycles or drift > MAX_DRIFT * cycles or unforeseen > MAX_UNFORESEEN_DRAM:
         return None
-    if any(each.waves_apart > MOST_WAVES_APART for each in skipping):
+    if any(each.waves_apart > MAX_WAVES_APART for each in skipping):
         return None
     memory.add_skipped(added, [one for each in skipping for one in each.skipped_traffic()])
     dram_can_carry = cycles * workload.chip.dram_bytes_per_cycle
-    if memory.traffic.dram_bytes > dram_can_carry or memory.traffic.dram_written > MOST_WRITING_BACK * dram_can_carry:
+    if memory.traffic.dram_bytes > dram_can_carry or memory.traffic.dram_written > MAX_WRITING_BACK * dram_can_carry:
         return None
     repeated = [
         (each.ends[place - 1], each.ends[place], times)

@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from ascend_sim.timing.replay.formulas import LONG_AGO, NEVER, Formula, Terms, Variable, leads_of, origin
 
-MOST_CLOCK_TERMS = 3
+MAX_CLOCK_TERMS = 3
 """A clock that has moved gets a variable of its own if it has more terms, or one from an earlier chunk."""
-MOST_TERMS = 4
+MAX_TERMS = 4
 OLDEST_CHUNKS = 2
 """A flag or a queue entry gets a variable of its own if it has more terms, or if it is new and has an older one."""
 
@@ -61,14 +61,14 @@ class _Simplifier:
         self._unmoved = set(before.formulas())
         self._renamed: dict[int, tuple[Terms, float]] = {}
         """By the id of terms that have been given a variable: its terms, and the offset that it stands for."""
-        self.scalar = self._name(state.scalar, MOST_CLOCK_TERMS, 0)
+        self.scalar = self._name(state.scalar, MAX_CLOCK_TERMS, 0)
         # Every later op is issued after Scalar's clock, so whatever Scalar has surely passed is forgotten.
         self._passed = leads_of(self.scalar, 0.0, self._known)
 
     def clock(self, formula: Formula) -> Formula:
         if formula in self._unmoved or id(formula.terms) in self._renamed or not self._forget(formula).terms:
             return formula
-        named = self._name(formula, MOST_CLOCK_TERMS, 0)
+        named = self._name(formula, MAX_CLOCK_TERMS, 0)
         self._passed = leads_of(self.scalar, 0.0, self._known)
         return named
 
@@ -76,7 +76,7 @@ class _Simplifier:
         if renamed := self._renamed.get(id(formula.terms)):
             return self._forget(Formula(renamed[0], formula.offset - renamed[1], formula))
         left = self._forget(formula)
-        return left if formula in self._unmoved else self._name(left, MOST_TERMS, OLDEST_CHUNKS)
+        return left if formula in self._unmoved else self._name(left, MAX_TERMS, OLDEST_CHUNKS)
 
     def _forget(self, formula: Formula) -> Formula:
         offset, passed = formula.offset, self._passed

@@ -25,12 +25,12 @@ from ascend_sim.timing.workload import Workload
 
 LARGEST_SHARE, SHARE_FALLS_FROM_EVENTS = 1 / 4, 160_000
 """The share of the run that the windows hold. In a longer run it falls with the square root of the length."""
-MOST_BOOKED = 0.6
-MOST_DOUBT = 0.01
+MAX_BOOKED = 0.6
+MAX_DOUBT = 0.01
 """The standard error of the gaps' time, as a share of the run's."""
-MOST_TREND, LONGER_WINDOWS = 0.008, 4
+MAX_TREND, LONGER_WINDOWS = 0.008, 4
 """If the earlier windows and the later differ by more, as a share of the run, the groups are still drifting apart."""
-MOST_UNEVEN_DRAM = 0.1
+MAX_UNEVEN_DRAM = 0.1
 """Between DRAM's traffic in the gaps and at the windows' rate, as a share of all that it could carry."""
 ROWS_AT_ONCE = 8
 """L2 is taken across a gap by so many rows of every group at a time."""
@@ -164,7 +164,7 @@ def run_thinning(workload: Workload, most_derived_ops: float, longer: bool = Fal
     """None if too few of its rows are alike, or if the checks fail. `longer` windows are for a second try."""
     events = workload.events()
     share = LARGEST_SHARE * min(1.0, SHARE_FALLS_FROM_EVENTS / events) ** 0.5
-    if longer and (share := LONGER_WINDOWS * share) > MOST_BOOKED:
+    if longer and (share := LONGER_WINDOWS * share) > MAX_BOOKED:
         return None
     groups = thinned_groups(workload, share)
     kept = {
@@ -172,7 +172,7 @@ def run_thinning(workload: Workload, most_derived_ops: float, longer: bool = Fal
         for group in groups
         for core, jobs in group.jobs.items()
     }
-    if not groups or (booked_events := (shorter := workload.with_jobs(kept)).events()) > MOST_BOOKED * events:
+    if not groups or (booked_events := (shorter := workload.with_jobs(kept)).events()) > MAX_BOOKED * events:
         return None
     check_booked(shorter)
     outlines, windows = Outlines(workload), sorted({gap.window for group in groups for gap in group.gaps})
@@ -195,11 +195,11 @@ def run_thinning(workload: Workload, most_derived_ops: float, longer: bool = Fal
     uneven = abs(skipped.dram_bytes - rate * (events - booked_events))
     memory.add_skipped(cycles - booked_end, [skipped])
     dram_can_carry = cycles * workload.chip.dram_bytes_per_cycle
-    if not longer and times.trend() > MOST_TREND * cycles * len(groups):
+    if not longer and times.trend() > MAX_TREND * cycles * len(groups):
         return run_thinning(workload, most_derived_ops, longer=True)
-    if times.doubt() > MOST_DOUBT * cycles * len(groups):
+    if times.doubt() > MAX_DOUBT * cycles * len(groups):
         return None
-    if uneven > MOST_UNEVEN_DRAM * dram_can_carry or memory.traffic.dram_bytes > dram_can_carry:
+    if uneven > MAX_UNEVEN_DRAM * dram_can_carry or memory.traffic.dram_bytes > dram_can_carry:
         return None
     # On the critical path, the windows between the first and the last stand for the gaps.
     start, end = (booked_end * share / (len(crossings) + 1) for share in (0.5, len(crossings) + 0.5))

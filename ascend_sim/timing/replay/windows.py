@@ -15,7 +15,7 @@ from ascend_sim.timing.lowering import Job, Routine
 from ascend_sim.timing.replay.phases import FlagBalance
 from ascend_sim.timing.workload import Workload
 
-LEAST_WINDOW_ROWS, FEWEST_WINDOWS, MOST_WINDOWS = 6, 4, 16
+MIN_WINDOW_ROWS, FEWEST_WINDOWS, MAX_WINDOWS = 6, 4, 16
 STARTS_TRIED = 4
 """For each gap, to find one whose length is right."""
 
@@ -119,8 +119,8 @@ def thinned_groups(workload: Workload, share: float) -> list[CoreGroup]:
     row_kinds = _RowKinds(workload)
     groups = [CoreGroup(each, row_kinds) for each in jobs.values()]
     work, rows = min((group.work[-1], len(group.kinds)) for group in groups)
-    windows = min(MOST_WINDOWS, max(FEWEST_WINDOWS, int(share * rows / LEAST_WINDOW_ROWS)))
-    window = work * max(share / windows, LEAST_WINDOW_ROWS / rows)
+    windows = min(MAX_WINDOWS, max(FEWEST_WINDOWS, int(share * rows / MIN_WINDOW_ROWS)))
+    window = work * max(share / windows, MIN_WINDOW_ROWS / rows)
     if windows * window >= work:
         return []
     for group in groups:

@@ -48,7 +48,7 @@ def test_a_large_run_is_small_and_has_every_core(page):
 
 
 def test_past_the_limit_only_the_chosen_cores_are_kept(page, monkeypatch):
-    monkeypatch.setattr(lanes, "MOST_BYTES", 1)
+    monkeypatch.setattr(lanes, "MAX_BYTES", 1)
     written = page(sim.run({"m": 1024, "n": 1024, "k": 64}), selection=select([3, 5], None))
     assert [each["group"] for each in written.data["runs"][0]["lanes"]["cores"] if each["packed"]] == [3, 5]
 

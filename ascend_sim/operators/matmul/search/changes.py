@@ -19,7 +19,7 @@ _BLOCK = ("single_core_m", "single_core_n")
 _K_SPLIT = ("single_core_k", "split_k")
 _TILE = ("base_k", "l0_tile", "db_l0a", "db_l0b", "l0a_stages", "l0b_stages")
 _TILE_SIDES = (16, 32, 48, 64, 96, 128, 160, 192, 256, 512)
-_LEAST_OCCUPANCY = 0.8
+_MIN_OCCUPANCY = 0.8
 """Of the cores, over all waves. Below it, splitting K is worth a try."""
 Change = Callable[[Candidate], Iterator[Scenario]]
 
@@ -128,7 +128,7 @@ def another_tile(start: Candidate) -> Iterator[Scenario]:
 def split_k(start: Candidate) -> Iterator[Scenario]:
     tiling = start.tiling
     blocks, cores = start.plan.waves.blocks, tiling.used_core_num
-    if tiling.split_k == 1 and blocks < _LEAST_OCCUPANCY * round_up(blocks, cores):
+    if tiling.split_k == 1 and blocks < _MIN_OCCUPANCY * round_up(blocks, cores):
         for parts in sorted({max(2, cores // blocks), max(2, 2 * cores // blocks)}):
             outgrown = max(tiling.panel_k) > start.scenario.k // parts
             for reduce in ("atomic", "workspace"):

@@ -6,7 +6,7 @@ from typing import TypeVar
 from ascend_sim.matmul.schedule import Tiling
 
 Item = TypeVar("Item")
-LEAST_TILE_RATIO = 1.5
+MIN_TILE_RATIO = 1.5
 
 
 def _approach(tiling: Tiling) -> tuple[object, ...]:
@@ -16,7 +16,7 @@ def _approach(tiling: Tiling) -> tuple[object, ...]:
 def same_idea(one: Tiling, other: Tiling) -> bool:
     """They move data the same way, in blocks of about one shape. Orders, buffers, flags and templates are details."""
     sides = (one.tile_m, other.tile_m), (one.tile_n, other.tile_n), (one.split_k, other.split_k)
-    return all(max(side) < LEAST_TILE_RATIO * min(side) for side in sides) and _approach(one) == _approach(other)
+    return all(max(side) < MIN_TILE_RATIO * min(side) for side in sides) and _approach(one) == _approach(other)
 
 
 def first_of_each_idea(

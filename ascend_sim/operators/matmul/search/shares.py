@@ -10,7 +10,7 @@ from ascend_sim.matmul.rules import granules
 from ascend_sim.operators.matmul.plan import Plan
 from ascend_sim.operators.matmul.workload import MatmulWorkload
 
-MOST_BLOCKS_DEALT = 1200
+MAX_BLOCKS_DEALT = 1200
 """Beyond this an even share is within a few percent of the busiest core's, and far quicker to find."""
 ALIGNMENT_PERIOD = 256
 """In elements. Corners that are this far apart are taken to cost the same."""
@@ -55,7 +55,7 @@ class Shares:
         )  # fmt: skip
         if key not in self._known:
             blocks = self._workload.count_blocks(t.single_core_m, t.single_core_n)
-            few = blocks * ceil_div(plan.problem.k, t.single_core_k) <= MOST_BLOCKS_DEALT
+            few = blocks * ceil_div(plan.problem.k, t.single_core_k) <= MAX_BLOCKS_DEALT
             self._known[key] = self._dealt(plan) if few else self._even(plan)
         return self._known[key]
 

@@ -16,7 +16,7 @@ from ascend_sim.studies.compare.differences import gain_error_percent
 from ascend_sim.studies.explain.kernels import buffers, copies, ordering, tiles
 from ascend_sim.studies.explain.kernels.edits import KernelEdit, RecordedKernel, as_compiled
 from ascend_sim.studies.explain.kernels.safety import SafeEdits
-from ascend_sim.studies.explain.records import LEAST_SPEEDUP, Advice, Doubling, Explanation, SourceChange, WhatIf
+from ascend_sim.studies.explain.records import MIN_SPEEDUP, Advice, Doubling, Explanation, SourceChange, WhatIf
 
 _Edits = tuple[KernelEdit, ...]
 
@@ -65,7 +65,7 @@ def _worth_making(groups: list[list[KernelEdit]], timer: _Timer, safe: SafeEdits
     for group in reversed(groups):
         for part in [group, *([each] for each in group if group[1:])]:
             own, some = kept & set(group), kept & set(part)
-            if some and timer.gain(some, own) < LEAST_SPEEDUP and not timer.gain(some, kept) >= LEAST_SPEEDUP:
+            if some and timer.gain(some, own) < MIN_SPEEDUP and not timer.gain(some, kept) >= MIN_SPEEDUP:
                 kept -= some
     kept -= {each for group in groups if not safe.allows(kept & set(group)) for each in group}
     for group in reversed(groups):

@@ -31,8 +31,8 @@ from ascend_sim.timing.vector_costs import bank_conflict_cycles
 
 SECOND_BUFFER, BANK_CONFLICTS = "a second buffer", "bank conflicts"
 PADS_BYTES = 256, 128, 32
-MOST_PADS, MOST_CONFLICTING = 3, 48
-LEAST_CONFLICT_SHARE = 0.01
+MAX_PADS, MAX_CONFLICTING = 3, 48
+MIN_CONFLICT_SHARE = 0.01
 """Of the run's time."""
 
 
@@ -172,7 +172,7 @@ def _conflicting(program: Program, chip: Chip, least_cycles: float) -> Iterator[
         cores = sum(core.kind is kind for core in program.cores)
         vectors = {each: times / cores for each, times in counts.items() if type(each) is Vector}
         longest = sorted(vectors, key=lambda each: -vectors[each] * each.sources[0].size_bytes if each.sources else 0)
-        chosen: Counter[Vector] = Counter({each: round(vectors[each]) or 1 for each in longest[:MOST_CONFLICTING]})
+        chosen: Counter[Vector] = Counter({each: round(vectors[each]) or 1 for each in longest[:MAX_CONFLICTING]})
         if _lost(chosen, chip) >= least_cycles:
             yield kind, chosen
 
@@ -187,7 +187,7 @@ def _padded(placed: Placed, pad: int) -> Placed:
 
 
 def _best_pad(kernel: RecordedKernel, program: Program, tried: set[SourceLine]) -> KernelEdit | None:
-    chip, least = kernel.chip, LEAST_CONFLICT_SHARE * kernel.result.cycles
+    chip, least = kernel.chip, MIN_CONFLICT_SHARE * kernel.result.cycles
     for kind, vectors in _conflicting(program, chip, least):
         lines = _by_line(program, lambda each: each.space is Space.UB)
         room, lost = room_left(program, chip, kind, Space.UB), _lost(vectors, chip)
@@ -224,14 +224,14 @@ def _spread(where: Where, each: Instruction) -> list[Instruction]:
 def bank_pads(kernel: RecordedKernel, safe: SafeEdits) -> None:
     """A longer buffer moves the operands above it into other banks."""
     tried: set[SourceLine] = set()
-    while len(tried) < MOST_PADS and (edit := _best_pad(kernel, safe.program, tried)):
+    while len(tried) < MAX_PADS and (edit := _best_pad(kernel, safe.program, tried)):
         tried.add(edit.line)
         safe.accept(edit)
 
 
 def bank_strides(kernel: RecordedKernel) -> Iterator[KernelEdit]:
     """The blocks of one repeat share a bank if their stride is a multiple of the number of banks."""
-    chip, least = kernel.chip, LEAST_CONFLICT_SHARE * kernel.result.cycles
+    chip, least = kernel.chip, MIN_CONFLICT_SHARE * kernel.result.cycles
     for kind, vectors in _conflicting(kernel.program, chip, least):
         for where in dict.fromkeys(each.where for each in vectors):
             if _lost(vectors, chip) - _lost(vectors, chip, change := partial(_spread, where)) >= least:

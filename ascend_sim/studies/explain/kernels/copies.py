@@ -22,7 +22,7 @@ from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES
 SHORT_COPIES, MISALIGNED = "short copies", "misaligned copies"
 MOST_ROWS = 4095
 """Of one DataCopy."""
-LEAST_COPY_SHARE = 0.01
+MIN_COPY_SHARE = 0.01
 
 
 def _with_addresses(
@@ -119,7 +119,7 @@ def costly_copies(kernel: RecordedKernel) -> list[Where]:
     cycles: Counter[Where] = Counter()
     for each, spent in kernel.cycles.items():
         cycles[each.where] += spent if type(each) is Move and each.where in kernel.copies else 0
-    least = LEAST_COPY_SHARE * kernel.result.cycles * len(kernel.program.cores)
+    least = MIN_COPY_SHARE * kernel.result.cycles * len(kernel.program.cores)
     return [where for where, spent in cycles.most_common() if spent >= least]
 
 

@@ -16,8 +16,8 @@ from ascend_sim.studies.explain.kernels.safety import PipePair, SafeEdits
 
 NEEDLESS_BARRIER, WIDE_BARRIER = "a barrier that orders nothing", "a barrier that is too wide"
 NEEDLESS_FLAG = "a flag that orders nothing"
-MOST_TRIED = 12
-MOST_NARROWINGS = 4
+MAX_TRIED = 12
+MAX_NARROWINGS = 4
 RESERVED_EVENT_IDS = 2
 """The last ones are the framework's."""
 
@@ -132,7 +132,7 @@ def _weaken(kernel: RecordedKernel, safe: SafeEdits, some: frozenset[Instruction
     drains_all = all(type(each) is Barrier and each.pipe is Pipe.SCALAR for each in some)
     ids: dict[PipePair, int] = {}
     while (edit := _replacement(kernel, some, ids)) and (pairs := safe.unordered(edit)):
-        if not drains_all or pairs <= ids.keys() or len(pairs | ids.keys()) > MOST_NARROWINGS:
+        if not drains_all or pairs <= ids.keys() or len(pairs | ids.keys()) > MAX_NARROWINGS:
             return False
         for pair in sorted(pairs - ids.keys()):
             ids[pair] = max(_free_id(safe.program, kind, pair) for kind in kinds)
@@ -145,11 +145,11 @@ def _weaken(kernel: RecordedKernel, safe: SafeEdits, some: frozenset[Instruction
 def weaker_orderings(kernel: RecordedKernel, safe: SafeEdits) -> None:
     """Each is checked with those before it made, so of two barriers that do the same job one stays."""
     candidates, changed = _candidates(kernel), set[Instruction]()
-    for some in candidates[:MOST_TRIED]:
+    for some in candidates[:MAX_TRIED]:
         if not some & changed and _weaken(kernel, safe, some):
             changed |= some
-    if rest := sum(not some & changed for some in candidates[MOST_TRIED:]):
-        kernel.remarks.append(f"The {MOST_TRIED} costliest barriers and flags were tried, and {rest} more were not.")
+    if rest := sum(not some & changed for some in candidates[MAX_TRIED:]):
+        kernel.remarks.append(f"The {MAX_TRIED} costliest barriers and flags were tried, and {rest} more were not.")
 
 
 def without_waits(kernel: RecordedKernel) -> Iterator[tuple[str, Program]]:

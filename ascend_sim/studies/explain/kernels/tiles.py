@@ -25,7 +25,7 @@ from ascend_sim.isa.location import Where, place
 from ascend_sim.isa.program import CoreStream, Node, Placed, Program
 from ascend_sim.isa.vector_ops import VECTOR_OPS
 from ascend_sim.isa.view import View
-from ascend_sim.lang.repeats import MOST_REPEATS
+from ascend_sim.lang.repeats import MAX_REPEATS
 from ascend_sim.lang.rewriting import StreamPass
 from ascend_sim.studies.explain.kernels import source
 from ascend_sim.studies.explain.kernels.copies import SHORT_COPIES, costly_copies
@@ -186,7 +186,7 @@ def _larger_tiles(kernel: RecordedKernel, now: Program, stream: CoreStream, wher
     capacity, reached = kernel.chip.capacity(Space.UB), max([1, *(one.address + one.span_bytes for one in local)])
     used = max(reached, capacity - room_left(now, kernel.chip, kind, Space.UB))
     repeats = max([1, *(each.repeats for each in loop if type(each) is Vector)])
-    most = min(LONG_COPY_BYTES // view.size_bytes, capacity // used, MOST_REPEATS // repeats, rounds // FEWEST_ROUNDS)
+    most = min(LONG_COPY_BYTES // view.size_bytes, capacity // used, MAX_REPEATS // repeats, rounds // FEWEST_ROUNDS)
     if (times := _largest(run, most)) == 1:
         return None
 
