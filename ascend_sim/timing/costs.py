@@ -93,7 +93,10 @@ def transfer_shape(move: Move, chip: Chip, instructions: int) -> Shape:
     bypass = remote.bypass_l2 and "l2_bypass" in chip.features
     fractal = remote.dtype.bytes_of(remote.group) >= BLOCK_BYTES
     converts = not writes and not remote.group and local.group > 0
-    shape = Shape(*remote.bursts(), path, writes, bypass, fractal, converts, bool(move.atomic), instructions)
+    runs, length, pitch = remote.bursts()
+    # A hand-written kernel loads NZ with plain bursts. That is the same instruction, whatever the tensor is called.
+    fractal |= move.dst.space is Space.L1 and not converts and length % (FRACTAL_ROWS * BLOCK_BYTES) == 0
+    shape = Shape(runs, length, pitch, path, writes, bypass, fractal, converts, bool(move.atomic), instructions)
     padded = not (local.group or remote.group) and remote.dtype.bytes_of(remote.cols) % BLOCK_BYTES
     return shape._replace(padded_rows=remote.rows) if padded and shape.runs < remote.rows == local.rows else shape
 
