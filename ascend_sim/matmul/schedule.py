@@ -73,6 +73,7 @@ class Schedule(Struct, frozen=True, kw_only=True, omit_defaults=True):
     handoff: Literal["gm", "ub"] | None = None
     vector_per_cube: Literal[1, 2] | None = None
     workspace_slots: Number | None = None
+    scale_by_hand: bool | None = None
     broadcast_scale: bool | None = None
     antiquant_mode: AntiquantMode | None = None
 
@@ -123,6 +124,7 @@ class Tiling(Struct, frozen=True, kw_only=True, cache_hash=True):
     handoff: Literal["gm", "ub"] | None = None
     vector_per_cube: int
     workspace_slots: int
+    scale_by_hand: bool | None = None
     broadcast_scale: bool | None = None
     antiquant_mode: AntiquantMode | None = None
 

@@ -101,9 +101,8 @@ class LaunchCores:
             piece = PIECE_ELEMENTS if ub_is_tight else 3 * PIECE_ELEMENTS // 2
             weight_piece = PIECE_ELEMENTS if into_ub or stages else WEIGHT_PIECE_ELEMENTS
             sizes = loads, piece, weight_piece if converts else 0
-            self._units[core.core] = VectorUnit(
-                pipe, stages, *sizes, bool(tiling.broadcast_scale), tiling.template == "block"
-            )
+            by_hand = tiling.template == "block" if tiling.scale_by_hand is None else tiling.scale_by_hand
+            self._units[core.core] = VectorUnit(pipe, stages, *sizes, bool(tiling.broadcast_scale), by_hand)
         return self._units[core.core]
 
     def synchronise(self) -> None:

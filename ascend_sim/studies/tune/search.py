@@ -203,6 +203,8 @@ def search(
     if admitted := library and not request.only and state.space.admits(library):
         assert library
         first.append(state.add(library, state.space.point_near(library.tiling)))
+    elif library and not request.only:
+        state.visit([state.space.point_near(library.tiling)])
     if (request.fixed or not state.entries) and not request.only:
         plain = request.fixed | {key: values[0] for key, values in request.allowed.items()}
         if completed := ScheduleGrid(request).candidate(plain):

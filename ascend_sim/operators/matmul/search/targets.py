@@ -26,6 +26,7 @@ CATLASS_ARCHS = {"2201": "AtlasA2", "3510": "Ascend950"}
 _ONE_PASS: KeyValues = {
     "split_k": (1,), "mix_mode": (False,), "ib_share": (None,), "resident": (None,), "repack": (None,),
     "preload": (False,), "l1_layout": ("by_operand",), "handoff": (None, "gm"),
+    "broadcast_scale": (None, False),
 }  # fmt: skip
 """Both targets multiply on the cube cores alone, over all of K, and begin each block with nothing in L1."""
 _CUBE_TILING_KEYS = (
@@ -112,6 +113,8 @@ class MatmulApi(Target):
         choices = _ONE_PASS | {"template": ("mdl", "norm")}
         if workload.groups:  # their sizes are only known at run time, and so is the last round
             choices["tail_split"] = ("none",)
+        if "dequant" in workload.epilogue:  # as the emitted program does
+            choices["scale_by_hand"] = (True,)
         return choices if workload.epilogue else choices | {"handoff": (None,)}
 
     def _refusals(self, scenario: Scenario, workload: MatmulWorkload) -> Iterator[str]:
