@@ -48,7 +48,8 @@ def test_more_blocks_than_cores_run_in_waves():
     one, three = (run(increment, dst, src, blocks=blocks) for blocks in (48, 100))
     assert np.array_equal(dst, src + 1)
     assert len(three.program.cores) == 48
-    assert three.core_time_us > 1.5 * one.core_time_us
+    assert three.core_time_us > one.core_time_us
+    assert three.mte3_us > 1.5 * one.mte3_us
     assert codes(asc.sync_all, blocks=49, kernel_type="MIX_AIV_1_0") == ["deadlock"]
     run(asc.sync_all, blocks=48, kernel_type="MIX_AIV_1_0")
 
