@@ -18,7 +18,7 @@ _FROM_ARRAYS = ("op", "m", "n", "k", "batch", "groups")
 
 
 def as_array(name: str, given: Any) -> Any:
-    from ascend_sim.operators.matmul.arrays import numeric
+    from ascend_sim.operators.arrays import numeric
 
     return numeric(name, given)
 

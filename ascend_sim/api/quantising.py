@@ -50,7 +50,7 @@ def dequantize_mx(data: Any, scales: Any, dtype: Any = "mxfp4_e2m1", axis: int =
     """The float32 values that `quantize_mx`'s results stand for."""
     from ascend_sim.hardware.dtypes import E8M0
     from ascend_sim.numerics import mx
-    from ascend_sim.operators.matmul.arrays import as_codes
+    from ascend_sim.operators.arrays import as_codes
 
     kind, array, powers = _block_scaled(dtype), as_array("data", data), as_array("scales", scales)
     k_rows = _k_rows(array, axis)

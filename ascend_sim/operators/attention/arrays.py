@@ -11,12 +11,12 @@ from ascend_sim.errors import SimError, way_out
 from ascend_sim.hardware.dtypes import BFLOAT16
 from ascend_sim.numerics.formats import Array, decode, encode, storage
 from ascend_sim.numerics.memories import GlobalMemory
+from ascend_sim.operators.arrays import as_codes, check_numeric_bytes, numeric
 from ascend_sim.operators.attention.handoff import MASK_MARGIN, MASK_PITCH
 from ascend_sim.operators.attention.kernel import AttentionKernel
 from ascend_sim.operators.attention.plan import AttentionPlan
 from ascend_sim.operators.attention.schedule import TILE
 from ascend_sim.operators.attention.shape import AttentionShape
-from ascend_sim.operators.matmul.arrays import MAX_NUMERIC_BYTES, as_codes, numeric
 from ascend_sim.operators.protocol import Inputs, Loaded
 from ascend_sim.runner.device import Device
 from ascend_sim.runner.result import Check
@@ -33,11 +33,7 @@ def _sizes(shape: AttentionShape) -> dict[str, tuple[int, int, int]]:
     elements = (queries * shape.heads + sum(shape.stored_kv_lens) * shape.kv_heads) * (
         shape.head_dim + shape.v_head_dim
     )
-    if (needed := elements * _BYTES_PER_ELEMENT) > MAX_NUMERIC_BYTES:
-        raise SimError(
-            f"computing the numbers needs about {needed / 2**30:.0f} GiB, past the limit of"
-            f" {MAX_NUMERIC_BYTES // 2**30} GiB; check a smaller shape, or time it without inputs"
-        )
+    check_numeric_bytes(elements * _BYTES_PER_ELEMENT)
     return sizes if shape.latent else sizes | {"v": (keys, shape.kv_heads, shape.v_head_dim)}
 
 

@@ -8,11 +8,12 @@ import numpy as np
 
 from ascend_sim.errors import SimError, way_out
 from ascend_sim.hardware import dtypes
-from ascend_sim.hardware.dtypes import SCALE_PAIR, DType
+from ascend_sim.hardware.dtypes import SCALE_PAIR
 from ascend_sim.isa.program import Program
-from ascend_sim.numerics.formats import CODED, Array, decode, encode, saturate, storage
+from ascend_sim.numerics.formats import CODED, Array, decode, storage
 from ascend_sim.numerics.memories import GlobalMemory
 from ascend_sim.numerics.quant import quant_words, word_offsets, word_scales
+from ascend_sim.operators.arrays import as_codes, check_numeric_bytes, numeric
 from ascend_sim.operators.matmul.plan import UNIT_SCALE_WORD, Plan
 from ascend_sim.operators.matmul.products import PlacedTensor
 from ascend_sim.operators.matmul.workload import MatmulWorkload, TensorSpec
@@ -20,7 +21,6 @@ from ascend_sim.operators.protocol import Inputs, Loaded
 from ascend_sim.runner.device import Device
 from ascend_sim.runner.result import Output
 
-MAX_NUMERIC_BYTES = 16 * 2**30
 _REFERENCE_COPIES_OF_INPUTS, _REFERENCE_COPIES_OF_C = 2, 6
 _MATRICES = ("a", "b", "c", "a_scale", "b_scale")
 _WORD_TYPES = ("uint64", "int64")
@@ -35,11 +35,7 @@ def check_memory(program: Program, with_reference: bool) -> None:
     for each in program.allocations:
         copies = _REFERENCE_COPIES_OF_C if each.name == "c" else 0 if each is largest else _REFERENCE_COPIES_OF_INPUTS
         needed += each.size_bytes * (1 + (32 + (64 * copies if with_reference else 0)) // each.dtype.bits)
-    if needed > MAX_NUMERIC_BYTES:
-        raise SimError(
-            f"computing the numbers needs about {needed / 2**30:.0f} GiB, past the limit of"
-            f" {MAX_NUMERIC_BYTES // 2**30} GiB; check a smaller shape, or time it without inputs"
-        )
+    check_numeric_bytes(needed)
 
 
 def _is_row(name: str, spec: TensorSpec) -> bool:
@@ -58,22 +54,6 @@ def stored_shape(name: str, spec: TensorSpec) -> tuple[int, ...]:
     if spec.row_axis >= 0:
         return *leading[: spec.row_axis], shape[0], *leading[spec.row_axis :], shape[1]
     return *leading, *shape
-
-
-def as_codes(name: str, array: Array, dtype: DType) -> Array:
-    if array.dtype == storage(dtype):
-        if dtype is dtypes.MXFP4_E1M2 and array.max(initial=0) >> dtype.bits:
-            raise SimError(f"inputs.{name}: a uint8 array holds one e1m2 code an entry, 0 to 15; unpack it")
-        return array
-    if dtype is dtypes.E8M0 and array.dtype == np.uint8:
-        return array.view(storage(dtype))
-    values = array.astype(np.float64)
-    finite = np.isfinite(values)
-    special = values[~finite]
-    kept = np.array_equal(decode(encode(special, dtype), dtype), special, equal_nan=True)
-    if not kept or saturate(values[finite], dtype)[1] or (dtype.integer and (values != np.rint(values)).any()):
-        raise SimError(f"inputs.{name}: its {array.dtype} values do not all fit {dtype}; convert or quantise it first")
-    return encode(values.astype(np.int64) if dtype.integer else values, dtype)
 
 
 def scale_words(scale: Any, offset: Any = None) -> Array:
@@ -97,18 +77,6 @@ def scale_words(scale: Any, offset: Any = None) -> Array:
     if not np.isfinite(held).all() or (words.any() and scale.dtype.kind in "iu" and not held.any()):
         raise SimError("inputs.scale: its quant words hold no finite scale in bits 13 to 31; give floats, such as 2.0")
     return np.asarray(words)
-
-
-def numeric(name: str, given: Any) -> Array:
-    try:
-        array = np.asarray(given)
-    except ValueError:
-        raise SimError(f"inputs.{name}: its rows differ in length; give an array") from None
-    if isinstance(given, np.ma.MaskedArray):
-        raise SimError(f"inputs.{name}: its mask would be ignored; give {name}.filled(0)")
-    if array.dtype.kind in "OUScMm" or array.dtype.type is np.void:
-        raise SimError(f"inputs.{name}: {array.dtype} is not a type of real numbers; give a numeric array")
-    return array
 
 
 def _fitted(workload: MatmulWorkload, name: str, array: Array, tensor: PlacedTensor) -> Array:

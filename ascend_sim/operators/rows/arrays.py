@@ -9,7 +9,7 @@ from ascend_sim.errors import SimError, way_out
 from ascend_sim.lang.tensors import GlobalTensor
 from ascend_sim.numerics.formats import Array
 from ascend_sim.numerics.memories import GlobalMemory
-from ascend_sim.operators.matmul.arrays import as_codes, numeric
+from ascend_sim.operators.arrays import as_codes, numeric
 from ascend_sim.operators.protocol import Inputs, Loaded
 from ascend_sim.operators.rows.kernel import record
 from ascend_sim.operators.rows.problem import RowPlan, RowTensor
