@@ -85,7 +85,10 @@ class MatmulKernel:
                 layout = Layout(dtype, round_up(each.n, dtype.c0))
                 self._sums.append(allocate_matrices(cores.recorder, "workspace", layout, copies, each.m, each.n))
         for index in range(len(self._dealt) or 1):
-            cores.vector(*divmod(index, per_cube)) if tiling.mix_mode else cores.cube(index)
+            if tiling.mix_mode:
+                cores.vector(*divmod(index, per_cube))
+            else:
+                cores.cube(index)
         self._prepare()
         for index, blocks in enumerate(self._dealt):
             if not tiling.mix_mode:

@@ -9,6 +9,7 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.program import Program
+from ascend_sim.isa.quant_word import quant_word
 from ascend_sim.lang.recorder import Recorder
 from ascend_sim.matmul.l1_loader import MAX_PITCH, copies_needed
 from ascend_sim.matmul.problem import Problem
@@ -29,7 +30,7 @@ from ascend_sim.operators.matmul.workload import MatmulWorkload
 from ascend_sim.runner.breakdown import Waves
 from ascend_sim.runner.device import Device
 
-UNIT_SCALE_WORD = 0x40003F800000
+UNIT_SCALE_WORD = quant_word(1.0, signed=True)
 
 
 class PlacedProgram(NamedTuple):

@@ -299,10 +299,9 @@ class VectorUnit:
             piece = _in_ub(buffer, rows, cols) if buffer else view
             if copy:
                 compute("add", total, total, piece)
-                barrier()
             else:
                 compute("cast", total if source.copies > 1 else result, piece)
-                barrier()
+            barrier()
             if buffer:
                 self._in.free_tensor(buffer)
         if source.copies > 1 and dtype is not total.dtype:
