@@ -21,7 +21,7 @@ STYLE = """
 .ascend-sim pre { white-space: pre-wrap }
 """
 BUSY, STALLED = "#0072b2", "#e9cf87"
-MOST_ROWS = 200
+MAX_ROWS = 200
 """Of one table in a notebook."""
 
 
@@ -56,9 +56,9 @@ def sections_html(sections: Iterable[Section]) -> Iterator[str]:
         if is_text:
             yield element("pre", as_text(alike).strip("\n"))
         for headers, rows, _ in (each for each in alike if isinstance(each, TextTable)):
-            yield table_html(TextTable(headers, rows[:MOST_ROWS]))
-            if len(rows) > MOST_ROWS:
-                yield element("p", f"and {len(rows) - MOST_ROWS:,} more; `rows` has them all")
+            yield table_html(TextTable(headers, rows[:MAX_ROWS]))
+            if len(rows) > MAX_ROWS:
+                yield element("p", f"and {len(rows) - MAX_ROWS:,} more; `rows` has them all")
 
 
 def facts_html(result: Result) -> str:

@@ -13,7 +13,7 @@ from ascend_sim.lang.tensors import GlobalTensor, Tensor
 from ascend_sim.operators.attention.buffers import UB_SLOTS
 from ascend_sim.operators.attention.cube import CubeSide
 from ascend_sim.operators.attention.handoff import MASK_TYPE, SUM_TYPE, Lead, Trail
-from ascend_sim.operators.attention.merge import MOST_ROWS, Merger
+from ascend_sim.operators.attention.merge import MAX_ROWS, Merger
 from ascend_sim.operators.attention.plan import AttentionPlan
 from ascend_sim.operators.attention.tasks import KeyStep, QueryTask, deal
 from ascend_sim.operators.attention.tensors import AttentionTensors
@@ -156,7 +156,7 @@ class AttentionKernel:
     def _merge(self, cores: list[CoreRecorder]) -> None:
         """After a barrier of the vector cores, they share the rows of the tasks that were cut."""
         merges, tensors = self._dealt.merges, self.tensors
-        height = min(MOST_ROWS, ceil_div(sum(parts[0].rows.count for parts in merges), len(cores)))
+        height = min(MAX_ROWS, ceil_div(sum(parts[0].rows.count for parts in merges), len(cores)))
         pieces = [(parts, row) for parts in merges for row in range(0, parts[0].rows.count, height)]
         for index, core in enumerate(cores):
             with core:

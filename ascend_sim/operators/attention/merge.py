@@ -15,7 +15,7 @@ from ascend_sim.operators.attention.plan import AttentionPlan
 from ascend_sim.operators.attention.tasks import TaskRows
 from ascend_sim.operators.attention.vector import passed_on, queue_of, reserved, store_rows
 
-MOST_ROWS = 16
+MAX_ROWS = 16
 """Merged at a time. So many of the widest O make a piece."""
 
 

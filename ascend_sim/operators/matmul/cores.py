@@ -13,14 +13,14 @@ from ascend_sim.lang.tpipe import TPipe
 from ascend_sim.matmul.schedule import Tiling
 from ascend_sim.operators.matmul.route import OutputRoute
 from ascend_sim.operators.matmul.vector_unit import (
-    MOST_ROWS,
+    MAX_ROWS,
     PIECE_ELEMENTS,
     WEIGHT_BUFFERS,
     WEIGHT_PIECE_ELEMENTS,
     VectorUnit,
 )
 
-MOST_PATCHES_PER_CORE = 16
+MAX_PATCHES_PER_CORE = 16
 PASS_COLUMNS = 1024
 PIECES_PER_PATCH = 16
 VectorTask = Callable[[Any], None]
@@ -38,7 +38,7 @@ def patches(
     wide = min(cols, wide)
     share = ceil_div(rows * ceil_div(cols, wide), cores)
     # Small patches keep the cores on neighbouring lines; a huge matrix gets few, so that it records quickly.
-    high = max(1, min(share, MOST_ROWS, max(PIECES_PER_PATCH * piece // wide, share // MOST_PATCHES_PER_CORE)))
+    high = max(1, min(share, MAX_ROWS, max(PIECES_PER_PATCH * piece // wide, share // MAX_PATCHES_PER_CORE)))
     for row in range(0, rows, high):
         for col in range(0, cols, wide):
             yield row, col, min(high, rows - row), min(wide, cols - col)

@@ -39,7 +39,7 @@ WINDOW_ROWS = 4
 # The rest are ours, read off profiles: the vendor's choice between MatMulV2 and MatMulV3 is closed, as is V2's tiler.
 FEW_ROUNDS = 4
 WORTH_SHRINKING = 0.85
-V2_MOST_M, V2_MOST_N_OR_K = 512, 256
+V2_MAX_M, V2_MAX_N_OR_K = 512, 256
 
 
 def _converts_on_the_way(layout: Layout, unit: int) -> bool:
@@ -198,7 +198,7 @@ def _goes_to_v2(workload: MatmulWorkload) -> bool:
     if not chip.library.matmul_v2 or workload.groups or problem.b.dtype.integer or workload.converts_weights:
         return False
     ragged = any(problem.a.dtype.bytes_of(side) % ROW_ALIGN_BYTES for side in (problem.n, problem.k))
-    thin = problem.m <= V2_MOST_M or min(problem.n, problem.k) <= V2_MOST_N_OR_K
+    thin = problem.m <= V2_MAX_M or min(problem.n, problem.k) <= V2_MAX_N_OR_K
     return thin or (ragged and not outgrows_window(problem, chip))
 
 

@@ -25,7 +25,7 @@ WEIGHT_PIECE_ELEMENTS = 16384
 """The same for weights, where nothing else needs UB."""
 WEIGHT_BUFFERS = 4
 """So many pieces of weights are on their way at once when they go to L1, as in the vendor's kernel."""
-MOST_ROWS = 1024
+MAX_ROWS = 1024
 WEIGHT_TABLE_ELEMENTS = 2048
 SCALED_AT_ONCE = 256
 """Elements in one `scaling` task, which stands for the barriers and the Scalar work around the calls that scale."""
@@ -99,7 +99,7 @@ class VectorUnit:
         self._columns = {"dequant": len(self._work), "requant": 1}
         if {"dequant", "per_token_scale", "requant"} & set(stages):
             columns = sum(count for stage, count in self._columns.items() if stage in stages)
-            pipe.init_buffer(self._tables, 2, columns * PIECE_BYTES // 2 + FLOAT32.bytes_of(MOST_ROWS))
+            pipe.init_buffer(self._tables, 2, columns * PIECE_BYTES // 2 + FLOAT32.bytes_of(MAX_ROWS))
         self._row_blocks = TBuf() if broadcasts and "per_token_scale" in stages else None
         if self._row_blocks:  # a block for each row of a piece, and for those before it in the first block of scales
             pipe.init_buffer(self._row_blocks, BLOCK_BYTES * (piece // UINT8.c0 + 2 * FLOAT32.c0))

@@ -24,7 +24,7 @@ from ascend_sim.studies.sweep.journal import Journal
 from ascend_sim.studies.sweep.plot import SweepPlot
 from ascend_sim.studies.sweep.point import FIGURES, SweepRow, measure, point_id
 from ascend_sim.studies.sweep.programs import ProgramSweep
-from ascend_sim.studies.sweep.view import MOST_POINTS_ALONE, SweepTable
+from ascend_sim.studies.sweep.view import MAX_POINTS_ALONE, SweepTable
 from ascend_sim.views.text import Section
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class SweepOutcome(StudyOutcome):
         return self._rows
 
     def _sections(self) -> Iterable[Section]:
-        table = SweepTable(self._grid, alone=self._grid.size <= MOST_POINTS_ALONE)
+        table = SweepTable(self._grid, alone=self._grid.size <= MAX_POINTS_ALONE)
         for row in self._rows:
             table.add(row)
         return table.sections()

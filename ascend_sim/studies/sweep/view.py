@@ -8,7 +8,7 @@ from ascend_sim.studies.sweep.grid import Grid, stride_of
 from ascend_sim.studies.sweep.point import SweepRow
 from ascend_sim.views.text import Section, TextTable, printable, skipped_lines, wrapped
 
-MAX_POINTS, MOST_POINTS_ALONE = 64, 5000
+MAX_POINTS, MAX_POINTS_ALONE = 64, 5000
 MAX_SIDE_BY_SIDE = 4
 MAX_CLIFFS = 64
 
@@ -22,7 +22,7 @@ class SweepTable:
         self._axes, self._size, self._alone, self._not_run = axes, size, alone, grid.not_run
         abreast = [axis for axis in axes if not axis.numeric and 1 < len(axis.values) <= MAX_SIDE_BY_SIDE]
         self._across = abreast[-1] if abreast and len(axes) > 1 else None
-        self._tabled = size <= (MOST_POINTS_ALONE if alone else MAX_POINTS)
+        self._tabled = size <= (MAX_POINTS_ALONE if alone else MAX_POINTS)
         self._rows: list[SweepRow] = []
         self._cliffs: list[str] = []
         self._messages: Counter[str] = Counter()

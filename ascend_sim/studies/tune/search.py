@@ -22,7 +22,7 @@ from ascend_sim.studies.tune.climbing import climb
 from ascend_sim.studies.tune.nearest import nothing_legal
 from ascend_sim.studies.tune.outcome import CONTENDERS, Counts, Trial, Tuning, rank
 from ascend_sim.studies.tune.request import OperatorRequest, SearchRequest
-from ascend_sim.studies.tune.space import MOST_ENUMERATED, Point, ScheduleGrid
+from ascend_sim.studies.tune.space import MAX_ENUMERATED, Point, ScheduleGrid
 from ascend_sim.studies.tune.timing import Timed, time_scenario
 
 STEPS_BY_ESTIMATE = 3
@@ -81,7 +81,7 @@ class _Search:
                     self.add(candidate, point)
 
     def begin(self) -> None:
-        if self.space.size <= MOST_ENUMERATED:
+        if self.space.size <= MAX_ENUMERATED:
             self.visit(self.space.everything())
             return
         for template in range(len(self.space.axes.get("template", [{}]))):

@@ -21,7 +21,7 @@ from ascend_sim.studies.tune.request import BYPASS, SearchRequest
 
 Point = tuple[int, ...]
 """The number of the option taken on each axis."""
-MOST_ENUMERATED = 4096
+MAX_ENUMERATED = 4096
 MAX_STARTS = 1024
 _BEYOND_TILES = ("CHIP", "MX", "POS", "SPELLING", "ND_310P", "INNER", "NZ")
 _L1_KEYS = ("step_k{}", "depth_{}1", "l1{}_stages")

@@ -20,7 +20,7 @@ from ascend_sim.studies.explain.kernels.edits import KernelEdit, RecordedKernel,
 from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES
 
 SHORT_COPIES, MISALIGNED = "short copies", "misaligned copies"
-MOST_ROWS = 4095
+MAX_ROWS = 4095
 """Of one DataCopy."""
 MIN_COPY_SHARE = 0.01
 
@@ -78,7 +78,7 @@ def _joined(moves: list[Move], bases: Bases) -> Move | None:
         new, old = (
             _joined_view(view, step, len(moves), across) for view, step in zip((moves[0].dst, moves[0].src), steps)
         )
-        if new and old and new.rows <= MOST_ROWS:
+        if new and old and new.rows <= MAX_ROWS:
             return structs.replace(moves[0], dst=new, src=old)
     return None
 
