@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import isnan, nan
 from pkgutil import resolve_name
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
@@ -38,7 +39,8 @@ class Check(msgspec.Struct, frozen=True):
 
     @staticmethod
     def of_all(checks: "Sequence[Check]") -> "Check":
-        return Check(all(each.passed for each in checks), max(each.max_abs_error for each in checks))
+        errors = [each.max_abs_error for each in checks]
+        return Check(all(each.passed for each in checks), nan if any(map(isnan, errors)) else max(errors))
 
 
 class OperatorSummary(msgspec.Struct, frozen=True):

@@ -1,6 +1,7 @@
 """Chains, and an L2 that starts dirty."""
 
 import json
+from math import isnan, nan
 
 import pytest
 from click.testing import CliRunner
@@ -8,6 +9,7 @@ from click.testing import CliRunner
 import ascend_sim as sim
 from ascend_sim.cli import command
 from ascend_sim.errors import SimError
+from ascend_sim.runner.result import Check
 from ascend_sim.views.selection import ALL_CORES, Selection
 from ascend_sim.views.tracks import Tracks
 
@@ -25,6 +27,12 @@ def chain(*steps, **keys):
 def cli(tmp_path, name, scenario, *arguments):
     (path := tmp_path / "chain.json").write_text(json.dumps(scenario))
     return CliRunner().invoke(command, [name, str(path), *map(str, arguments)])
+
+
+def test_an_error_of_nan_is_not_hidden_by_an_earlier_step():
+    check = Check.of_all([Check(True, 0.5), Check(False, nan)])
+    assert not check.passed
+    assert isnan(check.max_abs_error)
 
 
 def test_a_step_finds_the_last_output_in_l2():
