@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from ascend_sim.adv.steps import has_registers, rows_of
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, FLOAT32, DType
-from ascend_sim.hardware.units import Space, round_up
+from ascend_sim.hardware.units import Space, round_down, round_up
 from ascend_sim.isa.view import View
 from ascend_sim.lang.checks import check_spaces, check_tensor
 from ascend_sim.lang.faults import fault
@@ -101,7 +101,7 @@ class Scratch:
         height, width = rows, pitch
         if each * rows * pitch > room:
             height = max(1, room // (each * pitch))
-            width = pitch if each * pitch <= room else room // each // _TILE_ALIGN * _TILE_ALIGN
+            width = pitch if each * pitch <= room else round_down(room // each, _TILE_ALIGN)
         matrices = [self.take(height, width, dtype) for dtype in dtypes]
         for row in range(0, rows, height):
             for col in range(0, cols, width):

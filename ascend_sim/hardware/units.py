@@ -66,5 +66,9 @@ def ceil_div(value: int, divisor: int) -> int:
     return -(-value // divisor)
 
 
+def round_down(value: int, multiple: int) -> int:
+    return value // multiple * multiple
+
+
 def round_up(value: int, multiple: int) -> int:
     return -(-value // multiple) * multiple

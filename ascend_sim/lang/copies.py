@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from numbers import Real
 
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, INT8, UINT64
-from ascend_sim.hardware.units import FRACTAL_ROWS, Space, round_up
+from ascend_sim.hardware.units import FRACTAL_ROWS, Space, round_down, round_up
 from ascend_sim.isa.instructions import Quant
 from ascend_sim.isa.quant_word import quant_word
 from ascend_sim.isa.view import View
@@ -42,7 +42,7 @@ _CopyParams = DataCopyParams | Nd2NzParams | Dn2NzParams | Nz2NdParamsFull | Dat
 
 
 def _copy_count(dst: Tensor, src: Tensor, count: int) -> None:
-    whole = count // src.dtype.c0 * src.dtype.c0
+    whole = round_down(count, src.dtype.c0)
     check_ends(Form.COPY, dst, src, whole)
     if count < 0:
         report("out_of_range", f"count is {count:,}; it cannot be negative")

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, UINT8, DType
-from ascend_sim.hardware.units import FRACTAL_BYTES, L0C_FRACTAL_BYTES, Pipe, Space, round_up
+from ascend_sim.hardware.units import FRACTAL_BYTES, L0C_FRACTAL_BYTES, Pipe, Space, round_down, round_up
 from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.instructions import Barrier, Flag
 from ascend_sim.isa.program import Placed
@@ -82,7 +82,7 @@ class TPipe:
             for held in core.holders
             if held.space is space
         )
-        fits = (capacity - start) // count // BLOCK_BYTES * BLOCK_BYTES
+        fits = round_down((capacity - start) // count, BLOCK_BYTES)
         room = f"fits with buffers of at most {fits:,} B" if fits > 0 else "has no room left, so shrink the others"
         message = f"{space.upper()} needs {start + count * size:,} B of {capacity:,} on {core.chip.soc}"
         return addresses, error_here("overflow", f"{message}; {holder} {room}{table}")

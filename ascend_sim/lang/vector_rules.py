@@ -3,7 +3,7 @@
 from ascend_sim.hardware.catalog import families_where
 from ascend_sim.hardware.chip import Chip, VectorQuirk
 from ascend_sim.hardware.dtypes import UINT8, UINT16, UINT32, UINT64, DType
-from ascend_sim.hardware.units import REPEAT_BYTES, CoreKind, Pipe, Space
+from ascend_sim.hardware.units import REPEAT_BYTES, CoreKind, Pipe, Space, round_down
 from ascend_sim.isa.instructions import Barrier
 from ascend_sim.isa.view import View
 from ascend_sim.lang.checks import check_tensor
@@ -71,7 +71,7 @@ def check_overlap(dst: View, source: View, in_repeats: bool) -> None:
         message = f"dst starts {abs(ahead):,} B {'after' if ahead > 0 else 'before'} a source that it overlaps"
         report("overlap", f"{message}; make them the same or keep them apart", "error" if ahead > 0 else "warning")
     elif written > max(read, REPEAT_BYTES) and not in_repeats:
-        last = (written - 1) // REPEAT_BYTES * REPEAT_BYTES  # where the last repeat starts in dst
+        last = round_down(written - 1, REPEAT_BYTES)  # where the last repeat starts in dst
         if ahead + last > last * read // written:
             advice = "keep them apart, or let the source end where dst does"
             report("overlap", f"dst is wider than the source that it overlaps, and overwrites it unread; {advice}")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ascend_sim.hardware.dtypes import UINT64, DType
-from ascend_sim.hardware.units import FRACTAL_ROWS, Pipe, Space, ceil_div, round_up
+from ascend_sim.hardware.units import FRACTAL_ROWS, Pipe, Space, ceil_div, round_down, round_up
 from ascend_sim.isa.instructions import Atomic, CrossFlag, Quant
 from ascend_sim.isa.view import OWN_CORE, View
 from ascend_sim.lang.cross_core import await_signal, signal
@@ -175,7 +175,7 @@ class Accumulators:
         step = part.m
         if self._pipe is Pipe.VECTOR and store.ub_address is None:
             row_bytes = layout.dtype.bytes_of(round_up(part.n, layout.dtype.c0))
-            step = self._staging_bytes // row_bytes // FRACTAL_ROWS * FRACTAL_ROWS
+            step = round_down(self._staging_bytes // row_bytes, FRACTAL_ROWS)
         for first, rows, origin in targets:
             end = min(first + rows, part.row + part.m)
             for row in range(max(first, part.row), end, step):

@@ -1,13 +1,9 @@
 """For a buffer that overflows, the values that would fit, in the schedule's own spelling."""
 
-from ascend_sim.hardware.units import FRACTAL_ROWS, round_up
+from ascend_sim.hardware.units import FRACTAL_ROWS, round_down, round_up
 from ascend_sim.matmul import budget
 from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.schedule import CACHING_TEMPLATES, Tiling
-
-
-def _floor(value: int, unit: int) -> int:
-    return value // unit * unit
 
 
 def _either(ways: list[tuple[str, int, str]]) -> str:
@@ -19,9 +15,9 @@ def for_l0(problem: Problem, tiling: Tiling, side: int, capacity: int) -> str:
     prefix = "l0_tile " if tiling.catlass_spelling else "base_"
     name, outer, stages = prefix + "mn"[side], (tiling.base_m, tiling.base_n)[side], budget.l0_buffers(tiling)[side]
     per_row = budget.l0_block_bytes(problem, FRACTAL_ROWS, tiling.base_k) // FRACTAL_ROWS
-    ways = [(name, _floor(capacity // stages // per_row, FRACTAL_ROWS), "")]
+    ways = [(name, round_down(capacity // stages // per_row, FRACTAL_ROWS), "")]
     if stages == 1:
-        ways.append((name, _floor(capacity // 2 // per_row, FRACTAL_ROWS), " double-buffered"))
+        ways.append((name, round_down(capacity // 2 // per_row, FRACTAL_ROWS), " double-buffered"))
     per_unit = stages * budget.l0_block_bytes(problem, outer, problem.k_unit)
     return _either([*ways, (f"{prefix}k", capacity // per_unit * problem.k_unit, "")])
 
@@ -30,8 +26,8 @@ def _tile_side(tiling: Tiling, axis: str, most: int) -> tuple[str, int, str]:
     """The key that sets one side of the L0C tile, and its value for a side of at most `most`."""
     tile, base = getattr(tiling, f"tile_{axis}"), getattr(tiling, f"base_{axis}")
     if tiling.catlass_spelling:
-        return f"l1_tile {axis}", _floor(most, base) or _floor(most, FRACTAL_ROWS), ""
-    return f"base_{axis}", _floor(most * base // tile, FRACTAL_ROWS), ""
+        return f"l1_tile {axis}", round_down(most, base) or round_down(most, FRACTAL_ROWS), ""
+    return f"base_{axis}", round_down(most * base // tile, FRACTAL_ROWS), ""
 
 
 def for_l0c(tiling: Tiling, capacity: int) -> str:
@@ -54,7 +50,7 @@ def for_l1(problem: Problem, tiling: Tiling, held: int, room: int) -> str:
     a, b = problem.a.l1_bytes(tiling.tile_m, tiling.base_k), problem.b.l1_bytes(tiling.tile_n, tiling.base_k)
     step_n = tiling.step_n if tiling.template == "special_mdl" else 1
     if tiling.catlass_spelling:
-        if (k := _floor(tiling.panel_k[0] * room // max(1, held), tiling.base_k)) > 0:
+        if (k := round_down(tiling.panel_k[0] * room // max(1, held), tiling.base_k)) > 0:
             return f"l1_tile k <= {k}"
     elif tiling.template in CACHING_TEMPLATES:
         if (depth := room // (a + b)) > 0:

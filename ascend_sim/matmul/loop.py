@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ascend_sim.hardware.chip import ScalarTask
 from ascend_sim.hardware.dtypes import HF32, UINT8
-from ascend_sim.hardware.units import Space, ceil_div
+from ascend_sim.hardware.units import Space, ceil_div, round_down
 from ascend_sim.isa.view import View
 from ascend_sim.lang.loops import call_template, repeat
 from ascend_sim.lang.matrices import (
@@ -207,7 +207,7 @@ class TileLoop:
             longest = max((loader.policy.panel_k for loader, _ in cycling), default=k)
             pinned = max((loader.pinned_k(source.use, k) for loader, source in cycling), default=0)
             steady = max(at, pinned) + chunk
-            last = min(end - 1, end // longest * longest - (longest if self._prefetches else 0))
+            last = min(end - 1, round_down(end, longest) - (longest if self._prefetches else 0))
             # A panel that is all of K is read at a new L1 address in each chunk.
             period = period * self._l0_cycle(period, chunk) if len(cycling) == len(sources) else end
         while at < end:
@@ -281,7 +281,7 @@ class TileLoop:
             if not self._next_inputs:
                 return
             source = self._next_inputs[index]
-            upcoming = self._call.following_first_k // panel_k * panel_k
+            upcoming = round_down(self._call.following_first_k, panel_k)
         if loader.policy.stages > 1 and loader.streams(source.use, source.k, upcoming):
             loader.prefetch(source, upcoming)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div, round_up
+from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div, round_down, round_up
 from ascend_sim.operators.attention.schedule import Blocking, Stacking
 from ascend_sim.operators.attention.shape import AttentionShape
 
@@ -83,7 +83,7 @@ class QueryTask(Struct, frozen=True, gc=False):
 
 def block_rows(shape: AttentionShape, q_len: int, block_q: int, stacking: Stacking) -> TaskRows:
     """The rows of a whole task. `short` stacks only as many heads, in pairs, as the tokens leave room for."""
-    room = block_q if stacking == "always" else max(1, block_q // q_len // 2 * 2)
+    room = block_q if stacking == "always" else max(1, round_down(block_q // q_len, 2))
     heads = min(shape.group, room)
     return TaskRows(min(q_len, block_q // heads), heads)
 
@@ -122,7 +122,7 @@ def _row_blocks(shape: AttentionShape, blocking: Blocking, sequence: int) -> Ite
         tokens = min(whole.tokens, q_len - token)
         all_see = kv_len - q_len + token + 1 if shape.causal else kv_len
         end = min(kv_len, round_up(all_see + tokens - 1, tile))
-        masked_from = end if all_see == end else all_see // blocking.block_kv * blocking.block_kv
+        masked_from = end if all_see == end else round_down(all_see, blocking.block_kv)
         stacks = [(head, TaskRows(tokens, min(whole.heads, group - head))) for head in range(0, group, whole.heads)]
         cut = [(head, rows, _step_runs(rows, 0, masked_from, end, blocking.block_kv)) for head, rows in stacks]
         yield [

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 
 from ascend_sim.adv import steps as v
 from ascend_sim.adv.rows import along_rows
-from ascend_sim.hardware.units import FRACTAL_ROWS, Pipe, Space, round_up
+from ascend_sim.hardware.units import FRACTAL_ROWS, Pipe, Space, round_down, round_up
 from ascend_sim.isa.view import CUBE_CORE, View
 from ascend_sim.lang.cross_core import await_signal, signal
 from ascend_sim.lang.loops import template
@@ -93,7 +93,7 @@ class VectorSide:
     def _pieces(self, step: KeyStep, most: int) -> Iterator[tuple[int, int, int]]:
         """Its rows, at most `most` at a time: where they start among its own and among the task's, and how many."""
         first, rows = row_shares(step.rows.count, self._plan.chip.vectors_per_cube)[self._sub]
-        height = most // SUM_TYPE.c0 * SUM_TYPE.c0  # so that a piece's maxima and sums start on a block
+        height = round_down(most, SUM_TYPE.c0)  # so that a piece's maxima and sums start on a block
         return ((row, first + row, min(height, rows - row)) for row in range(0, rows, height))
 
     def _kept(self, number: int, row: int, rows: int) -> RowStatistics:

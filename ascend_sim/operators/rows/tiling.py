@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
-from ascend_sim.hardware.units import Space, ceil_div, round_up
+from ascend_sim.hardware.units import Space, ceil_div, round_down, round_up
 from ascend_sim.operators.rows.problem import MAX_TILE_ROWS, RowPlan, RowProblem, RowSchedule, RowValues
 
 MAX_TILES, MAX_STEPPED_TILES = 1_000_000, 100_000
@@ -46,9 +46,9 @@ def _swiglu_tile(problem: RowProblem) -> tuple[int, int]:
     dtype = problem.operands[0].tensor.dtype
     line, each = LINE_BYTES // dtype.bytes_of(1), 6 * dtype.bytes_of(1) + (4 if dtype is problem.work else 8)
     room = max(line, problem.chip.capacity(Space.UB) // each)
-    widest = problem.columns if problem.columns <= room else room // line * line
+    widest = problem.columns if problem.columns <= room else round_down(room, line)
     shapes = []
-    for columns in (widest, *range((widest - 1) // line * line, 0, -line)):
+    for columns in (widest, *range(round_down(widest - 1, line), 0, -line)):
         shapes.append((max(1, min(problem.rows, room // round_up(columns, dtype.c0))), columns))
         if shapes[-1][0] == problem.rows:
             break
