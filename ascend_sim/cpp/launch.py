@@ -189,8 +189,4 @@ class KernelLaunch:
 
 
 def _kinds_with_work(trial: Program) -> set[CoreKind]:
-    return {
-        stream.core.kind
-        for stream in trial.streams
-        if any(isinstance(each, _WORK) for each, _ in Program([stream]).census())
-    }
+    return {stream.core.kind for stream in trial.streams if any(isinstance(each, _WORK) for each, _ in stream.census())}

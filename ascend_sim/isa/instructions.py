@@ -15,6 +15,8 @@ from ascend_sim.isa.location import Where as Where
 from ascend_sim.isa.view import View
 
 Atomic = Literal["add", "max", "min"]
+Hf32Ties = Literal["even", "away"]
+"""Which way a tie goes when float32 is rounded to HF32."""
 
 
 class Quant(Struct, frozen=True, gc=False):
@@ -85,7 +87,7 @@ class Mmad(Struct, frozen=True, gc=False, cache_hash=True):
     bias: View | None = None
     a_scale: View | None = None
     b_scale: View | None = None
-    hf32: Literal["even", "away"] | None = None
+    hf32: Hf32Ties | None = None
     """How float32 operands are rounded to hf32, if they are."""
     b_index: View | None = None
     """Makes it sparse: `b` keeps two of every four along k, and each byte here has the places of four of its elements.

@@ -1,13 +1,23 @@
 """Copies, Mmad and vector calls on whole matrices. The vendor's parameter forms all come down to these."""
 
-from typing import Literal
-
 from ascend_sim.errors import way_out
 from ascend_sim.hardware.catalog import families_where
 from ascend_sim.hardware.dtypes import E8M0, MX_GROUP, SCALE_PAIR, UINT8, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, SMALL_MMAD_FRACTALS, CoreKind, Pipe, Space, ceil_div
 from ascend_sim.isa.im2col import Im2Col
-from ascend_sim.isa.instructions import Atomic, Flag, FlagKind, Mmad, Move, Padding, Quant, SetFlag, Vector, WaitFlag
+from ascend_sim.isa.instructions import (
+    Atomic,
+    Flag,
+    FlagKind,
+    Hf32Ties,
+    Mmad,
+    Move,
+    Padding,
+    Quant,
+    SetFlag,
+    Vector,
+    WaitFlag,
+)
 from ascend_sim.isa.vector_ops import VECTOR_OPS, VectorOp
 from ascend_sim.isa.view import OWN_CORE, View
 from ascend_sim.lang.faults import fault, report, require, wrong_core
@@ -130,7 +140,7 @@ def multiply(
     bias: View | None = None,
     unit_flag: int = 0,
     scales: tuple[View, View] | tuple[None, None] = (None, None),
-    hf32: Literal["even", "away"] | None = None,
+    hf32: Hf32Ties | None = None,
     b_index: View | None = None,
 ) -> None:
     """One Mmad. `b` is n x k, as L0B holds it; with `b_index` it is sparse, and half as wide."""

@@ -16,7 +16,7 @@ from ascend_sim.hardware.chip import ScalarTask
 from ascend_sim.hardware.dtypes import DType
 from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.isa.findings import Finding, KernelFault, Severity
-from ascend_sim.isa.instructions import Atomic, Barrier, ScalarWork
+from ascend_sim.isa.instructions import Atomic, Barrier, Hf32Ties, ScalarWork
 from ascend_sim.isa.location import Where, called_from, without_callers
 from ascend_sim.isa.program import Allocation, Body, Core, CoreStream, Node, Program, Reserved
 from ascend_sim.lang.stack import PythonStack
@@ -46,7 +46,7 @@ class Registers(Struct, frozen=True, cache_hash=True):
 
     atomic_type: DType | None = None
     hf32: bool = False
-    hf32_ties: Literal["even", "away"] = "even"
+    hf32_ties: Hf32Ties = "even"
     quant_word: int = 0
     pad_value: float | Literal["garbage"] = "garbage"
     mask_counts: bool = False

@@ -2,13 +2,14 @@
 
 from collections.abc import Hashable
 from math import gcd, lcm
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct
 
 from ascend_sim.hardware.chip import ScalarTask
 from ascend_sim.hardware.dtypes import HF32, UINT8
 from ascend_sim.hardware.units import Space, ceil_div, round_down
+from ascend_sim.isa.instructions import Hf32Ties
 from ascend_sim.isa.view import View
 from ascend_sim.lang.loops import call_template, repeat
 from ascend_sim.lang.matrices import (
@@ -57,7 +58,7 @@ class _TileCall(Struct, frozen=True, gc=False):
     compute: bool
     accumulate: bool
     store: Store | None
-    hf32: Literal["even", "away"] | None
+    hf32: Hf32Ties | None
     accumulator: int | None
 
 
@@ -86,7 +87,7 @@ class TileLoop:
         """Only the `first` loop of a core has to fetch the code. A `batched` one sets up once for all its tiles."""
         self._core = core = active()
         self.tiling = tiling
-        self.hf32: Literal["even", "away"] | None = "even" if problem.a.dtype is HF32 else None
+        self.hf32: Hf32Ties | None = "even" if problem.a.dtype is HF32 else None
         self._task = step_task(tiling)
         self._tile_task: ScalarTask = "tile_static" if tiling.static_tiling or batched else "tile"
         if first and core.client == 0:

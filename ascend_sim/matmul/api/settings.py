@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Space, round_up
+from ascend_sim.isa.instructions import Hf32Ties
 from ascend_sim.lang.faults import fault
 from ascend_sim.lang.tensors import LocalTensor, Tensor
 from ascend_sim.matmul.api.callbacks import BoundCallbacks, MatmulCallBackFunc
@@ -50,7 +51,7 @@ class MatmulSettings:
     user_values: tuple[int, int] = 0, 0
     """For the callbacks: those of `set_user_def_info` and `set_self_define_data`."""
     static_tiling: MatmulApiStaticTiling | None = None
-    hf32: Literal["even", "away"] | None = None
+    hf32: Hf32Ties | None = None
     tiling: TCubeTiling = field(default_factory=TCubeTiling)
     shape: tuple[int, int, int] = 0, 0, 0
     """This core's M, N and K."""
