@@ -54,10 +54,10 @@ CopyOut = Callable[[BaseBlock, Store, Tensor], None]
 """A caller's own copy of a base block out of L0C, to where it would go in global memory."""
 
 
-def row_shares(rows: int, ways: int) -> list[tuple[int, int]]:
-    """(first row, rows) for each vector core that shares a tile."""
-    share = ceil_div(rows, ways)
-    return [(min(rows, way * share), max(0, min(share, rows - way * share))) for way in range(ways)]
+def even_shares(size: int, ways: int) -> list[tuple[int, int]]:
+    """(start, length) for each vector core that shares a tile's rows, or its columns."""
+    share = ceil_div(size, ways)
+    return [(min(size, way * share), max(0, min(share, size - way * share))) for way in range(ways)]
 
 
 class Accumulators:
@@ -168,7 +168,7 @@ class Accumulators:
         targets: list[tuple[int, int, Tensor]] = [(0, m, destination)]
         if store.ub_address is not None:
             targets = []
-            for owner, (first, rows) in zip(store.ub_owners, row_shares(m, len(store.ub_owners))):
+            for owner, (first, rows) in zip(store.ub_owners, even_shares(m, len(store.ub_owners))):
                 buffer = LocalTensor(layout.dtype, Space.UB, store.ub_address)
                 buffer.owner = owner
                 targets.append((first, rows, buffer))
@@ -184,7 +184,7 @@ class Accumulators:
                 yield source, layout.view(origin.shifted(layout.offset_bytes(row - first, part.col)), height, part.n)
 
     def _write_by_columns(self, part: BaseBlock, store: Store, quant: Quant) -> None:
-        for owner, (first, cols) in zip(store.ub_owners, row_shares(part.n, len(store.ub_owners))):
+        for owner, (first, cols) in zip(store.ub_owners, even_shares(part.n, len(store.ub_owners))):
             buffer = LocalTensor(store.layout.dtype, Space.UB, store.ub_address or 0)
             buffer.owner = owner
             source = part.accumulator.nz(part.m, cols, round_up(part.m, FRACTAL_ROWS), col=first)

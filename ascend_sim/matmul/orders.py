@@ -62,7 +62,7 @@ class Block(NamedTuple):
     product: int
     row: int
     col: int
-    depth: int
+    k_start: int
     m: int
     n: int
     k: int
@@ -133,5 +133,5 @@ def deal(shapes: list[tuple[int, int, int]], tiling: Tiling, granules: Cell = (1
         ways = min(tiling.split_k, len(slices))
         for way in range(ways):
             run = slices[way * len(slices) // ways : (way + 1) * len(slices) // ways]
-            runs.append([block._replace(depth=at, k=end - at, way=way, continues=at > run[0][0]) for at, end in run])
+            runs.append([block._replace(k_start=at, k=end - at, way=way, continues=at > run[0][0]) for at, end in run])
     return [[block for run in runs[core::cores] for block in run] for core in range(min(cores, len(runs)))]

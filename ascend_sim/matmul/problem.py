@@ -121,7 +121,7 @@ def sparse_index_layout(n: int) -> Layout:
     return Layout(UINT8, round_up(n, FRACTAL_ROWS), group=group, k_per_column=SPARSE_K_PER_INDEX_BYTE)
 
 
-def formatted(form: str, dtype: DType, outer: int, k: int, k_rows: bool = False, least_group: int = 0) -> Layout:
+def layout_in_format(form: str, dtype: DType, outer: int, k: int, k_rows: bool = False, least_group: int = 0) -> Layout:
     """The layout of a whole matrix in one of the vendor's formats. An NZ fractal has `least_group` columns or more."""
     layout = dense(dtype, outer, k, k_rows != (form == "COLUMN_MAJOR"), form == "NZ")
     pitch = round_up(layout.pitch, dtype.c0) if form == "ND_ALIGN" else layout.pitch

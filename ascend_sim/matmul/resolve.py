@@ -60,7 +60,7 @@ def _halvings(start: int, unit: int) -> Iterator[int]:
     yield unit
 
 
-def _bases(problem: Problem, given: Schedule, chip: Chip) -> Iterator[tuple[int, int, int]]:
+def _base_blocks(problem: Problem, given: Schedule, chip: Chip) -> Iterator[tuple[int, int, int]]:
     """Base blocks to try, the best first."""
     units = [lcm(FRACTAL_ROWS, granule) for granule in granules(problem, chip)[:2]]
     elements = chip.l0c_bytes // budget.ACCUMULATOR_BYTES
@@ -186,7 +186,7 @@ def _preference(pair: tuple[_Panels, _Panels]) -> tuple[int, int, int]:
 
 
 def _candidates(problem: Problem, given: Schedule, chip: Chip) -> Iterator[Tiling]:
-    for bases in _bases(problem, given, chip):
+    for bases in _base_blocks(problem, given, chip):
         outline = _outline(problem, given, chip, bases)
         for_a, for_b = (_panel_choices(problem, given, chip, outline, side) for side in (0, 1))
         for a, b in sorted(product(for_a, for_b), key=_preference):

@@ -87,10 +87,10 @@ class TileWalker:
 
     def tiles(self, block: Block, operands: Operands, spans: list[TileSpan] | None = None) -> Iterator[Tile]:
         """A block's tiles, or those of `spans`. Each must be run, in this order."""
-        _, top, left, depth, block_m, block_n, k, _, _ = block
+        _, top, left, k_start, block_m, block_n, k, _, _ = block
         layouts, addresses, bias, words, bias_in_l1, bases = operands
         self._blocks = number = self._blocks + 1
-        if depth:  # the bias goes in once, with the first slice of K
+        if k_start:  # the bias goes in once, with the first slice of K
             bias = None
         for span in self.spans(block_m, block_n) if spans is None else spans:
             row, col, m, n = span
@@ -98,12 +98,12 @@ class TileWalker:
             uses, inputs = [], []
             for index, policy in enumerate(self._policies):
                 layout, side = layouts[index], policy.side
-                address = addresses[index] + layout.offset_bytes(corner[side], depth)
+                address = addresses[index] + layout.offset_bytes(corner[side], k_start)
                 if policy.holds or policy.pinned:
                     use = self._reuse(index, layout, address, block, number, span)
                     address -= layout.offset_bytes(use.start, 0)
                 elif layout.placed:
-                    start = addresses[index] + layout.offset_bytes(0, depth)
+                    start = addresses[index] + layout.offset_bytes(0, k_start)
                     use, address = L1Use(layout, sizes[side], corner[side], l1_address=start), 0
                 else:
                     use = L1Use(layout, sizes[side])

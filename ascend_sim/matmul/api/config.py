@@ -19,7 +19,7 @@ from ascend_sim.matmul.api.enums import (
     ScheduleType,
 )
 from ascend_sim.matmul.cube_tiling import TCubeTiling
-from ascend_sim.matmul.problem import SPARSE_K_PER_VALUE, Layout, formatted
+from ascend_sim.matmul.problem import SPARSE_K_PER_VALUE, Layout, layout_in_format
 from ascend_sim.matmul.rules import Wording
 
 API_WORDING = Wording(
@@ -71,14 +71,16 @@ class MatmulType:
         dtype = _BLOCK_SCALED.get(self.dtype, self.dtype) if scaled else self.dtype
         form, k_rows = CubeFormat(self.format).name, bool(side) != bool(transposed)
         if self.sparse:
-            layout = formatted(form, dtype, outer, ceil_div(k, SPARSE_K_PER_VALUE), k_rows)
+            layout = layout_in_format(form, dtype, outer, ceil_div(k, SPARSE_K_PER_VALUE), k_rows)
             return replace(layout, k_per_column=SPARSE_K_PER_VALUE)
-        layout = formatted(form, dtype, outer, k, k_rows)
+        layout = layout_in_format(form, dtype, outer, k, k_rows)
         return layout.placed_in_l1(outer, k) if self.space is Space.L1 else layout
 
     def output_layout(self, m: int, n: int, channel_split: bool = False) -> Layout:
         """Of a C of m x n elements."""
-        layout = formatted(CubeFormat(self.format).name, self.dtype, m, n, False, 0 if channel_split else FRACTAL_ROWS)
+        layout = layout_in_format(
+            CubeFormat(self.format).name, self.dtype, m, n, False, 0 if channel_split else FRACTAL_ROWS
+        )
         return replace(layout, placed=True) if layout.group and self.space is Space.L0C else layout
 
 

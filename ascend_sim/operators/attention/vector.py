@@ -14,7 +14,7 @@ from ascend_sim.lang.recorder import scalar_work
 from ascend_sim.lang.sync import HardEvent, set_flag, wait_flag
 from ascend_sim.lang.tensors import LocalTensor, Tensor, TPosition
 from ascend_sim.lang.tpipe import TPipe
-from ascend_sim.matmul.drain import row_shares
+from ascend_sim.matmul.drain import even_shares
 from ascend_sim.operators.attention import handoff
 from ascend_sim.operators.attention.buffers import PIECE, PIECE_BYTES, STATISTICS, UB_SLOTS
 from ascend_sim.operators.attention.handoff import MASK_PITCH, MASK_TYPE, SUM_TYPE, Lead, Trail
@@ -92,7 +92,7 @@ class VectorSide:
 
     def _pieces(self, step: KeyStep, most: int) -> Iterator[tuple[int, int, int]]:
         """Its rows, at most `most` at a time: where they start among its own and among the task's, and how many."""
-        first, rows = row_shares(step.rows.count, self._plan.chip.vectors_per_cube)[self._sub]
+        first, rows = even_shares(step.rows.count, self._plan.chip.vectors_per_cube)[self._sub]
         height = round_down(most, SUM_TYPE.c0)  # so that a piece's maxima and sums start on a block
         return ((row, first + row, min(height, rows - row)) for row in range(0, rows, height))
 

@@ -34,9 +34,9 @@ class _Strip(NamedTuple):
     sub: int
     subs: int
 
-    def share(self, depth: int) -> Iterator[tuple[int, int, int, int]]:
+    def share(self, k_length: int) -> Iterator[tuple[int, int, int, int]]:
         """This core's stored rows of a panel, if it has any: their start along N and K, and their size."""
-        rows, cols = self.stored.stored(self.n, depth)
+        rows, cols = self.stored.stored(self.n, k_length)
         step = round_up(ceil_div(rows, self.subs), FRACTAL_ROWS)
         if (first := self.sub * step) < rows:
             yield *self.stored.stored(first, 0), *self.stored.stored(min(step, rows - first), cols)
@@ -49,11 +49,11 @@ def _convert(unit: VectorUnit, strip: _Strip, origin: Tensor, *vectors: Tensor) 
 
     def panels(length: int, origin: Tensor, *vectors: Tensor) -> None:
         for number, at in enumerate(range(0, length, panel_k)):
-            depth = min(panel_k, length - at)
+            k_length = min(panel_k, length - at)
             slot = LocalTensor(strip.wide.dtype, Space.L1, strip.slots[number % len(strip.slots)])
-            slot.owner, wide = CUBE_CORE, strip.wide.in_l1(strip.n, depth)
+            slot.owner, wide = CUBE_CORE, strip.wide.in_l1(strip.n, k_length)
             await_signal(PANEL_FREE, Pipe.MTE3)
-            for col, k, *size in strip.share(depth):
+            for col, k, *size in strip.share(k_length):
                 source, target = (
                     origin.shifted(stored.offset_bytes(col, at + k)),
                     slot.shifted(wide.offset_bytes(col, k)),
@@ -84,12 +84,12 @@ def feed(cores: LaunchCores, group: int, loader: FedLoader, products: list[Produ
         with (core := cores.vector(group, sub)):
             unit, turn = cores.unit(core), 0
             for tile in tiles:
-                use, k, depth = tile.form.uses[1], tile.form.k, tile.block.depth
+                use, k, k_start = tile.form.uses[1], tile.form.k, tile.block.k_start
                 if not loader.streams(use, k, 0):
                     continue
                 product, col = products[tile.block.product], tile.col - use.start
-                weights, size = product.inputs[1].at(col, depth), product.antiquant_group_size
-                passed, into = divmod(depth, size or product.k)
+                weights, size = product.inputs[1].at(col, k_start), product.antiquant_group_size
+                passed, into = divmod(k_start, size or product.k)
                 groups = ScaleGroups(size, into, product.n) if size else None
                 order = *slots[turn:], *slots[:turn]
                 strip = _Strip(weights.layout, use.layout, use.extent, k, panel_k, order, groups, sub, len(cores.subs))

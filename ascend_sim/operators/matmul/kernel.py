@@ -11,7 +11,7 @@ from ascend_sim.lang.recorder import Recorder
 from ascend_sim.lang.sync import PipeID, pipe_barrier
 from ascend_sim.lang.tensors import LocalTensor, Tensor
 from ascend_sim.lang.tpipe import TPipe
-from ascend_sim.matmul.drain import Store, row_shares
+from ascend_sim.matmul.drain import Store, even_shares
 from ascend_sim.matmul.fed_loader import FedLoader
 from ascend_sim.matmul.loop import TileLoop
 from ascend_sim.matmul.messages import await_reply, request
@@ -143,7 +143,7 @@ class MatmulKernel:
             block = tile.block
             # Under MSD each slice of K has scales of its own, so none adds to another.
             way, adds = (
-                (block.depth // self._tiling.single_core_k, False) if self._msd else (block.way, block.continues)
+                (block.k_start // self._tiling.single_core_k, False) if self._msd else (block.way, block.continues)
             )
             if (key := (block.product, way, adds)) not in stores:
                 whole = self._sums[block.product].matrix(way) if self._sums else self._products[block.product].c
@@ -201,7 +201,7 @@ class MatmulKernel:
         for index, (tile, following) in enumerate(zip_longest(tiles, tiles[1:])):
             source = Source(layout, ready=TILE_READY, consumed=SLOT_FREE if index + slots < len(tiles) else None)
             product = self._products[tile.block.product]
-            for core, (first, rows) in zip(vectors, row_shares(tile.form.m, len(vectors))):
+            for core, (first, rows) in zip(vectors, even_shares(tile.form.m, len(vectors))):
                 with core:
                     unit = self._cores.unit(core)
                     origin: Tensor = (

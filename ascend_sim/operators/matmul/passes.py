@@ -135,11 +135,11 @@ def finished_in_turn(
 
 def _converting(product: Product, block: Block, target: GlobalMatrix, cores: int) -> Iterator[VectorTask]:
     """The weights under `block`, to `target`, whose corner is the block's."""
-    source, dtype = product.inputs[1].at(block.col, block.depth), target.layout.dtype
+    source, dtype = product.inputs[1].at(block.col, block.k_start), target.layout.dtype
     for row, col, *size in patches(*target.layout.stored(block.n, block.k), cores, WEIGHT_PIECE_ELEMENTS):
         outer, k = target.layout.stored(row, col)
         ends = source.at(outer, k).tensor, source.layout, target.at(outer, k).tensor, target.layout
-        group, into = divmod(block.depth + k, product.antiquant_group_size or product.k)
+        group, into = divmod(block.k_start + k, product.antiquant_group_size or product.k)
         starts = (GlobalTensor(address, dtype) + (group * product.n + block.col + outer) for address in product.tables)
         if product.antiquant_group_size:
             groups = ScaleGroups(product.antiquant_group_size, into, product.n)
@@ -163,7 +163,7 @@ def converting_all(cores: LaunchCores, products: list[Product], dtype: DType) ->
 
 def suits_strips(products: list[Product], dealt: list[list[Block]]) -> bool:
     """Whether each block has weights of its own, starting on a 32-byte block, so that none is converted twice."""
-    corners = [(products[block.product].inputs[1], block.col, block.depth) for blocks in dealt for block in blocks]
+    corners = [(products[block.product].inputs[1], block.col, block.k_start) for blocks in dealt for block in blocks]
     aligned = all(col % weight.layout.dtype.c0 == depth % weight.layout.dtype.c0 == 0 for weight, col, depth in corners)
     return aligned and len(set(corners)) == len(corners)
 
@@ -191,6 +191,6 @@ def strips(
             with core:
                 signal(STRIP_READY, Pipe.MTE3)
         await_signal(STRIP_READY, Pipe.MTE2)
-        yield block, product.reading(1, slot.at(-block.col, -block.depth)).operands
+        yield block, product.reading(1, slot.at(-block.col, -block.k_start)).operands
         if index + STRIP_SLOTS < len(blocks):
             signal(STRIP_FREE, Pipe.MTE2)

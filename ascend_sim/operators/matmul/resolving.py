@@ -10,7 +10,7 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware import dtypes
 from ascend_sim.hardware.dtypes import FLOAT32, UINT64
 from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div
-from ascend_sim.matmul.problem import Layout, Problem, formatted
+from ascend_sim.matmul.problem import Layout, Problem, layout_in_format
 from ascend_sim.matmul.rules import (
     INTERLEAVED,
     Storage,
@@ -99,7 +99,7 @@ def _interleaved(operand: StoredMatrix) -> int:
 
 
 def _layout(name: str, operand: StoredMatrix, outer: int, k: int, k_rows: bool) -> Layout:
-    layout = formatted(operand.format, operand.dtype, outer, k, k_rows, FRACTAL_ROWS if name == "c" else 0)
+    layout = layout_in_format(operand.format, operand.dtype, outer, k, k_rows, FRACTAL_ROWS if name == "c" else 0)
     if operand.pitch and layout.group:
         raise SimError(f"{name}.pitch: an NZ matrix has no row pitch; leave it out")
     if (pitch := operand.pitch or layout.pitch) < layout.pitch:
