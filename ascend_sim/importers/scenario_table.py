@@ -15,6 +15,8 @@ MAX_ROWS = 100_000
 _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}([,'’\s]\d{3})+")
 _DOTTED_DIGITS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")
 _INDEX_TITLES = ("", "unnamed:0", "#", "index", "序号")
+_REMARK_TITLES = ("remark", "remarks", "note", "notes", "comment", "comments", "备注")
+_TOTALS = ("total", "totals", "合计", "总计")
 _OPERANDS = ("a", "b", "c", "bias")
 
 
@@ -68,8 +70,10 @@ def read_rows(table: Table, dtype: str | None) -> list[dict[str, Any]]:
         if len(row) < len(paths) and any(title.strip() for title in table.titles[len(row) :]):
             raise SimError(f"{place}: it has {len(row)} cells under {len(paths)} titles; add the others, even if empty")
         for path, cell in sorted(cells, key=lambda each: len(each[0])):
-            if cell:
+            if cell and path[0] not in _REMARK_TITLES:
                 _put(record, path, _value(path, cell, place), place)
+        if records and fold(record.get("name")) in _TOTALS:
+            raise SimError(f"{place}: a row of totals is no scenario; remove it, or give it another name")
         records.append(_completed(record, dtype))
         if len(records) > MAX_ROWS:
             raise SimError(f"{table.path}: it is past the limit of {MAX_ROWS:,} rows; split it, or use a sweep")

@@ -20,7 +20,7 @@ def read(tmp_path, text, dtype=None, encoding="utf-8"):
         '\ufeffShapes\r\n\r\nName,M,N,K,Batch\r\n查询,16,"6,144","4,096",1\r\n,,,,\r\n',
         "name;m;n;k;a.dtype;\n查询;16;6 144;4096.0;bfloat16;",
         "name，m，n，k\n查询，１６，6144，4096",
-        ",name,m,n,k,bias\n0,查询,16,6144,4096,",
+        ",name,m,n,k,bias,Remarks\n0,查询,16,6144,4096,,checked",
     ],
 )
 def test_a_table_as_people_save_it(tmp_path, text):
@@ -49,6 +49,7 @@ def test_an_unknown_column_is_not_dropped(tmp_path):
         ("m;n;k\n16;6.000;64", ":2: the mark in 6.000"),
         ("m,n,k\n16,64", ":2: it has 2 cells"),
         ("m,n,k,M\n1,2,3,4", "m is given twice"),
+        ("name,m,n,k\nq,1,2,3\nTotal,1,2,3", ":3: a row of totals"),
         ("m,n,k\n", "no rows"),
         ("16,64,64\n", "columns m, n and k"),
         ("name,m,n,k\n查询,1,2,3", "not UTF-8"),

@@ -93,7 +93,7 @@ def test_routing_files(text, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["5,-1,9", "5\n2.5\n", "1,2,3\n4,5,6", "0,5\n0,6", "rows\n5\nmany\n", "rows\n7\n1,200\n"]
+    "text", ["5,-1,9", "5\n2.5\n", "1,2,3\n4,5,6", "0,5\n0,6", "rows\n5\nmany\n", "rows\n7\n1,200\n", "5\n#N/A\n9"]
 )
 def test_unclear_routing_files_are_refused(text, tmp_path):
     (path := tmp_path / "counts.csv").write_text(text)
