@@ -11,6 +11,7 @@ import ascend_sim as sim
 from ascend_sim.cli import command
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.inputs.files import read_records
+from ascend_sim.studies.baseline.stored import compare_to_baseline, read_baseline
 from ascend_sim.studies.sweep.grid import Sweep
 
 STORED = Path(__file__).parent / "stored"
@@ -98,3 +99,46 @@ def test_a_stored_winner_and_a_stored_fitted_chip_run():
     (stored,) = read_records(STORED / "winner_format_1.yaml")
     (result,) = printed("run", "winner_format_1.yaml", "--check", "--chip", str(STORED / "fitted_format_1.yaml"))
     assert result["check"]["passed"] and result["schedule"].items() >= stored["schedule"].items()
+
+
+CHIP_2 = ("--chip", str(STORED / "chip_format_2.yaml"))
+
+
+def test_stored_attention_rows_and_chains_run_and_keep_the_keys_of_their_stored_results():
+    results = printed("run", "operators_format_1.yaml", "--check", *CHIP_2)
+    stored = read_records(STORED / "operators_result_format_1.jsonl")
+    for result, before, scenario in zip(results, stored, read_records(STORED / "operators_format_1.yaml"), strict=True):
+        assert result["check"]["passed"] and before.keys() <= result.keys()
+        if before.get("schedule"):
+            again = sim.run(scenario | {"schedule": before["schedule"]}, chip=CHIP_2[1])
+            assert again.schedule.items() >= before["schedule"].items()
+
+
+def test_a_stored_baseline_of_those_finds_each_scenario_unchanged():
+    results = sim.run(read_records(STORED / "operators_format_1.yaml"), chip=CHIP_2[1])
+    drifts = compare_to_baseline(results, read_baseline(STORED / "operators_baseline_format_1.json"))
+    assert len(drifts) == len(results)
+    assert all(each.before_us and each.now_us and "scenario" not in each.changed for each in drifts)
+
+
+def test_a_stored_chip_of_format_2_keeps_every_value():
+    (stored,) = read_records(STORED / "chip_format_2.yaml")
+    chip = load_chip(STORED / "chip_format_2.yaml")
+    assert (chip.dram_bytes, chip.features) == (stored["dram_bytes"], frozenset(stored["features"]))
+    assert [each.gbps for each in chip.links] == [each["gbps"] for each in stored["links"]]
+
+
+def test_a_stored_winner_of_attention_and_a_stored_table_run():
+    (stored,) = read_records(STORED / "attention_winner_format_1.yaml")
+    assert printed("run", "attention_winner_format_1.yaml")[0]["schedule"].items() >= stored["schedule"].items()
+    assert [each["name"] for each in printed("run", "table_format_1.csv")] == ["qkv", "norm"]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl"])
+def test_a_sweep_still_writes_the_columns_of_a_stored_one(suffix, tmp_path):
+    def columns(path):
+        first = path.read_text().partition("\n")[0]
+        return set(first.split(",") if suffix == "csv" else json.loads(first))
+
+    sim.sweep({}, m=[16, 32], n=[64], k=[64], out=(out := tmp_path / f"rows.{suffix}"), jobs=1)
+    assert columns(STORED / f"rows_format_2.{suffix}") <= columns(out)
