@@ -42,7 +42,7 @@ def _launches(call: ProgramCall, outputs: Outputs) -> tuple[list[Result], bool]:
 @click.option("--numerics/--no-numerics", default=True, help="Compute the outputs.  [default: on]")
 @click.option(
     "--overflow",
-    type=click.Choice(["saturate", "inf"]),
+    type=click.Choice(["saturate", "inf"], case_sensitive=False),
     help="What a float out of range becomes.  [default: the chip's own mode]",
 )
 @program_options
@@ -68,6 +68,10 @@ def command(
 
     The program runs once for each --chip, which wins over its set_platform. With neither, the chip is A2.
     """
+    if Path(files[0]).is_dir():
+        operator = "call sim.load_operator on it, in a Python script"
+        way_out = operator if Path(files[0], "op_kernel").is_dir() else "name its sources, as in FOLDER/*.cpp"
+        raise SimError(f"{files[0]}: it is a folder; {way_out}")
     click.Path(exists=True, dir_okay=False)(split_function(files[0])[0])
     sources = list(takewhile(is_cpp, files)) or files[:1]
     arguments = [*files[len(sources) :], *for_program.pop("args", ())]

@@ -1,5 +1,6 @@
 """The options of commands that take a program."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
@@ -12,6 +13,8 @@ from ascend_sim.errors import SimError
 from ascend_sim.studies.programs.call import ProgramCall, is_program, only_one, with_programs
 
 _PASSED_ON = "arguments after --"
+_COMPILER_FLAG = re.compile(r"-(O\w?|g|[lLW]\S+|std=.*|f[A-Za-z].*|x\w*)|--(npu-|cce-).*")
+_HEADERS = (".h", ".hpp", ".hh", ".inc")
 ProgramOptions = dict[str, Any]
 """Keywords of `sim.program`: those that were given."""
 
@@ -21,6 +24,9 @@ class ProgramCommand(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta[_PASSED_ON] = len(args) - args.index("--") - 1 if "--" in args else 0
+        for flag in filter(_COMPILER_FLAG.fullmatch, args[: len(args) - ctx.meta[_PASSED_ON]]):
+            way_out = "name the chip with --chip" if "arch" in flag or "soc" in flag else "leave it out"
+            raise SimError(f"{flag}: of a compiler's options, only -I and -D are taken; {way_out}")
         return super().parse_args(ctx, args)
 
 
@@ -50,7 +56,11 @@ def program_options(command: Callable[..., Any]) -> Callable[..., Any]:
         stated = {name: value for name, value in given.items() if value} | (
             {"auto_sync": False} if no_auto_sync else {}
         )
-        return command(files=files[:own], for_program=stated, **options)
+        # A shell's `src/*` names the headers too.
+        sources = [each for each in files[:own] if not each.lower().endswith(_HEADERS)]
+        if files and not sources:
+            raise SimError(f"{files[0]}: a header is no program; name the source that includes it")
+        return command(files=sources, for_program=stated, **options)
 
     return _OPTIONS(gathered)
 

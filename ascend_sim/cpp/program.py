@@ -21,6 +21,7 @@ from ascend_sim.cpp.sources import Sources
 from ascend_sim.errors import SimError, way_out
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import CoreKind
+from ascend_sim.inputs.schema import Rate, convert
 from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.location import Where, as_chain, place
 from ascend_sim.isa.program import Program
@@ -52,7 +53,7 @@ class LoadedProgram:
         self.kernels: dict[str, KernelEntry] = {}
         self.functions: dict[str, Functions] = {}
         """Those that `add_function` has named."""
-        self._timeout_s = timeout_s or DEFAULT_TIMEOUT_S
+        self._timeout_s = convert(timeout_s or DEFAULT_TIMEOUT_S, Rate, "timeout")
         self._build = build(sources, chip)
         self._is_users = sources.is_users
         self._lines = SourceLines(sources.is_users, sources.files[0] if sources.files else Path(self.name))

@@ -1,5 +1,6 @@
 """Finding a chip: by family, by SoC, in a user's YAML file, or as changes to one of those."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import cache
 from os import PathLike
@@ -19,6 +20,8 @@ from ascend_sim.inputs.schema import convert, fold, lookup, overlay
 ChipSpec = Chip | str | int | PathLike[str] | Mapping[str, Any]
 MAX_EXTENDS = 16
 _BETWEEN_CORES = ("cross_core_cycles", "mixed_start_cycles")
+_SOLD_AS = {r"910b|\d+[a-z]*a2": "A2", r"910c|91093|\d+[a-z]*a3": "A3", "91095": "950"}
+"""Folded names of products and series, each with its family."""
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the folder inside the package; a checkout has it beside.
 CONFIGS = next(folder for folder in (_PACKAGE / "configs", _PACKAGE.parent / "configs") if folder.is_dir())
@@ -59,6 +62,10 @@ def _built_in(name: str) -> dict[str, Any]:
     names = [stem.upper() for stem in _families()] + [soc.removeprefix("Ascend") for soc in soc_names()]
     hint = way_out(name.removeprefix("Ascend"), names)
     hint = hint if hint.endswith("?") else "give a family, a SoC or a .yaml file"
+    if family := next((family for pattern, family in _SOLD_AS.items() if re.fullmatch(pattern, _short(name))), None):
+        hint = f"did you mean {family}?"
+    elif "," in name:
+        hint = "name one chip, and repeat --chip for several"
     raise SimError(f"chip: unknown chip {name[:60]!r}; {hint} (`ascend-sim chips --all` lists them)")
 
 

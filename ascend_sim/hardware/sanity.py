@@ -8,6 +8,7 @@ from ascend_sim.hardware.dtypes import DTYPES
 
 SMALLEST_BUFFER_BYTES = 4096
 SLOWEST_CLOCK_MHZ = 10
+SLOWEST_DRAM_GBPS = 4
 _BUFFERS = ("l1_bytes", "l0a_bytes", "l0b_bytes", "l0c_bytes", "ub_bytes")
 _VECTOR_COSTS = {cost + width for cost in get_args(VectorCost) for width in ("", "_8", "_16", "_32", "_64")}
 
@@ -46,6 +47,11 @@ def check_chip(chip: Chip) -> None:
     too_small = f"is below {SMALLEST_BUFFER_BYTES}; give bytes, as in 131072 for 128 KiB"
     slips = [
         *((key, getattr(chip, key) < SMALLEST_BUFFER_BYTES, too_small) for key in _BUFFERS),
+        *(
+            (key, 0 < (getattr(chip, key) or 0) < SMALLEST_BUFFER_BYTES, too_small)
+            for key in ("l2_bytes", "dram_bytes")
+        ),
+        ("dram_gbps", chip.dram_gbps < SLOWEST_DRAM_GBPS, f"is below {SLOWEST_DRAM_GBPS}; give GB/s, as in 1600"),
         ("clock_mhz", chip.clock_mhz < SLOWEST_CLOCK_MHZ, f"is below {SLOWEST_CLOCK_MHZ}; give MHz, as in 1800"),
         ("ub_scratch_bytes", chip.ub_scratch_bytes >= chip.ub_bytes, "is all of UB; give less than ub_bytes"),
         ("dram_efficiency", chip.dram_efficiency > 1, "is above 1; give a share, as in 0.85"),

@@ -7,7 +7,7 @@ from typing import Any
 from ascend_sim.errors import SimError
 from ascend_sim.importers.table import Table
 from ascend_sim.inputs.files import parse_yaml
-from ascend_sim.inputs.schema import fold, lookup
+from ascend_sim.inputs.schema import fold
 
 SIZE_COLUMNS = ("k", "columns", "head_dim")
 """Every operator has one of these keys."""
@@ -45,22 +45,23 @@ def _put(record: dict[str, Any], path: list[str], value: Any, place: str) -> Non
 
 
 def _completed(record: dict[str, Any], dtype: str | None) -> dict[str, Any]:
-    """A matmul's row may say `dtype` for its inputs and leave out `op`, as the command `matmul` does."""
-    if lookup(record, "k") is None:
-        return ({"dtype": dtype} if dtype else {}) | record
-    if "op" not in record and record.get("batch") == "1":
+    """A matmul's row may leave out `op`."""
+    a = record.get("a", {})
+    if dtype and isinstance(a, dict) and "dtype" not in a:
+        record.setdefault("dtype", dtype)
+    if "op" in record or "k" not in record:
+        return record
+    if record.get("batch") == "1":
         del record["batch"]
-    op = "batch_matmul" if "batch" in record else "grouped_matmul" if "groups" in record else "matmul"
-    a = record.setdefault("a", {})
-    if isinstance(a, dict) and "dtype" not in a and (named := record.pop("dtype", dtype)):
-        a["dtype"] = named
-    return {"op": op} | record
+    return {
+        "op": "batch_matmul" if "batch" in record else "grouped_matmul" if "groups" in record else "matmul"
+    } | record
 
 
 def read_rows(table: Table, dtype: str | None) -> list[dict[str, Any]]:
     """Scenario mappings, not yet checked. `dtype` is for the rows that state none. A column may be `b.format`."""
     paths = [[part.strip().lower() for part in title.strip("\ufeff\u200b").split(".")] for title in table.titles]
-    records = []
+    records: list[dict[str, Any]] = []
     for line, row in table.rows:
         place, record = f"{table.path}:{line}", dict[str, Any]()
         cells = [(path, cell.strip()) for path, cell in zip(paths, row)]

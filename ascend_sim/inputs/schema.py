@@ -17,6 +17,11 @@ Positive = Annotated[int, msgspec.Meta(ge=1, le=2**40)]
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**50)]
 Rate = Annotated[float, msgspec.Meta(ge=1e-3, le=1e9)]
 Cost = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+_CALLED_ELSEWHERE = {
+    "numkeyvalueheads": "kv_heads", "blocksize": "page_size", "hiddensize": "columns", "tokens": "rows",
+    "to": "to_dtype", "transposea": "a.transposed", "transposeb": "b.transposed",
+}  # fmt: skip
+"""Folded names that frameworks use for keys here, and that are too unlike them to be guessed."""
 _SEPARATORS = re.compile(r"[\s_-]")
 
 
@@ -53,7 +58,9 @@ def match_name(value: object, names: Sequence[str], where: str, what: str = "key
     for name in names:
         if fold(name) == fold(value):
             return name
-    raise SimError(f"{where}: unknown {what} {str(value)[:60]!r}; {slip_in(value) or way_out(value, names)}")
+    meant = _CALLED_ELSEWHERE.get(fold(value), "")
+    hint = f"did you mean {meant}?" if meant.partition(".")[0] in names else slip_in(value) or way_out(value, names)
+    raise SimError(f"{where}: unknown {what} {str(value)[:60]!r}; {hint}")
 
 
 def _tidy_struct(value: Mapping[Any, Any], kind: types.StructType, where: str) -> dict[str, Any]:

@@ -100,6 +100,11 @@ def axis_fields(operand: str) -> list[str]:
     return [f"{operand}_layout_info_{axis}" for axis in (("b", "s1", "n", "g", "s2") if operand == "c" else "bsngd")]
 
 
+def has_outer_scale_factors(mx_type_para: int) -> bool:
+    """Whether one copy of scales would cover several panels along M or N."""
+    return bool(mx_type_para >> 16 & ~0x0101)
+
+
 def read_schedule(keys: Mapping[str, Any], block_scaled: bool) -> Schedule:
     """The schedule that TCubeTiling's fields state, in any spelling. A schedule's other keys may be among them."""
     own = {key: value for key, value in keys.items() if fold(key) not in _NOT_IN_A_SCHEDULE}

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -106,3 +107,33 @@ def test_a_file_of_tests_with_no_main_is_run_by_pytest(tmp_path):
     done = subprocess.run(line, capture_output=True, text=True, cwd=tmp_path)
     assert done.returncode == 1 and "1 failed, 1 passed" in done.stderr
     assert len([json.loads(each) for each in done.stdout.splitlines()]) == 2
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["cpp/custom_operator"], "sim.load_operator"),
+        (["cpp/launch_project"], "name its sources"),
+        (["cpp/launch_project/tiling.h"], "a header is no program"),
+        (["cpp/vector_add.asc", "-O2"], "only -I and -D"),
+        (["cpp/vector_add.asc", "--npu-arch=dav-2201"], "--chip"),
+        (["cpp/vector_add.asc", "--timeout", "nan"], "timeout: nan"),
+    ],
+)
+def test_what_is_typed_for_a_compiler_is_refused_with_a_way_out(cli, words, said):
+    status, _, errors = cli(["exec", str(EXAMPLES / words[0]), *words[1:]])
+    assert status == 2 and said in errors
+
+
+def test_a_name_that_the_console_cannot_show_is_escaped(tmp_path):
+    (file := tmp_path / "case.yaml").write_text("{name: 查询, m: 8, n: 8, k: 8}", encoding="utf-8")
+    line, console = [sys.executable, "-m", "ascend_sim", "run", file], os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert subprocess.run(line, capture_output=True, env=console, check=True).stdout.startswith(b"\\u67e5")
+
+
+def test_ctrl_c_names_the_line_that_was_running(cli):
+    Path("stuck.py").write_text(
+        "import asc\ndef helper():\n    raise KeyboardInterrupt\nasc.jit(lambda: helper())[1]()\n"
+    )
+    status, _, errors = cli("exec stuck.py")
+    assert status == 130 and "line 3, in helper" in errors

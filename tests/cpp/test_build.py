@@ -146,7 +146,8 @@ def test_sources_options_and_arguments_reach_the_program(tmp_path):
     (tmp_path / "a.cpp").write_text("int number() { return FIRST + SECOND; }")
     main = "#include <number.h>\nint main(int n, char** words) { return number() != 5 || n != 3 || *words[1] != 'c'; }"
     (tmp_path / "b.cpp").write_text(main)
-    words = ["exec", str(tmp_path / "a.cpp"), "-DFIRST=4", str(tmp_path / "b.cpp"), "-D", "SECOND", f"-I{tmp_path}"]
+    a, header, b = (str(tmp_path / name) for name in ("a.cpp", "number.h", "b.cpp"))
+    words = ["exec", a, "-DFIRST=4", header, b, "-D", "SECOND", f"-I{tmp_path}"]
     assert CliRunner().invoke(command, [*words, "--", "c.cpp", "-x"], catch_exceptions=False).exit_code == 0
     assert CliRunner().invoke(command, words, catch_exceptions=False).exit_code == 1
 

@@ -151,3 +151,12 @@ def test_a_repositorys_folder_gives_its_sources_headers_and_options(tmp_path):
     folder = OperatorFolder(tmp_path / "norm/a")
     assert [each.stem for each in folder.host_sources(2201)] == ["a", "c", "shared", "base"]
     assert any((each / "../b/b.h").is_file() for each in folder.include())
+
+
+def test_the_hidden_copies_in_a_folder_are_no_sources(tmp_path):
+    for part in ("op_host", "op_kernel"):
+        (tmp_path / part / ".ipynb_checkpoints").mkdir(parents=True)
+        for name in ("add.CPP", "._add.cpp", ".ipynb_checkpoints/add-checkpoint.cpp"):
+            (tmp_path / part / name).write_text("")
+    folder = OperatorFolder(tmp_path)
+    assert [each.name for each in (*folder.kernel_sources, *folder.host_sources(2201))] == ["add.CPP"] * 2

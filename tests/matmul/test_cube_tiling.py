@@ -46,3 +46,9 @@ def test_each_operands_scales_follow_its_own_factor_under_mdl(run, packed, templ
     copies = moves(clean(result := run(packed, template)), "gm", "l1")
     assert not result.failed
     assert [copies[rows * k // 32] for rows, k in zip((M, N), covered)] == [K // k for k in covered]
+
+
+def test_factors_along_m_and_n_are_not_dropped_in_silence():
+    with pytest.raises(sim.SimError, match="use 0x01010204"):
+        pasted(0x02010204, "mdl")
+    assert [each.code for each in called(0x02010204, "mdl").findings] == ["approximate"]

@@ -107,4 +107,6 @@ def plain(text: str) -> str:
 
 
 def _sources(folder: Path) -> Iterator[Path]:
-    return (each for each in sorted(folder.rglob("*")) if each.suffix in SUFFIXES)
+    """Without the hidden copies that macOS and Jupyter leave."""
+    found = (each for each in sorted(folder.rglob("*")) if each.suffix.lower() in SUFFIXES)
+    return (each for each in found if not any(part.startswith(".") for part in each.relative_to(folder).parts))

@@ -16,7 +16,7 @@ from ascend_sim.matmul.api.restrictions import as_finding, check_buffers, check_
 from ascend_sim.matmul.api.server import MatmulService
 from ascend_sim.matmul.api.settings import MatmulSettings
 from ascend_sim.matmul.api.staging import goes_straight_to_l1
-from ascend_sim.matmul.cube_tiling import TCubeTiling, read_schedule
+from ascend_sim.matmul.cube_tiling import TCubeTiling, has_outer_scale_factors, read_schedule
 from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.resolve import resolve
 from ascend_sim.matmul.rules import IllegalSchedule, Violation
@@ -42,6 +42,8 @@ def _resolve(settings: MatmulSettings, problem: Problem, known: _CheckedProducts
         report("approximate", "OUTER_PRODUCT is not modelled; this Matmul is timed as INNER_PRODUCT", "warning")
     if settings.config.batch_out_mode:
         report("approximate", "multi-batch output is not modelled; this Matmul is timed as SINGLE_BATCH", "warning")
+    if problem.block_scaled and keys["template"] == "mdl" and has_outer_scale_factors(settings.tiling.mx_type_para):
+        report("approximate", "mx_type_para's factors along M and N are not modelled; they are timed as 1", "warning")
     check_template(settings.config, problem, tiling)
     return tiling
 

@@ -56,6 +56,7 @@ class ScenarioFile(BaseScenarioFile, frozen=True, kw_only=True):
     batch_mode: BatchModeName | None = None
     batch_num: Matrices | None = None
     groups: Annotated[tuple[Rows, ...], Meta(min_length=1, max_length=MAX_GROUPS)] | None = None
+    dtype: str | None = None
     a: str | OperandFile = OperandFile()
     b: str | OperandFile = OperandFile()
     c: str | OperandFile = OperandFile()
@@ -200,7 +201,10 @@ def parse_scenario(mapping: Any, folder: Path = Path(), chip: ChipSpec | None = 
         raise SimError(f"scenario.batch: {batch:,} products are past the limit of {MAX_PRODUCTS:,}; time a slice")
     stated_b = _operand(file.b, "b", FLOAT16, axes)
     antiquant = file.antiquant or file.antiquant_group_size is not None
-    a = _operand(file.a, "a", FLOAT16 if antiquant else stated_b.dtype, axes)
+    inputs = None if file.dtype is None else dtype_named(file.dtype, "scenario.dtype")
+    a = _operand(file.a, "a", inputs or (FLOAT16 if antiquant else stated_b.dtype), axes)
+    if inputs not in (None, a.dtype):
+        raise SimError(f"scenario.dtype: {inputs} is the type of a, and a says {a.dtype}; keep one")
     b = _operand(file.b, "b", INT8 if antiquant else a.dtype, axes)
     finished = INT8 if "requant" in file.epilogue else FLOAT32
     c = _operand(file.c, "c", finished if file.epilogue else a.dtype.accumulator, axes)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
 from ascend_sim.inputs.schema import Count, Positive, convert, fold
-from ascend_sim.matmul.cube_tiling import NEUTRAL_MX_TYPE_PARA, axis_fields, read_schedule
+from ascend_sim.matmul.cube_tiling import NEUTRAL_MX_TYPE_PARA, axis_fields, has_outer_scale_factors, read_schedule
 from ascend_sim.matmul.schedule import Schedule
 
 RESIDENT_STRIPES = 2
@@ -75,7 +75,7 @@ def _check_scale_factors(own: dict[str, Any], schedule: Schedule) -> None:
     packed: int = convert(own.get(key) or 0, Count, f"schedule.{key}")
     if schedule.template != "mdl" or packed in (0, NEUTRAL_MX_TYPE_PARA):
         return
-    if packed >> 16 & ~0x0101:
+    if has_outer_scale_factors(packed):
         neutral = packed & 0xFFFF | NEUTRAL_MX_TYPE_PARA & ~0xFFFF
         raise SimError(f"schedule.{key}: its factors along M and N are not simulated; use {neutral:#010x}")
     meant = read_schedule({name: value for name, value in own.items() if fold(name) != "scalek"}, True).scale_k

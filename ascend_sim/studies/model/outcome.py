@@ -16,7 +16,7 @@ from ascend_sim.studies.model.config import ModelConfig
 from ascend_sim.studies.model.deployment import Deployment, native_dtype
 from ascend_sim.studies.model.estimate import TUNING_BUDGET, StepEstimate, estimate_model
 from ascend_sim.studies.model.layers import ModelStep, Parallelism
-from ascend_sim.studies.model.quantisation import SCHEMES
+from ascend_sim.studies.model.quantisation import SCHEMES, scheme_of_checkpoint
 from ascend_sim.studies.model.reading import parse_config, read_config
 from ascend_sim.studies.model.routing import read_routing
 from ascend_sim.studies.model.serving import Requests, ServingEstimate, estimate_serving
@@ -162,6 +162,8 @@ def model(
     given |= {"input": input, "output": output, "batch": as_list(batch), "weights": weights, "budget": budget}
     options = convert(given, _Options, "model")
     parallelism = Parallelism(options.tp, options.ep, options.routing)
+    if not as_list(quant) and (options.input or options.output or options.batch):
+        quant = scheme_of_checkpoint(found.quantization_config)
     deployments = _deployments(found, chip, dtype, quant, options.weights == "NZ")
     whole = _asks_for_whole_steps(options, deployments, tune)
     if whole and not options.weights:

@@ -1,5 +1,6 @@
 """The quantisation schemes that models are served in."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from ascend_sim.hardware.dtypes import INT4, INT8, MX_GROUP, MXFP4_E2M1, MXFP8_E4M3, DType
@@ -38,3 +39,10 @@ SCHEMES = {
         QuantScheme("mxfp4", MXFP4_E2M1, "dynamic_quant"),
     )
 }
+
+
+def scheme_of_checkpoint(settings: object) -> str | None:
+    """The scheme that a `quantization_config` states, if every chip can run it."""
+    if not isinstance(settings, Mapping) or str(settings.get("quant_method")).lower() not in ("awq", "gptq"):
+        return None
+    return {"4": "w4a16", "8": "w8a16"}.get(str(settings.get("bits", settings.get("w_bit"))))

@@ -26,7 +26,11 @@ def _numbered(column: tuple[int, ...]) -> bool:
 
 def _cells(line: str) -> list[str]:
     """Where a comma does not part the cells, it parts thousands."""
-    line = re.sub(r"^\s*#(?![A-Z/0]+[!?]|N/A).*|[\[\]`]", "", unicodedata.normalize("NFKC", line)).strip().replace("'", '"')
+    line = (
+        re.sub(r"^\s*#(?![A-Z/0]+[!?]|N/A).*|[\[\]`]", "", unicodedata.normalize("NFKC", line))
+        .strip()
+        .replace("'", '"')
+    )
     separator = next((each for each in "\t;|" if each in line), ",")
     cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
     whole = [re.sub(r"\D", "", cell) if _GROUPED.fullmatch(cell) else cell for cell in cells if cell]

@@ -109,6 +109,9 @@ def run_script(
         except SystemExit as stop:
             said = f"{script.name} exited with: {stop.code}"
             return None, Failure(said, f"{said}\n", own_check=True, exited=True) if stop.code else None
+        except KeyboardInterrupt as stop:  # it may be in a loop that no limit sees
+            print(_traceback(stop), end="", file=sys.stderr)
+            raise
         except _BadCall:
             raise
         except Exception as error:

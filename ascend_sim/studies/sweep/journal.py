@@ -5,6 +5,7 @@ import filecmp
 import io
 import json
 import shutil
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -32,7 +33,8 @@ def _csv_line(cells: list[Any]) -> str:
 class Journal:
     """Open and locked from `__enter__`, so that a second sweep can neither read nor write it meanwhile."""
 
-    def __init__(self, path: Path, axes: list[str]) -> None:
+    def __init__(self, path: Path, axes: list[str], all_ascii: bool = True) -> None:
+        """Excel reads other characters rightly only after a byte-order mark."""
         if path.suffix.lower() not in (".csv", ".jsonl"):
             raise SimError(f"{path}: a sweep is written as CSV or JSON lines; end the name in .csv or .jsonl")
         if path.exists() and not path.is_file():
@@ -43,6 +45,7 @@ class Journal:
         self._figures = [key for key in FIGURES if key not in axes]
         self._columns = ["id", *axes, *self._figures]
         self._header = _csv_line(self._columns).encode() if self._is_csv else b""
+        self._mark = BOM_UTF8 if self._is_csv and not all_ascii else b""
 
     def __enter__(self) -> Self:
         from filelock import lock_descriptor
@@ -120,7 +123,8 @@ class Journal:
                 if not heading and (point := next(ids, None)) is None:
                     raise self._foreign("it has more rows than the grid has points")
                 start = self._header if heading else self._starts_as(str(point))
-                if line[: len(start)] != start[: len(line)]:
+                plain = line.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")  # a spreadsheet may have saved it
+                if plain[: len(start)] != start[: len(plain)]:
                     raise self._mismatch(number, line, "" if heading else str(point))
                 if not line.endswith(b"\n"):
                     break
@@ -131,7 +135,7 @@ class Journal:
                     except (ValueError, csv.Error):
                         raise self._foreign(f"line {number} has been changed") from None
             self._file.truncate(whole_bytes)  # a last line that was cut short
-        self._write(b"" if whole_bytes else self._header)
+        self._write(b"" if whole_bytes else self._mark + self._header)
 
     @contextmanager
     def _failing_clearly(self) -> Iterator[None]:

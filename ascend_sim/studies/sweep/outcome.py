@@ -68,7 +68,8 @@ def run_sweep(
     if clash := next((name for name in names if name in {"id", *FIGURES}.difference(sweep.yielded_columns)), None):
         raise SimError(f"grid.{clash}: a column of the results has that name; call the axis something else")
     cliffs, done = Cliffs(sweep.axes), 0
-    with Journal(out, names) if out else nullcontext() as journal:
+    all_ascii = all(f"{axis.name}{axis.labels}".isascii() for axis in sweep.axes)
+    with Journal(out, names, all_ascii) if out else nullcontext() as journal:
         if journal and (kept := journal.migrate(labels for labels, _ in sweep.points())):
             on_note(f"an earlier model timed the rows of {out}; they are now in {kept}, and every point is timed again")
         ids = (point_id(*point, exact) for point in sweep.points())

@@ -63,6 +63,13 @@ def test_a_pasted_tcubetiling_keeps_its_values():
         ({"M": 8}, "m is given twice"),
         ({"schedul": "best"}, "did you mean schedule"),
         ({"a": "float17"}, "did you mean float16"),
+        ({"dtype": "int8", "a": "bf16"}, "keep one"),
+        ({"transpose_b": True}, "did you mean b.transposed"),
+        ({"chip": "910C"}, "did you mean A3"),
+        ({"chip": "A2,950"}, "one chip"),
+        ({"chip": {"extends": "A2", "dram_gbps": 1.6}}, "give GB/s"),
+        ({"chip": {"extends": "A2", "dram_bytes": 64}}, "give bytes"),
+        ({"chip": {"extends": "A2", "l2_bytes": 192}}, "give bytes"),
         ({"m": 1.5}, "scenario.m: 1.5"),
         ({"m": True}, "scenario.m: True"),
         ({"batch": 2}, "use op: batch_matmul"),
@@ -196,3 +203,8 @@ def test_the_batch_fields_of_a_pasted_tiling_may_repeat_the_scenario():
         sim.run(scenario)
     batch = {"op": "batch_matmul", "batch": 8, "batch_mode": "BATCH_LESS_THAN_L1", "batch_num": 4}
     assert sim.run(scenario | batch).cycles == sim.run(scenario | batch | {"schedule": {}}).cycles
+
+
+def test_dtype_is_that_of_the_inputs_as_for_other_operators():
+    assert parse_scenario(SHAPE | {"dtype": "bf16"}) == parse_scenario(SHAPE | {"a": "bf16", "b": "bf16"})
+    assert parse_scenario(SHAPE | {"dtype": "bf16", "antiquant": True}).b.dtype.name == "int8"

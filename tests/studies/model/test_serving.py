@@ -136,3 +136,8 @@ def test_the_command_leads_with_the_answer_in_80_columns(tmp_path):
 def test_refusals(options, message):
     with pytest.raises(sim.SimError, match=message):
         served(SMALL, **options)
+
+
+def test_an_awq_checkpoint_is_served_in_its_own_weights_unless_told_otherwise():
+    awq = SMALL | {"quantization_config": {"quant_method": "awq", "bits": 4}}
+    assert served(awq) == served(SMALL, quant="w4a16") != served(SMALL) == served(awq, quant="none")

@@ -115,3 +115,11 @@ def test_labels_stay_text(tmp_path):
 def test_bad_grids_are_refused_at_once(grid, message):
     with pytest.raises(SimError, match=message):
         rows_of(SMALL | {"grid": grid})
+
+
+def test_a_csv_shows_chinese_in_excel_and_resumes_with_its_line_ends(tmp_path):
+    record, out = SMALL | {"grid": {"layer": {"查询": {"m": 16}, "输出": {"m": 32}}}}, tmp_path / "rows.csv"
+    rows = rows_of(record, out)
+    assert out.read_text().startswith("\ufeffid,layer,")
+    out.write_bytes(b"".join(out.read_bytes().replace(b"\n", b"\r\n").splitlines(keepends=True)[:2]))
+    assert rows_of(record, out) == rows == rows_of(record, out)
