@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES
-from ascend_sim.timing.lines import Region, Regions
+from ascend_sim.timing.lines import ABSENT, LineGroup, Region, Regions
 from ascend_sim.timing.lowering import WRITE, Job, Routine
 from ascend_sim.timing.memory import Memory, Traffic
 from ascend_sim.timing.workload import RoutineOperand, Workload
@@ -72,6 +72,11 @@ class Outlines:
 def regions_of(rounds: Iterable[JobRound]) -> Regions:
     outlines = {outline: None for each in rounds for outline in each}
     return {region: [] for outline in outlines for region in outline.regions}
+
+
+def held_lines(rounds: Iterable[JobRound], regions: Regions) -> list[LineGroup]:
+    """Those of the rounds' lines that are in L2 now."""
+    return [group for each in regions_of(rounds) for group in regions[each] if group.arrival != ABSENT]
 
 
 class Passage(NamedTuple):

@@ -11,10 +11,10 @@ from itertools import accumulate, chain, pairwise
 from statistics import fmean, median
 
 from ascend_sim.isa.program import Core
-from ascend_sim.timing.lines import ABSENT, LineGroup, Regions
+from ascend_sim.timing.lines import LineGroup, Regions
 from ascend_sim.timing.lowering import Job
 from ascend_sim.timing.memory import Memory, Traffic
-from ascend_sim.timing.replay.outlines import JobRound, Passage, pass_through, regions_of
+from ascend_sim.timing.replay.outlines import JobRound, Passage, held_lines, pass_through, regions_of
 from ascend_sim.timing.replay.phases import Phase, Phases, Wave
 from ascend_sim.timing.replay.ports import Hooks, check_booked, run_ports
 from ascend_sim.timing.replay.sampling import Sampling
@@ -34,6 +34,8 @@ MAX_WRITING_BACK = 0.1
 """As a share of the run's time. A gap leaves L2 in a rough order, which decides who waits for a dirty line."""
 L2_FILLS = 2
 """Only the end of a gap shapes L2: the waves in which DRAM carries so many times its size."""
+_AFTER_FIRST_WAVE = range(1, 1)
+"""An empty gap, at which the count of DRAM's booked traffic starts."""
 
 
 class _SkippingPhase:
@@ -81,9 +83,7 @@ class _SkippingPhase:
         if self._arrived[gap] == 1:
             self._dram_marks.append(memory.traffic.dram_bytes)
         if gap and self._arrived[gap] == 1:
-            recent = [
-                group for each in regions_of(self.before(gap)) for group in regions[each] if group.arrival != ABSENT
-            ]
+            recent = held_lines(self.before(gap), regions)
             pass_through(self.tails[gap], memory, regions)
             self._lent[gap] = memory.lend(recent)
         if gap and self._arrived[gap] == len(self.phase.first_jobs):
@@ -94,7 +94,7 @@ class _SkippingPhase:
 
     def unforeseen_dram(self) -> float:
         """The share by which the booked waves' DRAM traffic missed the forecast."""
-        gaps = (range(1, 1), *self.sampling.gaps)
+        gaps = (_AFTER_FIRST_WAVE, *self.sampling.gaps)
         foreseen = sum(
             each.dram_bytes for last, gap in pairwise(gaps) for each in self._forecast[last.stop : gap.start]
         )
@@ -155,7 +155,7 @@ def _hooks(shorter: Workload, skipping: list[_SkippingPhase], memory: Memory, re
     for each in skipping:
         for core in each.phase.first_jobs:
             jobs = shorter.jobs(core)
-            for gap in (range(1, 1), *each.sampling.gaps):
+            for gap in (_AFTER_FIRST_WAVE, *each.sampling.gaps):
                 end = each.visits(core, each.sampling.sources[gap.start - 1]).stop
                 last = next(number for number in reversed(range(end)) if jobs[number].routine.addresses)
                 port = max(shorter.ports[jobs[last].routine])  # reads have the higher numbers
@@ -181,9 +181,8 @@ def run_skipping(workload: Workload, most_derived_ops: float) -> Booked | None:
     """None if too few waves are alike, or if the skip fails its checks."""
     if any(len(streams) > 1 for streams in workload.streams.values()):  # the order of their jobs depends on the times
         return None
-    if (
-        traffic := workload.traffic()
-    ).written - workload.chip.l2_bytes > traffic.read / 4:  # it would write back too much
+    traffic = workload.traffic()
+    if traffic.written - workload.chip.l2_bytes > traffic.read / 4:  # it would write back too much
         return None
     phases = Phases(workload)
     if sum(phase.transfers for phase in phases.all if phase.waves) <= MAX_BOOKED * workload.transfers:

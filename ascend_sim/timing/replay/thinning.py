@@ -15,9 +15,9 @@ from typing import Literal
 
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.isa.program import Core
-from ascend_sim.timing.lines import ABSENT, LineGroup, Regions
+from ascend_sim.timing.lines import LineGroup, Regions
 from ascend_sim.timing.memory import Memory, Traffic
-from ascend_sim.timing.replay.outlines import JobRound, Outline, Outlines, pass_through, regions_of
+from ascend_sim.timing.replay.outlines import JobRound, Outline, Outlines, held_lines, pass_through, regions_of
 from ascend_sim.timing.replay.ports import Hooks, check_booked, run_ports
 from ascend_sim.timing.replay.slots import Booked, Slots, Stretch
 from ascend_sim.timing.replay.windows import CoreGroup, thinned_groups
@@ -69,7 +69,7 @@ class _Crossing:
     def arrive(self, memory: Memory, regions: Regions) -> None:
         self._arrived += 1
         if self._arrived == 1:
-            recent = [group for each in regions_of([self.before]) for group in regions[each] if group.arrival != ABSENT]
+            recent = held_lines([self.before], regions)
             self.booked_dram = memory.traffic.dram_bytes
             self.traffic = pass_through(self.rounds, memory, regions).traffic
             self._lent = memory.lend(recent)
