@@ -42,7 +42,7 @@ def blocks_of(view: View, bits: int, in_repeats: bool) -> Blocks | None:
     return Blocks(first, count if stride else 1, stride, view.row_stride // c0 if in_repeats else whole * stride)
 
 
-def _most(values: list[int]) -> int:
+def _most_alike(values: list[int]) -> int:
     return max(Counter(values).values(), default=0)
 
 
@@ -51,9 +51,9 @@ def _two_repeats(reads: tuple[tuple[int, ...], ...], writes: tuple[tuple[int, ..
     """Each of `reads` and `writes` has the banks that one repeat touches."""
     in_step = 0
     for read, written in zip(reads, writes):
-        by_groups = ceil_div(_most([bank % banks.groups for bank in read]), banks.reads_per_group)
-        in_step += max(by_groups, _most(list(read)), _most([bank % banks.groups for bank in written]))
-    return max(in_step, _most([bank for each in (*reads, *writes) for bank in each]))
+        by_groups = ceil_div(_most_alike([bank % banks.groups for bank in read]), banks.reads_per_group)
+        in_step += max(by_groups, _most_alike(list(read)), _most_alike([bank % banks.groups for bank in written]))
+    return max(in_step, _most_alike([bank for each in (*reads, *writes) for bank in each]))
 
 
 @lru_cache(maxsize=1 << 14)

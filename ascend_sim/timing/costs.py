@@ -67,7 +67,7 @@ def local_move_cost(move: Move, chip: Chip) -> PipeCost:
     return PipeCost(cycles + path.setup_cycles * move.pieces, path.latency_cycles)
 
 
-class Shape(NamedTuple):
+class TransferShape(NamedTuple):
     """One matrix's transfer to or from global memory, wherever it starts."""
 
     runs: int
@@ -86,7 +86,7 @@ class Shape(NamedTuple):
     """Its one run is so many rows, each padded to a block on the core, which the port moves one by one."""
 
 
-def transfer_shape(move: Move, chip: Chip, instructions: int) -> Shape:
+def transfer_shape(move: Move, chip: Chip, instructions: int) -> TransferShape:
     writes = move.dst.space is Space.GM
     remote, local = (move.dst, move.src) if writes else (move.src, move.dst)
     path = chip.routes[move.src.space, move.dst.space][1]
@@ -96,12 +96,12 @@ def transfer_shape(move: Move, chip: Chip, instructions: int) -> Shape:
     runs, length, pitch = remote.bursts()
     # A hand-written kernel loads NZ with plain bursts. That is the same instruction, whatever the tensor is called.
     fractal |= move.dst.space is Space.L1 and not converts and length % (FRACTAL_ROWS * BLOCK_BYTES) == 0
-    shape = Shape(runs, length, pitch, path, writes, bypass, fractal, converts, bool(move.atomic), instructions)
+    shape = TransferShape(runs, length, pitch, path, writes, bypass, fractal, converts, bool(move.atomic), instructions)
     padded = not (local.group or remote.group) and remote.dtype.bytes_of(remote.cols) % BLOCK_BYTES
     return shape._replace(padded_rows=remote.rows) if padded and shape.runs < remote.rows == local.rows else shape
 
 
-class Transfer(NamedTuple):
+class TransferCost(NamedTuple):
     """What a transfer asks of its core's port, and of the memory that all cores share."""
 
     port: float
@@ -142,12 +142,12 @@ def _row_means(length: int, starts: range, smallest: int, align: int, sector: in
     return _RowMeans(*(total / len(starts) for total in (requests, misaligned, sectors, lines, spans)))
 
 
-def alignment_period(shape: Shape) -> int:
+def alignment_period(shape: TransferShape) -> int:
     """A transfer's cost depends on its address only modulo this."""
     return gcd(shape.pitch, LARGEST_REQUEST_BYTES) if shape.runs > 1 else LARGEST_REQUEST_BYTES
 
 
-def transfer_cost(shape: Shape, address: int, chip: Chip) -> Transfer:
+def transfer_cost(shape: TransferShape, address: int, chip: Chip) -> TransferCost:
     path, period = shape.path, alignment_period(shape)
     row = _row_means(
         shape.length,
@@ -172,7 +172,7 @@ def transfer_cost(shape: Shape, address: int, chip: Chip) -> Transfer:
         port = transfer_cost(shape._replace(runs=rows, length=each, pitch=each, padded_rows=0), address, chip).port
     sector_bytes = shape.runs * row.sector_bytes
     page_overhead = chip.dram_row_overhead_bytes / min(row.line_bytes, chip.dram_page_bytes)
-    return Transfer(
+    return TransferCost(
         port=max(1.0, round(port, 0)),
         latency=round(path.latency_cycles, 0),
         size_bytes=shape.runs * shape.length,

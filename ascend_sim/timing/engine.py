@@ -34,10 +34,10 @@ def simulate(program: Program, chip: Chip, exact: bool = False) -> Timeline:
         return step(workload)
     reason = "it repeats too little"
     if workload.ops >= MIN_REUSE * distinct_ops(workload):
-        most_derived_ops = min(DERIVED_SHARE * workload.ops, MAX_DERIVED_OPS)
+        max_derived_ops = min(DERIVED_SHARE * workload.ops, MAX_DERIVED_OPS)
         length = workload.events() if program.groups_apart else workload.transfers
         try:
-            return replay(workload, most_derived_ops, may_skip=length >= SKIP_FROM_TRANSFERS)
+            return replay(workload, max_derived_ops, may_skip=length >= SKIP_FROM_TRANSFERS)
         except NotReplayable as refusal:
             reason = str(refusal)
     _check_stepped(program, f"it cannot be replayed, as {reason}; run a smaller shape")

@@ -66,13 +66,13 @@ class PricedShape:
 
     __slots__ = ("_chip", "_costs", "_period", "shape")
 
-    def __init__(self, shape: costs.Shape, chip: Chip) -> None:
+    def __init__(self, shape: costs.TransferShape, chip: Chip) -> None:
         self.shape = shape
         self._chip = chip
         self._period = costs.alignment_period(shape)
-        self._costs: dict[int, costs.Transfer] = {}
+        self._costs: dict[int, costs.TransferCost] = {}
 
-    def cost(self, address: int) -> costs.Transfer:
+    def cost(self, address: int) -> costs.TransferCost:
         phase = address % self._period
         if (cost := self._costs.get(phase)) is None:
             cost = self._costs[phase] = costs.transfer_cost(self.shape, phase, self._chip)
@@ -129,7 +129,7 @@ class Lowering:
         self._flags: dict[Hashable, int] = {}
         self._lowered: dict[isa.Instruction, tuple[Op, ...]] = {}
         self._ops: dict[Hashable, Op] = {}
-        self._shapes: dict[costs.Shape, PricedShape] = {}
+        self._shapes: dict[costs.TransferShape, PricedShape] = {}
         self._templates: dict[Body, Routine] = {}
         self._flagged: dict[Hashable, Routine] = {}
         """By a folded body and the cross-core flags before it."""

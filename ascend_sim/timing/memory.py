@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.isa.program import CachedLines
-from ascend_sim.timing.costs import KB, Transfer
+from ascend_sim.timing.costs import KB, TransferCost
 from ascend_sim.timing.lines import ABSENT, LineGroup
 from ascend_sim.timing.records import DRAM, L2
 
@@ -28,7 +28,7 @@ class TransferTarget(Struct, eq=False, gc=False):
     latency: float
     l2_cycles: float
     bypassed_bytes: int
-    cost: Transfer
+    cost: TransferCost
     address: int
 
 

@@ -82,9 +82,9 @@ def test_a_large_c_is_written_no_faster_than_dram_allows():
 def test_a_loop_is_derived_only_a_few_times_over():
     result = sim.run({"m": 4096, "n": 4096, "k": 4096, "schedule": {"l1_tile": [128, 256, 256]}})
     workload = Workload(result.program, result.hardware)
-    assert workload.ops > 300_000 and replay(workload, most_derived_ops=1000).cycles == result.cycles
+    assert workload.ops > 300_000 and replay(workload, max_derived_ops=1000).cycles == result.cycles
     with pytest.raises(NotReplayable):
-        replay(workload, most_derived_ops=100)
+        replay(workload, max_derived_ops=100)
 
 
 def test_a_wait_before_its_set_is_left_to_stepping():

@@ -13,9 +13,9 @@ from ascend_sim.timing.lowering import CROSS_SET, CROSS_WAIT, SET, SET_AT_START,
 from ascend_sim.timing.replay.outlines import JobRound, Outline, Outlines
 from ascend_sim.timing.workload import Workload
 
-FEWEST_TRANSFERS_PER_WAVE = 48
+MIN_TRANSFERS_PER_WAVE = 48
 """On the mean core. A shorter wave would be mostly its overlap with the next."""
-FEWEST_WAVES, MAX_WAVES = 32, 4096
+MIN_WAVES, MAX_WAVES = 32, 4096
 MISS_LEVELS = 2
 MAX_EXTRA_JOBS = 2
 """That one core may have over another. They come after the last wave."""
@@ -99,10 +99,10 @@ class Phases:
                 others_idle = False
         shortest, longest = min(lengths, default=0), max(lengths, default=0)
         jobs_per_wave = max(
-            ceil_div(FEWEST_TRANSFERS_PER_WAVE * sum(lengths), transfers or 1), ceil_div(shortest, MAX_WAVES), 1
+            ceil_div(MIN_TRANSFERS_PER_WAVE * sum(lengths), transfers or 1), ceil_div(shortest, MAX_WAVES), 1
         )
         waves = shortest // jobs_per_wave
-        regular = waves >= FEWEST_WAVES and longest - shortest <= MAX_EXTRA_JOBS and others_idle
+        regular = waves >= MIN_WAVES and longest - shortest <= MAX_EXTRA_JOBS and others_idle
         return Phase(
             dict(zip(self.jobs, after)), first_jobs, transfers, jobs_per_wave, waves if regular else 0, longest
         )

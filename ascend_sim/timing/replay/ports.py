@@ -241,10 +241,10 @@ def check_booked(workload: Workload) -> None:
         )
 
 
-def run_ports(workload: Workload, most_derived_ops: float, memory: Memory, hooks: dict[Core, Hooks]) -> list[Slots]:
+def run_ports(workload: Workload, max_derived_ops: float, memory: Memory, hooks: dict[Core, Hooks]) -> list[Slots]:
     """Each core's slots, in the order of `workload.streams`. The last slot holds the core's end."""
     scheduler, cluster = _Scheduler(), Cluster(workload)
-    scripts = Scripts(workload, Transitions(workload, most_derived_ops))
+    scripts = Scripts(workload, Transitions(workload, max_derived_ops))
     cores = [
         _CoreReplay(workload, core, number, scheduler, cluster, memory, scripts, hooks.get(core, {})).slots
         for number, core in enumerate(workload.streams)

@@ -86,17 +86,17 @@ class _ReplayedRun(CoreRun):
         return plays
 
 
-def _run_whole(workload: Workload, most_derived_ops: float) -> Booked:
+def _run_whole(workload: Workload, max_derived_ops: float) -> Booked:
     check_booked(workload)
     memory = workload.place({})
-    cores = run_ports(workload, most_derived_ops, memory, {})
+    cores = run_ports(workload, max_derived_ops, memory, {})
     return Booked(cores, [[Stretch(range(len(core.visits)), 0.0)] for core in cores], [], memory, 0.0)
 
 
-def replay(workload: Workload, most_derived_ops: float, may_skip: bool = False) -> Timeline:
+def replay(workload: Workload, max_derived_ops: float, may_skip: bool = False) -> Timeline:
     """Raises NotReplayable if only stepping can time it, and Stuck if it hangs."""
     shortcut = run_thinning if workload.program.groups_apart else run_skipping
-    booked = (shortcut(workload, most_derived_ops) if may_skip else None) or _run_whole(workload, most_derived_ops)
+    booked = (shortcut(workload, max_derived_ops) if may_skip else None) or _run_whole(workload, max_derived_ops)
     details = _Details(booked.cores, booked.stretches)
     runs: dict[Core, CoreRun] = {core: _ReplayedRun(details, number) for number, core in enumerate(workload.streams)}
     return Timeline(workload, runs, partial(critical_path, booked), booked.memory, False, booked.skipped)

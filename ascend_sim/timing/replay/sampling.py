@@ -10,9 +10,9 @@ from ascend_sim.timing.replay.phases import Wave
 
 ALIKE_DRAM_BYTES = 1.02
 """The ratio within which two waves' DRAM traffic counts as the same."""
-FEWEST_SAMPLES, WAVES_PER_SAMPLE, SAMPLED_TRANSFERS = 2, 16, 500_000
+MIN_SAMPLES, WAVES_PER_SAMPLE, SAMPLED_TRANSFERS = 2, 16, 500_000
 """Of like waves, at least two are timed, and one in sixteen until the samples hold so many transfers."""
-FEWEST_IN_A_ROW, MAX_GAPS = 4, 12
+MIN_IN_A_ROW, MAX_GAPS = 4, 12
 """Samples are taken in rows, long enough that a phase of like waves has no more gaps than this."""
 END_WAVES = 2
 """At each end of a phase. Like the wave on each side of a gap, they are booked but are no samples."""
@@ -36,14 +36,14 @@ def _labels(kinds: list[Hashable], dram_bytes: list[int]) -> list[int]:
 def _booked(waves: list[Wave], labels: list[int], per_sample: int) -> list[bool]:
     inner = range(END_WAVES, len(waves) - END_WAVES)
     booked = [not wave.balanced or number not in inner for number, wave in enumerate(waves)]
-    row = max(FEWEST_IN_A_ROW, len(waves) // (per_sample * MAX_GAPS))
+    row = max(MIN_IN_A_ROW, len(waves) // (per_sample * MAX_GAPS))
     seen: Counter[int] = Counter()
     sampled: Counter[int] = Counter()
     until = 0
     for number in inner:
         label = labels[number]
         seen[label] += 1
-        if number >= until and sampled[label] < max(FEWEST_SAMPLES, seen[label] / per_sample):
+        if number >= until and sampled[label] < max(MIN_SAMPLES, seen[label] / per_sample):
             until = number + (1 if booked[number - 2] and booked[number - 1] else row)
         if number < until:
             sampled[label] += 1

@@ -177,7 +177,7 @@ def _stretches(core: Core, visits: int, skipping: list[_SkippingPhase]) -> list[
     return [*stretches, Stretch(range(done, visits), added)]
 
 
-def run_skipping(workload: Workload, most_derived_ops: float) -> Booked | None:
+def run_skipping(workload: Workload, max_derived_ops: float) -> Booked | None:
     """None if too few waves are alike, or if the skip fails its checks."""
     if any(len(streams) > 1 for streams in workload.streams.values()):  # the order of their jobs depends on the times
         return None
@@ -199,7 +199,7 @@ def run_skipping(workload: Workload, most_derived_ops: float) -> Booked | None:
         regions |= {region: [] for region in outline if workload.program.allocation_at(region[0]).warm}
     del outline
     memory = shorter.place(regions)
-    booked = run_ports(shorter, most_derived_ops, memory, _hooks(shorter, skipping, memory, regions))
+    booked = run_ports(shorter, max_derived_ops, memory, _hooks(shorter, skipping, memory, regions))
     cores = dict(zip(shorter.streams, booked))
     for each in skipping:
         each.measure(cores)

@@ -160,7 +160,7 @@ def _stretches(group: CoreGroup, ends: list[float], times: _RowTimes) -> list[St
     return [*stretches, Stretch(range(done, done), round(added, 0))]
 
 
-def run_thinning(workload: Workload, most_derived_ops: float, longer: bool = False) -> Booked | None:
+def run_thinning(workload: Workload, max_derived_ops: float, longer: bool = False) -> Booked | None:
     """None if too few of its rows are alike, or if the checks fail. `longer` windows are for a second try."""
     events = workload.events()
     share = LARGEST_SHARE * min(1.0, SHARE_FALLS_FROM_EVENTS / events) ** 0.5
@@ -179,7 +179,7 @@ def run_thinning(workload: Workload, most_derived_ops: float, longer: bool = Fal
     crossings = [_Crossing(groups, window, outlines) for window in windows]
     regions = regions_of(each for crossing in crossings for each in (crossing.before, *crossing.rounds))
     memory = shorter.place(regions)
-    booked = run_ports(shorter, most_derived_ops, memory, _hooks(shorter, crossings, memory, regions))
+    booked = run_ports(shorter, max_derived_ops, memory, _hooks(shorter, crossings, memory, regions))
     cores = dict(zip(shorter.streams, booked))
     ends = {group: _ends(cores[next(iter(group.jobs))], len(group.booked)) for group in groups}
     times, stretches = _RowTimes(ends), {}
@@ -196,7 +196,7 @@ def run_thinning(workload: Workload, most_derived_ops: float, longer: bool = Fal
     memory.add_skipped(cycles - booked_end, [skipped])
     dram_can_carry = cycles * workload.chip.dram_bytes_per_cycle
     if not longer and times.trend() > MAX_TREND * cycles * len(groups):
-        return run_thinning(workload, most_derived_ops, longer=True)
+        return run_thinning(workload, max_derived_ops, longer=True)
     if times.doubt() > MAX_DOUBT * cycles * len(groups):
         return None
     if uneven > MAX_UNEVEN_DRAM * dram_can_carry or memory.traffic.dram_bytes > dram_can_carry:

@@ -84,11 +84,11 @@ def distinct_ops(workload: Workload) -> int:
 class Transitions:
     """Each is derived when it is first met, and then serves every core."""
 
-    def __init__(self, workload: Workload, most_ops: float) -> None:
+    def __init__(self, workload: Workload, max_ops: float) -> None:
         self._issue_cycles, self._queue_depth = workload.issue_cycles, workload.chip.queue_depth
         self._states: dict[Hashable, State] = {}
         self._known: dict[tuple[State, Chunk], Transition] = {}
-        self._most_ops = most_ops
+        self._max_ops = max_ops
         self.derived_ops = 0
         zero = Variable({}, 0)
         zero.leads[zero] = 0.0
@@ -97,7 +97,7 @@ class Transitions:
     def of(self, state: State, chunk: Chunk) -> Transition:
         if (transition := self._known.get((state, chunk))) is None:
             self.derived_ops += len(chunk)
-            if self.derived_ops > self._most_ops:
+            if self.derived_ops > self._max_ops:
                 raise NotReplayable("its pipes do not settle into a pattern")
             transition = self._known[state, chunk] = self._derive(state, chunk)
         return transition

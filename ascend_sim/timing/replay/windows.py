@@ -15,7 +15,7 @@ from ascend_sim.timing.lowering import Job, Routine
 from ascend_sim.timing.replay.phases import FlagBalance
 from ascend_sim.timing.workload import Workload
 
-MIN_WINDOW_ROWS, FEWEST_WINDOWS, MAX_WINDOWS = 6, 4, 16
+MIN_WINDOW_ROWS, MIN_WINDOWS, MAX_WINDOWS = 6, 4, 16
 STARTS_TRIED = 4
 """For each gap, to find one whose length is right."""
 
@@ -119,7 +119,7 @@ def thinned_groups(workload: Workload, share: float) -> list[CoreGroup]:
     row_kinds = _RowKinds(workload)
     groups = [CoreGroup(each, row_kinds) for each in jobs.values()]
     work, rows = min((group.work[-1], len(group.kinds)) for group in groups)
-    windows = min(MAX_WINDOWS, max(FEWEST_WINDOWS, int(share * rows / MIN_WINDOW_ROWS)))
+    windows = min(MAX_WINDOWS, max(MIN_WINDOWS, int(share * rows / MIN_WINDOW_ROWS)))
     window = work * max(share / windows, MIN_WINDOW_ROWS / rows)
     if windows * window >= work:
         return []

@@ -23,7 +23,9 @@ def _dram_cycles(workload: MatmulWorkload) -> float:
     """Every input byte that starts outside L2 is read once, and what L2 cannot hold of C is written back."""
     chip, inputs = workload.chip, workload.size_bytes("a") + workload.size_bytes("b")
     warm = sum(workload.size_bytes(name) for name in "ab" if workload.tensors[name].warm)
-    whole_page = costs.Shape(1, chip.dram_page_bytes, chip.dram_page_bytes, chip.routes[Space.GM, Space.L1][1], False)
+    whole_page = costs.TransferShape(
+        1, chip.dram_page_bytes, chip.dram_page_bytes, chip.routes[Space.GM, Space.L1][1], False
+    )
     reading = (inputs - min(warm, chip.l2_bytes)) * costs.transfer_cost(whole_page, 0, chip).dram_cycles_per_byte
     return reading + max(0, workload.size_bytes("c") - chip.l2_bytes) / chip.dram_bytes_per_cycle
 

@@ -181,7 +181,7 @@ class Estimates:
 
     def _price_transfer(
         self, layout: Layout, outer: int, k: int, address: int, accumulator: DType | None
-    ) -> costs.Transfer:
+    ) -> costs.TransferCost:
         """A block's way into L1, or out of L0C if it is held there as `accumulator`."""
         remote: View = layout.view(GlobalTensor(0, layout.dtype), outer, k)
         if accumulator:
