@@ -8,6 +8,7 @@ from ascend_sim.inputs.schema import fold
 BLOCK_BYTES = 32
 MX_GROUP = 32  # elements of K that share one scale
 SCALE_PAIR = 2  # MX scales are stored two at a time along K
+MX_K_UNIT = SCALE_PAIR * MX_GROUP
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -2,7 +2,7 @@
 
 from ascend_sim.errors import way_out
 from ascend_sim.hardware.catalog import families_where
-from ascend_sim.hardware.dtypes import E8M0, MX_GROUP, SCALE_PAIR, UINT8, DType
+from ascend_sim.hardware.dtypes import E8M0, MX_K_UNIT, SCALE_PAIR, UINT8, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, SMALL_MMAD_FRACTALS, CoreKind, Pipe, Space, ceil_div
 from ascend_sim.isa.im2col import Im2Col
 from ascend_sim.isa.instructions import (
@@ -93,7 +93,7 @@ def scale_fractals(tensor: Tensor, rows: int, pairs: int, stride: int) -> View:
 
 def operand_scales(operand: Tensor, rows: int, k: int) -> View:
     """The scales that an Mmad reads for `rows` x `k` of an operand."""
-    pairs = ceil_div(k, SCALE_PAIR * MX_GROUP)
+    pairs = ceil_div(k, MX_K_UNIT)
     return scale_fractals(scale_table(operand), rows, pairs, pairs)
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ascend_sim.hardware.dtypes import E8M0, MX_GROUP, SCALE_PAIR, UINT8, DType
+from ascend_sim.hardware.dtypes import E8M0, MX_GROUP, MX_K_UNIT, SCALE_PAIR, UINT8, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div, round_up
 from ascend_sim.isa.view import View
 from ascend_sim.lang.tensors import Tensor
@@ -157,7 +157,7 @@ class Problem(Struct, frozen=True, cache_hash=True):
     @property
     def k_unit(self) -> int:
         """Elements of K in one fractal of the cube."""
-        return SCALE_PAIR * MX_GROUP if self.block_scaled else self.a.dtype.c0 * self.b.k_per_column
+        return MX_K_UNIT if self.block_scaled else self.a.dtype.c0 * self.b.k_per_column
 
     @property
     def inputs(self) -> tuple[Layout, ...]:

@@ -161,3 +161,8 @@ class Tiling(Struct, frozen=True, kw_only=True, cache_hash=True):
             fields["db_l0c"] = fields.pop("l0c_stages")
         values = ((name, fields.get(name)) for name in Schedule.__struct_fields__)
         return {name: list(value) if isinstance(value, tuple) else value for name, value in values if value is not None}
+
+
+def as_written(value: object) -> str:
+    """A schedule's value as it would stand in a scenario file."""
+    return str(list(value) if isinstance(value, tuple) else value).lower()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ascend_sim.hardware.dtypes import E8M0, MX_GROUP, SCALE_PAIR, DType
+from ascend_sim.hardware.dtypes import E8M0, MX_GROUP, MX_K_UNIT, SCALE_PAIR, DType
 from ascend_sim.hardware.units import ceil_div
 from ascend_sim.numerics.formats import Array, decode, encode, largest, storage
 
@@ -12,8 +12,8 @@ _BIAS = 127
 def scale_shape(shape: tuple[int, ...], k_rows: bool) -> tuple[int, ...]:
     *leading, rows, cols = shape
     if k_rows:
-        return *leading, ceil_div(rows, SCALE_PAIR * MX_GROUP), cols, SCALE_PAIR
-    return *leading, rows, ceil_div(cols, SCALE_PAIR * MX_GROUP), SCALE_PAIR
+        return *leading, ceil_div(rows, MX_K_UNIT), cols, SCALE_PAIR
+    return *leading, rows, ceil_div(cols, MX_K_UNIT), SCALE_PAIR
 
 
 def _nearest(values: Array, dtype: DType) -> Array:
@@ -30,7 +30,7 @@ def quantize(values: Array, dtype: DType, k_rows: bool) -> tuple[Array, Array]:
     """The scale of a block of zeros, and so the one that pads an odd count, is 1."""
     rows = np.swapaxes(values, -1, -2) if k_rows else values
     *leading, k = rows.shape
-    padded = np.pad(rows, [(0, 0)] * len(leading) + [(0, -k % (SCALE_PAIR * MX_GROUP))])
+    padded = np.pad(rows, [(0, 0)] * len(leading) + [(0, -k % MX_K_UNIT)])
     blocks = padded.reshape(*leading, -1, SCALE_PAIR, MX_GROUP)
     top = np.abs(blocks).max(axis=-1)
     exponents = np.clip(np.where(top > 0, np.frexp(top)[1] - np.frexp(largest(dtype))[1], 0), -_BIAS, _BIAS)

@@ -5,7 +5,7 @@ from math import gcd
 from typing import NamedTuple
 
 from ascend_sim.hardware.chip import Chip, DataPath
-from ascend_sim.hardware.dtypes import BLOCK_BYTES, MX_GROUP, SCALE_PAIR, DType
+from ascend_sim.hardware.dtypes import BLOCK_BYTES, MX_K_UNIT, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, CoreKind, Space, ceil_div, round_up
 from ascend_sim.isa.instructions import CrossFlag, Mmad, Move, ScalarWork, Scope
 from ascend_sim.isa.program import Program
@@ -24,7 +24,7 @@ class PipeCost(NamedTuple):
 
 
 def padded_macs(m: int, n: int, k: int, dtype: DType) -> int:
-    k_step = SCALE_PAIR * MX_GROUP if dtype.block_scaled else dtype.c0
+    k_step = MX_K_UNIT if dtype.block_scaled else dtype.c0
     return round_up(m, FRACTAL_ROWS) * round_up(n, FRACTAL_ROWS) * round_up(k, k_step)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from ascend_sim.errors import SimError
 from ascend_sim.matmul.rules import IllegalSchedule
+from ascend_sim.matmul.schedule import as_written
 from ascend_sim.studies.tune.request import SearchRequest
 from ascend_sim.studies.tune.space import ScheduleGrid
 
@@ -25,10 +26,6 @@ def _others(value: Any) -> Iterator[tuple[float, Any]]:
             yield from ((distance, (*value[:axis], other, *value[axis + 1 :])) for distance, other in _others(size))
 
 
-def _shown(value: Any) -> str:
-    return str(list(value) if isinstance(value, tuple) else value).lower()
-
-
 def nearest_legal(request: SearchRequest) -> str | None:
     """One size changed by as little as possible, in a list rather than a fixed value; or else a few keys left out."""
     grid = ScheduleGrid(request._replace(only=True))
@@ -43,14 +40,14 @@ def nearest_legal(request: SearchRequest) -> str | None:
     ]
     for _, _, key, other, values in sorted(changes, key=lambda change: change[:2]):
         if grid.candidate(values | {key: other}):
-            kept = ", ".join(f"{name} = {_shown(values[name])}" for name in request.allowed if name != key)
-            return f"{key} = {_shown(other)} (with {kept})" if kept else f"{key} = {_shown(other)}"
+            kept = ", ".join(f"{name} = {as_written(values[name])}" for name in request.allowed if name != key)
+            return f"{key} = {as_written(other)} (with {kept})" if kept else f"{key} = {as_written(other)}"
     values = starts[0]
     for count in range(1, min(len(values), MAX_KEYS_DROPPED) + 1):
         for keys in combinations(values, count):
             if legal := grid.candidate({key: value for key, value in values.items() if key not in keys}):
                 found = legal.tiling.as_mapping()
-                return ", ".join(f"{key} = {_shown(found[key])}" if key in found else f"no {key}" for key in keys)
+                return ", ".join(f"{key} = {as_written(found[key])}" if key in found else f"no {key}" for key in keys)
     return None
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import FRACTAL_ROWS, ceil_div, round_up
 from ascend_sim.inputs.schema import convert
+from ascend_sim.matmul.budget import ACCUMULATOR_BYTES
 from ascend_sim.matmul.schedule import CACHING_TEMPLATES, Schedule
 from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.operators.matmul.search import Candidate
@@ -106,7 +107,7 @@ def another_tile(start: Candidate) -> Iterator[Scenario]:
     scenario, tiling = start.scenario, start.tiling
     extents = (round_up(size, FRACTAL_ROWS) for size in (max(scenario.groups or (scenario.m,)), scenario.n))
     sides = [sorted({min(side, extent) for side in _TILE_SIDES}) for extent in extents]
-    fitting = [size for size in product(*sides) if 4 * size[0] * size[1] <= scenario.chip.l0c_bytes]
+    fitting = [(m, n) for m, n in product(*sides) if m * n * ACCUMULATOR_BYTES <= scenario.chip.l0c_bytes]
 
     def waves(size: tuple[int, ...]) -> int:
         return ceil_div(_blocks(start, *size), tiling.used_core_num)

@@ -15,7 +15,7 @@ from ascend_sim.hardware import dtypes
 from ascend_sim.hardware.units import FRACTAL_ROWS
 from ascend_sim.inputs.schema import convert, fold
 from ascend_sim.matmul.rules import IllegalSchedule, Violation, not_multiple, refuse
-from ascend_sim.matmul.schedule import Schedule, Tiling
+from ascend_sim.matmul.schedule import Schedule, Tiling, as_written
 from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.operators.matmul.search import Candidate
 from ascend_sim.operators.matmul.workload import MatmulWorkload
@@ -33,10 +33,6 @@ _CUBE_TILING_KEYS = (
     "base_m", "base_n", "base_k", "depth_a1", "depth_b1", "step_ka", "step_kb", "db_l0a", "db_l0b", "db_l0c",
 )  # fmt: skip
 _CATLASS_TYPES = (dtypes.FLOAT16, dtypes.BFLOAT16, dtypes.FLOAT32, dtypes.HF32, dtypes.INT8)
-
-
-def _shown(value: object) -> str:
-    return str(list(value) if isinstance(value, tuple) else value).lower()
 
 
 class Target(ABC):
@@ -72,8 +68,8 @@ class Target(ABC):
     def _outside(self, workload: MatmulWorkload, values: Mapping[str, Any]) -> Iterator[Violation]:
         for key, choices in self.choices(workload).items():
             if key in values and values[key] not in choices:
-                way_out = f"use {' or '.join(map(_shown, choices))}" if None not in choices else "leave it out"
-                message = f"{self.title} cannot state {key}: {_shown(values[key])} here"
+                way_out = f"use {' or '.join(map(as_written, choices))}" if None not in choices else "leave it out"
+                message = f"{self.title} cannot state {key}: {as_written(values[key])} here"
                 yield Violation("TARGET", f"{message}; {way_out}, or tune with no target")
 
     def check(self, scenario: Scenario, workload: MatmulWorkload, lists: Mapping[str, list[Any]]) -> None:
