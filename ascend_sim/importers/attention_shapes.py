@@ -28,9 +28,8 @@ def _by_axes(q: TensorSizes, k: TensorSizes, v: TensorSizes, known: TensorSizes)
     if not fitting:
         raise Skipped("the shapes of Q, K and V do not fit each other")
     fitting.sort(key=lambda each: each[1][1])  # a KV cache has more tokens than heads
-    return fitting[0], ["attention's layout is not recorded: assumed the one with fewer KV heads"] if fitting[
-        1:
-    ] else []
+    assumed = ["attention's layout is not recorded: assumed the one with fewer KV heads"] if len(fitting) > 1 else []
+    return fitting[0], assumed
 
 
 def _by_widths(q: TensorSizes, k: TensorSizes, v: TensorSizes, known: TensorSizes) -> list[HeadLayout]:

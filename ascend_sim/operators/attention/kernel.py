@@ -122,16 +122,8 @@ class AttentionKernel:
     def _rounds(self, form: _RunForm) -> Iterator[tuple[Lead | None, Trail | None]]:
         """A step trails in the round in which the one `pipeline_depth` after it leads."""
         plan, step, blocking, dtype = self._plan, form.step, self._plan.blocking, self._plan.shape.dtype
-        types = (
-            SUM_TYPE,
-            dtype,
-            SUM_TYPE,
-            SUM_TYPE,
-            dtype,
-            dtype,
-            MASK_TYPE,
-            *(dtype, SUM_TYPE) * (len(form.pending) + 1),
-        )
+        of_workspaces, of_inputs = (SUM_TYPE, dtype, SUM_TYPE, SUM_TYPE), (dtype, dtype, MASK_TYPE)
+        types = *of_workspaces, *of_inputs, *(dtype, SUM_TYPE) * (len(form.pending) + 1)
         s, p, o, running, q, k, mask, *places = (
             rebased(GlobalTensor(), base).reinterpret_cast(each) for base, each in enumerate(types, start=1)
         )

@@ -13,7 +13,7 @@ from ascend_sim.operators.attention.buffers import PIECE, PIECE_BYTES
 from ascend_sim.operators.attention.handoff import SUM_TYPE
 from ascend_sim.operators.attention.plan import AttentionPlan
 from ascend_sim.operators.attention.tasks import TaskRows
-from ascend_sim.operators.attention.vector import passed_on, queue_of, reserved, store_rows
+from ascend_sim.operators.attention.vector import enque_and_deque, make_queue, reserve_buffer, store_rows
 
 MAX_ROWS = 16
 """Merged at a time. So many of the widest O make a piece."""
@@ -26,10 +26,10 @@ class Merger:
         """It takes over the UB of a vector core whose pipes have drained."""
         self._plan, pipe = plan, TPipe()
         pipe.release()
-        self._in = queue_of(pipe, TPosition.VECIN, "parts", 2, PIECE_BYTES)
-        self._out = queue_of(pipe, TPosition.VECOUT, "merged O", 2, PIECE_BYTES // 2)
-        self._total, self._work = (reserved(pipe, name, PIECE_BYTES) for name in ("sum of parts", "scratch"))
-        self._weights = reserved(pipe, "weights of parts", PIECE_BYTES // 2)
+        self._in = make_queue(pipe, TPosition.VECIN, "parts", 2, PIECE_BYTES)
+        self._out = make_queue(pipe, TPosition.VECOUT, "merged O", 2, PIECE_BYTES // 2)
+        self._total, self._work = (reserve_buffer(pipe, name, PIECE_BYTES) for name in ("sum of parts", "scratch"))
+        self._weights = reserve_buffer(pipe, "weights of parts", PIECE_BYTES // 2)
 
     @template
     def merge(self, rows: TaskRows, first: int, count: int, parts: int, part: Tensor, out: Tensor) -> None:
@@ -39,7 +39,7 @@ class Merger:
         work = (self._work + PIECE // 2).nd(parts, count, pitch)
         buffer = self._in.alloc_tensor(SUM_TYPE)
         move(logarithms := buffer.nd(parts, count, pitch), plan.logarithms(part, first, parts, count))
-        passed_on(self._in, buffer)
+        enque_and_deque(self._in, buffer)
         reduce_columns("max", one, logarithms, work)
         v.sub(weights, logarithms, v.by_column(one, parts))
         self._in.free_tensor(buffer)
@@ -53,7 +53,7 @@ class Merger:
                 value := plan.rows_of_o(buffer, 0, count),
                 plan.rows_of_o(part + index * plan.part_elements, first, count),
             )
-            passed_on(self._in, buffer)
+            enque_and_deque(self._in, buffer)
             weight = along_rows((self._weights + index * pitch).nd(count, 1), total.cols, one)
             v.mul(value if index else total, value, weight)
             if index:

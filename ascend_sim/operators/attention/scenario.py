@@ -101,7 +101,8 @@ def parse_scenario(mapping: Mapping[str, Any], folder: Path, chip: ChipSpec | No
                 f"scenario.q_len: under a causal mask the first of {queries:,} queries sees none of {keys:,} keys;"
                 " make kv_len at least q_len, or leave out causal"
             )
-    schedule = file.schedule
+    named = isinstance(file.schedule, str)
+    schedule: Any = file.schedule if named else convert(lookup(mapping, "schedule"), AttentionSchedule, "schedule")
     name = f"attention {batch}x{file.heads}x{_spread(file.q_len)}x{_spread(kv_len)} {dtype}"
     return AttentionScenario(
         **file.common_fields(name, folder, chip),
@@ -116,7 +117,5 @@ def parse_scenario(mapping: Mapping[str, Any], folder: Path, chip: ChipSpec | No
         causal=file.causal,
         page_size=file.page_size,
         scale=file.scale,
-        schedule=schedule
-        if isinstance(schedule, str)
-        else convert(lookup(mapping, "schedule"), AttentionSchedule, "schedule"),
+        schedule=schedule,
     )

@@ -21,7 +21,7 @@ class RowStatistics(NamedTuple):
     """What the row's earlier O shrinks by."""
 
 
-def hide(scores: View, mask: View, spare: Tensor, work: Tensor) -> None:
+def apply_mask(scores: View, mask: View, spare: Tensor, work: Tensor) -> None:
     """Mask the scores where `mask`, of int8, has a 1. `spare` holds as many float16, and `work` as many float32."""
     if v.has_registers():
         v.select(scores, v.compare(work.nd(1, 1), mask, "eq", 0), scores, MASKED)

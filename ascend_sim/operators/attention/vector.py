@@ -19,25 +19,25 @@ from ascend_sim.operators.attention import handoff
 from ascend_sim.operators.attention.buffers import PIECE, PIECE_BYTES, STATISTICS, UB_SLOTS
 from ascend_sim.operators.attention.handoff import MASK_PITCH, MASK_TYPE, SUM_TYPE, Lead, Trail
 from ascend_sim.operators.attention.plan import AttentionPlan
-from ascend_sim.operators.attention.softmax import RowStatistics, exponentiate, hide
+from ascend_sim.operators.attention.softmax import RowStatistics, apply_mask, exponentiate
 from ascend_sim.operators.attention.tasks import KeyStep, TaskRows
 
 _SPILLED = HardEvent["MTE3_MTE2"]
 
 
-def queue_of(pipe: TPipe, position: TPosition, name: str, count: int, size_bytes: int) -> TQue:
+def make_queue(pipe: TPipe, position: TPosition, name: str, count: int, size_bytes: int) -> TQue:
     pipe.init_buffer(queue := TQue(position, name=name), count, size_bytes)
     return queue
 
 
-def reserved(pipe: TPipe, name: str, size_bytes: int) -> LocalTensor:
+def reserve_buffer(pipe: TPipe, name: str, size_bytes: int) -> LocalTensor:
     buffer = TBuf()
     buffer.name = name
     pipe.init_buffer(buffer, size_bytes)
     return buffer.get(SUM_TYPE)
 
 
-def passed_on(queue: TQue, buffer: LocalTensor) -> None:
+def enque_and_deque(queue: TQue, buffer: LocalTensor) -> None:
     queue.enque(buffer)
     queue.deque(buffer.dtype)
 
@@ -46,7 +46,7 @@ def store_rows(plan: AttentionPlan, queue: TQue, value: View, out: Tensor, rows:
     """Round finished rows of a task, and write them to the output."""
     shape, buffer = plan.shape, queue.alloc_tensor(plan.shape.dtype)
     v.copy(narrow := buffer.nd(value.rows, value.cols, value.row_stride), value)
-    passed_on(queue, buffer)
+    enque_and_deque(queue, buffer)
     for run, target in handoff.row_views(out, shape.heads, shape.v_head_dim, rows, first, value.rows):
         move(target, v.rows_of(narrow, run.row, run.rows))
     queue.free_tensor(buffer)
@@ -63,12 +63,12 @@ class VectorSide:
         if buffers.o_slots:
             self.o_slots = pipe.reserve(Space.UB, "O", buffers.o_slots, o_bytes)
         else:
-            self._in = queue_of(pipe, TPosition.VECIN, "O in" if self.s_slots else "S and O in", 2, PIECE_BYTES)
-        self._out = queue_of(pipe, TPosition.VECOUT, "P and O out", 2, PIECE_BYTES // 2)
-        self._masks = queue_of(pipe, TPosition.VECIN, "mask", 1, PIECE)
-        self._work = reserved(pipe, "scratch", PIECE_BYTES)
-        self._statistics = reserved(pipe, "maxima and sums", size(STATISTICS * blocking.slots * buffers.share))
-        self._running = None if buffers.spills else reserved(pipe, "running O", o_bytes)
+            self._in = make_queue(pipe, TPosition.VECIN, "O in" if self.s_slots else "S and O in", 2, PIECE_BYTES)
+        self._out = make_queue(pipe, TPosition.VECOUT, "P and O out", 2, PIECE_BYTES // 2)
+        self._masks = make_queue(pipe, TPosition.VECIN, "mask", 1, PIECE)
+        self._work = reserve_buffer(pipe, "scratch", PIECE_BYTES)
+        self._statistics = reserve_buffer(pipe, "maxima and sums", size(STATISTICS * blocking.slots * buffers.share))
+        self._running = None if buffers.spills else reserve_buffer(pipe, "running O", o_bytes)
         for slots, flag in ((self.s_slots, handoff.S_FREE), (self.o_slots, handoff.O_FREE)):
             for _ in slots:
                 signal(flag, Pipe.VECTOR)
@@ -113,7 +113,7 @@ class VectorSide:
             else:
                 buffer = self._in.alloc_tensor(SUM_TYPE)
                 move(buffer.nd(rows, keys, width), (s + at * pitch).nd(rows, keys, pitch))
-                passed_on(self._in, buffer)
+                enque_and_deque(self._in, buffer)
             scores, narrow = buffer.nd(rows, keys, width), self._out.alloc_tensor(plan.shape.dtype)
             v.mul(scores, scores, plan.shape.scale)
             if step.masked:
@@ -131,7 +131,7 @@ class VectorSide:
                 v.copy(weights := narrow.nd(rows, keys, width), scores)
                 self._in.free_tensor(buffer)
                 target = (p + at * pitch).nd(rows, keys, pitch)
-            passed_on(self._out, narrow)
+            enque_and_deque(self._out, narrow)
             move(target, weights)
             self._out.free_tensor(narrow)
 
@@ -141,8 +141,8 @@ class VectorSide:
         for run in rows.runs(first, scores.rows):
             source = (mask + run.token * MASK_PITCH).nd(run.rows, scores.cols, 0 if run.along_heads else MASK_PITCH)
             move(v.rows_of(hidden, run.row, run.rows), source)
-        passed_on(self._masks, buffer)
-        hide(scores, hidden, spare, self._work)
+        enque_and_deque(self._masks, buffer)
+        apply_mask(scores, hidden, spare, self._work)
         self._masks.free_tensor(buffer)
 
     @template
@@ -152,21 +152,19 @@ class VectorSide:
         if spills and not step.first:
             wait_flag(_SPILLED)
         # Half a piece, where float32 goes out or a second operand comes in.
-        for row, at, rows in self._pieces(
-            step, (PIECE // 2 if spills or step.partial else PIECE) // plan.buffers.width
-        ):
+        piece = PIECE // 2 if spills or step.partial else PIECE
+        for row, at, rows in self._pieces(step, piece // plan.buffers.width):
             buffer = handoff.ub_slot(self.o_slots, number) if self.o_slots else self._in.alloc_tensor(SUM_TYPE)
             value = plan.rows_of_o(buffer, row if self.o_slots else 0, rows)
-            old = (
-                plan.rows_of_o(self._running, row, rows)
-                if self._running
-                else plan.rows_of_o(buffer + PIECE // 2, 0, rows)
-            )
+            if self._running:
+                old = plan.rows_of_o(self._running, row, rows)
+            else:
+                old = plan.rows_of_o(buffer + PIECE // 2, 0, rows)
             if not self.o_slots:
                 move(value, plan.rows_of_o(o, at, rows))
                 if spills and not step.first:
                     move(old, plan.rows_of_o(running, row, rows))
-                passed_on(self._in, buffer)
+                enque_and_deque(self._in, buffer)
             top, total, factor = self._kept(number, row, rows)
             if not step.first:
                 v.mul(old, old, along_rows(factor, old.cols, self._work.nd(1, 1)))
@@ -193,6 +191,6 @@ class VectorSide:
     def _store_wide(self, target: View, value: View) -> None:
         buffer = self._out.alloc_tensor(SUM_TYPE)
         v.copy(staged := buffer.nd(value.rows, value.cols, value.row_stride), value)
-        passed_on(self._out, buffer)
+        enque_and_deque(self._out, buffer)
         move(target, staged)
         self._out.free_tensor(buffer)
