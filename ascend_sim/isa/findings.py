@@ -1,5 +1,6 @@
 """What a run reports about a kernel."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -48,3 +49,7 @@ class KernelFault(SimError):
 
     def __str__(self) -> str:
         return "\n".join(f"{each.file}:{each.line}: {each.code}: {each.message}" for each in self.findings)
+
+
+def errors_among(findings: Iterable[Finding]) -> list[Finding]:
+    return [each for each in findings if each.severity == "error"]

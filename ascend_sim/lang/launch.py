@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Chip, Overflow
 from ascend_sim.hardware.units import CoreKind
-from ascend_sim.isa.findings import Finding, KernelFault
+from ascend_sim.isa.findings import Finding, KernelFault, errors_among
 from ascend_sim.isa.fold import fold
 from ascend_sim.isa.location import Where
 from ascend_sim.isa.program import Core, CoreStream, Program
@@ -159,7 +159,7 @@ def run(name: str, recording: Recording, settings: LaunchSettings) -> Result:
         hazards=settings.hazards,
     )
     result.dumps += recorder.state(Dumps)
-    if any(each.severity == "error" for each in result.findings):
+    if errors_among(result.findings):
         result.findings += list(recorder.notes_on_failure.values())[:MAX_NOTES_ON_FAILURE]
     recorder.device.end_launch(result)
     return result

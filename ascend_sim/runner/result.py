@@ -13,7 +13,7 @@ import msgspec
 
 from ascend_sim.hardware.chip import Chip, RunKind
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
-from ascend_sim.isa.findings import Finding
+from ascend_sim.isa.findings import Finding, errors_among
 from ascend_sim.isa.program import Core, Program
 from ascend_sim.runner.accuracy import stated_error
 from ascend_sim.runner.breakdown import Breakdown, CoreLoad, Waves, break_down, core_loads, mmads_in
@@ -143,7 +143,7 @@ class Result:
 
     @property
     def failed(self) -> bool:
-        return any(each.severity == "error" for each in self.findings) or bool(self.check and not self.check.passed)
+        return bool(errors_among(self.findings) or (self.check and not self.check.passed))
 
     @property
     def cycles(self) -> int:

@@ -11,7 +11,7 @@ from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Space
 from ascend_sim.inputs.files import read_records
 from ascend_sim.inputs.schema import Positive, convert, fold, lookup
-from ascend_sim.isa.findings import Finding
+from ascend_sim.isa.findings import Finding, errors_among
 from ascend_sim.operators.registry import parse_scenario
 from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result
@@ -63,12 +63,12 @@ def _outcome(results: list[Result], launches: int, output: Any = None) -> SideRu
     for result in results:
         figures.update({key: getattr(result, key) for key in TIME_KEYS})
         if timeline := result.timeline:
-            figures["dram_bytes"] += round(timeline.traffic.dram_read + timeline.traffic.dram_written)
+            figures["dram_bytes"] += round(timeline.traffic.dram_bytes)
         for ends, moved in result.moved.items():
             route = "_to_".join(ends)
             for path in (route, "gm") if Space.GM in ends else (route,):
                 figures.update({f"moved_bytes.{path}": moved.size_bytes, f"transfers.{path}": moved.transfers})
-    errors = [finding for result in results for finding in result.findings if finding.severity == "error"]
+    errors = errors_among(finding for result in results for finding in result.findings)
     totals: dict[str, float] = {key: value * launches for key, value in figures.items()}
     return SideRun(results[0].chip, totals, errors, output, max(result.skipped for result in results))
 

@@ -18,7 +18,7 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.inputs.guard import note_input
-from ascend_sim.isa.findings import Finding
+from ascend_sim.isa.findings import Finding, errors_among
 from ascend_sim.isa.program import Program
 from ascend_sim.numerics.stores import watching_stores
 from ascend_sim.runner.joining import joined
@@ -102,8 +102,9 @@ def run_quietly(call: ProgramCall, exact: bool) -> ProgramRun:
 
 def why_failed(result: Result) -> str | None:
     """Its first error, in brief. A kernel's own comes before that of the program that then tripped over it."""
-    if (error := next((each for each in result.findings if each.severity == "error"), None)) is None:
+    if not (errors := errors_among(result.findings)):
         return None
+    error = errors[0]
     if error.code == DOES_NOT_BUILD:
         return ": ".join(error.message.splitlines()[:2])
     if not error.file:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ascend_sim.importers.sources import Refused
+from ascend_sim.isa.findings import errors_among
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.compare.differences import difference
 from ascend_sim.studies.compare.view import reasons, tie_rule, verdict
@@ -42,7 +43,7 @@ def same_problem(one: Result, other: Result) -> bool:
 
 def first_error(result: Result) -> str:
     """Of a run that failed."""
-    if not (errors := [each for each in result.findings if each.severity == "error"]):
+    if not (errors := errors_among(result.findings)):
         return "its output is wrong"
     first, *more = errors
     line = f":{first.line}" if first.line else ""

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from ascend_sim.errors import SimError
+from ascend_sim.isa.findings import errors_among
 from ascend_sim.operators.matmul.plan import make_plan
 from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.operators.scenario import BaseScenario
@@ -58,7 +59,7 @@ def _figures(result: Result) -> SweepRow:
         "soc": result.chip,
         "busy_cores": cubes or len(timeline.runs),
         "cores": chip.vector_cores if timeline.runs and not cubes else chip.cube_cores,
-        "dram_mb": round((timeline.traffic.dram_read + timeline.traffic.dram_written) / 1e6, 3),
+        "dram_mb": round(timeline.traffic.dram_bytes / 1e6, 3),
         "notes": "; ".join(each.message for each in result.findings),
     }
     return figures | _matmul_figures(result.scenario) if isinstance(result.scenario, Scenario) else figures
@@ -76,7 +77,7 @@ def measure(point: GridPoint, exact: bool) -> tuple[list[Any], str, SweepRow]:
             why = why_failed(result := program_result(scenario, exact))
         else:
             result = run_one(scenario, exact=exact, jobs=1)
-            why = next((each.message for each in result.findings if each.severity == "error"), None)
+            why = next((each.message for each in errors_among(result.findings)), None)
         figures = {"error": why} if why else _figures(result)
     except SimError as error:
         figures = {"error": str(error)}

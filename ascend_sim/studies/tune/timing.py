@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.units import Pipe
+from ascend_sim.isa.findings import errors_among
 from ascend_sim.isa.instructions import Move
 from ascend_sim.operators.run import run_scenario
 from ascend_sim.operators.scenario import BaseScenario
@@ -38,5 +39,5 @@ def time_scenario(scenario: BaseScenario, exact: bool) -> Timed | str:
     except SimError:
         return "LIMIT"
     if result.failed:
-        return next(each.code.upper() for each in result.findings if each.severity == "error")
+        return errors_among(result.findings)[0].code.upper()
     return Timed(result.cycles, result.bound, result.utilization, exact, result.summary, _effort(result))

@@ -7,6 +7,7 @@ queues in L1. One fault often hides another, so each piece is timed both by itse
 from collections.abc import Hashable, Iterable, Iterator
 from math import inf
 
+from ascend_sim.isa.findings import errors_among
 from ascend_sim.isa.location import place
 from ascend_sim.isa.program import Program
 from ascend_sim.runner.breakdown import short_path, shown_lines
@@ -23,7 +24,7 @@ _Edits = tuple[KernelEdit, ...]
 
 def _proposals(kernel: RecordedKernel, safe: SafeEdits) -> list[KernelEdit]:
     """In the order in which they are to be applied. Those that leave every flag and barrier in its place come last."""
-    if any(each.severity == "error" for each in kernel.result.findings):
+    if errors_among(kernel.result.findings):
         kernel.remarks.append("Barriers, flags and buffers get no advice until the kernel's errors are mended.")
     else:
         buffers.second_buffers(kernel, safe)
