@@ -8,13 +8,11 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from ascend_sim.hardware.catalog import ChipSpec, load_chip
+from ascend_sim.hardware.catalog import DEFAULT_CHIP, ChipSpec, load_chip
 from ascend_sim.hardware.chip import Chip, Overflow
 from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.lang.launch import LaunchSettings
 from ascend_sim.runner.result import Result
-
-DEFAULT_CHIP = "A2"
 
 
 @dataclass

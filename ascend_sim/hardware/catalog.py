@@ -18,6 +18,7 @@ from ascend_sim.inputs.files import read_records
 from ascend_sim.inputs.schema import convert, fold, lookup, overlay
 
 ChipSpec = Chip | str | int | PathLike[str] | Mapping[str, Any]
+DEFAULT_CHIP = "A2"
 MAX_EXTENDS = 16
 _BETWEEN_CORES = ("cross_core_cycles", "mixed_start_cycles")
 _SOLD_AS = {r"910b|\d+[a-z]*a2": "A2", r"910c|91093|\d+[a-z]*a3": "A3", "91095": "950"}

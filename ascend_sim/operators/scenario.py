@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from msgspec import Meta, Struct
 
 from ascend_sim.errors import SimError
-from ascend_sim.hardware.catalog import ChipSpec, load_chip
+from ascend_sim.hardware.catalog import DEFAULT_CHIP, ChipSpec, load_chip
 from ascend_sim.hardware.chip import Chip, Overflow
 from ascend_sim.inputs.typos import slip_in
 
@@ -45,7 +45,7 @@ class BaseScenarioFile(Struct, frozen=True, kw_only=True):
 
     format: Literal[1] = 1
     name: str | None = None
-    chip: Any = "A2"
+    chip: Any = DEFAULT_CHIP
     op: str
     overflow: Overflow | None = None
     cache: Cache = "cold"

@@ -10,7 +10,7 @@ from warnings import warn
 from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
-from ascend_sim.hardware.catalog import ChipSpec, load_chip
+from ascend_sim.hardware.catalog import DEFAULT_CHIP, ChipSpec, load_chip
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.importers.sources import Refused, ScenarioSource, read_source
 from ascend_sim.inputs.schema import convert, fold, lookup, overlay
@@ -43,7 +43,7 @@ def with_sizes_open(schedule: Overrides, changes: Mapping[Any, Any]) -> Override
 def _changed(record: Mapping[Any, Any], folder: Path, chip: Any, settings: Overrides) -> BaseScenario:
     if hardware := convert(laid_over({"chip": {}}, settings)["chip"] or {}, dict[str, Any], "--set chip"):
         named = lookup(hardware, "extends") or chip
-        own = load_chip(named) if named else load_chip(lookup(record, "chip") or "A2", folder)
+        own = load_chip(named) if named else load_chip(lookup(record, "chip") or DEFAULT_CHIP, folder)
         chip = changed_chip(own, hardware)
     changes = lookup(settings, "schedule")
     changed = laid_over(record, {key: value for key, value in settings.items() if fold(key) != "schedule"})

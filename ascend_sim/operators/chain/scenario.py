@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
-from ascend_sim.hardware.catalog import ChipSpec, load_chip
+from ascend_sim.hardware.catalog import DEFAULT_CHIP, ChipSpec, load_chip
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.inputs.schema import convert, fold, lookup, match_name
 from ascend_sim.operators.scenario import BaseScenario, BaseScenarioFile, require_mapping
@@ -81,7 +81,7 @@ def _step(written: Any, defaults: Mapping[str, Any], earlier: list[str], chip: C
 def _shared_chip(mapping: Mapping[str, Any], steps: list[Any], folder: Path) -> Chip:
     """The one that the chain or its steps name."""
     named = [lookup(each, "chip") for each in (mapping, *steps) if isinstance(each, Mapping)]
-    first, *others = [load_chip(each, folder) for each in named if each is not None] or [load_chip("A2")]
+    first, *others = [load_chip(each, folder) for each in named if each is not None] or [load_chip(DEFAULT_CHIP)]
     if any(each != first for each in others):
         raise SimError("scenario.steps: they name different chips, and share one device; give chip once, on the chain")
     return first

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ascend_sim.errors import SimError
-from ascend_sim.hardware.catalog import load_chip
+from ascend_sim.hardware.catalog import DEFAULT_CHIP, load_chip
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Space
 from ascend_sim.inputs.files import read_records
@@ -48,8 +48,8 @@ def read_side(keys: Mapping[str, Any], chip: Chip | None, folder: Path) -> Claim
         record, *others = read_records(path)
         if others or not isinstance(record, Mapping):
             raise SimError(f"scenario: {path} is not one scenario; name a file that holds one")
-        rest, chip = laid_over(record, rest), chip or load_chip(lookup(record, "chip", "A2"), path.parent)
-    chip = chip or load_chip("A2")
+        rest, chip = laid_over(record, rest), chip or load_chip(lookup(record, "chip", DEFAULT_CHIP), path.parent)
+    chip = chip or load_chip(DEFAULT_CHIP)
     if isinstance(own_chip, Mapping) and lookup(own_chip, "extends") is None:
         own_chip = {"extends": chip, **own_chip}
     chip = load_chip(own_chip or chip, folder)

@@ -12,10 +12,10 @@ from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple
 
 from ascend_sim.asc.binding import bound_as_asc
-from ascend_sim.asc.simulation import DEFAULT_CHIP, simulate
+from ascend_sim.asc.simulation import simulate
 from ascend_sim.cpp.diagnostics import CompileError
 from ascend_sim.errors import SimError
-from ascend_sim.hardware.catalog import load_chip
+from ascend_sim.hardware.catalog import DEFAULT_CHIP, load_chip
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.inputs.guard import note_input
 from ascend_sim.isa.findings import Finding, errors_among

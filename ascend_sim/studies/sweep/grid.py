@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ascend_sim.errors import SimError
-from ascend_sim.hardware.catalog import ChipSpec, is_chip_file, load_chip
+from ascend_sim.hardware.catalog import DEFAULT_CHIP, ChipSpec, is_chip_file, load_chip
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.inputs.files import read_records
 from ascend_sim.inputs.schema import as_list, convert, fold, lookup, match_name, without_numpy
@@ -187,10 +187,10 @@ class Sweep(Grid):
         naming = [axis for axis in self.axes if axis.path in ((), ("chip",), ("chip", "extends"))]
         for keys in (self.base, *(nested(axis.path, value) for axis in naming for value in axis.values)):
             with suppress(SimError):  # the points that use it will say why
-                self._chip(_encoded(lookup(keys, "chip") or "A2"))
+                self._chip(_encoded(lookup(keys, "chip") or DEFAULT_CHIP))
 
     def _run_at(self, indices: Sequence[int]) -> BaseScenario:
-        mapping = laid_over({"chip": "A2"}, self.base)
+        mapping = laid_over({"chip": DEFAULT_CHIP}, self.base)
         for axis, index in self._whole_keys_first(indices):
             changes = nested(axis.path, axis.values[index])
             if axis.path[1:] and axis.path[0] == "chip":
