@@ -1,6 +1,5 @@
 """A tuned matmul as C++ for its target: the settings to paste, or a whole program. The text is in templates/."""
 
-import struct
 from functools import cache
 from itertools import chain
 from math import prod
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ascend_sim.hardware import dtypes
 from ascend_sim.hardware.dtypes import DType
+from ascend_sim.isa.quant_word import quant_word
 from ascend_sim.matmul.l1_loader import pitch_too_long
 from ascend_sim.matmul.orders import GROUPED_ROW_MAJOR_ROWS, deal
 from ascend_sim.matmul.rules import granules
@@ -21,8 +21,6 @@ from ascend_sim.views.text import printable
 if TYPE_CHECKING:
     from jinja2 import Environment
 
-SIGNED_OUTPUT = 1 << 46
-"""The bit of a quant word that makes an 8-bit C signed."""
 K_PER_UNIT_SCALE = 128
 """The check's sums grow with K, and its scales shrink with it, so that an 8-bit C seldom saturates."""
 
@@ -208,7 +206,7 @@ def _facts(tuning: Tuning) -> dict[str, Any]:
         "dequant": "dequant" in workload.epilogue,
         "per_token": "per_token_scale" in workload.epilogue,
         "scale_divisor": divisor,
-        "scalar_word": hex(SIGNED_OUTPUT | int.from_bytes(struct.pack(">f", 1 / divisor))),
+        "scalar_word": hex(quant_word(1 / divisor, signed=True)),
     }
 
 
