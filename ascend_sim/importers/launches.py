@@ -13,7 +13,7 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.importers.attention_shapes import ATTENTION_TYPE, attention_scenario_of
 from ascend_sim.importers.row_shapes import row_op, row_scenario_of
-from ascend_sim.importers.shapes import MATMUL_TYPE, Signature, Skipped, scenario_of
+from ascend_sim.importers.shapes import MATMUL_TYPE, Signature, Skipped, matmul_scenario_of
 from ascend_sim.importers.table import DURATION_COLUMNS, Column, Table
 from ascend_sim.inputs.schema import fold
 from ascend_sim.operators.registry import parse_scenario, resolved_schedule
@@ -80,7 +80,7 @@ def _signature_columns(table: Table) -> list[Column | None]:
 def _scenario(signature: Signature, chip: Chip) -> tuple[dict[str, Any], list[str]]:
     """Raises Skipped. A matmul that the chip refuses is kept, since that shows a wrong `--chip`."""
     if MATMUL_TYPE.fullmatch(fold(signature.op_type)):
-        return scenario_of(signature)
+        return matmul_scenario_of(signature)
     mapping, assumed = (row_scenario_of if row_op(signature.op_type) else attention_scenario_of)(signature)
     try:
         resolved_schedule(parse_scenario(mapping, chip=chip))

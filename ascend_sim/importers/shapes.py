@@ -122,7 +122,7 @@ def _add_quantisation(mapping: dict[str, Any], extras: list[ProfiledTensor], row
         mapping["epilogue"] = ["dequant", "per_token_scale"] if per_token else ["dequant"]
 
 
-def scenario_of(row: Signature) -> tuple[dict[str, Any], list[str]]:
+def matmul_scenario_of(row: Signature) -> tuple[dict[str, Any], list[str]]:
     """The mapping, and what had to be assumed. Raises Skipped."""
     inputs, outputs = profiled_tensors(row)
     if len(inputs) < 2 or not outputs or min(len(tensor.shape) for tensor in (*inputs[:2], outputs[0])) < 2:

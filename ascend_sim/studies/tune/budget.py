@@ -5,8 +5,8 @@ from ascend_sim.errors import SimError
 DEFAULT_BUDGET = 96
 MAX_BUDGET = 100_000
 DEFAULT_EFFORT = 24.0
-"""In the units of `Timed.effort`. The default budget shrinks to fit it, down to FEWEST."""
-FEWEST = 10
+"""In the units of `Timed.effort`. The default budget shrinks to fit it, down to MIN_DEFAULT_BUDGET."""
+MIN_DEFAULT_BUDGET = 10
 RUNS_AFTERWARDS = 4
 """For the advice and the winner's result."""
 SMALLEST_ROUND, SHORT_ROUND, ROUNDS = 8, 4, 16
@@ -28,7 +28,7 @@ class Budget:
         self._effort += effort
         if self._shrinks and self._effort:
             affordable = int(DEFAULT_EFFORT * self.spent / self._effort) - RUNS_AFTERWARDS
-            self.total = min(self.most, max(FEWEST, affordable, self.spent))
+            self.total = min(self.most, max(MIN_DEFAULT_BUDGET, affordable, self.spent))
 
     @property
     def left(self) -> int:

@@ -26,7 +26,7 @@ from ascend_sim.studies.tune.space import MAX_ENUMERATED, Point, ScheduleGrid
 from ascend_sim.studies.tune.timing import Timed, time_scenario
 
 STEPS_BY_ESTIMATE = 3
-DARING = 2.0
+OPTIMISM = 2.0
 _DEALING_DEFAULTS = {
     "order": "m_first", "order_window": 1, "order_direction": 0, "l2_split": 1, "l2_split_n": 1, "tail_split": "none",
 }  # fmt: skip
@@ -40,7 +40,7 @@ class _Bounded(NamedTuple):
 
 class _Search:
     def __init__(self, request: SearchRequest, pool: Workers, budget: Budget, exact: bool, report: OnProgress) -> None:
-        from ascend_sim.studies.tune.guess import Ranker
+        from ascend_sim.studies.tune.ranking import Ranker
 
         self.request, self.pool, self.budget, self.report = request, pool, budget, report
         self.time = partial(time_scenario, exact=exact)
@@ -150,8 +150,8 @@ class _Search:
                 return
             if not any(map(self.shuffles, self.fastest()[:1])):
                 waiting = [each for each in waiting if not self.shuffles(each)] or waiting
-            daring = DARING * budget.left / budget.most
-            self.simulate(self.ranker.pick(waiting, self.cycles(), min(budget.round, left), daring))
+            optimism = OPTIMISM * budget.left / budget.most
+            self.simulate(self.ranker.pick(waiting, self.cycles(), min(budget.round, left), optimism))
 
     def try_other_ideas(self) -> None:
         """Simulate whichever candidates are expected to be the best of the five best ideas."""

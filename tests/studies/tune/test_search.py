@@ -10,7 +10,7 @@ from ascend_sim import tune as tune_anywhere
 from ascend_sim.errors import SimError
 from ascend_sim.operators.matmul.scenario import parse_scenario
 from ascend_sim.studies.tune import export_view as exports
-from ascend_sim.studies.tune.budget import FEWEST
+from ascend_sim.studies.tune.budget import MIN_DEFAULT_BUDGET
 from ascend_sim.studies.tune.outcome import rank
 
 SMALL = {"chip": "910B3", "m": 100, "n": 300, "k": 256}
@@ -190,10 +190,10 @@ def test_bypass_is_advised_only_if_it_is_faster():
 
 def test_the_default_budget_shrinks_when_runs_are_slow_and_a_given_one_does_not(monkeypatch):
     monkeypatch.setattr("ascend_sim.studies.tune.budget.DEFAULT_EFFORT", 0.01)
-    short, asked = tune(SMALL), tune(SMALL, budget=FEWEST + 2)
-    assert (short.counts.simulated, short.cut_short) == (FEWEST, True)
+    short, asked = tune(SMALL), tune(SMALL, budget=MIN_DEFAULT_BUDGET + 2)
+    assert (short.counts.simulated, short.cut_short) == (MIN_DEFAULT_BUDGET, True)
     assert "--budget 96 goes on" in " ".join(str(short).split())
-    assert (asked.counts.simulated, asked.cut_short) == (FEWEST + 2, False)
+    assert (asked.counts.simulated, asked.cut_short) == (MIN_DEFAULT_BUDGET + 2, False)
     assert short.winner.cycles == sim.run(SMALL | {"schedule": short.schedule}, exact=True).cycles
 
 

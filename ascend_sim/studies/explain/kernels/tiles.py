@@ -34,7 +34,7 @@ from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES
 
 LONG_COPY_BYTES = 16 << 10
 """From here on, the fixed cost of a copy is small beside that of its bytes."""
-FEWEST_ROUNDS = 4
+MIN_ROUNDS = 4
 _RunsSeen = tuple[int, ...]
 Role = Callable[[Instruction], tuple[Hashable, bool] | None]
 """For an instruction of the loop: what it is counted as, and whether the last of several is kept or the first."""
@@ -177,7 +177,7 @@ def _larger_tiles(kernel: RecordedKernel, now: Program, stream: CoreStream, wher
     loop = [each for each in own if 2 * counts[_step(each)] > rounds]
     flags = {(each.where, each.flag) for each in loop if isinstance(each, SetFlag | WaitFlag)}
     keys = set(map(_step, loop))
-    if rounds < FEWEST_ROUNDS or not all(_scales(kernel, each) for each in loop):
+    if rounds < MIN_ROUNDS or not all(_scales(kernel, each) for each in loop):
         return None
     if len({(line, flag.source, flag.target) for line, flag in flags}) < len(flags):
         return None  # buffers that take turns by hand, each with an id of its own
@@ -186,7 +186,7 @@ def _larger_tiles(kernel: RecordedKernel, now: Program, stream: CoreStream, wher
     capacity, reached = kernel.chip.capacity(Space.UB), max([1, *(one.address + one.span_bytes for one in local)])
     used = max(reached, capacity - room_left(now, kernel.chip, kind, Space.UB))
     repeats = max([1, *(each.repeats for each in loop if type(each) is Vector)])
-    most = min(LONG_COPY_BYTES // view.size_bytes, capacity // used, MAX_REPEATS // repeats, rounds // FEWEST_ROUNDS)
+    most = min(LONG_COPY_BYTES // view.size_bytes, capacity // used, MAX_REPEATS // repeats, rounds // MIN_ROUNDS)
     if (times := _largest(run, most)) == 1:
         return None
 

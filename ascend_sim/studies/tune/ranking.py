@@ -47,10 +47,11 @@ class _Belief:
             self._mean += row * (excess - self._mean[at]) / scale
         self._variance -= row**2
 
-    def hopes(self, daring: float) -> Array:
+    def log_cycles(self, optimism: float) -> Array:
+        """Each candidate's likeliest, less so many standard deviations."""
         doubt = self._spread * np.sqrt(np.maximum(self._variance, 0))
-        hopes: Array = np.round(self._estimates + np.maximum(0, self._mean - daring * doubt), 9)
-        return hopes
+        hoped: Array = np.round(self._estimates + np.maximum(0, self._mean - optimism * doubt), 9)
+        return hoped
 
 
 class Ranker:
@@ -79,18 +80,18 @@ class Ranker:
         )
         return _Belief(sizes, choices, estimates, [cycles[index] for index in seen], to_come), len(seen)
 
-    def pick(self, waiting: list[int], cycles: dict[int, int], count: int, daring: float) -> list[int]:
-        """The most promising of `waiting`, unlike each other. `daring` is in standard deviations of optimism."""
+    def pick(self, waiting: list[int], cycles: dict[int, int], count: int, optimism: float) -> list[int]:
+        """The most promising of `waiting`, unlike each other. `optimism` is in standard deviations."""
         belief, first = self._belief(waiting, cycles, count)
         picked: list[int] = []
         for _ in range(min(count, len(waiting))):
-            hopes = belief.hopes(daring)[first:]
-            hopes[picked] = np.inf
-            picked.append(int(hopes.argmin()))
+            hoped = belief.log_cycles(optimism)[first:]
+            hoped[picked] = np.inf
+            picked.append(int(hoped.argmin()))
             belief.learn(first + picked[-1])
         return [waiting[at] for at in picked]
 
     def expected(self, waiting: list[int], cycles: dict[int, int]) -> dict[int, float]:
         """The likeliest cycles of each of `waiting`."""
         belief, first = self._belief(waiting, cycles, 0)
-        return dict(zip(waiting, np.exp(belief.hopes(0)[first:]).tolist()))
+        return dict(zip(waiting, np.exp(belief.log_cycles(0)[first:]).tolist()))
