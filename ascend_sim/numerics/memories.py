@@ -159,8 +159,15 @@ class GlobalMemory:
         return peek_codes(memory, address - tensor.address, view, count, step)
 
     def fill(self, view: View, address: int, codes: Array) -> None:
-        """Put an input in place before the launch."""
-        self.write(view, address, codes)
+        """Put an input in place before the launch. One that is laid out as its whole tensor is borrowed."""
+        tensor = self._program.allocation_at(address)
+        dense = not (view.group or view.band_stride or view.first_col) and view.row_stride == view.cols
+        whole = address == tensor.address and codes.nbytes == tensor.size_bytes == span_of(view)
+        if dense and whole and codes.flags.c_contiguous and view.dtype.bits >= 8 and not self._watch:
+            self.bind(address, codes)
+            self._lent.add(address)
+        else:
+            self.write(view, address, codes)
 
     def write(self, view: View, address: int, codes: Array, count: int = 1, step: int = 0) -> None:
         tensor, memory = self._find(view, address)

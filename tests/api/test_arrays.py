@@ -57,3 +57,9 @@ def test_what_would_be_ignored_or_misread_is_refused(arrays, keywords, message):
 def test_a_grouped_call_takes_its_groups_from_the_group_list_and_writes_only_arrays(keywords, message):
     with pytest.raises(sim.SimError, match=message):
         sim.grouped_matmul(HALF_A, B.astype("float16"), group_list=[10, 33], **keywords)
+
+
+def test_a_callers_arrays_are_left_as_they_were():
+    a, old = np.ones((16, 16), "float16"), np.full((16, 16), 3, "float32")
+    result = sim.matmul(a, a, atomic="add", initial_c=old)
+    assert (result.output == 19).all() and (old == 3).all() and (a == 1).all()

@@ -37,7 +37,10 @@ def _random_codes(rng: np.random.Generator, count: int, dtype: DType) -> Array:
     if dtype.integer:
         high = min(int(largest(dtype)), 127)
         return encode(rng.integers(-high - 1, high + 1, count), dtype)
-    values = (rng.random(count, np.float32) * 2 - 1) * (largest(dtype) if dtype.bits == 4 else 1)
+    values = rng.random(count, np.float32)
+    values *= 2
+    values -= 1
+    values = values * largest(dtype) if dtype.bits == 4 else values
     # Few enough bits to survive rounding to hf32 on any chip.
     return encode(round_fraction(values, 10) if dtype is dtypes.HF32 else values, dtype)
 
