@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import yaml
 
 from ascend_sim.errors import SimError, way_out
 from ascend_sim.hardware.chip import Chip
@@ -34,7 +35,8 @@ def _short(name: object) -> str:
 
 @cache
 def _family_file(stem: str) -> dict[str, Any]:
-    return dict(read_records(CONFIGS / f"{stem}.yaml")[0])
+    """Without the checks for users' files, which take as long as the reading. A test holds it to them."""
+    return dict(yaml.load((CONFIGS / f"{stem}.yaml").read_text("utf-8"), yaml.CSafeLoader))
 
 
 @cache

@@ -40,9 +40,10 @@ def test_a_file_changes_only_what_it_states(tmp_path):
     assert chip.paths["gm_to_l1"].latency_cycles == original.paths["gm_to_l1"].latency_cycles
 
 
-def test_a_copy_of_a_built_in_file_is_the_same_chip(tmp_path):
-    (tmp_path / "copy.yaml").write_text((CONFIGS / "a2.yaml").read_text())
-    assert load_chip(tmp_path / "copy.yaml") == load_chip("A2")
+@pytest.mark.parametrize("file", sorted(CONFIGS.glob("*.yaml")), ids=lambda file: file.stem)
+def test_a_copy_of_a_built_in_file_is_the_same_chip(file, tmp_path):
+    (tmp_path / "copy.yaml").write_text(file.read_text())
+    assert load_chip(tmp_path / "copy.yaml") == load_chip(file.stem)
 
 
 @pytest.mark.parametrize(
