@@ -4,7 +4,7 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.isa.program import Program
 from ascend_sim.timing.replay.run import replay
-from ascend_sim.timing.replay.transitions import NotReplayable, distinct_ops
+from ascend_sim.timing.replay.transitions import NotReplayable, distinct_ops, ops_after_others
 from ascend_sim.timing.stepping import step
 from ascend_sim.timing.timeline import Timeline
 from ascend_sim.timing.workload import Workload
@@ -13,6 +13,8 @@ MAX_STEPPED_INSTRUCTIONS = 50_000_000
 STEP_BELOW_OPS = 30_000
 MIN_REUSE = 24
 """Deriving an op's formulas costs as much as stepping it eight times, and most ops are derived from three states."""
+MIN_REUSE_AFTER_OTHERS = 16
+"""What such an op costs, with its script and its totals. Experts of many sizes have so many that stepping is quicker."""
 DERIVED_SHARE, MAX_DERIVED_OPS = 0.25, 1_000_000
 """States that do not recur end the replay once it has derived this much."""
 SKIP_FROM_TRANSFERS = 100_000
@@ -33,7 +35,7 @@ def simulate(program: Program, chip: Chip, exact: bool = False) -> Timeline:
     if exact or workload.ops < STEP_BELOW_OPS:
         return step(workload)
     reason = "it repeats too little"
-    if workload.ops >= MIN_REUSE * distinct_ops(workload):
+    if workload.ops >= MIN_REUSE * distinct_ops(workload) + MIN_REUSE_AFTER_OTHERS * ops_after_others(workload):
         max_derived_ops = min(DERIVED_SHARE * workload.ops, MAX_DERIVED_OPS)
         length = workload.events() if program.groups_apart else workload.transfers
         try:

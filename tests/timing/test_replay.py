@@ -9,7 +9,7 @@ import ascend_sim as sim
 from ascend_sim import asc
 from ascend_sim.timing.records import FOREVER
 from ascend_sim.timing.replay.run import replay
-from ascend_sim.timing.replay.transitions import NotReplayable
+from ascend_sim.timing.replay.transitions import NotReplayable, ops_after_others
 from ascend_sim.timing.stepping import step
 from ascend_sim.timing.workload import Workload
 from long_runs import KINDS, floors, long_run
@@ -85,6 +85,17 @@ def test_a_loop_is_derived_only_a_few_times_over():
     assert workload.ops > 300_000 and replay(workload, max_derived_ops=1000).cycles == result.cycles
     with pytest.raises(NotReplayable):
         replay(workload, max_derived_ops=100)
+
+
+def test_jobs_that_follow_each_other_in_no_order_count_as_derived_again():
+    def again(groups):
+        result = sim.run(
+            {"op": "grouped_matmul", "groups": groups, "n": 256, "k": 64, "schedule": {"used_core_num": 1}}
+        )
+        return ops_after_others(Workload(result.program, result.hardware))
+
+    sizes = [8, 24, 40, 56] * 30
+    assert again(Random(0).sample(sizes, len(sizes))) > 10 * again(sizes)
 
 
 def test_a_wait_before_its_set_is_left_to_stepping():

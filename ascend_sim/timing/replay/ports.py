@@ -175,14 +175,16 @@ class _CoreReplay:
             if (assignments := visit.script.assignments.get(port)) is None:
                 continue
             first, targets = visit.first_slot, iter(visit.script.ports[port].targets(visit.bases))
-            for each in assignments:
-                time = values[first + each.source] + each.cycles
-                if each.more:
-                    for source, cycles in each.more:
+            for slot, is_transfer, source, cycles, rival, its_cycles, more in assignments:
+                time = values[first + source] + cycles
+                if (other := values[first + rival] + its_cycles) > time:
+                    time = other
+                if more:
+                    for source, cycles in more:
                         if (other := values[first + source] + cycles) > time:
                             time = other
-                slot = first + each.slot
-                if not each.is_transfer:
+                slot += first
+                if not is_transfer:
                     values[slot] = time
                     continue
                 if time == UNKNOWN:
@@ -192,7 +194,7 @@ class _CoreReplay:
                 if ready > landed:
                     landed = ready
                 values[slot + 1] = landed
-                if slot in sleepers:
+                if sleepers and slot in sleepers:
                     self._supplied(time, slot)
             for hook in self._hooks.get((number, port), ()) if self._hooks else ():
                 hook()

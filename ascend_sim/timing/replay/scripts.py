@@ -34,16 +34,10 @@ class ScriptStep(Struct, gc=False):
     op: Op
 
 
-class Assignment(Struct, gc=False):
-    """A formula in the form that is quickest to work out. Its slots count from the job's first."""
-
-    slot: int
-    source: int
-    cycles: float
-    """With `source`, the first term. Most have no other."""
-    more: SlotTerms
-    is_transfer: bool
-    """It gives a transfer's start, and the slot gets that transfer's end."""
+Assignment = tuple[int, bool, int, float, int, float, SlotTerms]
+"""A formula in the form that is quickest to work out: its slot, whether it is a transfer's start, two terms, and the
+rest, which few have. Slots count from the job's first. A transfer's slot gets that transfer's end.
+"""
 
 
 class Entry(NamedTuple):
@@ -78,8 +72,8 @@ def _define(variable: Variable, slot: int, slots: dict[Variable, int]) -> Defini
 
 
 def _assignment(slot: int, definition: Definition) -> Assignment:
-    first, *more = [(slot + at, cycles) for at, cycles in definition.terms]
-    return Assignment(slot, *first, tuple(more), not definition.computed)
+    terms = [(slot + at, cycles) for at, cycles in definition.terms]
+    return slot, not definition.computed, *terms[0], *terms[-1], tuple(terms[1:-1])
 
 
 def _named(formula: Formula) -> Variable:

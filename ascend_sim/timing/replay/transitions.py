@@ -1,6 +1,6 @@
 """The pipes' rules over formulas. They mirror `timing/pipes.py`, and a test holds the two equal."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterator
 from copy import copy
 
@@ -28,6 +28,8 @@ from ascend_sim.timing.workload import Workload, port_of
 
 Chunk = tuple[Op, ...]
 SHORTEST_CHUNK, LONGEST_CHUNK = 48, 256
+REMEMBERED_JOBS = 3
+"""The pipes' queues hold ops of about so many short jobs, so a state depends on them all."""
 _SETS, _OCCUPYING = (SET, CROSS_SET), (WORK, READ, WRITE)
 
 
@@ -79,6 +81,16 @@ def chunks(routine: Routine) -> list[Chunk]:
 
 def distinct_ops(workload: Workload) -> int:
     return sum(map(len, {chunk for routine in workload.ports for chunk in chunks(routine)}))
+
+
+def ops_after_others(workload: Workload) -> int:
+    """About how many ops are derived again because their job follows other jobs than before."""
+    sequences: set[tuple[Routine, ...]] = set()
+    for core in workload.streams:
+        routines = [job.routine for job in workload.jobs(core)]
+        sequences.update(zip(*(routines[first:] for first in range(REMEMBERED_JOBS + 1))))
+    counts = Counter([sequence[-1] for sequence in sequences])
+    return sum(min(len(routine.ops), SHORTEST_CHUNK) * (count - 1) for routine, count in counts.items())
 
 
 class Transitions:
