@@ -31,7 +31,8 @@ class LineGroup(Struct, eq=False, gc=False):
     """Cache lines that the program only ever touches together."""
 
     size: int
-    grid: _Grid
+    grid: _Grid | CachedLines
+    """Or the lines themselves, if an earlier launch left them and this one never touches their tensor."""
     cell: int
     arrival: float = ABSENT
     """When its data is in L2."""
@@ -40,13 +41,22 @@ class LineGroup(Struct, eq=False, gc=False):
     dirty: bool = False
 
     def as_cached(self) -> CachedLines:
+        if isinstance(self.grid, CachedLines):
+            return self.grid
         tensor, width, rows, cols = self.grid
         row, col = divmod(self.cell, len(cols))
         address, runs = tensor.address + rows[row] * width + cols[col], rows[row + 1] - rows[row]
-        return CachedLines(replace(tensor, warm=False), address, runs, self.size // runs, width, self.dirty)
+        return CachedLines(tensor, address, runs, self.size // runs, width, self.dirty)
 
 
 Regions = dict[Region, list[LineGroup]]
+
+
+class StartOfL2(NamedTuple):
+    inherited: list[tuple[list[LineGroup], bool]]
+    """What earlier launches left, the least recently used first, and whether to mark it dirty."""
+    warm: list[LineGroup]
+    """The groups of the tensors that start in L2, in order of address."""
 
 
 def _rectangles(offset: int, runs: int, length: int, pitch: int, width: int) -> Iterator[tuple[int, int, int, int]]:
@@ -73,26 +83,36 @@ def _cut_tensor(tensor: Allocation, regions: Regions, line: int) -> list[LineGro
     """Cut a tensor along the edges of all its regions, rounded out to lines, and give each its groups."""
     pitches = Counter([pitch for _, runs, _, pitch in regions if runs > 1 and pitch])
     width = max(pitches, key=pitches.__getitem__, default=_ENDLESS)
-    tops, bottoms, lefts, rights, owners = zip(
-        *[
-            (top, bottom, left // line * line, min(-(-right // line) * line, width), groups)
-            for (address, runs, length, pitch), groups in regions.items()
-            for top, bottom, left, right in _rectangles(address - tensor.address, runs, length, pitch, width)
-        ]
-    )
-    rows, cols = sorted({*tops, *bottoms}), sorted({*lefts, *rights})
-    row_at, col_at = ({edge: index for index, edge in enumerate(edges)} for edges in (rows, cols))
-    grid = _Grid(tensor, width, rows, cols)
-    cells: dict[int, LineGroup] = {}
-    for top, bottom, left, right, groups in zip(tops, bottoms, lefts, rights, owners):
-        across = range(col_at[left], col_at[right])
+    pieces: list[int] = []
+    owners = []
+    for (address, runs, length, pitch), groups in regions.items():
+        top, left = divmod(address - tensor.address, width)
+        if pitch == width and left + length <= width:  # nearly all are one rectangle
+            pieces += top, top + runs, left, left + length
+            owners.append(groups)
+        else:
+            for each in _rectangles(address - tensor.address, runs, length, pitch, width):
+                pieces += each
+                owners.append(groups)
+    tops, bottoms, lefts, rights = (pieces[side::4] for side in range(4))
+    left_edges = {left: left // line * line for left in set(lefts)}
+    right_edges = {right: min(-(-right // line) * line, width) for right in set(rights)}
+    rows, cols = sorted({*tops, *bottoms}), sorted({*left_edges.values(), *right_edges.values()})
+    row_at, col_at = (dict(zip(edges, count())) for edges in (rows, cols))
+    heights, widths = ([end - start for start, end in pairwise(edges)] for edges in (rows, cols))
+    grid = _Grid(replace(tensor, warm=False), width, rows, cols)
+    spans: dict[tuple[int, int], list[int]] = {}
+    cells: list[dict[int, LineGroup]] = [{} for _ in heights]
+    for top, bottom, sides, groups in zip(tops, bottoms, zip(lefts, rights), owners):
+        if (across := spans.get(sides)) is None:
+            across = spans[sides] = list(range(col_at[left_edges[sides[0]]], col_at[right_edges[sides[1]]]))
         for row in range(row_at[top], row_at[bottom]):
+            made = cells[row]
             for col in across:
-                if (group := cells.get(cell := row * len(cols) + col)) is None:
-                    size = (rows[row + 1] - rows[row]) * (cols[col + 1] - cols[col])
-                    group = cells[cell] = LineGroup(size, grid, cell)
+                if (group := made.get(col)) is None:
+                    group = made[col] = LineGroup(heights[row] * widths[col], grid, row * len(cols) + col)
                 groups.append(group)
-    return [cells[cell] for cell in sorted(cells)] if tensor.warm else []
+    return [made[col] for made in cells for col in sorted(made)] if tensor.warm else []
 
 
 def _cut_runs(tensor: Allocation, regions: Regions, line: int) -> list[LineGroup]:
@@ -101,16 +121,37 @@ def _cut_runs(tensor: Allocation, regions: Regions, line: int) -> list[LineGroup
     lefts = [(address - start) // line * line for address, _, _, _ in regions]
     rights = [-((start - address - length) // line) * line for address, _, length, _ in regions]
     cols = sorted({*lefts, *rights})
-    grid, col_at = _Grid(tensor, _ENDLESS, [0, 1], cols), dict(zip(cols, count()))
+    grid, col_at = _Grid(replace(tensor, warm=False), _ENDLESS, [0, 1], cols), dict(zip(cols, count()))
     cells = [LineGroup(right - left, grid, cell) for cell, (left, right) in enumerate(pairwise(cols))]
     for groups, left, right in zip(regions.values(), lefts, rights):
         groups += cells[col_at[left] : col_at[right]]
     return list(dict.fromkeys(chain.from_iterable(regions.values()))) if tensor.warm else []
 
 
-def cut_into_groups(program: Program, regions: Regions, line: int) -> list[LineGroup]:
-    """Fill each region's list. Return the groups of the tensors that start in L2, in order of address."""
-    tensors = {each.address: each for each in (*(lines.tensor for lines in program.l2), *program.allocations)}
+def _to_cut_again(program: Program, line: int) -> set[int]:
+    """The addresses of the tensors whose lines in L2 may not stay the groups that they are."""
+    ragged = (
+        each.tensor.address
+        for each in program.l2
+        if each.runs == 1 and (each.length % line or (each.address - each.tensor.address) % line)
+    )
+    return {*ragged, *(each.address for each in program.allocations)}
+
+
+def cut_into_groups(program: Program, regions: Regions, line: int) -> StartOfL2:
+    """Fill each region's list."""
+    again, tensors = _to_cut_again(program, line), {}
+    inherited: list[tuple[list[LineGroup], bool]] = []
+    kept: list[LineGroup] | None = None
+    for each in program.l2:
+        if each.tensor.address in again:
+            tensors[each.tensor.address], kept = each.tensor, None
+            inherited.append((regions.setdefault((each.address, each.runs, each.length, each.pitch), []), each.dirty))
+        else:
+            if kept is None:
+                inherited.append((kept := [], False))
+            kept.append(LineGroup(each.runs * each.length, each, 0, ABSENT, 0, each.dirty))
+    tensors |= {each.address: each for each in program.allocations}
     known = Program(allocations=[tensors[address] for address in sorted(tensors)])
     by_tensor: dict[Allocation, Regions] = {}
     start = end = 0
@@ -124,4 +165,4 @@ def cut_into_groups(program: Program, regions: Regions, line: int) -> list[LineG
     for tensor, within in by_tensor.items():
         cut = _cut_runs if max(map(itemgetter(1), within)) == 1 else _cut_tensor
         warm += cut(tensor, within, line)
-    return warm
+    return StartOfL2(inherited, warm)

@@ -83,6 +83,7 @@ class Memory:
         self._queue_cycles = chip.dram_queue_cycles
         self._load = self._load_time = 0.0
         self._resident: OrderedDict[LineGroup, None] = OrderedDict()
+        self._left: list[CachedLines] = []
         self._l2_free = self._l2_writes_free = self._dram_free = 0.0
         # A short transfer is not held behind whole long ones: at worst it takes turns with every other port.
         self._ports = 2.0 * cores
@@ -96,8 +97,10 @@ class Memory:
                 self.hold([group], dirty=False)
 
     def contents(self) -> list[CachedLines]:
-        """The least recently used first."""
-        return [group.as_cached() for group in self._resident]
+        """After the run. The least recently used first."""
+        if self._resident:  # a chain keeps every step's memory, and steps share most of these lines
+            self._left, self._resident = [group.as_cached() for group in self._resident], OrderedDict()
+        return self._left
 
     @property
     def done(self) -> float:
@@ -226,7 +229,8 @@ class Memory:
 
     def _queue_wait(self, now: float) -> float:
         """Requests fall unevenly on DRAM's channels, so a read waits in some queue well before all are busy."""
-        load = min(self._load_at(now), MAX_LOAD)
+        if (load := self._load_at(now)) > MAX_LOAD:
+            load = MAX_LOAD
         return self._queue_cycles * load / (1 - load)
 
     def _load_at(self, now: float) -> float:
@@ -243,13 +247,16 @@ class Memory:
 
     def _make_room(self, allocated: int) -> float:
         """Evict the least recently used. Return the DRAM cycles that writing them back takes."""
-        self._room -= allocated
-        dirty = 0
-        while self._room < 0:
+        room, dirty = self._room - allocated, 0
+        while room < 0:
             group = self._resident.popitem(False)[0]
-            self._room += group.size
+            room += group.size
+            group.arrival = ABSENT
             if group.dirty:
                 dirty += group.size
-            group.arrival, group.dirty = ABSENT, False
+                group.dirty = False
+        self._room = room
+        if not dirty:
+            return 0.0
         self.traffic.dram_written += dirty
         return dirty * self._write_back_cycles_per_byte

@@ -65,11 +65,16 @@ def _port_uses(routine: Routine) -> dict[int, PortUse]:
     return uses
 
 
-def _target(op: Op, address: int, regions: Regions) -> TransferTarget:
-    assert op.shape
-    shape, cost = op.shape.shape, op.shape.cost(address)
-    lines = [] if shape.bypass else regions.setdefault((address, shape.runs, shape.length, shape.pitch), [])
-    return TransferTarget(lines, op.pipe, cost.port, cost.latency, cost.l2_cycles, cost.bypassed_bytes, cost, address)
+def _targets(transfers: list[tuple[Op, int]], base: int, regions: Regions) -> list[TransferTarget]:
+    targets = []
+    for op, offset in transfers:
+        assert op.shape
+        shape, cost = op.shape.shape, op.shape.cost(address := base + offset)
+        lines = [] if shape.bypass else regions.setdefault((address, shape.runs, shape.length, shape.pitch), [])
+        targets.append(
+            TransferTarget(lines, op.pipe, cost.port, cost.latency, cost.l2_cycles, cost.bypassed_bytes, cost, address)
+        )
+    return targets
 
 
 class Workload:
@@ -126,12 +131,10 @@ class Workload:
 
     def new_memory(self, regions: Regions) -> Memory:
         """Also gives each of the regions its lines."""
-        left = self.program.l2
-        groups = [regions.setdefault((each.address, each.runs, each.length, each.pitch), []) for each in left]
-        warm = cut_into_groups(self.program, regions, self.chip.l2_fill_bytes)
+        inherited, warm = cut_into_groups(self.program, regions, self.chip.l2_fill_bytes)
         memory = Memory(self.chip, len(self.streams))
-        for lines, each in zip(groups, left):
-            memory.hold(lines, each.dirty)
+        for lines, dirty in inherited:
+            memory.hold(lines, dirty)
         memory.warm_up(warm)
         return memory
 
@@ -144,7 +147,7 @@ class Workload:
             for routine, bases in self.jobs(core):
                 for base, transfers, targets in self.operands[routine]:
                     if (address := bases[base]) not in targets:
-                        targets[address] = [_target(op, address + offset, regions) for op, offset in transfers]
+                        targets[address] = _targets(transfers, address, regions)
         memory = self.new_memory(regions)
         memory.traffic = self.traffic()
         return memory
