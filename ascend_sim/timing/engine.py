@@ -14,7 +14,7 @@ STEP_BELOW_OPS = 30_000
 MIN_REUSE = 24
 """Deriving an op's formulas costs as much as stepping it eight times, and most ops are derived from three states."""
 MIN_REUSE_AFTER_OTHERS = 16
-"""What such an op costs, with its script and its totals. Experts of many sizes have so many that stepping is quicker."""
+"""What an op that is derived again costs, with its script and totals. Experts of many sizes are quicker to step."""
 DERIVED_SHARE, MAX_DERIVED_OPS = 0.25, 1_000_000
 """States that do not recur end the replay once it has derived this much."""
 SKIP_FROM_TRANSFERS = 100_000
@@ -35,7 +35,8 @@ def simulate(program: Program, chip: Chip, exact: bool = False) -> Timeline:
     if exact or workload.ops < STEP_BELOW_OPS:
         return step(workload)
     reason = "it repeats too little"
-    if workload.ops >= MIN_REUSE * distinct_ops(workload) + MIN_REUSE_AFTER_OTHERS * ops_after_others(workload):
+    again = 0 if program.groups_apart else ops_after_others(workload)  # attention's skip leaves most of them out
+    if workload.ops >= MIN_REUSE * distinct_ops(workload) + MIN_REUSE_AFTER_OTHERS * again:
         max_derived_ops = min(DERIVED_SHARE * workload.ops, MAX_DERIVED_OPS)
         length = workload.events() if program.groups_apart else workload.transfers
         try:
