@@ -22,7 +22,7 @@ from ascend_sim.studies.tune.outcome import AnyTrial, Trial, Tuning
 from ascend_sim.studies.tune.programs import ProgramTuning, refuse_for_programs, tune_program
 from ascend_sim.studies.tune.request import read_requests
 from ascend_sim.studies.tune.search import search
-from ascend_sim.studies.tune.view import ranked, trial_record, tuning_sections, tuning_text
+from ascend_sim.studies.tune.view import ranked, trial_record, tuning_sections
 from ascend_sim.views.facts import base_block
 from ascend_sim.views.text import Section
 
@@ -46,9 +46,6 @@ class TuneOutcome(StudyOutcome, Tuning):
 
     def _sections(self) -> list[Section]:
         return tuning_sections(self, LISTED)
-
-    def __repr__(self) -> str:
-        return tuning_text(self, LISTED)
 
     def plot(self) -> "Figure":
         """The microseconds of the best candidates, and of the library's pick."""

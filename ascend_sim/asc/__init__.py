@@ -78,4 +78,4 @@ def __getattr__(name: str) -> _Any:
     if name in _missing.NAMES:
         return _missing.Missing(f"asc.{name}")
     near = _way_out(name, [each for each in globals() if not each.startswith("_")])
-    raise AttributeError(f"asc has no {name}; {near if near.endswith('?') else 'docs/kernels.md lists what it has'}")
+    raise AttributeError(f"asc has no {name}; {near if near.endswith('?') else 'the manual lists what it has'}")

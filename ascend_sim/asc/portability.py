@@ -90,5 +90,5 @@ def not_pyasc(found: set[Obstacle]) -> Finding:
     for file, line, what in ordered:
         places.setdefault(what, f"{what} (line {line}{'' if file == first.file else f' of {file}'})")
     named = ", ".join(list(places.values())[:_MAX_NAMED]) + (", and more" if len(places) > _MAX_NAMED else "")
-    message = f"this runs here, but pyasc does not take {named}; docs/kernels.md says what it takes"
+    message = f"this runs here, but pyasc does not take {named}; the manual says what it takes"
     return Finding("not_pyasc", "warning", message, first.file, first.line)

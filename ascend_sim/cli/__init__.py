@@ -15,7 +15,7 @@ COMMANDS = {
     "matmul": "Estimate one M x N x K matmul, with no file.",
     "run": "Time the scenarios in a file.",
     "compare": "Set scenarios or programs side by side, and say why they differ.",
-    "tune": "Search whatever a scenario's schedule leaves open.",
+    "tune": "Search for the fastest tiling, or the fastest variant of a program.",
     "sweep": "Run a grid of scenarios, and mark the cliffs with their cause.",
     "model": "Time a language model.",
     "exec": "Run a C++ or pyasc program on the simulator.",
@@ -51,8 +51,18 @@ def command() -> None:
     """Time and check Ascend AI Core kernels without the chip."""
 
 
+def show_error(message: object) -> None:
+    """A terminal gets it wrapped between words. A log gets whole lines, which can be searched."""
+    text = f"error: {message}"
+    if sys.stderr.isatty():
+        from ascend_sim.views.text import as_text
+
+        text = as_text([text])
+    click.echo(text, err=True)
+
+
 def _refuse(message: object) -> int:
-    click.echo(f"error: {message}", err=True)
+    show_error(message)
     return BAD_INPUT
 
 

@@ -10,6 +10,7 @@ from ascend_sim.cli.options import OutputPath, together
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.baseline import stored as baselines
 from ascend_sim.studies.baseline.view import baseline_lines
+from ascend_sim.views.text import as_text
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -57,7 +58,7 @@ def judge(
     passed = True
     if baseline:
         drifts = baselines.compare_to_baseline(results, baselines.read_baseline(baseline), tolerance)
-        click.echo("\n".join(baseline_lines(drifts, tolerance)), err=True)
+        click.echo(as_text(baseline_lines(drifts, tolerance)), err=True)
         passed = not any(drift.failed for drift in drifts)
     if save_baseline and (not passed or not ended_well or any(result.failed for result in results)):
         click.echo(f"baseline not saved to {save_baseline}, because this run failed", err=True)

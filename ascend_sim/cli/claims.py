@@ -12,7 +12,8 @@ from ascend_sim.cli.options import OutputPath, exact_option
 from ascend_sim.cli.progress import progress
 from ascend_sim.errors import SimError
 from ascend_sim.studies.claims.verdicts import check_claims
-from ascend_sim.studies.claims.view import claim_lines, write_junit
+from ascend_sim.studies.claims.view import claim_sections, write_junit
+from ascend_sim.views.text import as_text
 
 
 @click.command("claims")
@@ -37,6 +38,6 @@ def command(files: tuple[Path, ...], every_case: bool, as_json: bool, junit: Pat
     if junit:
         write_junit(verdicts, junit)
     as_objects = (json.dumps(verdict.as_dict(), default=str) for verdict in verdicts)
-    click.echo("\n".join(as_objects if as_json else claim_lines(verdicts, every_case)))
+    click.echo("\n".join(as_objects) if as_json else as_text(claim_sections(verdicts, every_case)))
     statuses = {verdict.status for verdict in verdicts}
     sys.exit(BAD_INPUT if "error" in statuses else FAILED if "fails" in statuses else 0)

@@ -13,7 +13,7 @@ from ascend_sim.cli.progress import show_note
 from ascend_sim.cli.scenarios import dtype_option, run_each, scenario_options
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.compare.outcome import compared, runs_to_compare
-from ascend_sim.studies.compare.view import comparison_lines
+from ascend_sim.studies.compare.view import comparison_lines, leads
 from ascend_sim.studies.programs.call import DOES_NOT_BUILD
 from ascend_sim.studies.scenarios import Overrides
 from ascend_sim.views.text import as_text
@@ -45,12 +45,15 @@ def command(
     outputs.reserve(runs)
     outcomes = list(run_each(runs, check, outputs.exact))
     versus = compared((each for each in outcomes if isinstance(each, Result)), check).differences
+    differences = [] if outputs.json else list(versus.values())
+    if leads(differences):
+        click.echo(as_text([*comparison_lines(differences), ""]))
     status = present(
         outcomes,
         outputs,
         extra=lambda result: {"versus": msgspec.to_builtins(versus[result])} if result in versus else {},
     )
-    if versus and not outputs.json:
-        click.echo(as_text(comparison_lines(list(versus.values()))))
+    if differences and not leads(differences):
+        click.echo(as_text(["", *comparison_lines(differences)]))
     findings = [finding for each in outcomes if isinstance(each, Result) for finding in each.findings]
     sys.exit(BAD_INPUT if any(each.code == DOES_NOT_BUILD for each in findings) else status)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 import msgspec
 
-from ascend_sim.cli import BAD_INPUT, FAILED
+from ascend_sim.cli import BAD_INPUT, FAILED, show_error
 from ascend_sim.cli.options import OutputPath, exact_option, together
 from ascend_sim.cli.progress import progress
 from ascend_sim.errors import SimError
@@ -78,7 +78,7 @@ class Outputs:
 _OPTIONS = together(
     click.option("--json", is_flag=True, help="Print one JSON object a line, and nothing else."),
     exact_option,
-    click.option("--explain", is_flag=True, help="List the waits, and simulate what would make it faster."),
+    click.option("--explain", is_flag=True, help="Simulate what would make it faster, and list the waits."),
     click.option("--text-timeline", is_flag=True, help="Draw the pipes in the terminal."),
     click.option("--timeline", type=OutputPath(*PICTURES), help="Draw a Gantt chart with a lane per pipe."),
     click.option("--trace", type=OutputPath(".json"), help="Write a trace for Perfetto or MindStudio Insight."),
@@ -123,7 +123,8 @@ def _explanation(result: Result) -> "Explanation":
         return explain(result, report)
 
 
-def _details(result: Result, explanation: "Explanation | None", outputs: Outputs) -> list[Section]:
+def _details(result: Result, explanation: "Explanation | None", outputs: Outputs, alone: bool = True) -> list[Section]:
+    """`alone`: the result's own lines are not printed above."""
     lines: list[Section] = []
     if outputs.text_timeline and result.timeline:
         from ascend_sim.views.text_timeline import timeline_lines
@@ -132,7 +133,7 @@ def _details(result: Result, explanation: "Explanation | None", outputs: Outputs
     if explanation:
         from ascend_sim.studies.explain.view import explanation_sections
 
-        lines += ["", *explanation_sections(result, explanation)]
+        lines += ["", *explanation_sections(result, explanation, with_waits=alone or not result.hotspots)]
     return lines
 
 
@@ -191,14 +192,16 @@ def present(
     """
     status, rows, kept, refused = 0, [], [], []
     explanations: dict[Result, Explanation] = {}
-    blocks: list[tuple[list[str], list[str], list[Section]]] = []
+    in_full: list[list[Section]] = []
+    under_table: list[list[Section]] = []
+    accuracies: set[str] = set()
     for result in results:
         if isinstance(result, Refused):
             status = BAD_INPUT
             refused.append(result)
             rows.append(many_results.refused_row(result.name))
-            message = "\n".join(map(printable, f"{result.name}: {result.error}".splitlines()))
-            click.echo(f"error: {message}", err=True)
+            message = result.error if result.error.startswith(f"{result.name}: ") else f"{result.name}: {result.error}"
+            show_error("\n".join(map(printable, message.splitlines())))
             if outputs.json:
                 click.echo(json.dumps({"name": result.name, "error": result.error}))
             continue
@@ -214,13 +217,15 @@ def present(
                 click.echo(as_text(lines), err=True)
         else:
             rows.append(many_results.result_row(result))
-            head, answer = terminal.headline_lines(result), list(terminal.result_lines(result))
-            blocks.append((head, answer, _details(result, explanation, outputs)))
-    if blocks and (len(rows) > 1 if as_table is None else as_table):
-        paragraphs = [as_text(many_results.table_sections(rows))]
-        paragraphs += [as_text([*head, *details[1:]]) for head, _, details in blocks if details]
+            answer = terminal.result_lines(result, with_accuracy=result.accuracy not in accuracies)
+            in_full.append([*answer, *_details(result, explanation, outputs, alone=False)])
+            if details := _details(result, explanation, outputs):
+                under_table.append([*terminal.headline_lines(result), *details[1:]])
+            accuracies |= {result.accuracy} if result.breakdown else set()
+    if in_full and (len(rows) > 1 if as_table is None else as_table):
+        paragraphs = [as_text(many_results.table_sections(rows)), *map(as_text, under_table)]
     else:
-        paragraphs = [as_text([*answer, *details]) for _, answer, details in blocks]
+        paragraphs = list(map(as_text, in_full))
     if paragraphs:
         click.echo("\n\n".join(paragraphs))
     if kept:

@@ -76,4 +76,6 @@ def read_programs(files: Sequence[str], for_program: ProgramOptions) -> list[Pro
 
 
 def read_one(files: Sequence[str], for_program: ProgramOptions) -> ProgramCall | Path | None:
+    if files and all(map(str.isdecimal, files)) and not Path(files[0]).exists():
+        raise SimError(f"{' '.join(files)}: this takes a file; write the sizes in one, as {{m: 256, n: 4096, k: 1024}}")
     return only_one(found) if (found := read_programs(files, for_program)) else None

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import click
 
-from ascend_sim.views.text import printable
+from ascend_sim.views.text import as_text, printable
 
 
 @contextmanager
@@ -25,4 +25,4 @@ def progress(description: str) -> Iterator[Callable[[int, int], None]]:
 
 
 def show_note(note: str) -> None:
-    click.echo(f"note: {printable(note)}", err=True)
+    click.echo(as_text([f"note: {printable(note)}"]), err=True)

@@ -20,6 +20,7 @@ from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.card.view import card_lines
 from ascend_sim.studies.scenarios import Overrides, read_scenarios
+from ascend_sim.views.text import as_text
 
 card_option = click.option(
     "--card",
@@ -36,7 +37,7 @@ def show_card(results: Sequence[Result], card: dict[str, float] | None, *, err: 
         return
     if len(results) != 1:
         raise SimError(f"--card: the file times one kernel, and this run has {len(results)}; run one scenario")
-    click.echo("\n".join(card_lines(results[0], card)), err=err)
+    click.echo(as_text(card_lines(results[0], card)), err=err)
 
 
 run_options = together(scenario_options, output_options, baseline_options, card_option)

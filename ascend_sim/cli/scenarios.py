@@ -45,7 +45,7 @@ def chip_and_set_options(set_help: str) -> Decorator:
 
 scenario_options = together(
     chip_and_set_options("Change any key, as in schedule.base_k=128, chip.dram_gbps=800 or chip.l2_bytes=50%."),
-    click.option("--check", is_flag=True, help="Also compute C from seeded inputs and check it."),
+    click.option("--check", is_flag=True, help="Also compute the output and check it."),
 )
 
 

@@ -30,7 +30,8 @@ from ascend_sim.studies.tune.porting import settings_to_paste
 from ascend_sim.studies.tune.programs import ProgramTuning, refuse_for_programs, tune_program
 from ascend_sim.studies.tune.request import read_requests
 from ascend_sim.studies.tune.search import search
-from ascend_sim.studies.tune.view import tuning_record, tuning_text
+from ascend_sim.studies.tune.view import tuning_record, tuning_sections
+from ascend_sim.views.text import as_text
 
 _TARGET_OF_FORM = {"tcube": TARGETS["matmul-api"], "catlass": TARGETS["catlass"]}
 
@@ -113,7 +114,12 @@ def command(
     scheduler: str | None,
     outputs: Outputs,
 ) -> None:
-    """Search whatever a scenario's schedule leaves open.
+    """Search for the fastest tiling, or the fastest variant of a program.
+
+    A scenario file can be as short as this. What its schedule leaves open is searched.
+
+    \b
+      {m: 256, n: 4096, k: 1024, a: bfloat16, b: {transposed: true}}
 
     FILE is YAML, JSON or JSON lines, a profiler CSV (with --chip) or a CANN log (with --chip and --dtype).
 
@@ -144,7 +150,7 @@ def command(
                     emitting.check_program(request)
                 with progress("searching") as report:
                     found.append(tuning := advised(search(request, pool, budget, report, outputs.exact), request, pool))
-                texts = [] if outputs.json else [tuning_text(tuning, top) + "\n"]
+                texts = [] if outputs.json else [as_text(tuning_sections(tuning, top)) + "\n"]
                 texts += _exports(tuning, export)
                 for text in texts:
                     click.echo(text, err=outputs.json)

@@ -112,7 +112,7 @@ def _member(declaration: str, number: int) -> Any:
 
 
 def unsupported(what: str) -> NoReturn:
-    raise Unsupported(f"{what} is not simulated; docs/cpp.md lists what is")
+    raise Unsupported(f"{what} is not simulated; the manual lists what is")
 
 
 def field_names(declaration: str) -> list[str]:

@@ -65,5 +65,5 @@ def compile_error(output: str, is_users: Callable[[str], bool]) -> CompileError:
         if text := linecache.getline(file, line).strip():
             lines.append(f"    {text[:200]}")
     hint = next((hint for message, _ in errors for pattern, hint in _HINTS if pattern.search(message)), None)
-    lines += [f"{hint}; docs/cpp.md lists what it has."] if hint else [] if errors else output.splitlines()[:10]
+    lines += [f"{hint}; the manual lists what it has."] if hint else [] if errors else output.splitlines()[:10]
     return CompileError("\n".join(lines))

@@ -19,15 +19,15 @@ if TYPE_CHECKING:
     from ascend_sim.numerics.memories import GlobalMemory
 
 INVALID_PARAM = 100_000
-_VARIABLE = re.compile(r"aclrtMalloc\w*\s*\([^,]*&\s*\(?\s*([\w.>-]+)|(\w+)\s*=[^=]*(?:[Aa]lloc|[Dd]evice)")
+_VARIABLE = re.compile(r"aclrtMalloc\w*\s*\([^,]*&\s*\(?\s*([\w.>-]+)|(\w+)\s*=[^=,;]*(?:[Aa]lloc|[Dd]evice|[Uu]pload)")
 _ROOM_FOR_WORKSPACES = 2000
 
 
 def _name(where: Where) -> str:
     """The variable that gets the pointer, as far as the outermost line that shows one tells; else the line."""
     lines = [where, *((each.file, each.line) for each in as_chain(where).callers)]
-    found = next(filter(None, (_VARIABLE.search(linecache.getline(*each)) for each in reversed(lines))), None)
-    return found[1] or found[2] if found else f"the memory of {place(lines[-1])}"
+    found = next(filter(None, (_VARIABLE.findall(linecache.getline(*each)) for each in reversed(lines))), [])
+    return " or ".join(map("".join, found)) or f"the memory of {place(lines[-1])}"
 
 
 class DeviceMemory:

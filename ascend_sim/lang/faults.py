@@ -31,7 +31,7 @@ def wrong_core(lacked: str) -> NoReturn:
 
 def unsupported(what: str) -> NoReturn:
     """Stop the kernel at something that has no model here."""
-    fault("unsupported", f"{what} is not simulated; docs/kernels.md lists what is")
+    fault("unsupported", f"{what} is not simulated; the manual lists what is")
 
 
 def lacking(name: str) -> Callable[..., NoReturn]:

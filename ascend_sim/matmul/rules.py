@@ -50,6 +50,7 @@ class Wording(NamedTuple):
     field: str = "{name}.{key}: {value}"
     transposed: str = "transposed: true"
     for_integer_weights: str = ", or antiquant: true"
+    for_scaled_output: str = ", or epilogue: [dequant]"
 
     def of(self, operand: str, key: str, value: object) -> str:
         return self.field.format(name=self.name(operand), key=key, value=value)
@@ -116,9 +117,10 @@ def check_types(
         if dtype.name not in choices:
             context = f" with {' and '.join(earlier)}" if earlier else ""
             weights = words.for_integer_weights if key == "b" and dtype.integer and not a.integer else ""
+            scaled = words.for_scaled_output if key == "c" and a.integer and not dtype.integer else ""
             raise SimError(
                 f"{words.of(key, 'dtype', dtype)}{context} is not supported on {chip.soc};"
-                f" use {', '.join(choices)}{weights} ({families_where(supports)})"
+                f" use {', '.join(choices)}{weights}{scaled} ({families_where(supports)})"
             )
         rows = [row for row in rows if dtype.name in getattr(row, key)]
         earlier.append(f"{words.name(key)} {dtype}")

@@ -6,7 +6,7 @@ from pathlib import Path
 from ascend_sim.isa.location import SourceLine
 from ascend_sim.runner.breakdown import Breakdown, Stall
 from ascend_sim.runner.result import Result
-from ascend_sim.views.text import Section, TextTable, fitted, label, micro, size
+from ascend_sim.views.text import Section, TextTable, label, micro, size
 
 MIN_SHARE = 0.01
 """Of the task's time. A line that takes less is not hot."""
@@ -62,7 +62,7 @@ def busy_table(result: Result, parts: Breakdown, most: int) -> TextTable:
         ]
         for each in sorted(chosen, key=lambda each: -busy_us[each.core, each.pipe])
     ]
-    return TextTable((">busy us", "pipe", "line < callers", "instruction"), rows, "  ")
+    return TextTable((">busy us", "pipe", "line < callers", "instruction"), rows, "  ", remarks=True)
 
 
 def stalled_table(result: Result, parts: Breakdown, most: int) -> TextTable:
@@ -77,7 +77,7 @@ def stalled_table(result: Result, parts: Breakdown, most: int) -> TextTable:
         for each, pipe in stalls[:most]
         if each.file and each.line and each.us >= MIN_SHARE * result.time_us
     ]
-    return TextTable((">wait us", "pipe", "line < callers", "waiting for"), rows, "  ")
+    return TextTable((">wait us", "pipe", "line < callers", "waiting for"), rows, "  ", remarks=True)
 
 
 def tensors_table(result: Result, most: int | None = None) -> TextTable:
@@ -100,4 +100,4 @@ def hot_sections(result: Result, most: int) -> Iterator[Section]:
     if result.hotspots and (parts := result.breakdown):
         tables = busy_table(result, parts, most), stalled_table(result, parts, most // 2), tensors_table(result, most)
         for table in tables:
-            yield from ("", *fitted(table)) if table.rows else ()
+            yield from ("", table) if table.rows else ()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ascend_sim.runner.result import Result
 from ascend_sim.views.facts import base_block, finding_line, limit_cell, rate_unit, silicon, skipped_note
-from ascend_sim.views.text import Section, TextTable, micro, percent, printable
+from ascend_sim.views.text import Section, TextTable, micro, percent, printable, wrapped
 
 
 class ResultRow(NamedTuple):
@@ -20,6 +20,7 @@ _COLUMNS = (
     "name", "chip", ">time us", ">silicon us", ">error", ">TFLOPS", ">TOPS", ">of peak", "limit", ">cores", "tile",
     "check",
 )  # fmt: skip
+_SPARE = (">TFLOPS", ">TOPS", "tile", ">cores", ">of peak")
 
 
 def refused_row(name: str) -> ResultRow:
@@ -47,16 +48,22 @@ def result_row(result: Result) -> ResultRow:
     return ResultRow(cells, notes, result.accuracy if parts else None)
 
 
-def results_table(rows: Sequence[ResultRow]) -> TextTable:
+def results_table(rows: Sequence[ResultRow], without: str = "") -> TextTable:
     """Without the columns that no row fills."""
-    headers = [header for header in _COLUMNS if any(header.removeprefix(">") in row.cells for row in rows)]
-    return TextTable(headers, [[row.cells.get(header.removeprefix(">"), "") for header in headers] for row in rows])
+    keys = {key for row in rows for key in row.cells} - {without}
+    headers = [header for header in _COLUMNS if header.removeprefix(">") in keys]
+    cells = [[row.cells.get(header.removeprefix(">"), "") for header in headers] for row in rows]
+    return TextTable(headers, cells, spare=_SPARE)
 
 
 def table_sections(rows: Sequence[ResultRow]) -> Iterator[Section]:
-    yield results_table(rows)
-    yield from (f"accuracy: {printable(text)}" for text in dict.fromkeys(row.accuracy for row in rows) if text)
     several_chips = len({row.cells["chip"] for row in rows if "chip" in row.cells}) > 1
+    if several_chips and all("chip" in row.cells and row.cells["name"] == rows[0].cells["name"] for row in rows):
+        yield from (printable(rows[0].cells["name"]), results_table(rows, without="name"))
+    else:
+        yield results_table(rows)
+    for text in filter(None, dict.fromkeys(row.accuracy for row in rows)):
+        yield from wrapped(printable(text), "accuracy: ")
     for row in rows:
         name = printable(row.cells["name"] + (f" on {row.cells.get('chip')}" if several_chips else ""))
         yield from (f"{name}: {note}" for note in row.notes)

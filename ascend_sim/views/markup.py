@@ -55,7 +55,7 @@ def sections_html(sections: Iterable[Section]) -> Iterator[str]:
     for is_text, alike in groupby(sections, key=lambda each: isinstance(each, str)):
         if is_text:
             yield element("pre", as_text(alike).strip("\n"))
-        for headers, rows, _ in (each for each in alike if isinstance(each, TextTable)):
+        for headers, rows, *_ in (each for each in alike if isinstance(each, TextTable)):
             yield table_html(TextTable(headers, rows[:MAX_ROWS]))
             if len(rows) > MAX_ROWS:
                 yield element("p", f"and {len(rows) - MAX_ROWS:,} more; `rows` has them all")

@@ -15,14 +15,14 @@ HOT_LINES = 8
 
 
 def headline_lines(result: Result) -> list[str]:
-    """What does not fit goes on a second line: the rate if cube and vector take turns, else the limit's details."""
-    line = headline(result)
+    """What does not fit goes below: first the rate, then the limit."""
+    line, speed = headline(result), rate(result)
     if not result.limit or len(line) <= WIDTH:
-        return [line]
-    if result.limit.kind == "cores_take_turns" and (speed := rate(result)):
-        return [line.replace(f", {speed}", ""), f"  {speed}"]
-    rest = result.limit.text.partition(" ")[2]
-    return [line.removesuffix(f" {rest}"), f"  {rest}"] if rest else [line]
+        return wrapped(line, rest="  ")
+    limit = f"limited by {result.limit.text}"
+    time = line.removesuffix(f", {limit}").removesuffix(f", {speed}")
+    lines = [f"{time}, {limit}"] if len(f"{time}, {limit}") <= WIDTH else [*wrapped(time, rest="  "), f"  {limit}"]
+    return [*lines, f"  {speed}"] if speed else lines
 
 
 def _bar(share: float, width: int = 18) -> str:
@@ -52,7 +52,7 @@ def _pipe_bars(result: Result, parts: Breakdown) -> Iterator[str]:
             line += f"  silicon {micro(measured)}"
         elif each.stalls and not line.endswith(")"):
             line += _longest_wait(each, result.time_us)
-        yield line
+        yield line if len(line) <= WIDTH else line.replace("waits for", "for")
 
 
 def _core_bars(times: list[float]) -> Iterator[str]:
@@ -64,17 +64,20 @@ def _core_bars(times: list[float]) -> Iterator[str]:
         yield f"  {span:>8} {drawn} {micro(max(times[core] for core in cores)):>14} us"
 
 
-def result_lines(result: Result) -> Iterator[str]:
+def result_lines(result: Result, with_accuracy: bool = True) -> Iterator[str]:
     yield from headline_lines(result)
     if result.steps:
         yield from as_text([steps_table(result)]).splitlines()
     if (parts := result.breakdown) and result.cycles:
         yield from _pipe_bars(result, parts)
     for heading, text in facts(result).items():
-        yield from wrapped(text, f"  {heading:8} ")
+        if with_accuracy or heading != "accuracy":
+            yield from wrapped(text, f"  {heading:8} ")
     if parts and result.summary and result.summary.grouped and any(parts.load.core_us):
         yield from _core_bars(parts.load.core_us)
     if hot := as_text(hot_sections(result, HOT_LINES)):
         yield from hot.splitlines()
         yield from [""] if result.findings else []
-    yield from map(finding_line, result.findings)
+    for finding in result.findings:
+        first, *more = finding_line(finding).split("\n")
+        yield from (*wrapped(first, rest="    "), *more)

@@ -21,7 +21,8 @@ def objects(out):
 def test_the_answer_comes_first(cli):
     status, out, _ = cli("matmul 128 128 512 --check")
     assert status == 0
-    assert all(word in out.splitlines()[0] for word in (" us on ", "TFLOPS", "limited by"))
+    assert all(word in out.splitlines()[0] for word in (" us on ", "limited by"))
+    assert "TFLOPS" in "".join(out.splitlines()[:2])
     assert all(f"  {heading} " in out for heading in ("MTE2", "Cube", "tiling", "cores", "accuracy", "check"))
 
 
@@ -77,7 +78,7 @@ def test_a_grid_is_sent_to_sweep(cli):
 
 
 def test_a_table_counts_integer_work_in_tops_and_keeps_small_shares(cli):
-    header, row, *_ = cli("matmul 1 512 512 --dtype int8 --chip A2 --chip A3")[1].splitlines()
+    _, header, row, *_ = cli("matmul 1 512 512 --dtype int8 --chip A2 --chip A3")[1].splitlines()
     assert "TOPS" in header and "TFLOPS" not in header
     assert 0 < float(row.partition("%")[0].split()[-1]) < 0.5
 

@@ -23,7 +23,7 @@ from ascend_sim.matmul.problem import SPARSE_K_PER_VALUE, Layout, layout_in_form
 from ascend_sim.matmul.rules import Wording
 
 API_WORDING = Wording(
-    lambda name: name if name == "bias" else name.upper(), "{name} in {key} {value}", "is_trans=True", ""
+    lambda name: name if name == "bias" else name.upper(), "{name} in {key} {value}", "is_trans=True", "", ""
 )
 _SPACES = {
     "GM": Space.GM, "VECIN": Space.UB, "VECOUT": Space.UB, "VECCALC": Space.UB,

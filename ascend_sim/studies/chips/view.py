@@ -20,7 +20,7 @@ def chip_fields(chip: Chip) -> dict[str, Any]:
 
 def chip_yaml(chip: Chip) -> str:
     """Complete in itself, with nothing inherited."""
-    heading = "# docs/chips.md explains each field, and configs/ gives each number's origin.\n"
+    heading = "# The manual's page on chips explains each field.\n"
     return heading + yaml.safe_dump(chip_fields(chip), sort_keys=False, default_flow_style=None, width=116)
 
 

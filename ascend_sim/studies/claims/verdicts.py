@@ -9,10 +9,10 @@ from ascend_sim.hardware.catalog import ChipSpec
 from ascend_sim.inputs.schema import as_list
 from ascend_sim.studies.claims.claim import read_claims
 from ascend_sim.studies.claims.judging import Verdict, by_claim, judge, with_mended
-from ascend_sim.studies.claims.view import claim_lines, claim_sections, reasons
+from ascend_sim.studies.claims.view import claim_sections, reasons
 from ascend_sim.studies.outcome import StudyOutcome
 from ascend_sim.studies.pool import OnProgress, reported, unreported
-from ascend_sim.views.text import Section, as_text
+from ascend_sim.views.text import Section
 
 
 class ClaimVerdicts(StudyOutcome, list[Verdict]):
@@ -31,9 +31,6 @@ class ClaimVerdicts(StudyOutcome, list[Verdict]):
 
     def _sections(self) -> Iterable[Section]:
         return claim_sections(self)
-
-    def __repr__(self) -> str:
-        return as_text(claim_lines(self))
 
 
 def check_claims(

@@ -5,19 +5,17 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from math import isnan
 from pathlib import Path
-from textwrap import fill
 from xml.etree import ElementTree
 
 from ascend_sim.inputs.files import whole_file
 from ascend_sim.studies.claims.claim import Range
 from ascend_sim.studies.claims.judging import ClaimCheck, ClaimStatus, Verdict, by_claim
-from ascend_sim.views.text import Section, TextTable, counted, printable, size, skipped_lines, table
+from ascend_sim.views.text import Section, TextTable, counted, printable, size, skipped_lines
 
 _WORDS: dict[ClaimStatus, str] = {"error": "ERROR", "fails": "FAILS", "known_miss": "known miss", "holds": "holds"}
 """The worst first."""
 _HEADER = ("claim", "chip", "ours", "silicon", "must be", "verdict")
 _REASONS_SHOWN = 3
-_DETAIL_WIDTH = 76
 _TAGS = {"fails": ("failure", "failures"), "error": ("error", "errors"), "known_miss": ("skipped", "skipped")}
 
 
@@ -95,8 +93,7 @@ def _details(verdicts: list[Verdict]) -> Iterator[str]:
     if len(why) > _REASONS_SHOWN:
         yield f"and {len(why) - _REASONS_SHOWN} more; --all shows every case"
     if any(verdict.status == "known_miss" for verdict in verdicts):
-        for excuse in claim.excuses:
-            yield fill(excuse, _DETAIL_WIDTH)
+        yield from claim.excuses
 
 
 def _worst(verdicts: list[Verdict]) -> ClaimStatus:
@@ -124,38 +121,27 @@ def _row(verdicts: list[Verdict]) -> tuple[str, ...]:
 
 def _summary(verdicts: Sequence[Verdict], every_case: bool = False) -> Iterator[str]:
     claims = by_claim(verdicts)
-    yield from skipped_lines(verdict.skipped for verdict in verdicts)
     counts = Counter(map(_worst, claims))
-    if every_case and len(verdicts) > len(claims):
-        holding = sum(each.status == "holds" for each in verdicts)
-        yield f"{holding} of the {len(verdicts)} cases hold, and a claim holds only if all of its own do."
     refused = f", {counts['error']} could not run" if counts["error"] else ""
     yield (
         f"{counted(len(claims), 'claim')} in {counted(len(verdicts), 'case')}:"
         f" {counts['holds']} hold, {counts['known_miss']} known to miss, {counts['fails']} fail{refused}"
     )
+    if every_case and len(verdicts) > len(claims):
+        holding = sum(each.status == "holds" for each in verdicts)
+        yield f"{holding} of the {len(verdicts)} cases hold, and a claim holds only if all of its own do."
+    yield from skipped_lines(verdict.skipped for verdict in verdicts)
 
 
 def _by_claim_and_chip(verdicts: Sequence[Verdict]) -> list[list[Verdict]]:
     return [list(group) for _, group in groupby(verdicts, key=lambda each: (each.file, each.claim.name, each.chip))]
 
 
-def claim_sections(verdicts: Sequence[Verdict]) -> list[Section]:
-    """For a notebook, where a row's details fit beside it."""
-    rows = [(*_row(group), "; ".join(_details(group))) for group in _by_claim_and_chip(verdicts)]
-    return [TextTable((*_HEADER, "details"), rows), *map(printable, _summary(verdicts))]
-
-
-def claim_lines(verdicts: Sequence[Verdict], every_case: bool = False) -> Iterator[str]:
+def claim_sections(verdicts: Sequence[Verdict], every_case: bool = False) -> list[Section]:
     """A row for each claim and chip, or for each case. Figures are speed-ups of the variant over the baseline."""
     groups = [[verdict] for verdict in verdicts] if every_case else _by_claim_and_chip(verdicts)
-    header, *rows = table(_HEADER, map(_row, groups))
-    yield header
-    for row, group in zip(rows, groups):
-        yield row
-        yield from (f"    {printable(line)}" for detail in _details(group) for line in detail.split("\n"))
-    yield ""
-    yield from map(printable, _summary(verdicts, every_case))
+    rows = [(*_row(group), "".join(f"{printable(each)}\n" for each in _details(group))) for group in groups]
+    return [*map(printable, _summary(verdicts, every_case)), "", TextTable((*_HEADER, "details"), rows, remarks=True)]
 
 
 def write_junit(verdicts: Sequence[Verdict], path: Path) -> None:

@@ -10,6 +10,7 @@ from msgspec import Struct
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.runner.breakdown import PipeTime
 from ascend_sim.runner.result import Result
+from ascend_sim.views.facts import limit_cell
 
 Changes = dict[str, tuple[Any, Any]]
 """By dotted scenario key: the value before and after."""
@@ -35,6 +36,8 @@ class Difference(Struct, frozen=True):
     critical_path_us: dict[str, float]
     """How each part of the critical path moved, most in the direction of the whole first. They add up to the whole."""
     bounds: tuple[str, str]
+    limits: tuple[str, str]
+    """As the table of runs words them."""
 
 
 def _leaves(value: Any, key: str) -> Iterator[tuple[str, Any]]:
@@ -103,6 +106,7 @@ def difference(before: Result, after: Result, names: tuple[str, str]) -> Differe
         stalled_us=_pipe_moves(before, after, lambda pipe: pipe.stalled_us),
         critical_path_us=dict(sorted(path.items(), key=lambda item: item[1], reverse=speedup < 1)),
         bounds=(before.bound, after.bound),
+        limits=(limit_cell(before), limit_cell(after)),
     )
 
 

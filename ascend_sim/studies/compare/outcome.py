@@ -12,7 +12,7 @@ from ascend_sim.importers.sources import Refused
 from ascend_sim.inputs.schema import as_list
 from ascend_sim.runner.result import Result, rounded
 from ascend_sim.studies.compare.differences import Difference, consecutive_differences
-from ascend_sim.studies.compare.view import change_list, comparison_lines
+from ascend_sim.studies.compare.view import change_list, comparison_lines, leads
 from ascend_sim.studies.outcome import Results
 from ascend_sim.studies.programs.call import ProgramCall, with_programs
 from ascend_sim.studies.running import AnyRun, run_all
@@ -51,8 +51,9 @@ class Comparison(Results):
         return [row | versus.get(result, first) | _error(result) for result, row in zip(self, super().rows)]
 
     def _sections(self) -> Iterator[Section]:
-        yield from super()._sections()
-        yield from comparison_lines(list(self.differences.values()))
+        differences = list(self.differences.values())
+        table, verdicts = list(super()._sections()), list(comparison_lines(differences))
+        yield from [*verdicts, "", *table] if leads(differences) else [*table, "", *verdicts] if verdicts else table
 
 
 def compared(results: Iterable[Result], check: bool) -> Comparison:

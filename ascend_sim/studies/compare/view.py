@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ascend_sim.studies.compare.differences import Changes, Difference
-from ascend_sim.views.text import label, micro, printable
+from ascend_sim.views.text import label, micro, printable, wrapped
 
 
 def _value(value: Any) -> str:
@@ -42,7 +42,7 @@ def _moves(moves: dict[str, float]) -> str:
 
 
 def reasons(difference: Difference) -> dict[str, str]:
-    old, new = map(label, difference.bounds)
+    old, new = difference.limits
     limit = f"; still limited by {new}" if old == new else f"; the limit moves from {old} to {new}"
     return {
         "changed": change_list(difference.changes),
@@ -63,8 +63,14 @@ def tie_rule(differences: Sequence[Difference]) -> str:
 
 def comparison_lines(differences: Sequence[Difference]) -> Iterator[str]:
     for difference in differences:
-        yield ""
         yield f"{printable(difference.before)} -> {printable(difference.after)}: {verdict(difference)}"
-        yield from (f"  {heading:8} {text}" for heading, text in reasons(difference).items())
+        for heading, text in reasons(difference).items():
+            yield from wrapped(text, f"  {heading:8} ")
+        yield ""
     if differences:
-        yield from ("", tie_rule(differences))
+        yield tie_rule(differences)
+
+
+def leads(differences: Sequence[Difference]) -> bool:
+    """Of two runs, the verdict is the answer. Of more, their table is."""
+    return len(differences) == 1

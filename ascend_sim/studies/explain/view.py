@@ -10,7 +10,7 @@ from ascend_sim.studies.explain.records import MIN_SPEEDUP, Advice, Explanation,
 from ascend_sim.studies.explain.settings import set_arguments
 from ascend_sim.views.facts import pipe_names
 from ascend_sim.views.hot_lines import awaited, chain
-from ascend_sim.views.text import WIDTH, Section, TextTable, micro, printable, wrapped
+from ascend_sim.views.text import WIDTH, Section, TextTable, Verbatim, micro, printable, wrapped
 
 NOTABLE_DIFFERENCE = 0.02
 _FIGURES = "pipe", ">busy us", ">stalled us", ">idle us"
@@ -38,14 +38,15 @@ def waits_table(parts: Breakdown) -> TextTable:
     return TextTable([*_FIGURES, ">wait us", "waiting for"], rows, "  ")
 
 
-def _wait_sections(parts: Breakdown) -> Iterator[Section]:
+def _wait_sections(parts: Breakdown, with_waits: bool) -> Iterator[Section]:
     names = pipe_names(parts)
-    yield "Where each pipe's time went, as a mean over the cores:"
-    yield from (TextTable(_FIGURES, list(map(_figures, names, parts.pipes)), "  "), "")
-    if waits := [(us, name, text) for name, pipe in zip(names, parts.pipes) for us, text in _longest_waits(pipe)]:
+    yield from ("", "Where each pipe's time went, as a mean over the cores:")
+    yield TextTable(_FIGURES, list(map(_figures, names, parts.pipes)), "  ")
+    waits = [(us, name, text) for name, pipe in zip(names, parts.pipes) for us, text in _longest_waits(pipe)]
+    if waits and with_waits:
+        yield ""
         for us, name, text in [("wait us", "pipe", "waiting for"), *waits]:
             yield from wrapped(printable(text), f"{us:>9}  {name:{max(4, *map(len, names))}}  ")
-        yield ""
 
 
 def _gained(each: Advice | WhatIf) -> str:
@@ -69,7 +70,7 @@ def _command_lines(arguments: Sequence[str]) -> list[str]:
             lines[-1] += f" {each}"
         else:
             lines.append(_INDENT + each)
-    return [f"{line} \\" for line in lines[:-1]] + lines[-1:]
+    return [*map(Verbatim, [f"{line} \\" for line in lines[:-1]] + lines[-1:])]
 
 
 def _source_lines(change: SourceChange) -> Iterator[str]:
@@ -77,7 +78,7 @@ def _source_lines(change: SourceChange) -> Iterator[str]:
     yield from wrapped(printable(f"{chain(change.file, change.line, change.callers)}: {change.how}"), _INDENT)
     for edit in (edit for edit in change.lines if edit.new):
         yield f"{_INDENT}Line {edit.line} becomes:"
-        yield from ("\t".join(map(printable, line.split("\t"))) for line in edit.new.split("\n"))
+        yield from (Verbatim("\t".join(map(printable, line.split("\t")))) for line in edit.new.split("\n"))
 
 
 def advice_lines(explanation: Explanation) -> Iterator[str]:
@@ -132,9 +133,10 @@ def advice_remarks(result: Result, explanation: Explanation) -> list[str]:
     return remarks
 
 
-def explanation_sections(result: Result, explanation: Explanation) -> Iterator[Section]:
-    if result.breakdown:
-        yield from _wait_sections(result.breakdown)
+def explanation_sections(result: Result, explanation: Explanation, with_waits: bool = True) -> Iterator[Section]:
+    """Without `with_waits`, for where the result's own table of waits stands above."""
     if explanation.advice:
         yield from ("Advice, each piece simulated on its own:", *advice_lines(explanation), "")
     yield from (line for remark in advice_remarks(result, explanation) for line in wrapped(printable(remark)))
+    if result.breakdown:
+        yield from _wait_sections(result.breakdown, with_waits)

@@ -19,10 +19,12 @@ class Deployment(NamedTuple):
     nz_weights: bool = False
     quant: QuantScheme | None = None
     """With one, `dtype` is the 16-bit type of all that it leaves alone."""
+    typed: str = ""
+    """The chip's name as the user gave it, if it was a name."""
 
     @property
     def chip_name(self) -> str:
-        return printable(self.chip.soc).removeprefix("Ascend")
+        return printable(self.typed or self.chip.soc).removeprefix("Ascend")
 
     @property
     def precision(self) -> str:

@@ -1,20 +1,11 @@
 """What both of `model`'s views say under their tables."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from textwrap import wrap
+from collections.abc import Iterator, Sequence
 
 from ascend_sim.studies.model.config import ModelConfig
 from ascend_sim.studies.model.deployment import Deployment
 from ascend_sim.studies.model.layers import Parallelism
 from ascend_sim.studies.model.memory import GB, usable_bytes, weight_bytes
-from ascend_sim.views.text import printable
-
-COLUMNS = 80
-
-
-def wrapped(sentences: Iterable[str]) -> list[str]:
-    lines = (wrap(printable(each), COLUMNS, subsequent_indent="  ", break_on_hyphens=False) for each in sentences)
-    return [line for each in lines for line in each]
 
 
 def assumptions(config: ModelConfig, parallelism: Parallelism, deployments: Sequence[Deployment]) -> Iterator[str]:

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from ascend_sim.errors import SimError
-from ascend_sim.hardware.catalog import ChipSpec, load_chip
+from ascend_sim.hardware.catalog import ChipSpec, is_chip_file, load_chip
+from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import dtype_named
-from ascend_sim.inputs.schema import Count, as_list, convert, match_name
+from ascend_sim.inputs.schema import Count, as_list, convert, fold, lookup, match_name
 from ascend_sim.studies.model.config import ModelConfig
 from ascend_sim.studies.model.deployment import Deployment, native_dtype
 from ascend_sim.studies.model.estimate import TUNING_BUDGET, StepEstimate, estimate_model
@@ -23,7 +24,9 @@ from ascend_sim.studies.model.serving import Requests, ServingEstimate, estimate
 from ascend_sim.studies.model.serving_view import phase_times_us, serving_record, serving_sections
 from ascend_sim.studies.model.view import model_records, model_sections, step_times_us
 from ascend_sim.studies.outcome import StudyOutcome
+from ascend_sim.studies.overrides import changed_chip
 from ascend_sim.studies.pool import OnProgress, unreported, workers
+from ascend_sim.studies.scenarios import dotted_overrides
 from ascend_sim.studies.tune.budget import MAX_BUDGET
 from ascend_sim.views.text import Section
 
@@ -97,11 +100,23 @@ class ServingOutcome(StudyOutcome):
         return bar_chart(f"{self.config.model_type}: where a step's time goes", list(phase_times_us(self.estimates)))
 
 
-def _deployments(config: ModelConfig, chip: Any, dtype: Any, quant: Any, nz_weights: bool) -> list[Deployment]:
+def _chips(specs: Sequence[ChipSpec], changes: Mapping[str, Any]) -> list[tuple[Chip, str]]:
+    """Each with the name that it was asked for by, if any."""
+    settings = dotted_overrides(convert(changes, dict[str, Any], "changes").items())
+    for key in (key for key in settings if fold(key) != "chip"):
+        raise SimError(f"{key}: only the chip of a model can be changed; write it as in chip.dram_gbps=800")
+    hardware = convert(lookup(settings, "chip") or {}, dict[str, Any], "--set chip")
+    named = [(load_chip(each), each if isinstance(each, str) and not is_chip_file(each) else "") for each in specs]
+    return [(changed_chip(chip, hardware) if hardware else chip, name) for chip, name in named]
+
+
+def _deployments(
+    config: ModelConfig, chips: list[tuple[Chip, str]], dtype: Any, quant: Any, nz_weights: bool
+) -> list[Deployment]:
     names = [match_name(each, ["none", *SCHEMES], "quant", "scheme") for each in as_list(quant)] or ["none"]
     return [
-        Deployment(loaded, kind, nz_weights, SCHEMES.get(name))
-        for loaded in map(load_chip, as_list(chip) or ["A2"])
+        Deployment(loaded, kind, nz_weights, SCHEMES.get(name), typed)
+        for loaded, typed in chips
         for kind in [dtype_named(name) for name in as_list(dtype)] or [native_dtype(config, loaded)]
         for name in dict.fromkeys(names)
     ]
@@ -130,6 +145,7 @@ def model(
     batch: int | Sequence[int] = (),
     quant: str | Sequence[str] | None = None,
     chip: ChipSpec | Sequence[ChipSpec] = "A2",
+    changes: Mapping[str, Any] | None = None,
     dtype: str | Sequence[str] = (),
     prefill: int | Sequence[int] = (),
     decode: int | Sequence[int] = (),
@@ -153,7 +169,7 @@ def model(
     `quant` is a scheme such as "w8a8". It, `batch`, `prefill`, `decode`, `chip` and `dtype` each take a list too. `tp`
     and `ep` are the devices of tensor and expert parallelism, `routing` "even", the rows per expert or a file of
     them, and `weights` "ND" or "NZ": by default ND, but NZ in whole steps with int8 activations. `exact`, `jobs` and
-    `scheduler` are as for `sweep`.
+    `scheduler` are as for `sweep`. `changes` sets keys of every chip, as in `{"chip.dram_gbps": 800}`.
     """
     found = read_config(Path(config)) if isinstance(config, str | PathLike) else parse_config(config)
     if isinstance(routing, str | PathLike):
@@ -164,7 +180,8 @@ def model(
     parallelism = Parallelism(options.tp, options.ep, options.routing)
     if not as_list(quant) and (options.input or options.output or options.batch):
         quant = scheme_of_checkpoint(found.quantization_config)
-    deployments = _deployments(found, chip, dtype, quant, options.weights == "NZ")
+    chips = _chips(as_list(chip) or ["A2"], changes or {})
+    deployments = _deployments(found, chips, dtype, quant, options.weights == "NZ")
     whole = _asks_for_whole_steps(options, deployments, tune)
     if whole and not options.weights:
         deployments = [each.as_served() for each in deployments]

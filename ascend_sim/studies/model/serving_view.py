@@ -8,10 +8,10 @@ from ascend_sim.runner.result import rounded
 from ascend_sim.studies.model.config import ModelConfig
 from ascend_sim.studies.model.layers import Parallelism
 from ascend_sim.studies.model.memory import GB, parameters, usable_bytes
-from ascend_sim.studies.model.notes import assumptions, wrapped
+from ascend_sim.studies.model.notes import assumptions
 from ascend_sim.studies.model.serving import WORK_KINDS, ServingEstimate
 from ascend_sim.version import __version__
-from ascend_sim.views.text import Section, TextTable, percent, skipped_lines
+from ascend_sim.views.text import Section, TextTable, percent, printable, skipped_lines
 
 PHASES = {"prefill": "ttft", "decode": "tpot"}
 LONGEST_SHOWN = 6
@@ -38,12 +38,12 @@ def _answer(estimate: ServingEstimate) -> list[str]:
 
 def _split(estimates: list[ServingEstimate], phase: str) -> Iterator[Section]:
     rows = [[*_case(each), *(_figure(each.time_ms(phase, kind)) for kind in WORK_KINDS)] for each in estimates]
-    yield TextTable([f"{PHASES[phase].upper()}, ms", "", ">batch", *(f">{kind}" for kind in WORK_KINDS)], rows)
+    yield TextTable([f"{PHASES[phase].upper()}, ms", "", ">batch", *(f">{kind}" for kind in WORK_KINDS)], rows, keys=3)
     if len(estimates) == 1:
         work = sorted((each for each in estimates[0].timed if each.phase == phase), key=lambda each: -each.time_us)
         whole_us = 1000 * estimates[0].time_ms(phase)
         shares = (f"{each.name} {percent(each.time_us / whole_us)}" for each in work[:LONGEST_SHOWN])
-        yield from wrapped([f"Most of it: {', '.join(shares)}"])
+        yield f"Most of it: {', '.join(shares)}"
     yield ""
 
 
@@ -61,10 +61,10 @@ def _stated_error(estimate: ServingEstimate) -> str:
 
 def serving_sections(config: ModelConfig, layout: Parallelism, estimates: list[ServingEstimate]) -> Iterator[Section]:
     headers = ["chip", "type", ">batch", ">TTFT ms", ">TPOT ms", ">tokens/s", ">memory GB", "fits"]
-    yield TextTable(headers, [_answer(each) for each in estimates])
+    yield TextTable(headers, [_answer(each) for each in estimates], keys=3)
     requests, experts = estimates[0].requests, f" EP{layout.ep}" if config.sparse_layers else ""
     about = f"{config.model_type}, {parameters(config) / 1e9:,.4g}B parameters, TP{layout.tp}{experts}"
-    yield from ("", *wrapped([f"{about}; {requests.input:,} tokens in and {requests.output:,} out"]), "")
+    yield from ("", printable(f"{about}; {requests.input:,} tokens in and {requests.output:,} out"), "")
     if timed := [each for each in estimates if each.timed]:
         for phase in PHASES:
             yield from _split(timed, phase)
@@ -77,9 +77,9 @@ def serving_sections(config: ModelConfig, layout: Parallelism, estimates: list[S
         notes.append("Communication is a closed form on the chip file's links, not simulated.")
     notes += skipped_lines(each.skipped for estimate in timed for each in estimate.timed)
     if timed:
-        notes.append("The host is that of an engine that decodes from graphs; an eager one is slower.")
+        notes.append("The host's time assumes that decode runs from captured graphs; eager is slower.")
     notes += (f"Accuracy: {_stated_error(each)}." for each in timed)
-    yield from wrapped(dict.fromkeys(notes))
+    yield from map(printable, dict.fromkeys(notes))
 
 
 def serving_record(estimate: ServingEstimate, layout: Parallelism) -> dict[str, Any]:

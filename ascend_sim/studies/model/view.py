@@ -10,9 +10,9 @@ from ascend_sim.studies.model.config import ModelConfig
 from ascend_sim.studies.model.deployment import Deployment
 from ascend_sim.studies.model.estimate import MatmulEstimate, StepEstimate
 from ascend_sim.studies.model.layers import LayerMatmul, Parallelism
-from ascend_sim.studies.model.notes import assumptions, wrapped
+from ascend_sim.studies.model.notes import assumptions
 from ascend_sim.version import __version__
-from ascend_sim.views.text import Section, TextTable, printable, skipped_lines
+from ascend_sim.views.text import Section, TextTable, label, printable, skipped_lines
 
 SCOPE = (
     "Only matmuls with weights are counted: no attention scores, norms, activations, routing or communication."
@@ -31,20 +31,31 @@ def _shape(matmul: LayerMatmul) -> str:
     return f"{matmul.batch} of {shape}" if matmul.batch else shape
 
 
-def _cells(report: StepEstimate, index: int, tuned: bool) -> list[str]:
+def _cells(report: StepEstimate, index: int, tuned: bool, alone: bool) -> list[str]:
+    """`alone`: no other deployment stands beside it, so there is room for its share."""
     matmul, estimate = report.rows[index]
     if isinstance(estimate, str):
-        return ["refused", "", "", ""] if tuned else ["refused", "", ""]
+        return ["refused", *[""] * (alone + tuned), ""]
     total = report.total_us()
-    share = f"{matmul.times * estimate.time_us / total:.1%}" if total else ""
+    share = [f"{matmul.times * estimate.time_us / total:.1%}" if total else ""] if alone else []
     gain = [f"{estimate.tuned_us / estimate.time_us - 1:+.0%}"] if estimate.tuned_us else []
-    return [f"{estimate.time_us:.1f}", share, *gain, estimate.bound]
+    return [f"{estimate.time_us:.1f}", *share, *gain, label(estimate.bound)]
 
 
-def _totals(report: StepEstimate, tuned: bool) -> list[str]:
+def _total(report: StepEstimate, tuned: bool) -> list[str]:
     total, best = report.total_us(), report.total_us(tuned=True)
     gain = f"{best / total - 1:+.0%}" if total and best else ""
-    return [f"{total:.1f}" if total else "none", "", *([gain] if tuned else []), ""]
+    return [f"{total / 1000:,.{2 if total >= 1000 else 3}f}" if total else "refused", *([gain] if tuned else [])]
+
+
+def _answer(steps: list[list[StepEstimate]], tuned: bool) -> TextTable:
+    """A row for each deployment, with the time of all its matmuls in each step."""
+    heads = ([f">{first.step.phase} {first.step.tokens} ms", *([">tuned"] if tuned else [])] for first, *_ in steps)
+    rows = [
+        [_title(reports[0].deployment), *(cell for report in reports for cell in _total(report, tuned))]
+        for reports in zip(*steps)
+    ]
+    return TextTable(["all matmuls", *chain.from_iterable(heads)], rows)
 
 
 def _load(matmul: LayerMatmul, estimate: MatmulEstimate, deployment: Deployment) -> str:
@@ -55,14 +66,13 @@ def _load(matmul: LayerMatmul, estimate: MatmulEstimate, deployment: Deployment)
 
 
 def _step(reports: list[StepEstimate], tuned: bool) -> list[Section]:
-    heads = [
-        [f">{_title(report.deployment)} us", ">share", *([">tuned"] if tuned else []), "limit"] for report in reports
-    ]
-    headers, rows = ["matmul", "MxNxK", ">layers", *(cell for head in heads for cell in head)], []
+    alone, rows = len(reports) == 1, []
+    titles = [">us"] if alone else [f">{_title(report.deployment)} us" for report in reports]
+    after = [*([">share"] if alone else []), *([">tuned"] if tuned else []), "limit"]
+    headers = ["matmul", "MxNxK", ">layers", *(cell for title in titles for cell in (title, *after))]
     for index, (matmul, _) in enumerate(reports[0].rows):
-        cells = [cell for report in reports for cell in _cells(report, index, tuned)]
+        cells = [cell for report in reports for cell in _cells(report, index, tuned, alone)]
         rows.append([matmul.name, _shape(matmul), str(matmul.times), *cells])
-    rows.append(["whole step", "", "", *(cell for report in reports for cell in _totals(report, tuned))])
     loads = [
         _load(matmul, estimate, report.deployment)
         for report in reports
@@ -70,8 +80,8 @@ def _step(reports: list[StepEstimate], tuned: bool) -> list[Section]:
         if matmul.groups and matmul.m and isinstance(estimate, MatmulEstimate)
     ]
     legend = ["Load of each cube core (9 the busiest, . idle), then least / mean / most:"] if loads else []
-    step = reports[0].step
-    return [f"{step.phase}, {step.tokens} tokens", TextTable(headers, rows), *legend, *loads, ""]
+    step, table = reports[0].step, TextTable(headers, rows, spare=() if alone else ("limit", ">layers"))
+    return [f"{step.phase}, {step.tokens} tokens", table, *legend, *loads, ""]
 
 
 def model_sections(
@@ -86,14 +96,15 @@ def model_sections(
     notes += dict.fromkeys(assumptions(config, parallelism, [report.deployment for report in reports]))
     notes += skipped_lines(each.skipped for each in estimates if isinstance(each, MatmulEstimate))
     trust = {
-        printable(report.deployment.chip.soc): estimate.accuracy
+        report.deployment.chip_name: estimate.accuracy
         for report in reports
         for _, estimate in report.rows[:1]
         if isinstance(estimate, MatmulEstimate)
     }
     notes += [f"{soc}: {accuracy}" for soc, accuracy in trust.items()]
-    steps = [_step(list(group), tuned) for _, group in groupby(reports, key=lambda report: report.step)]
-    return [printable(heading), "", *chain.from_iterable(steps), *wrapped(notes)]
+    steps = [list(group) for _, group in groupby(reports, key=lambda report: report.step)]
+    tables = chain.from_iterable(_step(each, tuned) for each in steps)
+    return [printable(heading), _answer(steps, tuned), "", *tables, *map(printable, notes)]
 
 
 def model_records(reports: list[StepEstimate]) -> Iterator[dict[str, Any]]:

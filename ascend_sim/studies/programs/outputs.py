@@ -27,7 +27,8 @@ def arrays_of(output: Any) -> list[Array]:
     if any(each.dtype.kind in "OUSc" or each.dtype.names or not each.size for each in arrays):
         raise SimError(
             "it gave no array to compare; return one from FILE.py:FUNCTION, or leave it in a script's global `output`."
-            " In a claim, a C++ program's `output` names the file that it writes"
+            " A C++ program checks itself by its exit status, so leave out --check; in a claim, its `output` names the"
+            " file that it writes"
         )
     return arrays
 

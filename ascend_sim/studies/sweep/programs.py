@@ -22,7 +22,7 @@ class ProgramSweep(Grid):
     def __init__(self, call: ProgramCall, axes: Mapping[str, Any], chips: Sequence[ChipSpec] = ()) -> None:
         if not (axes := with_chip_axis(axes, chips)):
             example = "tile=64,128" if call.function else "defines.TILE=64,128" if call.in_cpp else "args=64,128"
-            raise SimError(f"{call.name}: there is nothing to vary; give an axis, such as {example}")
+            raise SimError(f"{call.name}: there is nothing to vary; give tune --allow {example}, or sweep --grid")
         super().__init__(call.name, [read_axis(name, written, self._path) for name, written in axes.items()])
         self.call = replace(call, text_digest=text_digest(call.files, call.include))
         for axis in self.axes:  # a key that cannot be set is refused once, and not at every point

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ascend_sim.studies.sweep.cliffs import main_axis
 from ascend_sim.studies.sweep.grid import Grid, stride_of
 from ascend_sim.studies.sweep.point import SweepRow
-from ascend_sim.views.text import Section, TextTable, printable, skipped_lines, wrapped
+from ascend_sim.views.text import Section, TextTable, label, printable, skipped_lines, wrapped
 
 MAX_POINTS, MAX_POINTS_ALONE = 64, 5000
 MAX_SIDE_BY_SIDE = 4
@@ -52,7 +52,7 @@ class SweepTable:
         change = f"{row['time_us'] / first['time_us'] - 1:+.0%}" if row is not first and "time_us" in first else ""
         # A function's argument may have taken the column of the chip's cores.
         of_all = "" if any(axis.name == "cores" for axis in self._axes) else f"/{row['cores']}"
-        return [f"{row['time_us']:.2f}", change, f"{row['busy_cores']}{of_all}", row["bound"] + self._mark(row)]
+        return [f"{row['time_us']:.2f}", change, f"{row['busy_cores']}{of_all}", label(row["bound"]) + self._mark(row)]
 
     def _table(self) -> TextTable:
         down = [axis.name for axis in self._axes if axis is not self._across]
@@ -61,13 +61,15 @@ class SweepTable:
         lines: dict[tuple[int, int], list[SweepRow]] = {}
         for number, row in enumerate(self._rows):
             lines.setdefault((number // (stride * count), number % stride), []).append(row)
-        titles = [f">{printable(label)} us" for label in self._across.labels] if self._across else [">us"]
+        titles = [f">{printable(each)} us" for each in self._across.labels] if self._across else [">us"]
         headers = [*map(printable, down), *(cell for title in titles for cell in (title, ">", ">cores", "limit"))]
         cells = [
             [*(str(rows[0][name]) for name in down), *(cell for row in rows for cell in self._cells(row, rows[0]))]
             for rows in lines.values()
         ]
-        return TextTable(headers, cells)
+        return TextTable(
+            headers, cells, spare=(">cores", "limit") if not self._messages else (">cores",), keys=len(down)
+        )
 
     def sections(self) -> Iterator[Section]:
         if self._tabled:

@@ -17,7 +17,7 @@ from ascend_sim.studies.programs.call import ProgramCall
 from ascend_sim.studies.sweep.point import SweepRow, measure
 from ascend_sim.studies.sweep.programs import ProgramSweep
 from ascend_sim.studies.tune.budget import Budget
-from ascend_sim.views.text import Section, TextTable, as_text, fitted, printable, skipped_lines, wrapped
+from ascend_sim.views.text import Section, TextTable, as_text, label, printable, skipped_lines, wrapped
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -75,7 +75,7 @@ class ProgramTuning(StudyOutcome):
         if error := variant.figures.get("error"):
             return [rank, "failed", "", f"[{errors.index(error) + 1}]", variant.label]
         slower = f"{variant.time_us / self.variants[0].time_us - 1:+z.1%}" if rank != "1" else ""
-        return [rank, f"{variant.time_us:.2f}", slower, variant.figures["bound"], variant.label]
+        return [rank, f"{variant.time_us:.2f}", slower, label(variant.figures["bound"]), variant.label]
 
     def _ranked(self, top: int) -> list[tuple[str, TriedVariant]]:
         passed = [each for each in self.variants[:top] if each.time_us < inf]
@@ -92,10 +92,8 @@ class ProgramTuning(StudyOutcome):
         listed = [*self._ranked(top), *(("-", each) for each in failed[:FAILURES_LISTED])]
         errors = list(dict.fromkeys(each.figures["error"] for _, each in listed if "error" in each.figures))
         yield from (*wrapped(printable(heading)), "")
-        yield from (
-            TextTable(("", ">us", ">slower", "limit", "variant"), [self._row(*each, errors) for each in listed]),
-            "",
-        )
+        rows = [self._row(*each, errors) for each in listed]
+        yield from (TextTable(("", ">us", ">slower", "limit", "variant"), rows, remarks=True), "")
         for number, why in enumerate(errors, start=1):
             yield from wrapped(printable(why), f"[{number}] ")
         if any(rank.endswith("=") for rank, _ in listed):
@@ -108,12 +106,7 @@ class ProgramTuning(StudyOutcome):
 
     def text(self, top: int = LISTED) -> str:
         """For the terminal, with the best `top`."""
-        return as_text(
-            line for each in self._sections(top) for line in ([each] if isinstance(each, str) else fitted(each))
-        )
-
-    def __repr__(self) -> str:
-        return self.text()
+        return as_text(self._sections(top))
 
     def plot(self) -> "Figure":
         """The microseconds of the best variants, and of the program as is."""
@@ -146,8 +139,8 @@ def _search(grid: ProgramSweep, pool: Workers, budget: int, exact: bool, on_prog
         points = {each: grid.point(each) for each in islice(wanted, total - len(tried))}
         for each, (labels, _, figures) in zip(points, pool.map(partial(measure, exact=exact), points.values())):
             keys = {axis.name: (axis.values if axis.path else axis.labels)[at] for axis, at in zip(grid.axes, each)}
-            label = printable(" ".join(f"{name}={value}" for name, value in zip(keys, labels)))
-            tried[each] = TriedVariant(keys, label, points[each][1], figures)
+            text = printable(" ".join(f"{name}={value}" for name, value in zip(keys, labels)))
+            tried[each] = TriedVariant(keys, text, points[each][1], figures)
             on_progress(len(tried), total)
     return sorted((tried[each] for each in sorted(tried)), key=lambda each: each.time_us)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from ascend_sim.studies.tune.budget import DEFAULT_BUDGET
 from ascend_sim.studies.tune.outcome import AnyTrial, BetterLayout, Trial, Tuning
-from ascend_sim.views.text import Section, TextTable, as_text, fitted, percent, printable, wrapped
+from ascend_sim.views.text import Section, TextTable, label, percent, printable, wrapped
 
 
 def _options(trial: AnyTrial) -> list[str]:
@@ -60,17 +60,17 @@ def ranked(tuning: Tuning, top: int) -> list[tuple[str, AnyTrial]]:
 
 def _table(tuning: Tuning, top: int) -> list[Section]:
     listed = ranked(tuning, top)
-    numbered = [_options(trial) for label, trial in listed if label != "library" or not isinstance(trial, Trial)]
+    numbered = [_options(trial) for rank, trial in listed if rank != "library" or not isinstance(trial, Trial)]
     shared = [text for text in numbered[0] if all(text in options for options in numbered)]
     of_matmul = isinstance(tuning.winner, Trial)
     tiles = ["template", "base", "L1 A/B", "L0 A/B/C"] if of_matmul else []
     headers, rows = ["", ">us", ">slower", "limit", *tiles, "options"], []
-    for label, trial in listed:
-        own = [text for text in _options(trial) if text not in shared or (of_matmul and label == "library")]
-        slower = f"{trial.cycles / tuning.winner.cycles - 1:+z.1%}" if label != "1" else ""
-        rows.append([label, f"{trial.time_us:.2f}", slower, trial.bound, *_shape(trial), " ".join(own)])
+    for rank, trial in listed:
+        own = [text for text in _options(trial) if text not in shared or (of_matmul and rank == "library")]
+        slower = f"{trial.cycles / tuning.winner.cycles - 1:+z.1%}" if rank != "1" else ""
+        rows.append([rank, f"{trial.time_us:.2f}", slower, label(trial.bound), *_shape(trial), " ".join(own)])
     also = f"Every {'row but the library' if of_matmul else 'row'} also has: {' '.join(shared)}"
-    return [TextTable(headers, rows), *(wrapped(also) if shared else ())]
+    return [TextTable(headers, rows, remarks=True), *(wrapped(also) if shared else ())]
 
 
 def _layout_keys(tuning: Tuning, better: BetterLayout) -> dict[str, Any]:
@@ -135,12 +135,6 @@ def tuning_sections(tuning: Tuning, top: int) -> list[Section]:
         tally += f" These are slow to simulate, so it stopped early; --budget {DEFAULT_BUDGET} goes on."
     above, below = [heading, *_layout(tuning), *_gain(tuning)], [*_trust(tuning, top), tally]
     return [*chain(*map(wrapped, above)), "", *_table(tuning, top), "", *chain(*map(wrapped, below))]
-
-
-def tuning_text(tuning: Tuning, top: int) -> str:
-    """For the terminal, where the options may have to go below their rows."""
-    sections = tuning_sections(tuning, top)
-    return as_text(chain(*([each] if isinstance(each, str) else fitted(each) for each in sections)))
 
 
 def trial_record(tuning: Tuning, trial: AnyTrial) -> dict[str, Any]:

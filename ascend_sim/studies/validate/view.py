@@ -9,7 +9,7 @@ import msgspec
 from ascend_sim.runner.accuracy import KIND_NAMES
 from ascend_sim.runner.result import rounded
 from ascend_sim.studies.validate.errors import CLEAR_GAP, ErrorReport, Run, Spread, grouped
-from ascend_sim.views.text import counted, label, micro, printable, skipped_lines, table
+from ascend_sim.views.text import Section, TextTable, counted, label, micro, printable, skipped_lines
 
 WORST_SHOWN = 5
 BAND = 0.1
@@ -20,7 +20,7 @@ def _percentages(spread: Spread) -> list[str]:
     return [f"{value:.1f}%" for value in (spread.median, spread.p90, spread.worst)]
 
 
-def report_lines(report: ErrorReport, runs: Sequence[Run]) -> Iterator[str]:
+def report_lines(report: ErrorReport, runs: Sequence[Run]) -> Iterator[Section]:
     whole = report.rows[0]
     yield (
         f"{counted(whole.error.runs, 'run')}: median error {whole.error.median:.1f}%, p90 {whole.error.p90:.1f}%"
@@ -34,7 +34,7 @@ def report_lines(report: ErrorReport, runs: Sequence[Run]) -> Iterator[str]:
         if row.by in SHOWN
     ]
     rows += [["pipe", label(pipe), str(each.runs), *_percentages(each)] for pipe, each in report.pipes.items()]
-    yield from table(headers, rows)
+    yield TextTable(headers, rows, spare=(">roofline", ">worst"), keys=2)
     yield ""
     if report.clear_pairs:
         yield (
