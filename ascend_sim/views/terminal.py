@@ -9,7 +9,7 @@ from ascend_sim.runner.breakdown import Breakdown, PipeTime
 from ascend_sim.runner.result import Result
 from ascend_sim.views.facts import facts, finding_line, headline, pipe_names, rate, steps_table
 from ascend_sim.views.hot_lines import hot_sections
-from ascend_sim.views.text import WIDTH, as_text, label, micro, wrapped
+from ascend_sim.views.text import WIDTH, as_text, counted, label, micro, wrapped
 
 HOT_LINES = 8
 
@@ -66,6 +66,8 @@ def _core_bars(times: list[float]) -> Iterator[str]:
 
 def result_lines(result: Result, with_accuracy: bool = True) -> Iterator[str]:
     yield from headline_lines(result)
+    if result.cycles and (codes := [each.code for each in result.findings if each.severity == "error"]):
+        yield f"  FAILED   {counted(len(codes), 'error')} ({', '.join(dict.fromkeys(codes))}), listed at the end"
     if result.steps:
         yield from as_text([steps_table(result)]).splitlines()
     if (parts := result.breakdown) and result.cycles:

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import ascend_sim
 from ascend_sim.cli import COMMANDS
+from ascend_sim.runner.limit import RunLimit
 from ascend_sim.views.text import WIDTH, TextTable, Verbatim, as_text
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -82,6 +83,18 @@ def test_model_names_the_chip_as_it_was_typed_and_takes_set(cli):
 def test_a_newcomers_first_try_is_shown_the_way(cli, line, way_out):
     status, _, err = cli(line)
     assert status == 2 and way_out in err
+
+
+@pytest.mark.usefixtures("files")
+def test_a_race_is_told_right_under_the_headline(cli):
+    assert re.search(r"limited by .*\n  FAILED   1 error \(race\)", cli("exec examples/broken_kernel.py")[1])
+
+
+def test_the_table_and_compare_name_the_limit_as_the_headline_does():
+    result = ascend_sim.run({"m": 64, "n": 256, "k": 256})
+    result.limit = RunLimit("level", ("cube", "mte2"), "Cube and MTE2")
+    verdict, _, table = repr(ascend_sim.compare(result, result)).rpartition("\n\n")
+    assert "still limited by Cube and MTE2" in " ".join(verdict.split()) and "Cube and MTE2" in table
 
 
 def test_a_matmul_says_how_its_operands_are_stored(cli):

@@ -106,7 +106,9 @@ def _chips(specs: Sequence[ChipSpec], changes: Mapping[str, Any]) -> list[tuple[
     for key in (key for key in settings if fold(key) != "chip"):
         raise SimError(f"{key}: only the chip of a model can be changed; write it as in chip.dram_gbps=800")
     hardware = convert(lookup(settings, "chip") or {}, dict[str, Any], "--set chip")
-    named = [(load_chip(each), each if isinstance(each, str) and not is_chip_file(each) else "") for each in specs]
+    named = [
+        (load_chip(each), str(each) if isinstance(each, str | int) and not is_chip_file(each) else "") for each in specs
+    ]
     return [(changed_chip(chip, hardware) if hardware else chip, name) for chip, name in named]
 
 

@@ -24,6 +24,14 @@ def _title(deployment: Deployment) -> str:
     return f"{deployment.chip_name} {deployment.precision}"
 
 
+def _short_titles(reports: list[StepEstimate]) -> list[str]:
+    """Only what tells the deployments apart."""
+    chips, types = [each.deployment.chip_name for each in reports], [each.deployment.precision for each in reports]
+    if len(set(chips)) == 1:
+        return types
+    return chips if len(set(types)) == 1 else [_title(each.deployment) for each in reports]
+
+
 def _shape(matmul: LayerMatmul) -> str:
     shape = f"{matmul.m}x{matmul.n}x{matmul.k}"
     if matmul.groups:
@@ -58,24 +66,24 @@ def _answer(steps: list[list[StepEstimate]], tuned: bool) -> TextTable:
     return TextTable(["all matmuls", *chain.from_iterable(heads)], rows)
 
 
-def _load(matmul: LayerMatmul, estimate: MatmulEstimate, deployment: Deployment) -> str:
+def _load(matmul: LayerMatmul, estimate: MatmulEstimate, title: str) -> str:
     ends = estimate.core_us
     digits = "".join(str(int(9 * end / max(ends) + 0.5)) if end else "." for end in ends)
     spread = f"{min(ends):.0f} / {fmean(ends):.0f} / {max(ends):.0f} us"
-    return f"  {matmul.name:15}  {digits}  {spread}  {_title(deployment)}"
+    return f"  {matmul.name:15}  {digits}  {spread}  {title}".rstrip()
 
 
 def _step(reports: list[StepEstimate], tuned: bool) -> list[Section]:
     alone, rows = len(reports) == 1, []
-    titles = [">us"] if alone else [f">{_title(report.deployment)} us" for report in reports]
+    titles = [""] if alone else [f"{each} " for each in _short_titles(reports)]
     after = [*([">share"] if alone else []), *([">tuned"] if tuned else []), "limit"]
-    headers = ["matmul", "MxNxK", ">layers", *(cell for title in titles for cell in (title, *after))]
+    headers = ["matmul", "MxNxK", ">layers", *(cell for title in titles for cell in (f">{title}us", *after))]
     for index, (matmul, _) in enumerate(reports[0].rows):
         cells = [cell for report in reports for cell in _cells(report, index, tuned, alone)]
         rows.append([matmul.name, _shape(matmul), str(matmul.times), *cells])
     loads = [
-        _load(matmul, estimate, report.deployment)
-        for report in reports
+        _load(matmul, estimate, title)
+        for report, title in zip(reports, titles)
         for matmul, estimate in report.rows
         if matmul.groups and matmul.m and isinstance(estimate, MatmulEstimate)
     ]
@@ -95,13 +103,12 @@ def model_sections(
         heading += f" EP{parallelism.ep}"
     notes += dict.fromkeys(assumptions(config, parallelism, [report.deployment for report in reports]))
     notes += skipped_lines(each.skipped for each in estimates if isinstance(each, MatmulEstimate))
-    trust = {
-        report.deployment.chip_name: estimate.accuracy
+    notes += dict.fromkeys(
+        f"Accuracy: {estimate.accuracy}."
         for report in reports
         for _, estimate in report.rows[:1]
         if isinstance(estimate, MatmulEstimate)
-    }
-    notes += [f"{soc}: {accuracy}" for soc, accuracy in trust.items()]
+    )
     steps = [list(group) for _, group in groupby(reports, key=lambda report: report.step)]
     tables = chain.from_iterable(_step(each, tuned) for each in steps)
     return [printable(heading), _answer(steps, tuned), "", *tables, *map(printable, notes)]
