@@ -61,7 +61,7 @@ def runs_table(runs: Sequence[NamedRun], refused: Sequence[Refused]) -> TextTabl
     ]
     for row, run in zip(rows, runs):
         row.cells["name"] = run.name
-    headers, cells, _ = many_results.results_table(rows)
+    headers, cells, *_ = many_results.results_table(rows)
     before = {">run": [str(number + 1) for number in range(len(runs))]} if go_by_number(runs) else {}
     errors = [first_error(run.result) if run.result.failed else "" for run in runs]
     after = {"fault": errors} if any(errors) else {}
