@@ -77,5 +77,7 @@ def __getattr__(name: str) -> _Any:
         return _import(__name__)
     if name in _missing.NAMES:
         return _missing.Missing(f"asc.{name}")
+    if not name.startswith("_") and name in dir(_import(f"{__name__}.adv")):
+        raise AttributeError(f"asc has no {name}; did you mean adv.{name}?")
     near = _way_out(name, [each for each in globals() if not each.startswith("_")])
     raise AttributeError(f"asc has no {name}; {near if near.endswith('?') else 'the manual lists what it has'}")

@@ -57,6 +57,8 @@ class OperatorSummary(msgspec.Struct, frozen=True):
     """The names of the tensors that it writes, the main one first. Later steps of a chain can read them."""
     kind: RunKind | None = None
     """Which of the chip file's errors it quotes."""
+    operands: str = ""
+    """How they are stored, where its name does not show that and a default may surprise."""
 
 
 class TensorDump(NamedTuple):

@@ -110,28 +110,14 @@ def _vector_work(result: Result, parts: Breakdown) -> str:
     return ""
 
 
-def _operands(result: Result) -> str:
-    """A matmul's layouts, which its name does not show and whose defaults may surprise."""
-    if result.scenario is None:
-        return ""
-    from ascend_sim.operators.matmul.scenario import Scenario
-
-    if not isinstance(scenario := result.scenario, Scenario):
-        return ""
-    stored = (("A", scenario.a, "MxK"), ("B", scenario.b, "KxN"), ("C", scenario.c, "MxN"))
-    return ", ".join(
-        f"{name} {axes[::-1] if each.transposed else axes} {each.format} {each.dtype}" for name, each, axes in stored
-    )
-
-
 def facts(result: Result) -> dict[str, str]:
     """What is said of a result besides its pipes, by heading."""
     said, parts = {}, result.breakdown
     if scored := silicon(result):
         what = " core time" if scored.of_core else ""
         said["silicon"] = f"{micro(scored.measured_us)} us{what}; estimate {scored.error:+z.1%}"
-    if operands := _operands(result):
-        said["operands"] = operands
+    if result.summary and result.summary.operands:
+        said["operands"] = result.summary.operands
     if result.schedule:
         said["tiling"] = tiling(result.schedule) + (f" (library: {result.variant})" if result.variant else "")
     if parts:

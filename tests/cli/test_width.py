@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ascend_sim
+from ascend_sim import asc
 from ascend_sim.cli import COMMANDS
 from ascend_sim.runner.limit import RunLimit
 from ascend_sim.views.text import WIDTH, TextTable, Verbatim, as_text
@@ -95,6 +96,11 @@ def test_the_table_and_compare_name_the_limit_as_the_headline_does():
     result.limit = RunLimit("level", ("cube", "mte2"), "Cube and MTE2")
     verdict, _, table = repr(ascend_sim.compare(result, result)).rpartition("\n\n")
     assert "still limited by Cube and MTE2" in " ".join(verdict.split()) and "Cube and MTE2" in table
+
+
+def test_a_call_of_the_vector_library_is_pointed_to():
+    with pytest.raises(AttributeError, match=r"did you mean adv\.broadcast"):
+        _ = asc.broadcast
 
 
 def test_a_matmul_says_how_its_operands_are_stored(cli):

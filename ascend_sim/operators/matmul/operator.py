@@ -16,6 +16,13 @@ from ascend_sim.runner.device import Device
 from ascend_sim.runner.result import Check, OperatorSummary, Output
 
 _WORKSPACES = ("workspace", "slots", "repacked", "weights")
+_AXES = {"a": "MK", "b": "NK", "c": "MN"}
+
+
+def _stored(plan: Plan, name: str) -> str:
+    layout = plan.workload.tensors[name].layout
+    axes = "x".join(_AXES[name][:: -1 if layout.k_rows else 1])
+    return f"{name.upper()} {axes} {'NZ' if layout.group else 'ND'} {layout.dtype}"
 
 
 class MatmulOperator:
@@ -58,4 +65,5 @@ class MatmulOperator:
             grouped=bool(plan.workload.groups),
             outputs=("c",),
             kind=library_kind(plan.workload) if plan.variant or plan.workload.antiquant else "known_tilings",
+            operands=", ".join(_stored(plan, name) for name in _AXES),
         )

@@ -191,8 +191,6 @@ def parse_scenario(mapping: Any, folder: Path = Path(), chip: ChipSpec | None = 
     require_mapping(mapping)
     if isinstance(stage := lookup(mapping, "epilogue"), str):
         mapping = {key: [stage] if fold(key) == "epilogue" else value for key, value in mapping.items()}
-    if lookup(mapping, "dtype") is not None:
-        raise SimError("scenario: a matmul has no key 'dtype'; give each matrix its own, as in {a: int8, c: int32}")
     _check_lengths(mapping)
     file = convert(mapping, ScenarioFile, "scenario")
     if file.batch_num and not file.batch_mode:
