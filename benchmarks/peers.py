@@ -17,7 +17,7 @@ from statistics import median
 
 import click
 
-from ascend_sim.views.text import table
+from ascend_sim.views.text import TextTable, as_text
 
 SHAPES = [(4096, 4096, 4096), (8192, 8192, 8192), (4000, 5000, 3000)]
 OURS = """
@@ -94,7 +94,8 @@ def main(environment, runs):
         )
         ours, theirs = map(median, zip(*([wall(command, folder) for command in commands] for _ in range(runs))))
         rows.append(["1024x1024x1024, command", f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.1f}x"])
-    print("\n".join(table(("", ">ours s", ">TileSim s", ">faster", ">against --exact", ">--exact s", ">MB"), rows)))
+    headers = "", ">ours s", ">TileSim s", ">faster", ">against --exact", ">--exact s", ">MB"
+    print(as_text([TextTable(headers, rows)]))
 
 
 if __name__ == "__main__":

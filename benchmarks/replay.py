@@ -17,7 +17,7 @@ import click
 import ascend_sim as sim
 from ascend_sim.inputs.files import read_records
 from ascend_sim.studies.pool import workers
-from ascend_sim.views.text import table
+from ascend_sim.views.text import TextTable, as_text
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from long_runs import KINDS, floors, long_run
@@ -69,7 +69,7 @@ def main(files, seed, runs):
     rows = [row(kind, some) for kind, some in (kinds | {"all": outcomes}).items() if some]
     header = "", ">runs", ">replayed", ">equal", ">skipped", ">worst skip", ">other limit", ">faster"
     faults = [each["fault"] for each in outcomes if each["fault"]]
-    print("\n".join([*table(header, rows), *faults]))
+    print(as_text([TextTable(header, rows), *faults]))
     sys.exit(bool(faults))
 
 

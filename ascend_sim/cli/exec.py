@@ -14,6 +14,7 @@ from ascend_sim.cli import FAILED
 from ascend_sim.cli.baseline import baseline_options, judge
 from ascend_sim.cli.outputs import Outputs, output_options, present
 from ascend_sim.cli.programs import ProgramCommand, ProgramOptions, program_options
+from ascend_sim.cli.progress import show_note
 from ascend_sim.cli.scenarios import chip_and_set_options
 from ascend_sim.errors import SimError
 from ascend_sim.importers.sources import Refused
@@ -23,11 +24,13 @@ from ascend_sim.studies.programs.running import output_to, run_program
 from ascend_sim.studies.scenarios import Overrides
 
 
-def _launches(call: ProgramCall, outputs: Outputs) -> tuple[list[Result], bool]:
-    """With whether the program ended well."""
+def _launches(call: ProgramCall, outputs: Outputs, aftermath: list[str]) -> tuple[list[Result], bool]:
+    """With whether the program ended well. A failure that follows a stopped kernel goes to `aftermath`, in brief."""
     with output_to(sys.stderr, 2) if outputs.json else nullcontext():
         run = run_program(call, outputs.exact)
-    if run.failure:
+    if run.failure and any(each.failed and not each.timeline for each in run.results):
+        aftermath.append(f"the program went on after its kernel was stopped, and failed: {run.failure.reason}")
+    elif run.failure:
         click.echo(run.failure.report, err=True, nl=False)
     elif not run.results:
         aside = "" if call.in_cpp else ", other than under its own asc.simulate"
@@ -78,10 +81,11 @@ def command(
     written = replace(program(sources, args=arguments, **for_program), **checks)
     calls = written.on_each(chips, settings)
     outcomes: list[Result | Refused] = []
+    aftermath: list[str] = []
     ended_well = True
     for call in calls:
         try:
-            launches, passed = _launches(call, outputs)
+            launches, passed = _launches(call, outputs, aftermath)
             outcomes += launches
         except SimError as error:
             if len(calls) == 1:
@@ -91,6 +95,8 @@ def command(
         ended_well &= passed
     outputs.reserve(outcomes)
     status = present(outcomes, outputs, as_table=len(calls) > 1)
+    for note in aftermath:
+        show_note(note)
     results = [each for each in outcomes if isinstance(each, Result)]
     held = judge(results, save_baseline, baseline, tolerance, ended_well)
     sys.exit(max(status, 0 if ended_well and held else FAILED))

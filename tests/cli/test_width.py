@@ -103,6 +103,13 @@ def test_a_call_of_the_vector_library_is_pointed_to():
         _ = asc.broadcast
 
 
+def test_a_stopped_kernel_is_not_buried_under_the_traceback_that_it_causes(cli):
+    kernel = "@asc.jit\ndef hang():\n    asc.wait_flag(asc.HardEvent.MTE2_V, 0)\n"
+    Path("hang.py").write_text(f"import asc\n{kernel}hang[1]()\nassert False, 'y is wrong'\n")
+    status, out, err = cli("exec hang.py")
+    assert status == 1 and "deadlock" in out and "y is wrong" in " ".join(err.split()) and "Traceback" not in err
+
+
 def test_a_matmul_says_how_its_operands_are_stored(cli):
     assert "A MxK ND float16, B KxN ND float16, C MxN ND float32" in cli("matmul 64 64 64")[1]
     assert "B NxK NZ" in cli("matmul 64 64 64 --transpose-b --nz b")[1]
