@@ -72,7 +72,8 @@ class Block(NamedTuple):
     """That core has already done the slice before."""
 
 
-def _blocks(product: int, m: int, n: int, k: int, tiling: Tiling) -> Iterator[Block]:
+def _blocks(m: int, n: int, k: int, tiling: Tiling) -> Iterator[tuple[int, int, int, int, int, int]]:
+    """The corner and size of each."""
     high, wide = tiling.single_core_m, tiling.single_core_n
     rows, cols = ceil_div(m, high), ceil_div(n, wide)
     slab_rows, slab_cols = ceil_div(rows, tiling.l2_split), ceil_div(cols, tiling.l2_split_n)
@@ -83,7 +84,7 @@ def _blocks(product: int, m: int, n: int, k: int, tiling: Tiling) -> Iterator[Bl
                 *size, tiling.order, tiling.order_window, tiling.order_direction, tiling.used_core_num
             ):
                 row, col = (top + i) * high, (left + j) * wide
-                yield Block(product, row, col, 0, min(high, m - row), min(wide, n - col), k)
+                yield row, col, 0, min(high, m - row), min(wide, n - col), k
 
 
 def _auto_parts(tail_m: int, tail_n: int, room: int) -> Cell:
@@ -120,7 +121,8 @@ def _split_tail(blocks: list[Block], shape: Cell, tiling: Tiling, granules: Cell
 
 def deal(shapes: list[tuple[int, int, int]], tiling: Tiling, granules: Cell = (1, 1)) -> list[list[Block]]:
     """Each busy core's blocks. One counter runs on across the products, and number i goes to core i mod cores."""
-    blocks = [block for index, shape in enumerate(shapes) for block in _blocks(index, *shape, tiling)]
+    cut = {shape: list(_blocks(*shape, tiling)) for shape in set(shapes)}
+    blocks = [Block(index, *place) for index, shape in enumerate(shapes) for place in cut[shape]]
     cores, length = tiling.used_core_num, tiling.single_core_k
     if all(k <= length for _, _, k in shapes):
         if blocks:

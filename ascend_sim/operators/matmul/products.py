@@ -30,19 +30,21 @@ class PlacedTensor(NamedTuple):
     spec: TensorSpec
     first: GlobalMatrix
     matrices: int
+    step_bytes: int
+    """From one matrix to the next, or to the next band of those that lie abreast."""
 
     def matrix(self, index: int) -> GlobalMatrix:
         spec, layout = self.spec, self.spec.layout
         band, place = divmod(index % self.matrices, spec.abreast)
-        step = layout.dtype.bytes_of(spec.stride or layout.elements(spec.outer, spec.k))
-        beside = layout.dtype.bytes_of(place * layout.pitch // spec.abreast)
-        return GlobalMatrix(self.first.address + band * step + beside, layout)
+        beside = place and layout.dtype.bytes_of(place * layout.pitch // spec.abreast)
+        return GlobalMatrix(self.first.address + band * self.step_bytes + beside, layout)
 
 
 def _allocate(recorder: Recorder, name: str, spec: TensorSpec) -> PlacedTensor:
     layout, count = spec.layout, prod(spec.leading)
-    elements = count // spec.abreast * (spec.stride or layout.elements(spec.outer, spec.k))
-    return PlacedTensor(spec, GlobalMatrix(recorder.allocate(name, layout.dtype, elements, spec.warm), layout), count)
+    step = spec.stride or layout.elements(spec.outer, spec.k)
+    address = recorder.allocate(name, layout.dtype, count // spec.abreast * step, spec.warm)
+    return PlacedTensor(spec, GlobalMatrix(address, layout), count, layout.dtype.bytes_of(step))
 
 
 def allocate_matrices(recorder: Recorder, name: str, layout: Layout, count: int, outer: int, k: int) -> PlacedTensor:
