@@ -72,6 +72,10 @@ def _advice(result: Result, before_us: float, tried: _Tried) -> Advice:
     return Advice(tried.title, time_us, before_us / time_us, tie, tried.timed.limit, changes, settings)
 
 
+def _cycles_on(chip: Chip, run: Result) -> int:
+    return (run if chip is run.hardware else launch(run.program, chip, run.name, exact=run.exact)).cycles
+
+
 def _trials(
     result: Result, chips: list[Chip], on_progress: OnProgress, jobs: int | None
 ) -> tuple[list[int], list[_Tried]]:
@@ -80,8 +84,7 @@ def _trials(
     idle = isinstance(scenario, Scenario) and not result.macs  # no group has rows
     space = search_space_of(scenario) if isinstance(scenario, BaseScenario) and not idle else None
     if space is None:
-        programs = [each.program for each in result.steps or [result]]
-        runs = (sum(launch(each, chip, result.name, exact=result.exact).cycles for each in programs) for chip in chips)
+        runs = (sum(_cycles_on(chip, each) for each in result.steps or [result]) for chip in chips)
         return list(reported(runs, len(chips), on_progress)), []
     pinned = space.pinned(scenario)
     changes = list(space.changes(pinned))
