@@ -137,6 +137,7 @@ def resized(example, old, new):
 
 
 def kernels(size):
+    cost("-m", "ascend_sim", "exec", EXAMPLES / "cpp/vector_add.asc")  # builds what all C++ programs share
     tiles, side, length = size(512, small=4), size(2048, 256), size(1024, 128)
     for language, example in (("pyasc", "vector_add.py"), ("C++", "cpp/vector_add.asc")):
         yield executed(f"{language}, vector add", f"8x{tiles} tiles", resized(example, "16 * TILE", f"{tiles} * TILE"))
@@ -218,6 +219,7 @@ def main(groups, seed, only):
     failed = False
     with TemporaryDirectory() as folder:
         os.chdir(folder)
+        os.environ["ASCEND_SIM_CACHE"] = f"{folder}/cache"
         os.environ["OPENBLAS_NUM_THREADS"] = "1"  # idle threads spin, which would count as CPU time
         cost("-m", "compileall", *ascend_sim.__path__)  # as installing does
         for group in groups or GROUPS:
