@@ -74,10 +74,10 @@ paths:
   gm_to_l1: &read
     pipe: mte2
     bytes_per_cycle: 114  # documented
-    setup_cycles: 20.4  # fitted
-    latency_cycles: 151  # fitted
-    request_cycles: 0.892  # fitted
-    miss_cycles_per_kb: 8.84  # fitted
+    setup_cycles: 21.7  # fitted
+    latency_cycles: 155  # fitted
+    request_cycles: 1.09  # fitted
+    miss_cycles_per_kb: 7.94  # fitted
     misaligned_row_cycles: 18  # guessed
   gm_to_l0a: *read
   gm_to_l0b: *read
@@ -91,7 +91,7 @@ paths:
   ub_to_l1: {pipe: mte3, bytes_per_cycle: 256, latency_cycles: 30}  # documented; latency guessed
   ub_to_gm:
     pipe: mte3
-    bytes_per_cycle: 114  # fitted
+    bytes_per_cycle: 99.9  # fitted
     setup_cycles: 18  # guessed
     latency_cycles: 150  # guessed
   ub_to_ub: {pipe: vector, bytes_per_cycle: 256, latency_cycles: 23}  # guessed
@@ -110,7 +110,7 @@ l2_bytes: 16777216  # documented
 l2_fill_bytes: 512  # guessed
 l2_sector_bytes: 128  # guessed
 l2_slices: 8  # documented: one per core
-l2_bytes_per_cycle: 112  # fitted
+l2_bytes_per_cycle: 108  # fitted
 l2_write_slowdown: 0  # documented
 conflict_pitch_bytes: 32768  # guessed
 conflict_slowdown: 0  # guessed
@@ -118,11 +118,11 @@ smallest_request_bytes: 128  # guessed
 nd2nz_request_bytes: 32  # documented: no conversion in hardware, so one strided copy per column of blocks
 dram_bytes: 24000000000  # documented
 dram_gbps: 204  # documented
-dram_efficiency: 0.8  # fitted
-dram_row_overhead_bytes: 99.1  # fitted
+dram_efficiency: 0.829  # fitted
+dram_row_overhead_bytes: 55.5  # fitted
 dram_page_bytes: 2048  # guessed
 dram_write_slowdown: 0.5  # guessed: as on A2
-miss_latency_cycles: 247  # fitted
+miss_latency_cycles: 250  # fitted
 atomic_slowdown: 0.5  # guessed
 
 queue_depth: 32  # guessed
@@ -131,17 +131,17 @@ issue_cycles: 1  # guessed
 flag_cycles: 7  # guessed
 all_core_sync_cycles: 2000  # guessed: a barrier in software, through global memory
 scalar_cycles:
-  kernel_start: 642  # fitted
+  kernel_start: 383  # fitted
   next_block: 500  # guessed
   library_start: 1000  # guessed
   block_init: 1000  # guessed
   matmul_init: 1000  # guessed
-  matmul_init_static: 324  # fitted
+  matmul_init_static: 928  # fitted
   norm_step: 430  # guessed
   basic_block_step: 300  # guessed
   mdl_step: 160  # guessed
   mdl_panel: 220  # guessed
-  static_step: 154  # fitted
+  static_step: 145  # fitted
   block_step: 45  # guessed
   tile: 800  # guessed
   tile_static: 300  # guessed
@@ -149,12 +149,13 @@ scalar_cycles:
   scaling: 60  # guessed
   group: 200  # guessed: as on A2
   access: 10  # guessed
-launch_us: 0.718  # fitted
-launch_per_core_us: 0.037  # fitted
+launch_us: 0.682  # fitted
+launch_per_core_us: 0.0487  # fitted
 
 # The error on silicon runs left out of the fit: docs/accuracy.md.
 accuracy:
-  library: {runs: 13, median_percent: 16.0, p90_percent: 44.1}  # measured
+  library: {runs: 13, median_percent: 12.5, p90_percent: 31.3,  # measured
+    long: {runs: 10, median_percent: 11.5, p90_percent: 28.6}}  # measured
 
 # What joins devices, for `model`'s collectives.
 links:

@@ -124,32 +124,32 @@ paths:
   gm_to_l1:
     pipe: mte2
     bytes_per_cycle: 256  # guessed: as on A2
-    setup_cycles: 27.1  # fitted
-    latency_cycles: 410  # fitted
-    request_cycles: 0.72  # fitted
-    miss_cycles_per_kb: 9.4  # fitted
-    misaligned_row_cycles: 0.231  # fitted
+    setup_cycles: 20.6  # fitted
+    latency_cycles: 443  # fitted
+    request_cycles: 0.544  # fitted
+    miss_cycles_per_kb: 10.7  # fitted
+    misaligned_row_cycles: 0.587  # fitted
   gm_to_ub:
     pipe: mte2
     bytes_per_cycle: 128  # guessed: as on A2
-    setup_cycles: 33  # fitted
-    latency_cycles: 264  # fitted
-    request_cycles: 4.8  # fitted
-    miss_cycles_per_kb: 2.6  # fitted
+    setup_cycles: 26.4  # fitted
+    latency_cycles: 245  # fitted
+    request_cycles: 4.24  # fitted
+    miss_cycles_per_kb: 4.48  # fitted
   l1_to_l0a:
     pipe: mte1
     bytes_per_cycle: 256  # documented
     setup_cycles: 1  # guessed
-    latency_cycles: 25  # fitted
+    latency_cycles: 26.1  # fitted
     transpose_4bit_slowdown: 1  # documented
-    bank_conflict_cycles_per_kb: 0.801  # fitted
+    bank_conflict_cycles_per_kb: 0.789  # fitted
   l1_to_l0b:
     pipe: mte1
     bytes_per_cycle: 256  # documented
     setup_cycles: 1  # guessed
-    latency_cycles: 25  # fitted
+    latency_cycles: 26.1  # fitted
     transpose_4bit_slowdown: 1  # documented
-    bank_conflict_cycles_per_kb: 0.801  # fitted
+    bank_conflict_cycles_per_kb: 0.789  # fitted
   l1_to_l0a_mx: {pipe: mte1, bytes_per_cycle: 32, setup_cycles: 20, latency_cycles: 25}  # documented; set-up guessed
   l1_to_l0b_mx: {pipe: mte1, bytes_per_cycle: 32, setup_cycles: 20, latency_cycles: 25}  # documented; set-up guessed
   l1_to_bt: {pipe: mte1, bytes_per_cycle: 32, latency_cycles: 20}  # documented
@@ -158,15 +158,15 @@ paths:
   l0c_to_gm:
     pipe: fixpipe
     bytes_per_cycle: 128  # documented
-    latency_cycles: 450  # fitted
-    request_cycles: 0.84  # fitted
+    latency_cycles: 422  # fitted
+    request_cycles: 0.943  # fitted
     align_bytes: 128  # documented
-    misaligned_slowdown: 3  # fitted
+    misaligned_slowdown: 2.82  # fitted
   l0c_to_l1: {pipe: fixpipe, bytes_per_cycle: 128, latency_cycles: 30}  # documented; latency guessed
   l0c_to_ub: {pipe: fixpipe, bytes_per_cycle: 256, latency_cycles: 30}  # documented; latency guessed
   ub_to_gm:
     pipe: mte3
-    bytes_per_cycle: 104  # fitted
+    bytes_per_cycle: 98.1  # fitted
     setup_cycles: 18  # guessed
     latency_cycles: 278  # documented
   ub_to_l1: {pipe: mte3, bytes_per_cycle: 128, latency_cycles: 30}  # documented; latency guessed
@@ -188,7 +188,7 @@ macs_per_cycle:
 hf32_fraction_bits: 10  # documented
 overflow_modes: [inf, saturate]  # documented: the boundary tables' default, though SetCtrlSpr's page names the second
 mmad_setup_cycles: 3  # fitted
-mmad_latency_cycles: 89  # fitted
+mmad_latency_cycles: 92.1  # fitted
 # One repeat is 256 bytes of the widest operand. `name_16` is the cost for 16-bit elements, where it differs.
 vector_cycles_per_repeat:
   default: 1  # documented
@@ -221,7 +221,7 @@ l2_bytes: 134217728  # documented
 l2_fill_bytes: 128  # documented
 l2_sector_bytes: 128  # documented
 l2_slices: 32  # documented: one per cube core
-l2_bytes_per_cycle: 113  # fitted
+l2_bytes_per_cycle: 120  # fitted
 l2_write_slowdown: 0  # documented
 conflict_pitch_bytes: 32768  # guessed
 conflict_slowdown: 0  # guessed: no run shows one
@@ -229,57 +229,71 @@ smallest_request_bytes: 512  # guessed: no run shows a row cut finer
 nd2nz_request_bytes: 512  # documented
 dram_bytes: 137438953472  # documented
 dram_gbps: 1760  # documented: 1.6 TB/s. Copies reach 1630 GB/s, so a TB is taken as 2^40 bytes, as on A2
-dram_efficiency: 0.91  # fitted
-dram_row_overhead_bytes: 7  # fitted
+dram_efficiency: 0.92  # fitted
+dram_row_overhead_bytes: 15  # fitted
 dram_page_bytes: 2048  # guessed
-dram_write_slowdown: 0.49  # fitted
-same_address_slowdown: 0.1  # fitted
-shared_miss_cycles_per_kb: 3.5  # fitted
-miss_latency_cycles: 142  # fitted
-dram_queue_cycles: 225  # fitted
-dram_queued_requests: 470  # fitted
+dram_write_slowdown: 0.403  # fitted
+same_address_slowdown: 0.0654  # fitted
+shared_miss_cycles_per_kb: 2.99  # fitted
+miss_latency_cycles: 141  # fitted
+dram_queue_cycles: 226  # fitted
+dram_queued_requests: 417  # fitted
 atomic_slowdown: 0.5  # guessed
 
 queue_depth: 32  # guessed
 event_ids: 8  # documented
 issue_cycles: 1  # guessed
 flag_cycles: 7  # guessed: what a hand-over adds in single-buffered runs
-cross_core_cycles: 169  # fitted
-all_core_sync_cycles: 4760  # fitted
+cross_core_cycles: 264  # fitted
+all_core_sync_cycles: 4010  # fitted
 scalar_cycles:
-  kernel_start: 300  # fitted
+  kernel_start: 476  # fitted
   next_block: 300  # guessed
-  library_start: 2300  # fitted
+  library_start: 2710  # fitted
   block_init: 2300  # fitted
-  matmul_init: 3800  # fitted
+  matmul_init: 5000  # fitted
   matmul_init_static: 1500  # guessed: as on A2
-  norm_step: 440  # fitted
+  norm_step: 420  # fitted
   basic_block_step: 300  # guessed
-  mdl_step: 156  # fitted
+  mdl_step: 154  # fitted
   mdl_panel: 200  # guessed
-  static_step: 163  # fitted
-  block_step: 34.2  # fitted
+  static_step: 156  # fitted
+  block_step: 37.1  # fitted
   tile: 800  # guessed
   tile_static: 300  # guessed
   copy_call: 20  # guessed
   message: 300  # guessed
   scaling: 10  # guessed
-  group: 350  # fitted
+  group: 355  # fitted
   access: 9  # guessed: a loop of two loads, an add and a store takes 30 cycles a round
-  attention_start: 4500  # fitted
-  attention_task: 400  # fitted
-  attention_step: 400  # fitted
-  attention_mask: 700  # fitted
+  attention_start: 5960  # fitted
+  attention_task: 775  # fitted
+  attention_step: 408  # fitted
+  attention_mask: 516  # fitted
 start_per_core_cycles: 0  # guessed: no run shows it
 mixed_start_cycles: 0  # guessed: no run shows it
-launch_us: 0.8  # fitted
+launch_us: 0.773  # fitted
 launch_per_core_us: 0  # guessed: profiles show the same launch on one core as on 32
 
 # The error on silicon runs left out of the fit: docs/accuracy.md.
 accuracy:
-  known_tilings: {runs: 69, median_percent: 3.0, p90_percent: 13.2}  # measured
-  library: {runs: 52, median_percent: 2.9, p90_percent: 21.0}  # measured
-  gain: {runs: 170, median_percent: 1.4, p90_percent: 16.5}  # measured
+  known_tilings: {runs: 69, median_percent: 2.5, p90_percent: 14.6,  # measured
+    short: {runs: 22, median_percent: 2.5, p90_percent: 31.0},  # measured
+    long: {runs: 47, median_percent: 2.5, p90_percent: 12.6}}  # measured
+  library: {runs: 52, median_percent: 2.6, p90_percent: 17.3,  # measured
+    short: {runs: 16, median_percent: 12.0, p90_percent: 36.9},  # measured
+    long: {runs: 36, median_percent: 1.7, p90_percent: 6.3}}  # measured
+  weight_only: {runs: 17, median_percent: 8.3, p90_percent: 24.0,  # measured
+    short: {runs: 9, median_percent: 7.7, p90_percent: 26.7},  # measured
+    long: {runs: 8, median_percent: 8.4, p90_percent: 17.7}}  # measured
+  attention: {runs: 44, median_percent: 13.8, p90_percent: 27.4,  # measured
+    short: {runs: 11, median_percent: 16.8, p90_percent: 23.2},  # measured
+    long: {runs: 33, median_percent: 13.4, p90_percent: 29.7}}  # measured
+  row_operators: {runs: 33, median_percent: 6.5, p90_percent: 13.7,  # measured
+    short: {runs: 25, median_percent: 6.2, p90_percent: 13.9},  # measured
+    long: {runs: 8, median_percent: 10.0, p90_percent: 13.2}}  # measured
+  kernels: {runs: 19, median_percent: 6.1, p90_percent: 23.0}  # measured
+  gain: {runs: 170, median_percent: 2.4, p90_percent: 10.6}  # measured
 
 # What joins devices, for `model`'s collectives. Documented, in the vendor's device profiles at 1e5a50b; later ones drop them.
 links:
