@@ -238,6 +238,8 @@ shared_miss_cycles_per_kb: 2.99  # fitted
 miss_latency_cycles: 141  # fitted
 dram_queue_cycles: 226  # fitted
 dram_queued_requests: 417  # fitted
+dram_load_window_cycles: 4000  # guessed: a few transfers of each core
+dram_min_idle_share: 0.15  # guessed
 atomic_slowdown: 0.5  # guessed
 
 queue_depth: 32  # guessed

@@ -197,6 +197,8 @@ shared_miss_cycles_per_kb: 1.5  # fitted
 miss_latency_cycles: 220  # fitted
 dram_queue_cycles: 140  # fitted
 dram_queued_requests: 220  # fitted
+dram_load_window_cycles: 4000  # guessed: a few transfers of each core
+dram_min_idle_share: 0.15  # guessed
 atomic_slowdown: 0.5  # guessed
 
 queue_depth: 32  # documented

@@ -229,6 +229,8 @@ class Chip(Struct, frozen=True, kw_only=True, dict=True):
     miss_latency_cycles: Cost
     dram_queue_cycles: Cost = 0
     dram_queued_requests: Rate = 256
+    dram_load_window_cycles: Rate = 4000
+    dram_min_idle_share: Annotated[float, Meta(gt=0, le=1)] = 0.15
     atomic_slowdown: Cost
 
     queue_depth: Annotated[int, Meta(ge=1, le=4096)]

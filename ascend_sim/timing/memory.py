@@ -13,11 +13,6 @@ from ascend_sim.timing.costs import KB, TransferCost
 from ascend_sim.timing.lines import ABSENT, LineGroup
 from ascend_sim.timing.records import DRAM, L2
 
-LOAD_WINDOW_CYCLES = 4000
-"""DRAM's load is its work over about so long: a few transfers of each core."""
-MAX_LOAD = 0.85
-"""Past it, the wait is that for the transfers ahead, which the server gives."""
-
 
 class TransferTarget(Struct, eq=False, gc=False):
     """One transfer at one address. The fields that every booking needs are copied out of `cost`, for speed."""
@@ -81,6 +76,9 @@ class Memory:
         self._turn_cycles_per_byte = chip.shared_miss_cycles_per_kb / KB
         self._miss_latency = chip.miss_latency_cycles
         self._queue_cycles = chip.dram_queue_cycles
+        self._load_window = chip.dram_load_window_cycles
+        self._max_load = 1 - chip.dram_min_idle_share
+        """Past it, the wait is that for the transfers ahead, which the server gives."""
         self._load = self._load_time = 0.0
         self._resident: OrderedDict[LineGroup, None] = OrderedDict()
         self._left: list[CachedLines] = []
@@ -229,18 +227,18 @@ class Memory:
 
     def _queue_wait(self, now: float) -> float:
         """Requests fall unevenly on DRAM's channels, so a read waits in some queue well before all are busy."""
-        if (load := self._load_at(now)) > MAX_LOAD:
-            load = MAX_LOAD
+        if (load := self._load_at(now)) > self._max_load:
+            load = self._max_load
         return self._queue_cycles * load / (1 - load)
 
     def _load_at(self, now: float) -> float:
         if now > self._load_time:
-            self._load *= exp((self._load_time - now) / LOAD_WINDOW_CYCLES)
+            self._load *= exp((self._load_time - now) / self._load_window)
             self._load_time = now
         return self._load
 
     def _use_dram(self, start: float, work: float) -> float:
-        self._load = self._load_at(start) + work / LOAD_WINDOW_CYCLES
+        self._load = self._load_at(start) + work / self._load_window
         free = self._dram_free = (start if start > self._dram_free else self._dram_free) + work
         in_turns = start + self._ports * work
         return in_turns if in_turns < free else free
