@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install pins traces check-install
+.PHONY: demo test lint install pins traces docs check-install
 
 demo: install
 	$(BIN)/ascend-sim exec examples/cpp/vector_add.asc
@@ -22,6 +22,10 @@ pins: install
 
 traces: install
 	$(BIN)/python traces/remake.py
+
+docs: install
+	$(BIN)/python scripts/features.py
+	$(BIN)/python scripts/docs.py
 
 check-install: install
 	scripts/check_install.sh $(BIN)/python

@@ -1,4 +1,4 @@
-"""A cycle-approximate simulator of Huawei Ascend AI Cores. docs/python.md is a tour of these calls."""
+"""A cycle-approximate simulator of Huawei Ascend AI Cores. docs/reference.md is a tour of these calls."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -6,7 +6,7 @@ One slot is enough for each, since a core writes it again only after a flag that
 
     ascend-sim exec examples/flash_attention.py --chip 910B3 --timeline attention.png
 
-The cores wait for each other in turn. `op: attention` lets the scores run ahead; see docs/attention.md.
+The cores wait for each other in turn. `op: attention` lets the scores run ahead; see docs/operators.md.
 """
 
 import numpy as np

@@ -1,4 +1,4 @@
-"""Writes docs/features.md from the chip files: `python scripts/features.py`."""
+"""Writes the last section of docs/chips.md from the chip files: `python scripts/features.py`."""
 
 from itertools import product
 from pathlib import Path
@@ -8,14 +8,15 @@ from ascend_sim.hardware.catalog import family_chips
 from ascend_sim.hardware.chip import Feature, VectorQuirk
 from ascend_sim.hardware.units import Space
 
-PAGE = Path(__file__).parents[1] / "docs" / "features.md"
+PAGE = Path(__file__).parents[1] / "docs" / "chips.md"
+HEADING = "## Features by chip\n"
 MEANINGS = {
-    "unit_flag": "Unit flag: Fixpipe trails Mmad",
+    "unit_flag": "Unit flag: Fixpipe follows Mmad closely",
     "cross_core_flags": "MIX mode and cross-core flags",
     "pipe_level_cross_wait": "A cross-core wait holds one pipe only",
     "l2_bypass": "Reads and writes that bypass L2",
     "gemv_optional": "Mmad's GEMV mode can be turned off",
-    "long_pitch": "Row pitches above 65,535 in one copy",
+    "long_pitch": "Row strides above 65,535 in one copy",
     "unaligned_nd_output": "ND rows of C that are not whole 32-byte blocks",
     "ib_share": "IBShare",
     "basic_block": "BasicBlock template",
@@ -48,7 +49,7 @@ QUIRKS = {
     "bitwise_in_halves": "And and Or count 32-bit tensors in 16-bit halves",
     "count_resets_mask": "A call that ends in a count leaves the mask full, in normal mode",
     "reduces_in_scratch": "ReduceSum, ReduceMax and ReduceMin overwrite their work buffer",
-    "sums_in_register": "But ReduceSum of a count does not",
+    "sums_in_register": "ReduceSum with a count does not overwrite its work buffer",
     "transposes_in_scratch": "A transpose between NCHW and NHWC overwrites its work buffer",
     "gather_mask_counts_all": "GatherMask's count is of the whole call, and not of each repeat",
     "casts_int32_unscaled": "A cast from int32 to float16 takes no scale",
@@ -115,31 +116,33 @@ def page():
         for bias, where in by_bias.items():
             merged.setdefault((a, b, c, ", ".join(where)), []).append(bias)
     type_rows = [[a, b, ", ".join(biases), c, where] for (a, b, c, where), biases in merged.items()]
-    return f"""# Features by chip
-
-`python scripts/features.py` writes this page from the chip files. What a chip lacks is refused by name.
-
-## Features
+    before = PAGE.read_text(encoding="utf-8").partition(HEADING)[0]
+    return f"""{before}{HEADING}
+`make docs` writes the rest of this page from the chip files. If you ask for something that a chip lacks, the error
+names it.
 
 {table(["Feature", "In the chip file", *families], features)}
 
-## Types
+### Matmul types
 
-The bias is optional. An integer product with a narrower C, and any 8-bit C, take quant words.
+Each row gives the types that C may have, for these inputs. The bias is optional. An integer product with a narrower C
+needs quantisation parameters, and so does any 8-bit C.
 With `antiquant: true`, a chip that multiplies float16 or bfloat16 also takes int8 and int4 weights.
 
 {table(["A", "B", "Bias", "C", "Chips"], type_rows)}
 
-## Vector calls
+### Vector calls
+
+On some chips, a vector call does not do quite what its arguments suggest:
 
 {table(["Behaviour", "In `vector_quirks`", *families], quirks)}
 
-These are the rows of `vector_types`. Four of its names are forms of other calls: `transpose_nchw`, `shift_by_tensor`,
-and for a call with a scalar `scalar_first` and `scalar_in_tensor`.
+The next table gives the types that each call takes, from `vector_types`. Four of its names are not calls, but forms of
+other calls: `transpose_nchw`, `shift_by_tensor`, `scalar_first` and `scalar_in_tensor`.
 
 {table(["Calls", "Types", "Modes", "Chips"], vector_rows(chips))}
 
-## Atomic stores
+### Atomic stores
 
 {table(["Chip", "Types"], [[chip.family, ", ".join(chip.atomic_types)] for chip in chips])}
 """

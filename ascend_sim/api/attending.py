@@ -15,7 +15,7 @@ AxisOrder = Literal["BNSD", "BSND"]
 
 
 class AttentionKeywords(OperatorKeywords, total=False):
-    """docs/attention.md describes the keys."""
+    """docs/operators.md describes the keys."""
 
     page_size: int | None
 

@@ -43,7 +43,7 @@ VectorQuirk = Literal[
     "sums_in_register", "transposes_in_scratch", "gather_mask_counts_all", "casts_int32_unscaled", "count_always_holds",
     "outer_widths_by_count",
 ]  # fmt: skip
-"""The ways in which a chip's vector calls differ from what their arguments suggest. docs/features.md explains each."""
+"""The ways in which a chip's vector calls differ from what their arguments suggest. docs/chips.md explains each."""
 RunKind = Literal[
     "known_tilings", "library", "library_v2", "weight_only", "attention", "row_operators", "kernels", "model_steps",
     "gain",

@@ -95,7 +95,7 @@ class OperandTypes(NamedTuple):
 class MatmulConfig:
     """The template and its options. Sizes are in elements, steps in base blocks, and the CO1 buffer in bytes.
 
-    docs/matmul-api.md says which fields change a run. The others only trim the compiled code.
+    docs/kernel-api.md says which fields change a run. The others only trim the compiled code.
     """
 
     do_norm: bool = True

@@ -1,4 +1,4 @@
-"""An attention scenario. docs/attention.md describes its keys."""
+"""An attention scenario. docs/operators.md describes its keys."""
 
 from collections.abc import Mapping
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Attention's schedule, as users write it and with nothing left open. docs/attention.md describes every key."""
+"""Attention's schedule, as users write it and with nothing left open. docs/operators.md describes every key."""
 
 from typing import Annotated, Any, Literal
 

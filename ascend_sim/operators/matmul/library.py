@@ -1,4 +1,4 @@
-"""`schedule: library`: the schedule that the vendor's operator library would pick. docs/library.md has the rules."""
+"""`schedule: library`: the schedule that the vendor's operator library would pick. docs/timing.md has the rules."""
 
 from collections.abc import Iterator
 from math import gcd, prod

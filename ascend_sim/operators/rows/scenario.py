@@ -1,4 +1,4 @@
-"""A row operator's scenario, and the problem that it states. docs/row-operators.md describes the keys."""
+"""A row operator's scenario, and the problem that it states. docs/operators.md describes the keys."""
 
 from collections.abc import Mapping
 from pathlib import Path
