@@ -264,6 +264,6 @@ def copy_accumulators(dst: Tensor, src: Tensor, params: DataCopyCO12DstParams) -
     if params.quant_pre.value.words == "column":
         if registers.words_address is None:
             message = "copy a word for each column to C2PIPE2GM, and give that tensor to set_fix_pipe_config first"
-            fault("uninitialized", f"{params.quant_pre.name} has no quant words; {message}")
+            fault("uninitialized", f"{params.quant_pre.name} has no quantisation parameters; {message}")
         table = LocalTensor(UINT64, Space.FB, registers.words_address)
     _drain_under_unit_flag(dst, src, table, drain, layout)

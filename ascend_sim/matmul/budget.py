@@ -113,7 +113,7 @@ def ub_bytes(problem: Problem, tiling: Tiling, chip: Chip) -> int:
 def l1_holders(problem: Problem, tiling: Tiling, chip: Chip) -> dict[str, int]:
     holders = {policy.name: policy.l1_bytes for policy in l1_policies(problem, tiling)}
     if chip.has_fixpipe:  # otherwise these go through UB
-        holders |= {"bias": bias_bytes(problem, tiling), "quant words": word_bytes(problem, tiling)}
+        holders |= {"bias": bias_bytes(problem, tiling), "quant parameters": word_bytes(problem, tiling)}
     return {name: size for name, size in holders.items() if size}
 
 

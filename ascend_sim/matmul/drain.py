@@ -83,7 +83,7 @@ class Accumulators:
         self.held: int | None = None
         """The buffer that holds a tile not yet written."""
         if problem.quant == "per_column":
-            self._words = TQue(TPosition.C1, pipes=(Pipe.MTE2, self._pipe), name="quant words")
+            self._words = TQue(TPosition.C1, pipes=(Pipe.MTE2, self._pipe), name="quant parameters")
             pipe.init_buffer(self._words, 1, budget.word_bytes(problem, tiling))
         if not chip.has_fixpipe:
             self._staging = TQue(TPosition.CO2, name="C in UB")

@@ -49,7 +49,7 @@ def _alignment(problem: Problem, tiling: Tiling, chip: Chip) -> Iterator[Violati
         yield Violation("ALIGN", f"l0_tile k = {tiling.base_k} is above l1_tile k = {panel_k}; use {panel_k}")
     for scale_k in set(tiling.scale_panel_k) if tiling.scale_k else ():
         if scale_k < tiling.single_core_k and scale_k % (panel := min(tiling.panel_k)):
-            yield Violation("ALIGN", not_multiple("scale_k", scale_k, panel, ", the K of one L1 panel"))
+            yield Violation("ALIGN", not_multiple("scale_k", scale_k, panel, ", the K of one copy into L1"))
 
 
 def _overflow(rule: str, what: str, needed: int, capacity: int, way: str) -> Violation:
@@ -68,7 +68,7 @@ def l0_violations(problem: Problem, tiling: Tiling, chip: Chip) -> Iterator[Viol
         yield _overflow("L0C", block, needed, chip.l0c_bytes, fix_hints.for_l0c(tiling, chip.l0c_bytes))
     tables = (
         ("BT", "the bias", bool(problem.bias), budget.ACCUMULATOR_BYTES, chip.bt_bytes),
-        ("FB", "the quant words", problem.quant == "per_column", QUANT_WORD_BYTES, chip.fb_bytes),
+        ("FB", "the quantisation parameters", problem.quant == "per_column", QUANT_WORD_BYTES, chip.fb_bytes),
     )
     for rule, what, used, each, capacity in tables:
         if used and chip.has_fixpipe and (needed := tiling.tile_n * each) > capacity:
@@ -105,11 +105,11 @@ def _panels(problem: Problem, tiling: Tiling, chip: Chip) -> Iterator[Violation]
             yield Violation("DEPTH", f"{message}; use {2 * step * step_k}", fatal=bool(rest) or stages != 4)
         most = 2 if (tiling.template, axis) == ("special_mdl", "n") else 1
         if panel_k < tiling.single_core_k and step > most:
-            message = f"step_{axis} = {step} needs all of K in a panel"
+            message = f"step_{axis} = {step} needs all of K in one copy into L1"
             yield Violation("MDL_STEP", f"{message}; use step_{axis} = {most} or step_k{letter} = {k_blocks}")
     fewer, more = sorted(ceil_div(k_blocks, max(1, step_k)) for step_k in tiling.step_k)
     if tiling.template != "block" and more % fewer:
-        message = f"A and B take {fewer} and {more} panels of K, and one count must divide the other"
+        message = f"A and B take {fewer} and {more} copies into L1 to cover K, and one count must divide the other"
         yield Violation("MDL_KITER", f"{message}; use step_ka = step_kb = {min(tiling.step_k)}")
     m_blocks = ceil_div(tiling.single_core_m, tiling.base_m)
     if tiling.template == "nbuffer33" and (

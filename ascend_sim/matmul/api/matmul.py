@@ -136,7 +136,7 @@ class MatmulObject:
     def set_quant_vector(self, quant_vector: Tensor) -> None:
         """N 64-bit quant words in GM, one for each column."""
         if isinstance(quant_vector, LocalTensor):
-            fault("unsupported", "quant words in L1 are not modelled; give set_quant_vector a tensor in GM")
+            fault("unsupported", "quantisation parameters in L1 are not modelled; give set_quant_vector a GM tensor")
         self._give("quant vector", quant_vector, Space.GM)
         self._settings.quant_word = None
 

@@ -271,7 +271,7 @@ def check_output(settings: MatmulSettings, built: Problem, tensor: Tensor, en_at
     if rules.needs_quant_word(built.accumulator, kind.dtype) and not per_column and settings.quant_word is None:
         fault("unsupported", f"C of {kind.dtype} needs set_quant_scalar or set_quant_vector")
     if per_column and built.quant != "per_column":
-        fault("unsupported", "no room was kept for quant words; call set_quant_vector before the first product")
+        fault("unsupported", "the quantisation parameters have no room; call set_quant_vector before the first product")
     check_dtype("C", kind, tensor)
 
 

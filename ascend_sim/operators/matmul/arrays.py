@@ -61,12 +61,12 @@ def scale_words(scale: Any, offset: Any = None) -> Array:
     scale = np.asarray(1.0 if scale is None else scale)
     if scale.dtype.name in _WORD_TYPES:
         if offset is not None:
-            raise SimError("inputs.offset: an integer scale is a quant word, which holds its own; use a float scale")
+            raise SimError("inputs.offset: an integer scale holds its own offset; use a float scale")
         words = scale.astype(np.uint64)
     elif scale.dtype.name in ("float32", "bfloat16", "float64"):
         offsets = numeric("offset", 0 if offset is None else offset)
         if not (np.abs(np.rint(offsets) + 0.5) < 256).all():
-            raise SimError("inputs.offset: a quant word holds offsets from -256 to 255; keep within them")
+            raise SimError("inputs.offset: Fixpipe takes offsets from -256 to 255; keep within them")
         if scale.size > 1 and offsets.size > 1 and scale.shape != offsets.shape:
             raise SimError(f"inputs.offset: its shape is {offsets.shape}; give scale's, {scale.shape}")
         with np.errstate(over="ignore"):
@@ -75,7 +75,7 @@ def scale_words(scale: Any, offset: Any = None) -> Array:
         raise SimError(f"inputs.scale: {scale.dtype} is not a scale's type; use float32, bfloat16, uint64 or int64")
     held = np.abs(word_scales(words))
     if not np.isfinite(held).all() or (words.any() and scale.dtype.kind in "iu" and not held.any()):
-        raise SimError("inputs.scale: its quant words hold no finite scale in bits 13 to 31; give floats, such as 2.0")
+        raise SimError("inputs.scale: its integers hold no finite scale in bits 13 to 31; give floats, such as 2.0")
     return np.asarray(words)
 
 

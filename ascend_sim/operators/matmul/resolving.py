@@ -131,7 +131,7 @@ def problem_of(scenario: Scenario) -> Problem:
     refuse(_operand_violations(scenario))
     weights = _stored_b(scenario)
     if scenario.quant and not needs_word and (a.dtype.bits != 8 or a.dtype.integer or a.dtype.block_scaled):
-        raise SimError(f"quant: {a.dtype} to {c.dtype} takes no quant word; leave it out")
+        raise SimError(f"quant: {a.dtype} to {c.dtype} takes no quantisation parameter; leave it out")
     return Problem(
         m,
         n,

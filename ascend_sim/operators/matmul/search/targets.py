@@ -121,10 +121,10 @@ class MatmulApi(Target):
         if tiling.catlass_spelling:
             yield Violation("TARGET", "l1_tile is CATLASS's; give base_m, base_n, base_k, step_ka and step_kb")
         if tiling.shuffle_k and (tiling.template != "mdl" or max(tiling.panel_k) >= workload.problem.k):
-            yield Violation("TARGET", "shuffle_k needs template: mdl, and more than one panel of K")
+            yield Violation("TARGET", "shuffle_k needs template: mdl, and more than one copy into L1 along K")
         for letter, depth, step, step_k in zip("ab", tiling.depth, (tiling.step_m, tiling.step_n), tiling.step_k):
             if depth not in (step * step_k, 2 * step * step_k):
-                yield Violation("DEPTH", f"depth_{letter}1 = {depth} is not 1 or 2 panels; use {2 * step * step_k}")
+                yield Violation("DEPTH", f"depth_{letter}1 = {depth} is not 1 or 2 buffers; use {2 * step * step_k}")
 
 
 class Catlass(Target):
