@@ -33,6 +33,25 @@ def test_the_limits_of_floats_are_numpys(kernels):
         np.testing.assert_array_equal(each.astype(float), list(map(float, expected)))
 
 
+def as_bfloat16(kernels, values, nudge=0.0):
+    out = np.zeros((len(values), 3), ml_dtypes.bfloat16)
+    assert not kernels.to_bfloat16[1](np.float32(values), out, len(values), nudge).failed
+    return out.astype(np.float32).T
+
+
+def test_scalar_code_rounds_to_bfloat16_as_ml_dtypes_does(kernels):
+    edges = [0, 1 + 2**-8, 1 + 3 * 2**-8, 2 - 2**-9, np.finfo(np.float32).max, np.inf, np.nan]
+    random = np.random.default_rng(0)
+    values = np.float32([*edges, *np.negative(edges), *np.ldexp(random.normal(size=64), random.integers(-99, 99, 64))])
+    for each in as_bfloat16(kernels, values):
+        np.testing.assert_array_equal(each, values.astype(ml_dtypes.bfloat16).astype(np.float32))
+
+
+@pytest.mark.parametrize(("tie", "nudge"), [(1 + 2**-8, 2**-40), (1 + 3 * 2**-8, -(2**-40))])
+def test_a_double_beside_a_tie_is_rounded_to_bfloat16_only_once(kernels, tie, nudge):
+    assert as_bfloat16(kernels, [tie, -tie], nudge)[1:].tolist() == [[1 + 2**-7, -1 - 2**-7]] * 2
+
+
 def test_the_undocumented_forms_do_what_the_documented_ones_do(kernels):
     values = np.arange(16, dtype=np.float32)
     assert not kernels.undocumented[1](values).findings
