@@ -89,7 +89,7 @@ def matmuls(size):
     yield timed("M = 1", size.shape(1, 128_000, 4096, 16) | {"m": 1} | WEIGHTS)
     yield timed("Huge K", size.shape(256, 256, 700_000))
     yield timed("A down projection", size.shape(4096, 8192, 32_768, 256) | half)
-    yield timed("An output head", size.shape(8192, 152_064, 8192, 256) | half)
+    yield timed("An output head", size.shape(4096, 152_064, 8192, 256) | half)
     yield timed("16³ tiles", size.shape(1024, 1024, 1024) | {"schedule": {"base_m": 16, "base_n": 16, "base_k": 16}})
     yield timed("MIX mode", size.shape() | {"schedule": {"template": "mdl", "mix_mode": True}})
     yield timed("Shuffled K", size.shape() | {"schedule": {"l1_tile": [128, 256, 256], "shuffle_k": True}})
@@ -152,7 +152,7 @@ def kernels(size):
 
 
 def studies(size):
-    layer = size.shape(2048, 7168, 4096, 32) | WEIGHTS
+    layer = size.shape(512, 4096, 4096, 32) | WEIGHTS
     file, shape = saved(layer), size_of(layer)
     yield Work("`tune`", shape, ["tune", file], f"sim.tune({file!r})")
     yield Work("`--explain`", shape, ["run", file, "--explain"], f"sim.explain({file!r})")
@@ -164,12 +164,11 @@ def studies(size):
     config, options = str(EXAMPLES / f"models/{model}.json"), ["--input", tokens, "--output", 128, "--tp", 8]
     call = f"sim.model({config!r}, input={tokens}, output=128, tp=8)"
     yield Work("`model`", f"70B, {tokens} tokens", ["model", config, *options], call)
-    only = "" if size.large else "l0c"
-    yield Work("`claims`", "built in", ["claims", *["--only", only] * bool(only)])
-    runs = [size.shape(256, 1024, 1024) | {"measured": {"time_us": size(12, small=5)}} for _ in range(12)]
-    file = saved(runs)
-    yield Work("`validate`", "built in", ["validate", *[file] * (not size.large)])
-    yield Work("`calibrate`, one round", "12 runs", ["calibrate", file, "--rounds", 1, "--output", "card.yaml"])
+    yield Work("`claims`", "built in", ["claims", *([] if size.large else [EXAMPLES / "claims/double_buffering.yaml"])])
+    measured = [size.shape(256, 1024, 1024) | {"measured": {"time_us": size(12, small=5)}} for _ in range(100)]
+    yield Work("`validate`", "100 runs", ["validate", saved(measured if size.large else measured[:4])])
+    file = saved(measured[:8])
+    yield Work("`calibrate`, one round", "8 runs", ["calibrate", file, "--rounds", 1, "--output", f"{file}.yaml"])
 
 
 def views(size):
