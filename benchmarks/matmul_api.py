@@ -19,6 +19,8 @@ def kernel(a, b, c, tiling, by_tile):
     asc.adv.register_matmul(asc.TPipe(), None, matmul, tiling)
     across, down = divmod(asc.get_block_idx(), asc.ceildiv(tiling.m, tiling.single_core_m))
     row, col = down * tiling.single_core_m, across * tiling.single_core_n
+    if col >= tiling.n:  # the tiler may leave cores without work
+        return
     matmul.set_tensor_a(a + row * tiling.k_a)
     matmul.set_tensor_b(b + col)
     matmul.set_tail(min(tiling.single_core_m, tiling.m - row), min(tiling.single_core_n, tiling.n - col))
