@@ -130,7 +130,7 @@ def test_antiquant_rounds_the_weights_on_the_vector_cores(family, shape, transpo
     )
     rounded = wide(((wide(weight) + wide(offset)[:, None]) * wide(scale)[:, None]).astype(dtype))
     np.testing.assert_array_equal(result.output, np.vstack([wide(x[:m]) @ rounded[0], wide(x[m:]) @ rounded[2]]))
-    assert result.workspace_size > 0 < result.vector_us
+    assert result.vector_us > 0 and (result.workspace_size > 0 or family in ("350", "950"))  # UB feeds L1
 
 
 X, WEIGHT = integers(8, 16), integers(16, 16)
