@@ -18,6 +18,8 @@ KNOWN_SCHEDULE = ("known_tilings", "kernels")
 PIPE_NOISE = {"cube_us": 0.06, "mte1_us": 0.06, "mte2_us": 0.1}
 OTHER_PIPE_NOISE = 0.3
 GAIN_NOISE = 0.03
+KNOWN_PATIENCE = 2.0
+"""A known schedule's total may stray this many times as far before the loss lets it go."""
 MAX_OF_ONE_SHAPE = 10
 """Further tilings of one shape share the weight of this many."""
 
@@ -47,6 +49,7 @@ class Objective:
         of_run = np.array([NOISE_KNOWN if run.kind in KNOWN_SCHEDULE else NOISE_GUESSED for run in runs])[self._owner]
         of_pipe = np.array([PIPE_NOISE.get(key, OTHER_PIPE_NOISE) for _, key in rows])
         self._noise = np.where(self._total, of_run, np.maximum(of_run, of_pipe))
+        self._patience = np.where(self._total & (of_run == NOISE_KNOWN), KNOWN_PATIENCE, 1.0)
 
     def _errors(self, runs: Sequence[Run]) -> FloatArray:
         estimated = np.array([time for run in runs for time in run.estimated.values()])
@@ -57,7 +60,7 @@ class Objective:
         totals = rows & self._total
         shapes = self._shape[totals]
         means = np.bincount(shapes, errors[totals])[shapes] / np.bincount(shapes)[shapes]
-        levels = _softened(errors[rows] / self._noise[rows], self._weight[rows])
+        levels = _softened((errors / self._noise / self._patience)[rows], (self._weight * self._patience)[rows])
         gains = _softened((errors[totals] - means) / GAIN_NOISE, self._weight[totals] ** 0.5)
         return np.concatenate([levels, gains, (point - self.prior) / self._doubt])
 
