@@ -95,58 +95,58 @@ paths:
   gm_to_l1: &read
     pipe: mte2
     bytes_per_cycle: 256  # documented
-    setup_cycles: 16.3  # fitted
-    latency_cycles: 73.2  # fitted
-    request_cycles: 3  # fitted
-    miss_cycles_per_kb: 8.3  # fitted
-    misaligned_row_cycles: 4.5  # fitted
+    setup_cycles: 23.6  # fitted
+    latency_cycles: 83.1  # fitted
+    request_cycles: 2.75  # fitted
+    miss_cycles_per_kb: 8.99  # fitted
+    misaligned_row_cycles: 0.721  # fitted
   gm_to_l0a: {<<: *read, bytes_per_cycle: 128}  # documented
   gm_to_l0b: {<<: *read, bytes_per_cycle: 128}  # documented
   gm_to_ub:
     pipe: mte2
     bytes_per_cycle: 128  # documented
-    setup_cycles: 15  # fitted
-    latency_cycles: 170  # fitted
-    request_cycles: 3.5  # fitted
-    miss_cycles_per_kb: 3.4  # fitted
+    setup_cycles: 19.6  # fitted
+    latency_cycles: 122  # fitted
+    request_cycles: 3.47  # fitted
+    miss_cycles_per_kb: 4.72  # fitted
     misaligned_row_cycles: 8  # guessed
   l1_to_l0a:
     pipe: mte1
     bytes_per_cycle: 256  # documented
     setup_cycles: 2  # documented
-    latency_cycles: 43  # fitted
-    bank_conflict_cycles_per_kb: 1.93  # fitted
+    latency_cycles: 39.1  # fitted
+    bank_conflict_cycles_per_kb: 2.2  # fitted
   l1_to_l0b:
     pipe: mte1
     bytes_per_cycle: 128  # documented
     setup_cycles: 2  # documented
-    latency_cycles: 43  # fitted
-    bank_conflict_cycles_per_kb: 1.93  # fitted
+    latency_cycles: 39.1  # fitted
+    bank_conflict_cycles_per_kb: 2.2  # fitted
   l1_to_bt: {pipe: mte1, bytes_per_cycle: 32, setup_cycles: 3, latency_cycles: 20}  # documented
   l1_to_fb: {pipe: fixpipe, bytes_per_cycle: 32, setup_cycles: 15}  # documented
   l1_to_gm: {pipe: mte3, bytes_per_cycle: 128, latency_cycles: 145}  # documented
   l0c_to_gm:
     pipe: fixpipe
     bytes_per_cycle: 128  # documented
-    latency_cycles: 174  # fitted
-    request_cycles: 1.9  # fitted
+    latency_cycles: 172  # fitted
+    request_cycles: 2.4  # fitted
     align_bytes: 128  # documented
-    misaligned_slowdown: 2.3  # fitted
+    misaligned_slowdown: 2.24  # fitted
   l0c_to_l1: {pipe: fixpipe, bytes_per_cycle: 128, latency_cycles: 30}  # documented; latency guessed
   ub_to_gm:
     pipe: mte3
-    bytes_per_cycle: 78.1  # fitted
+    bytes_per_cycle: 84.1  # fitted
     setup_cycles: 18  # guessed
     latency_cycles: 145  # documented
     align_bytes: 128  # guessed
-    misaligned_row_cycles: 79  # fitted
+    misaligned_row_cycles: 68.6  # fitted
   ub_to_ub: {pipe: vector, bytes_per_cycle: 256, latency_cycles: 23}  # documented
 
 macs_per_cycle: {float16: 4096, bfloat16: 4096, float32: 1024, hf32: 2048, int8: 8192, int4: 16384}  # documented
 hf32_fraction_bits: 11  # documented
 overflow_modes: [inf, saturate]  # documented: the runtime starts in the first
-mmad_setup_cycles: 9.66  # fitted
-mmad_latency_cycles: 54  # fitted
+mmad_setup_cycles: 8.31  # fitted
+mmad_latency_cycles: 77.9  # fitted
 # One repeat is 256 bytes of the widest operand. `name_16` is the cost for 16-bit elements, where it differs.
 vector_cycles_per_repeat:
   default: 1  # documented
@@ -180,23 +180,23 @@ l2_bytes: 201326592  # documented
 l2_fill_bytes: 512  # documented
 l2_sector_bytes: 128  # documented
 l2_slices: 24  # guessed: the 20-core parts read as fast
-l2_bytes_per_cycle: 115  # fitted
-l2_write_slowdown: 0.227  # fitted
+l2_bytes_per_cycle: 96.5  # fitted
+l2_write_slowdown: 0.241  # fitted
 conflict_pitch_bytes: 32768  # documented
-conflict_slowdown: 0.83  # fitted
+conflict_slowdown: 0.82  # fitted
 smallest_request_bytes: 64  # guessed: what rows at an odd pitch cost
 nd2nz_request_bytes: 512  # documented
 dram_bytes: 68719476736  # documented
 dram_gbps: 1760  # documented: 1.6 TB/s, of 2^40 bytes
-dram_efficiency: 0.89  # fitted
-dram_row_overhead_bytes: 80  # fitted
+dram_efficiency: 0.865  # fitted
+dram_row_overhead_bytes: 77.5  # fitted
 dram_page_bytes: 2048  # guessed
-dram_write_slowdown: 0.64  # fitted
-same_address_slowdown: 0.7  # fitted
-shared_miss_cycles_per_kb: 1.5  # fitted
-miss_latency_cycles: 220  # fitted
-dram_queue_cycles: 140  # fitted
-dram_queued_requests: 220  # fitted
+dram_write_slowdown: 0.79  # fitted
+same_address_slowdown: 0.685  # fitted
+shared_miss_cycles_per_kb: 1.93  # fitted
+miss_latency_cycles: 203  # fitted
+dram_queue_cycles: 118  # fitted
+dram_queued_requests: 127  # fitted
 dram_load_window_cycles: 4000  # guessed: a few transfers of each core
 dram_min_idle_share: 0.15  # guessed
 atomic_slowdown: 0.5  # guessed
@@ -205,37 +205,37 @@ queue_depth: 32  # documented
 event_ids: 8  # documented
 issue_cycles: 1  # guessed
 flag_cycles: 7  # guessed: what a hand-over adds in single-buffered runs
-cross_core_cycles: 240  # fitted
-all_core_sync_cycles: 1390  # fitted
+cross_core_cycles: 235  # fitted
+all_core_sync_cycles: 1310  # fitted
 scalar_cycles:
-  kernel_start: 500  # fitted
+  kernel_start: 537  # fitted
   next_block: 500  # guessed
-  library_start: 4000  # fitted
-  block_init: 4500  # fitted
-  matmul_init: 4600  # fitted
-  matmul_init_static: 1500  # fitted
-  norm_step: 424  # fitted
+  library_start: 3250  # fitted
+  block_init: 2550  # fitted
+  matmul_init: 4380  # fitted
+  matmul_init_static: 1460  # fitted
+  norm_step: 411  # fitted
   basic_block_step: 300  # guessed
-  mdl_step: 160  # fitted
+  mdl_step: 151  # fitted
   mdl_panel: 220  # guessed
-  static_step: 214  # fitted
-  block_step: 48.4  # fitted
+  static_step: 207  # fitted
+  block_step: 50.9  # fitted
   tile: 800  # guessed
   tile_static: 300  # guessed
   copy_call: 20  # guessed
   message: 600  # guessed
-  scaling: 74  # fitted
-  broadcast_scale: 40  # fitted
-  group: 200  # fitted
+  scaling: 77.2  # fitted
+  broadcast_scale: 52.6  # fitted
+  group: 215  # fitted
   access: 10  # guessed: a loop of two loads, an add and a store takes 34 cycles a round
-  attention_start: 6000  # fitted
-  attention_task: 3000  # fitted
-  attention_step: 1000  # fitted
-  attention_mask: 600  # fitted
-start_per_core_cycles: 165  # fitted
-mixed_start_cycles: 2400  # fitted
-launch_us: 0.45  # fitted
-launch_per_core_us: 0.04  # fitted
+  attention_start: 2380  # fitted
+  attention_task: 3500  # fitted
+  attention_step: 847  # fitted
+  attention_mask: 749  # fitted
+start_per_core_cycles: 175  # fitted
+mixed_start_cycles: 2750  # fitted
+launch_us: 0.718  # fitted
+launch_per_core_us: 0.0529  # fitted
 
 # The error on silicon runs left out of the fit: docs/accuracy.md.
 accuracy:
