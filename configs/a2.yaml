@@ -241,7 +241,7 @@ launch_per_core_us: 0.0529  # fitted
 accuracy:
   known_tilings: {runs: 39, median_percent: 4.2, p90_percent: 9.2}  # measured
   library: {runs: 404, median_percent: 8.2, p90_percent: 28.0}  # measured
-  model_steps: {runs: 9, median_percent: 22.6, p90_percent: 41.2}  # measured
+  model_steps: {runs: 9, median_percent: 21.5, p90_percent: 40.9}  # measured
   gain: {runs: 83, median_percent: 5.5, p90_percent: 11.4}  # measured
 
 # What joins devices, for `model`'s collectives. Documented, in the vendor's device profiles, which mark
@@ -252,9 +252,9 @@ links:
 
 # What a serving engine adds to `model`'s steps. benchmarks/model_steps.py fits these, on A2 and A3 together.
 host:
-  launch_gap_us: 0.913  # fitted
-  step_us: 857  # fitted
-  prefill_us: 27200  # fitted
+  launch_gap_us: 0.85  # fitted
+  step_us: 769  # fitted
+  prefill_us: 26800  # fitted
   request_us: 30  # guessed: a few passes over one row of logits
 
 # The other SoCs state only their differences.

@@ -11,7 +11,7 @@ clock_mhz: 1800  # documented
 accuracy:
   known_tilings: {runs: 3, median_percent: 4.2, p90_percent: 6.2}  # measured
   library: {runs: 21, median_percent: 13.2, p90_percent: 37.2}  # measured
-  model_steps: {runs: 11, median_percent: 6.9, p90_percent: 25.9}  # measured
+  model_steps: {runs: 11, median_percent: 6.1, p90_percent: 26.3}  # measured
 
 # What joins devices, for `model`'s collectives. Documented, in the vendor's device profiles, which mark
 # the efficiencies and latencies as unconfirmed.

@@ -39,6 +39,8 @@
   baseline: {schedule: {order_window: 3, order_direction: 1}}
   variant: {schedule: {order_window: 4, order_direction: 1}}
   silicon: {baseline_us: 40.6, variant_us: 35.3}
+  known_miss:
+    speedup: The gain has the right sign but under half its size, as the uneven split is simulated too fast.
 
 - name: tail-split
   says: A last round that fills at most half the cores is worth cutting into smaller tiles.
