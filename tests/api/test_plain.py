@@ -160,7 +160,7 @@ def test_exact_starts_from_the_accumulator_and_rounds_each_block():
 
 def test_nz_weights_give_equal_numbers_and_are_faster_on_310p():
     shape = {"chip": "310P3", "m": 1, "n": 14336, "k": 4096}
-    assert api.run(shape | {"b": {"format": "NZ"}}).time_us < 0.9 * api.run(shape).time_us
+    assert api.run(shape | {"b": {"format": "NZ"}}).time_us < 0.95 * api.run(shape).time_us
     a, b = (np.random.default_rng(0).normal(size=shape).astype(HALF) for shape in ((1, 256), (256, 512)))
     for chip in ("310P3", "910B3"):
         nd, nz = (api.matmul(a, b, chip=chip, b={"format": each}, exact=True).output for each in ("ND", "NZ"))

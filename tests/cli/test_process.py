@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -43,7 +44,8 @@ def test_a_full_disk_leaves_no_traceback():
 
 def test_ctrl_c_leaves_no_traceback_and_no_file(tmp_path):
     arguments = ["run", RUNS / "known_tilings.yaml", "--json", "--trace", tmp_path / "trace.json"]
-    with subprocess.Popen([*COMMAND, *arguments], **PIPES) as process:
+    heeded = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a job in the background starts with it ignored
+    with subprocess.Popen([*COMMAND, *arguments], preexec_fn=heeded, **PIPES) as process:
         process.stdout.readline()
         time.sleep(0.05)
         process.send_signal(signal.SIGINT)

@@ -190,8 +190,9 @@ def test_rows_that_ub_pads_are_moved_one_by_one():
 
 def test_the_studies_use_its_schedule(tmp_path):
     advice = sim.explain(NORM, jobs=1).rows
-    assert advice[0]["title"] == "row values by Brcb" and advice[0]["speedup"] > 1.1
+    assert advice[0]["title"] == "row values by Brcb"
     rows = sim.sweep(NORM, jobs=1, **{"schedule.row_values": ["scalar", "brcb"]}).rows
+    assert advice[0]["speedup"] == pytest.approx(rows[0]["cycles"] / rows[1]["cycles"], abs=1e-4)
     assert rows[0]["cycles"] == sim.run(NORM).cycles > rows[1]["cycles"]
     assert sim.compare(NORM, changes={"schedule.buffers": 2}).rows[1]["changes"] == "buffers 1 -> 2"
     (path := tmp_path / "norm.json").write_text(json.dumps(NORM | {"measured": {"time_us": 20}}))

@@ -97,6 +97,11 @@ def vector_reduce(family):
 
 
 @pinned("A2")
+def vector_pair_reduce(family):
+    return in_ub(lambda outputs, x, y: asc.pair_reduce_sum(next(outputs), y, 16, 8, 1, 1, 8), np.float32, 1)
+
+
+@pinned("A2")
 def vector_block_reduce_on_16_bits(family):
     return in_ub(lambda outputs, x, y: asc.block_reduce_max(next(outputs), y, 8, 128, 1, 1, 8), np.float16, 1)
 
@@ -169,7 +174,7 @@ def adv_maths(family):
     return coarse(in_ub(calls, np.float32, 4))
 
 
-@pinned("A2", "310P")
+@pinned()
 def queues_in_waves(family):
     @asc.jit
     def kernel(out, x):
@@ -188,7 +193,7 @@ def queues_in_waves(family):
             asc.data_copy(out + start, doubled.deque(x.dtype), 256)
             doubled.free_tensor(result)
 
-    blocks = {"A2": 50, "310P": 19}[family]
+    blocks = {"A2": 50, "950": 66, "310P": 19, "310B": 3}[family]
     out = np.zeros(blocks * 768, np.float32)
     kernel[blocks](out, whole_numbers("x", out.shape, np.float32))
     return out

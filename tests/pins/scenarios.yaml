@@ -82,6 +82,7 @@ l2 eviction:
   k: 512
   timed_only: true
   schedule: {l1_tile: [64, 256, 256], l0_tile: [64, 256, 64], used_core_num: 1}
+l2 write slowdown: {chips: [A2, "950"], changes: {l2_slices: 2}, m: 1024, n: 1024, k: 16, timed_only: true}
 l2 bound by l2_slices:
   chips: [A2, "350", "950"]
   m: 1536
@@ -123,6 +124,7 @@ softmax rows: {chips: [A2, "950"], op: softmax, dtype: bfloat16, rows: 9, column
 swiglu rows: {chips: [A2, "950"], op: swiglu, dtype: bfloat16, rows: 9, columns: 2304, timed_only: true, schedule: {used_core_num: 2}}
 gelu rows: {chips: [A2, "950"], op: gelu, dtype: bfloat16, rows: 9, columns: 2304, timed_only: true, schedule: {used_core_num: 2}}
 rope rows: {chips: [A2, "950"], op: rope, dtype: bfloat16, rows: 9, columns: 2304, timed_only: true, schedule: {used_core_num: 2}}
+library start of a row operator: {chips: [310B], op: rms_norm, rows: 9, columns: 2304, timed_only: true}
 add rows: {chips: [A2, "950"], op: add, dtype: bfloat16, rows: 9, columns: 2304, timed_only: true, schedule: {used_core_num: 2}}
 dynamic_quant rows: {chips: [A2, "950"], op: dynamic_quant, dtype: bfloat16, rows: 9, columns: 2304, timed_only: true, schedule: {used_core_num: 2}}
 quant rows: {chips: [A2, "950"], op: quant, dtype: bfloat16, rows: 9, columns: 2304, timed_only: true, schedule: {used_core_num: 2}}

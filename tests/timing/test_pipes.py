@@ -18,7 +18,6 @@ from ascend_sim.runner.device import Device
 from ascend_sim.runner.run import launch
 from ascend_sim.timing import vector_costs
 from ascend_sim.timing.costs import mmad_cost
-from ascend_sim.timing.memory import LOAD_WINDOW_CYCLES
 
 IDEAL = {"setup_cycles": 0, "latency_cycles": 0, "request_cycles": 0, "miss_cycles_per_kb": 0}
 ROUND = {
@@ -211,7 +210,8 @@ def test_a_miss_waits_in_the_queues_of_a_dram_that_was_lately_busy(row_bytes, pl
 
     rows, port = 131072 // row_bytes, 131072 / 128
     chip = {"dram_gbps": 256, "dram_queued_requests": places, "l2_fill_bytes": 128}
-    load = 131072 / 256 / LOAD_WINDOW_CYCLES * exp(-port / LOAD_WINDOW_CYCLES)
+    window = load_chip("A2").dram_load_window_cycles
+    load = 131072 / 256 / window * exp(-port / window)
     waits = max(1, rows / places) * 1000 * load / (1 - load)
     assert end(body, **chip) == 2 * port
     assert end(body, **chip, dram_queue_cycles=1000) == 2 * port + round(waits)

@@ -302,7 +302,7 @@ def test_a_kernel_that_does_nothing_and_one_that_hangs_can_be_shown(open_report)
     tab.choose("#second", "")
     assert tab.run("return report.pair.length") == 0
     tab.choose("#first", 2)
-    assert ["cube 0", Pipe.CUBE] in tab.lanes
+    assert Pipe.CUBE in [pipe for _, pipe in tab.lanes]
 
 
 def test_any_two_runs_are_set_side_by_side(open_report):

@@ -27,7 +27,8 @@ def _dram_cycles(workload: MatmulWorkload) -> float:
         1, chip.dram_page_bytes, chip.dram_page_bytes, chip.routes[Space.GM, Space.L1][1], False
     )
     reading = (inputs - min(warm, chip.l2_bytes)) * costs.transfer_cost(whole_page, 0, chip).dram_cycles_per_byte
-    return reading + max(0, workload.size_bytes("c") - chip.l2_bytes) / chip.dram_bytes_per_cycle
+    written = max(0, workload.size_bytes("c") - chip.l2_bytes)
+    return reading + written * (1 + chip.dram_write_slowdown) / chip.dram_bytes_per_cycle
 
 
 class Bounds:
