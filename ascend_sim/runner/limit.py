@@ -111,6 +111,16 @@ def _both_often_idle(timeline: Timeline) -> bool:
     return most < MAX_ACTIVE * (latest - first)
 
 
+def _has_gaps(timeline: Timeline, pipe: Pipe) -> bool:
+    """Between its own instructions, in the middle of the run. A late start or an early end is no turn."""
+    core = max(timeline.runs, key=lambda each: timeline.runs[each].busy[pipe])
+    start = max(0.0, (timeline.runs[core].end - SAMPLED_CYCLES) / 2)
+    sampled = timeline.intervals(core, start, start + SAMPLED_CYCLES)
+    work = [each for each in sampled if each.pipe is pipe and not each.waiting]
+    span = max((each.end for each in work), default=0.0) - min((each.start for each in work), default=0.0)
+    return sum(each.end - each.start for each in work) <= (1 - MIN_TURN) * span
+
+
 def find_limit(program: Program, timeline: Timeline, chip: Chip) -> RunLimit:
     path, busy, whole = timeline.critical_path, _busy(timeline), timeline.cycles
     first, second, *_ = ranked = sorted(path, key=lambda each: -path[each])
@@ -136,7 +146,8 @@ def find_limit(program: Program, timeline: Timeline, chip: Chip) -> RunLimit:
             return level_with(rival)
         others = [each for each in ranked if each in busy and each not in (own, "scalar")]
         stands_still = min(whole - busy[own], sum(path[each] for each in others)) >= MIN_TURNS * whole
-        if own != "scalar" and stands_still and busy[own] - path[first] < MIN_TURNS * whole:
+        on_path = busy[own] - path[first] < MIN_TURNS * whole
+        if own != "scalar" and stands_still and on_path and _has_gaps(timeline, Pipe[own.upper()]):
             text = f"{label(first)}, {'which takes' if own == first else 'whose copies take'} turns with "
             return RunLimit("pipes_take_turns", (first, others[0]), text + label(others[0]))
     if path[second] >= LEVEL * path[first]:

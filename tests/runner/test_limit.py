@@ -89,3 +89,9 @@ def test_cube_and_vector_that_wait_for_each_other_are_said_to_take_turns():
 def test_cube_and_vector_that_overlap_are_not():
     result = sim.run({"op": "attention", "batch": 1, "q_len": 1024, "kv_len": 2048, "heads": 6, "head_dim": 128})
     assert result.limit.kind != "cores_take_turns"
+
+
+def test_a_pipe_that_only_ends_early_takes_no_turns():
+    """MTE2 works without a break, and the epilogue of the last tile follows it."""
+    shape = {"m": 128, "n": 768, "k": 1024, "a": "int8", "c": "float16", "epilogue": ["dequant", "gelu"]}
+    assert sim.run(shape | {"schedule": {"template": "mdl", "used_core_num": 1}}).limit.text == "MTE2"
