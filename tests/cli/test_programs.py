@@ -89,8 +89,9 @@ def test_compare_names_the_define_and_agrees_with_exec(cli):
 )
 def test_compare_does_not_rank_what_failed(cli, line, status, why):
     found, out, _ = cli(f"compare {line}")
-    assert found == status and why in out
-    assert ("not ranked" in out) == (status == 1)
+    words = " ".join(out.split())  # where a line wraps depends on the path
+    assert found == status and why in words
+    assert ("not ranked" in words) == (status == 1)
 
 
 def test_launches_add_up_and_can_be_explained(cli):

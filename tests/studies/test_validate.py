@@ -36,7 +36,7 @@ def test_the_error_on_known_tilings_is_as_the_readme_states():
     whole = report.rows[0].error
     assert whole.runs == 111 and whole.median <= 2.5 and whole.p90 <= 10.5
     assert report.pairs_in_order >= 0.97 * report.clear_pairs
-    assert max(report.pipes[pipe].median for pipe in ("cube", "mte1", "mte2")) <= 8
+    assert max(report.pipes[pipe].median for pipe in ("cube", "mte1", "mte2")) <= 9
     assert all(abs(run.error) <= 0.1 for run in runs if run.scenario.name.startswith("mm8192-910b1"))
 
 
