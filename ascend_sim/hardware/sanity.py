@@ -45,13 +45,14 @@ def _check_tables(chip: Chip) -> None:
 def check_chip(chip: Chip) -> None:
     _check_tables(chip)
     too_small = f"is below {SMALLEST_BUFFER_BYTES}; give bytes, as in 131072 for 128 KiB"
+    slowest_dram = min(SLOWEST_DRAM_GBPS, chip.cube_cores / 4)  # a board with one core has only a few GB/s
     slips = [
         *((key, getattr(chip, key) < SMALLEST_BUFFER_BYTES, too_small) for key in _BUFFERS),
         *(
-            (key, 0 < (getattr(chip, key) or 0) < SMALLEST_BUFFER_BYTES, too_small)
+            (key, 0 < (getattr(chip, key) or 0) < SMALLEST_BUFFER_BYTES, f"{too_small}, or 0")
             for key in ("l2_bytes", "dram_bytes")
         ),
-        ("dram_gbps", chip.dram_gbps < SLOWEST_DRAM_GBPS, f"is below {SLOWEST_DRAM_GBPS}; give GB/s, as in 1600"),
+        ("dram_gbps", chip.dram_gbps < slowest_dram, f"is below {slowest_dram:g}; give GB/s, as in 1600"),
         ("clock_mhz", chip.clock_mhz < SLOWEST_CLOCK_MHZ, f"is below {SLOWEST_CLOCK_MHZ}; give MHz, as in 1800"),
         ("ub_scratch_bytes", chip.ub_scratch_bytes >= chip.ub_bytes, "is all of UB; give less than ub_bytes"),
         ("dram_efficiency", chip.dram_efficiency > 1, "is above 1; give a share, as in 0.85"),

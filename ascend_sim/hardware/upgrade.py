@@ -15,7 +15,7 @@ from ascend_sim.hardware.chip import Feature
 from ascend_sim.inputs.schema import fold, lookup, overlay
 
 _GELU_STEPS = 8
-_OLD_START_UP = ("cold_start_cycles", "mixed_launch_us", "mixed_launch_per_core_us")
+OLD_START_UP = ("cold_start_cycles", "mixed_launch_us", "mixed_launch_per_core_us")
 _NAMED_IN_FORMAT_2: tuple[Feature, ...] = (
     "bfloat16_vector", "load_2d_v2", "load_3d_narrow_transpose", "half_size_table_copies",
     "fixpipe_c310", "fixpipe_column_major", "fixpipe_scaled_floats", "mutex", "vector_in_order", "scalar_atomics",
@@ -85,7 +85,7 @@ def _without_retired(own: Mapping[Any, Any]) -> Mapping[Any, Any]:
 
 def _start_up(own: Mapping[Any, Any], inherited: Mapping[Any, Any]) -> Mapping[Any, Any]:
     """A cold launch on all cores takes as long as it did."""
-    old = {key: value for key in _OLD_START_UP if isinstance(value := lookup(own, key), int | float) and value >= 0}
+    old = {key: value for key in OLD_START_UP if isinstance(value := lookup(own, key), int | float) and value >= 0}
     if not old:
         return own
     whole = overlay(inherited, {key: value for key, value in own.items() if value is not None})

@@ -6,13 +6,15 @@ import re
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
+from operator import or_
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 import yaml
 
 from ascend_sim.errors import SimError
 from ascend_sim.inputs.guard import check_output, note_input
+from ascend_sim.inputs.schema import fold
 from ascend_sim.inputs.typos import way_to_mend, with_thousands
 
 MAX_FILE_BYTES = 16 * 2**20
@@ -56,6 +58,34 @@ def _unique_keys(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
     return mapping
 
 
+def _is_flat_list(node: yaml.Node | None) -> TypeGuard[yaml.SequenceNode]:
+    return isinstance(node, yaml.SequenceNode) and all(isinstance(each, yaml.ScalarNode) for each in node.value)
+
+
+def _doubtful_number(node: yaml.SequenceNode) -> str | None:
+    """What may be one number with thousands separators, in a list such as `[8,192]`."""
+    if not (node.flow_style and _is_flat_list(node)) or any(each.style for each in node.value):
+        return None
+    gaps = [(one.end_mark, two.start_mark) for one, two in pairwise(node.value)]
+    tight = [end.index + 1 == start.index for end, start in gaps]
+    wrapped = [end.line < start.line for end, start in gaps]
+    if any(tight) and all(map(or_, tight, wrapped)):  # a line's end says nothing of how the writer spaces a list
+        tight = [True] * len(gaps)
+    return with_thousands([each.value for each in node.value], tight)
+
+
+def _settle_lists(values: dict[str, yaml.Node]) -> None:
+    """A list of the length that it must have is in no doubt: a tile has three sizes, and each group has one entry."""
+    by_group = [node for key in ("groups", "n", "k") if _is_flat_list(node := values.get(key))]
+    counts = {len(node.value) for node in by_group if not _doubtful_number(node)}
+    settled = [node for node in by_group if len(node.value) in counts] if _is_flat_list(values.get("groups")) else []
+    for key in ("l1tile", "l0tile"):
+        if isinstance(tiles := values.get(key), yaml.SequenceNode):
+            settled += [node for node in (tiles, *tiles.value) if _is_flat_list(node) and len(node.value) == 3]
+    for node in settled:
+        node.flow_style = False
+
+
 class _Loader(yaml.CSafeLoader):
     """YAML 1.1 without its traps: `0100` is not 64, `1:30` is not 90, and keys, names and dates stay as typed."""
 
@@ -73,15 +103,13 @@ class _Loader(yaml.CSafeLoader):
             for each in (key, value) if key.value == "name" else (key,):
                 if each.tag.removeprefix(_TAG) in ("bool", "int", "float"):
                     each.tag = _TAG + "str"
+        _settle_lists({fold(key.value): value for key, value in node.value if isinstance(key, yaml.ScalarNode)})
         return super().construct_mapping(node, deep)
 
     def construct_sequence(self, node: yaml.SequenceNode, deep: bool = False) -> list[Any]:
-        items = node.value
-        if node.flow_style and all(isinstance(each, yaml.ScalarNode) and not each.style for each in items):
-            tight = [one.end_mark.index + 1 == two.start_mark.index for one, two in pairwise(items)]
-            if number := with_thousands([each.value for each in items], tight):
-                problem = f"{number} may be one number or several; write plain digits, or put a space"
-                raise yaml.MarkedYAMLError(problem=f"{problem} after each comma", problem_mark=node.start_mark)
+        if number := _doubtful_number(node):
+            problem = f"{number} may be one number or several; write plain digits, or put a space after each comma"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
         return super().construct_sequence(node, deep)
 
 

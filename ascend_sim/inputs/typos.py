@@ -61,5 +61,8 @@ def with_thousands(items: list[str], tight: list[bool]) -> str | None:
     parts = [[int(part) for part in each.split(",")] for each in joined]
     if all(each[-1].bit_count() == 1 for each in parts):  # 128, 256 and 512 are sizes in their own right
         return None
-    round_sizes = all(int(each.replace(",", "")) % 256 == 0 for each in joined)
+    numbers = [int(each.replace(",", "")) for each in joined]
+    if all(part % 16 == 0 for each in parts for part in each) and all(each.bit_count() > 1 for each in numbers):
+        return None  # 64 and 768 are likelier sizes than 64,768
+    round_sizes = all(each % 256 == 0 for each in numbers)
     return joined[0] if len(groups) > 1 or round_sizes else None

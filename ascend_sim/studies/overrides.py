@@ -13,6 +13,8 @@ from ascend_sim.hardware.chip import Chip
 from ascend_sim.inputs.schema import fold, lookup, match_name, overlay
 
 _PERCENT = re.compile(r"(\d{1,9}(?:\.\d+)?)\s*%")
+_OFTEN_UNLISTED = re.compile(r"(add|sub|mul)(_16)?")
+"""Cost classes that a stored sweep may scale, and that a chip file may leave to `default`."""
 _SHORT_FORMS = {"chip": "extends", "a": "dtype", "b": "dtype", "c": "dtype", "bias": "dtype"}
 
 
@@ -59,7 +61,12 @@ def with_shares_of(chip: Chip, changes: Mapping[Any, Any]) -> dict[Any, Any]:
             return value
         own: Any = msgspec.to_builtins(chip)
         for key in path:
-            own = lookup(own, key) if isinstance(own, Mapping) else None
+            if not isinstance(own, Mapping):
+                own = None
+            elif fold(path[0]) == "vectorcyclesperrepeat" and (unlisted := _OFTEN_UNLISTED.fullmatch(key)):
+                own = own.get(key, own.get(unlisted[1], own["default"]))
+            else:
+                own = lookup(own, key)
         if type(own) not in (int, float):
             raise SimError(
                 f"chip.{'.'.join(path)}: a percentage needs a number in the chip file, and {chip.soc} has none there;"

@@ -136,7 +136,10 @@ def test_any_value_anywhere_gives_a_plan_or_a_refusal(changes):
         assert make_plan(parse_scenario(scenario)).tiling.base_k > 0
 
 
-@pytest.mark.parametrize("items", ["8,192, 16,384", "1,024", "16, 4,096", "8,192", "8,192,16,384", "1,200, 2,500, 90"])
+@pytest.mark.parametrize(
+    "items",
+    ["8,192, 16,384", "1,024", "16, 4,096", "8,192", "8,192,16,384", "1,200, 2,500, 90", "32,768", "8,192,\n  16,384"],
+)
 def test_a_list_with_thousands_separators_is_refused(items):
     with pytest.raises(SimError, match="one number or several"):
         parse_yaml(f"m: [{items}]", "file")
@@ -144,10 +147,32 @@ def test_a_list_with_thousands_separators_is_refused(items):
 
 @pytest.mark.parametrize(
     "items",
-    ["128,256,64", "64,128", "64,512", "128,256, 64", "8, 192", "1,100", "96,192", "192,384", "1,10,100", "1.5,0"],
+    [
+        "128,256,64",
+        "64,128",
+        "64,512",
+        "128,256, 64",
+        "8, 192",
+        "1,100",
+        "96,192",
+        "192,384",
+        "1,10,100",
+        "1.5,0",
+        "64,768",
+        "100,200,300,\n  400,500",
+    ],
 )
 def test_a_list_with_no_spaces_is_read(items):
     assert parse_yaml(f"[{items}]", "file") == [[float(each) for each in items.split(",")]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["l1_tile: [8,192]", "{groups: [8,192], n: [8,192]}", "{groups: [1, 2, 3], n: [8,192]}", "{n: [1, 2], k: [8,192]}"],
+)
+def test_a_length_that_settles_nothing_leaves_a_list_refused(text):
+    with pytest.raises(SimError, match="one number or several"):
+        parse_yaml(text, "file")
 
 
 @pytest.mark.parametrize("text", ["m：8", "{m: 8，n: 8, k: 8}", "{m: 8,192, n: 8, k: 8}"])

@@ -54,7 +54,7 @@ def test_the_default_mode_is_the_chips(chip, expected):
 @pytest.mark.parametrize("chip", ["310P", "310B"])
 def test_a_chip_that_only_saturates_refuses_inf(chip):
     with pytest.raises(SimError, match=r"overflow: 'inf' is not a mode of Ascend310.*use saturate"):
-        sim.run({"m": 16, "n": 16, "k": 16, "chip": chip, "overflow": "inf"})
+        sim.run({"m": 16, "n": 16, "k": 16, "chip": chip, "overflow": "inf"}, check=True)
     with pytest.raises(SimError, match="use saturate"), asc.simulate(chip, overflow="inf"):
         pass
     with asc.simulate(overflow="inf") as simulation, pytest.raises(SimError, match="use saturate"):

@@ -35,6 +35,22 @@ def test_stored_scenarios_run_and_a_result_keeps_the_keys_and_the_schedule_of_a_
     assert sim.run(scenario).schedule.items() >= stored["schedule"].items()
 
 
+def test_stored_scenarios_with_one_sensible_reading_run_and_say_what_has_no_effect():
+    results = {each.name: each for each in sim.run([STORED / "lenient_format_1.yaml"])}
+    warned = {name: [each.code for each in result.findings] for name, result in results.items() if result.findings}
+    assert warned == {"float32 bias": ["beyond_library"], "inf": ["no_effect"], "pasted batch": ["no_effect"]}
+    assert results["tile"].scenario.schedule.l1_tile == (16, 192, 256)
+    assert [results[name].scenario.groups for name in ("rows by group", "round rows")] == [(8, 192), (64, 768)]
+    assert results["columns by group"].scenario.group_shapes == ((32, 64), (768, 64))
+
+
+def test_a_stored_sweep_may_vary_what_the_chip_files_no_longer_list():
+    grid = {"chip.cold_start_cycles": [0, 500], "chip.vector_cycles_per_repeat.add_16": ["200%"]}
+    quick, slow = (each.chip for _, each in Sweep({"m": 16, "n": 16, "k": 16, "grid": grid}).points())
+    assert slow.scalar_cycles["kernel_start"] == quick.scalar_cycles["kernel_start"] + 500
+    assert slow.vector_cycles_per_repeat["add_16"] == 2 * slow.vector_cycles_per_repeat["default"]
+
+
 def test_a_stored_copy_of_a_chip_runs():
     result = sim.run({"m": 64, "n": 64, "k": 64}, chip=STORED / "chip_format_1.yaml", check=True)
     assert result.check.passed

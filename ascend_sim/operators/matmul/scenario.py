@@ -1,6 +1,6 @@
 """A matmul's scenario. docs/scenarios.md describes every key."""
 
-from collections.abc import Mapping, Sized
+from collections.abc import Iterator, Mapping, Sized
 from math import prod
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,10 +12,11 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import ChipSpec
 from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32, INT8, DType, dtype_named
 from ascend_sim.inputs.schema import Positive, convert, fold, lookup
+from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.instructions import Atomic
 from ascend_sim.matmul.batch import BatchLayout, BatchModeName
 from ascend_sim.matmul.schedule import Schedule
-from ascend_sim.operators.matmul.vendor_keys import StatedBatch, parse_schedule
+from ascend_sim.operators.matmul.vendor_keys import StatedBatch, parse_schedule, products_per_call
 from ascend_sim.operators.matmul.workload import Stage
 from ascend_sim.operators.scenario import BaseScenario, BaseScenarioFile, require_mapping
 
@@ -175,15 +176,27 @@ def _rows(file: ScenarioFile) -> int:
     return file.m or sum(file.groups or ())
 
 
-def _check_grouped_operator(scenario: Scenario) -> None:
-    """aclnnGroupedMatmul takes less than the cube does, so beyond that the library has no schedule."""
-    a, b, way_out = scenario.a, scenario.b, "or give a scenario with a schedule of your own"
+def _beyond_grouped_operator(scenario: Scenario) -> Iterator[str]:
+    """aclnnGroupedMatmul takes less than the cube does."""
+    a, b = scenario.a, scenario.b
     if a.dtype is FLOAT16 and scenario.bias not in (None, FLOAT16) and scenario.chip.has_fixpipe:
-        raise SimError(f"bias: GroupedMatmul takes no {scenario.bias} bias with float16; use float16, {way_out}")
+        yield f"bias: GroupedMatmul takes no {scenario.bias} bias with float16, only a float16 one"
     for axis in ("m" if a.transposed else "k", "k" if b.transposed else "n"):
         if (size := getattr(scenario, axis)) > MAX_GROUPED_ROW:
-            message = f"GroupedMatmul takes stored rows of {MAX_GROUPED_ROW:,} elements at most, not {size:,}"
-            raise SimError(f"{axis}: {message}; lower it, {way_out}")
+            yield f"{axis}: GroupedMatmul takes stored rows of {MAX_GROUPED_ROW:,} elements at most, not {size:,}"
+
+
+def caveats(scenario: Scenario) -> Iterator[Finding]:
+    """What can be timed, although a card would not run it as it is written."""
+    chip = scenario.chip
+    for limit in _beyond_grouped_operator(scenario) if scenario.groups and scenario.schedule == "library" else ():
+        yield Finding("beyond_library", "warning", f"{limit}; this time needs a kernel of your own")
+    if scenario.overflow not in (None, *chip.overflow_modes):
+        way_out = "it changes no time, but leave it out to compute numbers"
+        yield Finding("no_effect", "warning", f"overflow: {scenario.overflow} is not a mode of {chip.soc}; {way_out}")
+    if scenario.batch_num and not scenario.batch_mode:
+        way_out = "the products are timed one by one unless the scenario has a batch_mode"
+        yield Finding("no_effect", "warning", f"schedule.BatchNum: only IterateBatch reads it; {way_out}")
 
 
 def parse_scenario(mapping: Any, folder: Path = Path(), chip: ChipSpec | None = None) -> Scenario:
@@ -215,15 +228,15 @@ def parse_scenario(mapping: Any, folder: Path = Path(), chip: ChipSpec | None = 
     # As written, since a key with no value may be a slip such as `{base_m:128}`.
     given = lookup(mapping, "schedule")
     stored = {"a": (a, m, k), "b": (b, k, n), "c": (c, m, n)}
-    stated = StatedBatch(
-        file.batch_num,
-        {name: (each.batch, *((y, x) if each.transposed else (x, y))) for name, (each, x, y) in stored.items()},
-    )
+    stated = StatedBatch(batch, file.batch_num, {name: (each.batch, x, y) for name, (each, x, y) in stored.items()})
     named = isinstance(file.schedule, str)
     schedule: Any = file.schedule if named else parse_schedule(given, restated, stated, a.dtype.block_scaled)
     count = f"{batch}x" if axes else f"{len(file.groups)} groups " if file.groups else ""
-    scenario = Scenario(
-        **file.common_fields(f"{count}{m}x{n}x{k} {a.dtype}", folder, chip),
+    # A mode that the chip lacks changes no time, so it is refused only where numbers are computed.
+    common = replace(file, overflow=None).common_fields(f"{count}{m}x{n}x{k} {a.dtype}", folder, chip)
+    common["overflow"] = file.overflow
+    return Scenario(
+        **common,
         m=m,
         n=n,
         k=k,
@@ -243,8 +256,5 @@ def parse_scenario(mapping: Any, folder: Path = Path(), chip: ChipSpec | None = 
         batch_axes=axes,
         group_shapes=shapes,
         batch_mode=file.batch_mode,
-        batch_num=file.batch_num,
+        batch_num=file.batch_num or (None if named else products_per_call(given)),
     )
-    if scenario.groups and schedule == "library":
-        _check_grouped_operator(scenario)
-    return scenario

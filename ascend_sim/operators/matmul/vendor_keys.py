@@ -1,5 +1,6 @@
 """A schedule mapping as it is pasted from TCubeTiling or from CATLASS's MmadMx policy."""
 
+from collections import Counter
 from collections.abc import Mapping
 from math import prod
 from typing import Any, Literal, NamedTuple
@@ -8,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
-from ascend_sim.inputs.schema import Count, Positive, convert, fold
+from ascend_sim.inputs.schema import Count, Positive, convert, fold, lookup
 from ascend_sim.matmul.cube_tiling import NEUTRAL_MX_TYPE_PARA, axis_fields, has_outer_scale_factors, read_schedule
 from ascend_sim.matmul.schedule import Schedule
 
@@ -28,16 +29,16 @@ class _MmadMxKeys(Struct, frozen=True):
 class StatedBatch(NamedTuple):
     """What the scenario says of its batch, which TCubeTiling's batch fields repeat."""
 
+    products: int
     per_call: int | None
     operands: dict[str, tuple[tuple[int, ...], int, int]]
-    """For a, b and c: its matrices along each batch axis, and the stored rows and columns of one."""
+    """For a, b and c: its matrices along each batch axis, and the two sizes of one."""
 
 
-_UNMODELLED = {
-    **dict.fromkeys(("batchm", "batchn", "singlebatchm", "singlebatchn"), (1, "the vendor reserves it")),
-    **dict.fromkeys(("depthal1cacheub", "depthbl1cacheub"), (0, "keeping L1's blocks in UB is not simulated")),
-}
-"""The most that each may be, and why."""
+def products_per_call(mapping: Mapping[str, Any]) -> int | None:
+    """A pasted `BatchNum`, if it is above 1."""
+    count: int = convert(lookup(mapping, "batch_num") or 0, Count, "schedule.BatchNum")
+    return count if count > 1 else None
 
 
 def _check_other_fields(mapping: Mapping[str, Any], batch: StatedBatch) -> None:
@@ -51,12 +52,15 @@ def _check_other_fields(mapping: Mapping[str, Any], batch: StatedBatch) -> None:
     def refuse(name: str, rule: str) -> SimError:
         return SimError(f"schedule.{keys[fold(name)]}: {given(name):,} {rule}")
 
-    for name, (most, why) in _UNMODELLED.items():
-        if given(name) > most:
-            raise refuse(name, f"is not allowed, since {why}; use {most}")
-    if (per_call := given("batch_num")) not in (0, batch.per_call or 1):
-        keys_needed = f"op: batch_matmul, its batch, a batch_mode such as BATCH_LESS_THAN_L1 and batch_num: {per_call}"
-        raise refuse("batch_num", f"products in a call disagree with the scenario; give it {keys_needed}")
+    for name in ("depth_a_l1_cache_ub", "depth_b_l1_cache_ub"):
+        if given(name):
+            raise refuse(name, "is not allowed, since keeping L1's blocks in UB is not simulated; use 0")
+    for name in ("batch_num", "batch_m", "batch_n", "single_batch_m", "single_batch_n"):
+        if batch.products % (given(name) or 1):
+            way_out = "give it op: batch_matmul and a batch that is a multiple of that, or use 0"
+            raise refuse(name, f"products do not divide the scenario's {batch.products:,}; {way_out}")
+    if batch.per_call and given("batch_num") not in (0, batch.per_call):
+        raise refuse("batch_num", f"disagrees with the scenario's batch_num of {batch.per_call}; keep one")
     for operand, (axes, *sizes) in batch.operands.items():
         batches, rows, heads, groups, columns = axis_fields(operand)
         counts = {name: count for name in (batches, heads, groups) if (count := given(name))}
@@ -64,16 +68,18 @@ def _check_other_fields(mapping: Mapping[str, Any], batch: StatedBatch) -> None:
         if counts and (wanted != list(axes) if len(axes) == 3 else prod(wanted) != prod(axes)):
             way_out = f"give it op: batch_matmul, and {operand} the batch {wanted}"
             raise refuse(max(counts, key=counts.__getitem__), f"disagrees with the scenario's batch; {way_out}")
-        for name, size in zip((rows, columns), sizes):
-            if given(name) not in (0, size):
-                raise refuse(name, f"disagrees with the scenario, where {operand} is stored with {size:,}; use that")
+        # SetBatchInfoForNormal gives S and D as N and K however B is stored, so either order will do.
+        pasted = [size for name in (rows, columns) if (size := given(name))]
+        if Counter(pasted) - Counter(sizes):
+            name = rows if given(rows) not in (0, *sizes) else columns
+            raise refuse(name, f"disagrees with the scenario, where {operand} is {sizes[0]:,} x {sizes[1]:,}; use that")
 
 
 def _check_scale_factors(own: dict[str, Any], schedule: Schedule) -> None:
     """For an MX product. As on the chip, only MDL reads `mxTypePara`."""
     key = next((key for key in own if fold(key) == "mxtypepara"), "")
     packed: int = convert(own.get(key) or 0, Count, f"schedule.{key}")
-    if schedule.template != "mdl" or packed in (0, NEUTRAL_MX_TYPE_PARA):
+    if schedule.template != "mdl" or not packed & ~NEUTRAL_MX_TYPE_PARA:
         return
     if has_outer_scale_factors(packed):
         neutral = packed & 0xFFFF | NEUTRAL_MX_TYPE_PARA & ~0xFFFF

@@ -16,6 +16,7 @@ import msgspec
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import DEFAULT_CHIP, ChipSpec, is_chip_file, load_chip
 from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.upgrade import OLD_START_UP
 from ascend_sim.inputs.files import read_records
 from ascend_sim.inputs.schema import as_list, convert, fold, lookup, match_name, without_numpy
 from ascend_sim.operators import registry
@@ -107,6 +108,7 @@ def scenario_path(name: str, where: str) -> tuple[str, ...]:
     if rest and first != "steps":  # a step goes by its own name
         if not (inner := _keys_inside(first)):
             raise SimError(f"{where}.{name}: {first} has no keys inside it; write {first} alone")
+        inner += [key for key in OLD_START_UP if first == "chip" and fold(key) == fold(rest[0])]
         rest[0] = match_name(rest[0], inner, f"{where}.{first}")
     return first, *rest
 

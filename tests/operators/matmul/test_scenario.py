@@ -146,11 +146,11 @@ def test_any_input_gives_right_numbers_or_a_sim_error(base, changes):
 @pytest.mark.parametrize(
     ("keys", "said"), [({"bias": "float32"}, "no float32 bias with float16"), ({"k": 65536}, "65,535 elements at most")]
 )
-def test_the_library_has_no_schedule_for_what_its_grouped_operator_refuses(keys, said):
+def test_what_the_vendors_grouped_operator_refuses_is_timed_with_a_warning(keys, said):
     grouped = {"op": "grouped_matmul", "groups": [16, 16], "n": 16, "k": 16} | keys
-    with pytest.raises(sim.SimError, match=said):
-        sim.run(grouped)
-    assert sim.run(grouped | {"schedule": {"base_m": 16}}).cycles
+    for schedule, warnings in (("library", 1), ({"base_m": 16}, 0)):
+        result = sim.run(grouped | {"schedule": schedule})
+        assert result.cycles and sum(said in each.message for each in result.findings) == warnings
 
 
 BATCH = {"op": "batch_matmul", "batch": 12, "m": 100, "n": 128, "k": 384, "bias": "float32"}
@@ -202,7 +202,12 @@ def test_the_batch_fields_of_a_pasted_tiling_may_repeat_the_scenario():
     with pytest.raises(sim.SimError, match=r"BatchNum: 4 .* op: batch_matmul"):
         sim.run(scenario)
     batch = {"op": "batch_matmul", "batch": 8, "batch_mode": "BATCH_LESS_THAN_L1", "batch_num": 4}
-    assert sim.run(scenario | batch).cycles == sim.run(scenario | batch | {"schedule": {}}).cycles
+    cycles = sim.run(scenario | batch | {"schedule": {}}).cycles
+    assert sim.run(scenario | batch).cycles == sim.run(scenario | batch | {"batch_num": None}).cycles == cycles
+    with pytest.raises(sim.SimError, match="batch_num of 2"):
+        sim.run(scenario | batch | {"batch_num": 2})
+    with pytest.raises(sim.SimError, match=r"BLayoutInfoD: 16 .* b is 64 x 16"):
+        sim.run(scenario | batch | {"schedule": fields | {"BLayoutInfoD": 16}})
 
 
 def test_dtype_is_that_of_the_inputs_as_for_other_operators():
