@@ -2,7 +2,7 @@
 
 import sys
 from importlib import import_module
-from io import TextIOWrapper
+from io import StringIO, TextIOWrapper
 from typing import Any
 
 import click
@@ -51,9 +51,8 @@ def command() -> None:
     """Time and check Ascend AI Core kernels without the chip."""
 
 
-def show_error(message: object) -> None:
-    """A terminal gets it wrapped between words. A log gets whole lines, which can be searched."""
-    text = f"error: {message}"
+def tell(text: str) -> None:
+    """On stderr. A terminal gets it wrapped between words. A log gets whole lines, which can be searched."""
     if sys.stderr.isatty():
         from ascend_sim.views.text import as_text
 
@@ -62,7 +61,7 @@ def show_error(message: object) -> None:
 
 
 def _refuse(message: object) -> int:
-    show_error(message)
+    tell(f"error: {message}")
     return BAD_INPUT
 
 
@@ -72,7 +71,8 @@ def main() -> None:
     try:
         status = command(prog_name="ascend-sim", standalone_mode=False) or 0
     except click.ClickException as error:
-        error.show()
+        error.show(shown := StringIO())
+        tell(shown.getvalue().rstrip())
         status = error.exit_code
     except click.Abort:
         status = INTERRUPTED

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from ascend_sim.cli import tell
 from ascend_sim.cli.options import OutputPath, together
 from ascend_sim.runner.result import Result
 from ascend_sim.studies.baseline import stored as baselines
@@ -61,8 +62,8 @@ def judge(
         click.echo(as_text(baseline_lines(drifts, tolerance)), err=True)
         passed = not any(drift.failed for drift in drifts)
     if save_baseline and (not passed or not ended_well or any(result.failed for result in results)):
-        click.echo(f"baseline not saved to {save_baseline}, because this run failed", err=True)
+        tell(f"baseline not saved to {save_baseline}, because this run failed")
     elif save_baseline:
         baselines.save_baseline(results, save_baseline)
-        click.echo(f"baseline saved to {save_baseline}", err=True)
+        tell(f"baseline saved to {save_baseline}")
     return passed

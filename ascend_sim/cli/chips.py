@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from ascend_sim.cli import tell
 from ascend_sim.cli.options import OutputPath
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import family_chips
@@ -30,7 +31,7 @@ def command(chip: str | None, copy: Path | None, every_soc: bool, as_json: bool)
         if copy.exists():
             raise SimError(f"--copy: {copy} exists, and chips overwrites nothing; name a new file")
         write_text(copy, chip_yaml(listed[0]))
-        click.echo(f"wrote {copy}; edit it, then pass --chip {copy}", err=True)
+        tell(f"wrote {copy}; edit it, then pass --chip {copy}")
     elif as_json:
         click.echo("\n".join(json.dumps(chip_fields(each)) for each in listed))
     elif chip:
@@ -38,4 +39,4 @@ def command(chip: str | None, copy: Path | None, every_soc: bool, as_json: bool)
     else:
         click.echo(listed)
         if not every_soc:
-            click.echo("A family's name stands for the SoC shown; --all lists every SoC.", err=True)
+            tell("A family's name stands for the SoC shown; --all lists every SoC.")

@@ -10,7 +10,7 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from ascend_sim.cli import FAILED
+from ascend_sim.cli import FAILED, tell
 from ascend_sim.cli.baseline import baseline_options, judge
 from ascend_sim.cli.outputs import Outputs, output_options, present
 from ascend_sim.cli.programs import ProgramCommand, ProgramOptions, program_options
@@ -34,7 +34,7 @@ def _launches(call: ProgramCall, outputs: Outputs, aftermath: list[str]) -> tupl
         click.echo(run.failure.report, err=True, nl=False)
     elif not run.results:
         aside = "" if call.in_cpp else ", other than under its own asc.simulate"
-        click.echo(f"note: {call.name} launched no kernel{aside}", err=True)
+        tell(f"note: {call.name} launched no kernel{aside}")
     return run.results, not run.failure
 
 
@@ -75,6 +75,8 @@ def command(
         operator = "call sim.load_operator on it, in a Python script"
         way_out = operator if Path(files[0], "op_kernel").is_dir() else "name its sources, as in FOLDER/*.cpp"
         raise SimError(f"{files[0]}: it is a folder; {way_out}")
+    if Path(files[0]).suffix.lower() in (".yaml", ".yml", ".json", ".jsonl", ".csv"):
+        raise SimError(f"{files[0]}: it is data, not a program; time its scenarios with `ascend-sim run`")
     click.Path(exists=True, dir_okay=False)(split_function(files[0])[0])
     sources = list(takewhile(is_cpp, files)) or files[:1]
     arguments = [*files[len(sources) :], *for_program.pop("args", ())]

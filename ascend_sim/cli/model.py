@@ -50,7 +50,7 @@ def command(as_json: bool, chips: tuple[str, ...], settings: dict[str, Any], **o
     """
     for key in ("batch", "quant"):
         options[key] = [each.strip() for given in options[key] for each in given.split(",")]
-    if not options["config"].exists() and not options["config"].suffix:
+    if not options["config"].exists() and options["config"].suffix.lower() != ".json":
         raise SimError(f"{options['config']}: no such file or folder; download the model's config.json, and name that")
     with progress("timing") as report:
         outcome = model(chip=chips, changes=settings, on_progress=report, **options)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 import msgspec
 
-from ascend_sim.cli import BAD_INPUT, FAILED, show_error
+from ascend_sim.cli import BAD_INPUT, FAILED, tell
 from ascend_sim.cli.options import OutputPath, exact_option, together
 from ascend_sim.cli.progress import progress
 from ascend_sim.errors import SimError
@@ -174,9 +174,9 @@ def _write_files(
     with progress("writing"):
         written = _written(results, refused, explanations, outputs)
     for each in written:
-        click.echo(f"wrote {each}", err=True)
+        tell(f"wrote {each}")
     if len(timed) < len(results):
-        click.echo("note: a kernel that was stopped has no timeline, trace or profile", err=True)
+        tell("note: a kernel that was stopped has no timeline, trace or profile")
 
 
 def present(
@@ -201,7 +201,7 @@ def present(
             refused.append(result)
             rows.append(many_results.refused_row(result.name))
             message = result.error if result.error.startswith(f"{result.name}: ") else f"{result.name}: {result.error}"
-            show_error("\n".join(map(printable, message.splitlines())))
+            tell("error: " + "\n".join(map(printable, message.splitlines())))
             if outputs.json:
                 click.echo(json.dumps({"name": result.name, "error": result.error}))
             continue

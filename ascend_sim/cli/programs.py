@@ -78,4 +78,6 @@ def read_programs(files: Sequence[str], for_program: ProgramOptions) -> list[Pro
 def read_one(files: Sequence[str], for_program: ProgramOptions) -> ProgramCall | Path | None:
     if files and all(map(str.isdecimal, files)) and not Path(files[0]).exists():
         raise SimError(f"{' '.join(files)}: this takes a file; write the sizes in one, as {{m: 256, n: 4096, k: 1024}}")
+    for word in (each for each in files[1:] if not is_program(each) and not Path(each).exists()):
+        raise SimError(f"{word}: no such file; part an option's values with commas, and repeat the option for each key")
     return only_one(found) if (found := read_programs(files, for_program)) else None

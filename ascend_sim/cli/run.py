@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ascend_sim.cli import FAILED
+from ascend_sim.cli import FAILED, tell
 from ascend_sim.cli.baseline import baseline_options, judge
 from ascend_sim.cli.options import together
 from ascend_sim.cli.outputs import Outputs, output_options, present
@@ -62,7 +62,7 @@ def run_and_present(
     status = present(kept, outputs)
     results = [each for each in kept if isinstance(each, Result)]
     if save_baseline and len(results) < len(kept):
-        click.echo(f"baseline not saved to {save_baseline}, because a scenario was refused", err=True)
+        tell(f"baseline not saved to {save_baseline}, because a scenario was refused")
         save_baseline = None
     if results:
         show_card(results, card, err=outputs.json)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from ascend_sim.cli import BAD_INPUT
+from ascend_sim.cli import BAD_INPUT, tell
 from ascend_sim.cli.options import OutputPath, exact_option, value_lists, worker_options
 from ascend_sim.cli.programs import ProgramCommand, ProgramOptions, program_options, read_one
 from ascend_sim.cli.progress import progress, show_note
@@ -45,6 +45,8 @@ def command(
 ) -> None:
     """Run a grid of scenarios, and mark the cliffs with their cause.
 
+    An axis with one value changes that key for every point, as --set does elsewhere.
+
     FILE may be a script, FILE.py:FUNCTION or C++ sources, which are run. Their axes are defines.NAME, args, or the
     function's arguments.
     """
@@ -63,7 +65,7 @@ def command(
                 report(done, sweep.size)
     except KeyboardInterrupt:
         if out:
-            click.echo(f"\n{out} holds the points so far; the same command carries on from there", err=True)
+            tell(f"\n{out} holds the points so far; the same command carries on from there")
         raise
     if not as_json:
         click.echo(as_text(table.sections()))

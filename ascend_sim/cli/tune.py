@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from ascend_sim.cli import tell
 from ascend_sim.cli.options import OutputPath, value_lists, worker_options
 from ascend_sim.cli.outputs import Outputs, output_options, present
 from ascend_sim.cli.programs import ProgramCommand, ProgramOptions, program_options, read_one
@@ -155,7 +156,7 @@ def command(
                 for text in texts:
                     click.echo(text, err=outputs.json)
                 if folder:
-                    click.echo(f"wrote {emitting.emit(tuning, folder)} and its CMakeLists.txt", err=True)
+                    tell(f"wrote {emitting.emit(tuning, folder)} and its CMakeLists.txt")
                 yield run_one(tuning.winner.scenario, check=check, exact=outputs.exact)
             except SimError as error:
                 yield Refused(request.scenario.name, str(error))
@@ -164,5 +165,5 @@ def command(
         status = present(results(), outputs, extra=lambda result: {"search": tuning_record(found[-1], top)})
     if save and found:
         write_text(save, "---\n".join(scenario_yaml(each.winner) for each in found))
-        click.echo(f"wrote {save}", err=True)
+        tell(f"wrote {save}")
     sys.exit(status)

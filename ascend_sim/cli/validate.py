@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from ascend_sim.cli import BAD_INPUT
+from ascend_sim.cli import BAD_INPUT, tell
 from ascend_sim.cli.options import OutputPath, exact_option, worker_options
 from ascend_sim.cli.progress import progress, show_note
 from ascend_sim.importers.sources import Refused
@@ -22,7 +22,7 @@ from ascend_sim.views.text import as_text, printable
 
 def show_refused(unusable: Sequence[Refused]) -> None:
     for name, reason in unusable:
-        click.echo(f"skipped {printable(name)}: {printable(reason)}", err=True)
+        tell(f"skipped {printable(name)}: {printable(reason)}")
 
 
 @click.command()

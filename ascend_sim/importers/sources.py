@@ -18,6 +18,15 @@ from ascend_sim.operators.scenario import BaseScenario
 
 _TABLE_SUFFIXES = (".csv", ".tsv")
 _LOG_SUFFIXES = (".log", ".txt")
+_PROFILES = ("kernel_details.csv", "op_summary*.csv")
+_OTHER_TABLES = f" ({' or '.join(_PROFILES)}), or a table with the columns m, n and k"
+_OTHER_FILES = {
+    "model_type": "a model's config; give it to `ascend-sim model`",
+    "expect": "a claim; give it to `ascend-sim claims`",
+    "simulator": "a baseline; give it to --baseline",
+    **dict.fromkeys(("ph", "traceEvents"), f"a trace; give the profiler's {' or '.join(_PROFILES)}"),
+}
+"""By a key that only such a file has."""
 
 
 class Refused(NamedTuple):
@@ -52,11 +61,25 @@ def _chip_for(path: Path, kind: str, chip: Any) -> Chip:
     return load_chip(chip)
 
 
+def read_scenario_records(path: Path) -> list[Any]:
+    """A file that is plainly another command's is refused as a whole."""
+    records = read_records(path)
+    for key, what in _OTHER_FILES.items():
+        if isinstance(records[0], Mapping) and key in records[0]:
+            raise SimError(f"{path}: it holds no scenario, but {what}")
+    return records
+
+
 def read_source(path: Path, chip: Any = None, dtype: str | None = None) -> ScenarioSource:
     """`chip` and `dtype` are for the kinds of file that do not state them."""
+    if path.is_dir():
+        profile = next((each for name in _PROFILES for each in sorted(path.rglob(name))), None)
+        raise SimError(f"{path}: it is a folder; name a file in it{f', such as {profile}' if profile else ''}")
+    if path.name.startswith("PipeUtilization"):
+        raise SimError(f"{path}: it times one kernel's cores; give it to --card, beside that kernel's scenario")
     if (suffix := path.suffix.lower()) in _TABLE_SUFFIXES:
         with open_lines(path) as lines:
-            table = Table(path, lines, (*DURATION_COLUMNS, *SIZE_COLUMNS), ", or a table with the columns m, n and k")
+            table = Table(path, lines, (*DURATION_COLUMNS, *SIZE_COLUMNS), _OTHER_TABLES)
             if any(table.has(name) for name in SIZE_COLUMNS) and not table.has("Input Shapes"):
                 return ScenarioSource(read_rows(table, dtype), path.parent, [])
             records, notes = read_launches(table, _chip_for(path, "a profile", chip))
@@ -66,6 +89,6 @@ def read_source(path: Path, chip: Any = None, dtype: str | None = None) -> Scena
             raise SimError(f"{path}: a tiling log does not name its types; add --dtype, as in --dtype float16")
         records, notes = read_tilings(path, loaded, dtype)
     else:
-        return ScenarioSource(read_records(path), path.parent, [])
+        return ScenarioSource(read_scenario_records(path), path.parent, [])
     # The chip came from the caller, so a path in it counts from the working directory.
     return ScenarioSource([record | {"chip": chip} for record in records], Path(), notes)

@@ -19,7 +19,9 @@ Rate = Annotated[float, msgspec.Meta(ge=1e-3, le=1e9)]
 Cost = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 _CALLED_ELSEWHERE = {
     "numkeyvalueheads": "kv_heads", "blocksize": "page_size", "hiddensize": "columns", "tokens": "rows",
-    "to": "to_dtype", "transposea": "a.transposed", "transposeb": "b.transposed",
+    "to": "to_dtype", "transposea": "a.transposed", "transposeb": "b.transposed", "transa": "a.transposed",
+    "transb": "b.transposed", "outdtype": "c.dtype", "cdtype": "c.dtype", "bdtype": "b.dtype", "tiling": "schedule",
+    "soc": "chip", "socversion": "chip", "layer": "name",
 }  # fmt: skip
 """Folded names that frameworks use for keys here, and that are too unlike them to be guessed."""
 _SEPARATORS = re.compile(r"[\s_-]")
@@ -51,16 +53,34 @@ def _describe(kind: Any) -> types.Type:
     return types.type_info(kind)
 
 
-def match_name(value: object, names: Sequence[str], where: str, what: str = "key") -> str:
-    """The one of `names` that `value` spells."""
+def _way_to_name(value: object, names: Sequence[str], inside: Mapping[str, Any]) -> str:
+    meant = _CALLED_ELSEWHERE.get(fold(value), "")
+    if meant.partition(".")[0] in names:
+        return f"did you mean {meant}?"
+    outer, dot, inner = str(value)[:60].partition(".")
+    if dot and outer in names:
+        return f"in a file, nest it as {outer}: {{{inner}: ...}}"
+    for outer, kind in inside.items():
+        if inner := next((each for each in kind.__struct_fields__ if fold(each) == fold(value)), ""):
+            return f"it belongs under {outer}, as {outer}.{inner}"
+    return slip_in(value) or way_out(value, names)
+
+
+def match_name(
+    value: object, names: Sequence[str], where: str, what: str = "key", inside: Mapping[str, Any] | None = None
+) -> str:
+    """The one of `names` that `value` spells. `inside` has the struct under some of them, where a key may belong."""
     if value in names:
         return str(value)
     for name in names:
         if fold(name) == fold(value):
             return name
-    meant = _CALLED_ELSEWHERE.get(fold(value), "")
-    hint = f"did you mean {meant}?" if meant.partition(".")[0] in names else slip_in(value) or way_out(value, names)
-    raise SimError(f"{where}: unknown {what} {str(value)[:60]!r}; {hint}")
+    raise SimError(f"{where}: unknown {what} {str(value)[:60]!r}; {_way_to_name(value, names, inside or {})}")
+
+
+def _struct_in(kind: types.Type | None) -> types.StructType | None:
+    options = kind.types if isinstance(kind, types.UnionType) else (kind,)
+    return next((each for each in options if isinstance(each, types.StructType)), None)
 
 
 def _tidy_struct(value: Mapping[Any, Any], kind: types.StructType, where: str) -> dict[str, Any]:
@@ -68,7 +88,10 @@ def _tidy_struct(value: Mapping[Any, Any], kind: types.StructType, where: str) -
     names = list(fields)
     tidy: dict[str, Any] = {}
     for key, item in value.items():
-        name = match_name(key, names, where)
+        if (name := key) not in fields:
+            # `inner_keys` names the structs under fields that are converted later.
+            inside = {name: inner.cls for name, field in fields.items() if (inner := _struct_in(field.type))}
+            name = match_name(key, names, where, inside=getattr(kind.cls, "inner_keys", {}) | inside)
         if name in tidy:
             raise SimError(f"{where}: {name} is given twice, once as {key}; keep one")
         tidy[name] = _tidy(item, fields[name].type, f"{where}.{name}")
@@ -110,28 +133,44 @@ def _tidy(value: Any, kind: types.Type, where: str) -> Any:
     return value
 
 
-def _explain(error: msgspec.ValidationError, tidy: Any, where: str) -> str:
+def _way_to_value(value: Any, rule: str, kind: types.Type | None) -> str | None:
+    expected = rule.partition(", got ")[0] if ", got " in rule else ""
+    if slip := slip_in(value):
+        return slip
+    if isinstance(value, str) and re.match(r"Expected (int|float)", rule):
+        return "write plain digits, with no leading zero, separator or unit"
+    if expected == "Expected a mapping" and (struct := _struct_in(kind)):
+        return f"its keys are {', '.join(field.encode_name for field in struct.fields)}"
+    if expected == "Expected a mapping":
+        return "write it as {key: value}"
+    if expected == "Expected a list":
+        return "write it in brackets, with commas"
+    return "give one value" if expected and isinstance(value, list) else None
+
+
+def _explain(error: msgspec.ValidationError, tidy: Any, kind: types.Type | None, where: str) -> str:
     rule, _, path = str(error).partition(" - at `$")
     path = path.rstrip("`")
     if missing := re.match(r"Object missing required field `(.*)`", rule):
         return f"{where}{path}: {missing[1]} is missing; add it"
     for key, index in re.findall(r"\.(\w+)|\[(\d+)\]", path.partition("[...]")[0]):
         tidy = tidy[key] if key else tidy[int(index)]
+        fields = struct.fields if (struct := _struct_in(kind)) else ()
+        kind = next((field.type for field in fields if field.encode_name == key), None)
     rule = rule.replace("`", "").replace(" | null", "").replace("object", "a mapping").replace("array", "a list")
-    if slip := slip_in(tidy):
-        rule += f"; {slip}"
-    elif isinstance(tidy, str) and re.match(r"Expected (int|float)", rule):
-        rule += "; write plain digits, with no leading zero, separator or unit"
-    return f"{where}{path}: {repr(tidy)[:60]} is not allowed; {rule[0].lower()}{rule[1:]}"
+    if way := _way_to_value(tidy, rule, kind):
+        rule += f"; {way}"
+    return f"{where}{path}: {repr(tidy)[:60]} is not allowed; {rule[0].lower()}{rule[1:].replace(' | ', ' or ')}"
 
 
 def convert(value: Any, kind: type[Converted], where: str) -> Converted:
     """`value` as a `kind`. `where` starts the field's name in a refusal."""
-    tidy = _tidy(value, _describe(kind), where)  # type: ignore[arg-type]
+    described = _describe(kind)  # type: ignore[arg-type]
+    tidy = _tidy(value, described, where)
     try:
         return msgspec.convert(tidy, kind, strict=False)
     except msgspec.ValidationError as error:
-        raise SimError(_explain(error, tidy, where)) from None
+        raise SimError(_explain(error, tidy, described, where)) from None
     except UnicodeEncodeError as error:
         raise SimError(f"{where}: {error.object[:60]!r} is not valid text; type it again") from None
 

@@ -40,6 +40,8 @@ def slip_in(value: object) -> str | None:
         return None
     if re.search(_FULL_WIDTH, value):
         return _RETYPE
+    if re.fullmatch(r"\d+\s*(-|~|:|\.{2,3})\s*\d+(:[x*]?\d+)?", value):
+        return "write plain digits, or for sweep and tune a range such as 16..64, 16..256:16 or 16..4096:x2"
     return "write numbers with no thousands separator" if re.fullmatch(r"\d{3}", value) else None
 
 

@@ -18,6 +18,7 @@ from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.operators.registry import parse_scenario, resolved_schedule
 from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.studies.overrides import changed_chip, laid_over, nested
+from ascend_sim.studies.programs.call import is_program
 
 ScenarioSpec = BaseScenario | Mapping[str, Any] | str | PathLike[str]
 Overrides = dict[Any, Any]
@@ -94,6 +95,8 @@ def read_sources(
     loaded: list[Chip | None] = [*map(load_chip, chips)] or [None]
     if not isinstance(spec, str | PathLike):
         return [(ScenarioSource([spec], Path(), []), chip) for chip in loaded]
+    if is_program(spec):
+        raise SimError(f"{spec}: it is a program, not a scenario; run it with `ascend-sim exec`")
     sources = [(read_source(Path(spec), chip, dtype), chip) for chip in loaded]
     for note in dict.fromkeys(note for source, _ in sources for note in source.notes):
         on_note(note)

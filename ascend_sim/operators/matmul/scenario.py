@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping, Sized
 from math import prod
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import ChipSpec
+from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32, INT8, DType, dtype_named
 from ascend_sim.inputs.schema import Positive, convert, fold, lookup
 from ascend_sim.isa.findings import Finding
@@ -48,6 +49,7 @@ class ScenarioFile(BaseScenarioFile, frozen=True, kw_only=True):
     """A matmul's scenario as it is written."""
 
     schedule_keys = Schedule
+    inner_keys: ClassVar = {"schedule": Schedule, "chip": Chip}
 
     op: Literal["matmul", "batch_matmul", "grouped_matmul"] = "matmul"
     m: Dimension | None = None
@@ -61,7 +63,7 @@ class ScenarioFile(BaseScenarioFile, frozen=True, kw_only=True):
     a: str | OperandFile = OperandFile()
     b: str | OperandFile = OperandFile()
     c: str | OperandFile = OperandFile()
-    bias: str | OperandFile | None = None
+    bias: bool | str | OperandFile | None = None
     quant: Literal["scalar", "per_column"] | None = None
     relu: bool = False
     antiquant: bool = False
@@ -221,9 +223,10 @@ def parse_scenario(mapping: Any, folder: Path = Path(), chip: ChipSpec | None = 
     b = _operand(file.b, "b", INT8 if antiquant else a.dtype, axes)
     finished = INT8 if "requant" in file.epilogue else FLOAT32
     c = _operand(file.c, "c", finished if file.epilogue else a.dtype.accumulator, axes)
+    bias = (OperandFile() if file.bias else None) if isinstance(file.bias, bool) else file.bias
     restated: dict[str, tuple[int | None, ...]] = {
         "m": (m, a.pitch), "n": (n, b.pitch), "ka": (k, a.pitch), "kb": (k, b.pitch),
-        "isbias": (int(file.bias is not None),), "sharemode": (0,),
+        "isbias": (int(bool(bias)),), "sharemode": (0,),
     }  # fmt: skip
     # As written, since a key with no value may be a slip such as `{base_m:128}`.
     given = lookup(mapping, "schedule")
@@ -245,7 +248,7 @@ def parse_scenario(mapping: Any, folder: Path = Path(), chip: ChipSpec | None = 
         a=a,
         b=b,
         c=c,
-        bias=None if file.bias is None else _operand(file.bias, "bias", a.dtype.accumulator, axes).dtype,
+        bias=None if bias is None else _operand(bias, "bias", a.dtype.accumulator, axes).dtype,
         quant=file.quant,
         epilogue=file.epilogue,
         schedule=schedule,

@@ -188,6 +188,8 @@ def _check(claim: Claim, where: str) -> None:
 def _cases(record: Any, file: Path, number: int) -> Iterator[Case]:
     if not isinstance(record, Mapping):
         raise SimError(f"{file}: claim {number} is not a mapping; write the keys name, baseline, variant and expect")
+    if lookup(record, "variant") is None and any(lookup(record, key) for key in ("k", "op")):
+        raise SimError(f"{file}: it holds a scenario, not a claim; name it in one, as variant: {{scenario: FILE}}")
     where = f"{file}: {lookup(record, 'name') or f'claim {number}'}"
     claim = convert(record, Claim, where)
     _check(claim, where)

@@ -25,6 +25,13 @@ _SYNONYMS = {
     "first_k_dense_replace": ("moe_layer_start_index", "num_dense_layers"),
     "decoder_sparse_step": ("interleave_moe_layer_step", "moe_layer_interval"),
 }
+_OLDER_NAMES = {
+    "n_embd": "hidden_size", "n_head": "num_attention_heads", "n_layer": "num_hidden_layers",
+    "num_layers": "num_hidden_layers", "n_inner": "intermediate_size", "ffn_hidden_size": "intermediate_size",
+    "ffn_dim": "intermediate_size", "padded_vocab_size": "vocab_size", "kv_channels": "head_dim",
+    "add_qkv_bias": "attention_bias",
+}  # fmt: skip
+"""Read only for a family that is not known, and only where the usual key is absent."""
 _FIELDS = {fold(name): key for key in ModelConfig.__struct_fields__ for name in (key, *_SYNONYMS.get(key, ()))}
 del _FIELDS["assumed"]
 _NESTED = ("text_config", "llm_config", "language_config")
@@ -71,6 +78,22 @@ def _language_model(mapping: Any, where: str) -> dict[str, Any]:
     return stated
 
 
+def _from_older_keys(kind: str, stated: dict[str, Any]) -> dict[str, Any]:
+    """For configs from before Llama's keys became the custom: GPT-2, Falcon, ChatGLM and the first Qwen."""
+    usual = {new: stated[old] for old, new in _OLDER_NAMES.items() if stated.get(old) is not None}
+    if stated.get("multi_query_attention"):
+        usual["num_key_value_heads"] = stated.get("multi_query_group_num", 1)
+    elif stated.get("new_decoder_architecture"):
+        usual["num_key_value_heads"] = stated.get("num_kv_heads")
+    elif stated.get("multi_query"):
+        usual["num_key_value_heads"] = 1
+    if kind in ("falcon", "bloom"):  # their code fixes the activation
+        usual["hidden_act"] = "gelu"
+    if kind == "qwen" and isinstance(both := stated.get("intermediate_size"), int):  # it counts gate and up together
+        return usual | stated | {"intermediate_size": both // 2}
+    return usual | stated
+
+
 def _refuse_untimed(kind: str, fields: dict[str, Any], where: str) -> None:
     kinds = fields.get("layer_types")
     listed = kinds if isinstance(kinds, list | tuple) else ()
@@ -104,8 +127,9 @@ def parse_config(mapping: Any, where: str = "config") -> ModelConfig:
     """
     stated = _language_model(mapping, where)
     if not (kind := str(stated.get("model_type") or "").strip().lower().removesuffix("_text")):
-        raise SimError(f"{where}: model_type is missing; add it, with any name if the family is new")
-    defaults = _families().get(kind, {})
+        raise SimError(f"{where}: model_type is missing; give the model's config.json, or add it with any name")
+    if not (defaults := _families().get(kind, {})):
+        stated = _from_older_keys(kind, stated)
     fields = {key: value for key, value in (defaults | stated).items() if value is not None} | {"model_type": kind}
     _refuse_untimed(kind, fields, where)
     if isinstance(pattern := fields.get("sliding_window_pattern"), str) and pattern.isalpha():

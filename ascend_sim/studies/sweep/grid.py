@@ -17,10 +17,10 @@ from ascend_sim.errors import SimError
 from ascend_sim.hardware.catalog import DEFAULT_CHIP, ChipSpec, is_chip_file, load_chip
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.upgrade import OLD_START_UP
-from ascend_sim.inputs.files import read_records
+from ascend_sim.importers.sources import read_scenario_records
 from ascend_sim.inputs.schema import as_list, convert, fold, lookup, match_name, without_numpy
 from ascend_sim.operators import registry
-from ascend_sim.operators.matmul.scenario import OperandFile
+from ascend_sim.operators.matmul.scenario import OperandFile, ScenarioFile
 from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.studies.overrides import laid_over, nested, with_shares_of
 from ascend_sim.studies.programs.call import ProgramCall
@@ -28,6 +28,7 @@ from ascend_sim.studies.programs.call import ProgramCall
 MAX_POINTS = 1_000_000
 _RANGE = re.compile(r"(\d{1,12})\s*\.\.\s*(\d{1,12})(?:\s*:\s*(x?)(\d{1,12}))?", re.IGNORECASE)
 _NESTED: dict[str, type[msgspec.Struct]] = {"chip": Chip} | dict.fromkeys(("a", "b", "c", "bias"), OperandFile)
+_INSIDE = ScenarioFile.inner_keys | _NESTED
 GridPoint = tuple[list[Any], BaseScenario | ProgramCall | str]
 """Its labels, and what to run or why it was refused."""
 
@@ -104,7 +105,7 @@ def _label(value: Any) -> Any:
 def scenario_path(name: str, where: str) -> tuple[str, ...]:
     """A dotted key in its usual spelling."""
     first, *rest = name.split(".")
-    first = match_name(first, _scenario_keys(), where)
+    first = match_name(first, _scenario_keys(), where, inside=_INSIDE)
     if rest and first != "steps":  # a step goes by its own name
         if not (inner := _keys_inside(first)):
             raise SimError(f"{where}.{name}: {first} has no keys inside it; write {first} alone")
@@ -115,18 +116,16 @@ def scenario_path(name: str, where: str) -> tuple[str, ...]:
 
 def read_axis(name: str, written: Any, path_of: Callable[[str, str], tuple[str, ...]] = scenario_path) -> Axis:
     where = f"grid.{name}"
-    if isinstance(written, Mapping):
+    if isinstance(written, Mapping) and written:
         for label, case in written.items():
             if not isinstance(case, Mapping):
                 raise SimError(f"{where}.{label}: a named case is some scenario keys; for values write a list or 1..64")
             for key in case:
                 if len(path_of(str(key), f"{where}.{label}")) > 1:
                     raise SimError(f"{where}.{label}: unknown key {key!r}; in a named case, nest what follows the dot")
-        if not written:
-            raise SimError(f"{where}: it has no values; list some")
         return Axis(name, (), list(written.values()), [str(label) for label in written])
     path = path_of(name, "grid")
-    values = expand(written, where)
+    values = expand([] if isinstance(written, Mapping) else written, where)
     return Axis(".".join(path), path, values, [_label(value) for value in values])
 
 
@@ -181,7 +180,9 @@ class Sweep(Grid):
         if not self.axes:
             raise SimError("grid: there is nothing to vary; add `grid: {m: 1..64}` to the file, or --grid m=1..64")
         self.base = {
-            match_name(key, _scenario_keys(), "scenario"): value for key, value in record.items() if fold(key) != "grid"
+            match_name(key, _scenario_keys(), "scenario", inside=_INSIDE): value
+            for key, value in record.items()
+            if fold(key) != "grid"
         }
         self._folder = folder
         self._chip = lru_cache(maxsize=64)(lambda spec: load_chip(msgspec.json.decode(spec), folder))
@@ -214,7 +215,7 @@ def read_sweep(
     axes = with_chip_axis(axes, chips)
     if not isinstance(scenario, str | PathLike):
         return Sweep({} if scenario is None else scenario, Path(), axes)
-    record, *others = read_records(file := Path(scenario))
+    record, *others = read_scenario_records(file := Path(scenario))
     if others:
         raise SimError(f"{file}: holds {1 + len(others)} scenarios, and a sweep takes one; make them cases of its grid")
     return Sweep(record, file.parent, axes)

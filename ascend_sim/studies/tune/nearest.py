@@ -52,8 +52,10 @@ def nearest_legal(request: SearchRequest) -> str | None:
 
 
 def nothing_legal(request: SearchRequest, rejected: int, broken: Counter[str], example: SimError | None) -> SimError:
-    counts = ", ".join(f"{count} break {rule}" for rule, count in broken.most_common())
-    lines = [f"schedule: none of {rejected} candidates is legal on {request.scenario.chip.soc}: {counts}"]
+    soc = request.scenario.chip.soc
+    counts = ", ".join(f"{count} {'breaks' if count == 1 else 'break'} {rule}" for rule, count in broken.most_common())
+    several = f"none of the {rejected:,} candidates is legal on {soc}: {counts}"
+    lines = [f"schedule: {several if rejected > 1 else f'the only candidate is illegal on {soc}'}"]
     if isinstance(example, IllegalSchedule):
         lines += [f"{each.rule}: {each.message}" for each in example.violations]
     elif example:

@@ -14,12 +14,13 @@ from ascend_sim.inputs.schema import convert, fold, lookup
 from ascend_sim.matmul.schedule import Schedule
 from ascend_sim.operators.chain.scenario import Chain
 from ascend_sim.operators.matmul.resolving import workload_of
-from ascend_sim.operators.matmul.scenario import Scenario
+from ascend_sim.operators.matmul.scenario import Scenario, ScenarioFile
 from ascend_sim.operators.matmul.search.targets import Target
 from ascend_sim.operators.protocol import SearchSpace
 from ascend_sim.operators.registry import operator_named
 from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.studies.scenarios import OnNote, Overrides, ScenarioSpec, read_sources, scenarios_of
+from ascend_sim.studies.sweep.grid import expand
 
 BYPASS = "l2_bypass"
 """Not a schedule key: it sets `l2: bypass` on these operands."""
@@ -86,7 +87,14 @@ def _split_lists(record: Any) -> tuple[Any, dict[str, Any]]:
 
 
 def _checked(key: str, values: Any, keys: type[Struct]) -> tuple[str, list[Any]]:
+    key = str(key).removeprefix("schedule.")  # as `--set` and `--grid` spell it
+    if fold(key.partition(".")[0]) in map(fold, {*ScenarioFile.__struct_fields__} - {*keys.__struct_fields__}):
+        raise SimError(f"{key}: it is no key of the schedule, which is all that tune varies; vary it with sweep")
     values = values if _is_list(key, values) else [values]
+    if any(isinstance(each, str) and ".." in each for each in values):
+        values = expand(values, f"schedule.{key}")
+    elif len(values) == 1 and fold(key) != "scalek" and _is_list(key, values[0]):  # `--allow base_n=[128,256]`
+        values = values[0]
     if not 1 <= len(values) <= MAX_ALLOWED_VALUES or None in values:
         raise SimError(f"schedule.{key}: a list of allowed values needs 1 to {MAX_ALLOWED_VALUES}, and no blanks")
     if keys is Schedule and fold(key) == fold(BYPASS):

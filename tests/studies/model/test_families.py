@@ -25,6 +25,36 @@ GEMMA_4 = {"hidden_size_per_layer_input": 0, "attention_k_eq_v": True, "num_glob
 MAVERICK = {"model_type": "llama4_text", "num_local_experts": 128, "interleave_moe_layer_step": 2}
 PUBLISHED = {
     "Llama-2-7B": (6.74, {"model_type": "llava", "text_config": {"model_type": "llama"}}),
+    "Qwen-7B": (7.72, decoder("qwen", 32, 4096, 22016, 32, 32, 151936)),
+    "ChatGLM3-6B": (
+        6.24,
+        {
+            "model_type": "chatglm",
+            "num_layers": 28,
+            "hidden_size": 4096,
+            "ffn_hidden_size": 13696,
+            "kv_channels": 128,
+            "num_attention_heads": 32,
+            "multi_query_attention": True,
+            "multi_query_group_num": 2,
+            "padded_vocab_size": 65024,
+            "add_qkv_bias": True,
+        },
+    ),
+    "StarCoder": (
+        15.5,
+        {
+            "model_type": "gpt_bigcode",
+            "n_layer": 40,
+            "n_embd": 6144,
+            "n_inner": 24576,
+            "n_head": 48,
+            "multi_query": True,
+            "vocab_size": 49152,
+            "activation_function": "gelu",
+            "tie_word_embeddings": True,
+        },
+    ),
     "Mistral-7B": (7.24, {"model_type": "mistral"}),
     "Mixtral-8x7B": (46.7, {"model_type": "mixtral"}),
     "Phi-3-mini": (3.82, {"model_type": "phi3"}),
