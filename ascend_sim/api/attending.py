@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any, Literal, Unpack
 
-from ascend_sim.api.call import OperatorKeywords, as_array
+from ascend_sim.api.call import OperatorKeywords, as_array, refuse_restated
 from ascend_sim.api.scenarios import run
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.dtypes import dtype_named
-from ascend_sim.inputs.schema import convert, lookup
+from ascend_sim.inputs.schema import convert
 from ascend_sim.operators.attention.shape import MLA_DIMS
 from ascend_sim.runner.result import Result
 
@@ -106,8 +106,7 @@ def attention(
     given = {"q": q, "k": k} | ({} if v is None else {"v": v})
     sequences = {name: _sequences(name, array, layout) for name, array in given.items()}
     found = _shape_keys(sequences["q"], sequences["k"], sequences.get("v"))
-    for key in (key for key in found if lookup(keys, key) is not None):
-        raise SimError(f"{key}: it follows from the call and its arrays; leave it out, or use sim.run")
+    refuse_restated(keys, found)
     arrays = {name: np.concatenate(each) for name, each in sequences.items()}
     named = _own_dtype(arrays) if dtype is None else dtype_named(getattr(dtype, "__name__", dtype), "dtype").name
     result = run({**keys, **found, "dtype": named, "causal": causal, "scale": scale}, arrays, exact=exact)

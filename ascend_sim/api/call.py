@@ -1,6 +1,6 @@
 """A scenario and its inputs, gathered from the arrays and keywords of a call."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
 from ascend_sim.api.scenarios import run
@@ -26,6 +26,11 @@ def as_array(name: str, given: Any) -> Any:
 def first(arrays: Any) -> Any:
     """An input's array, or the first of its groups'."""
     return arrays[0] if isinstance(arrays, list) else arrays
+
+
+def refuse_restated(keys: Mapping[str, Any], found: Iterable[str]) -> None:
+    for key in (key for key in found if lookup(keys, key) is not None):
+        raise SimError(f"{key}: it follows from the call and its arrays; leave it out, or use sim.run")
 
 
 class OperatorKeywords(TypedDict, total=False):
@@ -94,9 +99,7 @@ class ArrayCall:
 
     def run(self, exact: bool, **found: Any) -> Result:
         """`found` has the scenario's keys that follow from the arrays."""
-        for key in found.keys() & _FROM_ARRAYS:
-            if self.stated(key) is not None:
-                raise SimError(f"{key}: it follows from the call and its arrays; leave it out, or use sim.run")
+        refuse_restated(self.keys, [key for key in _FROM_ARRAYS if key in found])
         scale, a = self.inputs.get("scale"), dtype_named(self.keys["a"]["dtype"])
         if self.inputs.keys() & {"antiquant_scale", "antiquant_offset"}:
             found["antiquant"] = True

@@ -19,17 +19,16 @@ from ascend_sim.studies.scenarios import ScenarioSpec
 from ascend_sim.studies.tune import emitting
 from ascend_sim.studies.tune.advice import advised
 from ascend_sim.studies.tune.outcome import AnyTrial, Trial, Tuning
-from ascend_sim.studies.tune.programs import ProgramTuning, refuse_for_programs, tune_program
+from ascend_sim.studies.tune.program_outcome import ProgramTuning
+from ascend_sim.studies.tune.programs import refuse_for_programs, tune_program
 from ascend_sim.studies.tune.request import read_requests
 from ascend_sim.studies.tune.search import search
-from ascend_sim.studies.tune.view import ranked, trial_record, tuning_sections
+from ascend_sim.studies.tune.view import LISTED, PLOTTED, ranked, trial_record, tuning_sections
 from ascend_sim.views.facts import base_block
 from ascend_sim.views.text import Section
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-LISTED, PLOTTED = 5, 20
 
 
 class TuneOutcome(StudyOutcome, Tuning):

@@ -28,10 +28,11 @@ from ascend_sim.studies.tune.budget import DEFAULT_BUDGET, MAX_BUDGET
 from ascend_sim.studies.tune.export_view import scenario_yaml
 from ascend_sim.studies.tune.outcome import Tuning
 from ascend_sim.studies.tune.porting import settings_to_paste
-from ascend_sim.studies.tune.programs import ProgramTuning, refuse_for_programs, tune_program
+from ascend_sim.studies.tune.program_outcome import ProgramTuning
+from ascend_sim.studies.tune.programs import refuse_for_programs, tune_program
 from ascend_sim.studies.tune.request import read_requests
 from ascend_sim.studies.tune.search import search
-from ascend_sim.studies.tune.view import tuning_record, tuning_sections
+from ascend_sim.studies.tune.view import LISTED, tuning_record, tuning_sections
 from ascend_sim.views.text import as_text
 
 _TARGET_OF_FORM = {"tcube": TARGETS["matmul-api"], "catlass": TARGETS["catlass"]}
@@ -84,7 +85,9 @@ def _tune_programs(
 @click.option("--only", is_flag=True, help="Vary nothing but the keys that have lists of values.")
 @click.option("--budget", type=click.IntRange(1, MAX_BUDGET), metavar="N",
               help=f"The most candidates to simulate.  [default: {DEFAULT_BUDGET}, or fewer if slow]")  # fmt: skip
-@click.option("--top", type=click.IntRange(1), default=5, show_default=True, metavar="N", help="Candidates to list.")
+@click.option(
+    "--top", type=click.IntRange(1), default=LISTED, show_default=True, metavar="N", help="Candidates to list."
+)
 @click.option("--target", metavar="|".join(TARGETS), help="Search only what this can state.")
 @click.option("--emit", type=OutputPath(folder=True), metavar="DIR",
               help="Write the target's winner here, as a program with its CMake file.")  # fmt: skip

@@ -12,6 +12,7 @@ MAX_HEADS = 256
 _MASK_TYPES = ("bool", "dtbool", "uint8", "dtuint8", "int8", "dtint8")
 _TABLE_TYPES = ("int32", "dtint32")
 _NO_LENGTHS = "paged or packed attention, whose lengths a profile does not record"
+_MISFIT = "the shapes of Q, K and V do not fit each other"
 TensorSizes = tuple[int, ...]
 HeadLayout = tuple[int, int, int, int]
 """Batch, heads, tokens, and the size of a head."""
@@ -26,7 +27,7 @@ def _by_axes(q: TensorSizes, k: TensorSizes, v: TensorSizes, known: TensorSizes)
         if each[0][1] % each[1][1] == 0 and (each[0][:3] == known if known else each[0][1] <= MAX_HEADS)
     ]
     if not fitting:
-        raise Skipped("the shapes of Q, K and V do not fit each other")
+        raise Skipped(_MISFIT)
     fitting.sort(key=lambda each: each[1][1])  # a KV cache has more tokens than heads
     assumed = ["attention's layout is not recorded: assumed the one with fewer KV heads"] if len(fitting) > 1 else []
     return fitting[0], assumed
@@ -43,7 +44,7 @@ def _by_widths(q: TensorSizes, k: TensorSizes, v: TensorSizes, known: TensorSize
         (batch, kv_heads, keys, v[-1] // (kv_heads or 1)),
     ]
     if any(prod(layout) != prod(shape) for layout, shape in zip(layouts, (q, k, v))):
-        raise Skipped("the shapes of Q, K and V do not fit each other")
+        raise Skipped(_MISFIT)
     return layouts
 
 

@@ -183,13 +183,18 @@ def read_records(path: Path) -> list[Any]:
     return records
 
 
+def check_writable(path: Path) -> None:
+    """An output may be neither an input, nor a folder, pipe or device."""
+    check_output(path)
+    if path.exists() and not path.is_file():
+        raise SimError(f"{path}: not a regular file; name a file to write")
+
+
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """A scratch path to write to, which replaces `path` only if the block succeeds."""
-    check_output(path)
+    check_writable(path)
     target = Path(os.path.realpath(path))
-    if target.exists() and not target.is_file():
-        raise SimError(f"{path}: not a regular file; name a file to write")
     scratch = target.with_name(f".{target.stem}.{os.getpid()}{target.suffix}")
     try:
         try:

@@ -62,9 +62,15 @@ def test_a_program_that_fails_its_own_check_saves_no_baseline(cli):
         (f"exec {CPP} --set TILE=1", "write defines.TILE"),
         (f"exec {CPP} --set defines.TILES=1", "did you mean TILE?"),
         (f"exec {CPP} --set defines.COUNT=1", "put #ifndef COUNT"),
+        ("tune scale.py:run", "nothing to vary"),
+        ("tune scale.py:run --allow count=0,128", "all 2 variants failed"),
+        ("tune scale.py:run --allow tile=8 --target catlass", "--target: it is for a scenario"),
+        ("sweep scale.py scale.py:run --grid args=1", "takes one file"),
+        ("sweep --grid m=1 -DX", "are for a script or C++ sources"),
+        ("compare scale.py absent.py", "no such file"),
     ],
 )
-def test_a_key_that_could_change_nothing_is_refused(cli, line, message):
+def test_a_key_that_could_change_nothing_and_other_bad_input_are_refused(cli, line, message):
     status, _, err = cli(line)
     assert status == 2 and message in err
 
@@ -131,19 +137,3 @@ def test_a_scenario_file_runs_no_code(cli, command):
     Path("made.py").write_text("open('made', 'w')")
     assert cli(f"{command} in.json", {"kernel": "made.py", "m": 1, "n": 1, "k": 1})[0] == 2
     assert not Path("made").exists()
-
-
-@pytest.mark.parametrize(
-    ("line", "message"),
-    [
-        ("tune scale.py:run", "nothing to vary"),
-        ("tune scale.py:run --allow count=0,128", "all 2 variants failed"),
-        ("tune scale.py:run --allow tile=8 --target catlass", "--target: it is for a scenario"),
-        ("sweep scale.py scale.py:run --grid args=1", "takes one file"),
-        ("sweep --grid m=1 -DX", "are for a script or C++ sources"),
-        ("compare scale.py absent.py", "no such file"),
-    ],
-)
-def test_bad_input_to_a_study_of_a_program(cli, line, message):
-    status, _, err = cli(line)
-    assert status == 2 and message in err

@@ -44,6 +44,12 @@ def test_tune_saves_a_scenario_that_runs(file, tmp_path):
     assert result.schedule["base_n"] in (32, 64)
 
 
+def test_the_winner_of_a_pasted_batch_tiling_is_saved_so_that_it_opens(file, tmp_path):
+    file.write_text(json.dumps(SMALL | {"op": "batch_matmul", "batch": 4, "schedule": {"baseM": 32, "BatchNum": 2}}))
+    invoke("tune", file, "--budget", 1, "--save", tmp_path / "best.yaml", "-j", 1)
+    assert sim.run(tmp_path / "best.yaml").schedule["base_m"] == 32
+
+
 @pytest.mark.parametrize("axis", ["m=16..64:16", "cache=cold,warm"])
 def test_sweep_draws_and_sets_chips_side_by_side(file, tmp_path, axis):
     ran = invoke("sweep", file, "--grid", axis, "--chip", "A2", "--chip", "350", "--plot", tmp_path / "p.svg", "-j", 1)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ascend_sim.studies.baseline.stored import Drift
-from ascend_sim.views.text import label, printable
+from ascend_sim.views.text import label, printable, wrapped
 
 _DETAILS_SHOWN = 4
 
@@ -26,7 +26,8 @@ def baseline_lines(drifts: Sequence[Drift], tolerance_percent: float) -> Iterato
     for drift in drifts:
         if drift.status == "same":
             continue
-        yield f"{drift.status.upper() if drift.failed else drift.status:8}{printable(drift.name)}: {_headline(drift)}"
+        status = drift.status.upper() if drift.failed else drift.status
+        yield from wrapped(f"{printable(drift.name)}: {_headline(drift)}", f"{status:8}")
         for cause, details in drift.changed.items():
             more = f", and {len(details) - _DETAILS_SHOWN} more" if len(details) > _DETAILS_SHOWN else ""
             yield f"{'':8}{cause} changed: {printable(', '.join(details[:_DETAILS_SHOWN]))}{more}"

@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ascend_sim.errors import SimError
-from ascend_sim.inputs.files import whole_file
-from ascend_sim.inputs.guard import check_output
+from ascend_sim.inputs.files import check_writable, whole_file
 from ascend_sim.studies.sweep.point import DEFAULT_MARK, EXACT_MARK, FIGURES, TEXTS, SweepRow
 
 LONGEST_LINE_BYTES = 2**24
@@ -37,8 +36,6 @@ class Journal:
         """Excel reads other characters rightly only after a byte-order mark."""
         if path.suffix.lower() not in (".csv", ".jsonl"):
             raise SimError(f"{path}: a sweep is written as CSV or JSON lines; end the name in .csv or .jsonl")
-        if path.exists() and not path.is_file():
-            raise SimError(f"{path}: not a regular file; name a file to write")
         self._path = path
         self._is_csv = path.suffix.lower() == ".csv"
         self._axes = axes
@@ -50,7 +47,7 @@ class Journal:
     def __enter__(self) -> Self:
         from filelock import lock_descriptor
 
-        check_output(self._path)
+        check_writable(self._path)
         with self._failing_clearly(), ExitStack() as opened:
             self._file = opened.enter_context(self._path.open("a+b", buffering=0))
             # The lock is on the file itself, so it holds under any name, and ends with the process.

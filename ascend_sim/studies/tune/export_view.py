@@ -49,6 +49,8 @@ def _matmul_keys(scenario: Scenario) -> dict[str, Any]:
     fields |= {side: _operand(getattr(scenario, side), scenario) for side in "abc"}
     fields |= {"chip": _chip(scenario.chip), "bias": scenario.bias and scenario.bias.name}
     fields |= {"m": None if scenario.groups else scenario.m, "batch": scenario.batch_axes or None}
+    if not scenario.batch_mode:
+        fields["batch_num"] = None  # a pasted BatchNum, which had no effect
     if scenario.group_shapes:
         fields["n"], fields["k"] = zip(*scenario.group_shapes)
     return _differences(fields, asdict(ScenarioFile(n=0, k=0)))

@@ -1,12 +1,13 @@
 """A search's outcome for the terminal, and as JSON."""
 
 from functools import partial
-from itertools import chain
 from typing import Any
 
 from ascend_sim.studies.tune.budget import DEFAULT_BUDGET
 from ascend_sim.studies.tune.outcome import AnyTrial, BetterLayout, Trial, Tuning
-from ascend_sim.views.text import Section, TextTable, label, percent, printable, wrapped
+from ascend_sim.views.text import Section, TextTable, label, percent, printable
+
+LISTED, PLOTTED = 5, 20
 
 
 def _options(trial: AnyTrial) -> list[str]:
@@ -70,7 +71,7 @@ def _table(tuning: Tuning, top: int) -> list[Section]:
         slower = f"{trial.cycles / tuning.winner.cycles - 1:+z.1%}" if rank != "1" else ""
         rows.append([rank, f"{trial.time_us:.2f}", slower, label(trial.bound), *_shape(trial), " ".join(own)])
     also = f"Every {'row but the library' if of_matmul else 'row'} also has: {' '.join(shared)}"
-    return [TextTable(headers, rows, remarks=True), *(wrapped(also) if shared else ())]
+    return [TextTable(headers, rows, remarks=True), *([also] if shared else ())]
 
 
 def _layout_keys(tuning: Tuning, better: BetterLayout) -> dict[str, Any]:
@@ -133,8 +134,7 @@ def tuning_sections(tuning: Tuning, top: int) -> list[Section]:
     tally += f" ({rules})." if rules else "."
     if tuning.cut_short:
         tally += f" These are slow to simulate, so it stopped early; --budget {DEFAULT_BUDGET} goes on."
-    above, below = [heading, *_layout(tuning), *_gain(tuning)], [*_trust(tuning, top), tally]
-    return [*chain(*map(wrapped, above)), "", *_table(tuning, top), "", *chain(*map(wrapped, below))]
+    return [heading, *_layout(tuning), *_gain(tuning), "", *_table(tuning, top), "", *_trust(tuning, top), tally]
 
 
 def trial_record(tuning: Tuning, trial: AnyTrial) -> dict[str, Any]:
