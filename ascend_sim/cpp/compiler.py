@@ -1,6 +1,8 @@
 """The C++ compiler, and the flags that it is run with."""
 
 import os
+import platform
+import re
 import shlex
 import shutil
 import subprocess
@@ -13,7 +15,7 @@ from pathlib import Path
 from ascend_sim.errors import SimError
 
 HEADERS = Path(__file__).parent / "include"
-NEEDS_EXTRA = "C++ programs need the extra cpp, which brings the compiler; run: pip install 'ascend-sim[cpp]'"
+NEEDS_EXTRA = "C++ programs need the extra cpp, with its compiler and tools; run: pip install 'ascend-sim[cpp]'"
 MAX_COMPILER_SECONDS = 1800
 
 _LANGUAGE = ["-std=c++17", "-w", "-fPIC", "-UNDEBUG"]
@@ -47,6 +49,17 @@ _GCC = [
     "-fno-builtin-memcpy", "-fno-builtin-memmove", "-fno-builtin-memset",
     "-fno-diagnostics-show-caret", "-fmax-errors=8",
 ]  # fmt: skip
+_CPU_INFO = Path("/proc/cpuinfo")
+
+
+def _host_cpu() -> list[str]:
+    """zig builds for the processor that it runs on, and machines with a shared home share the cache."""
+    try:
+        with _CPU_INFO.open(errors="replace") as lines:
+            features = next((each for each in lines if re.match(r"(flags|Features|isa)\s*:", each)), "")
+    except OSError:
+        features = ""
+    return [platform.machine(), *(sorted(features.split()) or [platform.node()])]
 
 
 class CompilerFailed(Exception):
@@ -58,7 +71,7 @@ class Compiler:
         self._command = command
         self._code_flags = [*_CODE, *(_CLANG if is_clang else _GCC)]
         program = Path(shutil.which(command[0]) or command[0]).resolve()
-        self.identity = repr([command, program.stat().st_size, _LANGUAGE, self._code_flags])
+        self.identity = repr([command, program.stat().st_size, _LANGUAGE, self._code_flags, _host_cpu()])
         """Equal for compilers that give the same code."""
 
     def _run(self, arguments: Sequence[object], scratch: Path) -> bytes:

@@ -176,3 +176,17 @@ def test_a_compiler_that_does_not_run_is_named(monkeypatch):
     monkeypatch.setenv("CXX", "absent++")
     with pytest.raises(sim.SimError, match=r"CXX=absent\+\+ does not run"):
         sim.load_kernels(__file__)
+
+
+def test_a_processor_with_other_instructions_gets_builds_of_its_own(tmp_path, monkeypatch):
+    def runtime_for(cpu_info):
+        (tmp_path / "cpuinfo").write_text(cpu_info)
+        return build._runtime(compiler.find_compiler())
+
+    monkeypatch.setenv("ASCEND_SIM_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(compiler, "_CPU_INFO", tmp_path / "cpuinfo")
+    monkeypatch.setattr(Compiler, "link", lambda *_: None)
+    first = runtime_for("cpu MHz\t: 2400\nflags\t\t: sse2 avx2\n")
+    assert runtime_for("cpu MHz\t: 3100\nflags\t\t: sse2 avx2\n") == first
+    assert runtime_for("cpu MHz\t: 2400\nflags\t\t: sse2 avx2 avx512f\n") != first
+    assert runtime_for("Features\t: fp asimd\n") != runtime_for("Features\t: fp asimd sve\n")
