@@ -3,12 +3,17 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 import pytest
 
 if TYPE_CHECKING:
+    from _pytest.terminal import TerminalReporter
+
     from ascend_sim.asc.simulation import Simulation
+
+_WAY_OUT = "run pytest with --ascend-sim, or write `from ascend_sim import asc`"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -30,11 +35,21 @@ def pytest_configure(config: pytest.Config) -> None:
         config.add_cleanup(stack.close)
 
 
+def pytest_terminal_summary(terminalreporter: "TerminalReporter") -> None:
+    failures = [*terminalreporter.stats.get("error", ()), *terminalreporter.stats.get("failed", ())]
+    if any("No module named 'asc'" in str(each.longrepr) for each in failures):
+        terminalreporter.write_line(f"ascend-sim: to make asc the simulator, {_WAY_OUT}")
+
+
 @pytest.fixture
 def ascend(request: pytest.FixtureRequest) -> Iterator["Simulation"]:
     """This test's launches: `.results`, `.findings`, and `.use(chip)` to choose the chip."""
     from ascend_sim.asc.simulation import simulate
 
+    # Binding `asc` here would come too late: the test's module has made its imports. Its launches would pass us by.
+    for each in vars(request.module).values():
+        if isinstance(each, ModuleType) and each.__name__ == "asc":
+            pytest.fail(f"this module's asc is not the simulator, which would see no launch; {_WAY_OUT}", pytrace=False)
     with simulate(request.config.getoption("ascend_chip")) as simulation:
         yield simulation
 

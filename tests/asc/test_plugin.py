@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 TESTS = """
 import sys
 import asc
@@ -20,14 +22,27 @@ def test_that_does_not():
 """
 
 
-def test_a_pyasc_test_file_runs_under_the_plugin(tmp_path):
-    (tmp_path / "test_kernel.py").write_text(TESTS)
-    done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-p", "ascend_sim.pytest_plugin", "--ascend-sim", "--ascend-chip=910B3"],
-        cwd=tmp_path,
+def run_pytest(folder, *options):
+    (folder / "test_kernel.py").write_text(TESTS)
+    return subprocess.run(
+        [sys.executable, "-m", "pytest", "-p", "ascend_sim.pytest_plugin", *options],
+        cwd=folder,
         env=os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
         capture_output=True,
         text=True,
-    )
-    assert "1 failed, 1 passed" in done.stdout
-    assert "test_kernel.py:7: deadlock" in done.stdout
+    ).stdout
+
+
+def test_a_pyasc_test_file_runs_under_the_plugin(tmp_path):
+    printed = run_pytest(tmp_path, "--ascend-sim", "--ascend-chip=910B3")
+    assert "1 failed, 1 passed" in printed
+    assert "test_kernel.py:7: deadlock" in printed
+
+
+@pytest.mark.parametrize(
+    "other_asc", ["raise ModuleNotFoundError(\"No module named 'asc'\")", "def jit(function): return {1: lambda: 0}"]
+)
+def test_without_the_option_the_way_to_it_is_named(tmp_path, other_asc):
+    (tmp_path / "asc.py").write_text(other_asc)
+    printed = run_pytest(tmp_path, "-k", "looks")
+    assert "1 error" in printed and "run pytest with --ascend-sim" in printed
