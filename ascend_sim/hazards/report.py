@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from functools import cache, reduce
+from functools import cache
 from typing import Literal, NamedTuple
 
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.hazards.clocks import PipeLane
 from ascend_sim.isa.findings import Finding, Party
-from ascend_sim.isa.location import Where, as_chain, called_from, place
+from ascend_sim.isa.location import Where, as_chain, place
 from ascend_sim.isa.program import Body, Call, Core, Repeat, census
 
 
@@ -44,7 +44,6 @@ def site(lane: PipeLane, tick: int) -> Site:
 
     rounds: Counter[Hashable] = Counter()
     passed: Counter[Body] = Counter()
-    calls: list[Where] = []
     nodes = iter(lane.stream.nodes)
     while True:
         if isinstance(node := next(nodes), Call | Repeat):
@@ -54,13 +53,11 @@ def site(lane: PipeLane, tick: int) -> Site:
             tick -= whole * length
             if whole < node.count:
                 nodes = iter(node.body.nodes)
-                if isinstance(node, Call) and not node.folded:
-                    calls.insert(0, node.where)
         elif node.pipe is lane.pipe:
             key = node.where, type(node)
             if not (tick := tick - 1):
                 before = rounds[key] + sum(times * runs_in(body)[key] for body, times in passed.items())
-                return Site(reduce(called_from, calls, node.where), before)
+                return Site(node.where, before)
             rounds[key] += 1
 
 

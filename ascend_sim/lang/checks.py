@@ -91,9 +91,10 @@ def check_same_dtype(call: str, *tensors: Tensor) -> None:
             )
 
 
-def check_range(name: str, value: int, most: int) -> None:
+def check_range(name: str, value: int, most: int, way_out: str = "split the call") -> None:
     if not 0 <= value <= most:
-        report("out_of_range", f"{name} is {value:,}; the field holds 0 to {most:,}, so split the call")
+        way_out = "check the subtraction that gives it" if value < 0 else way_out
+        report("out_of_range", f"{name} is {value:,}; the field holds 0 to {most:,}, so {way_out}")
 
 
 def check_fields(params: object, **limits: int) -> None:

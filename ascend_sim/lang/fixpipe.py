@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from ascend_sim.hardware.dtypes import FLOAT32, UINT64
-from ascend_sim.hardware.units import FRACTAL_ROWS, L0C_FRACTAL_BYTES, Pipe, Space
+from ascend_sim.hardware.units import FRACTAL_ROWS, L0C_FRACTAL_BYTES, Pipe, Space, round_up
 from ascend_sim.isa.instructions import Barrier, Quant
 from ascend_sim.isa.view import View
 from ascend_sim.lang.call_cache import cached
@@ -81,6 +81,10 @@ def _check_fields(params: FixpipeParamsV220, layout: CO2Layout) -> None:
     if min(params.m_size, params.n_size) > 0:
         if not params.dst_stride:
             report("out_of_range", "dst_stride is 0, which the chip does not take; give it even for one row or column")
+        if 0 <= params.src_stride < params.m_size and params.n_size > FRACTAL_ROWS:
+            message = f"src_stride is {params.src_stride}, so columns 16 on are read from the rows of those before them"
+            rows = round_up(params.m_size, FRACTAL_ROWS)
+            report("out_of_range", f"{message}; give the rows of the tile in L0C, at least {rows}", "warning")
         if not _row_step(params, layout):
             report("out_of_range", "src_nz_c0_stride is 0, which the chip does not take; 1 takes every row")
 

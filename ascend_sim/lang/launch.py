@@ -92,6 +92,7 @@ class _Placement(Struct, frozen=True):
     """Whether the kernel named its type."""
     auto_sync: bool
     counted_loops: frozenset[Where] = frozenset()
+    storing_polls: frozenset[Where] = frozenset()
 
 
 def checked_blocks(kernel: str, shape: object) -> int:
@@ -214,7 +215,8 @@ def _record(bind: Bind, placement: _Placement, settings: LaunchSettings) -> Reco
     on_vectors = placement.mode == "vector" and not chip.coupled
     recorder.in_waves = placement.blocks > (chip.vector_cores if on_vectors else chip.cube_cores)
     ratio = 1 if on_vectors else placement.ratio
-    recorder.state(Polls).counted = placement.counted_loops
+    polls = recorder.state(Polls)
+    polls.counted, polls.storing = placement.counted_loops, placement.storing_polls
     try:
         places = [(core, KernelBlock(placement.mode, index, placement.blocks, ratio)) for core, index in blocks]
         tasks = [BlockTask(core, partial(_record_block, recorder, core, block, body)) for core, block in places]
@@ -234,4 +236,6 @@ def _record(bind: Bind, placement: _Placement, settings: LaunchSettings) -> Reco
                 findings.append(replace(fault.findings[0], code="kernel_type", severity="warning", message=message))
                 return on_cubes
         program.findings += fault.findings
+    if polls.late:
+        return _record(bind, replace(placement, storing_polls=polls.storing | polls.late), settings)
     return Recording(recorder, memory)

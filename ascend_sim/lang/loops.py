@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from ascend_sim.hardware.units import Space
+from ascend_sim.isa.location import as_chain
 from ascend_sim.isa.program import Body, Call, Repeat
 from ascend_sim.lang.faults import fault
 from ascend_sim.lang.recorder import CoreState, Template, active, where
@@ -94,7 +95,7 @@ def recorded_once(key: Hashable, record: Callable[[], object]) -> Body:
 
 
 def template(function: Callable[..., None]) -> Callable[..., None]:
-    """Record `function` once for each queue state and each set of arguments other than global tensors.
+    """Record `function` once for each place that calls it, queue state, and set of arguments but global tensors.
 
     It must do nothing but record, and depend on nothing but those arguments and its queues.
     """
@@ -116,13 +117,15 @@ def template(function: Callable[..., None]) -> Callable[..., None]:
 
         def record() -> None:
             inner = {i: rebased(each, base) for base, (i, each) in enumerate(pointers.items(), start=1)}
-            outer, core.template_calls = core.template_calls, (line, *core.template_calls)
-            try:
-                core.launch.stack.call(function, *(inner.get(i, each) for i, each in enumerate(arguments)))
-            finally:
-                core.template_calls = outer
+            given = [inner.get(i, each) for i, each in enumerate(arguments)]
+            if users:
+                function(*given)
+            else:
+                core.launch.stack.call(function, *given)
 
-        body = recorded_once((function.__code__, *map(identity, arguments)), record)
-        core.nodes.append(Call(body, *_bindings(list(pointers.values())), line))
+        # A body's instructions name their callers, so only the built-in operators share one between places.
+        users = not as_chain(line).in_library
+        body = recorded_once((function.__code__, users and line, *map(identity, arguments)), record)
+        core.nodes.append(Call(body, *_bindings(list(pointers.values())), line, folded=users))
 
     return call

@@ -83,7 +83,10 @@ def _load(dst: Tensor, src: Tensor, params: DataCopyParams, pad: _PadParams, com
             target, source = dst[plain * length].nd(1, length + tail), src[plain * pitch].nd(1, length)
             transfer_bursts(dst, target, src, source, Padding(0, _fill(pad, dtype, True)), pieces=int(not plain))
         return
-    check_fields(pad, left_padding=dtype.c0, right_padding=dtype.c0)
+    for side, elements in ("left", pad.left_padding), ("right", pad.right_padding):
+        if elements:
+            way_out = "count it in elements and not in bytes, and pad by at most 32 B"
+            check_range(f"{type(pad).__name__}.{side}_padding", elements, dtype.c0, way_out)
     padded, padding = round_up(pad.left_padding + length + pad.right_padding, dtype.c0), None
     if padded != length and dtype.bits >= 8:
         padding = Padding(pad.left_padding, _fill(pad, dtype, bool(pad.left_padding or pad.right_padding)))

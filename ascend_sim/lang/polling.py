@@ -3,7 +3,7 @@
 A loop that ends with no store to end it was counting its rounds. Its reads then race with the store, like any others.
 """
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 ENDLESS_ROUNDS = 50_000
 """A loop that repeats this often, while no other core can go on, will never end."""
+_COUNTING_FACTOR = 10
+"""It gets so many times as long if its variables change, since it may be counting towards an end."""
 PATIENT_ROUNDS = 211
 """A loop that is not yet known to poll has so long to end by itself. Few loops count to just past this prime."""
 _LOOK_AT_ROUNDS = 2, 64, PATIENT_ROUNDS
@@ -37,6 +39,8 @@ class _LastRead:
     length: int = 0
     """Of the round that it ended, as is `rounds` of the equal ones in a row."""
     rounds: int = 0
+    variables: Hashable = None
+    """The kernel's, one round before ENDLESS_ROUNDS."""
 
 
 class _LastReads(dict[tuple[Where, int], _LastRead]):
@@ -61,6 +65,10 @@ class Polls:
     endless: set[Where] = field(default_factory=set)
     counted: frozenset[Where] = frozenset()
     """These give way only once they have shown that they are endless."""
+    storing: frozenset[Where] = frozenset()
+    """These store in each round, and an earlier recording has shown that they poll, so they give way at once."""
+    late: set[Where] = field(default_factory=set)
+    """Those that have shown it in this one. Their rounds cannot be taken back, so it has to be made again."""
     block_ends: dict[CoreStream, int] = field(default_factory=dict)
     """The length of each stream when its latest block ended, which writes Scalar's cache back."""
 
@@ -100,7 +108,9 @@ def watch_for_polling(core: CoreRecorder, read: ScalarWork, address: int) -> Non
         return
     equal = length == last.length and nodes[last.end :] == nodes[last.end - length : last.end]
     last.end, last.length, last.rounds = end, length, last.rounds + 1 if equal else 1
-    if last.rounds in _LOOK_AT_ROUNDS or last.rounds == ENDLESS_ROUNDS:
+    if last.rounds == ENDLESS_ROUNDS - 1:
+        last.variables = core.variables()
+    if last.rounds in _LOOK_AT_ROUNDS or last.rounds in (ENDLESS_ROUNDS, _COUNTING_FACTOR * ENDLESS_ROUNDS):
         _wait_for_a_store(core, read.where, last)
 
 
@@ -111,8 +121,8 @@ def _wait_for_a_store(core: CoreRecorder, line: Where, last: _LastRead) -> None:
     if last.rounds == ENDLESS_ROUNDS:
         polls.endless.add(line)
     endless, woken = line in polls.endless, core.state(_Woken)
-    # Rounds that store cannot be taken back, so they get no time.
-    too_soon = last.rounds < PATIENT_ROUNDS and one.idle and line not in launch.program.polls
+    known = line in launch.program.polls or line in polls.storing
+    too_soon = last.rounds < PATIENT_ROUNDS and not known
     if not endless and (too_soon or line in polls.counted):
         return
     if (one.reads or endless) and (
@@ -120,11 +130,15 @@ def _wait_for_a_store(core: CoreRecorder, line: Where, last: _LastRead) -> None:
     ):
         if one.idle:
             preview.shorten(core.stream, last.end - last.rounds * last.length)
+        elif not known:
+            polls.late.add(line)
         core.state(_LastReads).clear()
         launch.program.polls |= one.lines
         woken[line] = False
         wait_for(core, found, line)
-    elif last.rounds == ENDLESS_ROUNDS:
+    elif last.rounds == _COUNTING_FACTOR * ENDLESS_ROUNDS:
+        fault("deadlock", f"Scalar of {core.core} still polls here after {last.rounds:,} rounds: {_cause(one)}")
+    elif last.rounds == ENDLESS_ROUNDS and core.variables() == last.variables:
         fault("deadlock", f"Scalar of {core.core} polls here forever: {_cause(one)}")
     elif line in woken and not endless:
         woken[line] = True

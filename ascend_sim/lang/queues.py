@@ -47,6 +47,18 @@ def _pipes_between(src: TPosition, dst: TPosition) -> tuple[TPosition, Pipe, Pip
     return home, producer, consumer
 
 
+def report_few_event_ids(holders: str, event: tuple[Pipe, Pipe]) -> None:
+    """Only a warning: a buffer takes its id when it is freed, and the vendor ships operators that pass the limit."""
+    chip = active().chip
+    report(
+        "too_many_events",
+        f"{holders} may each hold an event id of {event[0].letter}_{event[1].letter}, and {chip.soc} has"
+        f" {chip.event_ids}, so once they all do a wait may be lost or hang; use fewer, larger buffers, or call"
+        " free_all_event on a queue that is done",
+        "warning",
+    )
+
+
 class _ByLine(dict[Where, SetFlag | WaitFlag]):
     """The sets, or the waits, of one flag. Each line's is made once, which makes recording and folding quick."""
 
@@ -150,12 +162,7 @@ class TQue:
         core, event = self._core, (self.consumer, self.producer)
         held = core.event_ids[event] = core.event_ids.get(event, 0) + (len(buffers) if self._own_event_ids else 0)
         if held > core.chip.event_ids:
-            report(
-                "too_many_events",
-                f"{held} queue buffers each need an event id of {self.consumer.letter}_{self.producer.letter},"
-                f" and {core.chip.soc} has {core.chip.event_ids}; use fewer, larger buffers, or call"
-                " free_all_event on a queue that is done",
-            )
+            report_few_event_ids(f"{held} queue buffers", event)
         self.buffers = buffers
         self._index = {buffer.address: index for index, buffer in enumerate(buffers)}
         self._free = deque(range(len(buffers)))

@@ -1,10 +1,9 @@
 """The launch being recorded, and the core that kernel calls currently go to."""
 
 from bisect import insort
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar, Token
-from functools import reduce
 from sys import _getframe, maxsize
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, NoReturn, Protocol, TypeVar, cast
 
@@ -17,9 +16,9 @@ from ascend_sim.hardware.dtypes import DType
 from ascend_sim.hardware.units import Pipe, Space
 from ascend_sim.isa.findings import Finding, KernelFault, Severity
 from ascend_sim.isa.instructions import Atomic, Barrier, Hf32Ties, ScalarWork
-from ascend_sim.isa.location import Where, called_from, without_callers
+from ascend_sim.isa.location import Where, without_callers
 from ascend_sim.isa.program import Allocation, Body, Core, CoreStream, Node, Program, Reserved
-from ascend_sim.lang.stack import PythonStack
+from ascend_sim.lang.stack import PythonStack, kernel_variables
 from ascend_sim.runner.device import Device
 
 if TYPE_CHECKING:
@@ -175,7 +174,7 @@ class Recorder(_Extensible):
 
     def report(self, code: str, message: str, severity: Severity) -> None:
         """One finding for each line, however often it is reached: the first of the gravest."""
-        chain, findings = _whole_chain(), self.program.findings
+        chain, findings = where(), self.program.findings
         key = code, without_callers(chain)
         self.reports += 1
         count = 1
@@ -213,8 +212,8 @@ class CoreRecorder(_Extensible):
         """Identifies that body."""
         self.location: Where | None = None
         """Set by a front end that knows the source line better than Python's stack does."""
-        self.template_calls: tuple[Where, ...] = ()
-        """The calls of the templates that are being recorded, outwards."""
+        self.variables: Callable[[], Hashable] = kernel_variables
+        """Stands for the values of the kernel's own variables now. A front end other than Python has its own."""
         self.atomic: Atomic | None = None
         self.registers = Registers()
         self.unit_flags: dict[int, bool] = {}
@@ -318,7 +317,7 @@ def in_kernel() -> bool:
 
 
 def where() -> Where:
-    """The calls that led into the language, from the top of the kernel or of the template being recorded."""
+    """The calls that led into the language, from the top of the kernel."""
     if (core := _active.get(None)) is None:
         return PythonStack().where(_getframe(1))
     if len(core.nodes) > core.most_nodes:
@@ -335,12 +334,6 @@ def while_round(condition: Value) -> Value:
     return condition
 
 
-def _whole_chain() -> Where:
-    """As `where`, but on through the calls of the templates that are being recorded."""
-    core = _active.get(None)
-    return reduce(called_from, core.template_calls if core else (), where())
-
-
 def scalar_work(task: ScalarTask, times: int = 1) -> None:
     """Keep Scalar busy for as long as the chip file says that `task` takes."""
     active().nodes.append(ScalarWork(Pipe.SCALAR, task, where(), times))
@@ -348,4 +341,4 @@ def scalar_work(task: ScalarTask, times: int = 1) -> None:
 
 def error_here(code: str, message: str) -> Finding:
     """An error at the calling line."""
-    return Finding.at(_whole_chain(), code, "error", message)
+    return Finding.at(where(), code, "error", message)

@@ -118,7 +118,7 @@ def rp_sort16(dst: Tensor, src: Tensor, repeat_time: int) -> None:
 def _of_proposals(call: str, proposals: Tensor, values: Tensor, repeat_time: int, field: int) -> tuple[View, View]:
     check_call(call, (proposals, values))
     check_range("repeat_time", repeat_time, MAX_REPEATS)
-    check_range("mode_number", field, 5)
+    check_range("mode_number", field, 5, "name one of a proposal's six fields")
     check_tensor("the proposals", proposals, (count := repeat_time * _PROPOSALS) * PROPOSAL_FIELDS)
     check_tensor("the values", values, count)
     return _field(proposals, field, count, PROPOSAL_FIELDS), as_codes(values).nd(1, count)

@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Callable
 from inspect import CO_GENERATOR
+from numbers import Number
+from traceback import walk_stack
 from types import CodeType, FrameType
 
 from ascend_sim.isa.location import SourceLine, Where, call_chain
@@ -18,6 +20,12 @@ def _classify(frame: FrameType) -> bool:
     _is_users[file] = not module.startswith("ascend_sim.")
     _is_language[file] = module.startswith(_LANGUAGE)
     return _is_language[file]
+
+
+def kernel_variables() -> str:
+    """The numbers that the user's running functions hold."""
+    frames = (frame for frame, _ in walk_stack(sys._getframe()) if not _classify(frame))
+    return repr([each for frame in frames for each in frame.f_locals.values() if isinstance(each, Number)])
 
 
 class _Function:
@@ -51,7 +59,7 @@ class PythonStack:
         self._caller = self._top
 
     def call(self, function: Callable[..., object], *arguments: object) -> None:
-        """Call a kernel or a template. The chains of the calls that it makes end at it."""
+        """Call a kernel or a built-in operator's template. The chains of the calls that it makes end at it."""
         outer, self._root = self._root, sys._getframe()
         try:
             function(*arguments)

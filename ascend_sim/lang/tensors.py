@@ -237,7 +237,12 @@ class GlobalTensor(GlobalAddress):
 
     def set_global_buffer(self, buffer: GlobalAddress | None = None, buffer_size: int | None = None) -> None:
         """Point at `buffer`, and take its type. `buffer_size` is in elements."""
-        buffer = buffer or GlobalAddress()  # a null pointer, which is fine until it is used
+        if buffer is None or (isinstance(buffer, int) and not buffer):
+            buffer = GlobalAddress()  # a null pointer, which is fine until it is used
+        elif not isinstance(buffer, Tensor):
+            given = f"set_global_buffer is given a {type(buffer).__name__}"
+            active()  # the usual cause is a kernel that was called and not launched, which this says
+            fault("out_of_range", f"{given}; pass the array to the launch, and give this the kernel's parameter")
         self.address, self.dtype, self.base, self.scope = buffer.address, buffer.dtype, buffer.base, buffer.scope
         self.size_bytes = buffer.size_bytes if buffer_size is None else self.dtype.bytes_of(buffer_size)
 

@@ -12,7 +12,7 @@ from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.instructions import Barrier, Flag
 from ascend_sim.isa.program import Placed
 from ascend_sim.lang.faults import fault, lacking, report
-from ascend_sim.lang.queues import TBuf, TQue
+from ascend_sim.lang.queues import TBuf, TQue, report_few_event_ids
 from ascend_sim.lang.recorder import Holder, active, error_here, where
 from ascend_sim.lang.sync import HardEvent
 from ascend_sim.lang.tensors import LocalTensor, Origin, OverReserved, TPosition
@@ -122,8 +122,10 @@ class TPipe:
         """The lowest id that is not allocated. It stays free."""
         core = self._core
         taken = {number for pipes, number in core.allocated_events if pipes == event.value}
-        if len(taken) + core.event_ids.get(event.value, 0) >= core.chip.event_ids:
+        if len(taken) >= core.chip.event_ids:
             fault("too_many_events", f"all {core.chip.event_ids} ids of {event.name} are taken; release one first")
+        if len(taken) + (buffers := core.event_ids.get(event.value, 0)) >= core.chip.event_ids:
+            report_few_event_ids(f"{buffers} queue buffers and {len(taken) + 1} of your own flags", event.value)
         number = min(set(range(core.chip.event_ids)) - taken)
         source, target = event.value
         core.launch.program.granted |= {Flag(source, target, number)}

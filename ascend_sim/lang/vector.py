@@ -158,7 +158,7 @@ def _elementwise(name: str) -> Callable[..., None]:
             check_types("shift_by_tensor", src.dtype)
             record(name, (dst, src, scalar), last)
         else:
-            check_range("the shift", scalar, 127)
+            check_range("the shift", scalar, 127, "shift by less")
             record(name, (dst, src), last, scalar, "round" if round_en and src.dtype.is_signed() else "")
 
     forms: dict[tuple[str, ...], Callable[..., None]] = {

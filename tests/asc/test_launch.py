@@ -179,3 +179,13 @@ def test_pyascs_inner_paths_give_the_same_names(path, name):
 def test_a_block_inside_an_exact_one_is_exact():
     with asc.simulate(exact=True), asc.simulate("950") as inner:
         assert inner.exact
+
+
+def test_an_array_that_did_not_come_through_a_launch_is_refused():
+    def kernel(data):
+        asc.GlobalTensor().set_global_buffer(data)
+
+    with pytest.raises(SimError, match=r"launch it as kernel\[blocks\]"):
+        asc.jit(kernel)(np.zeros(8))
+    (finding,) = attempt(lambda: kernel(np.zeros(8))).findings
+    assert "pass the array to the launch" in finding.message

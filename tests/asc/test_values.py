@@ -233,6 +233,40 @@ def test_a_counted_loop_races_with_a_store_and_keeps_all_its_rounds(rounds, read
     assert sum(times for _, times in result.program.census()) > 2 * rounds
 
 
+@pytest.mark.parametrize("rounds", [2, 3, 4, 5, 66, 300])
+def test_a_counted_loop_that_stores_races_too(rounds):
+    def kernel(flag, out):
+        if asc.get_block_idx():
+            flag.set_value(0, 1)
+            return clean(flag)
+        for _ in range(rounds):
+            clean(flag)
+            out.set_value(0, flag.get_value(0))
+
+    assert codes(kernel, *np.zeros((2, 16), np.int32), blocks=2) == ["race"]
+
+
+def test_a_poll_that_stores_is_timed_with_few_rounds():
+    def kernel(flag, out):
+        if asc.get_block_idx():
+            flag.set_value(0, 1)
+            return clean(flag)
+        while clean(flag) or not flag.get_value(0):
+            out.set_value(0, 5)
+
+    assert run(kernel, *np.zeros((2, 16), np.int32), blocks=2).program.length < 40
+
+
+@pytest.mark.parametrize(("rounds", "found"), [(900, []), (10**9, ["deadlock"])])
+def test_a_loop_that_counts_gets_longer_before_it_is_a_deadlock(monkeypatch, rounds, found):
+    def kernel(data):
+        data.set_value(1, sum(data.get_value(0) for _ in range(rounds)))
+
+    monkeypatch.setattr("ascend_sim.lang.polling.ENDLESS_ROUNDS", 100)
+    assert codes(kernel, data := np.full(8, 3, np.int32)) == found
+    assert found or data[1] == 3 * rounds
+
+
 @pytest.mark.parametrize(("tries", "entries"), [(1000, 1), (10**6, 5)])
 def test_a_poll_may_have_a_bound_and_be_entered_again(monkeypatch, tries, entries):
     def kernel(flag, seen):

@@ -82,6 +82,18 @@ def test_padded_loads(pad, row):
     np.testing.assert_array_equal(dst[8:], [-1] * 8 + row)
 
 
+@pytest.mark.parametrize(
+    ("gap", "padding", "way_out"), [(0, 20, "in elements and not in bytes"), (-4, 0, "check the subtraction")]
+)
+def test_a_field_that_no_split_would_mend_has_its_own_way_out(gap, padding, way_out):
+    def kernel(src):
+        params, pad = asc.DataCopyExtParams(2, 12, gap), asc.DataCopyPadExtParams(None, True, 0, padding)
+        asc.data_copy_pad(asc.LocalTensor(src.dtype, POS.VECIN, 0, 64), src, params, pad)
+
+    (finding,) = attempt(kernel, np.zeros(8, np.float32)).findings
+    assert way_out in finding.message
+
+
 def test_a_padded_store_writes_only_its_own_bytes():
     src, dst = np.arange(32, dtype=np.float32), np.full(10, -1, np.float32)
     assert not out_of_ub(lambda d, s: asc.data_copy_pad(d[1:], s, asc.DataCopyParams(2, 12, 1, 8)), src, dst)

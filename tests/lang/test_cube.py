@@ -285,7 +285,9 @@ def test_data_copy_out_of_l0c_with_atomic_add():
 
 
 def test_a_source_stride_of_0_repeats_the_first_columns():
-    out = product(store=lambda dst, c, _: asc.fixpipe(dst, c, asc.FixpipeParamsV220(N, M, 0, N)))
+    out, params = np.zeros((M, N), np.float32), asc.FixpipeParamsV220(N, M, 0, N)
+    (finding,) = product(store=lambda dst, c, _: asc.fixpipe(dst, c, params), out=out, launch=attempt).findings
+    assert finding.severity == "warning" and f"at least {M}" in finding.message
     assert np.array_equal(out, np.tile(C[:, :16], N // 16))
 
 

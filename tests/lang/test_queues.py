@@ -48,6 +48,24 @@ def test_more_than_eight_buffers_at_one_position(chip):
     run(lambda: [queue(2) for _ in range(5)].pop().free_all_event(), chip=chip)
 
 
+def test_a_kernel_whose_queues_pass_the_limit_of_event_ids_still_runs():
+    def kernel(dst, src):
+        inward, outward = [queue(2, 4096) for _ in range(6)], queue(2, 4096, POS.VECOUT)
+        asc.get_tpipe_ptr().fetch_event_id(asc.HardEvent.V_MTE2)
+        for index, each in enumerate(inward):
+            doubled(dst + 2048 * index, src + 2048 * index, each, outward)
+
+    src, dst = noise(6 * 2048, np.float32), np.zeros(6 * 2048, np.float32)
+    assert {(each.code, each.severity) for each in attempt(kernel, dst, src).findings} == {
+        ("too_many_events", "warning")
+    }
+    assert (dst == 2 * src).all()
+
+
+def test_a_ninth_event_id_of_the_kernels_own_stops_it():
+    assert attempt(lambda: [asc.get_tpipe_ptr().alloc_event_id(asc.HardEvent.V_MTE2) for _ in range(9)]).failed
+
+
 def freed(que):
     tensor = que.alloc_tensor(asc.float32)
     que.free_tensor(tensor)
@@ -129,30 +147,42 @@ def doubled(dst, src, inward, outward):
         outward.free_tensor(twice)
 
 
-def without_callers(data):
-    """Each style reaches `doubled` from a line of its own."""
-    if isinstance(data, dict):
-        return {key: without_callers(value) for key, value in data.items() if key != "callers"}
-    return list(map(without_callers, data)) if isinstance(data, list) else data
+def twice_doubled(dst, src, inward, outward, wrap):
+    wrap(doubled)(dst, src, inward, outward)
+    wrap(doubled)(dst[2048:], src[2048:], inward, outward)
 
 
 @pytest.mark.parametrize("style", ["repeat", "template"])
 def test_rolled_equals_unrolled(style):
     def kernel(dst, src, style):
-        queues, start = (queue(2, 4096), queue(2, 4096, POS.VECOUT)), asc.get_block_idx() * 16384
-        if style == "repeat":
-            for pointers in asc.repeat(8, (dst + start, 2048), (src + start, 2048)):
-                doubled(*pointers, *queues)
-        else:
-            for at in range(start, start + 16384, 2048):
-                (asc.template(doubled) if style else doubled)(dst + at, src + at, *queues)
+        queues, start = (queue(2, 4096), queue(2, 4096, POS.VECOUT)), asc.get_block_idx() * 32768
+        rounds = [(dst + at, src + at) for at in range(start, start + 32768, 4096)]
+        wrap = asc.template if style == "template" else lambda function: function
+        for pointers in asc.repeat(8, (dst + start, 4096), (src + start, 4096)) if style == "repeat" else rounds:
+            wrap(twice_doubled)(*pointers, *queues, wrap)
 
-    src, outputs = noise(3 * 16384, np.float32), np.zeros((2, 3 * 16384), np.float32)
+    src, outputs = noise(3 * 32768, np.float32), np.zeros((2, 3 * 32768), np.float32)
     with asc.simulate(exact=True):
         rolled, unrolled = (asc.jit(kernel)[3](dst, src, each) for dst, each in zip(outputs, (style, "")))
     assert (outputs == 2 * src).all()
-    assert without_callers(rolled.as_dict()) == without_callers(unrolled.as_dict())
+    assert rolled.as_dict() == unrolled.as_dict()
     assert sum(1 for _ in rolled.program.census()) < rolled.program.length / 4
+
+
+def test_a_fault_in_a_template_has_the_callers_and_rounds_of_the_plain_function():
+    def copy(dst, local):
+        asc.data_copy(local, dst, 64)
+        asc.data_copy(dst[64:], local, 64)
+
+    def kernel(dst, wrap):
+        local = asc.LocalTensor(asc.float32, POS.VECIN, 0, 64)
+        for at in (0, 256):
+            wrap(copy)(dst + at, local)
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+            wrap(copy)(dst + at + 128, local)
+
+    rolled, plain = (attempt(kernel, np.zeros(512, np.float32), each) for each in (asc.template, lambda copy: copy))
+    assert plain.failed and rolled.findings == plain.findings
 
 
 @pytest.mark.parametrize(("mode", "blocks"), [(0, 6), (1, 2)])
