@@ -6,7 +6,7 @@ from typing import Any, NoReturn, Protocol
 
 from ascend_sim.cpp.answers import POSITIONS, words_of
 from ascend_sim.cpp.arguments import Place, Unsupported
-from ascend_sim.cpp.context import SYMBOL_BYTES, ChildContext
+from ascend_sim.cpp.context import SYMBOL_BYTES, ChildContext, ChildFunction
 from ascend_sim.cpp.folding import SHORTEST, Stretches
 from ascend_sim.cpp.rows import Row, Verb
 from ascend_sim.errors import SimError
@@ -79,6 +79,12 @@ class BlockContext(ChildContext):
         if len(symbols) < SHORTEST * SYMBOL_BYTES and not more:
             return super().carry_out(symbols, addresses, more)
         return self._attempt.stretches.record(symbols, addresses, more, self.make_call, self._holders_number)
+
+    def call_aside(self, function: ChildFunction) -> Any:
+        """Run a function of the runtime's on this block's stack, while the block waits for an answer."""
+        line = self._core.location
+        value, self._core.location = function._replace(context=self)(), line
+        return value
 
     def _holders_number(self) -> int:
         """Equal for blocks whose handles stand for the same memory. The two vector cores of a pair differ."""

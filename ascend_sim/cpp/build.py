@@ -27,6 +27,7 @@ from ascend_sim.inputs.guard import note_input
 
 LIBRARY, LINE_TABLE, RUNTIME = "program.so", "lines", "libascend_sim.so"
 _ASKS_KIND_OF_CORE = re.compile(rb"g_coreType|ASCEND_IS_|__DAV_|SPLIT_CORE")
+_DEFINES_FLOAT_LIMIT = re.compile(rb"(?:float|double|auto) +(?:FLT|DBL)_[A-Z_]+ *[={]")
 _HEADER_FOLDER = re.compile(rb'["<]([^"<>\n]{1,200})/[^"<>/\n]+\.\w{1,4}[">]')
 _LINE_MARKER = re.compile(r'^# \d+ "([^<"\n][^"\n]*)"[ 12]*$', re.MULTILINE)  # a system header's ends in 3 or 4
 _LAUNCH_HEADER = re.compile(r"aclrtlaunch_(\w+)\.h\b")
@@ -122,6 +123,7 @@ def _options(sources: Sources, chip: Chip, kind: CoreKind) -> list[str]:
     version, name = _CORE_VERSIONS.get(chip.arch, _CORE_VERSIONS["2201"])
     part = {CoreKind.CUBE: "CUBE", CoreKind.VECTOR: "VEC"}.get(kind)
     macros: dict[str, object] = {"__CCE__": 1, "__CCE_AICORE__": version, "__NPU_ARCH__": chip.arch}
+    macros["__gm__"] = "__gm__"
     macros |= dict.fromkeys([f"__DAV_{part}__", f"__DAV_{name}_{part}__"] if part else [], 1)
     macros |= {} if name == "C220" else {f"__DAV_{name}__": 1}
     sizes = {
@@ -163,6 +165,7 @@ class _Builder:
         self._inputs: dict[str, str] = {}
         self._declared: set[tuple[str, str]] = set()
         self._soc_macro = [] if "SOC_VERSION" in sources.defines else [f'-DSOC_VERSION="{chip.soc}"']
+        self._own_limits: list[str] = []
 
     def build(self) -> Build:
         first = self._chip.cube_kind if self._chip.coupled else CoreKind.VECTOR
@@ -170,6 +173,9 @@ class _Builder:
         assigned = re.compile(rf'"{re.escape(self._chip.soc)}"\s*(\[\s*\]\s*)?=[^=]')
         if self._soc_macro and any(map(assigned.search, texts[first])):  # a variable has that name
             self._soc_macro = []
+            texts = {first: self._preprocessed(first)}
+        if any(map(_DEFINES_FLOAT_LIMIT.search, self._written())):
+            self._own_limits = ["-DASCEND_SIM_OWN_FLOAT_LIMITS"]
             texts = {first: self._preprocessed(first)}
         if not self._chip.coupled and self._asks_kind_of_core() and self._declared != {("0", "1")}:
             texts[CoreKind.CUBE] = self._preprocessed(CoreKind.CUBE)
@@ -202,7 +208,7 @@ class _Builder:
                 self._inputs.setdefault(os.path.realpath(path), _state(path))
 
     def _preprocessed(self, kind: CoreKind) -> list[str]:
-        options = [*_options(self._sources, self._chip, kind), *self._soc_macro]
+        options = [*_options(self._sources, self._chip, kind), *self._soc_macro, *self._own_limits]
 
         def preprocess(file: Path) -> str:
             while True:

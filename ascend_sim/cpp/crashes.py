@@ -10,12 +10,18 @@ from ascend_sim.isa.location import Where
 
 _NULL_PAGE_BYTES = 1 << 16
 _DEEP_STACK = 60
+_QUIET_SECONDS, _QUIET_SHARE = 10, 30
 _CAUSES = {
     signal.SIGABRT: "the program aborted, as a failed assert or an uncaught exception does",
     signal.SIGFPE: "an integer was divided by zero",
     signal.SIGILL: "the program reached code that its compiler took for unreachable",
     signal.SIGTRAP: "the program reached code that its compiler took for unreachable",
 }
+
+
+def quiet_seconds(timeout_s: float) -> int:
+    """How long a kernel may compute with no call. The chip's Scalar is slower than the host, so none needs long."""
+    return max(_QUIET_SECONDS, round(timeout_s / _QUIET_SHARE))
 
 
 def _cause(report: CrashReport) -> str:
@@ -35,6 +41,12 @@ def finding_for(
 ) -> Finding:
     if ended.timed_out:
         message = f"the program was still here after {seconds:g} s; look for an endless loop, or raise the timeout"
+        return Finding.at(where(report.stack), "timeout", "error", message)
+    if report.signal == signal.SIGVTALRM:
+        message = (
+            f"the kernel was still here after {quiet_seconds(seconds)} s with no call; look for an endless loop,"
+            f" or raise the timeout, of which it may spend 1/{_QUIET_SHARE} so"
+        )
         return Finding.at(where(report.stack), "timeout", "error", message)
     if ended.status is None:
         return Finding.at(where(report.stack), "crash", "error", _cause(report))

@@ -46,15 +46,21 @@ _RUNTIME = """continuous_vector infer_datatype_context infer_shape_context kerne
     storage_format storage_shape tensor tiling_context tiling_parse_context"""
 _UTILITIES = [
     *_named("util/{}_util.h", "const math platform shape"),
+    "tiling_base_util.h",
     *_named("infershape_{}_util.h", "broadcast elewise"),
 ]
 
 _NAMES = {
     "kernel_operator.h": [
         *(folder + name for folder in ("", "basic_api/") for name in _BASIC),
-        *_library("lib/{}/{}.h", "adv_api/{}/{}.h", "lib/{}/kernel_operator_{}_intf.h"),
+        *_library("lib/{}/{}.h", "adv_api/{}/{}.h", "{}/{}.h", "lib/{}/kernel_operator_{}_intf.h"),
         *_named("{}/std/tuple.h", "lib utils"),
-        *_named("utils/std/{}.h", "algorithm cmath type_traits utility"),
+        *(
+            folder + name
+            for folder in ("", "utils/")
+            for name in _named("std/{}.h", "algorithm cmath type_traits utility")
+        ),
+        "quantization/ascend_dequant_utils.h",
         *_named("utils/debug/asc_{}.h", "assert dump printf time"),
         "adv_api/kernel_api.h",
         "adv_api/utils/init_global_memory.h",
@@ -94,6 +100,7 @@ _NAMES = {
         *_named("register/{}.h", "device_op_impl_registry op_def op_def_registry op_impl_registry register_types"),
         "graph/operator.h",
     ],
+    "ascend_sim/operator/prototypes.h": ["graph/operator_reg.h"],
     "ascend_sim/operator/system_log.h": [
         *_named("base/{}.h", "alog_pub dlog_pub err_msg log_types"),
         *_named("{}.h", "alog_pub dlog_pub slog toolchain/log_types toolchain/slog"),

@@ -3,14 +3,19 @@
 import linecache
 import re
 from bisect import bisect_right
+from collections import Counter
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from ascend_sim.cpp.process import MAX_MEMORY_BYTES
-from ascend_sim.cpp.shared_memory import MAX_ALLOCATIONS, WINDOW_BYTES, SharedMemory
+from ascend_sim.cpp.shared_memory import MAX_ALLOCATIONS, WINDOW_BYTES, WINDOWS, SharedMemory
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.dtypes import UINT8
 from ascend_sim.isa.location import Where, as_chain, place
-from ascend_sim.isa.program import Allocation
+from ascend_sim.isa.program import Allocation, Program
+from ascend_sim.isa.stores import StoredTensors
 from ascend_sim.lang.recorder import Recorder
 from ascend_sim.lang.tensors import GlobalAddress, Tensor
 from ascend_sim.runner.device import Device
@@ -39,6 +44,8 @@ class DeviceMemory:
         """The pointers that aclrtMallocHost gave."""
         self.blank: set[Allocation] = set()
         """Those that may still be as they were allocated."""
+        self._names: dict[int, str] | None = {}
+        """By address, for the launch at hand. None until its kernel has shown its parameters."""
 
     def allocate(self, size: int, where: Where) -> Tensor | None:
         if size == 0:
@@ -96,9 +103,37 @@ class DeviceMemory:
     def list_allocations(self) -> None:
         self._shared.list_allocations(self._live)
 
+    def start_launch(self) -> None:
+        self._names = None
+
+    def name_after(self, pointers: Mapping[str, int]) -> bool:
+        """Where the host's line tells no two allocations apart, as in a helper, use the kernel's names for them.
+
+        Returns whether the launch has to be bound again.
+        """
+        if self._names is not None:
+            return False
+        uses, self._names = Counter(each.name for each in self._live), {}
+        unclear = [each for each in self._live if uses[each.name] > 1 or " " in each.name]
+        taken = uses.keys() - {each.name for each in unclear}
+        for name, pointer in pointers.items():
+            if (whole := self._holding(GlobalAddress(pointer - WINDOWS))) and whole in unclear:
+                self._names.setdefault(whole.address, f"the parameter {name}" if name in taken else name)
+        for number, each in enumerate(unclear, start=1):
+            if uses[each.name] > 1:
+                self._names.setdefault(each.address, f"{each.name} #{number}")
+        return bool(self._names)
+
+    def stored_by(self, program: Program, pointer: object) -> str | None:
+        """The launch's name for the memory at `pointer`, if it stores there."""
+        whole = self._holding(pointer) if isinstance(pointer, Tensor) else None
+        stored = StoredTensors(program).anywhere() if whole else ()
+        return next((each.name for each in stored if whole and each.address == whole.address), None)
+
     def bind(self, recorder: Recorder, memory: "GlobalMemory") -> None:
         """A kernel may touch any of it."""
         self.blank = set(filter(self._shared.is_untouched, self.blank))
         recorder.program.blank = frozenset(each.address for each in self.blank)
         for each in self._live:
-            memory.bind(recorder.use(each), self._shared.array(each))
+            named = replace(each, name=(self._names or {}).get(each.address, each.name))
+            memory.bind(recorder.use(named), self._shared.array(each))

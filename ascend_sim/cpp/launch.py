@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import copy
+from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,6 +15,8 @@ from ascend_sim.cpp.context import ChildContext, ChildFunction
 from ascend_sim.cpp.folding import Stretches
 from ascend_sim.cpp.process import ChildEnded, ChildOrder
 from ascend_sim.cpp.scalar_access import RecordAgain, ScalarAccess
+from ascend_sim.cpp.spelling import in_cpp
+from ascend_sim.cpp.tables import ConstantTables
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.isa.findings import Finding, KernelFault
 from ascend_sim.isa.instructions import CrossSet, CrossWait, Mmad, Move, Vector
@@ -48,6 +51,11 @@ class LaunchHost(NamedTuple):
     """For the states of queues. The child remembers them for as long as it lives."""
     explain: Callable[[ChildEnded], Finding]
     where: Callable[[Sequence[int]], Where]
+    tables: ConstantTables
+    name_tensors: Callable[[Mapping[str, int]], bool]
+    """Takes a kernel's pointers by name, and says whether that gave any memory a new name."""
+    variables: Callable[[], ChildFunction]
+    """The runtime's digest of the running block's variables."""
 
 
 class KernelLaunch:
@@ -84,7 +92,10 @@ class KernelLaunch:
                 message = "an integer is divided by zero, which the chip lets pass; the result was taken as 0"
                 findings.append(Finding.at(self._program.where([address]), "division_by_zero", "warning", message))
             with self._program.host.child.clock_stopped():
-                return run(self._name, recording, simulation)
+                result = run(self._name, recording, simulation)
+        own_names = {each.name for each in result.program.allocations}
+        result.findings = [replace(each, message=in_cpp(each.message, own_names)) for each in result.findings]
+        return result
 
     def _record(self, simulation: Simulation, device: Device) -> Recording:
         while True:
@@ -126,6 +137,7 @@ class KernelLaunch:
         self._shared.take_division_by_zero()
         self.stretches = Stretches(self._program.host.rows)
         self._scalars = ScalarAccess(recorder, memory, self._shared, self._changing)
+        self._scalars.calls["table_in_device"] = partial(self._program.tables.in_device, memory)
         return lambda: self._record_block(words.get(active().core.kind) or next(iter(words.values())))
 
     def _record_block(self, call: list[int]) -> None:
@@ -135,6 +147,7 @@ class KernelLaunch:
         number = next(each for each in count(1) if each not in self._contexts)
         context = BlockContext(self._program.host, number, self)
         context.own_calls |= self._scalars.calls | {"enter_kernel": self._enter, "declare_kernel_type": self._declare}
+        active().variables = partial(context.call_aside, self._program.variables())
         place = index, self._block_count, blocks.get_sub_block_idx(), ratio, index // ratio
         self._contexts.add(number)
         try:
@@ -149,7 +162,9 @@ class KernelLaunch:
         finally:
             self._contexts.remove(number)
 
-    def _enter(self, name: str, cubes: int, vectors: int) -> None:
+    def _enter(self, name: str, cubes: int, vectors: int, pointer_names: str, *pointers: int) -> None:
+        if self._program.name_tensors(dict(zip(pointer_names.split(","), pointers))):
+            raise RecordAgain
         core, self._name = active(), name
         core.nodes[-1] = replace(core.nodes[-1], where=core.location)  # the block's start
         core.launch.entry = core.location

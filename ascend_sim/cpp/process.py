@@ -59,13 +59,13 @@ def _kill(child: "subprocess.Popen[bytes]", channel: socket.socket, descriptor: 
 
 
 class ChildProcess:
-    def __init__(self, runtime: Path, name: str) -> None:
+    def __init__(self, runtime: Path, name: str, quiet_seconds: int) -> None:
         self.memory = SharedMemory()
         self._channel, theirs = socket.socketpair()
         descriptors = theirs.fileno(), self.memory.descriptor
         sys.stdout.flush()
         with theirs:
-            arguments = map(str, (runtime, *descriptors, MAX_MEMORY_BYTES >> 20, os.path.abspath(name)))
+            arguments = map(str, (runtime, *descriptors, MAX_MEMORY_BYTES >> 20, quiet_seconds, os.path.abspath(name)))
             command = [sys.executable, "-I", "-S", "-c", _START, *arguments]
             self._child = subprocess.Popen(command, pass_fds=descriptors, process_group=0)
         self.pid = self._child.pid

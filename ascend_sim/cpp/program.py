@@ -10,7 +10,7 @@ from ascend_sim.asc.simulation import Simulation, current_simulation
 from ascend_sim.cpp.arguments import Unsupported
 from ascend_sim.cpp.build import LIBRARY, LINE_TABLE, RUNTIME, build
 from ascend_sim.cpp.context import ChildContext, ChildFunction
-from ascend_sim.cpp.crashes import finding_for
+from ascend_sim.cpp.crashes import finding_for, quiet_seconds
 from ascend_sim.cpp.diagnostics import CompileError
 from ascend_sim.cpp.host_memory import DeviceMemory
 from ascend_sim.cpp.launch import BindArguments, KernelLaunch, LaunchHost
@@ -18,6 +18,7 @@ from ascend_sim.cpp.process import ChildEnded, ChildProcess
 from ascend_sim.cpp.rows import RowTable
 from ascend_sim.cpp.source_lines import SourceLines
 from ascend_sim.cpp.sources import Sources
+from ascend_sim.cpp.tables import ConstantTables
 from ascend_sim.errors import SimError, way_out
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import CoreKind
@@ -57,14 +58,19 @@ class LoadedProgram:
         self._build = build(sources, chip)
         self._is_users = sources.is_users
         self._lines = SourceLines(sources.is_users, sources.files[0] if sources.files else Path(self.name))
-        self._child = ChildProcess(Path(self._build.runtime, RUNTIME), self.name)
+        self._child = ChildProcess(Path(self._build.runtime, RUNTIME), self.name, quiet_seconds(self._timeout_s))
         self.close = self._child.close
         self.host = ChildContext(self._child, RowTable(self._lines), 0)
         """Add to its `own_calls` what a header of yours calls."""
-        self._loaded = LaunchHost(self.host, auto_sync, dict[Hashable, int](), self._explain, self._lines.where)
         self._device = Device(chip)
         self._memory = DeviceMemory(self._child.memory, self._device)
+        self._loaded = LaunchHost(
+            self.host, auto_sync, dict[Hashable, int](), self._explain, self._lines.where, ConstantTables(),
+            self._memory.name_after, lambda: self._variables,
+        )  # fmt: skip
         self._results: list[Result] = []
+        self._running: list[Result] = []
+        """The launches that the host has not waited for."""
         self._unreported_fault = False
         self._most_launches: int | None = None
         self._kind = CoreKind.VECTOR
@@ -86,6 +92,9 @@ class LoadedProgram:
             "note_host_memory": memory.on_host.add,
             "forget_host_memory": memory.free_on_host,
             "check_host_copy": memory.check_copy,
+            "copy_at_once": self._copy_at_once,
+            "end_stream": self._running.clear,
+            "add_table_bytes": self._loaded.tables.add_bytes,
             "synchronize": self._synchronize,
             "device_time_ms": lambda: sum(each.time_us or 0 for each in self._results) / 1000,
             "start_pipe": lambda pipe: None,  # a TPipe that is a global
@@ -118,7 +127,8 @@ class LoadedProgram:
         self.on_host(self._load)
 
     def _load(self) -> None:
-        load_library, self._run_main = self.host.serve()
+        load_library, self._run_main, variables = self.host.serve()
+        self._variables: ChildFunction = variables
         for kind, folder in self._build.libraries.items():
             self._kind = kind
             self._lines.expect_library(self._child.pid, Path(folder, LIBRARY), Path(folder, LINE_TABLE))
@@ -146,9 +156,12 @@ class LoadedProgram:
             return arguments
 
         simulation, line = current_simulation(), self.host.row.where  # type: ignore[union-attr]
+        self._memory.start_launch()
         result = self._launch(functions, blocks, bind, simulation, self._device)
         result.findings = [self._in_own_file(each, line) for each in result.findings]
         self._results.append(result)
+        if result.timeline and simulation.hazards:
+            self._running.append(result)
         if result.timeline is None or not simulation.numerics:
             self._memory.blank.clear()  # it would have written some
         self._unreported_fault |= result.timeline is None
@@ -172,7 +185,19 @@ class LoadedProgram:
             raise SimError(f"{name} takes {len(entry.parameters)} arguments, and this launch gives {len(arguments)}")
         self._launch_from_host(entry.functions, blocks, arguments)
 
+    def _copy_at_once(self, *pointers: object) -> None:
+        """aclrtMemcpy is on no stream. Here a launch has ended when its call returns, which would hide the fault."""
+        for result in reversed(self._running):
+            if name := next(filter(None, (self._memory.stored_by(result.program, each) for each in pointers)), None):
+                message = (
+                    f"the host copies {name} while {result.name} may still be writing it, since a launch returns at"
+                    " once and aclrtMemcpy does not wait for it; call aclrtSynchronizeStream first"
+                )
+                result.findings.append(Finding.at(self.host.row.where, "host_race", "warning", message))  # type: ignore[union-attr]
+                return self._running.clear()
+
     def _synchronize(self) -> int:
+        self._running.clear()
         failed, self._unreported_fault = self._unreported_fault, False
         return AICORE_EXCEPTION if failed else 0
 

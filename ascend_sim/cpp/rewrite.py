@@ -14,6 +14,8 @@ _KERNEL_NAME = re.compile(r"\bvoid\s+(?:(?:__\w+__(?:\s*\([^)]*\)+)?|inline|stat
 _LAUNCHER = re.compile(r"\b(?:uint32_t|int32_t|int|aclError|void)\s+aclrtlaunch_(\w+)\s*\(")
 _UNNAMED = re.compile(r"(const\s+)?[\w:]+|.*([*&>]|\b(const|char|short|int|long))", re.DOTALL)
 _LINE_MARKER = re.compile(r"^#.*", re.MULTILINE)
+_TABLE = re.compile(r"__gm__\s+(?:[\w:]+\s+)+(\w+)\s*(?:\[[^][]*\]\s*)+(?==|\{)")
+_POINTER = re.compile(r"[^<(]*(?:<.*>[^<(]*)?\*(?:\s*(?:const|__restrict\w*)\b)*\s*(?!const$|__restrict)\w+")
 _NEARBY = 2000
 
 
@@ -31,7 +33,8 @@ class _Edit(NamedTuple):
 
 def rewrite(text: str, defines: Collection[str] = ()) -> Rewritten:
     """`defines` are the names of those on the command line, which say where a launch project has its workspace."""
-    edits = [_Edit(*each.span(), "") for pattern in (_QUALIFIER, _MARKS) for each in _in_code(pattern, text)]
+    tables, text = [*_tables(text)], text.replace("__gm__", " " * len("__gm__"))
+    edits = tables + [_Edit(*each.span(), "") for pattern in (_QUALIFIER, _MARKS) for each in _in_code(pattern, text)]
     kinds: set[tuple[str, str]] = set()
     for each in _in_code(re.compile("<<<"), text):
         edits += _launch(text, each.start())
@@ -132,6 +135,17 @@ def _forwarding(text: str, start: int) -> tuple[str, str]:
     return ", ".join(f"auto&& {each}" for each in names), ", ".join(zero or name for zero, name in zip(zeros, names))
 
 
+def _tables(text: str) -> Iterator[_Edit]:
+    """Have each constant array in global memory announce itself as the program loads."""
+    for head in _in_code(_TABLE, text):
+        start = max(text.rfind(each, 0, head.start()) for each in ";{}") + 1
+        words = set(_TOKEN.findall(_code(text, (start, head.end()))))
+        end = next((each for each in _at_top_level(text, head.end()) if each[0] == ";"), None)
+        if end and words & {"const", "constexpr"} and "template" not in words:
+            table = f"::sim::ConstantTable<{head[1]}, {', '.join(map(repr, head[1]))}>"
+            yield _Edit(end.end(), end.end(), f" static_assert(sizeof(::sim::Mention<::sim::AtLoad<{table}>::done>));")
+
+
 def _launchers(text: str) -> Iterator[_Edit]:
     """Give a body to each aclrtlaunch_KERNEL that is only declared, as the vendor's build does in a library."""
     bodies: dict[str, list[_Edit]] = {}
@@ -169,7 +183,9 @@ def _kernel(text: str, at: int, defines: Collection[str], kinds: set[tuple[str, 
         str(int("__cube__" in declaration)), str(int("__vector__" in declaration))
     )  # fmt: skip
     kinds.add((cubes, vectors))
-    opening = f'::sim::enterKernel("{head[1]}", {cubes}, {vectors});'
+    pointers = [name for name, each in zip(names, parameters) if _POINTER.fullmatch(each)]
+    entry = ", ".join([f'"{head[1]}"', cubes, vectors, f'"{",".join(pointers)}"', *pointers])
+    opening = f"::sim::enterKernel({entry});"
     if not re.search(r"\btemplate\s*<", declaration):
         types = _MARKS.sub("", ", ".join(parameters))
         opening += (

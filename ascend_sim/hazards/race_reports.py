@@ -1,6 +1,5 @@
 """A race in words: its two sides, and what would order them."""
 
-import re
 from typing import Literal, NamedTuple
 
 from ascend_sim.hardware.units import Pipe, Space
@@ -10,7 +9,7 @@ from ascend_sim.hazards.regions import Access, ByteRegion
 from ascend_sim.hazards.report import Site, byte_range, site
 from ascend_sim.isa.findings import Party
 from ascend_sim.isa.instructions import Atomic, FlagKind, Move, ScalarWork, SetFlag
-from ascend_sim.isa.location import Where, as_chain, is_python, place
+from ascend_sim.isa.location import Where, as_chain, place
 from ascend_sim.isa.program import CoreStream, Program
 
 
@@ -59,8 +58,6 @@ def explain_race(
     elif first.order < block_starts.get(first.lane.stream, first.order):
         other += " of an earlier block"
         remedy = "the chip runs blocks on any core and in any order, so give each its own part"
-    if not (is_python(here.where) or as_chain(here.where).in_library):
-        remedy = _in_cpp(remedy)
     message = (
         f"{later.verb} after {earlier.verb} on {span}{_holder_of(program, later.region, start)}:"
         f" {second.lane.pipe.label} of {second.lane.stream.core} {later.verb}s them at {here}, and nothing makes it"
@@ -94,14 +91,6 @@ def _holder_of(program: Program, region: ByteRegion, address: int) -> str:
         if space == memory.space and (address := address - size) < 0:
             return f" (in {holder})"
     return ""
-
-
-def _in_cpp(remedy: str) -> str:
-    """With the calls' names as Ascend C spells them. A file's name is left alone."""
-    calls = r"(?<![\w.-])(?:(?:cross_core_)?(?:set|wait)_flag|sync_all|set_atomic_add|(?:free|alloc)_tensor)(?![\w.-])"
-    remedy = re.sub(calls, lambda call: call[0].title().replace("_", ""), remedy)
-    remedy = re.sub(r"pipe_barrier\((\w+)\)", r"PipeBarrier<\1>()", remedy)
-    return remedy.replace("enque and deque", "EnQue and DeQue").replace("alloc_event_id", "AllocEventID")
 
 
 def _remedy(earlier: RaceSide, later: RaceSide, flag: str) -> str:

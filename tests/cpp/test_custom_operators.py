@@ -152,6 +152,11 @@ def test_a_repositorys_folder_gives_its_sources_headers_and_options(tmp_path):
     assert [each.stem for each in folder.host_sources(2201)] == ["a", "c", "shared", "base"]
     assert any((each / "../b/b.h").is_file() for each in folder.include())
 
+    (tmp_path / "norm/a/CMakeLists.txt").write_text('set(a_depends norm/b CACHE INTERNAL "Dependencies for a")')
+    (shared := tmp_path / "common/include/kernel").mkdir(parents=True)
+    searched = OperatorFolder(tmp_path / "norm/a").include()
+    assert shared in searched and any((each / "../b/b.h").is_file() for each in searched)
+
 
 def test_the_hidden_copies_in_a_folder_are_no_sources(tmp_path):
     for part in ("op_host", "op_kernel"):

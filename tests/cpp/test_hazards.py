@@ -41,9 +41,20 @@ def test_stores_through_a_pointer_go_through_scalars_cache(launches):
 def test_a_flag_that_one_late_round_lacks(launches):
     assert marked(launches[4]) == [("error", "race", "refills too early")]
     assert "(round 901" in launches[4][0].message
+    assert "SetFlag of MTE3_MTE2" in launches[4][0].message
     assert launches[5] == []
 
 
 def test_a_fault_of_a_librarys_kernel_is_named_at_the_line_that_ran_it(launches):
     assert marked(launches[6]) == [("error", "race", "calls a library")]
     assert "racing.h:8" in launches[6][0].message
+
+
+def test_memory_from_a_helper_is_named_after_the_kernels_parameter(launches):
+    (finding,) = launches[7]
+    assert "of to, which has 128,000" in finding.message
+
+
+def test_the_host_has_to_wait_before_it_copies_what_a_kernel_writes(launches):
+    assert marked(launches[8]) == [("warning", "host_race", "does not wait")]
+    assert launches[9:] == [[], [], []]

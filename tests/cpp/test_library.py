@@ -16,12 +16,13 @@ from ascend_sim.cpp import block, folding
 from ascend_sim.isa.instructions import Move
 from ascend_sim.isa.program import straight_runs
 
+SOURCE = Path(__file__).parent / "programs" / "library.cpp"
 SHAPE = np.array((3, 5), np.dtype([("rows", "i4"), ("columns", "i8")], align=True))
 
 
 @pytest.fixture(scope="module")
 def kernels():
-    return sim.load_kernels(Path(__file__).parent / "programs" / "library.cpp")
+    return sim.load_kernels(SOURCE)
 
 
 @pytest.fixture(autouse=True)
@@ -85,6 +86,36 @@ def test_an_endless_kernel_whose_calls_differ_stops_at_the_limit_and_its_line(ke
     (finding,) = kernels.endless[2]().findings
     assert finding.code == "timeout" and "++value" in linecache.getline(finding.file, finding.line)
     assert not kernels.on_vector[1](np.zeros(256, np.float16)).failed
+
+
+def test_an_endless_kernel_that_makes_no_call_is_stopped_long_before_the_timeout(monkeypatch):
+    monkeypatch.setattr("ascend_sim.cpp.crashes._QUIET_SECONDS", 1)
+    (finding,) = sim.load_kernels(SOURCE, timeout=30).spin[2](0).findings
+    assert finding.code == "timeout" and "1 s with no call" in finding.message
+    assert "at += step" in linecache.getline(finding.file, finding.line)
+
+
+@pytest.mark.parametrize(("rounds", "words"), [(2000, None), (0, "polls here forever"), (10**9, "after 3,000 rounds")])
+def test_a_loop_that_counts_is_told_from_one_that_polls_forever(kernels, monkeypatch, rounds, words):
+    monkeypatch.setattr("ascend_sim.lang.polling.ENDLESS_ROUNDS", 300)
+    findings = kernels.add_up[1](data := np.zeros(8, np.int32), rounds).findings
+    assert words in findings[0].message if words else (findings, data[1]) == ([], 3 * rounds)
+
+
+@pytest.mark.parametrize(
+    ("which", "start", "row"),
+    [(0, 8, np.arange(8, 16) ** 2), (1, 0, [-1] + [0] * 7), (1, 2040, [0] * 8), (2, 0, range(8, 0, -1))],
+)
+def test_a_constant_table_lies_in_global_memory(kernels, which, start, row):
+    out = np.full((2, 16), 5, np.int32)
+    assert not kernels.look_up[2](out, which, start).findings
+    assert (out[:, :9] == [*row, row[1]]).all()
+
+
+@pytest.mark.parametrize(("which", "start", "words"), [(0, 12, "of kSquares, which has 64"), (3, 0, "the host's")])
+def test_a_table_has_its_own_bytes_and_the_hosts_arrays_are_none(kernels, which, start, words):
+    (finding,) = kernels.look_up[1](np.zeros(16, np.int32), which, start).findings
+    assert finding.code == "out_of_bounds" and words in finding.message
 
 
 def test_a_barrier_needs_the_scheduler(kernels):

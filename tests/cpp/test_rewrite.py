@@ -63,7 +63,7 @@ def test_a_kernel_says_what_it_is(marks, kind):
     code = f"__cube__ void declared();\n{marks} void k(uint8_t* x, Pair<int, int> p)\n{{ body(); }}"
     assert rewrite(code).kinds == {kind}
     new = rewritten(code)
-    assert f'{{::sim::enterKernel("k", {kind[0]}, {kind[1]});' in new
+    assert f'{{::sim::enterKernel("k", {kind[0]}, {kind[1]}, "x", x);' in new
     assert not re.search("__global__|__cube__|__vector__|__mix__|aicore", new)
     assert ('"x,p"' in new) == ("template" not in marks)
 
@@ -78,3 +78,15 @@ def test_a_kernel_says_what_it_is(marks, kind):
 )
 def test_the_workspace_is_found(defines, mark, call):
     assert call in rewritten(f"__global__ void k({mark} uint8_t* a, uint8_t* b, uint8_t* c) {{}}", defines)
+
+
+def test_only_named_pointers_are_shown_as_a_kernel_starts():
+    taken = "__gm__ float* __restrict__ a, char*, Of<int*> b, int* const, Of<int>* const c, void (*d)(), int e"
+    assert '"a,c", a, c);' in rewritten(f"template <int> __global__ void k({taken}) {{}}")
+
+
+@pytest.mark.parametrize(
+    "code", ["__gm__ int open[4] = {};", "const __gm__ int* many[2] = {};", "void f(const __gm__ int given[4]) {}"]
+)
+def test_only_a_constant_array_is_a_table(code):
+    assert rewritten(code).split() == code.replace("__gm__", " ").split()

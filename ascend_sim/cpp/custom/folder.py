@@ -11,7 +11,8 @@ SUFFIXES = (".cpp", ".cc", ".asc")
 _NOT_TILING = re.compile(r"(^|/)(op_api|tests?|ut|build\w*|framework)/|(^|/)aclnn_|fallback|_proto\.|gen_task")
 """The vendor's build makes other libraries of these, for its graph engine and its `aclnn` interface."""
 _SHARED = ("common/inc", "common/include", "utils/inc")
-_DEPENDENCIES = re.compile(r"\bDEPENDENCIES((?:\s+[a-z]\w*)+)")
+_DEPENDENCIES = re.compile(r"(?:\bDEPENDENCIES|\bset\s*\(\s*\w+_depends)((?:\s+[a-z][\w/]*)+)")
+"""As ops-nn says it, and as ops-transformer does, which gives the family's folder too."""
 _REGISTER_BASED = 35
 """From this architecture on, a folder that names one is built for that alone."""
 
@@ -33,7 +34,8 @@ class OperatorFolder:
         """The operator's own folder, and those of the repository that its CMake files name as DEPENDENCIES."""
         for each in self._needed:  # which grows
             for name in " ".join(_DEPENDENCIES.findall(_cmake_text(each))).split():
-                found = [each.parent / name, *sorted(each.parent.parent.glob(f"*/{name}"))]
+                top = each.parent.parent
+                found = [top / name] if "/" in name else [each.parent / name, *sorted(top.glob(f"*/{name}"))]
                 self._needed += [path for path in found if path.is_dir() and path not in self._needed][:1]
 
     def host_sources(self, npu_arch: int) -> list[Path]:
@@ -67,6 +69,7 @@ class OperatorFolder:
         if root := self._root:
             shared = [root / each for each in _SHARED]
             found += [*shared, *(each / "op_host" for each in shared), root, self.path.parent, self._installed(root)]
+            found += [each / "kernel" for each in shared]
         return [each for each in found if each.is_dir()]
 
     def _installed(self, root: Path) -> Path:

@@ -1,7 +1,9 @@
 // The device API. Each family has a header of its own.
 #pragma once
 #include <cassert>
+#ifndef ASCEND_SIM_OWN_FLOAT_LIMITS  // some toolkits lack them, so a kernel may define its own FLT_MAX
 #include <cfloat>
+#endif
 #include <climits>
 #include <cmath>
 #include <cstdint>

@@ -178,7 +178,7 @@ const Word* askState(uint32_t object, uint32_t symbol) {
 }  // namespace
 
 void takeChain(Chain& chain, const void* frame) {
-  chain.depth = 0;
+  chain.depth = 0, current->enteredAt = frame;
   for (auto* at = static_cast<const Word*>(frame); at < current->outermostFrame && chain.depth < Chain::kMostFrames;) {
     chain.addresses[chain.depth++] = at[1];
     if (at[0] <= Word(at) || at[0] % 8) break;  // a caller that keeps no frame pointer
@@ -197,6 +197,7 @@ const Word* report(const char* what) {
 
 const Word* call(Verb verb, size_t length, const Chain& chain) {
   uint32_t symbol;
+  quietSeconds = 0;
   if (log.table.find(length, chain, symbol)) describeRow(verb, length, chain);
   log.symbols.push_back(symbol);
   if (!log.mentioned.empty()) {

@@ -26,7 +26,7 @@ int64_t block_idx, block_num;
 namespace sim {
 namespace {
 
-constexpr size_t kStackBytes = 8 << 20, kGuardBytes = 1 << 20;
+constexpr size_t kGuardBytes = 1 << 20;
 
 // cpp/process.py spells these.
 enum class Order : Word { Answer, Call, StartBlock };
@@ -151,7 +151,7 @@ SIM_RUNTIME ssize_t ascend_sim_readlink(const char* path, char* target, size_t r
 }
 
 // It never returns. `memory` is the descriptor of the shared memory, and `file` is where the program is said to be.
-SIM_RUNTIME void ascend_sim_serve(int socket, int memory, int mostMebibytes, const char* file) {
+SIM_RUNTIME void ascend_sim_serve(int socket, int memory, int mostMebibytes, int quietSeconds, const char* file) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   sim::channel = socket, sim::programFile = file;
   // The socket closes when this process ends, whatever it has started.
@@ -162,8 +162,9 @@ SIM_RUNTIME void ascend_sim_serve(int socket, int memory, int mostMebibytes, con
   rlimit data{rlim_t(mostMebibytes) << 20, rlim_t(mostMebibytes) << 20}, noCoreFile{0, 0};
   setrlimit(RLIMIT_DATA, &data);
   setrlimit(RLIMIT_CORE, &noCoreFile);
-  sim::catchCrashes();
+  sim::catchCrashes(quietSeconds);
   sim::current->states.assign(2, 0);
-  sim::record("result", sim::function(sim::loadLibrary), sim::function(sim::runMain));
+  sim::record("result", sim::function(sim::loadLibrary), sim::function(sim::runMain),
+              sim::function(sim::digestVariables));
   sim::report("returned");
 }

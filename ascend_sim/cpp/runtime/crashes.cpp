@@ -1,5 +1,6 @@
 // A crash, or Python's signal that time is up, leaves its call stack in the control page and waits to be killed.
 #include <signal.h>
+#include <sys/time.h>
 #include <unwind.h>
 
 #include <cerrno>
@@ -37,7 +38,10 @@ bool skipDivision([[maybe_unused]] ucontext_t* context) {
 #endif
 }
 
+int quietLimit;
+
 void onSignal(int number, siginfo_t* info, void* context) {
+  if (number == SIGVTALRM && (!inKernel() || ++quietSeconds < quietLimit)) return;
   if (number == SIGFPE && inKernel() && skipDivision(static_cast<ucontext_t*>(context))) return;
   ControlPage& page = control();
   page.outOfMemory = errno == ENOMEM, page.faultAddress = Word(info->si_addr), page.signal = number;
@@ -49,13 +53,20 @@ void onSignal(int number, siginfo_t* info, void* context) {
 
 }  // namespace
 
-void catchCrashes() {
+volatile int quietSeconds;
+
+void catchCrashes(int mostQuietSeconds) {
   static char stack[1 << 18];  // its own may be what ran out
   stack_t spare{stack, 0, sizeof stack};
   sigaltstack(&spare, nullptr);
   struct sigaction action{};
-  action.sa_sigaction = onSignal, action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-  for (int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGXCPU}) sigaction(number, &action, nullptr);
+  action.sa_sigaction = onSignal, action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+  for (int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGXCPU, SIGVTALRM}) {
+    sigaction(number, &action, nullptr);
+  }
+  quietLimit = mostQuietSeconds;
+  itimerval eachSecond{{1, 0}, {1, 0}};
+  setitimer(ITIMER_VIRTUAL, &eachSecond, nullptr);
 }
 
 }  // namespace sim

@@ -30,11 +30,14 @@ struct Sweep {
   std::vector<char> data;
 };
 
+constexpr size_t kStackBytes = 8 << 20;
+
 // A line of control with its own stack: the host program, or one block of a launch.
 struct Context {
   ucontext_t registers;
   char* stack = nullptr;
   const void* outermostFrame = nullptr;
+  const void* enteredAt = nullptr;  // the runtime's first frame in its latest call
   BlockPlace place{};
   int64_t builtinIndex = 0;
   // By handle: Python's number for the state of each object, or 0 if it is not known.
@@ -86,6 +89,13 @@ void keepSweptStore();
 void endSweeps();
 
 // crashes.cpp
-void catchCrashes();
+// A kernel that makes no call for so many seconds of its own time is stopped too.
+void catchCrashes(int mostQuietSeconds);
+// Each call clears it.
+extern volatile int quietSeconds;
+
+// variables.cpp
+// Equal for two calls of one block only if its stack and registers were, as in a loop that counts nothing.
+Word digestVariables();
 
 }  // namespace sim

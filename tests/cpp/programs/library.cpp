@@ -124,3 +124,38 @@ extern "C" __global__ __vector__ void scalar_loops(GM_ADDR x, GM_ADDR plan, int 
   }
   DataCopy(all, out, kElements);
 }
+
+const __gm__ int32_t kSquares[2][8] = {{0, 1, 4, 9, 16, 25, 36, 49}, {64, 81, 100, 121, 144, 169, 196, 225}};
+struct Tables {
+  static constexpr __gm__ int32_t kLong[2048] = {-1};
+};
+int32_t onHost[8];
+
+extern "C" __global__ __vector__ void look_up(GM_ADDR out, int which, int start) {
+  static __gm__ const int32_t kOwn[]{8, 7, 6, 5, 4, 3, 2, 1};
+  const int32_t* tables[] = {kSquares[0], Tables::kLong, kOwn, onHost};
+  GlobalTensor<int32_t> table, result;
+  table.SetGlobalBuffer((__gm__ int32_t*)tables[which] + start);
+  result.SetGlobalBuffer((__gm__ int32_t*)out + 16 * GetBlockIdx());
+  LocalTensor<int32_t> row(TPosition::VECIN, 0, 16);
+  DataCopy(row, table, 8);
+  PipeBarrier<PIPE_ALL>();
+  row.SetValue(8, table.GetValue(1));
+  DataCopyPad(result, row, {1, 36, 0, 0});
+}
+
+// With a `rounds` of 0 it never ends.
+extern "C" __global__ __vector__ void add_up(GM_ADDR data, int rounds) {
+  GlobalTensor<int32_t> numbers;
+  numbers.SetGlobalBuffer((__gm__ int32_t*)data);
+  numbers.SetValue(0, 3);
+  while (!rounds && numbers.GetValue(0)) {
+  }
+  int32_t sum = 0;
+  for (int round = 0; round < rounds; ++round) sum += numbers.GetValue(0);
+  numbers.SetValue(1, sum);
+}
+
+extern "C" __global__ __vector__ void spin(int step) {
+  for (int at = 0; at < 10;) at += step;
+}

@@ -91,6 +91,8 @@ inline aclError giveHandle(void** out) { return give(out, out); }
 
 inline aclError aclInit(const char*) { return ACL_SUCCESS; }
 inline aclError aclFinalize() { return ACL_SUCCESS; }
+// No package of the toolkit is installed, so a caller takes its path for old versions.
+inline aclError aclsysGetVersionNum(const char*, int32_t*) { return ACL_ERROR_INVALID_PARAM; }
 inline const char* aclGetRecentErrMsg() { return ""; }
 inline aclError aclrtGetLastError(aclrtLastErrLevel) { return ACL_SUCCESS; }
 
@@ -116,7 +118,7 @@ inline aclError aclrtSetCurrentContext(aclrtContext) { return ACL_SUCCESS; }
 inline aclError aclrtDestroyContext(aclrtContext) { return ACL_SUCCESS; }
 inline aclError aclrtCreateStream(aclrtStream* stream) { return sim::giveHandle(stream); }
 inline aclError aclrtCreateStreamWithConfig(aclrtStream* stream, uint32_t, uint32_t) { return sim::giveHandle(stream); }
-inline aclError aclrtDestroyStream(aclrtStream) { return ACL_SUCCESS; }
+inline aclError aclrtDestroyStream(aclrtStream) { return sim::record("end_stream"), ACL_SUCCESS; }
 inline aclError aclrtDestroyStreamForce(aclrtStream) { return ACL_SUCCESS; }
 
 inline aclError aclrtSynchronizeDevice() { return sim::ask<aclError>("synchronize"); }
@@ -156,14 +158,15 @@ inline aclError aclrtFreeHost(void* pointer) {
   return error;
 }
 
-inline aclError aclrtMemcpy(void* dst, size_t dstMax, const void* src, size_t count, aclrtMemcpyKind) {
+inline aclError aclrtMemcpyAsync(void* dst, size_t dstMax, const void* src, size_t count, aclrtMemcpyKind,
+                                 aclrtStream) {
   aclError error = sim::ask<aclError>("check_host_copy", dstMax, count, dst, src);
   if (!error) std::memmove(dst, src, count);
   return error;
 }
-inline aclError aclrtMemcpyAsync(void* dst, size_t dstMax, const void* src, size_t count, aclrtMemcpyKind kind,
-                                 aclrtStream) {
-  return aclrtMemcpy(dst, dstMax, src, count, kind);
+inline aclError aclrtMemcpy(void* dst, size_t dstMax, const void* src, size_t count, aclrtMemcpyKind kind) {
+  sim::record("copy_at_once", dst, src);
+  return aclrtMemcpyAsync(dst, dstMax, src, count, kind, nullptr);
 }
 inline aclError aclrtMemcpy2d(void* dst, size_t dstPitch, const void* src, size_t srcPitch, size_t width, size_t height,
                               aclrtMemcpyKind kind) {

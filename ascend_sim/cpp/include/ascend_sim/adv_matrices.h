@@ -82,6 +82,8 @@ SIM_SORT((typename T, typename U), (SIM_OF(T, dst), SIM_OF(U, dstIndex), SIM_OF(
 
 // Masks and indices.
 
+constexpr uint32_t DROPOUT_MODE_BYTE_MISALIGN = 1, DROPOUT_MODE_BYTE_ALIGN = 2;
+constexpr uint32_t DROPOUT_MODE_BIT_ALIGN = 3, DROPOUT_MODE_BIT_MISALIGN = 4;
 struct DropOutShapeInfo {
   uint32_t firstAxis = 0, srcLastAxis = 0, maskLastAxis = 0;
   SIM_FIELDS(MaskShapeInfo, firstAxis, srcLastAxis, maskLastAxis)

@@ -1,6 +1,7 @@
 // What the vector library's kernels and its host helpers share: tilings, patterns and choices of algorithm.
+// It leaves out the tensors, whose Shape and TPosition would clash with the host's under `using namespace`.
 #pragma once
-#include "ascend_sim/tensors.h"
+#include "ascend_sim/constants.h"
 #include "register/tilingdata_base.h"
 
 namespace AscendC::tiling {

@@ -35,8 +35,10 @@ extern "C" void* memset(void*, int, size_t) noexcept __asm__("__asan_memset");
 
 #define readlink ascend_sim_readlink
 
-// Pointers are real, so the address spaces need no marks.
+// Pointers are real, so the address spaces need no marks. The build keeps __gm__ for the rewrite to find tables by.
+#ifndef __gm__
 #define __gm__
+#endif
 #define __ubuf__
 #define __cbuf__
 #define __ca__

@@ -24,7 +24,21 @@ constexpr int32_t g_coreType = AscendC::MIX;
 SIM_PLAIN_ENUM(KernelMetaType, uint8_t, KERNEL_TYPE_AIV_ONLY, KERNEL_TYPE_AIC_ONLY, KERNEL_TYPE_MIX_AIV_1_0,
                KERNEL_TYPE_MIX_AIC_1_0, KERNEL_TYPE_MIX_AIC_1_1, KERNEL_TYPE_MIX_AIC_1_2, KERNEL_TYPE_AICORE,
                KERNEL_TYPE_VECTORCORE, KERNEL_TYPE_MIX_AICORE, KERNEL_TYPE_MIX_VECTOR_CORE)
-#define KERNEL_TASK_TYPE_DEFAULT(type) ::sim::ask<void>("declare_kernel_type", type)
+namespace sim {
+// Outside a function, it is kept for the kernels of this source.
+template <KernelMetaType type, bool forKey>
+static inline __attribute__((always_inline)) bool declareKernelType(bool applies) {
+  if (applies && ascend_sim_in_kernel()) {
+    ask<void>("declare_kernel_type", type, forKey);
+  } else if (applies && (forKey || !declareSourcesType)) {
+    declareSourcesType = [] { ask<void>("declare_kernel_type", type, forKey); };
+  }
+  return applies;
+}
+}  // namespace sim
+#define SIM_KERNEL_TYPE(type, forKey, applies) \
+  [[maybe_unused]] const bool SIM_NUMBERED(simKernelType, __COUNTER__) = ::sim::declareKernelType<type, forKey>(applies)
+#define KERNEL_TASK_TYPE_DEFAULT(type) SIM_KERNEL_TYPE(type, false, true)
 #ifndef SIM_SCAN  // load_operator reads the keys from its uses
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 #endif

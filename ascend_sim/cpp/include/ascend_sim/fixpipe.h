@@ -175,7 +175,7 @@ void Fixpipe(const Dst& dst, const LocalTensor<U>& src, const FixpipeParams<V>& 
 
 template <typename T, bool setRelu = false>
 void SetFixPipeConfig(const LocalTensor<T>& preData, bool isUnitFlag = false) {
-  static_assert(!setRelu, "SetFixPipeConfig takes only quantisation parameters; leave setRelu false");
+  if (setRelu) sim::lacking("SetFixPipeConfig with setRelu");
   sim::record("set_fix_pipe_config", preData, isUnitFlag);
 }
 // The chips ignore reluPre.

@@ -16,6 +16,8 @@
 // The loads and stores of users' code are watched, for those that go to the chip's memories. Ours need not be.
 #define SIM_UNWATCHED __attribute__((no_sanitize_address, no_sanitize_thread, noinline))
 #define SIM_INLINE __attribute__((always_inline)) inline
+#define SIM_JOIN(a, b) a##b
+#define SIM_NUMBERED(name, number) SIM_JOIN(name, number)
 
 #define SIM_MEMBERS(Name, ...) \
   constexpr const char* simMembers(Name) { return #Name "," #__VA_ARGS__; }
@@ -288,6 +290,9 @@ template <typename Result, typename... Arguments>
 SIM_INLINE Result ask(const char* name, const Arguments&... arguments) {
   return send<Result>(Verb::Ask, name, arguments...);
 }
+
+// Stops the kernel, as Python has no call of such a name. A static_assert would also refuse a branch that never runs.
+SIM_INLINE void lacking(const char* what) { record(what); }
 
 // For an object whose whole state Python can name, such as a queue. In a state met before, the call is only logged.
 template <typename Result, typename... Arguments>

@@ -30,7 +30,7 @@ using char_t = char;
 using graphStatus = uint32_t;
 using Status = uint32_t;
 constexpr graphStatus GRAPH_SUCCESS = 0, GRAPH_FAILED = 0xFFFFFFFF, GRAPH_PARAM_INVALID = 50331649,
-                      GRAPH_NULL_PTR = 50331648;
+                      GRAPH_NULL_PTR = 50331648, GRAPH_PARAM_OUT_OF_RANGE = 50331644;
 constexpr Status SUCCESS = 0, FAILED = 0xFFFFFFFF;
 constexpr int64_t UNKNOWN_DIM = -1, UNKNOWN_DIM_NUM = -2;
 constexpr int32_t kDataTypeSizeBitOffset = 1000;
@@ -59,6 +59,14 @@ inline int64_t GetSizeInBytes(int64_t elements, DataType type) {
 
 inline int32_t GetPrimaryFormat(int32_t format) { return format & 0xff; }
 
+inline const char* GetFormatName(Format format) {
+#define SIM_CASE(name, number) \
+  if (format == number) return #name;
+  SIM_GRAPH_FORMATS(SIM_CASE)
+#undef SIM_CASE
+  return "RESERVED";
+}
+
 struct AscendString {
   AscendString(const char* text = "") : text(text) {}
   const char* GetString() const { return text.c_str(); }
@@ -78,13 +86,7 @@ struct TypeUtils {
 #undef SIM_CASE
     return "UNDEFINED";
   }
-  static std::string FormatToSerialString(Format format) {
-#define SIM_CASE(name, number) \
-  if (format == number) return #name;
-    SIM_GRAPH_FORMATS(SIM_CASE)
-#undef SIM_CASE
-    return "RESERVED";
-  }
+  static std::string FormatToSerialString(Format format) { return GetFormatName(format); }
   static AscendString DataTypeToAscendString(DataType type) { return DataTypeToSerialString(type).c_str(); }
   static AscendString FormatToAscendString(Format format) { return FormatToSerialString(format).c_str(); }
 };

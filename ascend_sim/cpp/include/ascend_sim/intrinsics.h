@@ -288,7 +288,7 @@ SIM_PICK(vcmin, "whole_reduce_min")
 #undef SIM_PICK
 template <typename T>
 void vcadd(SIM_REDUCED, bool intoAccumulator = false) {
-  if (intoAccumulator) return sim::record("vcadd into the accumulator");  // no such call, so it is named as lacking
+  if (intoAccumulator) return sim::lacking("vcadd into the accumulator");
   sim::record("whole_reduce_sum", sim::ub(dst), sim::ub(src), SIM_AS_MASKED, repeats, dstRep, srcBlk, srcRep, false);
 }
 #undef SIM_REDUCED

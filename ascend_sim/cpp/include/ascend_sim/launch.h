@@ -114,9 +114,34 @@ struct AtLoad {
   static inline const bool done = Work::add();
 };
 
+// Mentions a variable in any scope, with no code.
+template <const bool&>
+struct Mention {};
+
+// A constant array that is declared __gm__. It is sent in pieces that fit a row.
+template <auto& table, char... name>
+struct ConstantTable {
+  static bool add() {
+    constexpr size_t piece = 4096;
+    const char text[] = {name..., 0};
+    for (size_t at = 0; at < sizeof table; at += piece) {
+      Bytes part =
+          bytes(reinterpret_cast<const char*>(&table) + at, sizeof table - at < piece ? sizeof table - at : piece);
+      ask<void>("add_table_bytes", text, Word(&table), at, part);
+    }
+    return true;
+  }
+};
+
+// Each source has its own. A kernel type that is declared outside any function sets it.
+[[maybe_unused]] static void (*declareSourcesType)();
+
 // The first thing that a kernel does. The counts are those of __mix__, or both 0 if it does not say.
-SIM_INLINE void enterKernel(const char* name, int cubes, int vectors) {
-  ask<void>("enter_kernel", name, cubes, vectors);
+template <typename... Targets>
+static SIM_INLINE void enterKernel(const char* name, int cubes, int vectors, const char* pointerNames,
+                                   Targets*... pointers) {
+  ask<void>("enter_kernel", name, cubes, vectors, pointerNames, Word(pointers)...);
+  if (declareSourcesType) declareSourcesType();
 }
 
 template <typename T>

@@ -187,7 +187,7 @@ class MatmulObject {
   template <bool sync = true, bool doPad = false, typename Tensor>
   IfTensor<Tensor> GetTensorC(const Tensor& c, uint8_t enAtomic = 0, bool enSequentialWrite = false, uint32_t = 0,
                               uint32_t = 0, uint32_t = 0, uint32_t = 0) {
-    static_assert(!doPad, "GetTensorC with doPad is not modelled; declare C as CubeFormat::ND_ALIGN");
+    if (doPad) sim::lacking("GetTensorC with doPad (declare C as CubeFormat::ND_ALIGN instead)");
     SIM_RUN(void, get_tensor_c, c, enAtomic, enSequentialWrite);
   }
   template <bool sync = true>
@@ -250,8 +250,10 @@ class MatmulObject {
     int32_t l1Bytes = 0;
     if constexpr (std::is_same_v<std::decay_t<decltype(MM_CFG)>, MatmulApiStaticTiling>) l1Bytes = MM_CFG.simL1Bytes;
     const OperandType types[] = {operandType<A_TYPE>, operandType<B_TYPE>, operandType<C_TYPE>, operandType<BIAS_TYPE>};
+    using Policy = MATMUL_POLICY<MM_CFG, MatmulObject, A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE>;
+    if (!keepsInnerModules<Policy>) lacking("a policy that replaces Matmul's inner modules");
     object.make("make_matmul", inPlace, types, A_TYPE::simScaled, MM_CFG, AscendC::ToMatmulConfig(MM_CFG).bmmOutMode,
-                l1Bytes, MATMUL_POLICY<MM_CFG, MatmulObject, A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE>::simPolicy,
+                l1Bytes, Policy::simPolicy,
                 functionIfGiven<MM_CB::DataCopyOutPtr, &copyOutWithParams<MM_CB::DataCopyOutPtr>>(),
                 functionIfGiven<MM_CB::CopyA1Ptr>(), functionIfGiven<MM_CB::CopyB1Ptr>());
   }

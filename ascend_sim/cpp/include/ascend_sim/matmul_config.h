@@ -156,6 +156,8 @@ struct MatrixOffset {
   int32_t offset, row, col, height, width;
 };
 
+#include "ascend_sim/matmul_modules.h"
+
 namespace AscendC {
 
 constexpr MatmulConfig ToMatmulConfig(const MatmulConfig& config) { return config; }
@@ -230,7 +232,7 @@ constexpr int32_t L1_SIZE = TOTAL_L1_SIZE, QUEUE_DEPTH = 1;
 
 #define SIM_POLICY(Name)                            \
   template <const auto& MM_CFG, typename...>        \
-  struct Name {                                     \
+  struct Name : ::sim::InnerModules {               \
     static constexpr const char* simPolicy = #Name; \
   };
 namespace Impl::Detail {

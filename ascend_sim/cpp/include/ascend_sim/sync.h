@@ -8,6 +8,7 @@ SIM_ENUM(HardEvent, uint8_t, MTE2_MTE1, MTE1_MTE2, MTE1_M, M_MTE1, MTE2_V, V_MTE
          MTE3_MTE1, MTE1_MTE3, MTE1_V, MTE2_M, M_MTE2, V_MTE1, M_FIX, FIX_M, MTE3_MTE2, MTE2_MTE3, S_V, V_S, S_MTE2,
          MTE2_S, S_MTE3, MTE3_S, MTE2_FIX, FIX_MTE2, FIX_S, M_S, FIX_MTE3, MTE1_FIX, FIX_MTE1, FIX_FIX, MAX)
 using TEventID = int8_t;
+constexpr TEventID INVALID_TEVENTID = -1;
 
 template <HardEvent event>
 void SetFlag(int32_t eventId) {

@@ -14,7 +14,6 @@ SIM_ENUM(TPosition, uint8_t, GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT
          SHM = SPM, TSCM, C2PIPE2GM, C2PIPE2LOCAL, MAX)
 using QuePosition = TPosition;
 SIM_ENUM(Hardware, uint8_t, GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX)
-SIM_ENUM(DataFormat, uint8_t, ND = 0, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D)
 SIM_ENUM(CacheMode, int, CACHE_MODE_DISABLE = 0, CACHE_MODE_NORMAL = 1, CACHE_MODE_LAST = 2, CACHE_MODE_PERSISTENT = 4)
 SIM_ENUM(CacheRwMode, int, READ = 1, WRITE = 2, RW = 3)
 using TTagType = int32_t;
@@ -192,10 +191,14 @@ class GlobalTensor : public sim::AnyTensor<GlobalTensor<T>, T> {
 
   void SetGlobalBuffer(const PrimType* buffer, uint64_t elements = 0) {
     simPlace.pointer = buffer, bufferSize_ = elements;
+    if (buffer && (sim::Word(buffer) - sim::kWindows) >> sim::kWindowBits >= sim::kWindowCount &&
+        ascend_sim_in_kernel()) {
+      simPlace.pointer = sim::ask<void*>("table_in_device", sim::Word(buffer));
+    }
   }
   GlobalTensor operator[](uint64_t offset) const {
     GlobalTensor rest = *this;
-    rest.SetGlobalBuffer(simPointer(offset), bufferSize_ - offset);
+    rest.simPlace.pointer = simPointer(offset), rest.bufferSize_ = bufferSize_ - offset;
     return rest;
   }
   template <typename Other>
@@ -217,7 +220,10 @@ class GlobalTensor : public sim::AnyTensor<GlobalTensor<T>, T> {
   PrimType* simPointer(uint64_t offset) const {
     return reinterpret_cast<PrimType*>(sim::Word(simPlace.pointer) + sim::bytesOf<PrimType>(offset));
   }
-  sim::GlobalPlace simPlace;
+  union {
+    sim::GlobalPlace simPlace{};
+    PrimType* address_;  // the vendor's name for the pointer, which kernels read
+  };
   uint64_t bufferSize_ = 0;
 };
 

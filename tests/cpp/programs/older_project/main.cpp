@@ -27,6 +27,7 @@ int main() {
   aclrtMemcpy2d(x, 16, values, 2, 2, 2, ACL_MEMCPY_HOST_TO_DEVICE);
   doubling_do(1, nullptr, nullptr, x);
   aclrtlaunch_shifting(1, nullptr, x, &by);
+  aclrtSynchronizeDevice();
   aclrtMemcpy2d(values, 2, x, 16, 2, 2, ACL_MEMCPY_DEVICE_TO_HOST);
   std::cout << "x is " << values[0] << " and " << values[1] << aclGetRecentErrMsg() << "\n";
 }

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <set>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "ascend_sim/constants.h"
 #include "ascend_sim/operator/definition.h"
@@ -15,4 +16,7 @@
 
 namespace ge {
 using std::map, std::string, std::vector;
+}
+namespace optiling {
+using std::string;
 }

@@ -19,7 +19,7 @@ constexpr bool isAmong(uint64_t key, Keys... keys) {
 
 #define TILING_KEY_LIST(...) ::sim::isAmong(TILING_KEY_VAR, __VA_ARGS__)
 
-#define KERNEL_TASK_TYPE(key, type) (TILING_KEY_IS(key) ? ::sim::ask<void>("declare_kernel_type", type, true) : void())
+#define KERNEL_TASK_TYPE(key, type) SIM_KERNEL_TYPE(type, true, TILING_KEY_IS(key))
 
 // Python has read these from the source, and has defined SIM_TILING_STRUCT by them.
 #define REGISTER_TILING_DEFAULT(Struct)

@@ -32,6 +32,11 @@ class OpImplRegisterV2 {
     });
   }
   OpImplRegisterV2& InferShapeRange(InferShapeRangeKernelFunc) { return *this; }
+  // Only the graph engine adds these, so a direct call has none.
+  template <typename... Value>
+  OpImplRegisterV2& PrivateAttr(const char*, const Value&...) {
+    return *this;
+  }
   OpImplRegisterV2& InputsDataDependency(std::initializer_list<int32_t> inputs, std::initializer_list<int> = {}) {
     return sim::ask<void>("add_value_inputs", name_, sim::array(inputs.begin(), inputs.size())), *this;
   }
@@ -91,8 +96,6 @@ using OpImplRegister = OpImplRegisterV2;
 using OpImplKernelRegistry = OpImplRegisterV2;
 }  // namespace gert
 
-#define SIM_JOIN(a, b) a##b
-#define SIM_NUMBERED(name, number) SIM_JOIN(name, number)
 #define IMPL_OP(Operator)                                                                         \
   [[maybe_unused]] static const ::gert::OpImplRegisterV2 SIM_NUMBERED(simRegister, __COUNTER__) = \
       ::gert::OpImplRegisterV2(#Operator)

@@ -1,10 +1,26 @@
 // Three operators in one folder, which between them use each way to declare, tile and choose a kernel.
 #include "../op_kernel/add_step_tiling.h"
+#include "graph/operator_reg.h"
 #include "log/log.h"
 #include "register/op_def_registry.h"
 #include "register/op_impl_registry.h"
 #include "tiling/tiling_api.h"
 #include "util/math_util.h"
+
+// clang-format off
+REG_OP(AddStep)
+    .INPUT(x, TensorType({DT_INT32}))
+    .REQUIRED_ATTR(step, Int)
+    .OP_END_FACTORY_REG(AddStep)
+    // clang-format on
+
+    // The kernels' own Shape and TPosition must stay out of sight here.
+    namespace with_all_names {
+  using namespace ge;
+  using namespace AscendC;
+  using namespace matmul_tiling;
+  static_assert(std::is_same_v<Shape, ge::Shape> && std::is_same_v<TPosition, matmul_tiling::TPosition>);
+}  // namespace with_all_names
 
 namespace optiling {
 using Count = uint16_t;  // the kernel does not know these two
@@ -57,7 +73,7 @@ ge::graphStatus TileAddStep(gert::TilingContext* context) {
                         *attributes->GetBool(1));
   return ge::GRAPH_SUCCESS;
 }
-IMPL_OP_OPTILING(AddStep).Tiling(TileAddStep).TilingParse<Cores>(CountCores);
+IMPL_OP_OPTILING(AddStep).Tiling(TileAddStep).TilingParse<Cores>(CountCores).PrivateAttr("hint", 0L);
 
 ge::graphStatus TileProbe(gert::TilingContext* context) {
   const int64_t* settings = context->GetAttrs()->GetListInt(0)->GetData();
