@@ -64,8 +64,7 @@ class Verdict(Struct, frozen=True):
     def status(self) -> ClaimStatus:
         if self.error is not None or self.faults:
             return "fails" if self.faults else "error"
-        # A bare reason has never failed a run, so a stored claim that has one is only told to drop it.
-        if self.unexcused or (self.mended and not isinstance(self.claim.known_miss, str)):
+        if self.mended or self.unexcused:
             return "fails"
         return "holds" if all(check.holds for check in self.checks) else "known_miss"
 
@@ -182,7 +181,7 @@ def by_claim(verdicts: Sequence[Verdict]) -> list[list[Verdict]]:
 
 
 def with_mended(verdicts: list[Verdict]) -> list[Verdict]:
-    """All the cases of one claim. An excuse that none of them needs would hide the next regression."""
+    """All the cases of one claim. An excuse that none of them needs would hide the next regression, so it fails."""
     if not all(each.checks for each in verdicts):
         return verdicts
     broken = {check.key for each in verdicts for check in each.checks if not check.holds}

@@ -126,7 +126,7 @@ def test_equal_outputs_of_scenarios(write, variant, status):
 @pytest.mark.parametrize(
     ("variant", "status", "text"),
     [
-        ({}, "holds", '"mended": ["equal_outputs"]'),
+        ({}, "fails", '"mended": ["equal_outputs"]'),
         ({"factor": 3.0}, "known_miss", "output difference"),
         ({"wait": "forever"}, "fails", "deadlock"),
         ({"wait": "never"}, "fails", "race"),
@@ -156,7 +156,7 @@ FAST, NO_COPIES = {"speedup": {"min": 50}}, {"moved_bytes": {"gm_to_l1": {"max_r
         (FAST | NO_COPIES, {"speedup": "why", "moved_bytes.gm_to_l1": "how"}, "known_miss", "gm_to_l1: how"),
         (FAST | NO_COPIES, "a reason as 0.1.0 wrote it", "known_miss", "as 0.1.0 wrote it"),
         (FAST | {"time_us": {"min": 0.1}}, {"speedup": "why", "time_us": "how"}, "fails", "time_us holds now"),
-        (CLAIM["expect"], "no longer", "holds", "speedup holds now; remove its known_miss"),
+        (CLAIM["expect"], "no longer", "fails", "speedup holds now; remove its known_miss"),
     ],
 )
 def test_a_known_miss_excuses_only_its_check_and_only_while_that_misses(write, expect, known_miss, status, text):
