@@ -9,7 +9,7 @@ from ascend_sim.api.group_list import COUNTS_HINT, read_group_list
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.dtypes import dtype_named
 from ascend_sim.isa.findings import Finding
-from ascend_sim.operators.matmul.scenario import MAX_GROUPED_ROW
+from ascend_sim.operators.matmul.caveats import MAX_GROUPED_ROW
 from ascend_sim.runner.result import Result
 
 MAX_LISTED_TENSORS = 128

@@ -20,6 +20,10 @@ def check_numeric_bytes(needed: int) -> None:
         )
 
 
+def missing(name: str, shape: tuple[int, ...]) -> SimError:
+    return SimError(f"inputs: {name} is missing; give an array of shape {shape}")
+
+
 def as_codes(name: str, array: Array, dtype: DType) -> Array:
     if array.dtype == storage(dtype):
         if dtype is dtypes.MXFP4_E1M2 and array.max(initial=0) >> dtype.bits:

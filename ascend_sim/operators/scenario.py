@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from msgspec import Meta, Struct
 
@@ -11,6 +11,7 @@ from ascend_sim.hardware.catalog import DEFAULT_CHIP, ChipSpec, load_chip
 from ascend_sim.hardware.chip import Chip, Overflow
 from ascend_sim.inputs.typos import slip_in
 
+Stated = TypeVar("Stated", bound=Struct)
 Cache = Literal["cold", "warm", "warm_a", "dirty"]
 Duration = Annotated[float, Meta(gt=0, le=1e18)]
 Reading = Annotated[float, Meta(ge=0, le=1e18)]
@@ -75,6 +76,12 @@ class BaseScenario(Struct, frozen=True, kw_only=True):
     def is_warm(self, first: bool) -> bool:
         """Whether its first input, or another, starts in L2."""
         return self.cache == "warm" or (first and self.cache == "warm_a")
+
+
+def settled(schedule: Literal["library", "best"] | Stated) -> Literal["library"] | Stated:
+    if schedule == "best":
+        raise SimError("schedule: best needs a search; use sim.run, sim.tune or the tune command")
+    return schedule
 
 
 def require_mapping(written: object) -> None:

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from ascend_sim.errors import SimError
 from ascend_sim.importers.sources import Refused
 from ascend_sim.operators.chain.scenario import Chain
-from ascend_sim.operators.matmul.scenario import Scenario, caveats
 from ascend_sim.operators.run import run_scenario
 from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.runner.result import Result
@@ -29,11 +28,7 @@ def run_one(
     jobs: int | None = None,
 ) -> Result:
     """`jobs` is for the search behind `schedule: best`. A caller that is itself a worker gives 1."""
-    result = run_scenario(_settled(scenario, exact, jobs), inputs, check=check, exact=exact)
-    for each in result.steps or [result]:
-        if isinstance(each.scenario, Scenario):
-            result.findings = [*result.findings, *caveats(each.scenario)]
-    return result
+    return run_scenario(_settled(scenario, exact, jobs), inputs, check=check, exact=exact)
 
 
 def _settled(scenario: BaseScenario, exact: bool, jobs: int | None) -> BaseScenario:

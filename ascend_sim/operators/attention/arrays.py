@@ -11,7 +11,7 @@ from ascend_sim.errors import SimError, way_out
 from ascend_sim.hardware.dtypes import BFLOAT16
 from ascend_sim.numerics.formats import Array, decode, encode, storage
 from ascend_sim.numerics.memories import GlobalMemory
-from ascend_sim.operators.arrays import as_codes, check_numeric_bytes, numeric
+from ascend_sim.operators.arrays import as_codes, check_numeric_bytes, missing, numeric
 from ascend_sim.operators.attention.handoff import MASK_MARGIN, MASK_PITCH
 from ascend_sim.operators.attention.kernel import AttentionKernel
 from ascend_sim.operators.attention.plan import AttentionPlan
@@ -43,7 +43,7 @@ def _codes(shape: AttentionShape, inputs: Inputs) -> dict[str, Array]:
         raise SimError(f"inputs.{name}: attention has no such input; {way_out(name, sizes)}")
     for name, size in sizes.items():
         if inputs.get(name) is None:
-            raise SimError(f"inputs.{name}: it is missing; give an array of shape {size}")
+            raise missing(name, size)
         if (array := numeric(name, inputs[name])).shape != size:
             raise SimError(f"inputs.{name}: its shape is {array.shape}; give {size}, which is tokens, heads and dim")
         codes[name] = np.ascontiguousarray(as_codes(name, array, shape.dtype))

@@ -13,7 +13,7 @@ from ascend_sim.isa.program import Program
 from ascend_sim.numerics.formats import CODED, Array, decode, storage
 from ascend_sim.numerics.memories import GlobalMemory
 from ascend_sim.numerics.quant import quant_words, word_offsets, word_scales
-from ascend_sim.operators.arrays import as_codes, check_numeric_bytes, numeric
+from ascend_sim.operators.arrays import as_codes, check_numeric_bytes, missing, numeric
 from ascend_sim.operators.matmul.plan import UNIT_SCALE_WORD, Plan
 from ascend_sim.operators.matmul.products import PlacedTensor
 from ascend_sim.operators.matmul.workload import MatmulWorkload, TensorSpec
@@ -144,7 +144,7 @@ def _fill(
         if name not in given:
             if name == "c":
                 continue
-            raise SimError(f"inputs: {name} is missing; give an array of shape {stored_shape(name, tensor.spec)}")
+            raise missing(name, stored_shape(name, tensor.spec))
         for index, codes in enumerate(_fitted(workload, name, given[name], tensor)):
             matrix = tensor.matrix(index)
             if codes.size:

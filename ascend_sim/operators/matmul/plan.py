@@ -1,6 +1,6 @@
 """From a scenario to its plan, and from a plan to its program. Nothing below this file sees a scenario."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -11,13 +11,13 @@ from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.program import Program
 from ascend_sim.isa.quant_word import quant_word
 from ascend_sim.lang.recorder import Recorder
-from ascend_sim.matmul.l1_loader import MAX_PITCH, copies_needed
 from ascend_sim.matmul.problem import Problem
 from ascend_sim.matmul.resolve import resolve
 from ascend_sim.matmul.rules import IllegalSchedule, shape_violations
 from ascend_sim.matmul.schedule import Schedule, Tiling
 from ascend_sim.operators.matmul.antiquant import with_mode, with_slices
 from ascend_sim.operators.matmul.batch_calls import BatchCalls, plan_calls, record_calls
+from ascend_sim.operators.matmul.caveats import long_pitches, scenario_caveats
 from ascend_sim.operators.matmul.kernel import MatmulKernel
 from ascend_sim.operators.matmul.library import library_choices
 from ascend_sim.operators.matmul.limits import check_size
@@ -27,6 +27,7 @@ from ascend_sim.operators.matmul.resolving import problem_of, workload_of
 from ascend_sim.operators.matmul.route import OutputRoute, choose_route, with_whole_sums
 from ascend_sim.operators.matmul.scenario import Scenario
 from ascend_sim.operators.matmul.workload import MatmulWorkload
+from ascend_sim.operators.scenario import settled
 from ascend_sim.runner.breakdown import Waves
 from ascend_sim.runner.device import Device
 
@@ -86,33 +87,21 @@ class Plan(NamedTuple):
         return recording
 
 
-def _long_pitches(workload: MatmulWorkload, tiling: Tiling) -> Iterator[Finding]:
-    """Built-in schedules work around a pitch that one copy cannot state. The user's own kernel will have to as well."""
-    problem = workload.problem
-    for name, layout, outer in (("a", problem.a, problem.m), ("b", problem.b, problem.n)):
-        rows, _ = layout.stored(outer, problem.k)
-        if copies_needed(layout, min(rows, 2), workload.chip) > 1:
-            cost = "it is repacked first" if tiling.repack in (name, "both") else "each row is a copy of its own"
-            way_out = "use NORMAL" if workload.tensors[name].row_axis >= 0 else "transpose it or store it NZ"
-            message = f"{name}: the ND pitch {layout.pitch:,} is above {MAX_PITCH:,}, so {cost}; {way_out}"
-            yield Finding("long_pitch", "note", message)
-
-
 def make_plan(scenario: Scenario) -> Plan:
     """Resolve a scenario's schedule. Nothing is recorded yet, so this is quick."""
-    workload, chip, given = workload_of(scenario), scenario.chip, scenario.schedule
+    workload, chip, given = workload_of(scenario), scenario.chip, settled(scenario.schedule)
     # One tiling serves all groups, and is made for the largest.
     tiled = replace(workload.problem, m=max(*workload.groups, 1)) if workload.groups else workload.problem
     for n, k in set(scenario.group_shapes or ()):
         if unmendable := list(shape_violations(replace(problem_of(replace(scenario, n=n, k=k)), m=tiled.m), chip)):
             raise IllegalSchedule(unmendable, chip.soc)
-    if given == "best":
-        raise SimError("schedule: best needs a search; use sim.run, sim.tune or the tune command")
     if scenario.batch_mode:
         own = with_slices(workload, given) if isinstance(given, Schedule) else Schedule()
         calls, tiling = plan_calls(workload, scenario.batch_mode, scenario.batch_num or 1, own)
         check_size(workload, tiling, route := choose_route(workload, tiling), user_chose=True)
-        return Plan(workload, tiling, route, None, tuple(_long_pitches(workload, tiling)), calls)
+        return Plan(
+            workload, tiling, route, None, (*scenario_caveats(scenario), *long_pitches(workload, tiling)), calls
+        )
     choices: Iterable[tuple[str | None, Schedule]]
     choices = [(None, given)] if isinstance(given, Schedule) else library_choices(workload, tiled)
     refusal: SimError | None = None
@@ -131,6 +120,8 @@ def make_plan(scenario: Scenario) -> Plan:
         if variant and tiling.split_k > 1 and tiled.quant:
             continue  # a quant word's offset is only applied by Fixpipe
         notes = tuple(Finding(doubt.rule.lower(), "note", doubt.message) for doubt in doubts)
-        return Plan(workload, tiling, route, variant, (*notes, *_long_pitches(workload, tiling)))
+        return Plan(
+            workload, tiling, route, variant, (*scenario_caveats(scenario), *notes, *long_pitches(workload, tiling))
+        )
     assert refusal
     raise refusal

@@ -1,6 +1,6 @@
 """A matmul's scenario. docs/scenarios.md describes every key."""
 
-from collections.abc import Iterator, Mapping, Sized
+from collections.abc import Mapping, Sized
 from math import prod
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
@@ -13,7 +13,6 @@ from ascend_sim.hardware.catalog import ChipSpec
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import FLOAT16, FLOAT32, INT8, DType, dtype_named
 from ascend_sim.inputs.schema import Positive, convert, fold, lookup
-from ascend_sim.isa.findings import Finding
 from ascend_sim.isa.instructions import Atomic
 from ascend_sim.matmul.batch import BatchLayout, BatchModeName
 from ascend_sim.matmul.schedule import Schedule
@@ -24,7 +23,6 @@ from ascend_sim.operators.scenario import BaseScenario, BaseScenarioFile, requir
 MAX_DIMENSION = 2**31 - 1
 MAX_PRODUCTS = 1_000_000
 MAX_GROUPS = 16_384
-MAX_GROUPED_ROW = 65_535
 Dimension = Annotated[int, Meta(ge=1, le=MAX_DIMENSION)]
 Rows = Annotated[int, Meta(ge=0, le=MAX_DIMENSION)]
 Format = Literal["ND", "NZ", "FRACTAL_NZ", "ND_ALIGN", "VECTOR", "COLUMN_MAJOR"]
@@ -176,29 +174,6 @@ def _rows(file: ScenarioFile) -> int:
             other = next(op for op, keys in needs.items() if key in keys)
             raise SimError(f"scenario.{key}: op: {file.op} has no {key}; leave it out, or use op: {other}")
     return file.m or sum(file.groups or ())
-
-
-def _beyond_grouped_operator(scenario: Scenario) -> Iterator[str]:
-    """aclnnGroupedMatmul takes less than the cube does."""
-    a, b = scenario.a, scenario.b
-    if a.dtype is FLOAT16 and scenario.bias not in (None, FLOAT16) and scenario.chip.has_fixpipe:
-        yield f"bias: GroupedMatmul takes no {scenario.bias} bias with float16, only a float16 one"
-    for axis in ("m" if a.transposed else "k", "k" if b.transposed else "n"):
-        if (size := getattr(scenario, axis)) > MAX_GROUPED_ROW:
-            yield f"{axis}: GroupedMatmul takes stored rows of {MAX_GROUPED_ROW:,} elements at most, not {size:,}"
-
-
-def caveats(scenario: Scenario) -> Iterator[Finding]:
-    """What can be timed, although a card would not run it as it is written."""
-    chip = scenario.chip
-    for limit in _beyond_grouped_operator(scenario) if scenario.groups and scenario.schedule == "library" else ():
-        yield Finding("beyond_library", "warning", f"{limit}; this time needs a kernel of your own")
-    if scenario.overflow not in (None, *chip.overflow_modes):
-        way_out = "it changes no time, but leave it out to compute numbers"
-        yield Finding("no_effect", "warning", f"overflow: {scenario.overflow} is not a mode of {chip.soc}; {way_out}")
-    if scenario.batch_num and not scenario.batch_mode:
-        way_out = "the products are timed one by one unless the scenario has a batch_mode"
-        yield Finding("no_effect", "warning", f"schedule.BatchNum: only IterateBatch reads it; {way_out}")
 
 
 def parse_scenario(mapping: Any, folder: Path = Path(), chip: ChipSpec | None = None) -> Scenario:

@@ -9,7 +9,7 @@ from ascend_sim.errors import SimError, way_out
 from ascend_sim.lang.tensors import GlobalTensor
 from ascend_sim.numerics.formats import Array
 from ascend_sim.numerics.memories import GlobalMemory
-from ascend_sim.operators.arrays import as_codes, numeric
+from ascend_sim.operators.arrays import as_codes, missing, numeric
 from ascend_sim.operators.protocol import Inputs, Loaded
 from ascend_sim.operators.rows.kernel import record
 from ascend_sim.operators.rows.problem import RowPlan, RowTensor
@@ -22,7 +22,7 @@ _NEUTRAL = {"gamma": 1.0, "beta": 0.0, "offset": 0.0}
 def _codes(tensor: RowTensor, inputs: Inputs) -> Array:
     name, shape = tensor.name, tensor.shape
     if (given := inputs.get(name)) is None and (given := _NEUTRAL.get(name)) is None:
-        raise SimError(f"inputs: {name} is missing; give an array of shape {shape}")
+        raise missing(name, shape)
     array = numeric(name, given)
     if len(shape) == 1 and array.size == 1:
         array = np.broadcast_to(array.reshape(()), shape)

@@ -17,6 +17,7 @@ from ascend_sim.operators.rows.kernel import record
 from ascend_sim.operators.rows.problem import RowPlan, RowSchedule
 from ascend_sim.operators.rows.scenario import RowFile, RowScenario, parse_rows, problem_of
 from ascend_sim.operators.rows.tiling import changed_schedules, make_plan
+from ascend_sim.operators.scenario import settled
 from ascend_sim.runner.device import Device
 from ascend_sim.runner.result import Check, OperatorSummary, Output
 
@@ -24,9 +25,7 @@ MAX_NUMERIC_ELEMENTS = 2**28
 
 
 def _plan(scenario: RowScenario, stepped: bool = False) -> RowPlan:
-    given = scenario.schedule
-    if given == "best":
-        raise SimError("schedule: best needs a search; use sim.run, sim.tune or the tune command")
+    given = settled(scenario.schedule)
     return make_plan(problem_of(scenario), given if isinstance(given, RowSchedule) else None, stepped)
 
 
