@@ -48,7 +48,7 @@ def _pipes_between(src: TPosition, dst: TPosition) -> tuple[TPosition, Pipe, Pip
 
 
 def report_few_event_ids(holders: str, event: tuple[Pipe, Pipe]) -> None:
-    """Only a warning: a buffer takes its id when it is freed, and the vendor ships operators that pass the limit."""
+    """A warning until the launch has run, so that it does run: the vendor ships operators that pass the limit."""
     chip = active().chip
     report(
         "too_many_events",

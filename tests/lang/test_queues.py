@@ -56,14 +56,13 @@ def test_a_kernel_whose_queues_pass_the_limit_of_event_ids_still_runs():
             doubled(dst + 2048 * index, src + 2048 * index, each, outward)
 
     src, dst = noise(6 * 2048, np.float32), np.zeros(6 * 2048, np.float32)
-    assert {(each.code, each.severity) for each in attempt(kernel, dst, src).findings} == {
-        ("too_many_events", "warning")
-    }
+    assert {(each.code, each.severity) for each in attempt(kernel, dst, src).findings} == {("too_many_events", "error")}
     assert (dst == 2 * src).all()
 
 
 def test_a_ninth_event_id_of_the_kernels_own_stops_it():
-    assert attempt(lambda: [asc.get_tpipe_ptr().alloc_event_id(asc.HardEvent.V_MTE2) for _ in range(9)]).failed
+    result = attempt(lambda: [asc.get_tpipe_ptr().alloc_event_id(asc.HardEvent.V_MTE2) for _ in range(9)])
+    assert result.failed and result.timeline is None
 
 
 def freed(que):
