@@ -69,17 +69,6 @@ def without_callers(where: Where) -> Where:
     return _chain(SourceLine(*chain), (), chain.inside, chain.in_library)
 
 
-def called_from(where: Where, call: Where) -> Where:
-    """The whole chain, from one that ends at the top of a template and a call of that template."""
-    inner, outer = as_chain(where), as_chain(call)
-    if outer.in_library:
-        return inner
-    if inner.in_library:
-        return _chain(SourceLine(*outer), outer.callers, (SourceLine(*inner), *outer.inside), False)
-    callers = *inner.callers, *outer.inside, SourceLine(*outer), *outer.callers
-    return _chain(SourceLine(*inner), callers, inner.inside, False)
-
-
 def is_python(where: Where | SourceLine) -> bool:
     """Code in a notebook has a name in place of a file."""
     file = where.file if isinstance(where, SourceLine) else where[0]

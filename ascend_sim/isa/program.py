@@ -40,7 +40,7 @@ class Call(Struct, frozen=True, gc=False):
     offsets: tuple[int, ...]
     where: Where
     folded: bool = False
-    """No call in the source stands for it, so the body's locations are whole chains as they are."""
+    """Folding made it, and no call in the source stands for it."""
 
     @property
     def count(self) -> int:

@@ -126,6 +126,6 @@ def template(function: Callable[..., None]) -> Callable[..., None]:
         # A body's instructions name their callers, so only the built-in operators share one between places.
         users = not as_chain(line).in_library
         body = recorded_once((function.__code__, users and line, *map(identity, arguments)), record)
-        core.nodes.append(Call(body, *_bindings(list(pointers.values())), line, folded=users))
+        core.nodes.append(Call(body, *_bindings(list(pointers.values())), line))
 
     return call

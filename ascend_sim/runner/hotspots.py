@@ -8,8 +8,8 @@ from msgspec import Struct
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa import instructions as isa
-from ascend_sim.isa.location import SourceLine, Where, as_chain, called_from
-from ascend_sim.isa.program import Body, Call, Core, CoreStream, Program, Repeat
+from ascend_sim.isa.location import SourceLine, Where, as_chain
+from ascend_sim.isa.program import Core, Program, census
 from ascend_sim.runner.breakdown import ISSUING, cores_by_kind, shown_lines, spent_on
 from ascend_sim.timing.timeline import Timeline
 
@@ -33,22 +33,6 @@ class Hotspot(Struct, frozen=True):
     """The calls that led to the line, outwards."""
 
 
-def located(streams: list[CoreStream]) -> Iterator[tuple[isa.Instruction, Where, int]]:
-    """As `census`, with each instruction's whole chain of calls: its own ends at the top of its template."""
-    level: Counter[tuple[Body, Where | None]] = Counter({(Body(stream.nodes), None): 1 for stream in streams})
-    while level:
-        below: Counter[tuple[Body, Where | None]] = Counter()
-        for (body, call), times in level.items():
-            for node in body.nodes:
-                # A Matmul object gives all of a tile the line of the call, which is a whole chain already.
-                where = node.where if call is None or node.where == call else called_from(node.where, call)
-                if type(node) is Call or type(node) is Repeat:
-                    below[node.body, where if type(node) is Call and not node.folded else call] += times * node.count
-                else:
-                    yield node, where, times  # type: ignore[misc]
-        level = below
-
-
 def _name(instruction: isa.Instruction) -> str:
     name, detail = isa.describe(instruction)
     return f"wait for {detail}" if name == "wait" else name
@@ -56,12 +40,10 @@ def _name(instruction: isa.Instruction) -> str:
 
 def _of_one_kind(program: Program, chip: Chip, timeline: Timeline, cores: list[Core]) -> Iterator[Hotspot]:
     streams = [stream for stream in program.streams if stream.core.kind is cores[0].kind]
-    chains: defaultdict[tuple[Where, Pipe], Counter[Where]] = defaultdict(Counter)
     calls: Counter[tuple[Where, Pipe, bool]] = Counter()
-    for each, whole, times in located(streams):
-        chains[each.where, each.pipe][whole] += times
+    for each, times in census(*(stream.nodes for stream in streams)):
         if not isinstance(each, isa.SetFlag | isa.CrossSet):
-            calls[whole, each.pipe, isinstance(each, _ORDERING)] += times
+            calls[each.where, each.pipe, isinstance(each, _ORDERING)] += times
     names: defaultdict[tuple[Where, Pipe], defaultdict[tuple[str, bool], float]] = defaultdict(
         lambda: defaultdict(float)
     )
@@ -70,10 +52,7 @@ def _of_one_kind(program: Program, chip: Chip, timeline: Timeline, cores: list[C
         pipe, where = Pipe(op.pipe), op.instruction.where
         if pipe is Pipe.SCALAR and not op.waits:
             issuing -= cycles
-        # The calls of one template share its ops, and so share their time by how often each is made.
-        reached = chains.get((where, pipe)) or Counter([where])
-        for whole, times in reached.items():
-            names[whole, pipe][_name(op.instruction), op.waits] += cycles * times / reached.total()
+        names[where, pipe][_name(op.instruction), op.waits] += cycles
     if issuing > 0 and (start := next((node.where for stream in streams for node in stream.nodes), None)):
         names[start, Pipe.SCALAR][ISSUING, False] += issuing
     for (where, pipe), parts in names.items():
