@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -12,7 +13,7 @@ from msgspec import Struct
 from ascend_sim.hardware.dtypes import DType
 from ascend_sim.hardware.units import CoreKind, Space
 from ascend_sim.isa.findings import Finding
-from ascend_sim.isa.instructions import CrossFlag, Flag, Instruction, Scope, Where
+from ascend_sim.isa.instructions import CrossFlag, Flag, Instruction, Move, Scope, Where
 from ascend_sim.isa.view import CUBE_CORE, OWN_CORE
 
 Bases = tuple[int, ...]
@@ -87,6 +88,14 @@ def straight_runs(nodes: list[Node], bases: Bases = TOP_LEVEL) -> Iterator[Strai
             run.append(node)  # type: ignore[arg-type]
     if run:
         yield run, bases
+
+
+def first_copies(nodes: list[Node], instructions: int) -> Iterator[tuple[Move, int]]:
+    """The loads and stores among the first so many instructions, each with its address in global memory."""
+    unrolled = ((each, bases) for run, bases in straight_runs(nodes) for each in run)
+    for each, bases in islice(unrolled, instructions):
+        if type(each) is Move and (view := each.global_view):
+            yield each, bases[view.base] + view.address
 
 
 def census(*streams: list[Node]) -> Iterator[tuple[Instruction, int]]:

@@ -4,6 +4,7 @@ The largest share of the critical path is the start. By itself it misleads where
 loaded, since doubling either then buys little, and where no resource is loaded because they wait for each other.
 """
 
+from collections import defaultdict
 from statistics import fmean
 from typing import Literal
 
@@ -12,7 +13,7 @@ from msgspec import Struct
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import CoreKind, Pipe
 from ascend_sim.isa.instructions import CrossWait, Instruction, Mmad, Move, ScalarWork, Scope, Vector
-from ascend_sim.isa.program import Program
+from ascend_sim.isa.program import Program, first_copies
 from ascend_sim.runner.breakdown import cores_by_kind, spent_on
 from ascend_sim.timing import costs
 from ascend_sim.timing.records import FOREVER
@@ -25,7 +26,7 @@ MIN_TURN, MIN_TURNS = 0.1, 0.25
 """Of the run: the part of the critical path that one side holds, and that all but the limit hold."""
 MAX_ACTIVE = 0.7
 """Of the time. A core that works for longer than this on some pipe is not held up much by its partners."""
-SAMPLED_CYCLES = 500_000
+SAMPLED_CYCLES, SAMPLED_INSTRUCTIONS = 500_000, 1000
 MAX_STREAMING = 0.35
 """Of a pipe's busy time. The rest is what each instruction costs however short it is."""
 MIN_DRAM_LOAD = 0.7
@@ -57,8 +58,8 @@ def _start_cycles(timeline: Timeline) -> float:
     return sum(cycles for op, cycles in spent if type(work := op.instruction) is ScalarWork and work.starts_block)
 
 
-def _streaming_cycles(each: Instruction, chip: Chip) -> float:
-    """The part of an instruction's time that grows with its size."""
+def _streaming_cycles(each: Instruction, chip: Chip, addresses: list[int]) -> float:
+    """The part of an instruction's time that grows with its size. A copy's depends on how its `addresses` align."""
     if type(each) is Vector:
         return max(0, vector_cost(each, chip).occupancy - chip.vector_setup_cycles)
     if type(each) is Mmad:
@@ -66,7 +67,8 @@ def _streaming_cycles(each: Instruction, chip: Chip) -> float:
     if type(each) is not Move:
         return 0
     if remote := each.global_view:
-        return each.count * costs.transfer_cost(costs.transfer_shape(each, chip, 0), remote.address, chip).port
+        shape = costs.transfer_shape(each, chip, 0)
+        return each.count * fmean(costs.transfer_cost(shape, at, chip).port for at in addresses or [remote.address])
     setup = each.pieces * chip.routes[each.src.space, each.dst.space][1].setup_cycles
     return costs.local_move_cost(each, chip).occupancy - setup
 
@@ -78,9 +80,14 @@ def _mostly_latency(program: Program, timeline: Timeline, chip: Chip, pipe: Pipe
     if pipe is Pipe.MTE2:  # a miss slows the port, and each core takes its share of them
         slowest = max(path.miss_cycles_per_kb for path in chip.paths.values()) / costs.KB
         cycles = timeline.traffic.dram_read * slowest * busy / sum(run.busy[pipe] for run in timeline.runs.values())
-    for each, times in program.on(core).census():
-        if each.pipe is pipe and (cycles := cycles + times * _streaming_cycles(each, chip)) >= MAX_STREAMING * busy:
-            return False
+    own, addresses = program.on(core), defaultdict[Instruction, list[int]](list)
+    for move, address in first_copies(own.streams[0].nodes, SAMPLED_INSTRUCTIONS):
+        addresses[move].append(address)
+    for each, times in own.census():
+        if each.pipe is pipe:
+            cycles += times * _streaming_cycles(each, chip, addresses[each])
+            if cycles >= MAX_STREAMING * busy:
+                return False
     return True
 
 

@@ -295,3 +295,15 @@ def test_deleting_a_call_leaves_the_code_around_it_as_it_was(name, text, new, tm
     linecache.checkcache(str(path))
     edit = source.with_statements(SourceLine(str(path), 2), source.BARRIER_CALL, [])
     assert (edit and edit.new) == new
+
+
+def test_a_store_of_short_rows_is_named_with_about_the_time_of_long_ones(vector):
+    def storing(row_blocks):
+        rows = f"asc.DataCopyParams({512 // row_blocks}, {row_blocks}, 0, {7 * row_blocks})"
+        return queued().replace("y_gm[at:], b, 4096", f"y_gm[at // 4096 * {8 * row_blocks}:], b, {rows}")
+
+    short, long = vector(storing(1)), vector(storing(32))
+    assert short.limit.text == "MTE3"  # and not its latency: three rows in four start off their boundary
+    (remark,) = explaining.explain(short).remarks
+    assert "stores rows of 32 B" in remark and not explaining.explain(long).remarks
+    assert float(remark.split()[-2]) == pytest.approx(long.time_us, rel=0.2) and short.time_us > 3 * long.time_us

@@ -71,4 +71,4 @@ class Explanation(Struct, frozen=True, omit_defaults=True):
     overlap: tuple[WhatIf, ...] = ()
     """Of a kernel: with waits left out. No right kernel does that, so they bound what more overlap can give."""
     remarks: tuple[str, ...] = ()
-    """Of a kernel: what could not be tried, and why."""
+    """Of a kernel: what could not be tried as an edit, and why or how to do it."""

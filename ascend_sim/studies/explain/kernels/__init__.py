@@ -18,7 +18,10 @@ from ascend_sim.studies.explain.kernels import buffers, copies, ordering, tiles
 from ascend_sim.studies.explain.kernels.edits import KernelEdit, RecordedKernel, as_compiled
 from ascend_sim.studies.explain.kernels.safety import SafeEdits
 from ascend_sim.studies.explain.records import MIN_SPEEDUP, Advice, Doubling, Explanation, SourceChange, WhatIf
+from ascend_sim.views.text import micro
 
+MIN_BOUND = 1.1
+"""A gain that is only a bound is not worth a remark below this."""
 _Edits = tuple[KernelEdit, ...]
 
 
@@ -92,6 +95,15 @@ def _overlap(kernel: RecordedKernel, timer: _Timer) -> Iterator[WhatIf]:
             yield WhatIf(title, time_us, kernel.result.time_us / time_us)
 
 
+def _short_rows(kernel: RecordedKernel, kept: set[KernelEdit]) -> Iterator[str]:
+    result, advised = kernel.result, {place(each.line) for each in kept}
+    for where, how, chip in copies.short_rows(kernel):
+        if place(where) not in advised:
+            time_us = launch(result.program, chip, "", exact=result.exact).time_us
+            if result.time_us >= MIN_BOUND * time_us:
+                yield f"{how}. If rows cost no more than their bytes, the kernel would take {micro(time_us)} us."
+
+
 def explain_kernel(result: Result, doubling: list[Doubling]) -> Explanation:
     kernel, by_group = RecordedKernel(result), dict[Hashable, list[KernelEdit]]()
     with collector_paused():
@@ -104,6 +116,7 @@ def explain_kernel(result: Result, doubling: list[Doubling]) -> Explanation:
             _piece(result, some, kept, timer) for group in groups if (some := [*filter(kept.__contains__, group)])
         ]
         overlap = tuple(_overlap(kernel, timer))
+        kernel.remarks += _short_rows(kernel, kept)
     together_us, lines = timer.timed(kept)[0], dict[str, list[str]]()
     for group in (group for group in groups if kept.isdisjoint(group) and timer.timed(group)[0] < inf):
         lines.setdefault(group[0].title, []).extend(place(each.line) for each in group)

@@ -1,4 +1,4 @@
-"""Copies to and from global memory: many short ones that could be one, and rows that are not aligned."""
+"""Copies to and from global memory: many short ones that could be one, and rows that are short or not aligned."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
@@ -8,16 +8,17 @@ from itertools import groupby
 
 from msgspec import structs
 
+from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
 from ascend_sim.hardware.units import Space, round_up
 from ascend_sim.isa.fold import with_global_address
 from ascend_sim.isa.instructions import Move, ScalarWork
-from ascend_sim.isa.location import Where, is_python
+from ascend_sim.isa.location import Where, is_python, place
 from ascend_sim.isa.program import TOP_LEVEL, Allocation, Bases, Body, Call, Node, Program, Repeat
 from ascend_sim.isa.view import View
 from ascend_sim.studies.explain.kernels import source
 from ascend_sim.studies.explain.kernels.edits import KernelEdit, RecordedKernel, with_views
-from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES
+from ascend_sim.timing.costs import LARGEST_REQUEST_BYTES, transfer_shape
 
 SHORT_COPIES, MISALIGNED = "short copies", "misaligned copies"
 MAX_ROWS = 4095
@@ -201,3 +202,19 @@ def aligned_rows(kernel: RecordedKernel) -> Iterator[KernelEdit]:
         apply = partial(_relaid, tensor=tensor, origin=tensor.address + skew, pitch=pitch, wider=wider)
         line, *callers = source.frames(where)
         yield KernelEdit(MISALIGNED, line, how, apply, callers=tuple(callers))
+
+
+def short_rows(kernel: RecordedKernel) -> Iterator[tuple[Where, str, Chip]]:
+    """Costly lines whose rows are short and apart, which no edit to one line mends: what to do, and a chip for a bound.
+
+    On that chip, the rows of the line's path cost no more than their bytes.
+    """
+    chip = kernel.chip
+    for where in costly_copies(kernel):
+        move, _ = kernel.copies[where][0]
+        shape = transfer_shape(move, chip, move.pieces)
+        if shape.runs > 1 and shape.length < LARGEST_REQUEST_BYTES // 2:
+            free = structs.replace(shape.path, request_cycles=0, misaligned_row_cycles=0, misaligned_slowdown=0)
+            paths = {name: free if path is shape.path else path for name, path in chip.paths.items()}
+            does = f"{place(where)} {'stores' if shape.writes else 'loads'} rows of {shape.length} B"
+            yield where, f"{does}; give it wider tiles, with rows of 512 B", structs.replace(chip, paths=paths)

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import islice
 from typing import TypeVar
 
 from msgspec import structs
@@ -13,7 +12,7 @@ from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import CoreKind, Space
 from ascend_sim.isa.instructions import Barrier, Instruction, Mmad, Move, Quant, ScalarWork, Vector
 from ascend_sim.isa.location import SourceLine, Where
-from ascend_sim.isa.program import Body, Call, CoreStream, Node, Program, Repeat, straight_runs
+from ascend_sim.isa.program import Body, Call, CoreStream, Node, Program, Repeat, first_copies
 from ascend_sim.isa.view import View
 from ascend_sim.lang.auto_sync import INSERTED_BARRIER, insert_flags
 from ascend_sim.runner.result import Result
@@ -44,7 +43,7 @@ class RecordedKernel:
     def __init__(self, result: Result) -> None:
         self.result, self.program, self.chip = result, result.program, result.hardware
         self.remarks: list[str] = []
-        """What could not be tried, and why."""
+        """What could not be tried as an edit."""
 
     @cached_property
     def census(self) -> dict[CoreKind, Counter[Instruction]]:
@@ -73,10 +72,8 @@ class RecordedKernel:
         """By line: the first loads and stores of one core of each kind, each with its address in global memory."""
         found: dict[Where, list[tuple[Move, int]]] = {}
         for stream in self.first_streams:
-            unrolled = ((each, bases) for run, bases in straight_runs(stream.nodes) for each in run)
-            for each, bases in islice(unrolled, SAMPLED_INSTRUCTIONS):
-                if type(each) is Move and (view := each.global_view):
-                    found.setdefault(each.where, []).append((each, bases[view.base] + view.address))
+            for move, address in first_copies(stream.nodes, SAMPLED_INSTRUCTIONS):
+                found.setdefault(move.where, []).append((move, address))
         return found
 
 
