@@ -23,6 +23,7 @@ from ascend_sim.studies.pool import Workers, workers
 from ascend_sim.studies.validate.errors import Run, accuracy_of, grouped, shape_of, summarise, with_measurements
 from ascend_sim.studies.validate.kernels import published_kernels
 from ascend_sim.studies.validate.view import report_lines
+from ascend_sim.views.text import as_text
 
 MAX_OF_ONE_SHAPE = 100
 
@@ -94,12 +95,12 @@ def refit(family: str, scenarios: list[BaseScenario], pool: Workers, rounds: int
 @click.command(help=__doc__)
 @click.argument("family")
 @click.argument("files", nargs=-1, required=True, type=Path)
-@click.option("--rounds", default=1)
+@click.option("--rounds", default=1, help="With 0 the constants stay, and only their error is measured.")
 def main(family: str, files: list[Path], rounds: int) -> None:
     scenarios, _ = with_measurements([each for path in files for each in read_source(path).scenarios()])
     with workers() as pool:
         left_out = scored(refit(family, scenarios, pool, rounds).left_out)
-    print("\n".join(report_lines(summarise(left_out), left_out)))
+    print(as_text(report_lines(summarise(left_out), left_out)))
 
 
 if __name__ == "__main__":

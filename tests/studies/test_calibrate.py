@@ -80,6 +80,19 @@ def test_a_fold_learns_nothing_from_itself():
     assert abs(found.fitted[0].error) < 0.02 and found.left_out[0].error < -0.2
 
 
+def test_a_fold_sees_a_cost_that_is_hidden_until_it_grows():
+    """On the card Scalar keeps ahead of the other pipes. At its prior it would be the limit, and the runs deny that."""
+    card = {"extends": "910B3", "scalar_cycles": {"norm_step": 100}}
+    tile = {"base_m": 32, "base_n": 32, "base_k": 32, "depth_a1": 8, "depth_b1": 8}
+    shape = {"chip": card, "m": 64, "k": 512, "schedule": {"template": "norm", "used_core_num": 1} | tile}
+    scenarios = [shape | {"n": n} for n in range(64, 256, 32)]
+    with workers(1) as pool:
+        movable = [each for each in FREE if each.keys == ("scalar_cycles.norm_step",)]
+        found = calibrate(measured_on(card, scenarios, [0, 1] * 3), pool, 0, fixed_priors=True, movable=movable)
+    assert max(abs(run.error) for run in found.left_out) < 0.05
+    assert all(found.values[key] == found.before[key] for key in found.values)
+
+
 def marked_fitted(path):
     """The dotted keys of the numbers on lines that say so, outside the variants and the host, which has its own fit."""
     lines, found = path.read_text().splitlines(), set()

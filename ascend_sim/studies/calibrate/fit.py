@@ -16,15 +16,19 @@ from ascend_sim.operators.chain.scenario import Chain
 from ascend_sim.operators.scenario import BaseScenario
 from ascend_sim.studies.calibrate import probing
 from ascend_sim.studies.calibrate.constants import FREE, Free, value_of
-from ascend_sim.studies.calibrate.objective import KNOWN_SCHEDULE, FloatArray, Objective
+from ascend_sim.studies.calibrate.objective import KNOWN_SCHEDULE, BoolArray, FloatArray, Objective
 from ascend_sim.studies.calibrate.probing import ConstantKeys, NewValue, RunTraits
 from ascend_sim.studies.pool import OnProgress, Workers, unreported
 from ascend_sim.studies.validate.errors import Run, shape_of
 
 FOLDS = 5
+PROBE = -0.15
+"""The step of a derivative, as a logarithm: long enough to stand clear of jitter, and down, so no share passes 1."""
+TRUSTED_STEP = 0.3
+"""How far a slope holds. A cost that is hidden behind another has no slope, until it has grown enough to show."""
 LONGEST_STEP = 0.7
-STEPS_IN_A_ROUND = 3
-"""A step times every run once. A round's slopes take as long as thirty steps."""
+STEPS_IN_A_ROUND, RUNS_IN_A_ROUND = 3, 30
+"""A step times every run once, and a round's slopes time it about thirty times."""
 PLENTY_OF_RUNS, CHEAP_SHARE = 50, 0.8
 """Of a kind with plenty of runs and guessed schedules, the longest fifth would take most of the fit's time."""
 
@@ -103,13 +107,14 @@ def calibrate(
     """The scenarios must carry `measured` and be legal. Their chips may differ in SoC, but not in architecture.
 
     The constants are held near the chip's own. If those were fitted to these very runs, ask for `fixed_priors`.
+    With no `rounds` they stay as they are, and only the folds are fitted.
     """
     chip, done = _commonest_chip(scenarios), 0
     free = [each for each in movable if value_of(chip, each.keys[0]) > 0]
 
     def mapped(function: Callable[[Any], Any], items: Sequence[Any], share: int = 1) -> list[Any]:
         nonlocal done
-        values, total = [], len(scenarios) * (3 + rounds * (30 + STEPS_IN_A_ROUND))
+        values, total = [], len(scenarios) * (3 + max(rounds, 1) * (RUNS_IN_A_ROUND + STEPS_IN_A_ROUND))
         for value in pool.map(function, items):
             values.append(value)
             on_progress(min(done := done + share, total), total)
@@ -128,14 +133,31 @@ def calibrate(
         values = changes(point)
         return mapped(evaluate, [(scenarios[index], values) for index in informing])
 
+    def slopes_over(steps: FloatArray, used: BoolArray) -> FloatArray:
+        """From the current point. Only the constants that have a step are probed, and only on the runs used."""
+        moving = {each.keys: step for each, step in zip(free, steps) if step}
+        tasks = [
+            {keys: moving[keys] for keys in own if use and keys in moving} for own, use in zip(informing.values(), used)
+        ]
+        probe = partial(probing.slopes, changes=changes(point), exact=exact)
+        by_run = zip(mapped(probe, list(zip(runs, tasks)), RUNS_IN_A_ROUND * len(moving) // len(free)), runs)
+        return np.hstack([[own.get(each.keys, [0.0] * len(run.estimated)) for each in free] for own, run in by_run]).T
+
+    def fitted_to(used: BoolArray, slopes: FloatArray) -> FloatArray:
+        """The best point for some of the runs. A constant that ends far away is probed again, over all that way."""
+        probed = np.zeros(len(free), bool)
+        while True:
+            best = objective.from_prior(runs, point, slopes, used)
+            if not (far := (abs(best - point) > TRUSTED_STEP) & ~probed).any():
+                return best
+            slopes, probed = np.where(far, slopes_over(far * (best - point), used), slopes), probed | far
+
     point = np.log([value_of(chip, each.keys[0]) for each in free])
     runs, reach = timed(point), LONGEST_STEP
     objective = Objective(runs, free, point, np.log([each.prior_on(chip) for each in free]) if fixed_priors else point)
-    for _ in range(rounds):
-        probe = partial(probing.slopes, changes=changes(point), exact=exact)
-        by_run = zip(mapped(probe, list(zip(runs, informing.values())), 30), runs)
-        slopes = np.hstack([[own.get(each.keys, [0.0] * len(run.estimated)) for each in free] for own, run in by_run]).T
-        for _step in range(STEPS_IN_A_ROUND):
+    for _ in range(max(rounds, 1)):
+        slopes = slopes_over(np.full(len(free), PROBE), np.ones(len(runs), bool))
+        for _step in range(STEPS_IN_A_ROUND if rounds else 0):
             trial = np.where(slopes.any(axis=0), objective.improved(runs, point, slopes, reach), point)
             if objective.loss(tried := timed(trial), trial) < objective.loss(runs, point):
                 point, runs = trial, tried
@@ -144,8 +166,7 @@ def calibrate(
 
     folds, left_out = np.array(_folds(scenarios)), []
     if len(set(folds)) > 1:
-        others = {fold: folds[list(informing)] != fold for fold in set(folds)}
-        without = {fold: changes(objective.from_prior(runs, point, slopes, used)) for fold, used in others.items()}
+        without = {fold: changes(fitted_to(folds[list(informing)] != fold, slopes)) for fold in set(folds)}
         left_out = mapped(evaluate, [(each, without[fold]) for each, fold in zip(scenarios, folds)])
     informed = {key for each, column in zip(free, slopes.T) if column.any() for key in each.keys}
     moved = [each for each in changes(point) if each.key in informed and each.start]

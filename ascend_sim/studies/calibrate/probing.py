@@ -19,8 +19,6 @@ from ascend_sim.studies.validate.kernels import PublishedKernel
 from ascend_sim.timing.costs import launch_cycles
 from ascend_sim.timing.engine import simulate
 
-PROBE = -0.15
-"""The step of a derivative, as a logarithm: long enough to stand clear of jitter, and down, so no share passes 1."""
 ConstantKeys = tuple[str, ...]
 """Those of one free constant."""
 
@@ -74,18 +72,23 @@ def evaluate(task: tuple[BaseScenario, tuple[NewValue, ...]], exact: bool) -> Ru
 
 
 def slopes(
-    task: tuple[Run, list[ConstantKeys]], changes: tuple[NewValue, ...], exact: bool
+    task: tuple[Run, dict[ConstantKeys, float]], changes: tuple[NewValue, ...], exact: bool
 ) -> dict[ConstantKeys, list[float]]:
-    """For each of the run's times. A slope is negative where the time is proportional to the constant's inverse."""
-    (scenario, before, *_), constants = task
+    """For each of the run's times, as each constant's logarithm takes its step.
+
+    A slope is negative where the time is proportional to the constant's inverse.
+    """
+    (scenario, before, *_), steps = task
+    if not steps:
+        return {}
     recorded, chip, found = _recorded(scenario), _changed(scenario, changes), {}
-    for keys in constants:
-        moved = [each._replace(value=each.value * exp(PROBE)) if each.key in keys else each for each in changes]
+    for keys, step in steps.items():
+        moved = [each._replace(value=each.value * exp(step)) if each.key in keys else each for each in changes]
         probed = _changed(scenario, tuple(moved))
         if longer := launch_cycles(recorded.program, probed) - launch_cycles(recorded.program, chip):
             after = {key: time + (chip.microseconds(longer) if key == "time_us" else 0) for key, time in before.items()}
         else:
             after = estimated_times(_timed(recorded, probed, exact), scenario)
         shifts = (after[key] / before[key] - 1 if before[key] else 0.0 for key in before)
-        found[keys] = [shift / expm1(PROBE) if shift < 0 else -shift / expm1(-PROBE) for shift in shifts]
+        found[keys] = [shift / expm1(step) if shift * step > 0 else -shift / expm1(-step) for shift in shifts]
     return found
