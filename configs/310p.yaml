@@ -154,8 +154,8 @@ launch_per_core_us: 0.0487  # fitted
 
 # The error on silicon runs left out of the fit: docs/accuracy.md.
 accuracy:
-  library: {runs: 13, median_percent: 12.5, p90_percent: 31.3,  # measured
-    long: {runs: 10, median_percent: 11.5, p90_percent: 28.6}}  # measured
+  library: {runs: 13, median_percent: 12.5, p90_percent: 31.4,  # measured
+    long: {runs: 10, median_percent: 12.0, p90_percent: 29.1}}  # measured
 
 # What joins devices, for `model`'s collectives.
 links:

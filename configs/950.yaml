@@ -279,23 +279,23 @@ launch_per_core_us: 0  # guessed: profiles show the same launch on one core as o
 
 # The error on silicon runs left out of the fit: docs/accuracy.md.
 accuracy:
-  known_tilings: {runs: 69, median_percent: 2.5, p90_percent: 14.6,  # measured
-    short: {runs: 22, median_percent: 2.5, p90_percent: 31.0},  # measured
-    long: {runs: 47, median_percent: 2.5, p90_percent: 12.6}}  # measured
-  library: {runs: 52, median_percent: 2.6, p90_percent: 17.3,  # measured
-    short: {runs: 16, median_percent: 12.0, p90_percent: 36.9},  # measured
-    long: {runs: 36, median_percent: 1.7, p90_percent: 6.3}}  # measured
-  weight_only: {runs: 17, median_percent: 8.3, p90_percent: 24.0,  # measured
-    short: {runs: 9, median_percent: 7.7, p90_percent: 26.7},  # measured
-    long: {runs: 8, median_percent: 8.4, p90_percent: 17.7}}  # measured
-  attention: {runs: 44, median_percent: 13.8, p90_percent: 27.4,  # measured
-    short: {runs: 11, median_percent: 16.8, p90_percent: 23.2},  # measured
-    long: {runs: 33, median_percent: 13.4, p90_percent: 29.7}}  # measured
-  row_operators: {runs: 33, median_percent: 6.5, p90_percent: 13.7,  # measured
-    short: {runs: 25, median_percent: 6.2, p90_percent: 13.9},  # measured
-    long: {runs: 8, median_percent: 10.0, p90_percent: 13.2}}  # measured
-  kernels: {runs: 19, median_percent: 6.1, p90_percent: 23.0}  # measured
-  gain: {runs: 170, median_percent: 2.4, p90_percent: 10.6}  # measured
+  known_tilings: {runs: 69, median_percent: 3.4, p90_percent: 10.8,  # measured
+    short: {runs: 22, median_percent: 4.2, p90_percent: 31.8},  # measured
+    long: {runs: 47, median_percent: 2.8, p90_percent: 9.2}}  # measured
+  library: {runs: 52, median_percent: 2.5, p90_percent: 16.8,  # measured
+    short: {runs: 16, median_percent: 11.2, p90_percent: 36.9},  # measured
+    long: {runs: 36, median_percent: 1.6, p90_percent: 5.8}}  # measured
+  weight_only: {runs: 17, median_percent: 6.3, p90_percent: 31.8,  # measured
+    short: {runs: 9, median_percent: 5.3, p90_percent: 38.2},  # measured
+    long: {runs: 8, median_percent: 6.4, p90_percent: 14.0}}  # measured
+  attention: {runs: 44, median_percent: 14.1, p90_percent: 24.3,  # measured
+    short: {runs: 11, median_percent: 15.3, p90_percent: 19.7},  # measured
+    long: {runs: 33, median_percent: 11.6, p90_percent: 30.5}}  # measured
+  row_operators: {runs: 33, median_percent: 5.5, p90_percent: 14.0,  # measured
+    short: {runs: 25, median_percent: 5.5, p90_percent: 13.6},  # measured
+    long: {runs: 8, median_percent: 10.5, p90_percent: 14.0}}  # measured
+  kernels: {runs: 19, median_percent: 3.6, p90_percent: 23.4}  # measured
+  gain: {runs: 170, median_percent: 2.9, p90_percent: 11.6}  # measured
 
 # What joins devices, for `model`'s collectives. Documented, in the vendor's device profiles at 1e5a50b; later ones drop them.
 links:

@@ -239,25 +239,25 @@ launch_per_core_us: 0.0529  # fitted
 
 # The error on silicon runs left out of the fit: docs/accuracy.md.
 accuracy:
-  known_tilings: {runs: 39, median_percent: 4.7, p90_percent: 14.0,  # measured
-    long: {runs: 34, median_percent: 5.1, p90_percent: 14.6}}  # measured
-  library: {runs: 223, median_percent: 5.4, p90_percent: 18.3,  # measured
-    short: {runs: 18, median_percent: 10.1, p90_percent: 29.7},  # measured
-    long: {runs: 205, median_percent: 5.0, p90_percent: 15.8}}  # measured
-  library_v2: {runs: 230, median_percent: 8.6, p90_percent: 33.8,  # measured
-    short: {runs: 48, median_percent: 11.8, p90_percent: 45.0},  # measured
-    long: {runs: 182, median_percent: 7.6, p90_percent: 33.5}}  # measured
-  weight_only: {runs: 16, median_percent: 8.2, p90_percent: 15.0,  # measured
-    long: {runs: 14, median_percent: 7.9, p90_percent: 15.3}}  # measured
-  attention: {runs: 167, median_percent: 7.7, p90_percent: 21.6,  # measured
-    short: {runs: 11, median_percent: 15.4, p90_percent: 22.8},  # measured
-    long: {runs: 156, median_percent: 7.5, p90_percent: 21.5}}  # measured
-  row_operators: {runs: 109, median_percent: 14.8, p90_percent: 40.3,  # measured
-    short: {runs: 79, median_percent: 16.1, p90_percent: 47.7},  # measured
-    long: {runs: 30, median_percent: 13.3, p90_percent: 23.4}}  # measured
-  kernels: {runs: 19, median_percent: 6.6, p90_percent: 16.8}  # measured
+  known_tilings: {runs: 39, median_percent: 4.7, p90_percent: 13.2,  # measured
+    long: {runs: 34, median_percent: 4.9, p90_percent: 13.6}}  # measured
+  library: {runs: 223, median_percent: 5.3, p90_percent: 18.1,  # measured
+    short: {runs: 19, median_percent: 9.9, p90_percent: 27.4},  # measured
+    long: {runs: 204, median_percent: 5.1, p90_percent: 17.2}}  # measured
+  library_v2: {runs: 230, median_percent: 8.5, p90_percent: 34.0,  # measured
+    short: {runs: 49, median_percent: 11.2, p90_percent: 46.0},  # measured
+    long: {runs: 181, median_percent: 7.9, p90_percent: 32.1}}  # measured
+  weight_only: {runs: 16, median_percent: 8.2, p90_percent: 15.5,  # measured
+    long: {runs: 14, median_percent: 7.8, p90_percent: 15.7}}  # measured
+  attention: {runs: 167, median_percent: 7.4, p90_percent: 22.0,  # measured
+    short: {runs: 11, median_percent: 13.2, p90_percent: 26.1},  # measured
+    long: {runs: 156, median_percent: 7.2, p90_percent: 21.2}}  # measured
+  row_operators: {runs: 109, median_percent: 15.0, p90_percent: 40.5,  # measured
+    short: {runs: 79, median_percent: 15.9, p90_percent: 46.9},  # measured
+    long: {runs: 30, median_percent: 12.7, p90_percent: 22.7}}  # measured
+  kernels: {runs: 19, median_percent: 5.1, p90_percent: 14.1}  # measured
   model_steps: {runs: 9, median_percent: 21.5, p90_percent: 40.9}  # measured
-  gain: {runs: 83, median_percent: 5.0, p90_percent: 13.0}  # measured
+  gain: {runs: 83, median_percent: 4.5, p90_percent: 10.8}  # measured
 
 # What joins devices, for `model`'s collectives. Documented, in the vendor's device profiles, which mark
 # the efficiencies and latencies as unconfirmed.

@@ -9,12 +9,12 @@ clock_mhz: 1800  # documented
 
 # The error on silicon runs left out of the fit: docs/accuracy.md.
 accuracy:
-  known_tilings: {runs: 3, median_percent: 2.0, p90_percent: 3.4}  # measured
-  library: {runs: 17, median_percent: 9.9, p90_percent: 22.6,  # measured
-    short: {runs: 11, median_percent: 4.5, p90_percent: 26.1}}  # measured
-  library_v2: {runs: 4, median_percent: 17.6, p90_percent: 78.7}  # measured
-  row_operators: {runs: 18, median_percent: 13.0, p90_percent: 30.9,  # measured
-    short: {runs: 17, median_percent: 15.7, p90_percent: 31.4}}  # measured
+  known_tilings: {runs: 3, median_percent: 0.3, p90_percent: 2.3}  # measured
+  library: {runs: 17, median_percent: 7.9, p90_percent: 23.3,  # measured
+    short: {runs: 11, median_percent: 6.5, p90_percent: 27.2}}  # measured
+  library_v2: {runs: 4, median_percent: 18.1, p90_percent: 79.3}  # measured
+  row_operators: {runs: 18, median_percent: 11.7, p90_percent: 31.0,  # measured
+    short: {runs: 17, median_percent: 13.2, p90_percent: 31.6}}  # measured
   model_steps: {runs: 11, median_percent: 6.1, p90_percent: 26.3}  # measured
 
 # What joins devices, for `model`'s collectives. Documented, in the vendor's device profiles, which mark
