@@ -13,7 +13,7 @@ from msgspec.structs import astuple
 from ascend_sim.hardware.dtypes import DType
 from ascend_sim.hardware.units import Space
 from ascend_sim.isa.fold import with_global_address
-from ascend_sim.isa.instructions import Barrier, Mmad, Move, Vector
+from ascend_sim.isa.instructions import Barrier, Mmad, Move, ScalarWork, Vector
 from ascend_sim.isa.program import Node
 from ascend_sim.lang.recorder import CoreRecorder, active
 from ascend_sim.lang.tensors import LocalTensor, Tensor
@@ -100,5 +100,7 @@ def _is_worth_keeping(core: CoreRecorder, nodes: list[Node], remote: Tensor | No
     if remote is None:
         # Flags come with state, and so does an Mmad under the unit flag.
         stateless = (Move, Vector, Barrier) if core.unit_flags else (Move, Vector, Barrier, Mmad)
-        return all(type(node) in stateless for node in nodes)
+        return all(
+            type(node) in stateless or (type(node) is ScalarWork and node.task == "block_step") for node in nodes
+        )
     return len(nodes) == 1 and type(move := nodes[0]) is Move and with_global_address(move, remote.address) == move

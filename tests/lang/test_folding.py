@@ -14,7 +14,7 @@ from ascend_sim import asc
 from ascend_sim.isa import fold
 from ascend_sim.isa.program import Call, straight_runs
 from ascend_sim.isa.view import View
-from ascend_sim.lang import call_cache, launch
+from ascend_sim.lang import call_cache, cube, launch
 from lang.harness import POS, codes, drain, in_ub, noise
 from strategies import seeded
 
@@ -225,6 +225,18 @@ def test_a_cube_kernel_equals_its_plain_run(blocks, tiles, k_steps, unit_flag, w
     kernel, c = asc.jit(cube_kernel, kernel_type="AIC_ONLY")[blocks], np.zeros((len(a), 16), np.float32)
     result = assert_equal_to_the_plain_run(kernel, c, a, b, tiles, k_steps, unit_flag, waits)
     assert folded_calls(result.program)
+
+
+def test_a_repeated_mmad_is_checked_and_built_once():
+    def mmads_built(k_steps):
+        a, b = noise((16, k_steps * 16), np.float16), noise((16, k_steps * 16), np.float16, 1)
+        with patch.object(cube, "_product", wraps=cube._product) as built, asc.simulate("A2"):
+            asc.jit(cube_kernel, kernel_type="AIC_ONLY")[1](
+                np.zeros((16, 16), np.float32), a, b, 1, k_steps, False, True
+            )
+        return built.call_count
+
+    assert 0 < mmads_built(30) == mmads_built(8)
 
 
 @pytest.mark.parametrize(("fault", "code"), FAULTS.items())
