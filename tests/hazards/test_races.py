@@ -1,16 +1,18 @@
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from ascend_sim import asc
+from ascend_sim.asc.binding import bound_as_asc
 from ascend_sim.hardware.catalog import load_chip
 from ascend_sim.hardware.dtypes import FLOAT32
 from ascend_sim.hardware.units import CoreKind, Pipe, Space
 from ascend_sim.hazards.check import find_hazards
 from ascend_sim.isa.instructions import Move, Vector
-from ascend_sim.isa.location import SourceLine, call_chain
-from ascend_sim.isa.program import Allocation, Body, Call, Core, CoreStream, Program
+from ascend_sim.isa.program import Allocation, Core, CoreStream, Program
 from ascend_sim.isa.view import View
-from ascend_sim.matmul import loop
 from hazards.kernels import (
     Event,
     PipeID,
@@ -284,13 +286,16 @@ def findings_of(*nodes):
     return find_hazards(program, load_chip("A2")).findings
 
 
-def test_a_race_inside_the_built_in_matmul_is_reported_at_the_call_that_ran_it():
-    library_line = call_chain([SourceLine(loop.__file__, 7)], is_users=lambda file: False)
-    inside = Body([Move(Pipe.MTE2, row(Space.UB), row(Space.GM), library_line)])
-    first, second = (Call(inside, (0,), (0,), ("mine.py", line)) for line in (10, 20))
-    (race,) = findings_of(first, second)
-    assert (race.file, race.line) == ("mine.py", 20)
-    assert "mine.py:10 (round 0, inside loop.py:7)" in race.message
+def test_a_race_inside_the_built_in_matmul_is_reported_at_the_call_that_ran_it(tmp_path):
+    example = (Path(__file__).parents[2] / "examples" / "matmul_api.py").read_text()
+    lines = [line for line in example.splitlines() if "M_FIX" not in line and "np.testing" not in line]
+    (path := tmp_path / "mine.py").write_text("\n".join(lines))
+    with bound_as_asc(), asc.simulate("A2") as simulation:
+        runpy.run_path(str(path), run_name="__main__")
+    race = next(each for each in simulation.results[-1].findings if each.code == "race")
+    assert {party.file for party in race.parties} == {str(path)}
+    reader, writer = (lines[party.line - 1] for party in sorted(race.parties, key=lambda party: party.does))
+    assert "asc.fixpipe(" in reader and "matmul.iterate(" in writer
 
 
 @pytest.mark.parametrize(("mask", "races"), [(0xFF, False), (0x1FF, True)])
