@@ -9,7 +9,7 @@ from ascend_sim.hardware.chip import Chip
 from ascend_sim.hardware.units import Pipe
 from ascend_sim.isa import instructions as isa
 from ascend_sim.isa.location import SourceLine, Where, as_chain
-from ascend_sim.isa.program import Core, Program, census
+from ascend_sim.isa.program import Core, Program
 from ascend_sim.runner.breakdown import ISSUING, cores_by_kind, shown_lines, spent_on
 from ascend_sim.timing.timeline import Timeline
 
@@ -39,9 +39,9 @@ def _name(instruction: isa.Instruction) -> str:
 
 
 def _of_one_kind(program: Program, chip: Chip, timeline: Timeline, cores: list[Core]) -> Iterator[Hotspot]:
-    streams = [stream for stream in program.streams if stream.core.kind is cores[0].kind]
+    own = program.on(cores[0].kind)
     calls: Counter[tuple[Where, Pipe, bool]] = Counter()
-    for each, times in census(*(stream.nodes for stream in streams)):
+    for each, times in own.census():
         if not isinstance(each, isa.SetFlag | isa.CrossSet):
             calls[each.where, each.pipe, isinstance(each, _ORDERING)] += times
     names: defaultdict[tuple[Where, Pipe], defaultdict[tuple[str, bool], float]] = defaultdict(
@@ -53,16 +53,16 @@ def _of_one_kind(program: Program, chip: Chip, timeline: Timeline, cores: list[C
         if pipe is Pipe.SCALAR and not op.waits:
             issuing -= cycles
         names[where, pipe][_name(op.instruction), op.waits] += cycles
-    if issuing > 0 and (start := next((node.where for stream in streams for node in stream.nodes), None)):
+    if issuing > 0 and (start := next((node.where for stream in own.streams for node in stream.nodes), None)):
         names[start, Pipe.SCALAR][ISSUING, False] += issuing
     for (where, pipe), parts in names.items():
-        own, *callers = shown_lines(SourceLine(*where), *as_chain(where).callers)
+        line, *callers = shown_lines(SourceLine(*where), *as_chain(where).callers)
         busy, stalled = (sum(cycles for (_, waits), cycles in parts.items() if waits is side) for side in (False, True))
         what, _ = max(sorted(part for part in parts if not (busy and part[1])), key=parts.__getitem__)
         times = calls[where, pipe, False] or calls[where, pipe, True]
         busy_us, stalled_us = (chip.microseconds(cycles / len(cores)) for cycles in (busy, stalled))
         yield Hotspot(
-            own.file, own.line, pipe.key, busy_us, stalled_us, times, cores[0].kind.value, what, tuple(callers)
+            line.file, line.line, pipe.key, busy_us, stalled_us, times, cores[0].kind.value, what, tuple(callers)
         )
 
 

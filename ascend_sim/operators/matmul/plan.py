@@ -95,13 +95,12 @@ def make_plan(scenario: Scenario) -> Plan:
     for n, k in set(scenario.group_shapes or ()):
         if unmendable := list(shape_violations(replace(problem_of(replace(scenario, n=n, k=k)), m=tiled.m), chip)):
             raise IllegalSchedule(unmendable, chip.soc)
+    caveats = tuple(scenario_caveats(scenario))
     if scenario.batch_mode:
         own = with_slices(workload, given) if isinstance(given, Schedule) else Schedule()
         calls, tiling = plan_calls(workload, scenario.batch_mode, scenario.batch_num or 1, own)
         check_size(workload, tiling, route := choose_route(workload, tiling), user_chose=True)
-        return Plan(
-            workload, tiling, route, None, (*scenario_caveats(scenario), *long_pitches(workload, tiling)), calls
-        )
+        return Plan(workload, tiling, route, None, (*caveats, *long_pitches(workload, tiling)), calls)
     choices: Iterable[tuple[str | None, Schedule]]
     choices = [(None, given)] if isinstance(given, Schedule) else library_choices(workload, tiled)
     refusal: SimError | None = None
@@ -120,8 +119,6 @@ def make_plan(scenario: Scenario) -> Plan:
         if variant and tiling.split_k > 1 and tiled.quant:
             continue  # a quant word's offset is only applied by Fixpipe
         notes = tuple(Finding(doubt.rule.lower(), "note", doubt.message) for doubt in doubts)
-        return Plan(
-            workload, tiling, route, variant, (*scenario_caveats(scenario), *notes, *long_pitches(workload, tiling))
-        )
+        return Plan(workload, tiling, route, variant, (*caveats, *notes, *long_pitches(workload, tiling)))
     assert refusal
     raise refusal

@@ -5,8 +5,10 @@ queues in L1. One fault often hides another, so each piece is timed both by itse
 """
 
 from collections.abc import Hashable, Iterable, Iterator
+from functools import cache
 from math import inf
 
+from ascend_sim.hardware.chip import DataPath
 from ascend_sim.isa.findings import errors_among
 from ascend_sim.isa.location import place
 from ascend_sim.isa.program import Program
@@ -97,11 +99,14 @@ def _overlap(kernel: RecordedKernel, timer: _Timer) -> Iterator[WhatIf]:
 
 def _short_rows(kernel: RecordedKernel, kept: set[KernelEdit]) -> Iterator[str]:
     result, advised = kernel.result, {place(each.line) for each in kept}
-    for where, how, chip in copies.short_rows(kernel):
-        if place(where) not in advised:
-            time_us = launch(result.program, chip, "", exact=result.exact).time_us
-            if result.time_us >= MIN_BOUND * time_us:
-                yield f"{how}. If rows cost no more than their bytes, the kernel would take {micro(time_us)} us."
+
+    @cache
+    def bound_us(path: DataPath) -> float:
+        return launch(result.program, copies.with_free_rows(kernel.chip, path), "", exact=result.exact).time_us
+
+    for where, how, path in copies.short_rows(kernel):
+        if place(where) not in advised and result.time_us >= MIN_BOUND * bound_us(path):
+            yield f"{how}. If rows cost no more than their bytes, the kernel would take {micro(bound_us(path))} us."
 
 
 def explain_kernel(result: Result, doubling: list[Doubling]) -> Explanation:

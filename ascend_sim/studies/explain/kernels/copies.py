@@ -8,7 +8,7 @@ from itertools import groupby
 
 from msgspec import structs
 
-from ascend_sim.hardware.chip import Chip
+from ascend_sim.hardware.chip import Chip, DataPath
 from ascend_sim.hardware.dtypes import BLOCK_BYTES
 from ascend_sim.hardware.units import Space, round_up
 from ascend_sim.isa.fold import with_global_address
@@ -204,17 +204,17 @@ def aligned_rows(kernel: RecordedKernel) -> Iterator[KernelEdit]:
         yield KernelEdit(MISALIGNED, line, how, apply, callers=tuple(callers))
 
 
-def short_rows(kernel: RecordedKernel) -> Iterator[tuple[Where, str, Chip]]:
-    """Costly lines whose rows are short and apart, which no edit to one line mends: what to do, and a chip for a bound.
-
-    On that chip, the rows of the line's path cost no more than their bytes.
-    """
-    chip = kernel.chip
+def short_rows(kernel: RecordedKernel) -> Iterator[tuple[Where, str, DataPath]]:
+    """Costly lines whose rows are short and apart, which no edit to one line mends: what to do, and their path."""
     for where in costly_copies(kernel):
         move, _ = kernel.copies[where][0]
-        shape = transfer_shape(move, chip, move.pieces)
+        shape = transfer_shape(move, kernel.chip, move.pieces)
         if shape.runs > 1 and shape.length < LARGEST_REQUEST_BYTES // 2:
-            free = structs.replace(shape.path, request_cycles=0, misaligned_row_cycles=0, misaligned_slowdown=0)
-            paths = {name: free if path is shape.path else path for name, path in chip.paths.items()}
             does = f"{place(where)} {'stores' if shape.writes else 'loads'} rows of {shape.length} B"
-            yield where, f"{does}; give it wider tiles, with rows of 512 B", structs.replace(chip, paths=paths)
+            yield where, f"{does}; give it wider tiles, with rows of 512 B", shape.path
+
+
+def with_free_rows(chip: Chip, path: DataPath) -> Chip:
+    """On this path, rows cost no more than their bytes."""
+    free = structs.replace(path, request_cycles=0, misaligned_row_cycles=0, misaligned_slowdown=0)
+    return structs.replace(chip, paths={name: free if each is path else each for name, each in chip.paths.items()})
