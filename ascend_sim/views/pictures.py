@@ -1,7 +1,7 @@
 """What every matplotlib picture shares: its style, its display in a notebook, and its file."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from warnings import catch_warnings, filterwarnings
 from matplotlib import rc_context
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
+from matplotlib.font_manager import findSystemFonts, fontManager
 from matplotlib.ticker import NullFormatter
 
 from ascend_sim.inputs.files import whole_file
@@ -23,8 +23,18 @@ CHINESE_FONTS = (
     "WenQuanYi Zen Hei", "SimHei", "Droid Sans Fallback", "Arial Unicode MS",
 )  # fmt: skip
 """The first that is installed draws the letters that matplotlib's own font lacks."""
+
+
+def installed_chinese_fonts() -> list[str]:
+    # matplotlib keeps its list of fonts on disk, and by itself never sees one that was installed later.
+    for path in set(findSystemFonts()) - {font.fname for font in fontManager.ttflist}:
+        with suppress(OSError, RuntimeError):  # a font that it cannot read, such as colour emoji
+            fontManager.addfont(path)
+    return sorted({*CHINESE_FONTS} & {*fontManager.get_font_names()}, key=CHINESE_FONTS.index)
+
+
 _STYLE: dict[Any, Any] = {
-    "font.family": ["sans-serif", *[name for name in CHINESE_FONTS if name in fontManager.get_font_names()][:1]],
+    "font.family": ["sans-serif", *installed_chinese_fonts()[:1]],
     "font.size": 9,
     "text.parse_math": False,
     "svg.hashsalt": "ascend-sim",

@@ -8,7 +8,11 @@ from matplotlib.font_manager import fontManager
 
 import ascend_sim as sim
 from ascend_sim.views.gantt import draw_timeline, timeline_figure
-from ascend_sim.views.pictures import CHINESE_FONTS, bar_chart
+from ascend_sim.views.pictures import CHINESE_FONTS, bar_chart, installed_chinese_fonts
+
+needs_a_chinese_font = pytest.mark.skipif(
+    not os.environ.get("CI") and not installed_chinese_fonts(), reason="needs a Chinese font"
+)
 
 
 def test_a_long_run_gets_an_overview_and_a_readable_window():
@@ -34,9 +38,14 @@ def test_the_legend_names_every_colour():
     assert labels[5:] == ["stalled at a wait", "launch", "from a set to the wait that it ended"]
 
 
-@pytest.mark.skipif(
-    not os.environ.get("CI") and not {*CHINESE_FONTS} & {*fontManager.get_font_names()}, reason="needs a Chinese font"
-)
+@needs_a_chinese_font
+def test_a_font_that_was_installed_after_matplotlib_listed_them_is_found(monkeypatch):
+    files = {font.fname for font in fontManager.ttflist if font.name in CHINESE_FONTS}
+    monkeypatch.setattr(fontManager, "ttflist", [font for font in fontManager.ttflist if font.fname not in files])
+    assert installed_chinese_fonts()
+
+
+@needs_a_chinese_font
 def test_chinese_names_are_drawn_as_letters_and_not_as_boxes(caplog):
     def picture(name):
         return bar_chart(name, [(name, 1.0)])._repr_png_()
