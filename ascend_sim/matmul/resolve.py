@@ -195,13 +195,22 @@ def _candidates(problem: Problem, given: Schedule, chip: Chip) -> Iterator[Tilin
                 break  # no choice of panels mends that
 
 
-def resolve(problem: Problem, schedule: Schedule, chip: Chip) -> tuple[Tiling, list[Violation]]:
-    """The first legal completion, with what is merely doubtful about it. Raises IllegalSchedule."""
+def _in_a_kernel(violation: Violation, tiling: Tiling) -> Violation:
+    """The vendor's MatMulV3 breaks MDL_KITER. Its loop needs only that one step along K divides the other."""
+    harmless = violation.rule == "MDL_KITER" and not max(tiling.step_k) % min(tiling.step_k)
+    return violation._replace(fatal=False) if harmless else violation
+
+
+def resolve(problem: Problem, schedule: Schedule, chip: Chip, kernel: bool = False) -> tuple[Tiling, list[Violation]]:
+    """The first legal completion, with what is merely doubtful about it. Raises IllegalSchedule.
+
+    For a `kernel`, the problem is a part of larger matrices, whose shapes its Matmul object has checked.
+    """
     given = _in_one_spelling(schedule, chip)
     fewest: list[Violation] | None = None
-    unmendable = list(shape_violations(problem, chip))
+    unmendable = [] if kernel else list(shape_violations(problem, chip))
     for tiling in _candidates(problem, given, chip):
-        found = tiling_violations(problem, tiling, chip)
+        found = [_in_a_kernel(each, tiling) if kernel else each for each in tiling_violations(problem, tiling, chip)]
         fatal = [each for each in found if each.fatal]
         if not fatal and not unmendable:
             return tiling, found

@@ -9,10 +9,11 @@ from ascend_sim.hardware.catalog import families_where
 from ascend_sim.hardware.chip import Chip, Feature
 from ascend_sim.hardware.dtypes import BLOCK_BYTES, DType
 from ascend_sim.hardware.units import FRACTAL_ROWS, round_up
-from ascend_sim.matmul.problem import Problem
+from ascend_sim.matmul.problem import Layout, Problem
 
 INTERLEAVED = ("BSNGD", "SBNGD")
 """The batch layouts in which several matrices share their stored rows."""
+_AXES = {"a": ("m", "k"), "b": ("n", "k"), "c": ("m", "n")}
 _FORMATS = {
     "a": ("ND", "NZ", "COLUMN_MAJOR", "VECTOR"),
     "b": ("ND", "NZ", "COLUMN_MAJOR"),
@@ -161,18 +162,23 @@ def storage_violations(
 
 def shape_violations(problem: Problem, chip: Chip) -> Iterator[Violation]:
     """What no tiling can mend."""
-    operands = (("a", problem.a, ("m", "k")), ("b", problem.b, ("n", "k")), ("c", problem.c, ("m", "n")))
-    for name, layout, axes in operands:
-        row_axis, col_axis = reversed(axes) if layout.k_rows else axes
-        rows, cols = getattr(problem, row_axis), getattr(problem, col_axis)
-        if layout.placed:
-            continue  # L1 holds it padded
-        if layout.group:
-            for axis, size, unit in ((row_axis, rows, FRACTAL_ROWS), (col_axis, cols, layout.group)):
-                if size % unit:
-                    yield Violation("NZ", f"{name} is NZ, and {not_multiple(axis, size, unit)}, or format ND")
-        elif layout.dtype.bits == 4 and (cols % 2 or layout.pitch % 2):
-            yield Violation("INNER", f"{name} packs two to a byte, so {col_axis} = {cols} and its pitch must be even")
-    c = problem.c
-    if "unaligned_nd_output" not in chip.features and not c.group and c.dtype.bytes_of(c.pitch) % BLOCK_BYTES:
-        yield Violation("ND_310P", f"rows of c leave in 32-byte blocks, and {not_multiple('n', c.pitch, c.dtype.c0)}")
+    for name in _AXES:
+        yield from operand_shape_violations(problem, name, chip)
+
+
+def operand_shape_violations(problem: Problem, name: str, chip: Chip) -> Iterator[Violation]:
+    layout: Layout = getattr(problem, name)
+    row_axis, col_axis = reversed(_AXES[name]) if layout.k_rows else _AXES[name]
+    rows, cols = getattr(problem, row_axis), getattr(problem, col_axis)
+    if layout.placed:
+        return  # L1 holds it padded
+    if layout.group:
+        for axis, size, unit in ((row_axis, rows, FRACTAL_ROWS), (col_axis, cols, layout.group)):
+            if size % unit:
+                yield Violation("NZ", f"{name} is NZ, and {not_multiple(axis, size, unit)}, or format ND")
+        return
+    if layout.dtype.bits == 4 and (cols % 2 or layout.pitch % 2):
+        yield Violation("INNER", f"{name} packs two to a byte, so {col_axis} = {cols} and its pitch must be even")
+    if name == "c" and "unaligned_nd_output" not in chip.features and layout.dtype.bytes_of(layout.pitch) % BLOCK_BYTES:
+        uneven = not_multiple("n", layout.pitch, layout.dtype.c0)
+        yield Violation("ND_310P", f"rows of c leave in 32-byte blocks, and {uneven}")

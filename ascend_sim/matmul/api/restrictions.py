@@ -76,8 +76,8 @@ def _position_rules(name: str, kind: MatmulType, has_ub: bool) -> Iterator[str]:
             yield f"IBShare is for A or B at GM, not {place}"
     if kind.format == CubeFormat.COLUMN_MAJOR and kind.space is not Space.GM:
         yield f"{place} cannot be COLUMN_MAJOR; use GM"
-    if in_l1 and kind.format == CubeFormat.ND:
-        yield f"{place} is read as fractals; declare it NZ"
+    if in_l1 and kind.format == CubeFormat.ND and kind.layout != LayoutMode.NONE:
+        yield f"a batch of {place} is read as fractals; declare it NZ"
     if kind.space is Space.UB and not has_ub and name != "C":
         yield f"{place} needs a vector core; use GM, or leave cube-only mode"
 
@@ -196,16 +196,26 @@ def _product_rules(settings: MatmulSettings, problem: Problem) -> Iterator[str]:
             yield f"MX operands outside GM need their scales in pairs along K = {problem.k}; pad K to a multiple of 64"
 
 
+def _shape_violations(settings: MatmulSettings, problem: Problem) -> Iterator[rules.Violation]:
+    """An NZ input in global memory is whole fractals, but the part of it that is multiplied need not be."""
+    chip, whole = settings.chip, settings.org_shape
+    wholes = {"a": (whole.m, whole.n, whole.ka), "b": (whole.m, whole.n, whole.kb), "c": (whole.m, whole.n, whole.ka)}
+    for (name, (m, n, k)), kind in zip(wholes.items(), settings.types):
+        in_gm = kind.space is Space.GM and not settings.batched
+        if not (in_gm and name != "c" and kind.format == CubeFormat.NZ):
+            yield from rules.operand_shape_violations(problem, name, chip)
+        if in_gm:
+            yield from rules.operand_shape_violations(replace(problem, m=m, n=n, k=k), name, chip)
+
+
 def check_product(settings: MatmulSettings, problem: Problem) -> None:
     """Against the chip. Call it under `as_finding`."""
-    chip, whole, shapes = settings.chip, settings.org_shape, [problem]
+    chip = settings.chip
     if min(settings.shape) < 1:
         fault("out_of_range", f"Matmul of shape {settings.shape}; skip the call on a core that has no work")
     rules.check_types(chip, problem.a.dtype, problem.b.dtype, problem.bias, problem.c.dtype, API_WORDING)
-    if not settings.batched and all(kind.space is Space.GM for kind in settings.types[:3]):
-        shapes.append(replace(problem, m=whole.m, n=whole.n, k=whole.ka))
-    if wrong := [found for shape in shapes for found in rules.shape_violations(shape, chip)]:
-        raise rules.IllegalSchedule(list(dict.fromkeys(wrong)), chip.soc)
+    if wrong := list(dict.fromkeys(_shape_violations(settings, problem))):
+        raise rules.IllegalSchedule(wrong, chip.soc)
     _stop_at(_product_rules(settings, problem))
 
 

@@ -34,7 +34,7 @@ class _CheckedProducts:
 def _resolve(settings: MatmulSettings, problem: Problem, known: _CheckedProducts) -> Tiling:
     keys = settings.schedule_keys(problem)
     if (key := (problem, *keys.values())) not in known.tilings:
-        known.tilings[key] = resolve(problem, read_schedule(keys, problem.block_scaled), settings.chip)
+        known.tilings[key] = resolve(problem, read_schedule(keys, problem.block_scaled), settings.chip, kernel=True)
     tiling, doubts = known.tilings[key]
     for doubt in doubts:
         report("tiling", f"{doubt.rule}: {doubt.message}", "warning")

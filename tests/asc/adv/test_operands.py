@@ -56,8 +56,42 @@ def test_everything_in_ub_twice_over(chip):
     assert moved(result, "ub", "l1") == (0 if chip == "A2" else a.nbytes + b.nbytes)
 
 
-@pytest.mark.parametrize("chip", ["A2", "350"])
-def test_a_at_tscm_is_not_fetched_again(chip):
+@pytest.mark.parametrize("seed", range(24))
+def test_a_part_of_any_size_may_be_multiplied_out_of_nz_matrices(seed):
+    rng = np.random.default_rng(seed)
+    dtype, total, group = [("float16", "float32", 16), ("int8", "int32", 32), ("float32", "float32", 8)][seed % 3]
+    (m, n, k), transposed = rng.integers(1, 129, 3).tolist(), rng.integers(0, 2, 2).astype(bool).tolist()
+    a, b, c = small(128, 128, dtype=dtype), small(128, 128, dtype=dtype, seed=1), np.zeros((m, n), total)
+
+    def body(a, b, c):
+        inputs = [kind(dtype, form="NZ", is_trans=each) for each in transposed]
+        config = adv.get_mdl_config() if seed % 2 else None
+        mm = matmul(tiling(m, n, k), *inputs, kind(total), config=config)
+        mm.set_org_shape(128, 128, 128, 128, n)
+        mm.set_tensor_a(a, transposed[0])
+        mm.set_tensor_b(b, transposed[1])
+        mm.iterate_all(c)
+
+    clean(launch(body, *(to_nz(each.T if turned else each, group) for each, turned in zip((a, b), transposed)), c))
+    np.testing.assert_array_equal(c, product(a[:m, :k], b[:k, :n]))
+
+
+def test_a_whole_nz_matrix_is_whole_fractals():
+    result = multiply(tiling(32, 32, 40), small(32, 48), small(40, 32), np.zeros((32, 32), "f"), a=kind(form="NZ"))
+    assert "a is NZ, and k = 40 is not a multiple of 16" in refusal(result)
+
+
+@pytest.mark.parametrize(("step_kb", "severity"), [(4, "warning"), (5, "error")])
+def test_counts_of_copies_that_do_not_divide_are_harmless_if_the_steps_do(step_kb, severity):
+    a, b, c = small(32, 17 * 32), small(17 * 32, 32), np.zeros((32, 32), np.float32)
+    plan = tiling(32, 32, 17 * 32, step_k_a=8, step_k_b=step_kb, depth_a1=16, depth_b1=2 * step_kb)
+    (finding,) = multiply(plan, a, b, c, config=adv.get_mdl_config()).findings
+    assert "MDL_KITER" in finding.message and finding.severity == severity
+    np.testing.assert_array_equal(c, product(a, b) if severity == "warning" else 0)
+
+
+@pytest.mark.parametrize(("chip", "form"), [("A2", "NZ"), ("A2", "ND"), ("350", "NZ")])
+def test_a_at_tscm_is_not_fetched_again(chip, form):
     a, b, c = small(48, 96), small(96, 64), np.zeros((48, 64), np.float32)
 
     def body(a, b, c):
@@ -66,7 +100,7 @@ def test_a_at_tscm_is_not_fetched_again(chip):
         held = queue.alloc_tensor(asc.float16)
         asc.data_copy(held, a, 48 * 96)
         queue.enque(held)
-        mm = matmul(tiling(48, 64, 96, depth_b1=3), a=kind(position="TSCM", form="NZ"))
+        mm = matmul(tiling(48, 64, 96, depth_b1=3), a=kind(position="TSCM", form=form))
         mm.set_tensor_a(queue.deque(asc.float16))
         mm.set_tensor_b(b)
         mm.iterate_all(c)
@@ -238,7 +272,7 @@ NZ_IN_L1 = {"position": "TSCM", "form": "NZ"}
     [
         ("310B", "mix", {"a": kind(position="VECOUT")}, "A at VECOUT; it works on"),
         ("310P", "mix", {"a": kind(**NZ_IN_L1)}, "A at TSCM; it works on"),
-        ("A2", "cube", {"a": kind(position="TSCM")}, "declare it NZ"),
+        ("A2", "cube", {"a": kind(position="TSCM", layout=adv.LayoutMode.NORMAL)}, "declare it NZ"),
         ("A2", "cube", {"a": kind(**NZ_IN_L1, src_pos=P.VECOUT)}, "source position for TSCM; it works on 350"),
         ("A2", "cube", {"bias": kind("float32", "TSCM")}, "bias at TSCM; it works on 350"),
         ("350", "cube", {"c": kind("float32", "CO1", "NZ")}, "C at CO1; it works on A2, A3"),
