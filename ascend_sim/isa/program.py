@@ -199,6 +199,8 @@ class Program:
     """The blocks that are launched, where some have no work and so no stream. They still have to be started."""
     findings: list[Finding] = field(default_factory=list)
     """What was noticed while recording."""
+    runs_despite: set[Finding] = field(default_factory=set)
+    """Those of them after which the instructions still say what the chip does. Any other error stops the run."""
     buffer_use: dict[CoreKind, list[Reserved]] = field(default_factory=dict)
     """For the first core of each kind, from address 0 up."""
     auto_sync: bool = True
@@ -209,6 +211,8 @@ class Program:
     """The lines at which cores poll global memory, or signal through it. What they do there races by design."""
     blank: frozenset[int] = frozenset()
     """The addresses of the tensors that neither the host nor an earlier launch has written any part of."""
+    scratch: frozenset[int] = frozenset()
+    """The addresses of the tensors that nothing reads once the launch has ended."""
     clears: frozenset[Where] = frozenset()
     """The lines at which a library call stores nothing but zeros. Cores may all clear the same bytes there."""
     granted: frozenset[Flag] = frozenset()

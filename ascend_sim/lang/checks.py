@@ -27,7 +27,7 @@ def check_tensor(name: str, tensor: Tensor, elements: int = 0, align: int = 0) -
         if origin.buffer in origin.free:
             # A read gets the right bytes unless the buffer is filled again meanwhile, and that is a race.
             message = f"{name} has been given back to {origin.holder}; call free_tensor after this"
-            report("use_after_free", message, "error" if name == "dst" else "warning")
+            report("use_after_free", message, "error" if name == "dst" else "warning", runs_on=True)
         if not origin.holder:
             active().state(_PlacedByHand).note(tensor, origin.end)
         if elements and (end := tensor.address + tensor.dtype.bytes_of(elements)) > origin.end:
@@ -66,7 +66,10 @@ def _report_overrun(what: str, tensor: Tensor, origin: Origin, end: int, harms: 
         whose = "its LocalTensor, into the next one; its size counts elements, and its address bytes"
     else:
         whose, harms = "its LocalTensor; its size counts elements", False
-    report("out_of_bounds", f"{what} {end - origin.end:,} B past the end of {whose}", "error" if harms else "warning")
+    message = f"{what} {end - origin.end:,} B past the end of {whose}"
+    # Within the memory, the chip just goes on into what lies behind.
+    inside = end <= active().chip.capacity(tensor.space)
+    report("out_of_bounds", message, "error" if harms else "warning", runs_on=inside)
 
 
 def check_spaces(call: str, name: str, tensor: Tensor, *spaces: Space) -> None:

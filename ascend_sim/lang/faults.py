@@ -14,9 +14,12 @@ def fault(code: str, message: str) -> NoReturn:
     raise KernelFault(error_here(code, message))
 
 
-def report(code: str, message: str, severity: Literal["error", "warning"] = "error") -> None:
-    """Note a finding at the calling line, and go on recording so that one run shows them all."""
-    active().launch.report(code, message, severity)
+def report(code: str, message: str, severity: Literal["error", "warning"] = "error", runs_on: bool = False) -> None:
+    """Note a finding at the calling line, and go on recording so that one run shows them all.
+
+    With `runs_on` the launch is timed, checked and computed even though this is an error.
+    """
+    active().launch.report(code, message, severity, runs_on)
 
 
 class WrongCore(KernelFault):

@@ -160,9 +160,6 @@ def run(name: str, recording: Recording, settings: LaunchSettings) -> Result:
         hazards=settings.hazards,
     )
     result.dumps += recorder.state(Dumps)
-    result.findings = [
-        replace(each, severity="error") if each.code == "too_many_events" else each for each in result.findings
-    ]
     if errors_among(result.findings):
         result.findings += list(recorder.notes_on_failure.values())[:MAX_NOTES_ON_FAILURE]
     recorder.device.end_launch(result)

@@ -48,14 +48,14 @@ def _pipes_between(src: TPosition, dst: TPosition) -> tuple[TPosition, Pipe, Pip
 
 
 def report_few_event_ids(holders: str, event: tuple[Pipe, Pipe]) -> None:
-    """A warning until the launch has run, so that it does run: the vendor ships operators that pass the limit."""
+    """The launch still runs, since the vendor ships operators that pass the limit."""
     chip = active().chip
     report(
         "too_many_events",
         f"{holders} may each hold an event id of {event[0].letter}_{event[1].letter}, and {chip.soc} has"
         f" {chip.event_ids}, so once they all do a wait may be lost or hang; use fewer, larger buffers, or call"
         " free_all_event on a queue that is done",
-        "warning",
+        runs_on=True,
     )
 
 

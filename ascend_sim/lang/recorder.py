@@ -93,6 +93,7 @@ class _Reported(NamedTuple):
     chain: Where
     times: int
     finding: Finding
+    stops: bool
 
 
 class _Extensible:
@@ -172,20 +173,26 @@ class Recorder(_Extensible):
         self._latest[core, client] = recorder
         return recorder
 
-    def report(self, code: str, message: str, severity: Severity) -> None:
-        """One finding for each line, however often it is reached: the first of the gravest."""
+    def report(self, code: str, message: str, severity: Severity, runs_on: bool = False) -> None:
+        """One finding for each line, however often it is reached: the first of the gravest.
+
+        An error keeps the program from being run, unless `runs_on` is given each time.
+        """
         chain, findings = where(), self.program.findings
         key = code, without_callers(chain)
         self.reports += 1
-        count = 1
+        count, stops = 1, severity == "error" and not runs_on
         if key in self._reported:
             first = self._reported[key]
             findings.remove(first.finding)
+            self.program.runs_despite.discard(first.finding)
             count += first.times
-            if first.finding.severity == "error" or severity != "error":
-                message, chain, severity = first.message, first.chain, first.finding.severity
+            if (first.stops, first.finding.severity == "error") >= (stops, severity == "error"):
+                message, chain, severity, stops = first.message, first.chain, first.finding.severity, first.stops
         findings.append(Finding.at(chain, code, severity, f"{message} ({count:,} times)" if count > 1 else message))
-        self._reported[key] = _Reported(message, chain, count, findings[-1])
+        self._reported[key] = _Reported(message, chain, count, findings[-1], stops)
+        if not stops:
+            self.program.runs_despite.add(findings[-1])
 
     def withdraw(self, code: str) -> None:
         """Take back what was reported under `code`."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Chip
-from ascend_sim.isa.findings import Finding, KernelFault
+from ascend_sim.isa.findings import Finding, KernelFault, errors_among
 from ascend_sim.isa.program import Program
 from ascend_sim.isa.walk import Walk
 from ascend_sim.runner.result import Result
@@ -48,7 +48,7 @@ def launch(
 ) -> Result:
     """Time `program`. Given `memory`, also carry it out on those bytes; with `hazards`, also look for races."""
     result = Result(name, chip, program, None, list(program.findings), exact=exact)
-    if result.failed:
+    if not program.runs_despite.issuperset(errors_among(program.findings)):
         return result
     if memory is not None and program.length > MAX_NUMERIC_INSTRUCTIONS:
         raise SimError(
@@ -56,6 +56,7 @@ def launch(
             f" {MAX_NUMERIC_INSTRUCTIONS:,}; check a smaller shape, or time it without inputs or with --no-numerics"
         )
     doubts: list[Finding] = []
+    explained: set[str] = set()
     try:
         with collector_paused():
             if hazards:
@@ -63,7 +64,7 @@ def launch(
 
                 found = find_hazards(program, chip)
                 result.findings += found.findings
-                doubts = found.doubts
+                doubts, explained = found.doubts, {each.code for each in found.findings}
                 if found.hangs:
                     return result
             try:
@@ -73,11 +74,11 @@ def launch(
                 raise KernelFault(Finding("deadlock", "error", "the cores wait for each other's requests")) from None
             if memory is not None:
                 # On the chip such a load seldom does harm, so the numbers are still worth having.
-                memory.may_overread = any(each.code == "out_of_bounds" for each in result.findings)
+                memory.may_overread = "out_of_bounds" in explained
                 _compute(result, memory, saturating, doubts)
     except KernelFault as fault:
-        known = {each.code for each in result.findings}  # numerics stop at a fault that hazards have explained
-        result.findings += [each for each in fault.findings if each.code not in known]
+        # Numerics stop at a fault that the hazard checker may have reported already.
+        result.findings += [each for each in fault.findings if each.code not in explained]
     return result
 
 

@@ -92,6 +92,39 @@ def test_misuse(misuse, code):
     assert codes(lambda: misuse(queue(2)), kernel_type="AIV_ONLY") == [code]
 
 
+def test_a_write_past_a_buffer_or_into_a_freed_one_is_an_error_and_still_gives_the_chips_numbers():
+    def kernel(out, count):
+        pipe, first, second = asc.TPipe(), asc.TQue(POS.VECOUT), asc.TBuf(POS.VECCALC)
+        pipe.init_buffer(first, 1, 32)
+        pipe.init_buffer(second, 64)
+        asc.duplicate(behind := second.get(asc.int32), 1, 16)
+        first.free_tensor(tile := first.alloc_tensor(asc.int32))
+        asc.duplicate(tile, 7, count)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.data_copy(out, behind, 16)
+
+    result = attempt(kernel, out := np.zeros(16, np.int32), 16)
+    assert {(each.code, each.severity) for each in result.findings} == {
+        ("use_after_free", "error"),
+        ("out_of_bounds", "error"),
+    }
+    assert result.failed and result.cycles and out.tolist() == [7] * 8 + [1] * 8
+    assert not attempt(kernel, out, 100_000).cycles  # past the end of UB
+
+
+def test_a_warning_about_ub_does_not_hide_a_load_past_an_array_when_hazards_are_off():
+    def kernel(short):
+        pipe, small, large = asc.TPipe(), asc.TBuf(POS.VECCALC), asc.TBuf(POS.VECCALC)
+        pipe.init_buffer(small, 32)
+        pipe.init_buffer(large, 256)
+        asc.data_copy(large.get(asc.int32), short, 64)
+        asc.data_copy(short, small.get(asc.int32), asc.DataCopyParams(1, 2, 0, 0))
+
+    with asc.simulate("A2", hazards=False):
+        found = asc.jit(kernel)[1](np.zeros(16, np.int32)).findings
+    assert [(each.code, each.severity) for each in found] == [("out_of_bounds", "warning"), ("out_of_bounds", "error")]
+
+
 def test_event_ids_and_queue_state():
     def kernel(seen):
         pipe, event = asc.TPipe(), asc.HardEvent.MTE2_V
