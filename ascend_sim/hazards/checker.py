@@ -39,7 +39,7 @@ class Checker:
         self.tally = tally = Tally()
         self.twins = Twins(program)
         self.races = Races(program, chip, tally, self.twins)
-        self.unwritten = Unwritten(tally)
+        self.unwritten = Unwritten(program, tally)
         self.gemv = GemvOperands(tally) if any(is_gemv(each) for each, _ in program.census()) else None
         self.trail: list[tuple[int, Clock]] | None = None
         """If there is one, it is given the tick and the clock of each instruction that has `global_views`."""

@@ -130,6 +130,8 @@ class Races:
             unordered = [each for each in unordered if not is_poll(self._program, each, later)]
             if later.writes and (memory.name, later.region.start) in self._barriers:
                 unordered = [each for each in unordered if not each.writes or each.access.lane.stream is lane.stream]
+        if memory.holder and later.access.instruction.where in self._program.clears:  # zeros over zeros, in UB
+            unordered = [each for each in unordered if each.access.instruction.where not in self._program.clears]
         if later.writes and memory.holder is not lane.stream and not atomic_of(later.access):
             unordered = self._without_twins(unordered, later)
         if not unordered:

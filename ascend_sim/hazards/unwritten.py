@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from ascend_sim.hazards.regions import Access, ByteRegion, TrackedMemory
 from ascend_sim.hazards.report import Tally, byte_range, site
 from ascend_sim.isa.instructions import Mmad, Move, ScalarWork, Vector
 from ascend_sim.isa.location import Where, place, without_callers
+from ascend_sim.isa.program import Program, straight_runs
 
 PackedMarks = tuple[bytes, bytes]
 """A buffer's marks as runs: their values, and their lengths."""
@@ -54,8 +55,10 @@ class _FirstUse(NamedTuple):
 
 
 class Unwritten:
-    def __init__(self, tally: Tally) -> None:
-        self._tally = tally
+    def __init__(self, program: Program, tally: Tally) -> None:
+        self._program, self._tally = program, tally
+        self._certain: set[Hashable] = set()
+        """The faults that hold whatever the data."""
         self._marks: dict[TrackedMemory, Marks] = {}
         self._packed: dict[TrackedMemory, PackedMarks] = {}
         """For the buffers that have not changed since they were packed."""
@@ -172,7 +175,7 @@ class Unwritten:
         for source, target in zip(reads, writes):
             if move.dst.space is Space.GM:
                 if not source.written:
-                    self._report(access, source, "stores to global memory")
+                    self._report(access, source, "stores to global memory", self._fills_only_scratch(move.where))
             elif target.inside and (garbage or not source.written):
                 self._put(target, self._copied(access, move, source, garbage))
             elif not target.written or not target.inside:
@@ -237,7 +240,7 @@ class Unwritten:
                 padding = PADDING + self._story("fill the 32-byte block of what was written", access)
                 blocks[touched] = np.where(untouched, padding, blocks[touched])
 
-    def _report(self, access: Access, region: ByteRegion, verb: str) -> None:
+    def _report(self, access: Access, region: ByteRegion, verb: str, to_scratch: bool = False) -> None:
         """One count for each faulty line whose bytes arrive here. Lesser marks wait until the errors are mended."""
         elements = self._elements(region)
         if type(access.instruction) is ScalarWork and elements.min() >= PADDING:
@@ -254,7 +257,26 @@ class Unwritten:
             explain = partial(self._explain, access, region, verb, elements, mark)
             core = access.lane.stream.core
             fault = self._tally.add("uninitialized", key, core, explain, "error" if errors else "warning")
-            fault.doubt = DOUBTFUL <= mark < PADDING
+            if not (to_scratch or DOUBTFUL <= mark < PADDING):
+                self._certain.add(key)
+            fault.doubt = key not in self._certain
+
+    def _fills_only_scratch(self, line: Where) -> bool:
+        return bool(self._program.scratch) and line not in self._output_lines
+
+    @cached_property
+    def _output_lines(self) -> set[Where]:
+        """Those that store to a tensor which outlives the launch."""
+        program = self._program
+        return {
+            each.where
+            for stream in program.streams
+            for run, bases in straight_runs(stream.nodes)
+            for each in run
+            if type(each) is Move
+            and each.dst.space is Space.GM
+            and program.allocation_at(bases[each.dst.base] + each.dst.address).address not in program.scratch
+        }
 
     def _explain(self, access: Access, region: ByteRegion, verb: str, elements: Marks, mark: int) -> tuple[Where, str]:
         origin, outcome = self._origins[mark % ORIGINS], ""

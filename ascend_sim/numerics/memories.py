@@ -112,8 +112,8 @@ class GlobalMemory:
         return other
 
     def agrees_with(self, fork: "GlobalMemory") -> bool:
-        """Whether each tensor that a fork has written holds the same bytes here."""
-        written = fork._bytes.keys() - fork._lent
+        """Whether each output that a fork has written holds the same bytes here."""
+        written = fork._bytes.keys() - fork._lent - self._program.scratch
         return all(np.array_equal(fork._bytes[address], self._bytes.get(address, ())) for address in written)
 
     def _find(self, view: View, address: int) -> tuple[Allocation, Array]:

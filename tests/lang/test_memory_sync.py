@@ -140,6 +140,15 @@ def test_every_core_may_clear_an_output_but_none_may_use_it_before_a_barrier():
     assert found == [set(), {"race"}, {"race"}]
 
 
+@pytest.mark.parametrize(("first", "second", "found"), [(0, 0, []), (0, 1, ["race"]), (1, 0, ["race"])])
+def test_one_fill_may_follow_another_at_once_only_if_both_are_of_zeros(first, second, found):
+    def kernel(one, other):
+        asc.init_output(one, 64, first)
+        asc.init_output(other, 64, second)
+
+    assert codes(kernel, zeros(64), zeros(64)) == found
+
+
 def test_scalar_atomics_deal_each_ticket_once():
     def kernel(words, tickets):
         tickets += [asc.atomic_add(words, 1) for _ in range(3)]

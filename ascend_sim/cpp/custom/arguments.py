@@ -66,7 +66,7 @@ class OperatorArguments:
             own["the workspace"] = np.zeros(self._tiling.workspace_bytes, np.uint8)
         placed |= Arguments(own, recorder, memory).for_block()
         if workspace := placed.get("the workspace"):  # on the chip it holds whatever was left there
-            recorder.program.blank = frozenset({workspace.address})
+            recorder.program.blank = recorder.program.scratch = frozenset({workspace.address})
         return [placed.get(label) for label in (*order, "the workspace", "the tiling")]
 
     def write_back(self) -> None:
