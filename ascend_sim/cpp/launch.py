@@ -19,7 +19,7 @@ from ascend_sim.cpp.spelling import in_cpp
 from ascend_sim.cpp.tables import ConstantTables
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.isa.findings import Finding, KernelFault
-from ascend_sim.isa.instructions import CrossSet, CrossWait, Mmad, Move, Vector
+from ascend_sim.isa.instructions import CrossSet, CrossWait, Mmad, Move, Scope, Vector
 from ascend_sim.isa.location import Where
 from ascend_sim.isa.program import Program
 from ascend_sim.lang import blocks
@@ -39,7 +39,6 @@ _MARKED = {
     (0, 1): KernelType.MIX_AIV_1_0, (1, 0): KernelType.MIX_AIC_1_0,
     (1, 1): KernelType.MIX_AIC_1_1, (1, 2): KernelType.MIX_AIC_1_2,
 }  # fmt: skip
-_WORK = (Move, Vector, Mmad, CrossSet, CrossWait)
 
 
 class LaunchHost(NamedTuple):
@@ -144,6 +143,8 @@ class KernelLaunch:
         ratio, index, kind = blocks.get_task_ratio(), blocks.get_block_idx(), active().core.kind
         if self._trial and (kind is not self._trying if self._trying else index >= ratio):
             return
+        if self._trial:
+            active().launch.in_waves = False  # that depends on the kind of core, which the trial is to find
         number = next(each for each in count(1) if each not in self._contexts)
         context = BlockContext(self._program.host, number, self)
         context.own_calls |= self._scalars.calls | {"enter_kernel": self._enter, "declare_kernel_type": self._declare}
@@ -204,4 +205,11 @@ class KernelLaunch:
 
 
 def _kinds_with_work(trial: Program) -> set[CoreKind]:
-    return {stream.core.kind for stream in trial.streams if any(isinstance(each, _WORK) for each, _ in stream.census())}
+    return {stream.core.kind for stream in trial.streams if any(_is_work(each) for each, _ in stream.census())}
+
+
+def _is_work(instruction: object) -> bool:
+    """Cores that only meet their own kind, as at a vector kernel's SyncAll, are needed by no others."""
+    if isinstance(instruction, CrossSet | CrossWait):
+        return instruction.flag.scope is not Scope.SAME_KIND
+    return isinstance(instruction, Move | Vector | Mmad)
