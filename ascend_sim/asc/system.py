@@ -29,6 +29,7 @@ class _Contexts(dict[int, GlobalAddress]):
 @dataclass
 class _Workspace:
     address: GlobalAddress | None = None
+    named: bool = False
 
 
 def get_block_idx() -> int:
@@ -97,7 +98,14 @@ def get_data_block_size_in_bytes() -> int:
 
 def set_sys_workspace(workspace: GlobalAddress) -> None:
     """Name the global memory that `get_sys_workspace` gives this block."""
-    active().state(_Workspace).address = workspace
+    own = active().state(_Workspace)
+    own.address, own.named = workspace, True
+
+
+def offer_sys_workspace(workspace: GlobalAddress) -> None:
+    """The SetSysWorkspace of C++, which leaves in place a workspace that the launch has already named."""
+    if not active().state(_Workspace).named:
+        set_sys_workspace(workspace)
 
 
 def get_sys_workspace() -> GlobalAddress:

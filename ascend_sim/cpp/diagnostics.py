@@ -25,6 +25,8 @@ _HINTS = (
         re.compile(r"\W(GET_TILING_DATA|REGISTER_TILING_)\w*\W( was not declared|$)"),
         "This is a custom operator's kernel. Give the folder that holds op_host and op_kernel to sim.load_operator",
     ),
+    (re.compile("variable-sized object may not be initialized"), "Only g++ accepts this, so set CXX=g++"),
+    (re.compile(r"nlohmann/json\.hpp"), "Install nlohmann's JSON library, or give its folder with -I"),
     (_LACKED, "The simulator lacks this part of the API, or it is misspelt"),
     (_UNKNOWN, "If the build defines it, give -D NAME=VALUE. If it is the vendor's, the simulator lacks it"),
     (
@@ -60,10 +62,12 @@ def compile_error(output: str, is_users: Callable[[str], bool]) -> CompileError:
     for message, places in errors:
         file, line = next((each for each in places if is_users(each[0])), places[0])
         inside = "" if (file, line) == places[0] else f" (in {os.path.basename(places[0][0])}:{places[0][1]})"
+        file = os.path.realpath(file) if "/../" in file else file  # a way through the cache's links
         lines.append(f"{min(file, os.path.relpath(file), key=len)}:{line}: {message[:400]}{inside}")
         linecache.checkcache(file)
         if text := linecache.getline(file, line).strip():
             lines.append(f"    {text[:200]}")
     hint = next((hint for message, _ in errors for pattern, hint in _HINTS if pattern.search(message)), None)
-    lines += [f"{hint}; the manual lists what it has."] if hint else [] if errors else output.splitlines()[:10]
+    more = "; the manual lists what it has" if hint and "simulator" in hint else ""
+    lines += [f"{hint}{more}."] if hint else [] if errors else output.splitlines()[:10]
     return CompileError("\n".join(lines))

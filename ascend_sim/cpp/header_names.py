@@ -67,7 +67,7 @@ _NAMES = {
         "impl/dav_c220/kernel_operator_reg_others_impl.h",
         "lib/sigmoid/kernel_operator_sigmoid_intf.h",
     ],
-    "ascend_sim/host_floats.h": ["opdev/bfloat16.h", "opdev/fp16_t.h"],
+    "ascend_sim/host_floats.h": ["opdev/bfloat16.h", "opdev/fp16_t.h", "util/bfloat16.h", "util/fp16.h"],
     "tiling/tiling_api.h": [
         "adv_api/tiling_api.h",
         *_library("tiling/{}/{}_tiling.h", "lib/{}/{}_tiling.h", "adv_api/{}/{}_tiling.h"),

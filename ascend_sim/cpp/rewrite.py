@@ -16,6 +16,7 @@ _UNNAMED = re.compile(r"(const\s+)?[\w:]+|.*([*&>]|\b(const|char|short|int|long)
 _LINE_MARKER = re.compile(r"^#.*", re.MULTILINE)
 _TABLE = re.compile(r"__gm__\s+(?:[\w:]+\s+)+(\w+)\s*(?:\[[^][]*\]\s*)+(?==|\{)")
 _POINTER = re.compile(r"[^<(]*(?:<.*>[^<(]*)?\*(?:\s*(?:const|__restrict\w*)\b)*\s*(?!const$|__restrict)\w+")
+_C_LINKAGE = re.compile(r'extern\s*"C"(?!\s*\{)')
 _NEARBY = 2000
 
 
@@ -198,4 +199,11 @@ def _kernel(text: str, at: int, defines: Collection[str], kinds: set[tuple[str, 
         opening += f" ::sim::systemWorkspace({marked[0]});"
     elif "HAVE_WORKSPACE" in defines and len(names) >= place and "*" in parameters[-place]:
         opening += f" ::sim::splitWorkspace({names[-place]});"
-    return [_Edit(body.end(), body.end(), opening)]
+    return [*_beside_c_function(text, start, head), _Edit(body.end(), body.end(), opening)]
+
+
+def _beside_c_function(text: str, start: int, head: re.Match[str]) -> list[_Edit]:
+    """The chip has no C library, so a kernel may have a name such as tanh. Here it becomes an overload."""
+    linkage = _C_LINKAGE.search(text, start, head.start())
+    taken = linkage and re.search(rf"extern [\w *]+\b{head[1]} \(", text[:start])
+    return [_Edit(*linkage.span(), "")] if linkage and taken else []

@@ -158,6 +158,27 @@ def test_a_repositorys_folder_gives_its_sources_headers_and_options(tmp_path):
     assert shared in searched and any((each / "../b/b.h").is_file() for each in searched)
 
 
+def test_a_source_of_the_repository_is_linked_only_if_it_defines_what_the_operator_calls(tmp_path):
+    files = {
+        "norm/a/op_kernel/a.cpp": "",
+        "norm/a/CMakeLists.txt": "add_modules_sources(OPTYPE a DEPENDENCIES b)",
+        "norm/a/op_host/a.cpp": "int Tile() {\n  return For950() + Describe() + Base().Rows() + Own(); // Unused()\n}\n"
+        "static int Own() {\n}",
+        "norm/a/op_host/arch35/new.cpp": "int For950()\n{\n}",
+        "norm/a/op_host/arch35/unused.cpp": "int Unused() {\n}",
+        "norm/b/op_host/b_arch35.cpp": "int Base::Rows() const {\n}",
+        "norm/b/op_host/same_names.cpp": "static int Describe() {\n}\nint Own() {\n}",
+        "norm/common/op_host/debug.cpp": "int Describe(int a,\n  int b) {\n  return Hash();\n}",
+        "common/src/op_host/hash.cpp": "int Hash() {\n}",
+        "common/inc/hash.h": "",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    chosen = OperatorFolder(tmp_path / "norm/a").host_sources(2201)
+    assert sorted(each.stem for each in chosen) == ["a", "b_arch35", "debug", "hash", "new"]
+
+
 def test_the_hidden_copies_in_a_folder_are_no_sources(tmp_path):
     for part in ("op_host", "op_kernel"):
         (tmp_path / part / ".ipynb_checkpoints").mkdir(parents=True)

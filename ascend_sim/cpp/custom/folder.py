@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ascend_sim.cpp.cache import cache_entry, cache_folder, digest
+from ascend_sim.cpp.custom.defined_names import defined_in, named_in
 from ascend_sim.errors import SimError, way_out
 
 SUFFIXES = (".cpp", ".cc", ".asc")
@@ -39,16 +40,36 @@ class OperatorFolder:
                 self._needed += [path for path in found if path.is_dir() and path not in self._needed][:1]
 
     def host_sources(self, npu_arch: int) -> list[Path]:
-        """Its own, and those of its dependencies that name it or that go with a header which these include."""
+        """Its own, and those of the repository that name it, go with a header of these, or define what they call."""
         chosen = list(_tiling_sources(self.path, npu_arch))
         others = {each: _read(each) for folder in self._needed[1:] for each in _tiling_sources(folder, npu_arch)}
         names_it = re.compile(rf"\({re.escape(plain(self.path.name))}[,)]")
         chosen += [each for each, text in others.items() if names_it.search(plain(text))]
         headers = "".join(map(_read, self._host.rglob("*.h")))
+        spare = {*others, *self._common_sources(npu_arch)}
+        spare |= {each for folder in self._needed for each in _tiling_sources(folder, 100 * _REGISTER_BASED)}
+        definers = {each: defined_in(_read(each)).exported for each in sorted(spare)}
+        known = {name for each in chosen for name in defined_in(_read(each)).all}
         for source in chosen:  # which grows
-            stems = re.findall(r'(\w+)\.h"', headers + _read(source))
+            stems = re.findall(r'(\w+)\.h"', headers + (text := _read(source)))
             chosen += [each for each in others if each.stem in stems and each not in chosen]
+            known |= defined_in(text).all
+            named = named_in(text + _read_beside(source))
+            chosen += [
+                each
+                for each, names in definers.items()
+                if each not in chosen and any(name.partition("::")[0] in named for name in names - known)
+            ]
         return chosen + (list(_sources(self._root / "common/src/tiling_base")) if self._root else [])
+
+    def _common_sources(self, npu_arch: int) -> list[Path]:
+        """Those that the repository builds once, for its operators or for this one's family."""
+        if not self._root:
+            return []
+        shared = self._root / "common/src"
+        family = _tiling_sources(self.path.parent / "common", npu_arch)
+        loose = (each for each in sorted(shared.glob("*.cpp")) if not _NOT_TILING.search(each.name))
+        return [*family, *_tiling_sources(shared, npu_arch), *loose]
 
     def kernel_source(self, file: str, function: str) -> Path:
         """The one of this name, or else the one that defines the function. Case and underscores are ignored."""
@@ -68,20 +89,24 @@ class OperatorFolder:
         found = [self._host, self._kernel]
         if root := self._root:
             shared = [root / each for each in _SHARED]
-            found += [*shared, *(each / "op_host" for each in shared), root, self.path.parent, self._installed(root)]
+            found += [*shared, *(each / "op_host" for each in shared), root, self.path.parent, *self._installed(root)]
             found += [each / "kernel" for each in shared]
         return [each for each in found if each.is_dir()]
 
-    def _installed(self, root: Path) -> Path:
-        """Kernels include "../other/x.h", since the vendor's build puts all kernels' folders side by side."""
+    def _installed(self, root: Path) -> list[Path]:
+        """Kernels include "../other/x.h", or "../../other/x.h" from a subfolder.
+
+        That works since the vendor's build puts all kernels' folders side by side.
+        """
         links = {each.name: each / "op_kernel" for each in self._needed} | {"inc": root / "common/inc/op_kernel"}
 
         def make(entry: Path) -> None:
-            (entry / "kernels/.own").mkdir(parents=True)
+            (entry / "kernels/.own/.sub").mkdir(parents=True)
             for name, target in links.items():
                 (entry / "kernels" / name).symlink_to(target)
 
-        return cache_entry(cache_folder("operator_kernels") / digest(repr(links)), make) / "kernels/.own"
+        own = cache_entry(cache_folder("kernel_folders") / digest(repr(links)), make) / "kernels/.own"
+        return [own, own / ".sub"]
 
     def turns_off_auto_sync(self) -> bool:
         return "--cce-auto-sync=off" in _cmake_text(self.path)
@@ -97,6 +122,11 @@ def _tiling_sources(folder: Path, npu_arch: int) -> Iterator[Path]:
 
 def _read(path: Path) -> str:
     return path.read_text(errors="replace")
+
+
+def _read_beside(source: Path) -> str:
+    """Its header, which names the bases of its classes."""
+    return _read(header) if (header := source.with_suffix(".h")).is_file() else ""
 
 
 def _cmake_text(folder: Path) -> str:

@@ -15,6 +15,8 @@ from ascend_sim.errors import SimError
 
 ENTRY = "ascend_sim_operator"
 _KERNEL = re.compile(r"__global__[^;{]*?\bvoid\b[^;{(]*?(\w+)\s*\(")
+_HOST_HEADERS = "ascend_sim/graph.h", "tiling/tiling_api.h", "ascend_sim/operator/all.h"
+"""Some kernels include these too. They name DT_FLOAT and its like, so they go before the macros of those names."""
 
 
 def _preamble(call: OperatorCall, key: int) -> str:
@@ -37,6 +39,7 @@ class KernelSource:
     def __init__(self, path: Path, function: str, scanned: str) -> None:
         """`scanned` is `text_to_scan` after the preprocessor."""
         self._path = path
+        self._host_headers = [each for each in _HOST_HEADERS if f'"{HEADERS / each}"' in scanned]
         self._text = text = re.sub(r"^#.*", "", scanned, flags=re.MULTILINE)
         self.templates = TemplateKeys(text)
         kernels = {found[1]: found.end() for found in _KERNEL.finditer(text)}
@@ -50,6 +53,7 @@ class KernelSource:
         instance = self.templates.instance(key)
         default = next((", ".join(words) for words in calls_of("REGISTER_TILING_DEFAULT", self._text)), None)
         lines = [
+            *(f'#include "{each}"' for each in self._host_headers),
             _preamble(call, key),
             '#include "ascend_sim/operator/kernel.h"',
             *(() if default else structs.definitions(call.name)),

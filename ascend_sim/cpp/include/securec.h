@@ -1,6 +1,7 @@
 // The bounded copies that the vendor's host code uses.
 #pragma once
 #include <cerrno>
+#include <cstdarg>
 #include <cstdio>
 #include <cstring>
 
@@ -18,6 +19,15 @@ inline errno_t memset_s(void* dst, size_t dstMax, int value, size_t count) {
 }
 inline errno_t strcpy_s(char* dst, size_t dstMax, const char* src) {
   return memcpy_s(dst, dstMax, src, std::strlen(src) + 1);
+}
+inline errno_t strcat_s(char* dst, size_t dstMax, const char* src) {
+  const size_t used = strnlen(dst, dstMax);
+  return strcpy_s(dst + used, dstMax - used, src);
+}
+inline int vsnprintf_s(char* dst, size_t dstMax, size_t count, const char* format, va_list arguments) {
+  const size_t room = count < dstMax ? count + 1 : dstMax;
+  const int length = std::vsnprintf(dst, room, format, arguments);
+  return size_t(length) < room ? length : -1;
 }
 template <typename... Arguments>
 int sprintf_s(char* dst, size_t dstMax, const char* format, Arguments... arguments) {

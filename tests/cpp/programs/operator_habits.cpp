@@ -29,3 +29,31 @@ extern "C" __global__ __aicore__ void habits(GM_ADDR out, bool ownPolicy) {
   if ASCEND_IS_AIV
     rest.SetValue(0, FLT_MAX);
 }
+
+using Tile = const LocalTensor<float>&;
+
+// Only the 950 has a Copy that takes a count.
+template <typename T>
+__aicore__ inline void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
+  Adds(dst, src, T(0), count);
+}
+
+// y = exp(x * x - x) + x, in repeats of 64.
+extern "C" __global__ __vector__ void byPointer(GM_ADDR x, int repeats) {
+  KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
+  void (*const byCount)(Tile, Tile, Tile, const int32_t&) = Mul;
+  void (*const byMask)(Tile, Tile, Tile, uint64_t, uint8_t, const BinaryRepeatParams&) = Sub;
+  void (*const withOneSource)(Tile, Tile, const int32_t&) = Exp;
+  GlobalTensor<float> data;
+  data.SetGlobalBuffer(reinterpret_cast<__gm__ float*>(x));
+  LocalTensor<float> in(TPosition::VECCALC, 0, 20000), out(TPosition::VECCALC, 80000, 20000);
+  DataCopy(in, data, 64);
+  PipeBarrier<PIPE_ALL>();
+  Copy(out, in, 64);
+  byCount(out, out, in, 64);
+  byMask(out, out, in, 64, 1, {});
+  withOneSource(out, out, 64);
+  Add(out, out, in, uint64_t(64), repeats, {});
+  PipeBarrier<PIPE_ALL>();
+  DataCopy(data, out, 64);
+}

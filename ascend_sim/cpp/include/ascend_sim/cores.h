@@ -55,8 +55,8 @@ inline int64_t GetTaskRatio() { return ascend_sim_block.ratio; }
 inline int64_t GetTaskRation() { return ascend_sim_block.ratio; }
 
 using ::GetSysWorkSpacePtr;
-inline void SetSysWorkspace(uint8_t* workspace) { sim::systemWorkspace(workspace); }
-inline void SetSysWorkSpace(uint8_t* workspace) { sim::systemWorkspace(workspace); }
+inline void SetSysWorkspace(uint8_t* workspace) { sim::ask<void>("offer_sys_workspace", workspace); }
+inline void SetSysWorkSpace(uint8_t* workspace) { SetSysWorkspace(workspace); }
 inline void SetSysWorkspaceForce(uint8_t* workspace) { sim::systemWorkspace(workspace); }
 inline uint8_t* GetUserWorkspace(uint8_t* workspace) { return sim::ask<uint8_t*>("get_user_workspace", workspace); }
 

@@ -40,3 +40,6 @@ namespace op {
 using fp16_t = sim::HostFloat<half>;
 using bfloat16 = sim::HostFloat<bfloat16_t>;
 }  // namespace op
+namespace Ops::Base {
+using op::bfloat16, op::fp16_t;
+}

@@ -25,6 +25,9 @@ template <typename T>
 constexpr T CeilAlign(T value, T step) {
   return CeilT(value, step) * step;
 }
+constexpr uint16_t CeilDiv(sim::Count value, sim::Count step) {
+  return CeilT<uint32_t>(uint16_t(value.value), uint16_t(step.value));
+}
 
 struct DataCopyOutParams {
   uint8_t quantMode = 0;

@@ -7,16 +7,18 @@
 
 namespace AscendC {
 
-#define SIM_UNARY(Name, python) \
-  SIM_BOTH_FORMS(Name, python, (typename T), (SIM_DST_SRC(T)), (dst, src), UnaryRepeatParams)
+#define SIM_UNARY(Name, python)                                                               \
+  SIM_BOTH_FORMS(Name, python, (typename T), (SIM_DST_SRC(T)), (dst, src), UnaryRepeatParams) \
+  SIM_ADDRESSABLE(Name, (SIM_DST_SRC(T)), (dst, src), UnaryRepeatParams)
 SIM_UNARY(Abs, "abs")
 SIM_UNARY(Neg, "neg")
 SIM_UNARY(Not, "bitwise_not")
 SIM_UNARY(Relu, "relu")
 #undef SIM_UNARY
 
-#define SIM_BINARY(Name, python) \
-  SIM_BOTH_FORMS(Name, python, (typename T), (SIM_DST_SRC0_SRC1(T)), (dst, src0, src1), BinaryRepeatParams)
+#define SIM_BINARY(Name, python)                                                                            \
+  SIM_BOTH_FORMS(Name, python, (typename T), (SIM_DST_SRC0_SRC1(T)), (dst, src0, src1), BinaryRepeatParams) \
+  SIM_ADDRESSABLE(Name, (SIM_DST_SRC0_SRC1(T)), (dst, src0, src1), BinaryRepeatParams)
 SIM_BINARY(AbsSub, "abs_sub")
 SIM_BINARY(Add, "add")
 SIM_BINARY(AddRelu, "add_relu")
@@ -56,7 +58,8 @@ SIM_BY_MASK(AddDeqRelu, "add_deq_relu", (bool isSetMask, typename T, typename U)
   inline constexpr Name##Config DEFAULT_##NAME##_CONFIG;                                                               \
   SIM_BY_COUNT(Name, python, (typename T, const Name##Config& = DEFAULT_##NAME##_CONFIG), first, given, ())            \
   SIM_BY_MASK(Name, python, (typename T, bool isSetMask = true, const Name##Config& = DEFAULT_##NAME##_CONFIG), first, \
-              given, (), Params)
+              given, (), Params)                                                                                       \
+  SIM_ADDRESSABLE(Name, first, given, Params)
 SIM_WITH_ALGORITHMS(Exp, EXP, "exp", (SIM_DST_SRC(T)), (dst, src), UnaryRepeatParams, )
 SIM_WITH_ALGORITHMS(Ln, LN, "ln", (SIM_DST_SRC(T)), (dst, src), UnaryRepeatParams, )
 SIM_WITH_ALGORITHMS(Reciprocal, RECIPROCAL, "reciprocal", (SIM_DST_SRC(T)), (dst, src), UnaryRepeatParams, )

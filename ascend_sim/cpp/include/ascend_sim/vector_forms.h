@@ -4,6 +4,14 @@
 
 namespace sim {
 
+// A number that takes a conversion, so that a kernel's own function of the same name is preferred to ours. Kernels have
+// such functions, since a chip's headers leave out the calls that it lacks, and ours do not.
+struct Count {
+  template <typename Given, typename = std::enable_if_t<std::is_convertible_v<Given, Field>>>
+  constexpr Count(const Given& given) : value(given) {}
+  Field value;
+};
+
 // A mask as it is given: a number of leading elements, or one or two words with a bit for each element.
 struct VectorMask {
   template <typename Given>
@@ -27,10 +35,10 @@ struct VectorMask {
 
 // In these two, `head` has the template's parameters, `first` those of the call before its last, and `given` what
 // Python is given for them. `more` are further arguments, each after a comma. All four stand in brackets.
-#define SIM_BY_COUNT(Name, python, head, first, given, more)      \
-  template <SIM_SPREAD head>                                      \
-  void Name(SIM_SPREAD first, sim::Field count) {                 \
-    sim::record(python, SIM_SPREAD given, count SIM_SPREAD more); \
+#define SIM_BY_COUNT(Name, python, head, first, given, more)            \
+  template <SIM_SPREAD head>                                            \
+  void Name(SIM_SPREAD first, sim::Count count) {                       \
+    sim::record(python, SIM_SPREAD given, count.value SIM_SPREAD more); \
   }
 #define SIM_BY_MASK(Name, python, head, first, given, more, Params)                                      \
   template <SIM_SPREAD head>                                                                             \
@@ -40,6 +48,18 @@ struct VectorMask {
 #define SIM_BOTH_FORMS(Name, python, head, first, given, Params) \
   SIM_BY_COUNT(Name, python, head, first, given, ())             \
   SIM_BY_MASK(Name, python, (SIM_SPREAD head, bool isSetMask = true), first, given, (), Params)
+// The forms above take wide numbers, so that one out of range is seen. Kernels also pass a call as a pointer to a
+// function, which needs the vendor's own types. These two match only those, and so narrow nothing.
+#define SIM_ADDRESSABLE(Name, first, given, Params)                                                    \
+  template <typename T, typename Count, std::enable_if_t<std::is_same_v<Count, int32_t>, int> = 0>     \
+  void Name(SIM_SPREAD first, const Count& count) {                                                    \
+    Name<T>(SIM_SPREAD given, sim::Field(count));                                                      \
+  }                                                                                                    \
+  template <typename T, bool isSetMask = true, typename Mask, typename Times,                          \
+            std::enable_if_t<std::is_same_v<void(Mask, Times), void(uint64_t, uint8_t)>, int> = 0>     \
+  void Name(SIM_SPREAD first, Mask mask, Times repeatTime, const Params& repeatParams) {               \
+    Name<T, isSetMask>(SIM_SPREAD given, sim::VectorMask(mask), sim::Field(repeatTime), repeatParams); \
+  }
 
 namespace AscendC {
 

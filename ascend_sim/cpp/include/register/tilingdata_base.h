@@ -3,6 +3,9 @@
 #include <cstring>
 
 #include "ascend_sim/builtin.h"
+#ifdef ASCEND_SIM_OPERATOR_HOST
+#include "ascend_sim/operator/tiling_def.h"
+#endif
 
 #define SIM_TILING_METHODS                                          \
   size_t GetDataSize() const { return sizeof(*this); }              \
@@ -20,14 +23,20 @@
 // them.
 #ifdef ASCEND_SIM_OPERATOR_HOST
 #define SIM_REPORT(name, ...) static inline const bool simReported_##name = (::sim::ask<void>(__VA_ARGS__), true);
+#define SIM_AS_TILING_DEF(Name)                                                                            \
+  operator ::optiling::TilingDef&() { return ::optiling::TilingDef::simFor(this, sizeof(*this)); }         \
+  void SetDataPtr(void* buffer) { ::optiling::TilingDef::simFor(this, sizeof(*this)).SetDataPtr(buffer); } \
+  ~Name() { ::optiling::TilingDef::simWrite(this, sizeof(*this)); }
 #else
 #define SIM_REPORT(...)
+#define SIM_AS_TILING_DEF(Name)
 #endif
 
 #define BEGIN_TILING_DATA_DEF(Name)               \
   struct alignas(8) Name {                        \
     static constexpr const char* simName = #Name; \
-    SIM_TILING_METHODS
+    SIM_TILING_METHODS                            \
+    SIM_AS_TILING_DEF(Name)
 #define SIM_REPORT_FIELD(Type, name, length) \
   SIM_REPORT(name, "add_tiling_field", simName, ::sim::fieldType<Type>(#Type), #name, length)
 #define TILING_DATA_FIELD_DEF(Type, name) SIM_REPORT_FIELD(Type, name, nullptr) SIM_TILING_FIELD(Type, name)

@@ -1,6 +1,8 @@
 // The host side of a custom operator. The vendor spreads it over many headers that include one another, and operators
 // count on that, so each of those names includes the whole. They count on these standard headers too.
 #pragma once
+#include <unistd.h>
+
 #include <array>
 #include <cmath>
 #include <iostream>
@@ -14,9 +16,9 @@
 #include "ascend_sim/operator/helpers.h"
 #include "securec.h"
 
+#define FMK_FUNC_HOST_VISIBILITY
+
 namespace ge {
 using std::map, std::string, std::vector;
 }
-namespace optiling {
-using std::string;
-}
+using std::string, std::vector;

@@ -141,6 +141,7 @@ class InferDataTypeContext : public ExtendedKernelContext {
 // Only graphs with unknown shapes infer ranges, so a function that takes this is compiled and never called.
 struct InferShapeRangeContext : ExtendedKernelContext {
   const Range<Shape>* GetInputShapeRange(size_t) const { return nullptr; }
+  const Range<Shape>* GetOptionalInputShapeRange(size_t) const { return nullptr; }
   Range<Shape>* GetOutputShapeRange(size_t) { return nullptr; }
 };
 

@@ -1,5 +1,6 @@
 // OpDef, in which an operator declares its inputs, outputs and attributes. cpp/custom/definition.py holds them.
 #pragma once
+#include "ascend_sim/operator/graph_node.h"
 #include "ascend_sim/operator/registry.h"
 
 namespace ops {
@@ -133,6 +134,8 @@ class OpAICoreDef {
   OpAICoreDef& AddConfig(const char* soc, const OpAICoreConfig& config) {
     return SIM_TELL("add_soc_declarations", name_, soc, config.simObject);
   }
+  optiling::OP_CHECK_FUNC GetCheckSupport() const { return nullptr; }
+  optiling::OP_CHECK_FUNC GetOpSelectFormat() const { return nullptr; }
   SIM_IGNORE(SetCheckSupport)
   SIM_IGNORE(SetOpSelectFormat)
   SIM_IGNORE(SetOpSupportInfo)

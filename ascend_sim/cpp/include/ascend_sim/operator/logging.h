@@ -15,13 +15,22 @@ void logParts(const Parts&... parts) {
 
 template <typename... Arguments>
 void dropLine(const Arguments&...) {}
+
+// `who` is a context or an operator's name. Some operators give their message in its place, and nothing after it.
+template <typename Who, typename... Message>
+void logAbout(int module, int level, const Who& who, const Message&... message) {
+  if constexpr (sizeof...(message) > 0) {
+    DlogRecord(module, level, message...);
+  } else if constexpr (std::is_convertible_v<Who, const char*>) {
+    DlogRecord(module, level, "%s", who);
+  }
+}
 }  // namespace sim
 
-// `who` is a context or an operator's name.
-#define OP_LOGE(who, ...) (::sim::dropLine(who), ::DlogRecord(OP, DLOG_ERROR, __VA_ARGS__))
-#define OP_LOGW(who, ...) (::sim::dropLine(who), ::DlogRecord(OP, DLOG_WARN, __VA_ARGS__))
-#define OP_LOGI(who, ...) ::sim::dropLine(who, __VA_ARGS__)
-#define OpLogSub(module, level, who, ...) (::sim::dropLine(who), ::DlogRecord(module, level, __VA_ARGS__))
+#define OpLogSub(...) ::sim::logAbout(__VA_ARGS__)
+#define OP_LOGE(...) ::sim::logAbout(OP, DLOG_ERROR, __VA_ARGS__)
+#define OP_LOGW(...) ::sim::logAbout(OP, DLOG_WARN, __VA_ARGS__)
+#define OP_LOGI(...) ::sim::dropLine(__VA_ARGS__)
 #define OP_LOGD OP_LOGI
 #define OP_EVENT OP_LOGI
 #define OP_LOGE_WITHOUT_REPORT OP_LOGE

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "ascend_sim/operator/contexts.h"
+#include "ascend_sim/operator/tiling_def.h"
 
 namespace gert {
 enum TilingPlacement { TILING_ON_HOST, TILING_ON_AICPU };
@@ -32,6 +33,8 @@ class OpImplRegisterV2 {
     });
   }
   OpImplRegisterV2& InferShapeRange(InferShapeRangeKernelFunc) { return *this; }
+  // It names a binary that was built ahead of time. Here each kernel is built for its call.
+  OpImplRegisterV2& GenSimplifiedKey(ge::graphStatus (*)(TilingContext*, char*)) { return *this; }
   // Only the graph engine adds these, so a direct call has none.
   template <typename... Value>
   OpImplRegisterV2& PrivateAttr(const char*, const Value&...) {
@@ -69,6 +72,7 @@ class OpImplRegisterV2 {
     const auto info = std::move(compileInfo_);
     context.compileInfo = info.get();
     call(function, context);
+    optiling::TilingDef::simWriteAll();
     const TilingData& data = *context.GetRawTilingData();
     const size_t workspaces = context.GetWorkspaceNum();
     sim::ask<void>("set_operator_tiling", context.GetBlockDim(), context.GetTilingKey(),

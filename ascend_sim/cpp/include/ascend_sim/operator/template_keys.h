@@ -28,14 +28,20 @@ enum C_Format { SIM_GRAPH_FORMATS(SIM_FORMAT) };
 #undef SIM_FORMAT
 
 namespace sim {
-template <typename... Arguments>
-uint64_t templateKey(const Arguments&... arguments) {
-  const uint64_t values[] = {uint64_t(arguments)...};
-  return ask<uint64_t>("encode_template_key", values);
+struct TemplateArgument {
+  template <typename T> TemplateArgument(const T& given) : value(uint64_t(given)) {}
+  uint64_t value;
+};
+
+inline uint64_t templateKey(std::initializer_list<TemplateArgument> arguments) {
+  std::vector<uint64_t> values;
+  for (const TemplateArgument& each : arguments) values.push_back(each.value);
+  return ask<uint64_t>("encode_template_key", array(values.data(), values.size()));
 }
 }  // namespace sim
 
-#define GET_TPL_TILING_KEY(...) ::sim::templateKey(__VA_ARGS__)
+// In braces, where a comma may follow the last argument.
+#define GET_TPL_TILING_KEY(...) ::sim::templateKey({__VA_ARGS__})
 #define ASCENDC_TPL_SEL_PARAM(context, ...) (context)->SetTilingKey(GET_TPL_TILING_KEY(__VA_ARGS__))
 #endif
 #endif

@@ -70,7 +70,7 @@ ge::graphStatus TileAddStep(gert::TilingContext* context) {
   context->SetBlockDim(blocks);
   const auto* attributes = context->GetAttrs();
   ASCENDC_TPL_SEL_PARAM(context, context->GetInputDesc(0)->GetDataType(), *attributes->GetInt(0),
-                        *attributes->GetBool(1));
+                        *attributes->GetBool(1), );
   return ge::GRAPH_SUCCESS;
 }
 IMPL_OP_OPTILING(AddStep).Tiling(TileAddStep).TilingParse<Cores>(CountCores).PrivateAttr("hint", 0L);
