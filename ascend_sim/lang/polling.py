@@ -63,6 +63,8 @@ class Polls:
     """What a launch's polling loops know of each other."""
 
     endless: set[Where] = field(default_factory=set)
+    patient: set[Where] = field(default_factory=set)
+    """A block has gone through PATIENT_ROUNDS here, which the other blocks need not each do again."""
     counted: frozenset[Where] = frozenset()
     """These give way only once they have shown that they are endless."""
     storing: frozenset[Where] = frozenset()
@@ -122,7 +124,9 @@ def _wait_for_a_store(core: CoreRecorder, line: Where, last: _LastRead) -> None:
         polls.endless.add(line)
     endless, woken = line in polls.endless, core.state(_Woken)
     known = line in launch.program.polls or line in polls.storing
-    too_soon = last.rounds < PATIENT_ROUNDS and not known
+    if last.rounds == PATIENT_ROUNDS and one.idle:
+        polls.patient.add(line)
+    too_soon = last.rounds < PATIENT_ROUNDS and not known and line not in polls.patient
     if not endless and (too_soon or line in polls.counted):
         return
     if (one.reads or endless) and (
@@ -142,6 +146,8 @@ def _wait_for_a_store(core: CoreRecorder, line: Where, last: _LastRead) -> None:
         fault("deadlock", f"Scalar of {core.core} polls here forever: {_cause(one)}")
     elif line in woken and not endless:
         woken[line] = True
+    elif last.rounds == PATIENT_ROUNDS and not known and line in launch.program.polls:
+        woken[line] = True  # others took this block's word that the loop polls
 
 
 def check_loops_polled(core: CoreRecorder) -> None:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from ascend_sim import asc
 from ascend_sim.asc.lib import host
+from ascend_sim.lang.polling import PATIENT_ROUNDS
 from lang.harness import POS, attempt, codes, drain, noise, run
 
 
@@ -244,6 +245,31 @@ def test_a_counted_loop_that_stores_races_too(rounds):
             out.set_value(0, flag.get_value(0))
 
     assert codes(kernel, *np.zeros((2, 16), np.int32), blocks=2) == ["race"]
+
+
+def test_only_the_first_block_at_a_barrier_of_its_own_making_goes_through_many_rounds():
+    def kernel(flags, rounds):
+        (own := flags[16 * asc.get_block_idx() :]).set_value(0, 1)
+        clean(own)
+        while sum(clean(flags[16 * block :]) or flags.get_value(16 * block) for block in range(6)) < 6:
+            rounds.append(None)
+
+    run(kernel, np.zeros(96, np.int32), rounds := [], blocks=6)
+    assert PATIENT_ROUNDS < len(rounds) < 2 * PATIENT_ROUNDS
+
+
+@pytest.mark.parametrize("first_reads", [0, 16])
+def test_a_short_counted_loop_races_even_if_another_block_counts_long_at_its_line(first_reads):
+    def kernel(flags):
+        if (block := asc.get_block_idx()) == 2:
+            flags.set_value(0, 1)
+            return clean(flags)
+        flag = flags[0 if block else first_reads :]
+        for _ in range(4 if block else 1000):
+            clean(flag)
+            flag.get_value(0)
+
+    assert codes(kernel, np.zeros(32, np.int32), blocks=3) == ["race"]
 
 
 def test_a_poll_that_stores_is_timed_with_few_rounds():
