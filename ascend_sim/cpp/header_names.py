@@ -44,8 +44,9 @@ def _library(*patterns: str) -> list[str]:
 
 _RUNTIME = """continuous_vector infer_datatype_context infer_shape_context kernel_run_context runtime_attrs shape
     storage_format storage_shape tensor tiling_context tiling_parse_context"""
+_UTILITY_FOLDERS = "", "op_host/", "op_common/op_host/"
 _UTILITIES = [
-    *_named("util/{}_util.h", "const math platform shape"),
+    *_named("util/{}_util.h", "const math shape"),
     "tiling_base_util.h",
     *_named("infershape_{}_util.h", "broadcast elewise"),
 ]
@@ -95,7 +96,7 @@ _NAMES = {
     "ascend_sim/operator/all.h": [
         *_named("exe_graph/runtime/{}.h", _RUNTIME),
         *_named("runtime/{}.h", _RUNTIME),
-        *(folder + name for folder in ("", "op_host/", "op_common/op_host/") for name in _UTILITIES),
+        *(folder + name for folder in _UTILITY_FOLDERS for name in _UTILITIES),
         *_named("platform/platform_{}.h", "info info_def infos_def"),
         *_named("register/{}.h", "device_op_impl_registry op_def op_def_registry op_impl_registry register_types"),
         "graph/operator.h",
@@ -106,7 +107,12 @@ _NAMES = {
         *_named("{}.h", "alog_pub dlog_pub slog toolchain/log_types toolchain/slog"),
     ],
     # Operators that do without these often define the same macros themselves.
-    "ascend_sim/operator/logging.h": ["log/log.h", "log/error_code.h", "op_common/log/log.h"],
+    "ascend_sim/operator/logging.h": [
+        "log/log.h",
+        "log/error_code.h",
+        "op_common/log/log.h",
+        *(f"{folder}util/platform_util.h" for folder in _UTILITY_FOLDERS),
+    ],
 }
 
 

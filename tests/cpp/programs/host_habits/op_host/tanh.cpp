@@ -1,5 +1,5 @@
 // Ways of writing that the host side of the vendor's operators has, and its manual does not show.
-#include "log/log.h"
+#include "op_common/op_host/util/platform_util.h"
 #include "register/op_def_registry.h"
 #include "register/tilingdata_base.h"
 #include "util/fp16.h"
