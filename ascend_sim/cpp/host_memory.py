@@ -14,8 +14,7 @@ from ascend_sim.cpp.shared_memory import MAX_ALLOCATIONS, WINDOW_BYTES, WINDOWS,
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.dtypes import UINT8
 from ascend_sim.isa.location import Where, as_chain, place
-from ascend_sim.isa.program import Allocation, Program
-from ascend_sim.isa.stores import StoredTensors
+from ascend_sim.isa.program import Allocation
 from ascend_sim.lang.recorder import Recorder
 from ascend_sim.lang.tensors import GlobalAddress, Tensor
 from ascend_sim.runner.device import Device
@@ -124,11 +123,10 @@ class DeviceMemory:
                 self._names.setdefault(each.address, f"{each.name} #{number}")
         return bool(self._names)
 
-    def stored_by(self, program: Program, pointer: object) -> str | None:
-        """The launch's name for the memory at `pointer`, if it stores there."""
+    def allocation_address(self, pointer: object) -> int | None:
+        """Where the device memory that holds `pointer` starts."""
         whole = self._holding(pointer) if isinstance(pointer, Tensor) else None
-        stored = StoredTensors(program).anywhere() if whole else ()
-        return next((each.name for each in stored if whole and each.address == whole.address), None)
+        return whole.address if whole else None
 
     def bind(self, recorder: Recorder, memory: "GlobalMemory") -> None:
         """A kernel may touch any of it."""

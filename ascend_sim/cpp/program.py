@@ -16,6 +16,7 @@ from ascend_sim.cpp.host_memory import DeviceMemory
 from ascend_sim.cpp.launch import BindArguments, KernelLaunch, LaunchHost
 from ascend_sim.cpp.process import ChildEnded, ChildProcess
 from ascend_sim.cpp.rows import RowTable
+from ascend_sim.cpp.running import RunningLaunches
 from ascend_sim.cpp.source_lines import SourceLines
 from ascend_sim.cpp.sources import Sources
 from ascend_sim.cpp.tables import ConstantTables
@@ -69,7 +70,7 @@ class LoadedProgram:
             self._memory.name_after, lambda: self._variables,
         )  # fmt: skip
         self._results: list[Result] = []
-        self._running: list[Result] = []
+        self._running = RunningLaunches()
         """The launches that the host has not waited for."""
         self._unreported_fault = False
         self._most_launches: int | None = None
@@ -161,7 +162,7 @@ class LoadedProgram:
         result.findings = [self._in_own_file(each, line) for each in result.findings]
         self._results.append(result)
         if result.timeline and simulation.hazards:
-            self._running.append(result)
+            self._running.add(result)
         if result.timeline is None or not simulation.numerics:
             self._memory.blank.clear()  # it would have written some
         self._unreported_fault |= result.timeline is None
@@ -187,8 +188,9 @@ class LoadedProgram:
 
     def _copy_at_once(self, *pointers: object) -> None:
         """aclrtMemcpy is on no stream. Here a launch has ended when its call returns, which would hide the fault."""
-        for result in reversed(self._running):
-            if name := next(filter(None, (self._memory.stored_by(result.program, each) for each in pointers)), None):
+        for address in filter(None, map(self._memory.allocation_address, pointers)):
+            if found := self._running.storing_to(address):
+                result, name = found
                 message = (
                     f"the host copies {name} while {result.name} may still be writing it, since a launch returns at"
                     " once and aclrtMemcpy does not wait for it; call aclrtSynchronizeStream first"
