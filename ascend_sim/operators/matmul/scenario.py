@@ -168,11 +168,12 @@ def _check_lengths(mapping: Mapping[Any, Any]) -> None:
 def _rows(file: ScenarioFile) -> int:
     needs = {"matmul": {"m"}, "batch_matmul": {"m", "batch"}, "grouped_matmul": {"groups"}}
     for key in ("m", "batch", "groups"):
-        if getattr(file, key) is None and key in needs[file.op]:
-            raise SimError(f"scenario: {key} is missing, and op: {file.op} needs it; add it")
         if getattr(file, key) is not None and key not in needs[file.op]:
             other = next(op for op, keys in needs.items() if key in keys)
             raise SimError(f"scenario.{key}: op: {file.op} has no {key}; leave it out, or use op: {other}")
+    for key in sorted(needs[file.op]):
+        if getattr(file, key) is None:
+            raise SimError(f"scenario: {key} is missing, and op: {file.op} needs it; add it")
     return file.m or sum(file.groups or ())
 
 

@@ -73,6 +73,7 @@ def test_a_pasted_tcubetiling_keeps_its_values():
         ({"m": 1.5}, "scenario.m: 1.5"),
         ({"m": True}, "scenario.m: True"),
         ({"batch": 2}, "use op: batch_matmul"),
+        ({"m": None, "groups": [16, 16]}, "use op: grouped_matmul"),
         ({"n": [64, 64]}, "2 sizes for 0 groups"),
         ({"a": {"layout": "BSNGD"}}, "for op: batch_matmul"),
         ({"bias": {"format": "NZ"}}, "only its dtype"),
