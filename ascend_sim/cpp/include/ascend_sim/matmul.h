@@ -25,9 +25,11 @@ template <typename T>
 constexpr T CeilAlign(T value, T step) {
   return CeilT(value, step) * step;
 }
+// The vendor's own operators rely on these for arguments of two types. They work in 16 bits.
 constexpr uint16_t CeilDiv(sim::Count value, sim::Count step) {
   return CeilT<uint32_t>(uint16_t(value.value), uint16_t(step.value));
 }
+constexpr uint16_t CeilAlign(sim::Count value, sim::Count step) { return CeilDiv(value, step) * step.value; }
 
 struct DataCopyOutParams {
   uint8_t quantMode = 0;
