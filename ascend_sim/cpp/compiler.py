@@ -18,6 +18,8 @@ HEADERS = Path(__file__).parent / "include"
 NEEDS_EXTRA = "C++ programs need the extra cpp, with its compiler and tools; run: pip install 'ascend-sim[cpp]'"
 MAX_COMPILER_SECONDS = 1800
 
+_LATE_TEMPLATES = "-fdelayed-template-parsing"
+_AMBIGUOUS_NAME = re.compile(r"error: reference to '\w+' is ambiguous")
 _LANGUAGE = ["-std=c++17", "-w", "-fPIC", "-UNDEBUG"]
 _CODE = [
     # Every call must show its callers.
@@ -37,7 +39,7 @@ _CLANG = [
     "-O1", "-Xclang", "-O1", "-gline-tables-only", "-fno-sanitize=undefined", "-Xclang", "-fsanitize=kernel-address",
     "-fno-strict-return", "-Wno-c++11-narrowing", "-Wno-register",
     "-Xclang", "-ffloat16-excess-precision=none",
-    "-fdelayed-template-parsing",  # so that only the calls that a program instantiates have to exist
+    _LATE_TEMPLATES,  # so that only the calls that a program instantiates have to exist
     "-fdebug-info-for-profiling",  # or a function that inlines nothing has no lines
     "-fno-caret-diagnostics", "-ferror-limit=8",
     *(part for each in _LLVM for part in ("-mllvm", each)),
@@ -95,7 +97,14 @@ class Compiler:
         return self._run(arguments, scratch).decode(errors="surrogateescape")
 
     def compile(self, preprocessed: Path, output: Path, scratch: Path) -> None:
-        self._run([*_LANGUAGE, *self._code_flags, "-c", preprocessed, "-o", output], scratch)
+        arguments = [*_LANGUAGE, *self._code_flags, "-c", preprocessed, "-o", output]
+        try:
+            self._run(arguments, scratch)
+        except CompilerFailed as failure:
+            # A template that is parsed late also sees each `using namespace` that follows it.
+            if _LATE_TEMPLATES not in arguments or not _AMBIGUOUS_NAME.search(str(failure)):
+                raise
+            self._run([each for each in arguments if each != _LATE_TEMPLATES], scratch)
 
     def link(self, inputs: Sequence[Path], output: Path, scratch: Path, *options: str) -> None:
         """`inputs` may be our own sources. Keep the options few: zig builds libc++ again for each new set."""

@@ -123,6 +123,23 @@ def test_a_compile_error_is_shown_at_the_users_line(tmp_path, code, line, words)
         sim.load_kernels(source)
 
 
+def test_a_later_using_directive_does_not_change_a_name_in_a_template(tmp_path):
+    (source := tmp_path / "names.cpp").write_text("""
+        #include "kernel_operator.h"
+        enum class Size { Large = 8 };
+        template <typename T> void copy(T* p) {
+          T table[2];
+          copy_data_align64((uint8_t*)table, (uint8_t*)p, int(Size::Large));
+          p[2] = table[0] + table[1];
+        }
+        namespace other { enum class Size { Small }; }
+        using namespace other;
+        __global__ __vector__ void k(int* p) { copy(p); }
+    """)
+    sim.load_kernels(source).k[1](values := np.array([3, 4, 0], np.int32))
+    assert values[2] == 7
+
+
 @pytest.mark.parametrize("named", ["", "g++"])
 def test_either_compiler_announces_every_store(tmp_path, monkeypatch, named):
     if named and not shutil.which(named):

@@ -6,6 +6,7 @@ using namespace AscendC;
 KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_1);
 constexpr float FLT_MAX = 3e38f;
 static_assert(CeilDiv(33u, 16) == 3 && CeilAlign(33u, 16) == 48 && CeilAlign(70001, 16) == 70016);
+static_assert(Align(70001u, 32u) == 70016);
 
 template <typename IMPL, typename INPUT>
 class OwnCopy {

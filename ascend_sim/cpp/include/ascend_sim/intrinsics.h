@@ -142,6 +142,9 @@ SIM_FROM_L0C(copy_matrix_cc_to_gm, gm)
 SIM_FROM_L0C(copy_matrix_cc_to_cbuf, l1)
 #undef SIM_FROM_L0C
 
+// Scalar's copy of a tiling onto the stack.
+inline void copy_data_align64(uint8_t* dst, const uint8_t* src, size_t bytes) { __builtin_memcpy(dst, src, bytes); }
+
 inline void set_nd_para(uint64_t word) {
   AscendC::SetFixpipeNz2ndFlag(uint16_t(word), uint16_t(word >> 16), uint16_t(word >> 32));
 }

@@ -30,6 +30,9 @@ constexpr uint16_t CeilDiv(sim::Count value, sim::Count step) {
   return CeilT<uint32_t>(uint16_t(value.value), uint16_t(step.value));
 }
 constexpr uint16_t CeilAlign(sim::Count value, sim::Count step) { return CeilDiv(value, step) * step.value; }
+constexpr int64_t Align(sim::Count value, sim::Count step) {
+  return step.value ? CeilAlign(value.value, step.value) : 0;
+}
 
 struct DataCopyOutParams {
   uint8_t quantMode = 0;
