@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from ascend_sim.asc.simulation import Simulation
 from ascend_sim.cpp.block import BlockContext
 from ascend_sim.cpp.context import ChildContext, ChildFunction
+from ascend_sim.cpp.cube_tilings import CubeTilings
 from ascend_sim.cpp.folding import Stretches
 from ascend_sim.cpp.process import ChildEnded, ChildOrder
 from ascend_sim.cpp.scalar_access import RecordAgain, ScalarAccess
@@ -74,6 +75,7 @@ class KernelLaunch:
         self._trying: CoreKind | None = None
         self._busy: set[CoreKind] = set()
         self._stopped_on: CoreKind | None = None
+        self._cube_tilings = CubeTilings(CoreKind.CUBE in functions and len(functions) > 1)
         self._changing: set[int] = set()
         self._contexts: set[int] = set()
         self.ended: ChildEnded | None = None
@@ -99,10 +101,15 @@ class KernelLaunch:
     def _record(self, simulation: Simulation, device: Device) -> Recording:
         while True:
             kernel_type, own = KernelType.MIX_AIC_1_2 if self._trial else self._type, copy(device)
+            if collecting := self._cube_tilings.collecting:
+                kernel_type = KernelType.MIX_AIC_1_0
             try:
                 recording = record(
                     self._bind, self._block_count, simulation, kernel_type, False, own, self._program.auto_sync
                 )
+                if collecting and not self.ended:
+                    self._cube_tilings.collecting = False
+                    continue
                 if not self.ended:
                     self._scalars.check_direct_reads()
                     if self._trial:
@@ -141,13 +148,15 @@ class KernelLaunch:
 
     def _record_block(self, call: list[int]) -> None:
         ratio, index, kind = blocks.get_task_ratio(), blocks.get_block_idx(), active().core.kind
-        if self._trial and (kind is not self._trying if self._trying else index >= ratio):
+        spared = kind is not self._trying if self._trying else index >= ratio
+        if self._trial and spared and not self._cube_tilings.collecting:
             return
         if self._trial:
             active().launch.in_waves = False  # that depends on the kind of core, which the trial is to find
         number = next(each for each in count(1) if each not in self._contexts)
         context = BlockContext(self._program.host, number, self)
-        context.own_calls |= self._scalars.calls | {"enter_kernel": self._enter, "declare_kernel_type": self._declare}
+        context.own_calls |= self._scalars.calls | self._cube_tilings.calls
+        context.own_calls |= {"enter_kernel": self._enter, "declare_kernel_type": self._declare}
         active().variables = partial(context.call_aside, self._program.variables())
         place = index, self._block_count, blocks.get_sub_block_idx(), ratio, index // ratio
         self._contexts.add(number)

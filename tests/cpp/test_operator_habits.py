@@ -52,6 +52,14 @@ def test_a_barrier_over_more_blocks_than_there_are_cubes_leaves_a_kernel_on_the_
         assert [each.code for each in count_blocks[49](total).findings] == ["deadlock"]
 
 
+@pytest.mark.parametrize("defines", [{}, {"DECLARED": 1}])
+def test_a_vector_core_that_registers_a_null_tiling_gets_that_of_its_cube_core(defines):
+    rng, c = np.random.default_rng(0), np.zeros((64, 16), np.float32)
+    a, b = (rng.integers(-3, 4, shape).astype(np.float16) for shape in ((64, 32), (32, 16)))
+    assert not sim.load_kernels(PROGRAMS / "tiling_on_the_cube.cpp", defines=defines).product[2](a, b, c).findings
+    np.testing.assert_array_equal(c, np.vstack([a[:32, :16] @ b[:16], a[32:] @ b]))
+
+
 @pytest.mark.parametrize("way", ["local", "lasting", "base"])
 def test_each_way_of_saving_a_tiling_reaches_the_kernel(copy, way):
     y = np.zeros(48, np.float32)

@@ -271,26 +271,38 @@ class MatmulObject {
   Object object;
 };
 
-// The arguments of REGIST_MATMUL_OBJ: each object, and after it its tiling if it has one.
-inline void registerEach() {}
-template <typename Matmul, typename... Rest>
-void registerEach(Matmul& matmul, Rest&&... rest) {
-  matmul.simMake();
-  if constexpr (sizeof...(rest) > 0) {
-    [&](auto&& next, auto&&... others) {
-      if constexpr (std::is_convertible_v<decltype(next), const TCubeTiling*>) {
-        matmul.Init(next), registerEach(others...);
-      } else {
-        registerEach(next, others...);
-      }
-    }(rest...);
+// The arguments of REGIST_MATMUL_OBJ are objects, each with its tiling after it if it has one.
+template <typename Visit>
+void forEachMatmul(Visit, int) {}
+template <typename Visit, typename Matmul>
+void forEachMatmul(Visit visit, int place, Matmul& last) {
+  visit(place, last, false, nullptr);
+}
+template <typename Visit, typename Matmul, typename Next, typename... Rest>
+void forEachMatmul(Visit visit, int place, Matmul& matmul, Next&& next, Rest&&... rest) {
+  if constexpr (std::is_convertible_v<Next, const TCubeTiling*>) {
+    visit(place, matmul, true, next), forEachMatmul(visit, place + 1, rest...);
+  } else {
+    visit(place, matmul, false, nullptr), forEachMatmul(visit, place + 1, next, rest...);
   }
 }
 
-// Whether this core goes on with the kernel.
+// Whether this core goes on with the kernel. See cpp/cube_tilings.py for a tiling that only the cube core has.
 template <typename Matmul, typename... Rest>
-bool registerMatmul(bool cubeOnly, const AscendC::TPipe*, const void*, Matmul& matmul, Rest&&... rest) {
-  return ask<bool>("runs_past_registration", cubeOnly, Matmul::simDualMaster) && (registerEach(matmul, rest...), true);
+bool registerMatmul(bool cubeOnly, const AscendC::TPipe*, const void*, Matmul& first, Rest&&... rest) {
+  const auto report = [](int place, auto&, bool, const TCubeTiling* tiling) {
+    if (tiling) ask<void>("keep_cube_tiling", place, TCubeTiling(*tiling));
+  };
+  const auto make = [](int place, auto& matmul, bool givesTiling, const TCubeTiling* tiling) {
+    matmul.simMake(), matmul.Init(tiling);
+    if (givesTiling && !tiling && ask<bool>("cube_has_tiling", place)) {
+      const auto cubes = ask<TCubeTiling>("cube_tiling", place);
+      matmul.Init(&cubes);
+    }
+  };
+  if (ask<bool>("collects_cube_tilings")) return forEachMatmul(report, 0, first, rest...), false;
+  if (!ask<bool>("runs_past_registration", cubeOnly, Matmul::simDualMaster)) return false;
+  return forEachMatmul(make, 0, first, rest...), true;
 }
 
 }  // namespace sim
