@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable
 
+from ascend_sim.cpp.sources import plain_path
 from ascend_sim.errors import SimError
 
 MAX_ERRORS = 3
@@ -50,7 +51,7 @@ def _errors(output: str) -> list[tuple[str, list[_SourcePlace]]]:
         if each[3] == "error: ":
             errors.append((each[4], []))
         if errors and (not errors[-1][1] or re.search("requested here|required", each[0])):
-            errors[-1][1].append((each[1], int(each[2])))
+            errors[-1][1].append((plain_path(each[1]), int(each[2])))
     for each in _UNDEFINED.finditer(output):
         place = each["file"] or each["file2"], int(each["line"] or each["line2"])
         errors.append((f"{each['symbol'] or each['symbol2']} is never defined", [place]))
@@ -62,7 +63,6 @@ def compile_error(output: str, is_users: Callable[[str], bool]) -> CompileError:
     for message, places in errors:
         file, line = next((each for each in places if is_users(each[0])), places[0])
         inside = "" if (file, line) == places[0] else f" (in {os.path.basename(places[0][0])}:{places[0][1]})"
-        file = os.path.realpath(file) if "/../" in file else file  # a way through the cache's links
         lines.append(f"{min(file, os.path.relpath(file), key=len)}:{line}: {message[:400]}{inside}")
         linecache.checkcache(file)
         if text := linecache.getline(file, line).strip():

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ascend_sim.cpp.compiler import HEADERS
+from ascend_sim.cpp.sources import plain_path
 from ascend_sim.isa.location import SourceLine, Where, call_chain
 
 _NOT_SHOWN = (str(HEADERS.parent), "/usr/include/", "/usr/lib/")
@@ -45,7 +46,7 @@ class SourceLines:
         frames = [
             each for span, table in self._tables if address in span for each in table.lookup(address - 1 - span[0])
         ]
-        lines = [SourceLine(os.path.normpath(each.full_path), each.line) for each in frames if each.full_path]
+        lines = [SourceLine(plain_path(each.full_path), each.line) for each in frames if each.full_path]
         return [each for each in lines if not each.file.startswith(_NOT_SHOWN) and "/ziglang/lib/" not in each.file]
 
     def in_catlass_block(self, return_addresses: Iterable[int]) -> bool:

@@ -12,6 +12,7 @@ from ascend_sim.errors import SimError
 from ascend_sim.inputs.guard import note_input
 
 SUFFIXES = (".asc", ".cpp", ".cc", ".cxx", ".c++", ".cce", ".c")
+LINKED_KERNELS = "linked_kernels"
 _LIBRARY_FOLDERS = {"catlass", "tla", "third_party", "thirdparty", "3rdparty", "external"}
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Defines = Mapping[str, object]
@@ -53,11 +54,16 @@ class Sources:
 
     def is_users(self, file: str) -> bool:
         """Files beside the sources or under the working folder are the user's own, but for a library kept there."""
-        path = Path(os.path.normpath(file))
+        path = Path(plain_path(file))
         return not path.is_relative_to(HEADERS) and any(
             path.is_relative_to(root) and _LIBRARY_FOLDERS.isdisjoint(path.relative_to(root).parts)
             for root in self._roots
         )
+
+
+def plain_path(file: str) -> str:
+    """As the user knows it. An operator reaches the kernels of others through links in the cache."""
+    return os.path.realpath(file) if f"/{LINKED_KERNELS}/" in file else os.path.normpath(file)
 
 
 def _absolute(paths: Paths) -> tuple[Path, ...]:

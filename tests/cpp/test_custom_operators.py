@@ -1,5 +1,6 @@
 """`sim.load_operator`, on the three operators of programs/operators and on the example."""
 
+import shutil
 import struct
 from functools import cache
 from pathlib import Path
@@ -165,6 +166,8 @@ def test_a_source_of_the_repository_is_linked_only_if_it_defines_what_the_operat
         "norm/a/op_host/a.cpp": "int Tile() {\n  return For950() + Describe() + Base().Rows() + Own(); // Unused()\n}\n"
         "static int Own() {\n}",
         "norm/a/op_host/arch35/new.cpp": "int For950()\n{\n}",
+        "norm/a/op_host/arch35/registers.cpp": "int Base::More() {\n}\nIMPL_OP_OPTILING(A).Tiling(Other);",
+        "norm/a/op_host/arch35/replaces.cpp": "int Base::Most() {\n}\nint Tile() {\n}",
         "norm/a/op_host/arch35/unused.cpp": "int Unused() {\n}",
         "norm/b/op_host/b_arch35.cpp": "int Base::Rows() const {\n}",
         "norm/b/op_host/same_names.cpp": "static int Describe() {\n}\nint Own() {\n}",
@@ -177,6 +180,19 @@ def test_a_source_of_the_repository_is_linked_only_if_it_defines_what_the_operat
         (tmp_path / name).write_text(text)
     chosen = OperatorFolder(tmp_path / "norm/a").host_sources(2201)
     assert sorted(each.stem for each in chosen) == ["a", "b_arch35", "debug", "hash", "new"]
+
+
+def test_a_fault_in_the_kernel_of_a_dependency_is_reported_at_its_own_file(tmp_path):
+    own, other = tmp_path / "norm/a", tmp_path / "norm/b/op_kernel"
+    shutil.copytree(FOLDER, own)
+    for folder in (other, tmp_path / "common/inc"):
+        folder.mkdir(parents=True)
+    (own / "CMakeLists.txt").write_text("add_modules_sources(OPTYPE a DEPENDENCIES b)")
+    (own / "op_kernel/probe.cpp").rename(other / "probe.h")
+    (own / "op_kernel/probe.cpp").write_text('#include "../b/probe.h"')
+    with asc.simulate():
+        finding = sim.load_operator(own, name="Probe")(NIBBLES, NIBBLES.copy(), settings=[1, 7, 32]).findings[0]
+    assert (finding.file, finding.line) == (str(other.resolve() / "probe.h"), 12)
 
 
 def test_the_hidden_copies_in_a_folder_are_no_sources(tmp_path):

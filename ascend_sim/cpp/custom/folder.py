@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ascend_sim.cpp.cache import cache_entry, cache_folder, digest
 from ascend_sim.cpp.custom.defined_names import defined_in, named_in
+from ascend_sim.cpp.sources import LINKED_KERNELS
 from ascend_sim.errors import SimError, way_out
 
 SUFFIXES = (".cpp", ".cc", ".asc")
@@ -14,6 +15,7 @@ _NOT_TILING = re.compile(r"(^|/)(op_api|tests?|ut|build\w*|framework)/|(^|/)acln
 _SHARED = ("common/inc", "common/include", "utils/inc")
 _DEPENDENCIES = re.compile(r"(?:\bDEPENDENCIES|\bset\s*\(\s*\w+_depends)((?:\s+[a-z][\w/]*)+)")
 """As ops-nn says it, and as ops-transformer does, which gives the family's folder too."""
+_REGISTERS = re.compile(r"^\s*IMPL_OP\w*\(", re.MULTILINE)
 _REGISTER_BASED = 35
 """From this architecture on, a folder that names one is built for that alone."""
 
@@ -28,9 +30,10 @@ class OperatorFolder:
                     f"{folder} has no source in {part.name}/; give the folder that holds op_host/ and op_kernel/"
                 )
         self.kernel_sources = list(_sources(self._kernel))
-        self._root = next(
+        self.root = next(
             (each for each in self.path.parents[:4] if any((each / own).is_dir() for own in _SHARED)), None
         )
+        """That of its repository, if it lies in one."""
         self._needed = [self.path]
         """The operator's own folder, and those of the repository that its CMake files name as DEPENDENCIES."""
         for each in self._needed:  # which grows
@@ -46,10 +49,9 @@ class OperatorFolder:
         names_it = re.compile(rf"\({re.escape(plain(self.path.name))}[,)]")
         chosen += [each for each, text in others.items() if names_it.search(plain(text))]
         headers = "".join(map(_read, self._host.rglob("*.h")))
-        spare = {*others, *self._common_sources(npu_arch)}
-        spare |= {each for folder in self._needed for each in _tiling_sources(folder, 100 * _REGISTER_BASED)}
-        definers = {each: defined_in(_read(each)).exported for each in sorted(spare)}
         known = {name for each in chosen for name in defined_in(_read(each)).all}
+        spare = {*others, *self._common_sources(npu_arch), *self._for_later_chips(known)}
+        definers = {each: defined_in(_read(each)).exported for each in sorted(spare)}
         for source in chosen:  # which grows
             stems = re.findall(r'(\w+)\.h"', headers + (text := _read(source)))
             chosen += [each for each in others if each.stem in stems and each not in chosen]
@@ -60,13 +62,19 @@ class OperatorFolder:
                 for each, names in definers.items()
                 if each not in chosen and any(name.partition("::")[0] in named for name in names - known)
             ]
-        return chosen + (list(_sources(self._root / "common/src/tiling_base")) if self._root else [])
+        return chosen + (list(_sources(self.root / "common/src/tiling_base")) if self.root else [])
+
+    def _for_later_chips(self, known: set[str]) -> Iterator[Path]:
+        """Those in arch35/ that code for all chips may call. The others there take the place of that code."""
+        for source in (each for folder in self._needed for each in _tiling_sources(folder, 100 * _REGISTER_BASED)):
+            if not _REGISTERS.search(text := _read(source)) and known.isdisjoint(defined_in(text).exported):
+                yield source
 
     def _common_sources(self, npu_arch: int) -> list[Path]:
         """Those that the repository builds once, for its operators or for this one's family."""
-        if not self._root:
+        if not self.root:
             return []
-        shared = self._root / "common/src"
+        shared = self.root / "common/src"
         family = _tiling_sources(self.path.parent / "common", npu_arch)
         loose = (each for each in sorted(shared.glob("*.cpp")) if not _NOT_TILING.search(each.name))
         return [*family, *_tiling_sources(shared, npu_arch), *loose]
@@ -87,7 +95,7 @@ class OperatorFolder:
 
     def include(self) -> list[Path]:
         found = [self._host, self._kernel]
-        if root := self._root:
+        if root := self.root:
             shared = [root / each for each in _SHARED]
             found += [*shared, *(each / "op_host" for each in shared), root, self.path.parent, *self._installed(root)]
             found += [each / "kernel" for each in shared]
@@ -105,7 +113,7 @@ class OperatorFolder:
             for name, target in links.items():
                 (entry / "kernels" / name).symlink_to(target)
 
-        own = cache_entry(cache_folder("kernel_folders") / digest(repr(links)), make) / "kernels/.own"
+        own = cache_entry(cache_folder(LINKED_KERNELS) / digest(repr(links)), make) / "kernels/.own"
         return [own, own / ".sub"]
 
     def turns_off_auto_sync(self) -> bool:

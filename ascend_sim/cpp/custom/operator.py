@@ -133,7 +133,7 @@ def load_operator(
     """
     found = OperatorFolder(Path(folder))
     given = Sources.checked(found.kernel_sources, include, defines)
-    sources = Sources((), (*given.include, *found.include()), given.defines, folder=found.path)
+    sources = Sources((), (*given.include, *found.include()), given.defines, folder=found.root or found.path)
     numbers = {parameter: format_number(each) for parameter, each in (formats or {}).items()}
     return CustomOperator(
         found, sources, name, numbers, not found.turns_off_auto_sync() if auto_sync is None else auto_sync, timeout
