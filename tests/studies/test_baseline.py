@@ -73,6 +73,19 @@ def test_a_kernel_launch_is_guarded_too(path):
     assert (slower.status, list(slower.changed)) == ("slower", ["kernel"])
 
 
+def test_a_kernel_that_is_faster_but_has_an_error_does_not_pass(path):
+    @asc.jit
+    def fill(count):
+        asc.TPipe().init_buffer(buffer := asc.TBuf(asc.TPosition.VECCALC), 256)
+        for _ in range(100 if count == 64 else 1):
+            asc.duplicate(buffer.get(asc.float32), 0, count)
+
+    with asc.simulate("A2"):
+        save_baseline([fill[1](64)], path)
+        (only,) = compare_to_baseline([overrun := fill[1](128)], read_baseline(path))
+    assert 0 < overrun.time_us < only.before_us and only.failed
+
+
 @pytest.mark.parametrize("version", range(1, FORMAT + 1))
 def test_every_format_ever_written_still_opens(version):
     """The stored files are never written again: a new format adds one."""

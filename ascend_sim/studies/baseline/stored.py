@@ -206,10 +206,10 @@ def compare_to_baseline(
     current = _snapshot(results)
     twins, missing = _twins(stored, current)
     drifts = []
-    for old, new in zip(twins, current.results):
+    for old, new, result in zip(twins, current.results, results):
         if old is None:
             drifts.append(Drift(new.name, "new", now_us=new.time_us))
-        elif not new.time_us:
+        elif result.failed or not new.time_us:
             drifts.append(Drift(new.name, "stopped", old.time_us, changed=_changes(old, stored, new, current)))
         else:
             percent = 100 * (new.time_us / old.time_us - 1)

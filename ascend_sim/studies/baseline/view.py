@@ -15,7 +15,7 @@ def _headline(drift: Drift) -> str:
         case "new":
             return f"{drift.now_us:.2f} us; not in the baseline"
         case "stopped":
-            return f"{drift.before_us:.2f} us before, and now it does not finish"
+            return f"{drift.before_us:.2f} us before, and now it does not run cleanly"
     assert drift.before_us and drift.now_us
     pipe = f"; {label(drift.pipe[0].removesuffix('_us'))} busy {drift.pipe[1]:+.2f} us" if drift.pipe else ""
     return f"{drift.before_us:.2f} -> {drift.now_us:.2f} us ({drift.now_us / drift.before_us - 1:+z.1%}){pipe}"
