@@ -64,7 +64,7 @@ class Polls:
 
     endless: set[Where] = field(default_factory=set)
     patient: set[Where] = field(default_factory=set)
-    """A block has gone through PATIENT_ROUNDS here, which the other blocks need not each do again."""
+    """A block is waiting here after PATIENT_ROUNDS, so the others need not each go through as many."""
     counted: frozenset[Where] = frozenset()
     """These give way only once they have shown that they are endless."""
     storing: frozenset[Where] = frozenset()
@@ -124,14 +124,17 @@ def _wait_for_a_store(core: CoreRecorder, line: Where, last: _LastRead) -> None:
         polls.endless.add(line)
     endless, woken = line in polls.endless, core.state(_Woken)
     known = line in launch.program.polls or line in polls.storing
-    if last.rounds == PATIENT_ROUNDS and one.idle:
-        polls.patient.add(line)
     too_soon = last.rounds < PATIENT_ROUNDS and not known and line not in polls.patient
     if not endless and (too_soon or line in polls.counted):
         return
-    if (one.reads or endless) and (
-        found := _give_way(core, one.reads, Patience.POLLING if endless else Patience.OPTIONAL)
-    ):
+    if leads := last.rounds == PATIENT_ROUNDS and one.idle:
+        polls.patient.add(line)
+    found = (
+        _give_way(core, one.reads, Patience.POLLING if endless else Patience.OPTIONAL) if one.reads or endless else []
+    )
+    if leads:
+        polls.patient.discard(line)
+    if found:
         if one.idle:
             preview.shorten(core.stream, last.end - last.rounds * last.length)
         elif not known:
@@ -146,7 +149,7 @@ def _wait_for_a_store(core: CoreRecorder, line: Where, last: _LastRead) -> None:
         fault("deadlock", f"Scalar of {core.core} polls here forever: {_cause(one)}")
     elif line in woken and not endless:
         woken[line] = True
-    elif last.rounds == PATIENT_ROUNDS and not known and line in launch.program.polls:
+    elif leads and not known and line in launch.program.polls:
         woken[line] = True  # others took this block's word that the loop polls
 
 

@@ -272,6 +272,20 @@ def test_a_short_counted_loop_races_even_if_another_block_counts_long_at_its_lin
     assert codes(kernel, np.zeros(32, np.int32), blocks=3) == ["race"]
 
 
+@pytest.mark.parametrize("short", [3, 4, 5])
+def test_a_short_counted_loop_races_after_a_long_one_at_its_line_has_ended(short):
+    def kernel(flags):
+        if asc.get_block_idx():
+            flags.set_value(0, 1)
+            return clean(flags)
+        for flag, rounds in (flags[16:], 300), (flags, short):
+            for _ in range(rounds):
+                clean(flag)
+                flag.get_value(0)
+
+    assert codes(kernel, np.zeros(32, np.int32), blocks=2) == ["race"]
+
+
 def test_a_poll_that_stores_is_timed_with_few_rounds():
     def kernel(flag, out):
         if asc.get_block_idx():
