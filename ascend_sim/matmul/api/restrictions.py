@@ -197,15 +197,15 @@ def _product_rules(settings: MatmulSettings, problem: Problem) -> Iterator[str]:
 
 
 def _shape_violations(settings: MatmulSettings, problem: Problem) -> Iterator[rules.Violation]:
-    """An NZ input in global memory is whole fractals, but the part of it that is multiplied need not be."""
-    chip, whole = settings.chip, settings.org_shape
-    wholes = {"a": (whole.m, whole.n, whole.ka), "b": (whole.m, whole.n, whole.kb), "c": (whole.m, whole.n, whole.ka)}
-    for (name, (m, n, k)), kind in zip(wholes.items(), settings.types):
-        in_gm = kind.space is Space.GM and not settings.batched
-        if not (in_gm and name != "c" and kind.format == CubeFormat.NZ):
+    """If an NZ input in global memory is whole fractals, the part of it that is multiplied need not be."""
+    chip, whole, types = settings.chip, settings.org_shape, settings.types[:3]
+    in_gm = [kind.space is Space.GM and not settings.batched for kind in types]
+    for name, kind, is_part, k in zip("abc", types, in_gm, (whole.ka, whole.kb, whole.ka)):
+        of_whole = list(rules.operand_shape_violations(replace(problem, m=whole.m, n=whole.n, k=k), name, chip))
+        if of_whole or not (is_part and name != "c" and kind.format == CubeFormat.NZ):
             yield from rules.operand_shape_violations(problem, name, chip)
-        if in_gm:
-            yield from rules.operand_shape_violations(replace(problem, m=m, n=n, k=k), name, chip)
+        if all(in_gm):
+            yield from of_whole
 
 
 def check_product(settings: MatmulSettings, problem: Problem) -> None:

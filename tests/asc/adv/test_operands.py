@@ -76,6 +76,20 @@ def test_a_part_of_any_size_may_be_multiplied_out_of_nz_matrices(seed):
     np.testing.assert_array_equal(c, product(a[:m, :k], b[:k, :n]))
 
 
+def test_whole_fractals_may_go_to_ub_out_of_an_nz_matrix_that_ends_inside_one():
+    a, b, c = small(32, 32), small(32, 48), np.zeros((32, 32), np.float32)
+
+    def body(a, b, c):
+        mm = matmul(tiling(32, 40, 32, single=(32, 32, 32)), b=kind(form="NZ"), c=kind("float32", "VECIN"))
+        mm.set_tensor_a(a)
+        mm.set_tensor_b(b)
+        mm.iterate_all(tile := in_ub(asc.float32, 32 * 32))
+        out_of_ub(c, tile, 32 * 32)
+
+    clean(launch(body, a, to_nz(b, 16), c, mode="one"))
+    np.testing.assert_array_equal(c, product(a, b[:, :32]))
+
+
 def test_a_whole_nz_matrix_is_whole_fractals():
     result = multiply(tiling(32, 32, 40), small(32, 48), small(40, 32), np.zeros((32, 32), "f"), a=kind(form="NZ"))
     assert "a is NZ, and k = 40 is not a multiple of 16" in refusal(result)
