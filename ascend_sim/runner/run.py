@@ -7,6 +7,8 @@ from contextvars import copy_context
 from gc import disable, enable, isenabled
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from ascend_sim.errors import SimError
 from ascend_sim.hardware.chip import Chip
 from ascend_sim.isa.findings import Finding, KernelFault, errors_among
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 MAX_NUMERIC_INSTRUCTIONS = 100_000_000
 _OTHER_POISON = 0x4B
 """A large finite number in every type."""
+_IN_WORKSPACE = "; they go only to the workspace, and changed no output in this run"
 
 
 @contextmanager
@@ -104,4 +107,8 @@ def _compute(result: Result, memory: "GlobalMemory", saturating: bool, doubts: l
     other = copy_context().run(trial) if doubts else None
     result.findings += run(memory)
     if other and memory.agrees_with(other):
-        result.findings = [each for each in result.findings if each not in doubts]
+        # Two fills can agree by chance, as in a comparison, so what would be an error is still pointed out.
+        unproven = [
+            replace(each, severity="warning", message=each.message + _IN_WORKSPACE) for each in errors_among(doubts)
+        ]
+        result.findings = [each for each in result.findings if each not in doubts] + unproven

@@ -163,12 +163,14 @@ def test_a_source_of_the_repository_is_linked_only_if_it_defines_what_the_operat
     files = {
         "norm/a/op_kernel/a.cpp": "",
         "norm/a/CMakeLists.txt": "add_modules_sources(OPTYPE a DEPENDENCIES b)",
-        "norm/a/op_host/a.cpp": "int Tile() {\n  return For950() + Describe() + Base().Rows() + Own(); // Unused()\n}\n"
-        "static int Own() {\n}",
+        "norm/a/op_host/a.cpp": "int Tile() {\n  return For950() + Describe() + Base().Rows() + Own()"
+        " + it->Unused() + InHeader();\n}\nstatic int Own() {\n}",
         "norm/a/op_host/arch35/new.cpp": "int For950()\n{\n}",
         "norm/a/op_host/arch35/registers.cpp": "int Base::More() {\n}\nIMPL_OP_OPTILING(A).Tiling(Other);",
         "norm/a/op_host/arch35/replaces.cpp": "int Base::Most() {\n}\nint Tile() {\n}",
+        "norm/a/op_host/a.h": "inline int InHeader() {\n}",
         "norm/a/op_host/arch35/unused.cpp": "int Unused() {\n}",
+        "norm/b/op_host/as_in_header.cpp": "int InHeader() {\n}",
         "norm/b/op_host/b_arch35.cpp": "int Base::Rows() const {\n}",
         "norm/b/op_host/same_names.cpp": "static int Describe() {\n}\nint Own() {\n}",
         "norm/common/op_host/debug.cpp": "int Describe(int a,\n  int b) {\n  return Hash();\n}",

@@ -43,6 +43,11 @@ def test_a_vector_call_may_be_passed_as_a_pointer_and_a_direct_call_still_narrow
     assert finding.code == "out_of_range" and "257" in finding.message
 
 
+def test_the_vendors_ceil_div_has_16_bits_and_hides_no_other(kernels):
+    (finding,) = kernels.quotients[1](out := np.zeros(2, np.int32), 100_000).findings
+    assert out.tolist() == [100, 35] and "100,000 becomes 34,464" in finding.message
+
+
 def test_a_barrier_over_more_blocks_than_there_are_cubes_leaves_a_kernel_on_the_vector_cores():
     count_blocks = sim.load_kernels(PROGRAMS / "undeclared_barrier.cpp").countBlocks
     with asc.simulate("910B1"):
@@ -63,7 +68,8 @@ def test_a_vector_core_that_registers_a_null_tiling_gets_that_of_its_cube_core(d
 @pytest.mark.parametrize("way", ["local", "lasting", "base"])
 def test_each_way_of_saving_a_tiling_reaches_the_kernel(copy, way):
     y = np.zeros(48, np.float32)
-    assert not copy(X[:48], y, way=way).findings
+    (finding,) = copy(X[:48], y, way=way).findings
+    assert finding.severity == "warning" and "only to the workspace" in finding.message
     np.testing.assert_array_equal(y, X[:48])
 
 

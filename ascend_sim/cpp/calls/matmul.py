@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ascend_sim.asc.simulation import current_simulation
 from ascend_sim.hardware.units import CoreKind
 from ascend_sim.lang.blocks import current_block
-from ascend_sim.lang.faults import fault, wrong_core
+from ascend_sim.lang.faults import fault, report, wrong_core
 from ascend_sim.lang.recorder import active
 from ascend_sim.lang.tensors import TPosition
 from ascend_sim.matmul.api.callbacks import CopyInFunction, DataCopyOutParams, MatmulCallBackFunc
@@ -100,6 +100,11 @@ def make_matmul(
     if isinstance(declared, MatmulApiStaticTiling):
         declared = _completed(declared, [a, b, c, bias], l1_bytes, scaled)
     return MatmulObject(a, b, c, bias, declared, MatmulPolicy[policy], MatmulCallBackFunc(copy_out, copy_a, copy_b))
+
+
+def warn_of_16_bits(call: str, number: int) -> None:
+    message = f"this form of {call} works in 16 bits, so {number:,} becomes {number & 0xFFFF:,}; write the division out"
+    report("integer_arithmetic", message, "warning")
 
 
 def make_tiler(kind: str, *buffer_bytes: int) -> HostTiler:

@@ -29,4 +29,5 @@ def _is_exported_function(before: str) -> bool:
 
 
 def named_in(text: str) -> set[str]:
-    return set(re.findall(r"\w+", _NOT_CODE.sub("", text)))
+    """But for members, such as the method in context->GetPlatformInfo()."""
+    return set(re.findall(r"(?<!\.)(?<!->)\b\w+", _NOT_CODE.sub("", text)))

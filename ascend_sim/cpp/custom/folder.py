@@ -49,7 +49,7 @@ class OperatorFolder:
         names_it = re.compile(rf"\({re.escape(plain(self.path.name))}[,)]")
         chosen += [each for each, text in others.items() if names_it.search(plain(text))]
         headers = "".join(map(_read, self._host.rglob("*.h")))
-        known = {name for each in chosen for name in defined_in(_read(each)).all}
+        known = {name for text in (headers, *map(_read, chosen)) for name in defined_in(text).all}
         spare = {*others, *self._common_sources(npu_arch), *self._for_later_chips(known)}
         definers = {each: defined_in(_read(each)).exported for each in sorted(spare)}
         for source in chosen:  # which grows

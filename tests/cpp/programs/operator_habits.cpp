@@ -34,15 +34,20 @@ extern "C" __global__ __aicore__ void habits(GM_ADDR out, bool ownPolicy) {
 
 using Tile = const LocalTensor<float>&;
 
-// Only the 950 has a Copy that takes a count.
+// Only the 950 has a Neg, and a Copy that takes a count.
 template <typename T>
 __aicore__ inline void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
   Adds(dst, src, T(0), count);
 }
+template <typename T>
+__aicore__ inline void Neg(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
+  Muls(dst, src, T(-1), count);
+}
 
 // y = exp(x * x - x) + x, in repeats of 64.
-extern "C" __global__ __vector__ void byPointer(GM_ADDR x, int repeats) {
-  KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
+extern "C" __global__ __aicore__ void byPointer(GM_ADDR x, int repeats) {
+  if ASCEND_IS_AIC
+    return;
   void (*const byCount)(Tile, Tile, Tile, const int32_t&) = Mul;
   void (*const byMask)(Tile, Tile, Tile, uint64_t, uint8_t, const BinaryRepeatParams&) = Sub;
   void (*const withOneSource)(Tile, Tile, const int32_t&) = Exp;
@@ -52,10 +57,27 @@ extern "C" __global__ __vector__ void byPointer(GM_ADDR x, int repeats) {
   DataCopy(in, data, 64);
   PipeBarrier<PIPE_ALL>();
   Copy(out, in, 64);
+  Neg(out, out, 64);
+  Neg(out, out, 64);
   byCount(out, out, in, 64);
   byMask(out, out, in, 64, 1, {});
   withOneSource(out, out, 64);
   Add(out, out, in, uint64_t(64), repeats, {});
   PipeBarrier<PIPE_ALL>();
   DataCopy(data, out, 64);
+}
+
+template <typename T>
+__aicore__ inline T CeilDiv(T value, T step) {
+  return (value + step - 1) / step;
+}
+namespace AscendC {
+__aicore__ inline int OwnQuotient(int value) { return CeilDiv(value, 1000); }
+}  // namespace AscendC
+
+extern "C" __global__ __aicore__ void quotients(__gm__ int* out, int value) {
+  if ASCEND_IS_AIC
+    return;
+  out[0] = OwnQuotient(value);
+  out[1] = AscendC::CeilDiv(value, 1000u);
 }

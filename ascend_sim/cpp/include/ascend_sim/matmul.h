@@ -25,14 +25,28 @@ template <typename T>
 constexpr T CeilAlign(T value, T step) {
   return CeilT(value, step) * step;
 }
-// The vendor's own operators rely on these for arguments of two types. They work in 16 bits.
-constexpr uint16_t CeilDiv(sim::Count value, sim::Count step) {
-  return CeilT<uint32_t>(uint16_t(value.value), uint16_t(step.value));
+}  // namespace AscendC
+
+// Undocumented helpers that the vendor's operators call. From here they do not hide a kernel's own of the same name.
+namespace sim::matmul_helpers {
+constexpr int64_t Align(Count value, Count step) {
+  return step.value ? AscendC::CeilAlign(value.value, step.value) : 0;
 }
-constexpr uint16_t CeilAlign(sim::Count value, sim::Count step) { return CeilDiv(value, step) * step.value; }
-constexpr int64_t Align(sim::Count value, sim::Count step) {
-  return step.value ? CeilAlign(value.value, step.value) : 0;
+constexpr uint16_t in16Bits(const char* call, int64_t number) {
+  if (number != uint16_t(number)) ask<void>("warn_of_16_bits", call, number);
+  return number;
 }
+constexpr uint16_t CeilDiv(Count value, Count step) {
+  return AscendC::CeilT<uint32_t>(in16Bits("CeilDiv", value.value), in16Bits("CeilDiv", step.value));
+}
+constexpr uint16_t CeilAlign(Count value, Count step) {
+  return in16Bits("CeilAlign", Align(in16Bits("CeilAlign", value.value), in16Bits("CeilAlign", step.value)));
+}
+}  // namespace sim::matmul_helpers
+
+namespace AscendC {
+using sim::matmul_helpers::CeilAlign;
+using namespace sim::matmul_helpers;
 
 struct DataCopyOutParams {
   uint8_t quantMode = 0;

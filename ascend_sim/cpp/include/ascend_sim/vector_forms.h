@@ -49,16 +49,16 @@ struct VectorMask {
   SIM_BY_COUNT(Name, python, head, first, given, ())             \
   SIM_BY_MASK(Name, python, (SIM_SPREAD head, bool isSetMask = true), first, given, (), Params)
 // The forms above take wide numbers, so that one out of range is seen. Kernels also pass a call as a pointer to a
-// function, which needs the vendor's own types. These two match only those, and so narrow nothing.
-#define SIM_ADDRESSABLE(Name, first, given, Params)                                                    \
-  template <typename T, typename Count, std::enable_if_t<std::is_same_v<Count, int32_t>, int> = 0>     \
-  void Name(SIM_SPREAD first, const Count& count) {                                                    \
-    Name<T>(SIM_SPREAD given, sim::Field(count));                                                      \
-  }                                                                                                    \
-  template <typename T, bool isSetMask = true, typename Mask, typename Times,                          \
-            std::enable_if_t<std::is_same_v<void(Mask, Times), void(uint64_t, uint8_t)>, int> = 0>     \
-  void Name(SIM_SPREAD first, Mask mask, Times repeatTime, const Params& repeatParams) {               \
-    Name<T, isSetMask>(SIM_SPREAD given, sim::VectorMask(mask), sim::Field(repeatTime), repeatParams); \
+// function, which needs the vendor's own types. Only a pointer's type gives `Void`, so no call chooses these two.
+#define SIM_ONLY_BY_POINTER typename Void, std::enable_if_t<std::is_void_v<Void>, int> = 0
+#define SIM_ADDRESSABLE(Name, first, given, Params)                                            \
+  template <typename T, SIM_ONLY_BY_POINTER>                                                   \
+  Void Name(SIM_SPREAD first, const int32_t& count) {                                          \
+    Name<T>(SIM_SPREAD given, sim::Count(count));                                              \
+  }                                                                                            \
+  template <typename T, bool isSetMask = true, SIM_ONLY_BY_POINTER>                            \
+  Void Name(SIM_SPREAD first, uint64_t mask, uint8_t repeatTime, const Params& repeatParams) { \
+    Name<T, isSetMask>(SIM_SPREAD given, sim::VectorMask(mask), repeatTime, repeatParams);     \
   }
 
 namespace AscendC {

@@ -1,8 +1,6 @@
 // The host side of a custom operator. The vendor spreads it over many headers that include one another, and operators
 // count on that, so each of those names includes the whole. They count on these standard headers too.
 #pragma once
-#include <unistd.h>
-
 #include <array>
 #include <cmath>
 #include <iostream>

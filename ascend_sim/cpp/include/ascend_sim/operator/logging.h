@@ -1,5 +1,7 @@
 // The logging and checking macros of host code.
 #pragma once
+#include <unistd.h>  // operators count on it coming with these
+
 #include <sstream>
 
 #include "ascend_sim/operator/all.h"
