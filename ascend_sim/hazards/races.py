@@ -11,7 +11,8 @@ from ascend_sim.hazards.report import Tally, site
 from ascend_sim.hazards.twins import Twins
 from ascend_sim.isa.instructions import Atomic, Mmad, Move, Vector
 from ascend_sim.isa.location import Where, without_callers
-from ascend_sim.isa.program import CoreStream, Program, straight_runs
+from ascend_sim.isa.program import CoreStream, Program
+from ascend_sim.isa.stores import copies_to_global
 
 _MAX_NEIGHBOURS = 64
 """With more neighbours than this, pruning them costs less than going through them."""
@@ -116,12 +117,10 @@ class Races:
     def _barriers(self) -> set[tuple[str, int]]:
         """The places that a barrier through memory stores to. The vendor lets every core clear those beforehand."""
         program, places = self._program, set()
-        for stream in program.streams:
-            for run, bases in straight_runs(stream.nodes):
-                for each in run:
-                    if type(each) is Move and each.dst.space is Space.GM and each.where in program.polls:
-                        tensor = program.allocation_at(address := bases[each.dst.base] + each.dst.address)
-                        places.add((tensor.name, address - tensor.address))
+        for move, address in copies_to_global(program):
+            if move.where in program.polls:
+                tensor = program.allocation_at(address)
+                places.add((tensor.name, address - tensor.address))
         return places
 
     def _report(self, unordered: list[RaceSide], later: RaceSide) -> bool:

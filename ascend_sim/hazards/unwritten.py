@@ -16,7 +16,8 @@ from ascend_sim.hazards.regions import Access, ByteRegion, TrackedMemory
 from ascend_sim.hazards.report import Tally, byte_range, site
 from ascend_sim.isa.instructions import Mmad, Move, ScalarWork, Vector
 from ascend_sim.isa.location import Where, place, without_callers
-from ascend_sim.isa.program import Program, straight_runs
+from ascend_sim.isa.program import Program
+from ascend_sim.isa.stores import copies_to_global
 
 PackedMarks = tuple[bytes, bytes]
 """A buffer's marks as runs: their values, and their lengths."""
@@ -269,13 +270,9 @@ class Unwritten:
         """Those that store to a tensor which outlives the launch."""
         program = self._program
         return {
-            each.where
-            for stream in program.streams
-            for run, bases in straight_runs(stream.nodes)
-            for each in run
-            if type(each) is Move
-            and each.dst.space is Space.GM
-            and program.allocation_at(bases[each.dst.base] + each.dst.address).address not in program.scratch
+            move.where
+            for move, address in copies_to_global(program)
+            if program.allocation_at(address).address not in program.scratch
         }
 
     def _explain(self, access: Access, region: ByteRegion, verb: str, elements: Marks, mark: int) -> tuple[Where, str]:

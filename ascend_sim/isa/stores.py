@@ -1,4 +1,4 @@
-"""Which tensors of global memory some instructions store to, worked out without unrolling them."""
+"""Where in global memory some instructions store to."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -6,7 +6,16 @@ from typing import NamedTuple
 
 from ascend_sim.hardware.units import Space
 from ascend_sim.isa.instructions import Move, ScalarWork
-from ascend_sim.isa.program import Allocation, Body, Call, Node, Program, Repeat
+from ascend_sim.isa.program import Allocation, Body, Call, Node, Program, Repeat, straight_runs
+
+
+def copies_to_global(program: Program) -> Iterator[tuple[Move, int]]:
+    """Each round's copies into global memory, with the address at which they start."""
+    for stream in program.streams:
+        for run, bases in straight_runs(stream.nodes):
+            for each in run:
+                if type(each) is Move and each.dst.space is Space.GM:
+                    yield each, bases[each.dst.base] + each.dst.address
 
 
 class _Place(NamedTuple):
@@ -15,7 +24,7 @@ class _Place(NamedTuple):
 
 
 class StoredTensors:
-    """A loop's stores are taken to stay in the tensors that its first round stores to."""
+    """Without unrolling: a loop's stores are taken to stay in the tensors that its first round stores to."""
 
     def __init__(self, program: Program) -> None:
         self._program = program
