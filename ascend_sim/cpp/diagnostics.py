@@ -17,6 +17,8 @@ _UNDEFINED = re.compile(
 )
 _LACKED = re.compile(r"no (member|type|template) named '\w+' in (namespace )?'(AscendC|matmul|platform_ascendc)")
 _UNKNOWN = re.compile(r"undeclared identifier|unknown type name|no template named|was not declared|has not been")
+_SEE_MANUAL = "the manual lists what it has"
+_OR_LACKED = f"If it is the vendor's, the simulator lacks it; {_SEE_MANUAL}"
 _HINTS = (
     (
         re.compile(r"\b(torch|torch_npu|ATen|c10|pybind11)/[\w/.]+(' file not found|: No such file)"),
@@ -28,13 +30,13 @@ _HINTS = (
     ),
     (re.compile("variable-sized object may not be initialized"), "Only g++ accepts this, so set CXX=g++"),
     (re.compile(r"nlohmann/json\.hpp"), "Install nlohmann's JSON library, or give its folder with -I"),
-    (_LACKED, "The simulator lacks this part of the API, or it is misspelt"),
-    (_UNKNOWN, "If the build defines it, give -D NAME=VALUE. If it is the vendor's, the simulator lacks it"),
+    (_LACKED, f"The simulator lacks this part of the API, or it is misspelt; {_SEE_MANUAL}"),
+    (_UNKNOWN, f"If the build defines it, give -D NAME=VALUE. {_OR_LACKED}"),
     (
         re.compile("file not found|No such file"),
-        "Give its folder with -I. If it is the vendor's, the simulator lacks it",
+        f"Give its folder with -I. {_OR_LACKED}",
     ),
-    (re.compile("is never defined"), "Name the source that defines it. If it is the vendor's, the simulator lacks it"),
+    (re.compile("is never defined"), f"Name the source that defines it. {_OR_LACKED}"),
 )
 
 _SourcePlace = tuple[str, int]
@@ -68,6 +70,5 @@ def compile_error(output: str, is_users: Callable[[str], bool]) -> CompileError:
         if text := linecache.getline(file, line).strip():
             lines.append(f"    {text[:200]}")
     hint = next((hint for message, _ in errors for pattern, hint in _HINTS if pattern.search(message)), None)
-    more = "; the manual lists what it has" if hint and "simulator" in hint else ""
-    lines += [f"{hint}{more}."] if hint else [] if errors else output.splitlines()[:10]
+    lines += [f"{hint}."] if hint else [] if errors else output.splitlines()[:10]
     return CompileError("\n".join(lines))
