@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from ascend_sim import asc
 from ascend_sim.asc.lib import host
-from ascend_sim.lang.polling import PATIENT_ROUNDS
+from ascend_sim.lang.polling import PATIENT_ROUNDS, Polls
 from lang.harness import POS, attempt, codes, drain, noise, run
 
 
@@ -284,6 +284,40 @@ def test_a_short_counted_loop_races_after_a_long_one_at_its_line_has_ended(short
                 flag.get_value(0)
 
     assert codes(kernel, np.zeros(32, np.int32), blocks=2) == ["race"]
+
+
+class NoLine(set):
+    def __contains__(self, line):
+        return False
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_taking_another_blocks_word_that_a_loop_polls_changes_no_finding_or_value(monkeypatch, seed):
+    rng = np.random.default_rng(seed)
+    blocks = int(rng.integers(2, 5))
+    # For each block: the word that it reads, and how often. 0 is until that word is set.
+    loops = [(int(rng.integers(blocks + 1)), int(rng.choice([0, 0, 1, 3, 4, 5, 66, 300]))) for _ in range(blocks)]
+    loops = [(word % blocks if not rounds else word, rounds) for word, rounds in loops]
+
+    def kernel(flags, seen):
+        word, rounds = loops[block := int(asc.get_block_idx())]
+        (own := flags[16 * block :]).set_value(0, 1)
+        clean(own)
+        flag, done = flags[16 * word :], 0
+        while True:
+            value, done = clean(flag) or flag.get_value(0), done + 1
+            if done == rounds or (value and not rounds):
+                break
+        if not rounds:
+            seen.set_value(16 * block, value)
+
+    def outcome():
+        found = codes(kernel, np.zeros(96, np.int32), seen := np.zeros(96, np.int32), blocks=blocks)
+        return set(found), seen.tolist()
+
+    quick = outcome()
+    monkeypatch.setattr(Polls, "patient", property(lambda _: NoLine(), lambda *_: None), raising=False)
+    assert quick == outcome()
 
 
 def test_a_poll_that_stores_is_timed_with_few_rounds():

@@ -57,6 +57,20 @@ def test_on_random_loops_with_planted_faults(eager):
     assert min(seen[code] for code in ("race", "uninitialized", "out_of_bounds", "dead_store", "deadlock")) >= 3
 
 
+def test_on_random_loops_that_have_a_workspace_and_fill_with_zeros(eager):
+    changed = 0
+    for seed in range(60):
+        program = looping_program(rng := random.Random(seed))
+        plain = find_hazards(program, A2)
+        lines = dict.fromkeys(each.where for each, _ in program.census())
+        program.clears = frozenset(line for line in lines if rng.random() < 0.5)
+        program.scratch = frozenset(each.address for each in program.allocations if rng.random() < 0.7)
+        found = find_hazards(program, A2)
+        assert found == walk_for_hazards(program, A2), seed
+        changed += found != plain
+    assert changed > 5
+
+
 @pytest.mark.parametrize(("module", "limit"), [(screen, "_MAX_RUNS"), (screen, "_BATCH"), (check, "_MAX_PIECES")])
 def test_past_the_limits_on_memory(monkeypatch, module, limit):
     monkeypatch.setattr(module, limit, 20)
